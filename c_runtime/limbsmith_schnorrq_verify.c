@@ -13,7 +13,7 @@ ls_schnorrq_verdict ls_schnorrq_judge(uint8_t challenge[64], const uint8_t sig[6
         return LS_NOT_A_POINT;
     LS_WATCHDOG();
     ls_fourq_times_56(&p.extended);
-    if (ls_fourq_is_neutral(&p.extended))
+    if (ls_fourq_is_zero(&p.extended.x))
         return LS_SMALL_ORDER;
     ls_fourq_scalar_over_56(challenge, challenge);
     ls_fourq_double_base(&p, sig + 32, challenge);

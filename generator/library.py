@@ -21,7 +21,7 @@ from generator.dsl.builder import Builder
 from generator.dsl.program import Program, Region, Traits
 from generator.dsl.signature import Kernel
 from generator.errors import InputError, TooLarge
-from generator.features import parts_of
+from generator.features import burns_of, parts_of
 from generator.features.part import Part
 from generator.isa.machine import Isa
 from generator.listing import Listing, data_lines, prototype, write_listing
@@ -260,6 +260,15 @@ class Library(Sources):
         tables = replace(self, functions=kept).table_size
         return tables + sum(self.listings[name].size for name in kept)
 
+    @cached_property
+    def burns(self) -> dict[str, int]:
+        """How much stack each kernel of this name must clear."""
+        depths = {}
+        for burn, parts in ({} if self.prime else burns_of(self.settings.features)).items():
+            names = (k.name for part in parts for k in part.kernels(self.traits, self.settings))
+            depths[burn] = secret_depth({name: self.functions[name] for name in names})
+        return depths
+
     def with_entries(self) -> Library:
         functions = compile_kernels(self.entries(), self.isa, Schedule(), self.functions)
         return replace(self, functions=functions)
@@ -278,9 +287,7 @@ def make_library(
     isa, schedule = settings.isa(target), load_schedule(target, settings, prime)
     kernels = field_kernels(prime, isa.traits) if prime else feature_kernels(isa.traits, settings)
     functions = compile_kernels(kernels, isa, schedule, {}, memo)
-    library = Library(
-        target, settings, prime, isa, functions if prime else _with_burn(functions, isa)
-    )
+    library = _with_burns(Library(target, settings, prime, isa, functions))
     flash = library.assembly_size if prime else max(map(library.feature_size, settings.features))
     stack = max(function.stack for function in functions.values())
     ram = target.ram.size + stack - library.stack_room
@@ -293,9 +300,9 @@ def make_library(
     return library
 
 
-def _with_burn(functions: dict[str, Function], isa: Isa) -> dict[str, Function]:
-    """What the burn itself pushes overwrites the top of the stack, so its frame can be less."""
+def _with_burns(library: Library) -> Library:
+    """What a burn itself pushes overwrites the top of the stack, so its frame can be less."""
+    isa = library.isa
     pushed = compile_kernels([burn_kernel(256)], isa, Schedule(), {})["burn"].frame - 256
-    return compile_kernels(
-        [burn_kernel(secret_depth(functions) - pushed)], isa, Schedule(), functions
-    )
+    burns = [burn_kernel(depth - pushed, name) for name, depth in library.burns.items()]
+    return replace(library, functions=compile_kernels(burns, isa, Schedule(), library.functions))

@@ -98,7 +98,9 @@ class Goal:
         size = tables + sum(cost.size for cost in costs.values())
         excess = max(size - self.max_flash, 0)
         excess += sum(
-            max(depth - self.max_stack, 0) for name, depth in depths.items() if name != "burn"
+            max(depth - self.max_stack, 0)
+            for name, depth in depths.items()
+            if not name.endswith("burn")
         )
         return Score(excess, self.shares(costs).total(), size)
 

@@ -134,7 +134,7 @@ def tune(
     flash = max(library.target.flash.size, library.assembly_size)
     workload = _workload(Firmware(library), kernel)
     goal = Goal(workload, limits.flash or flash, limits.stack or library.stack_room)
-    names = [kernel] if kernel else [name for name in library.functions if name != "burn"]
+    names = [kernel] if kernel else [x for x in library.functions if x not in library.burns]
     search = Search(library, goal, names, seed)
     before = goal.judge(library)
     steps = _search(search, limits, report)

@@ -227,7 +227,7 @@ def test_the_limits_on_the_cortex_m4(compiler):
     limits = {"x25519": 520_000, "ed25519_keypair": 195_000, "ed25519_sign": 235_000}
     for name, limit in (limits | {"ed25519_verify": 700_000}).items():
         assert measure(both(M4, compiler=compiler), name).cycles <= limit
-    for features in "x25519", "x25519,ed25519":
+    for features in "x25519", "x25519,ed25519,x25519-protected":
         small = firmware(M4, features=features, profile="small", compiler=compiler)
         assert run_operation(small, "x25519").stack <= 500
         assert linked_size(small, "x25519") <= 3000

@@ -15,7 +15,6 @@ from hypothesis.configuration import set_hypothesis_home_dir
 
 from generator.dsl.signature import Cell, Count, Input, Kernel, Output
 from generator.library import Sources
-from generator.pipeline import secret_depth
 from verify.emulators import Run
 from verify.emulators.machine import MAX_MASKED, PAINT
 from verify.emulators.native import cache_folder
@@ -158,9 +157,9 @@ def check_kernel(firmware: Build, name: str, examples: int = 40, start: int = 0)
 
 
 def _check_burn(firmware: Firmware, name: str) -> None:
-    """It must overwrite as much stack as any other kernel takes."""
+    """It must overwrite as much stack as any of its kernels takes."""
     _, run = firmware.run_kernel(name, interrupts=False)
-    deepest = secret_depth(firmware.library.functions)
+    deepest = firmware.library.burns[name]
     used = run.ram[-deepest:]
     if run.stack < deepest or bytes([PAINT]) * 4 in used:
         raise Fault(f"{name}: it does not clear the {deepest} B of stack that other kernels use")

@@ -7,7 +7,7 @@ from generator.dsl.signature import Cell, Input, Kernel, Output, Shape, byte_str
 STRIDE = 16  # bytes in one pass of the loop
 
 
-def burn_kernel(depth: int) -> Kernel:
+def burn_kernel(depth: int, name: str = "burn") -> Kernel:
     """Its own frame, of at least `depth` bytes, lies where theirs did."""
 
     def describe(b: Builder) -> None:
@@ -17,7 +17,7 @@ def burn_kernel(depth: int) -> Kernel:
             loop.walk(frame, 1).store(0, ordered=True)
 
     summary = "zeroes the stack where kernels leave secrets, the scratch registers and the flags"
-    return Kernel("burn", summary, (), describe, scrub="registers")
+    return Kernel(name, summary, (), describe, scrub="registers")
 
 
 def copy_kernel() -> Kernel:

@@ -27,3 +27,9 @@ def parts_of(features: Collection[str]) -> tuple[Part, ...]:
     offers = (offer for module in _MODULES for offer in module.OFFERS.items())
     asked = (part for names, part in offers if set(names) <= set(features))
     return tuple(dict.fromkeys(_with_needs([_COMMON, *asked])))
+
+
+def burns_of(features: Collection[str]) -> dict[str, tuple[Part, ...]]:
+    """Each kernel that clears the stack, with the parts whose kernels it clears up after."""
+    parts = parts_of(features)
+    return {"burn": parts} | {x.burn: tuple(_with_needs([x])) for x in parts if x.burn}

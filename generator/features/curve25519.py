@@ -55,6 +55,7 @@ X25519 = Part(
     kernels=lambda traits, _: ladder_kernels(traits),
     sources=("limbsmith_x25519.c",),
     interface="x25519",
+    burn="x25519_burn",
     defines=lambda settings: {"LS_X25519_BY_COMB": int(_by_comb(settings))},
     self_test=(
         "x25519_self_test",

@@ -23,7 +23,7 @@ def _odd_multiple(lane: int, index: int) -> Coordinates:
 def double_base_tests(method: Method) -> dict[str, Test]:
     return {
         "fourq_neutral": lambda r: _pairs(r) == [ZERO, ONE, ONE, ZERO, ZERO],
-        "fourq_is_neutral": lambda r, p: r == [_pairs(p)[0] == ZERO],
+        "fourq_is_zero": lambda r, a: r == [_pairs(a) == [ZERO]],
         "fourq_remove_offset": lambda r, parts: (
             r == [(x - c) % 2**64 for x, c in zip(parts, OFFSET, strict=True)]
         ),

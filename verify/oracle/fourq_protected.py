@@ -65,7 +65,6 @@ KERNEL_TESTS: dict[str, Test] = {
         bytes(r) == fourq.encode64(fourq.multiply(1 + doubled, G))
     ),
     "fourq_factor": lambda r, drawn: r == [x := drawn[0] % 2**127, x % P == 0],
-    "fourq_is_zero": lambda r, a: r == [_congruent(a, [0, 0])],
     "fourq_scale": lambda r, p, rho: _congruent(r, [x * rho[0] for x in p]),
     "fourq_scale_extended": _scales_extended,
     "fourq_negate_if": lambda r, a, coin: _congruent(r, [x * (-1) ** coin[0] for x in a]),

@@ -160,7 +160,6 @@ def specifications(settings: Settings) -> dict[str, Specification]:
         "fourq_shared_secret": Specification(P, claim=_shares),
         "fourq_decode64": Specification(P, claim=_decodes64, accepted=4),
         "fourq_decode": BOUNDS_ONLY,
-        "fourq_is_neutral": Specification(P, claim=_starts_with_zero),
         "fourq_is_zero": Specification(P, claim=_starts_with_zero),
         "fourq_factor": Specification(P, claim=_is_factor),
         "fourq_scalar_is_reduced": is_below(N),

@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from generator.arithmetic.prime import Prime
 from generator.curves.prime_field import field_kernels
 from generator.curves.wiping import burn_kernel
+from generator.features import burns_of
 from generator.library import ASSEMBLY, feature_kernels
 from generator.settings import Settings
 from generator.targets import Target
@@ -37,7 +38,9 @@ class LibraryProof:
         self._settings, self._prime, self._seconds = settings, prime, seconds
         traits = settings.isa(target).traits
         kernels = field_kernels(prime, traits) if prime else feature_kernels(traits, settings)
-        self._kernels = kernels + [burn_kernel(0)] * (not prime)
+        self._kernels = kernels + [
+            burn_kernel(0, x) for x in burns_of(settings.features) if not prime
+        ]
         self.kernel_names = [kernel.name for kernel in self._kernels]
         header = "".join(text for name, text in files.items() if name.endswith("/limbsmith.h"))
         declared = (name for name in OPERATIONS if f" {self._symbol(name)}(" in header)

@@ -50,7 +50,7 @@ _OUTSIDE = {
     r"sha512_\w+": "hashing",
     r"\w*(checksum|is_intact|is_known_answer|guard_step)": "a check on bytes",
     r"fourq_decode|ed25519_decode_negated|x25519_lift": "decoding by a square root",
-    r"burn": "wiping",
+    r"\w*burn": "wiping",
 }
 
 

@@ -117,7 +117,6 @@ PROTOCOLS = [
         },
         lambda _: KERNEL_TESTS,
         fourq.P,
-        lambda name: [[0, fourq.P], [fourq.P, 0], [0, 1]] * (name == "fourq_is_zero"),
         benched=("fourq_select", "fourq_scale"),
         self_tests={
             "fourq_protected_self_test": unprotected.PROTOCOLS[0].self_tests["fourq_self_test"]

@@ -25,7 +25,7 @@ def _kernel_tests(settings: Settings) -> dict[str, Test]:
 
 
 def _rare_inputs(name: str) -> list[list[int]]:
-    return [[0, fourq.P, *[1] * 8]] * (name == "fourq_is_neutral")
+    return [[0, fourq.P], [fourq.P, 0], [0, 1]] * (name == "fourq_is_zero")
 
 
 def _self_test(seed: bytes) -> bytes:

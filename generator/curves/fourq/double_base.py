@@ -4,19 +4,15 @@ from functools import partial
 
 from generator.curves.edwards_curve import neutral_kernel
 from generator.curves.fourq.constants import BASIS, OFFSET
-from generator.curves.fourq.layout import Layout, load
+from generator.curves.fourq.layout import Layout
 from generator.curves.fourq.method import Method
+from generator.curves.fourq.points import zero_test_kernel
 from generator.curves.fourq.scalars import DECOMPOSE, PARTS
 from generator.curves.fourq.tables import lane_multiples
 from generator.curves.lookups import public_lookup_kernels
 from generator.dsl.builder import Builder
 from generator.dsl.memory import Ref
-from generator.dsl.numbers import Number
 from generator.dsl.signature import Input, Kernel, Output
-
-
-def _is_neutral(b: Builder, p: Ref) -> Number:
-    return load(b, p)[0].is_zero().reveal()
 
 
 def _remove_offset(b: Builder, r: Ref, parts: Ref) -> None:
@@ -37,12 +33,6 @@ def double_base_kernels(shapes: Layout, method: Method) -> list[Kernel]:
     table = partial(lane_multiples, method.base_multiples, not method.window)
     return [
         neutral_kernel(shapes),
-        Kernel(
-            "fourq_is_neutral",
-            "tests a point of the subgroup",
-            (Input("p", shapes.extended, secret=False),),
-            _is_neutral,
-            "x is 0",
-        ),
+        zero_test_kernel(shapes),
         *public_lookup_kernels(shapes, method.base_multiples * method.lanes, table),
     ]

@@ -14,6 +14,7 @@ from generator.curves.fourq.plain import P
 from generator.curves.prime_field import operation_kernel
 from generator.dsl.builder import Builder
 from generator.dsl.memory import Ref
+from generator.dsl.numbers import Number
 from generator.dsl.quadratic import Fp2
 from generator.dsl.signature import Input, Kernel, Output, Shape
 
@@ -86,3 +87,10 @@ def endomorphism_kernels(shapes: Layout) -> list[Kernel]:
         _map("psi_hat", "R = ψ̂(P), on the isogenous curve", projective, projective),
         _map("tau_dual", "R = τ̂(P), back on FourQ", extended, projective),
     ]
+
+
+def zero_test_kernel(shapes: Layout) -> Kernel:
+    def describe(b: Builder, a: Ref) -> Number:
+        return load(b, a)[0].is_zero().reveal()
+
+    return Kernel("fourq_is_zero", "tests a", (Input("a", shapes.fp2),), describe, "a is zero")

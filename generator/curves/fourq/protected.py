@@ -11,8 +11,9 @@ from generator.arithmetic.recoding import digit_string, store_columns
 from generator.curves import edwards
 from generator.curves.edwards import Extended
 from generator.curves.fourq.constants import BASE_X, BASE_Y, ORDER, POSITIVE_BASIS
-from generator.curves.fourq.layout import Layout, field, load, small
+from generator.curves.fourq.layout import Layout, field, small
 from generator.curves.fourq.plain import PRIME, Constant, P
+from generator.curves.fourq.points import zero_test_kernel
 from generator.curves.fourq.scalars import PART, PARTS
 from generator.dsl.builder import Builder
 from generator.dsl.field import multiply
@@ -45,10 +46,6 @@ def _factor(b: Builder, rho: Ref, drawn: Ref) -> Number:
     x = drawn.load().low(127)
     rho.store(x)
     return ((x + 1) & P - 1).is_zero().reveal()
-
-
-def _is_zero(b: Builder, a: Ref) -> Number:
-    return load(b, a)[0].is_zero().reveal()
 
 
 def _scale(b: Builder, r: Ref, p: Ref, rho: Ref) -> None:
@@ -129,7 +126,7 @@ def protected_kernels(traits: Traits) -> list[Kernel]:
             _factor,
             "rho is zero modulo p",
         ),
-        Kernel("fourq_is_zero", "tests a", (Input("a", shapes.fp2),), _is_zero, "a is zero"),
+        zero_test_kernel(shapes),
         Kernel(
             "fourq_scale",
             "R = the four coordinates of P, each times rho",
