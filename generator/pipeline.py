@@ -14,7 +14,7 @@ from generator.dsl.signature import Kernel
 from generator.isa.machine import Code, Isa, Loop, instructions, written
 from generator.passes.allocate import allocate
 from generator.passes.check import check
-from generator.passes.dead_code import remove_dead_code, remove_idle_copies
+from generator.passes.dead_code import remove_dead_code, remove_leftovers
 from generator.passes.demote import demote
 from generator.passes.frame import lay_out_frame
 from generator.passes.in_place import overwrite_in_place, precharge_loops
@@ -55,7 +55,7 @@ def compile_program(
     if program.kernel.in_place:
         lowered = overwrite_in_place(lowered)
     code = allocate(shorten_lifetimes(lowered, choices.burst), isa, choices)
-    code = remove_idle_copies(code, isa)
+    code = remove_leftovers(code)
     if program.kernel.in_place:
         code = precharge_loops(code, isa)
     if isa.parking:

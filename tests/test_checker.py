@@ -7,13 +7,13 @@ from support import ISAS, M4, library
 
 from generator import pipeline
 from generator.errors import GenerationError
-from generator.isa.machine import FLAGS, Kind
+from generator.isa.machine import FLAGS, Kind, Loop
 from generator.passes.check import check
 
 
-def compiled(target, name, monkeypatch, **settings):
+def compiled(target, name, monkeypatch):
     """The arguments that the pipeline gives the checker."""
-    made, seen = library(target, **settings), []
+    made, seen = library(target), []
     monkeypatch.setattr(pipeline, "check", lambda *arguments: seen.append(arguments))
     pipeline.compile_program(made.functions[name].program, made.isa, made.functions)
     return seen[0]
@@ -38,6 +38,18 @@ def test_no_instruction_can_be_lost(target, monkeypatch):
         if not refuses(kernel, before, after[:i] + after[i + 1 :], isa)
     ]
     assert kept == []
+
+
+@pytest.mark.parametrize("target", ISAS)
+def test_no_constant_is_made_in_vain_ahead_of_a_loop(target, monkeypatch):
+    def needless():
+        kernel, before, after, isa = compiled(target, "fp_sqr_n", monkeypatch)
+        made = [i for i, x in enumerate(after) if not isinstance(x, Loop) and x.opcode.repeatable]
+        return [i for i in made if not refuses(kernel, before, after[:i] + after[i + 1 :], isa)]
+
+    assert not needless()
+    monkeypatch.setattr(pipeline, "remove_leftovers", lambda code: code)
+    assert needless()
 
 
 @pytest.mark.parametrize("target", ISAS)

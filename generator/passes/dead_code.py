@@ -7,7 +7,6 @@ from generator.isa.machine import (
     SPILL,
     Code,
     Instruction,
-    Isa,
     Item,
     Kind,
     Loop,
@@ -16,8 +15,8 @@ from generator.isa.machine import (
     reads,
     rewrite_runs,
     virtuals,
-    wanted_after,
 )
+from generator.passes.liveness import live_after
 
 _PURE = (Kind.COMPUTE, Kind.MOVE, Kind.OFFSET, Kind.LOAD)
 
@@ -38,18 +37,21 @@ def _sweep(code: Code, live: set[Virtual]) -> Code:
     return tuple(reversed(kept))
 
 
-def remove_idle_copies(code: Code, isa: Isa) -> Code:
-    """The allocator saves a pointer in case a load must be repeated. Often none is."""
+def remove_leftovers(code: Code) -> Code:
+    """Remove the copies, spills, constants and loads that allocation has left with no reader.
+
+    The allocator saves a pointer in case a load must be repeated, and often none is. It may also
+    make a value ahead of a loop, drop it for want of registers, and make it again inside.
+    """
+    live = live_after(code)
     reloaded = {item.slot for item in instructions(code) if item.remark == RELOAD}
 
-    def sweep(run: list[Instruction]) -> list[Instruction]:
-        run = [item for item in run if item.remark != SPILL or item.slot in reloaded]
-        wanted = wanted_after(run, isa.registers + isa.transient)
-        kept = [
-            x
-            for x, later in zip(run, wanted, strict=True)
-            if x.opcode.kind is not Kind.MOVE or x.outs[0] in later
-        ]
-        return run if len(kept) == len(run) else sweep(kept)
+    def is_idle(item: Instruction) -> bool:
+        if item.remark == SPILL:
+            return item.slot not in reloaded
+        only_fills = item.opcode.kind is Kind.MOVE or item.opcode.repeatable
+        return only_fills and not item.ordered and live[item].isdisjoint(item.outs)
 
-    return rewrite_runs(code, sweep)
+    if not any(map(is_idle, instructions(code))):
+        return code
+    return remove_leftovers(rewrite_runs(code, lambda run: [x for x in run if not is_idle(x)]))
