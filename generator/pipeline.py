@@ -8,10 +8,11 @@ from dataclasses import dataclass, replace
 from hashlib import sha256
 from io import BytesIO
 
+from generator.cycles import timeline
 from generator.dsl.builder import build
 from generator.dsl.program import Program
 from generator.dsl.signature import Kernel
-from generator.isa.machine import Code, Isa, Loop, instructions, written
+from generator.isa.machine import Code, Isa, instructions, written
 from generator.passes.allocate import allocate
 from generator.passes.check import check
 from generator.passes.dead_code import remove_dead_code, remove_leftovers
@@ -67,7 +68,7 @@ def compile_program(
         check(program.kernel, lowered, code, isa)
     callees = (item.opcode.callee for item in instructions(code))
     stack = frame + max((earlier[callee.name].stack for callee in callees if callee), default=0)
-    once, twice = (count_cycles(code, isa, earlier, count) for count in (1, 2))
+    once, twice = (_count_cycles(code, isa, earlier, count) for count in (1, 2))
     changed = written(code)
     changed.discard(isa.stack_pointer)
     usable = (*isa.registers, *isa.transient, isa.frame_pointer)
@@ -113,16 +114,10 @@ def secret_depth(functions: Mapping[str, Function]) -> int:
     return max(f.stack for f in functions.values() if f.program.kernel.sees_secrets)
 
 
-def count_cycles(code: Code, isa: Isa, callees: Mapping[str, Function], count: int) -> int:
-    total, state = 0, None
-    for item in code:
-        if isinstance(item, Loop):
-            branch, body = item.branch.opcode, count_cycles(item.body, isa, callees, count)
-            total += (item.count or count) * (body + branch.cycles) - branch.cycles + branch.untaken
-            state = None
-            continue
-        cost, state = isa.step(state, item)
-        total += cost
+def _count_cycles(code: Code, isa: Isa, callees: Mapping[str, Function], count: int) -> int:
+    total = 0
+    for item, passes, _, cycles in timeline(code, isa, count):
+        total += cycles
         if item.opcode.callee:
-            total += callees[item.opcode.callee.name].cycles(item.count)
+            total += passes * callees[item.opcode.callee.name].cycles(item.count)
     return total

@@ -1,0 +1,34 @@
+"""The one walk through a kernel's loops, from which every modelled count of cycles comes."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from generator.isa.machine import Code, Instruction, Isa, Loop
+
+
+class Timed(NamedTuple):
+    """What one instruction costs in one call of its kernel. A callee's own cycles are left out."""
+
+    instruction: Instruction
+    passes: int  # how often it runs
+    stall: int  # the cycles that it waits, each time
+    cycles: int  # of all its passes, with their stalls
+
+
+def timeline(code: Code, isa: Isa, count: int = 1) -> Iterator[Timed]:
+    """Each instruction once, in order. `count` is the kernel's `Count` argument, if it has one."""
+
+    def walk(items: Code, passes: int) -> Iterator[Timed]:
+        state = None
+        for item in items:
+            if isinstance(item, Loop):
+                times, branch = item.count or count, item.branch.opcode
+                yield from walk(item.body, passes * times)
+                cycles = (times - 1) * branch.cycles + branch.untaken
+                yield Timed(item.branch, passes * times, 0, passes * cycles)
+                state = None
+            else:
+                cycles, state = isa.step(state, item)
+                yield Timed(item, passes, cycles - item.opcode.cycles, passes * cycles)
+
+    return walk(code, 1)
