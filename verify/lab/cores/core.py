@@ -25,7 +25,7 @@ Bytes = NDArray[np.uint8]
 Samples = NDArray[np.int16]  # a row for each instruction, and a column for each lane
 Path = NDArray[np.uint32]  # the address of each instruction
 
-_PC, _EXECUTED, _CONDITION, _RANDOM = range(4)  # the struct `progress` of core.h
+PC, EXECUTED, CONDITION, SEEDS = range(4)  # the struct `progress` of core.h
 _LINE = 64  # the host's vectors are fastest within its cache lines
 _ROW_BYTES = 4 * 64  # room for the registers of one lane
 
@@ -101,7 +101,7 @@ class Core(ABC):
             *(self.ram.start, self.ram.size, self.home, self.source),
             *(self._variant(), target.multiplier_address),
         )
-        ends = np.cumsum([_ROW_BYTES * lanes, self._space.size * lanes, 8 * (_RANDOM + lanes)])
+        ends = np.cumsum([_ROW_BYTES * lanes, self._space.size * lanes, 8 * (SEEDS + lanes)])
         padded = np.zeros(ends[-1] + _LINE, np.uint8)
         self._state = padded[-padded.ctypes.data % _LINE :][: ends[-1]]
         self._registers, self._memory, progress = np.split(self._state, ends[:-1])
@@ -113,12 +113,12 @@ class Core(ABC):
 
     @property
     def pc(self) -> int:
-        return int(self._progress[_PC])
+        return int(self._progress[PC])
 
     @property
     def executed(self) -> int:
         """Instructions since `start`, with those whose condition failed."""
-        return int(self._progress[_EXECUTED])
+        return int(self._progress[EXECUTED])
 
     def start(self, function: str, *arguments: Argument, seeds: ArrayLike = 0) -> list[int]:
         """Pause at a function's first instruction, in painted RAM. Returns the arguments as passed.
@@ -126,8 +126,8 @@ class Core(ABC):
         Lanes with equal seeds draw equal random bytes.
         """
         self._registers[:], self._memory[:] = 0, PAINT
-        self._progress[:_RANDOM] = self.image.symbols[function], 0, 0
-        self._progress[_RANDOM:] = np.asarray(seeds, np.uint64)
+        self._progress[:SEEDS] = self.image.symbols[function], 0, 0
+        self._progress[SEEDS:] = np.asarray(seeds, np.uint64)
         words, cursor = [], self.ram.start + 4
         for argument in arguments:
             if isinstance(argument, int | _Source):

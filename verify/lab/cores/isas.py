@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from generator.targets import KIB, Memory
 from verify.errors import Fault, ToolError
-from verify.lab.cores.core import _CONDITION, _EXECUTED, _PC, Core
+from verify.lab.cores.core import CONDITION, EXECUTED, PC, Core
 from verify.lab.native import load
 
 
@@ -32,10 +32,10 @@ class CortexM4(Core):
         """Pass over the next instructions as if they were NOPs."""
         for _ in range(count):
             high_byte = self._flash[self.pc - self.image.target.flash.start + 1]
-            state = int(self._progress[_CONDITION])
-            self._progress[_CONDITION] = state & 0xE0 | state << 1 & 31 if state & 7 else 0
-            self._progress[_PC] += 4 if high_byte >= 0xE8 else 2
-            self._progress[_EXECUTED] += 1
+            state = int(self._progress[CONDITION])
+            self._progress[CONDITION] = state & 0xE0 | state << 1 & 31 if state & 7 else 0
+            self._progress[PC] += 4 if high_byte >= 0xE8 else 2
+            self._progress[EXECUTED] += 1
 
     def argument(self, index: int) -> int:
         return int(self.registers[index, 0])

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from verify.image import Image
 from verify.lab.cores import CortexM4, Stop
-from verify.lab.cores.core import _CONDITION, _PC, _RANDOM, Bytes
+from verify.lab.cores.core import CONDITION, PC, SEEDS, Bytes
 from verify.lab.faults.model import Injection
 
 T = TypeVar("T")
@@ -39,7 +39,7 @@ class Core(CortexM4):
     @property
     def place(self) -> tuple[int, ...]:
         """Calls can share a core if they agree on this."""
-        return *self._progress[:_RANDOM].tolist(), int(self.registers[self._SP, 0])
+        return *self._progress[:SEEDS].tolist(), int(self.registers[self._SP, 0])
 
     @property
     def _words(self) -> NDArray[np.uint32]:
@@ -51,15 +51,15 @@ class Core(CortexM4):
         rows = np.stack([*states, *[states[0]] * (self.lanes - len(states))])
         words, progress = np.split(rows, [4 * len(self._words)], axis=1)
         self._words[:] = words.view(np.uint32).T
-        self._progress[:_RANDOM] = progress.view(np.uint64)[0, :_RANDOM]
-        self._progress[_RANDOM:] = progress.view(np.uint64)[:, _RANDOM]
+        self._progress[:SEEDS] = progress.view(np.uint64)[0, :SEEDS]
+        self._progress[SEEDS:] = progress.view(np.uint64)[:, SEEDS]
 
     def scatter(self, count: int) -> list[Bytes]:
-        rows = np.empty((count, 4 * len(self._words) + 8 * (_RANDOM + 1)), np.uint8)
+        rows = np.empty((count, 4 * len(self._words) + 8 * (SEEDS + 1)), np.uint8)
         words, progress = np.split(rows, [4 * len(self._words)], axis=1)
         words.view(np.uint32)[:] = self._words[:, :count].T
-        progress.view(np.uint64)[:, :_RANDOM] = self._progress[:_RANDOM]
-        progress.view(np.uint64)[:, _RANDOM] = self._progress[_RANDOM:][:count]
+        progress.view(np.uint64)[:, :SEEDS] = self._progress[:SEEDS]
+        progress.view(np.uint64)[:, SEEDS] = self._progress[SEEDS:][:count]
         return list(rows)
 
     def peek(self, address: int, size: int) -> bytes:
@@ -68,7 +68,7 @@ class Core(CortexM4):
 
     def stream(self, seed: int) -> bytes:
         """A RAM full of what the random source gives from a seed. It spoils the state."""
-        self._progress[[_PC, _CONDITION]], self._progress[_RANDOM] = (self.source, 0), seed
+        self._progress[[PC, CONDITION]], self._progress[SEEDS] = (self.source, 0), seed
         self.registers[[1, 2, self._LR], 0] = self.ram.start, self.ram.size, self.home | 1
         self.finish()
         return self.peek(self.ram.start, self.ram.size)
