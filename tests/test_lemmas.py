@@ -20,7 +20,8 @@ from generator.settings import Settings
 from verify.firmware import pack, unpack
 from verify.kernel_checks import inputs
 from verify.oracle.fourq import P
-from verify.oracle.kernels import field_tests, fourq_tests
+from verify.oracle.fourq_kernels import fourq_tests
+from verify.oracle.kernels import field_tests
 from verify.protocol import Protocol
 
 MACHINES = [Traits(8), Traits(16), Traits(32), Traits(32, free_addends=True)]

@@ -6,7 +6,7 @@ from support import FR5969, ISAS, M4, MEGA, firmware, needs_shared, sample, shar
 
 from generator.targets import TARGETS
 from verify.emulators import Buffer
-from verify.oracle import fourq, kernels
+from verify.oracle import fourq, fourq_kernels, kernels
 from verify.protocol import BAD_KEY, OK
 
 # FourQlib and CIRCL agree on this exchange.
@@ -118,7 +118,7 @@ class Vectors:
         """The floors never leave the kernel, so they are the oracle's; the parts depend on them."""
         parts = self.kernel("decompose", split(k, 32))
         digits = self.kernel("recode", parts)
-        floors = [t % 2**64 for t in kernels.decompose(*split(k, 32))[0]]
+        floors = [t % 2**64 for t in fourq_kernels.decompose(*split(k, 32))[0]]
         lists = {"t": floors, "a_before_parity": parts, "a": kernels.rows(digits, 4)}
         return {name: [x.to_bytes(8, "little").hex() for x in xs] for name, xs in lists.items()} | {
             "valid": True,

@@ -1,4 +1,4 @@
 """What the generated code must compute, in plain integers.
 
-It takes FourQ's constants from the generator, and no arithmetic.
+It takes FourQ's constants and the shapes of tables from the generator, and no arithmetic.
 """

@@ -20,7 +20,16 @@ from verify.oracle.curve25519 import (
     x_add,
     x_double,
 )
-from verify.oracle.kernels import Numbers, Test, field_tests, rows
+from verify.oracle.kernels import (
+    Numbers,
+    Test,
+    comb_multiple,
+    comb_tests,
+    edwards_add,
+    edwards_double,
+    field_tests,
+    signed,
+)
 from verify.oracle.signatures import order_tests
 
 
@@ -64,22 +73,6 @@ LADDER_TESTS: dict[str, Test] = {
 }
 
 
-def _double(x: int, y: int, z: int, *_: int) -> Numbers:
-    sigma, delta, e = y * y + x * x, y * y - x * x, 2 * x * y
-    f = 2 * z * z - delta
-    return e * f, sigma * delta, delta * f, e, sigma
-
-
-def _add(*coordinates: int) -> Numbers:
-    x, y, z, ta, tb, c1, c2, t2d, z2, *_ = *coordinates, 1
-    u, v, w, k = (y + x) * c1, (y - x) * c2, z * z2, ta * tb * t2d
-    return (u - v) * (w - k), (u + v) * (w + k), w * w - k * k, u - v, u + v
-
-
-def _negated_if(digit: int, entry: Numbers) -> Numbers:
-    return (entry[1], entry[0], -entry[2], *entry[3:]) if digit % 2 else entry
-
-
 @cache
 def _multiple(k: int) -> Numbers:
     x, y = multiply(k, BASE)
@@ -95,26 +88,21 @@ def _decodes(r: Numbers, encoded: Numbers) -> bool:
 
 def ed25519_tests(comb: Comb) -> dict[str, Test]:
     def looks_up(r: Numbers, digit: Numbers, block: int) -> bool:
-        teeth = sum((digit[0] >> n & 1) << n * comb.columns for n in range(1, comb.teeth))
-        entry = _multiple(1 + teeth << block * comb.spacing)
-        return congruent(lambda d: _negated_if(d, entry))(r, digit)
+        entry = _multiple(comb_multiple(comb, block, digit[0]))
+        return congruent(lambda d: signed(entry, d))(r, digit)
 
-    def recodes(digits: Numbers, k: Numbers) -> bool:
-        total = sum(row << n * comb.columns for n, row in enumerate(rows(digits, comb.teeth)))
-        return (total - k[0]) % ORDER == 0
-
-    return order_tests("ed25519", ORDER) | {
+    return {
+        **order_tests("ed25519", ORDER),
+        **comb_tests("ed25519", ORDER, comb),
         "ed25519_neutral": congruent(lambda: (0, 1, 1, 0, 0)),
         "ed25519_uncache_affine": congruent(lambda s, d, _: (s - d, s + d, 1, s - d, s + d)),
-        "ed25519_double": congruent(_double),
-        "ed25519_add": congruent(_add),
-        "ed25519_add_affine": congruent(_add),
+        "ed25519_double": congruent(edwards_double),
+        "ed25519_add": congruent(edwards_add),
+        "ed25519_add_affine": congruent(edwards_add),
         "ed25519_cache": congruent(lambda x, y, z, ta, tb: (y + x, y - x, 2 * D * ta * tb, 2 * z)),
-        "ed25519_signed": congruent(lambda *q: _negated_if(q[4], q[:4])),
-        "ed25519_base_multiple": congruent(lambda d: _negated_if(d, _multiple(d | 1))),
+        "ed25519_signed": congruent(lambda *q: signed(q[:4], q[4])),
+        "ed25519_base_multiple": congruent(lambda d: signed(_multiple(d | 1), d)),
         "ed25519_lookup_comb": looks_up,
-        "ed25519_odd_residue": lambda r, k: r[0] % 2 == 1 and (r[0] - k[0]) % ORDER == 0,
-        "ed25519_recode_comb": recodes,
         "ed25519_decode_negated": _decodes,
         "ed25519_encode": lambda r, p, w: (
             octets(r[0]) == encode((p[0] * w[0] % P, p[1] * w[0] % P))

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from verify.oracle import fourq
 from verify.oracle.fourq import G
-from verify.oracle.kernels import fourq_tests, rare_inputs
+from verify.oracle.fourq_kernels import fourq_tests, rare_inputs
 from verify.protocol import BAD_KEY, OK, PUBLIC, SECRET, Case, Operation, Protocol, out
 
 if TYPE_CHECKING:
