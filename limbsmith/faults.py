@@ -12,7 +12,8 @@ from pathlib import Path
 
 from generator import VERSION
 from generator.errors import InputError
-from generator.library import Library, render
+from generator.library import Library
+from generator.sources import render
 from limbsmith.folder import MANIFEST, require_writable, write_folder
 from limbsmith.generating import Request
 from verify.lab.campaign import Campaign

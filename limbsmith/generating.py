@@ -10,10 +10,11 @@ from pathlib import Path
 
 from generator.arithmetic.prime import Prime, parse_prime
 from generator.errors import TooLarge
-from generator.library import Library, Sources, make_library
+from generator.library import Library, make_library
 from generator.pipeline import Memo
 from generator.portable.library import make_portable_library
 from generator.settings import PROFILES, Settings, given_settings, resolve
+from generator.sources import Sources
 from generator.targets import PORTABLE, Target, find_target
 from limbsmith.folder import write_folder
 

@@ -15,7 +15,7 @@ from pathlib import Path
 
 from generator import VERSION
 from generator.errors import InputError
-from generator.library import render
+from generator.sources import render
 from limbsmith import leakage_plots
 from limbsmith.folder import MANIFEST, require_writable, write_folder
 from limbsmith.generating import Request

@@ -11,9 +11,9 @@ from itertools import chain
 from pathlib import Path
 
 from generator.errors import InputError, TooLarge
-from generator.library import render
 from generator.pipeline import Memo
 from generator.settings import FEATURES, PROFILES
+from generator.sources import render
 from generator.targets import MAIN_TARGETS, TARGETS
 from limbsmith.bench import Figure, energy, linked_size, measure, run_operation
 from limbsmith.folder import write_file

@@ -12,8 +12,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from generator.catalogue import kernel_names, load_schedule
 from generator.errors import InputError
-from generator.library import Library, kernel_names, load_schedule
+from generator.library import Library
 from generator.schedule import Choices
 from limbsmith.bench import run_operation
 from limbsmith.folder import require_writable, write_file

@@ -7,8 +7,9 @@ import pytest
 from support import M4, MEGA
 
 from generator.arithmetic import balanced
+from generator.catalogue import load_schedule
 from generator.curves.fourq.protected import protected_kernels
-from generator.library import ASSEMBLY, Library, load_schedule
+from generator.library import ASSEMBLY, Library
 from generator.pipeline import compile_kernels
 from generator.settings import resolve
 from generator.targets import find_target

@@ -2,11 +2,11 @@
 
 import pytest
 
+from generator.contract import comment
 from generator.dsl.builder import build
 from generator.dsl.program import Traits
 from generator.dsl.signature import Input, Kernel, Output, byte_string
 from generator.errors import GenerationError
-from generator.listing import comment
 from generator.schedule import Choices
 
 WORD = byte_string(4)

@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from interpreter import BrokenBound, Interpreter
 
 from generator.arithmetic.prime import Prime
+from generator.catalogue import feature_kernels
 from generator.curves.fourq.method import Method
 from generator.curves.prime_field import field_kernels
 from generator.dsl.builder import build
@@ -14,7 +15,6 @@ from generator.dsl.field import MULTIPLY
 from generator.dsl.lemmas import Lemma
 from generator.dsl.program import Traits
 from generator.dsl.signature import Input, Kernel, Output, byte_string
-from generator.library import feature_kernels
 from generator.schedule import Choices
 from generator.settings import Settings
 from verify.firmware import pack, unpack

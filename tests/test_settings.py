@@ -4,8 +4,8 @@ import pytest
 from support import FR5969, M4, MEGA, schedule_file
 
 from generator.arithmetic.prime import Prime, parse_prime
+from generator.catalogue import load_schedule
 from generator.errors import InputError
-from generator.library import load_schedule
 from limbsmith.generating import Request
 
 CLEAN = (

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 
 from generator.dsl.signature import Count, Input, Kernel, Output, Shape
-from generator.library import Library, Sources
+from generator.library import Library
+from generator.sources import Sources
 from verify.chip import HARNESS, HARNESS_FUNCTIONS, Chip
 from verify.emulators import Buffer, Machine, Run, boot
 from verify.errors import Overflow

@@ -7,7 +7,7 @@ import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from generator.library import Sources
+from generator.sources import Sources
 from verify.chip import HARNESS
 from verify.emulators.native import build_for_host
 from verify.emulators.portable import Host

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from hypothesis.configuration import set_hypothesis_home_dir
 
 from generator.dsl.signature import Cell, Count, Input, Kernel, Output
-from generator.library import Sources
+from generator.sources import Sources
 from verify.emulators import Run
 from verify.emulators.machine import MAX_MASKED, PAINT
 from verify.emulators.native import cache_folder

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from generator.contract import comment, contract, prototype
 from generator.dsl.program import Call, Program, walk
 from generator.dsl.signature import Count, Input, Kernel, Parameter
-from generator.listing import comment, contract, prototype
 from generator.portable.printer import Body, print_body
 from generator.portable.statements import INDENT, lines, mentioned, words
 

@@ -6,16 +6,16 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
 from generator.arithmetic.prime import Prime
-from generator.curves.prime_field import field_kernels
+from generator.catalogue import library_kernels, load_schedule
 from generator.curves.wiping import burn_kernel
 from generator.dsl.builder import build
 from generator.dsl.program import Program, Region, Traits
 from generator.dsl.signature import Kernel
-from generator.library import Sources, feature_kernels, load_schedule
 from generator.portable.functions import CFunction, print_function
 from generator.portable.printer import TRAITS
 from generator.schedule import Schedule
 from generator.settings import Settings
+from generator.sources import Sources
 from generator.targets import PORTABLE
 
 C_KERNELS = "src/limbsmith_kernels.c"
@@ -79,6 +79,6 @@ def print_kernels(
 
 
 def make_portable_library(settings: Settings, prime: Prime | None = None) -> PortableLibrary:
-    kernels = field_kernels(prime, TRAITS) if prime else feature_kernels(TRAITS, settings)
+    kernels = library_kernels(TRAITS, settings, prime)
     functions = print_kernels(kernels, load_schedule(PORTABLE, settings, prime), {})
     return PortableLibrary(PORTABLE, settings, prime, functions)

@@ -8,10 +8,11 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from generator.arithmetic.prime import Prime
+from generator.catalogue import feature_kernels
 from generator.curves.prime_field import field_kernels
 from generator.curves.wiping import burn_kernel
 from generator.features import burns_of
-from generator.library import ASSEMBLY, feature_kernels
+from generator.library import ASSEMBLY
 from generator.settings import Settings
 from generator.targets import Target
 from verify.chip import HARNESS
