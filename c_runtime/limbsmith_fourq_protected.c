@@ -1,40 +1,39 @@
 /* Protected key exchange. An output is filled with random bytes once the inputs have been read, so
  * a call that is cut short leaves nothing that can be guessed. */
-#include "limbsmith_fourq_blinded.h"
+#include "limbsmith_fourq_creation.h"
 
 typedef struct {
     ls_fourq_work work;
-    ls_fourq_protected_key first;
-} creation;
+    ls_fourq_creation creation;
+    ls_fourq_protected_key draft;
+} job;
 
-#define CREATE_STEPS (LS_NEW_POINT_STEPS + LS_SPLIT_STEPS + 1 + LS_REFRESH_STEPS + LS_BASE_STEPS)
-
-static ls_status create(creation *c, ls_fourq_protected_key *key, uint8_t pk[32],
-                        const uint8_t sk[32])
+static ls_status create(job *j)
 {
-    ls_fourq_work *const w = &c->work;
+    ls_fourq_blinded_scalar *const k = &j->draft.scalar;
 
-    LS_TRY(ls_fourq_blinded_new_point(w, c->first.scalar.blinding));
-    LS_TRY(ls_fourq_split(w, &c->first.scalar, sk));
-    ls_seal(&c->first, sizeof c->first, LS_KIND_FOURQ_PROTECTED);
-    LS_TRY(ls_fourq_check_split(w, &c->first.scalar, sk));
-    ls_erase(LS_OK, key, sizeof *key); /* so that no fault can leave an older key in force */
-    LS_TRY(ls_guard_draw(&w->guard, pk, 32));
-    LS_TRY(ls_fourq_refresh(w, key, &c->first, sizeof *key, LS_KIND_FOURQ_PROTECTED));
-    return ls_fourq_blinded_base(w, pk, 32, &key->scalar);
+    /* The secret is read before anything is drawn, so a stray write over it fails the check. */
+    LS_TRY(ls_guard_transfer(k->shares[0], j->creation.secret[0], 32));
+    LS_TRY(ls_fourq_split(&j->work, k, k->shares[0]));
+    LS_TRY(ls_fourq_draft(&j->work, &j->creation, k));
+    ls_seal(&j->draft, sizeof j->draft, LS_KIND_FOURQ_PROTECTED);
+    LS_TRY(ls_fourq_check_split(&j->work, k, j->creation.secret[1]));
+    return ls_fourq_issue(&j->work, &j->creation, k);
 }
 
 ls_status ls_fourq_protected_init(ls_fourq_protected_key *key, uint8_t pk[32], const uint8_t sk[32],
                                   ls_rng rng, void *context)
 {
-    creation c;
+    job j;
     ls_status status;
 
-    ls_guard_start(&c.work.guard, rng, context);
-    status = ls_guard_finish(&c.work.guard, create(&c, key, pk, sk), CREATE_STEPS, pk, 32);
-    if (status != LS_OK)
-        ls_erase(LS_OK, key, sizeof *key);
-    LS_GUARD_CLEAR_UP(c);
+    LS_BEGIN_CREATION(j.creation, j.draft, key, pk, sk);
+    ls_guard_start(&j.work.guard, rng, context);
+    if ((status = create(&j)) == LS_OK)
+        status = ls_fourq_confirm_issue(&j.work, &j.creation, key, sizeof *key, pk);
+    status = ls_fourq_finish_creation(&j.work, &j.creation, status,
+                                      LS_SPLIT_STEPS + LS_CREATION_STEPS);
+    LS_GUARD_CLEAR_UP(j);
     return status;
 }
 
@@ -48,7 +47,7 @@ static ls_status exchange(ls_fourq_work *w, uint8_t shared[32], ls_fourq_protect
     LS_TRY(ls_fourq_blinded_load(w, peer, size));
     LS_TRY(ls_guard_draw(&w->guard, shared, 32));
     LS_TRY(ls_fourq_blinded_clear_cofactor(w));
-    LS_TRY(ls_fourq_refresh(w, key, key, sizeof *key, LS_KIND_FOURQ_PROTECTED));
+    LS_TRY(ls_fourq_refresh(w, key, sizeof *key, LS_KIND_FOURQ_PROTECTED));
     LS_TRY(ls_fourq_blinded_multiply(w, &key->scalar));
     LS_TRY(ls_fourq_blinded_agree(w, shared));
     return ls_fourq_blinded_confirm(w, shared, 32);

@@ -17,9 +17,13 @@ BLINDED = Part(
 )
 EXCHANGE = Part(
     needs=(BLINDED,),
-    sources=("limbsmith_fourq_protected.c",),
+    sources=(
+        "limbsmith_fourq_creation.h",
+        "limbsmith_fourq_creation.c",
+        "limbsmith_fourq_protected.c",
+    ),
     interface="fourq_protected",
-    stack=lambda _: WORK + 400,
+    stack=lambda _: WORK + 600,
     self_test=(
         "fourq_protected_self_test",
         "e930699d71894df4e70dad7d9379cd075ecfd7b8e2965286d660969de4814c50",
@@ -29,7 +33,7 @@ SIGNING = Part(
     needs=(EXCHANGE, SCHNORRQ),
     sources=("limbsmith_schnorrq_protected.h", "limbsmith_schnorrq_protected.c"),
     interface="schnorrq_protected",
-    stack=lambda _: WORK + 1000,
+    stack=lambda _: WORK + 1200,
     self_test=(
         "schnorrq_protected_self_test",
         "7741e2b6e4ac39ab9303dce68c97187f21622c5c657694d5d4d647b84c1e2300",

@@ -23,6 +23,7 @@ SIGNATURES = Part(
         "limbsmith_signatures.h",
         "limbsmith_signatures.c",
         "limbsmith_naf.c",
+        "limbsmith_verifying.h",
         "limbsmith_hardened.h",
     ),
     interface="signatures",

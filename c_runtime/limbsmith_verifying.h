@@ -1,0 +1,50 @@
+/* A scheme's plain signature checks, and its self-test. Its own file includes this, after it has
+ * defined:
+ *
+ *   SCHEME(name)               that scheme's function or type
+ *   JUDGE(challenge, sig, pk)  its verdict as an ls_status
+ */
+
+ls_status SCHEME(verify)(const uint8_t sig[64], const uint8_t pk[32], const uint8_t *msg,
+                         size_t length)
+{
+    uint8_t challenge[64];
+
+    if (ls_challenge(challenge, sig, pk, msg, length))
+        return LS_FAULT;
+    return JUDGE(challenge, sig, pk);
+}
+
+ls_status SCHEME(verify_init)(ls_verifier *verifier, const uint8_t sig[64], const uint8_t pk[32])
+{
+    return ls_verifier_open(verifier, sig, pk);
+}
+
+ls_status SCHEME(verify_update)(ls_verifier *verifier, const uint8_t *msg, size_t length)
+{
+    return ls_verifier_feed(verifier, msg, length);
+}
+
+ls_status SCHEME(verify_final)(ls_verifier *verifier)
+{
+    uint8_t challenge[64];
+
+    if (ls_verifier_close(verifier, challenge))
+        return LS_FAULT;
+    return JUDGE(challenge, verifier->sig, verifier->pk);
+}
+
+/* The result is s, if that signature is accepted and is refused for another message. */
+void SCHEME(self_test)(uint8_t result[32])
+{
+    union {
+        SCHEME(key) key;
+        uint8_t sig[64];
+    } u;
+
+    SCHEME(keypair)(&u.key, result, result);
+    SCHEME(sign)(u.sig, &u.key, result, 32);
+    if (SCHEME(verify)(u.sig, result, result, 32) == LS_OK &&
+        SCHEME(verify)(u.sig, result, result, 31) == LS_BAD_SIGNATURE)
+        ls_copy(result, u.sig + 32, 32);
+}
