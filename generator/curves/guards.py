@@ -10,7 +10,7 @@ from generator.dsl.numbers import Number
 from generator.dsl.signature import Cell, Count, Input, Kernel, Output, Shape, byte_string
 
 BLOCK = byte_string(1).repeat(8)
-RECIPROCAL = (0, 6, 9, 10, 12)  # its first 16 terms, from the top down
+RECIPROCAL = (0, 6, 9, 10, 12)  # of the CRC's polynomial: its first 16 terms, from the top down
 COUNTER = Shape("ls_limb", (Cell("", 4, 2**32 - 1),))
 
 

@@ -14,11 +14,11 @@ from generator.curves.group_order import order_kernels
 from generator.curves.lookups import comb_lookup_kernel, public_lookup_kernels
 from generator.dsl.program import Traits
 from generator.dsl.signature import Kernel
-from generator.features.part import Offers, Part
+from generator.features.part import CACHED, EXTENDED, Offers, Part
 from generator.features.signatures import SIGNATURES
 from generator.settings import Settings
 
-EXTENDED, CACHED = 160, 128  # bytes
+X25519_ANSWER = "2513511a6315c30d3b59bc57b6f069ff14c2d5a7a94fe554d4ae347454991036"
 # The odd multiples that verification has: of the base point in flash, and of the key in RAM.
 MULTIPLES = {"fast": (32, 8), "balanced": (8, 4), "small": (4, 2)}
 
@@ -57,10 +57,7 @@ X25519 = Part(
     interface="x25519",
     burn="x25519_burn",
     defines=lambda settings: {"LS_X25519_BY_COMB": int(_by_comb(settings))},
-    self_test=(
-        "x25519_self_test",
-        "2513511a6315c30d3b59bc57b6f069ff14c2d5a7a94fe554d4ae347454991036",
-    ),
+    self_test=("x25519_self_test", X25519_ANSWER),
 )
 ED25519_PART = Part(
     needs=(FIELD, SIGNATURES),

@@ -12,10 +12,10 @@ from generator.curves.lookups import comb_lookup_kernel, lookup_kernel
 from generator.curves.prime_field import arithmetic_kernels
 from generator.dsl.program import Traits
 from generator.dsl.signature import Kernel
-from generator.features.part import Offers, Part
+from generator.features.part import CACHED, EXTENDED, Offers, Part
 from generator.settings import Settings
 
-EXTENDED, CACHED = 160, 128  # bytes
+ECDH_ANSWER = "e930699d71894df4e70dad7d9379cd075ecfd7b8e2965286d660969de4814c50"
 
 
 def _points(traits: Traits, settings: Settings) -> list[Kernel]:
@@ -74,9 +74,6 @@ ECDH = Part(
     needs=(VARIABLE_BASE, FIXED_BASE),
     sources=("limbsmith_fourq.c",),
     interface="fourq",
-    self_test=(
-        "fourq_self_test",
-        "e930699d71894df4e70dad7d9379cd075ecfd7b8e2965286d660969de4814c50",
-    ),
+    self_test=("fourq_self_test", ECDH_ANSWER),
 )
 OFFERS: Offers = {("fourq-ecdh",): ECDH}

@@ -1,11 +1,11 @@
 """FourQ, protected against side channels and faults."""
 
 from generator.curves.fourq.protected import COLUMNS, ENTRIES, protected_kernels
-from generator.features.fourq import CACHED, EXTENDED, UNCOMPRESSED, endomorphisms
+from generator.features.fourq import ECDH_ANSWER, UNCOMPRESSED, endomorphisms
 from generator.features.fourqlib import FOURQLIB
 from generator.features.guard import GUARD
-from generator.features.part import Offers, Part
-from generator.features.schnorrq import SCHNORRQ
+from generator.features.part import CACHED, EXTENDED, Offers, Part
+from generator.features.schnorrq import SCHNORRQ, SCHNORRQ_ANSWER
 
 WORK = ENTRIES * CACHED + 2 * EXTENDED + COLUMNS + 32  # bytes: ls_fourq_work
 
@@ -23,21 +23,15 @@ EXCHANGE = Part(
         "limbsmith_fourq_protected.c",
     ),
     interface="fourq_protected",
-    stack=lambda _: WORK + 600,
-    self_test=(
-        "fourq_protected_self_test",
-        "e930699d71894df4e70dad7d9379cd075ecfd7b8e2965286d660969de4814c50",
-    ),
+    stack=lambda _: WORK + 600,  # a draft of the key object, and what checks it
+    self_test=("fourq_protected_self_test", ECDH_ANSWER),
 )
 SIGNING = Part(
     needs=(EXCHANGE, SCHNORRQ),
     sources=("limbsmith_schnorrq_protected.h", "limbsmith_schnorrq_protected.c"),
     interface="schnorrq_protected",
-    stack=lambda _: WORK + 1200,
-    self_test=(
-        "schnorrq_protected_self_test",
-        "7741e2b6e4ac39ab9303dce68c97187f21622c5c657694d5d4d647b84c1e2300",
-    ),
+    stack=lambda _: WORK + 1200,  # those, four digests and the state of a hash
+    self_test=("schnorrq_protected_self_test", SCHNORRQ_ANSWER),
 )
 SCA_SECURE = Part(needs=(SIGNING, FOURQLIB), sources=("limbsmith_fourqlib_protected.c",))
 OFFERS: Offers = {

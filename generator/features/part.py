@@ -9,6 +9,8 @@ from generator.dsl.program import Traits
 from generator.dsl.signature import Kernel
 from generator.settings import Settings
 
+EXTENDED, CACHED = 160, 128  # the bytes of a point, on either curve
+
 
 @dataclass(frozen=True, eq=False)
 class Part:

@@ -7,10 +7,12 @@ from generator.curves.fourq.points import endomorphism_kernels
 from generator.curves.group_order import order_kernels, scaling_kernel
 from generator.dsl.program import Traits
 from generator.dsl.signature import Kernel
-from generator.features.fourq import CACHED, EXTENDED, FIXED_BASE, POINTS
-from generator.features.part import Offers, Part
+from generator.features.fourq import FIXED_BASE, POINTS
+from generator.features.part import CACHED, EXTENDED, Offers, Part
 from generator.features.signatures import SIGNATURES
 from generator.settings import Settings
+
+SCHNORRQ_ANSWER = "7741e2b6e4ac39ab9303dce68c97187f21622c5c657694d5d4d647b84c1e2300"
 
 
 def _kernels(traits: Traits, settings: Settings) -> list[Kernel]:
@@ -41,9 +43,6 @@ SCHNORRQ = Part(
         "LS_FOURQ_BASE_MULTIPLES": settings.method.base_multiples,
     },
     stack=lambda settings: (max(settings.method.lanes, 2) + 2) * CACHED + EXTENDED,
-    self_test=(
-        "schnorrq_self_test",
-        "7741e2b6e4ac39ab9303dce68c97187f21622c5c657694d5d4d647b84c1e2300",
-    ),
+    self_test=("schnorrq_self_test", SCHNORRQ_ANSWER),
 )
 OFFERS: Offers = {("schnorrq",): SCHNORRQ}

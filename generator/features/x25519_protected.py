@@ -2,7 +2,7 @@
 
 from generator.curves.curve25519.protected_ladder import protected_ladder_kernels
 from generator.curves.curve25519.static_key import static_key_kernels
-from generator.features.curve25519 import X_LINE
+from generator.features.curve25519 import X25519_ANSWER, X_LINE
 from generator.features.guard import GUARD
 from generator.features.part import Offers, Part
 
@@ -13,14 +13,13 @@ PROTECTED = Part(
         "limbsmith_x25519_protected.h",
         "limbsmith_x25519_climb.c",
         "limbsmith_x25519_ephemeral.c",
+        "limbsmith_x25519_static.h",
         "limbsmith_x25519_static.c",
+        "limbsmith_x25519_static_init.c",
     ),
     types=("limbsmith_x25519_climber.h",),
     interface="x25519_protected",
-    stack=lambda _: 900,
-    self_test=(
-        "x25519_protected_self_test",
-        "2513511a6315c30d3b59bc57b6f069ff14c2d5a7a94fe554d4ae347454991036",
-    ),
+    stack=lambda _: 900,  # ls_static_state
+    self_test=("x25519_protected_self_test", X25519_ANSWER),
 )
 OFFERS: Offers = {("x25519-protected",): PROTECTED}

@@ -6,13 +6,12 @@ a word of one share straight after the same word of the other.
 
 from dataclasses import astuple
 
-from generator.arithmetic import balanced
+from generator.arithmetic import balanced, barrett
 from generator.arithmetic.recoding import digit_string, store_columns
 from generator.curves import edwards
-from generator.curves.edwards import Extended
-from generator.curves.fourq.constants import BASE_X, BASE_Y, ORDER, POSITIVE_BASIS
-from generator.curves.fourq.layout import Layout, field, small
-from generator.curves.fourq.plain import PRIME, Constant, P
+from generator.curves.fourq.constants import ORDER, POSITIVE_BASIS
+from generator.curves.fourq.layout import FOURQ, Layout, field, small
+from generator.curves.fourq.plain import PRIME, P
 from generator.curves.fourq.points import zero_test_kernel
 from generator.curves.fourq.scalars import PART, PARTS
 from generator.dsl.builder import Builder
@@ -32,8 +31,7 @@ MASKED = Shape("ls_limb", (Cell("", 12, PART + 4 * 2**16 * LARGEST_ENTRY),)).rep
 
 
 def _small_multiple(b: Builder, encoded: Ref, doubled: Number) -> None:
-    base = Extended(BASE_X, BASE_Y, Constant(1), BASE_X, BASE_Y)
-    points = base, edwards.double(base)
+    points = FOURQ.base, edwards.double(FOURQ.base)
     coordinates = (x * point.z.inverse() for point in points for x in (point.x, point.y))
     data = b"".join(half.to_bytes(16, "little") for x in coordinates for half in astuple(x))
     source = b.constant("fourq_const_small_multiples", BYTE.repeat(128), *data).at(doubled, 64)
@@ -81,9 +79,7 @@ def _subtract(b: Builder, r: Ref, x: Ref, y: Ref) -> None:
     total = (-(-(2**256) // ORDER) * ORDER - y.load()) + x.load()
     quotient = Sum.of(total >> 240, 2**272 // ORDER).total() >> 32
     rest = total[:limbs].wrapping_minus(Sum.of(quotient, ORDER).modulo(limbs), limbs)[0]
-    less, borrow = rest.assume(Lemma.BARRETT, 2 * ORDER - 1).wrapping_minus(ORDER, limbs)
-    result = (Sum.of(less) + Sum.of(borrow.repeated(limbs) & ORDER)).modulo(limbs)
-    r.store(result.assume(Lemma.CANONICAL, ORDER - 1))
+    r.store(barrett.below(rest.assume(Lemma.BARRETT, 2 * ORDER - 1), ORDER))
 
 
 def _mask_parts(b: Builder, masked: Ref, parts: Ref, r: Ref) -> None:
