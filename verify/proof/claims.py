@@ -2,6 +2,10 @@
 
 A claim is a formula of linear integer arithmetic. Z3 is given the equations of the atoms that it
 mentions, and true facts about each logic gate. Products are only bounded, never multiplied out.
+
+A specification may also compute with residues, test them, and choose between them. For each test
+it must find a call that reduces the same residue, and for each choice a bit of the kernel's that
+is proved equal to the condition. With that bit as a variable, one identity covers both ways.
 """
 
 from __future__ import annotations
@@ -19,9 +23,10 @@ Term = Any  # of Z3
 
 
 class Claims:
-    def __init__(self, ring: Ring, reduced: Sequence[int]) -> None:
-        """`reduced` are the atoms that callees have brought below the modulus."""
-        self._ring, self._algebra, self._reduced = ring, ring.algebra, reduced
+    def __init__(self, ring: Ring, reduced: Sequence[int] = (), bits: Sequence[Value] = ()) -> None:
+        """Callees have brought the `reduced` atoms below the modulus. The `bits` make choices."""
+        self._ring, self._algebra = ring, ring.algebra
+        self._reduced, self._bits = reduced, bits
         self._mentioned: dict[int, tuple[Term, Value]] = {}
 
     def term(self, value: Value) -> Term:
@@ -29,28 +34,55 @@ class Claims:
         self._mentioned[term.get_id()] = term, value
         return term
 
+    def split(self, term: Term, bits: int) -> tuple[Term, Term]:
+        """An input's or an output's bits from there up, and those below."""
+        above, below = divmod(self._value(term), 1 << bits)
+        return self.term(above), self.term(below)
+
     def residue(self, term: Term) -> Residue:
         """Of one of the kernel's inputs or outputs."""
-        return self._ring.normal(polynomial(self._mentioned[term.get_id()][1]))
+        return self._ring.normal(polynomial(self._value(term)))
+
+    def congruent(self, terms: Sequence[Term], residues: Sequence[Residue | int]) -> bool:
+        return all((self.residue(x) - y).is_zero() for x, y in zip(terms, residues, strict=True))
 
     def least(self, residue: Residue) -> Term:
         """The number below the modulus that has this residue. A callee must have made it."""
+        if not residue.variables:
+            return self.term(int(residue))
         for atom in self._reduced:
             if (self._ring.variable(atom) - residue).is_zero():
                 return self.term(self._algebra.form({atom: 1}))
         raise Unproved("no call is seen to reduce the number that its specification tests")
 
-    def holds(self, claims: Sequence[Term]) -> bool:
-        facts = list(self._facts())
-        for claim in claims:
-            solver = z3.SimpleSolver()
-            solver.set(timeout=self._ring.deadline.wall_milliseconds())
-            solver.add(*facts, z3.Not(claim))
-            if (answer := solver.check()) == z3.unknown:
-                raise TimeoutError(f"Z3 gave no answer: {solver.reason_unknown()}")
-            if answer != z3.unsat:
-                return False
-        return True
+    def bit(self, condition: Term) -> Residue:
+        """1 if the condition holds, and else 0. The kernel must have made that, or its inverse."""
+        roots = self._algebra.cone(self._within(condition))
+        related = (x for x in self._bits if roots & self._algebra.cone([polynomial(x)]))
+        for bit in *related, 0:
+            for value in bit, 1 - bit:
+                if self.holds(self.term(value) == z3.If(condition, 1, 0)):
+                    return self._ring.normal(polynomial(value))
+        raise Unproved("no bit is seen to make a choice as its specification does")
+
+    def holds(self, claim: Term) -> bool:
+        solver = z3.SimpleSolver()
+        solver.set(timeout=self._ring.deadline.wall_milliseconds())
+        solver.add(*self._facts(list(self._within(claim))), z3.Not(claim))
+        if (answer := solver.check()) == z3.unknown:
+            raise TimeoutError(f"Z3 gave no answer: {solver.reason_unknown()}")
+        return bool(answer == z3.unsat)
+
+    def _value(self, term: Term) -> Value:
+        return self._mentioned[term.get_id()][1]
+
+    def _within(self, formula: Term) -> Iterator[Polynomial]:
+        """The values that it mentions."""
+        if formula.get_id() in self._mentioned:
+            yield polynomial(self._value(formula))
+        else:
+            for child in formula.children():
+                yield from self._within(child)
 
     def _sum(self, value: Polynomial) -> Term:
         terms = [z3.IntVal(0)]
@@ -64,9 +96,8 @@ class Claims:
             terms.append(term)
         return z3.Sum(terms)
 
-    def _facts(self) -> Iterator[Term]:
+    def _facts(self, waiting: list[Polynomial]) -> Iterator[Term]:
         algebra, seen = self._algebra, set[int]()
-        waiting = [polynomial(value) for _, value in self._mentioned.values()]
         while waiting:
             for index in {atom >> 1 for monomial in waiting.pop() for atom in monomial} - seen:
                 seen.add(index)

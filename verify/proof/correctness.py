@@ -7,20 +7,17 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import product
 
-import z3
-
 from generator.dsl.numbers import show_bound
-from generator.dsl.signature import Cell, Count, Input, Kernel
+from generator.dsl.signature import Cell, Input, Kernel
 from verify.proof.algebra import Algebra, polynomial
 from verify.proof.bounds import Bounder, Deadline
 from verify.proof.claims import Claims
 from verify.proof.execution import Execution, Inputs, admit, come_back, inputs_of, outputs_of
+from verify.proof.meaning import evaluate, meets_claim, narrowed, specified_arguments
 from verify.proof.residues import Residue, Ring
-from verify.proof.specifications import Specification
 from verify.proof.subject import Subject, cells, counts_of, is_bounded
-from verify.proof.values import Secret, Unproved, Value, as_data, field
+from verify.proof.values import Secret, Unproved, Value, as_data
 
-CASE = "the case"  # among the inputs
 Expected = Callable[[Ring], list[Residue]]
 
 
@@ -44,8 +41,7 @@ class Proof:
         self._bounds: dict[tuple[Value, int], Bound] = {}
         self._outputs: list[tuple[list[Bound], Expected]] = []
         self._passed: list[Value] = []
-        self._claimed: list[tuple[list[Value], Inputs, int]] = []
-        self.reduced: list[int] = []  # the atoms that callees have brought below the modulus
+        self._claimed: list[tuple[Symbolic, list[Value]]] = []
 
     def require(
         self, name: str, cell: Cell, value: Value, at: int, most: int | None = None
@@ -85,7 +81,7 @@ class Proof:
             return rest, rest + (1 << at)
         return [unknown(None, cell.max)]
 
-    def expect(self, run: Execution) -> None:
+    def expect(self, run: Symbolic) -> None:
         """That the outputs of a finished run are right."""
         most = self.specification.modulus - 1 if self.specification.reduced else None
         outputs = [self.require(*output, most) for output in run.outputs()]
@@ -97,7 +93,7 @@ class Proof:
         if self.specification.function:
             self._outputs.append((outputs, self.meaning(self.kernel, run.inputs)))
         if self.specification.claim:
-            self._claimed.append(([x.value for x in outputs + returned], run.inputs, run.cpu.at))
+            self._claimed.append((run, [x.value for x in outputs + returned]))
 
     def meaning(self, kernel: Kernel, inputs: Inputs) -> Expected:
         arguments = specified_arguments(self.subject.specifications[kernel.name], kernel, inputs)
@@ -130,14 +126,10 @@ class Proof:
             raise
 
     def _check_claims(self, ring: Ring) -> None:
-        specification = self.specification
-        for values, inputs, at in self._claimed:
-            assert specification.claim
-            claims = Claims(ring, self.reduced)
-            r, *given = ([*map(claims.term, xs)] for xs in (values, *inputs.values()))
-            below = (z3.Or(r[-1] != 0, x < ring.p) for x in r[: specification.accepted])
-            if not claims.holds([specification.claim(claims, r, *given), *below]):
-                raise Unproved("its output is not shown to meet its specification", at)
+        for run, values in self._claimed:
+            claims = Claims(ring, run.reduced, run.choices(values))
+            if not meets_claim(self.specification, claims, values, run.inputs):
+                raise Unproved("its output is not shown to meet its specification", run.cpu.at)
 
     def _compare(self, ring: Ring) -> None:
         for outputs, expected in self._outputs:
@@ -153,59 +145,9 @@ class Proof:
                     raise Unproved(text, places[-1] if places else output.at)
 
 
-def narrowed(
-    subject: Subject, kernel: Kernel, inputs: Inputs, unknown: Callable[..., Value]
-) -> Iterator[Inputs]:
-    """The inputs, or if the specification has cases of its own, the inputs within each."""
-    cases, bits = subject.specifications[kernel.name].cases, subject.limb_bits
-    if not cases:
-        yield inputs
-    for index, case in enumerate(cases(unknown, bits) if cases else ()):
-        numbers = {name: list(values) for name, values in inputs.items()}
-        for buffer in inputs_of(kernel):
-            for n, cell in enumerate(buffer.shape.cells):
-                numbers[buffer.name][n] = case.get((buffer.name, cell.name), inputs[buffer.name][n])
-        yield numbers | {CASE: [index]}
-
-
 def _undefined(bound: Bound) -> Unproved:
     reason = "an undefined value, an address, or an input that may have been overwritten"
     return Unproved(f"{bound.name} depends on {reason}", bound.at)
-
-
-def specified_arguments(
-    specification: Specification, kernel: Kernel, inputs: Inputs
-) -> list[Sequence[Value]]:
-    counts = [inputs[count.name][0] for count in counts_of(kernel)]
-    arguments = []
-    for parameter in kernel.parameters:
-        if parameter.name in specification.bits:
-            (number,), at = inputs[parameter.name], specification.bits[parameter.name](*counts)
-            arguments.append([number, field(number, at, 1)])
-        elif isinstance(parameter, Input | Count):
-            arguments.append(list(inputs[parameter.name]))
-    if specification.cases and CASE not in inputs:
-        raise Unproved(f"{kernel.name} is proved only {specification.proviso}")
-    return [*arguments, *[inputs.get(CASE, ())] * bool(specification.cases)]
-
-
-def evaluate(
-    specification: Specification, kernel: Kernel, arguments: Sequence[Sequence[Value]], ring: Ring
-) -> list[Residue]:
-    def residue(value: Value) -> Residue:
-        if isinstance(value, Secret):
-            raise Unproved(f"{kernel.name} is given an undefined value")
-        return ring.normal(polynomial(value))
-
-    given = []
-    parameters = [x for x in kernel.parameters if isinstance(x, Input | Count)]
-    parameters += [Count(CASE, 0)] * bool(specification.cases)
-    for parameter, values in zip(parameters, arguments, strict=True):
-        numbers = values if isinstance(parameter, Count) else list(map(residue, values))
-        given.append(numbers[0] if len(numbers) == 1 else numbers)
-    assert specification.function
-    result = specification.function(*given)
-    return [ring.lift(x) for x in (result if isinstance(result, Sequence) else [result])]
 
 
 class Symbolic(Execution):
@@ -213,6 +155,8 @@ class Symbolic(Execution):
 
     def __init__(self, proof: Proof, inputs: Inputs) -> None:
         self._proof, self._calls = proof, 0
+        self.reduced: list[int] = []  # the atoms that callees have brought below the modulus
+        self._passed: list[tuple[Cell, Value]] = []
         proof.algebra.here = lambda: -1
         super().__init__(proof.subject, proof.kernel, inputs, proof.left)
 
@@ -229,6 +173,14 @@ class Symbolic(Execution):
                 value, word = divmod(value, 256**size)
                 words.append((offset, min(size, cell.size - offset), word))
         return self._proof.words[key]
+
+    def choices(self, results: Sequence[Value]) -> list[Value]:
+        """The bits that it gives to callees, and those by which it selects data itself."""
+        algebra = self._proof.algebra
+        data = (x for x in (*results, *(x for _, x in self._passed)) if not isinstance(x, Secret))
+        selectors = algebra.selectors & algebra.cone(map(polynomial, data))
+        given = [x for cell, x in self._passed if cell.max == 1]
+        return given + [algebra.form({atom: 1}) for atom in sorted(selectors, reverse=True)]
 
     def follows(self, callee: Kernel) -> bool:
         return self.subject.is_part(callee)
@@ -256,9 +208,10 @@ class Symbolic(Execution):
                 for at, size, word in self.words(cell, result, output.shape.aligned):
                     cpu.memory.store(arguments[output.name] + offset + at, size, word, cpu.at)
         useful = specification and specification.modulus == proof.specification.modulus
-        if specification and specification.function and useful and (*atoms,) not in proof.calls:
-            proof.calls[(*atoms,)] = proof.meaning(callee, inputs)
-            proof.reduced += atoms * specification.reduced
+        if specification and specification.function and useful:
+            if (*atoms,) not in proof.calls:
+                proof.calls[(*atoms,)] = proof.meaning(callee, inputs)
+            self.reduced += atoms * specification.reduced
         come_back(cpu, found)
 
     def _read(
@@ -282,4 +235,5 @@ class Symbolic(Execution):
             if is_bounded(cell):
                 name = f"{callee.name}'s {buffer.name}.{cell.name}".rstrip(".")
                 self._proof.require(name, cell, value, cpu.at)
+            self._passed.append((cell, value))
             yield value

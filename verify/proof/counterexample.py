@@ -7,13 +7,15 @@ import random
 from generator.dsl.signature import Cell, Kernel
 from verify.proof.algebra import Algebra
 from verify.proof.bounds import Deadline
-from verify.proof.correctness import evaluate, narrowed, specified_arguments
+from verify.proof.claims import Claims
 from verify.proof.execution import Execution, Inputs, count_choices, inputs_of
+from verify.proof.meaning import evaluate, meets_claim, narrowed, specified_arguments
 from verify.proof.residues import Ring
 from verify.proof.subject import Subject, counts_of
 from verify.proof.values import Unproved
 
 STEPS = 400_000  # instructions to spend
+SECONDS = 60.0  # for a specification on plain numbers, which takes far less
 
 
 def _draw(source: random.Random, cell: Cell, modulus: int, word: int) -> int:
@@ -59,9 +61,9 @@ def find_counterexample(subject: Subject, kernel: Kernel) -> str | None:
 def _wrong_output(run: Execution, inputs: Inputs) -> str | None:
     specification, outputs = run.subject.specifications[run.kernel.name], list(run.outputs())
     p, wanted = specification.modulus, None
+    ring = Ring(Algebra(), p, Deadline(SECONDS))
     if specification.function:
         arguments = specified_arguments(specification, run.kernel, inputs)
-        ring = Ring(Algebra(), p, Deadline(float("inf")))
         wanted = list(map(int, evaluate(specification, run.kernel, arguments, ring)))
     for n, (name, cell, value, _) in enumerate(outputs):
         if type(value) is not int:
@@ -70,4 +72,9 @@ def _wrong_output(run: Execution, inputs: Inputs) -> str | None:
             return f"{name} = {value:#x}, which should be congruent to {wanted[n]:#x}"
         if value > cell.max or (specification.reduced and value >= p):
             return f"{name} = {value:#x}, which is beyond its bound"
+    results = [value for _, _, value, _ in outputs]
+    results += [run.cpu.gather(run.cpu.result)] * bool(run.kernel.returns)
+    checked = specification.claim and all(type(x) is int for x in results)
+    if checked and not meets_claim(specification, Claims(ring), results, inputs):
+        return f"{', '.join(map(hex, results))}, which its specification does not allow"
     return None

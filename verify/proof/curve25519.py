@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import z3
+
 from generator.curves.fixed_base import Comb
 from generator.settings import Settings
 from verify.oracle import curve25519
@@ -14,6 +16,7 @@ from verify.proof.edwards import Curve, multiples
 from verify.proof.specifications import BOUNDS_ONLY, Specification, field_specifications, is_below
 
 Numbers = Sequence[Any]
+ROOT_OF_MINUS_ONE = pow(2, (P - 1) // 4, P)
 CURVE = Curve("ed25519", P, D, lambda x: x, lambda x: (x,), multiples(curve25519.add, BASE))
 
 
@@ -55,6 +58,20 @@ def _encodes(c: Claims, r: Numbers, p: Numbers, inverse: Numbers) -> Any:
     return r[0] == y + x % 2 * 2**255
 
 
+def _decodes_negated(c: Claims, r: Numbers, encoded: Numbers) -> Any:
+    """x² = u/v. If that has a root, the candidate's square is u/v or its negative."""
+    sign, low = c.split(encoded[0], 255)
+    y = c.residue(low)
+    u, v = y * y - 1, D * y * y + 1
+    x = u * (u * v) ** ((P - 5) // 8)
+    fits, fits_turned = c.least(v * x * x - u) == 0, c.least(v * x * x + u) == 0
+    x *= 1 + (ROOT_OF_MINUS_ONE - 1) * c.bit(fits_turned)
+    root = c.least(x)
+    x *= 1 - 2 * c.bit(root % 2 != sign)
+    refused = z3.Or(low >= P, z3.Not(z3.Or(fits, fits_turned)), z3.And(root == 0, sign == 1))
+    return z3.And((r[-1] == 1) == refused, c.congruent(r[:-1], (-x, y, 1, -x, y)))
+
+
 def _clamps(_: Claims, r: Numbers, a: Numbers) -> Any:
     return r[0] == a[0] % 2**254 - a[0] % 8 + 2**254
 
@@ -85,6 +102,8 @@ def specifications(settings: Settings) -> dict[str, Specification]:
         "ed25519_to_montgomery": CURVE.formula(lambda x, y, z, *_: (z + y, z - y)),
         "ed25519_encode": Specification(P, claim=_encodes),
         "ed25519_clamp": Specification(P, claim=_clamps),
-        "ed25519_decode_negated": BOUNDS_ONLY,
+        "ed25519_decode_negated": Specification(
+            P, claim=_decodes_negated, bits={"encoded": lambda: 255}
+        ),
         "ed25519_scalar_is_reduced": is_below(ORDER),
     }

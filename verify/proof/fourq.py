@@ -98,14 +98,41 @@ def _scale_extended(p: Numbers, rho: Any) -> Numbers:
     return CURVE.pack([*(c * Pair(rho) for c in (x, y, z, ta * tb)), ONE])
 
 
+def _is_negative(re: Any, im: Any) -> Any:
+    return z3.If(re == 0, im, re) >= 2**126
+
+
 def _encodes(_: Claims, r: Numbers, p: Numbers) -> Any:
-    sign = z3.If(p[0] == 0, p[1], p[0]) >= 2**126
-    return z3.And(r[0] == p[2], r[1] == p[3] + z3.If(sign, 2**127, 0))
+    return z3.And(r[0] == p[2], r[1] == p[3] + z3.If(_is_negative(*p[:2]), 2**127, 0))
 
 
 def _shares(_: Claims, r: Numbers, p: Numbers) -> Any:
     neutral = z3.And(p[2] == 1, p[3] == 0)
     return z3.And(r[0] == z3.If(neutral, 0, p[2]), r[1] == p[3], (r[2] == 1) == neutral)
+
+
+def _recover_x(c: Claims, y: Pair) -> tuple[Pair, Any]:
+    """A root of (y² − 1)/(d·y² + 1) = (α + γi)/β, and whether there is none."""
+    denominator = D * y**2 + ONE
+    numerator = (y**2 - ONE) * denominator.bar
+    alpha, gamma, beta = numerator.re, numerator.im, (denominator * denominator.bar).re
+    norm = alpha**2 + gamma**2
+    n = norm ** ((P + 1) // 4)
+    half_t = alpha + n - 2 * n * c.bit(c.least(alpha + n) == 0)
+    r = (2 * half_t * beta**3) ** ((P - 3) // 4)
+    x = Pair(r * beta) * Pair(half_t, gamma)
+    turn = c.bit(c.least(beta * (2 * x.re) ** 2 - 2 * half_t) != 0)
+    return x * Pair(1 - turn, turn), c.least(n**2 - norm) != 0
+
+
+def _decodes(c: Claims, r: Numbers, encoded: Numbers) -> Any:
+    (_, y0), (sign, y1) = (c.split(half, 127) for half in encoded)
+    y = Pair(c.residue(y0), c.residue(y1))
+    x, no_root = _recover_x(c, y)
+    x0, x1 = c.least(x.re), c.least(x.im)
+    x *= Pair(1 - 2 * c.bit(_is_negative(x0, x1) != (sign == 1)))
+    refused = z3.Or(encoded[0] >= P, y1 >= P, no_root, z3.And(x0 == 0, x1 == 0, sign == 1))
+    return z3.And((r[-1] == 1) == refused, c.congruent(r[:-1], CURVE.pack([x, y, ONE, x, y])))
 
 
 def _decodes64(c: Claims, r: Numbers, encoded: Numbers) -> Any:
@@ -159,7 +186,7 @@ def specifications(settings: Settings) -> dict[str, Specification]:
         "fourq_encode64": COPY,
         "fourq_shared_secret": Specification(P, claim=_shares),
         "fourq_decode64": Specification(P, claim=_decodes64, accepted=4),
-        "fourq_decode": BOUNDS_ONLY,
+        "fourq_decode": Specification(P, claim=_decodes, bits={"encoded": lambda: 127}),
         "fourq_is_zero": Specification(P, claim=_starts_with_zero),
         "fourq_factor": Specification(P, claim=_is_factor),
         "fourq_scalar_is_reduced": is_below(N),

@@ -9,6 +9,7 @@ import z3
 
 from verify.oracle.curve25519 import A, P
 from verify.proof.claims import Claims
+from verify.proof.curve25519 import ROOT_OF_MINUS_ONE
 from verify.proof.curve25519 import _x_double as x_double
 from verify.proof.specifications import Specification
 
@@ -78,7 +79,17 @@ def _loads(_: Claims, r: Numbers, encoded: Numbers) -> Any:
     return z3.And(r[1] == 1, *(x == n % 2**255 for x, n in zip(r[::2], encoded, strict=True)))
 
 
+def _lifts(c: Claims, r: Numbers, encoded: Numbers) -> Any:
+    """If the cubic has a root, the candidate's square is the cubic or its negative."""
+    x = c.residue(c.split(encoded[0], 255)[1])
+    cubic = x**3 + A * x * x + x
+    y = cubic * cubic ** ((P - 5) // 8)
+    y *= 1 + (ROOT_OF_MINUS_ONE - 1) * c.bit(c.least(y * y + cubic) == 0)
+    return z3.And((r[-1] == 0) == (c.least(y * y - cubic) == 0), c.congruent(r[:-1], (x, 1, y)))
+
+
 SPECIFICATIONS = {
+    "x25519_lift": Specification(P, claim=_lifts, bits={"encoded": lambda: 255}),
     "x25519_load": Specification(P, lambda x: (_low_bits(x), 1), bits={"encoded": lambda: 255}),
     "x25519_load_point": Specification(P, claim=_loads),
     "x25519_clear_cofactor": Specification(
