@@ -15,6 +15,7 @@ from verify.proof.claims import Claims
 from verify.proof.execution import Execution, Inputs, admit, come_back, inputs_of, outputs_of
 from verify.proof.meaning import evaluate, meets_claim, narrowed, specified_arguments
 from verify.proof.residues import Residue, Ring
+from verify.proof.specifications import EXACT
 from verify.proof.subject import Subject, cells, counts_of, is_bounded
 from verify.proof.values import Secret, Unproved, Value, as_data
 
@@ -207,11 +208,11 @@ class Symbolic(Execution):
                 atoms += result.terms
                 for at, size, word in self.words(cell, result, output.shape.aligned):
                     cpu.memory.store(arguments[output.name] + offset + at, size, word, cpu.at)
-        useful = specification and specification.modulus == proof.specification.modulus
-        if specification and specification.function and useful:
+        modulus = proof.specification.modulus
+        if specification and specification.function and specification.modulus in (modulus, EXACT):
             if (*atoms,) not in proof.calls:
                 proof.calls[(*atoms,)] = proof.meaning(callee, inputs)
-            self.reduced += atoms * specification.reduced
+            self.reduced += atoms * (specification.reduced and specification.modulus == modulus)
         come_back(cpu, found)
 
     def _read(
