@@ -77,6 +77,9 @@ class Armv7em(Cpu):
     def argument_places(self, count: int) -> Sequence[tuple[str, ...] | int]:
         return [(R[n],) if n < 4 else 4 * (n - 4) for n in range(count)]
 
+    def scratch(self) -> Sequence[str]:
+        return *R[:4], "r12", *SINGLES[: 16 * self.image.target.fpu]
+
     def link(self, address: Value) -> None:
         self.r["lr"] = address | 1 if type(address) is int else address
 
@@ -89,8 +92,9 @@ class Armv7em(Cpu):
     def step(self) -> None:
         self._conditional = bool(self._block)
         if self._block:
-            condition, self._block, self.at = self._block[0], self._block[1:], self.pc
-            if not self._holds(condition):
+            self.at = self.pc
+            holds, self._block = self._holds(self._block[0]), self._block[1:]
+            if not holds:
                 self.pc += self.fetch(self.pc).size
                 return
         super().step()
@@ -99,7 +103,7 @@ class Armv7em(Cpu):
         pair, negated = divmod(_CONDITIONS.index(condition), 2)
         c, z, n, v = (self.r[flag] for flag in "cznv")
         value = (z, c, n, v, c & 1 - z, 1 - (n ^ v), 1 - z & 1 - (n ^ v))[pair]
-        return self.known(value) != negated
+        return self.condition(value) != negated
 
     def _get(self, operand: Operand) -> Value:
         if isinstance(operand, int):
@@ -196,7 +200,7 @@ class Armv7em(Cpu):
             self.pc = target
 
     def _branch_on_zero(self, name: str, n: str, target: int) -> None:
-        if (self.known(self.r[n]) == 0) == (name == "cbz"):
+        if (self.condition(self.r[n]) == 0) == (name == "cbz"):
             self.pc = target
 
     def _call(self, name: str, target: Operand) -> None:

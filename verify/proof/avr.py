@@ -32,6 +32,9 @@ class Avr(Cpu):
     def argument_places(self, count: int) -> Sequence[tuple[str, ...]]:
         return [R[24 - 2 * n : 26 - 2 * n] for n in range(count)]
 
+    def scratch(self) -> Sequence[str]:
+        return *R[:2], *R[18:28], *Z, *["rampz"] * (self.image.target.flash.size > 1 << 16)
+
     def link(self, address: Value) -> None:
         size = self._return_bytes
         self.push(_swapped(address // 2, size) if type(address) is int else address, size)
@@ -167,7 +170,7 @@ class Avr(Cpu):
 
     def _branch(self, name: str, flag: str, target: int) -> None:
         value = self.r["n"] ^ self.r["v"] if flag == "s" else self.r[flag]
-        if self.known(value) == (name == "brbs"):
+        if self.condition(value) == (name == "brbs"):
             self.pc = target
 
     def _transfer(self, name: str, target: int | None = None) -> None:

@@ -2,13 +2,24 @@
 
 from __future__ import annotations
 
+import copy
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Container, Sequence
-from typing import ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple, Self
 
 from verify.image import Image
 from verify.proof.memory import RAM, STACK, Memory, Region
-from verify.proof.values import SECRET, Secret, Status, Unproved, Value, is_zero
+from verify.proof.values import (
+    SECRET,
+    Place,
+    PlaceFlag,
+    Secret,
+    Status,
+    Undecided,
+    Unproved,
+    Value,
+    is_zero,
+)
 
 HOME = -1  # the program counter once the function has returned
 MAX_STEPS = 3_000_000
@@ -58,6 +69,17 @@ class Cpu(ABC):
     @abstractmethod
     def leave(self) -> None:
         """Return, at the entry of a function."""
+
+    @abstractmethod
+    def scratch(self) -> Sequence[str]:
+        """The registers in which a public kernel may leave data."""
+
+    def fork(self) -> Self:
+        """A copy that can go its own way."""
+        other = copy.copy(self)
+        other.r, other.memory = dict(self.r), copy.copy(self.memory)
+        other.memory.regions = {name: x.copy() for name, x in self.memory.regions.items()}
+        return other
 
     def pointer_to(self, function: int) -> int:
         return function
@@ -153,7 +175,13 @@ class Cpu(ABC):
         self.pc = HOME if target is self.home else self.known(target, "a jump")
 
     @staticmethod
-    def known(value: Value, what: str = "a branch") -> int:
+    def condition(value: Value) -> int:
+        if type(value) is not int:
+            raise Undecided("a branch depends on a secret, or on an undefined value")
+        return value
+
+    @staticmethod
+    def known(value: Value, what: str) -> int:
         if type(value) is not int:
             raise Unproved(f"{what} depends on a secret, or on an undefined value")
         return value
@@ -170,6 +198,8 @@ class Cpu(ABC):
         self.test(result, bits)
         plain = type(x) is type(y) is type(result) is int
         self.r["v"] = ((x ^ result) & (x ^ y ^ -(sign > 0))) >> bits - 1 & 1 if plain else SECRET
+        if type(result) is Place:
+            self.r.update(z=PlaceFlag(), n=PlaceFlag(), v=PlaceFlag())
         return result
 
     def save_status(self) -> Status:

@@ -199,13 +199,17 @@ def count_choices(subject: Subject, kernel: Kernel, every: bool = False) -> list
     return list(product(*(values if few else values[:2] for values in ranges)))
 
 
+def named_counts(kernel: Kernel, counts: Sequence[Value]) -> dict[str, Sequence[Value]]:
+    return {count.name: [n] for count, n in zip(counts_of(kernel), counts, strict=True)}
+
+
 def footprint(subject: Subject, kernel: Kernel, counts: tuple[int, ...]) -> Footprint:
     """Also proves that its path, and its addresses, depend on no secret."""
     if (kernel.name, counts) in subject.footprints:
         return subject.footprints[kernel.name, counts]
     specification = subject.specifications.get(kernel.name)
     indices = specification.indices if specification else ()
-    given = {count.name: [n] for count, n in zip(counts_of(kernel), counts, strict=True)}
+    given = named_counts(kernel, counts)
     public = public_indices(subject, kernel)
     found = Footprint(read={buffer.name: set() for buffer in inputs_of(kernel)})
     for n, values in enumerate(product(*(range(x.shape.cells[0].max + 1) for x in public))):

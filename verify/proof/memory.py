@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from dataclasses import field as default
 
 from verify.proof.values import SECRET, Place, Refuted, Unproved, Value, field
@@ -22,6 +22,9 @@ class Region:
     bytes: dict[int, Byte] = default(default_factory=dict)
     read: set[int] = default(default_factory=set)
     writers: dict[int, int] = default(default_factory=dict)  # the last instruction to write each
+
+    def copy(self) -> Region:
+        return replace(self, bytes={**self.bytes}, read={*self.read}, writers={**self.writers})
 
     def put(self, offset: int, size: int, value: Value) -> None:
         for index in range(size):

@@ -35,6 +35,9 @@ class Msp430(Cpu):
     def argument_places(self, count: int) -> Sequence[tuple[str, ...] | int]:
         return [(R[12 + n],) if n < 4 else 2 * (n - 3) for n in range(count)]
 
+    def scratch(self) -> Sequence[str]:
+        return *R[11:], "first", "second", "product", "sumext"
+
     def link(self, address: Value) -> None:
         self.push(address, 2)
 
@@ -87,7 +90,7 @@ class Msp430(Cpu):
             r["sumext"], total = divmod(total, 1 << bits)
         else:
             r["sumext"] = 0
-        r["product"], r["product bits"], r["second"] = total, bits, SECRET
+        r["product"], r["product bits"], r["second"] = total, bits, second
 
     def _register(self, name: str) -> Value:
         if name in ("pc", "sp"):
@@ -174,7 +177,7 @@ class Msp430(Cpu):
     def _branch(self, name: str, target: int) -> None:
         r, flag = self.r, name[-1]
         value = 1 if name == "jmp" else r["n"] ^ r["v"] if name in ("jge", "jl") else r[flag]
-        if self.known(value) != (name in ("jnz", "jnc", "jge")):
+        if self.condition(value) != (name in ("jnz", "jnc", "jge")):
             self.pc = target
 
     def decode(self, address: int) -> Instruction:

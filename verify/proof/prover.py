@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from generator.dsl.signature import Kernel
+from verify.proof.bitwise import BitProof
 from verify.proof.bounds import Deadline
 from verify.proof.correctness import Proof, Symbolic
 from verify.proof.counterexample import find_counterexample
@@ -15,6 +16,7 @@ from verify.proof.runtime import Runtime
 from verify.proof.specifications import outside_scope
 from verify.proof.subject import Subject, counts_of
 from verify.proof.values import Refuted, Unproved
+from verify.proof.wiping import check_registers_cleared, is_burn, prove_burn
 from verify.protocols import OPERATIONS
 
 SECONDS = 120.0  # of CPU time, for one kernel
@@ -82,7 +84,13 @@ class Prover:
         specification, outside = subject.specifications.get(name), outside_scope(name)
         choices = count_choices(subject, kernel)
         callees = {x for counts in choices for x in footprint(subject, kernel, counts).callees}
-        if specification:
+        if kernel.scrub == "registers":
+            check_registers_cleared(subject, kernel)
+            if is_burn(kernel):
+                return Verdict(name, "proved", prove_burn(subject, kernel))
+        if specification and specification.equations:
+            BitProof(subject, kernel, Deadline(self._seconds)).prove()
+        elif specification:
             proof = Proof(subject, kernel, Deadline(self._seconds))
             if specification.iterated:
                 prove_by_induction(proof)
@@ -95,8 +103,11 @@ class Prover:
         for callee in sorted(callees):
             if not subject.is_part(subject.kernels[callee]) and not self.verdict(callee).passed:
                 raise Unproved(f"it calls {callee}, which is {self.verdict(callee).status}")
+        untold = [callee for callee in sorted(callees) if self._is_only_tested(callee)]
+        if untold and specification and specification.equations:  # those speak of its result
+            return Verdict(name, "tested", f"it is right if {untold[0]} is")
         if specification and specification.gives_values:
-            if kernel.returns and not specification.claim:
+            if kernel.returns and not (specification.claim or specification.equations):
                 raise Unproved("the bit that it returns has no specification")
             listed = ", ".join(map(str, specification.counts))
             return Verdict(
@@ -107,6 +118,10 @@ class Prover:
         if not outside:
             raise Unproved("it has no specification")
         return Verdict(name, "tested", outside + "; its bounds are proved" * bool(specification))
+
+    def _is_only_tested(self, name: str) -> bool:
+        subject = self.subject
+        return not subject.is_part(subject.kernels[name]) and self.verdict(name).status == "tested"
 
     def _prove_part(self, kernel: Kernel) -> Verdict:
         subject = self.subject
@@ -128,6 +143,9 @@ class Prover:
 
     def _explain(self, kernel: Kernel, failure: Unproved) -> Verdict:
         verdict = failure_verdict(self.subject, kernel.name, failure)
+        specification = self.subject.specifications.get(kernel.name)
+        if specification and specification.equations:  # its proof has simulated it already
+            return verdict
         searches = self._search and verdict.status == "unproved" and failure.at is not None
         if searches and (example := find_counterexample(self.subject, kernel)):
             return Verdict(kernel.name, "refuted", f"{verdict.detail}\n{example}")

@@ -33,11 +33,13 @@ class Specification:
     cases: Callable[..., Sequence[Mapping[tuple[str, str], Any]]] | None = None
     proviso: str = ""  # those inputs, in words
     accepted: int = 0  # if it returns 0, this many numbers of its output are below the modulus
+    equations: Callable[..., Any] | None = None  # on bits, instead: see bit_kernels.py
+    looped: bool = False  # with those: its count only says when a long loop ends
 
     @property
     def gives_values(self) -> bool:
         """If not, only the output's bounds are proved."""
-        return bool(self.function or self.claim)
+        return bool(self.function or self.claim or self.equations)
 
 
 BOUNDS_ONLY = Specification(EXACT)

@@ -1,4 +1,4 @@
-"""What a register can hold, besides an int and a `Form` of algebra.py.
+"""What a register can hold, besides an int, a `Form` of algebra.py and a `Word` of words.py.
 
 The instruction semantics are written once, with Python's operators on exact integers: `+`, `-`,
 `*`, `divmod` by a power of two, and `&`, `|` and `^`. Each kind of value gives those its meaning.
@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-Value = Any  # an int, a Secret, a Place or a Form
+Value = Any  # an int, a Secret, a Place, a Form or a Word
 
 
 class Unproved(Exception):
@@ -22,6 +22,10 @@ class Unproved(Exception):
 
 class Refuted(Unproved):
     """The code is certainly wrong."""
+
+
+class Undecided(Unproved):
+    """A branch's condition is not known. Only the program counter has moved."""
 
 
 class Secret:
@@ -48,6 +52,10 @@ class Secret:
 
 
 SECRET = Secret()
+
+
+class PlaceFlag(Secret):
+    """A flag after arithmetic on an address: not known, but it tells nothing of any data."""
 
 
 class Status(Secret):
@@ -168,6 +176,8 @@ def field(value: Value, low: int, count: int) -> Value:
 def is_zero(value: Value) -> Value:
     if type(value) is int:
         return int(value == 0)
+    if hasattr(value, "is_zero"):
+        return value.is_zero()
     return 0 if getattr(value, "low", 0) > 0 else SECRET
 
 

@@ -1,0 +1,74 @@
+"""Proves that a burn clears the stack, and that a kernel clears the registers if it says so."""
+
+from __future__ import annotations
+
+import re
+
+from generator.dsl.signature import Kernel
+from generator.features import burns_of
+from verify.proof.cpu import HOME
+from verify.proof.execution import Execution, count_choices, footprint, named_counts
+from verify.proof.memory import STACK, Byte
+from verify.proof.subject import Subject
+from verify.proof.values import Place, PlaceFlag, Refuted, Unproved, same
+
+FLAGS = ("c", "z", "n", "v")
+
+
+def is_burn(kernel: Kernel) -> bool:
+    return bool(re.fullmatch(r"(\w+_)?burn", kernel.name)) and not kernel.parameters
+
+
+def prove_burn(subject: Subject, burn: Kernel) -> str:
+    """Gives the words for its verdict."""
+    depth = _cleared_depth(subject, burn)
+    settings, absent = subject.settings, []
+    traits = settings.isa(subject.image.target).traits
+    parts = burns_of(settings.features)[burn.name]
+    for name in sorted({x.name for part in parts for x in part.kernels(traits, settings)}):
+        kernel = subject.kernels[name]
+        for counts in count_choices(subject, kernel) * (kernel.sees_secrets and not kernel.private):
+            if not subject.has(name) and (name, counts) not in subject.footprints:
+                absent.append(name)
+            elif (used := _depth(subject, kernel, counts)) > depth:
+                raise Refuted(f"it clears {depth} B of stack, and {name} uses {used} B")
+    others = f"; it is not compared with {len(set(absent))} kernels in other images" * bool(absent)
+    return f"it clears {depth} B below its return address{others}"
+
+
+def _depth(subject: Subject, kernel: Kernel, counts: tuple[int, ...]) -> int:
+    try:
+        return footprint(subject, kernel, counts).stack
+    except Unproved:
+        raise Unproved(f"the stack that {kernel.name} uses is not known") from None
+
+
+def _cleared_depth(subject: Subject, burn: Kernel) -> int:
+    """Each byte that it takes must be left 0, or hold a register that its caller still has."""
+    run = Execution(subject, burn, {})
+    cpu, stack, top = run.cpu, run.regions[STACK], run.cpu.lowest
+    left: dict[int, Byte] = {}  # the region itself forgets what lies below the stack pointer
+    with run.blaming():
+        while cpu.pc != HOME:
+            cpu.step()
+            left |= stack.bytes
+    harmless = [cpu.home, *(run.before[name] for name in cpu.preserved)]
+    for offset in range(cpu.lowest, top):
+        if offset not in left or (left[offset][0] != 0 and left[offset][0] not in harmless):
+            at = stack.writers.get(offset, cpu.at)
+            raise Unproved(f"it does not clear the stack {top - offset} B down", at)
+    return top - cpu.lowest
+
+
+def check_registers_cleared(subject: Subject, kernel: Kernel) -> None:
+    """That it leaves 0 in each scratch register, and no data in a flag or anything it changes."""
+    for counts in count_choices(subject, kernel):
+        (run := Execution(subject, kernel, named_counts(kernel, counts))).run()
+        cpu, scratch = run.cpu, run.cpu.scratch()
+        spared = {*subject.settings.reserved_registers, *cpu.result * bool(kernel.returns)}
+        for name in sorted(cpu.r.keys() - spared):
+            value = cpu.r[name]
+            public = isinstance(value, int | Place | PlaceFlag)
+            kept = name not in FLAGS and same(value, run.before[name])
+            if value != 0 if name in scratch else not (public or kept):
+                raise Unproved(f"it does not clear {name}", cpu.at)
