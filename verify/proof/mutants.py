@@ -8,6 +8,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from generator.dsl.signature import Kernel
 from verify.emulators import boot
 from verify.errors import Fault
 from verify.firmware import Firmware
@@ -16,6 +17,7 @@ from verify.kernel_checks import check_kernel
 from verify.proof.cpu import Instruction
 from verify.proof.prover import Prover, Verdict
 from verify.proof.subject import Subject
+from verify.proof.wiping import is_burn
 
 EXAMPLES = 30  # that the emulator tries on a mutant
 SECONDS = 20.0  # for its proof
@@ -42,6 +44,7 @@ def _flip(mask: int) -> Callable[[int], int]:
 
 
 CARRY, OPERANDS, SHIFT, OFFSET = "a carry dropped", "operands swapped", "a shift", "an offset"
+LOGIC, CONSTANT = "XOR for OR, or OR for XOR", "a constant"
 CHANGES: dict[str, Sequence[Change]] = {
     "armv7em": (
         (CARRY, r"adcs?(\.w)? ", 4, _flip(0x40)),
@@ -52,7 +55,10 @@ CHANGES: dict[str, Sequence[Change]] = {
         (SHIFT, r".*(ls[lr](\.w)? .*#|ubfx )", 4, _flip(1 << 23)),
         (OFFSET, r"(ldr|str)\.w \w+, \[\w+(, #\w+)?\]$", 4, _flip(4 << 16)),
         (OFFSET, r"(ldr|str) \w+, \[r\d(, #\w+)?\]$", 2, _flip(0x40)),
+        (OFFSET, r"(ldrb|strb)\.w \w+, \[\w+(, #\w+)?\]$", 4, _flip(1 << 16)),
         (OFFSET, "addw r", 4, _flip(16 << 16)),
+        (LOGIC, "eor|orr", 4, _flip(0xC0)),
+        (CONSTANT, r"(mov|and|eor|orr|add)s?(\.w)? [^#]*, #", 4, _flip(1 << 16)),
     ),
     "avr": (
         (CARRY, "adc |sbc |sbci ", 2, _flip(0x1000)),
@@ -61,6 +67,8 @@ CHANGES: dict[str, Sequence[Change]] = {
         (SHIFT, "andi ", 2, _flip(0x400)),
         (OFFSET, r"(ld|st) .*[YZ]\+\d", 2, _flip(1)),
         (OFFSET, "subi ", 2, _flip(0x100)),
+        (LOGIC, "e?or ", 2, _flip(0xC00)),
+        (CONSTANT, "ldi |ori ", 2, _flip(1)),
     ),
     "msp430": (
         (CARRY, "addc ", 0, _flip(0x3000)),
@@ -70,6 +78,8 @@ CHANGES: dict[str, Sequence[Change]] = {
         (SHIFT, "and #", 4, _flip(0x4000 << 16)),
         (OFFSET, r"(mov|addc?|subc?) .*\d\(", 4, _flip(2 << 16)),
         (OFFSET, r"add #\w+, r", 4, _flip(16 << 16)),
+        (LOGIC, "xor |bis ", 0, _flip(0x3000)),
+        (CONSTANT, r"(mov|and|xor) #\w+, r", 4, _flip(1 << 16)),
     ),
 }
 
@@ -87,7 +97,8 @@ class Outcome:
     @property
     def kind(self) -> str:
         tested = "fail the tests" if self.fails_tests else "pass the tests"
-        return f"{'proved' if self.proved else 'rejected'} that {tested}"
+        rejected = "rejected for lack of time" if self.verdict.timed_out else "rejected"
+        return f"{'proved' if self.proved else rejected} that {tested}"
 
 
 def subject_of(firmware: Firmware, image: Image | None = None) -> Subject:
@@ -112,29 +123,37 @@ def patched(image: Image, address: int, size: int, change: Callable[[int], int])
 
 
 def campaign(
-    firmware: Firmware, count: int, seed: int, names: Sequence[str] = ()
+    firmware: Firmware, count: int, seed: int, names: Sequence[str] = (), seconds: float = SECONDS
 ) -> Iterator[Outcome]:
-    """Draws a kernel, then a kind of change, then a place for it."""
+    """Draws a kernel, then a kind of change, then a place for it.
+
+    Every other kernel is taken as proved, which saves the time and can only help a mutant.
+    """
     subject, source = subject_of(firmware), random.Random(seed)
-    original = Prover(subject)
-    specified = (x.name for x in subject.entries.values() if x.name in subject.specifications)
-    names = [x for x in names or specified if original.verdict(x).status == "proved"]
-    if not names:
-        raise Fault("no kernel of one image is proved, so there is nothing to mutate")
-    sites = {name: _sites(subject, name) for name in names}
+    names = names or [x.name for x in subject.entries.values() if _is_specified(subject, x)]
+    sites = {name: found for name in names if (found := _sites(subject, name))}
+    if not sites:
+        raise Fault("no kernel fits in one image, so there is nothing to mutate")
     while count:
-        if not (kinds := sites[name := source.choice(names)]):
-            continue
+        kinds = sites[name := source.choice([*sites])]
         kind = source.choice(sorted(kinds))
         address, size, change = source.choice(kinds[kind])
         if (image := patched(subject.image, address, size, change)).flash == subject.image.flash:
             continue
-        prover = Prover(subject_of(firmware, image), SECONDS, search=False)
-        prover.verdicts = {x: verdict for x, verdict in original.verdicts.items() if x != name}
+        prover = Prover(subject_of(firmware, image), seconds, search=False)
+        prover.verdicts = {x: Verdict(x, "proved") for x in subject.kernels if x != name}
         prover.subject.footprints = {x: y for x, y in subject.footprints.items() if x[0] != name}
+        verdict = prover.verdict(name)
+        # The others that it has worked out are of its callees, which have not changed.
+        subject.footprints |= {x: y for x, y in prover.subject.footprints.items() if x[0] != name}
         mutant = f"{kind} at {subject.instruction(address)}"
-        yield Outcome(mutant, prover.verdict(name), _fails_tests(firmware, image, name))
+        yield Outcome(mutant, verdict, _fails_tests(firmware, image, name))
         count -= 1
+
+
+def _is_specified(subject: Subject, kernel: Kernel) -> bool:
+    specification = subject.specifications.get(kernel.name)
+    return is_burn(kernel) or bool(specification and specification.gives_values)
 
 
 def _sites(subject: Subject, name: str) -> dict[str, list[tuple[int, int, Callable[[int], int]]]]:

@@ -28,6 +28,7 @@ class Verdict:
     name: str
     status: Status
     detail: str = ""
+    timed_out: bool = False
 
     @property
     def passed(self) -> bool:
@@ -74,7 +75,7 @@ class Prover:
                     name, "unproved", "its calls or its data nest too deeply"
                 )
             except TimeoutError as error:
-                self.verdicts[name] = Verdict(name, "unproved", str(error))
+                self.verdicts[name] = Verdict(name, "unproved", str(error), timed_out=True)
         return self.verdicts[name]
 
     def _prove(self, kernel: Kernel) -> Verdict:
