@@ -401,6 +401,6 @@ def test_without_simavr_the_message_says_how_to_get_it(monkeypatch):
 
 
 def test_a_shim_that_cannot_load_simavr_says_the_same(monkeypatch):
-    monkeypatch.setattr(avr, "_build", lambda: shutil.which("false"))
+    monkeypatch.setattr(avr, "build_for_host", lambda *_: shutil.which("false"))
     with pytest.raises(ToolError, match=r"does not start.*apt install libsimavr-dev"):
         boot(identity())

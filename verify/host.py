@@ -13,7 +13,7 @@ from verify.emulators.native import build_for_host
 from verify.emulators.portable import Host
 from verify.errors import ToolError
 from verify.firmware import Build, entry_points
-from verify.toolchain import STRICT, Compiler, run_tool, zig
+from verify.toolchain import STRICT, Compiler, run_tool, write_sources, zig
 
 UNSEEN = (
     "Only results are checked: constant time, wiping, interrupts and the calling convention "
@@ -30,9 +30,7 @@ def host_compiler(compiler: Compiler) -> list[str | Path]:
 
 
 def shared_object(files: Mapping[str, str], command: Sequence[str | Path], folder: Path) -> Path:
-    for name, text in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_text(text, encoding="utf-8")
+    write_sources(folder, files)
     units = [name for name in files if name.endswith(".c")]
     run_tool([*command, *STRICT, "-shared", "-fPIC", *units, "-o", "library.so"], folder)
     return folder / "library.so"

@@ -101,9 +101,8 @@ def check_kernel(firmware: Build, name: str, examples: int = 40, start: int = 0)
     (test, protocol), same = oracle(library, name), _Sameness(name)
     bounds = [c.max for x in kernel.parameters if isinstance(x, Output) for c in x.shape.cells]
     names = [x.name for x in kernel.parameters if not isinstance(x, Output)]
-    any_addresses = (
-        library.settings.lookup == "direct" and "lookup" in name
-    ) or not kernel.sees_secrets
+    is_direct = library.settings.lookup == "direct" and "lookup" in name
+    any_addresses = is_direct or not kernel.sees_secrets
 
     def check_time(run: Run, public: Hashable, case: str) -> None:
         if run.masked > MAX_MASKED:
@@ -143,10 +142,7 @@ def check_kernel(firmware: Build, name: str, examples: int = 40, start: int = 0)
         suppress_health_check=list(HealthCheck),
         phases=(Phase.generate,),
     )
-    @given(
-        inputs(kernel, library.traits.bits, protocol),
-        st.integers(1, 3),
-    )
+    @given(inputs(kernel, library.traits.bits, protocol), st.integers(1, 3))
     def run(arguments: tuple[Argument, ...], misalign: int) -> None:
         check(arguments, (), 0)  # with no interrupts, which would overwrite what it leaves behind
         for shared in kernel.aliasings()[1:] or [()]:
@@ -158,7 +154,7 @@ def check_kernel(firmware: Build, name: str, examples: int = 40, start: int = 0)
 
 def _check_burn(firmware: Firmware, name: str) -> None:
     """It must overwrite as much stack as any of its kernels takes."""
-    _, run = firmware.run_kernel(name, interrupts=False)
+    _, run = firmware.run_kernel(name)
     deepest = firmware.library.burns[name]
     used = run.ram[-deepest:]
     if run.stack < deepest or bytes([PAINT]) * 4 in used:

@@ -85,6 +85,12 @@ def _driver(target: Target, compiler: Compiler) -> list[str]:
     return [*(flag.format(name=target.name) for flag in family.gcc), *fpu, "-O2"]
 
 
+def write_sources(folder: Path, sources: Mapping[str, str]) -> None:
+    for name, text in sources.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text, encoding="utf-8")
+
+
 class Objects:
     """The .c and .S files among some sources, compiled. They can be linked more than once."""
 
@@ -98,10 +104,8 @@ class Objects:
         self._target, self._compiler = target, compiler
         self._driver = [*_driver(target, compiler), *_COMMON, *flags]
         self._temporary = tempfile.TemporaryDirectory(prefix="limbsmith-")
-        self._folder = folder = Path(self._temporary.name)
-        for name, text in sources.items():
-            (folder / name).parent.mkdir(exist_ok=True)
-            (folder / name).write_text(text, encoding="utf-8")
+        self._folder = Path(self._temporary.name)
+        write_sources(self._folder, sources)
         units = [name for name in sources if name.endswith((".c", ".S"))]
         self._objects = [f"{name}.o" for name in units]
         with ThreadPoolExecutor() as pool:

@@ -66,14 +66,17 @@ class Emulator(Machine):
         engine.mem_map_ptr(flash.start, flash.size, read_execute, addressof(self._flash))
         engine.mem_map_ptr(self.ram.start, self.ram.size, read_write, addressof(self._ram))
         self._context = _Context(
-            None,
-            *(
-                ctypes.cast(function, c_void_p)
-                for function in (uclib.uc_reg_read, uclib.uc_emu_stop)
-            ),
-            *(addressof(self._ram), addressof(self._flash), addressof(self._blocks)),
-            *(0, _MAX_BLOCKS, self.ram.start, flash.start, len(image.flash), image.target.fpu),
-            tuple(_IDS[name] for name in _CORE),
+            read_register=ctypes.cast(uclib.uc_reg_read, c_void_p),
+            stop=ctypes.cast(uclib.uc_emu_stop, c_void_p),
+            ram=addressof(self._ram),
+            flash=addressof(self._flash),
+            blocks=addressof(self._blocks),
+            block_limit=_MAX_BLOCKS,
+            ram_start=self.ram.start,
+            flash_start=flash.start,
+            flash_size=len(image.flash),
+            has_fpu=image.target.fpu,
+            ids=tuple(_IDS[name] for name in _CORE),
         )
         self._hooks = ctypes.CDLL(str(build_for_host(["armv7em.c"], ["-shared"])))
         for name, kind in _HOOKS.items():
@@ -115,10 +118,11 @@ class Emulator(Machine):
         blocks = list(zip(words[::2], words[1::2], strict=True))
         profile, misaligned = self._counter.count(blocks)
         marks = [index for index, block in enumerate(blocks) if block[0] == monitor.marker]
-        stretches = (blocks[a:b] for a, b in pairwise([0, *marks, len(blocks)]) if marks)
-        gap = max((self._counter.count(x)[0].total() for x in stretches), default=profile.total())
+        stretches = (blocks[a:b] for a, b in pairwise([0, *marks, len(blocks)]))
+        gaps = (self._counter.count(stretch)[0].total() for stretch in stretches)
+        monitor.longest_gap = max(gaps) if marks else profile.total()
         registers = b"".join(value.to_bytes(4, "little") for value in after.values())
-        return Run(after["r0"], self._ram.raw, registers, profile, misaligned, gap)
+        return Run(after["r0"], self._ram.raw, registers, profile, misaligned)
 
     def disassemble(self, address: int) -> str:
         found = self._counter.decode((address, 4))

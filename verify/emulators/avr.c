@@ -54,11 +54,6 @@ typedef struct {
     int hold; /* instructions left of an XMEGA's hold */
 } guard;
 
-static uint32_t pair_at(const uint8_t *bytes, uint32_t at)
-{
-    return bytes[at] | (uint32_t)bytes[at + 1] << 8;
-}
-
 static int in_image(const chip *c, uint32_t address)
 {
     return address >= c->image_start && address < c->image_end;
@@ -152,8 +147,7 @@ static uint32_t step(const emulator *e, instruction in)
 
     avr->cycle = avr->run_cycle_count = 0; /* with cycles in hand, simavr would run on */
     avr->pc = avr_run_one(avr);
-    /* simavr 1.6 takes an ADIW or SBIW of 12 to 15 (mod 16) for two words when it skips one. */
-    if (in.kind == SKIP && avr->pc == pc + 6 && !has_two_words(pair_at(avr->flash, pc + 2))) {
+    if (skipped_too_far(in, avr->flash, pc, avr->pc)) {
         avr->pc -= 2;
         avr->cycle--;
     }

@@ -7,7 +7,8 @@ import subprocess
 import weakref
 from array import array
 from collections import Counter
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from ctypes import Structure, c_char, c_uint8, c_uint16, c_uint64, memmove, pointer, sizeof
 from pathlib import Path
 
@@ -39,9 +40,11 @@ class _Call(Structure):
     )
 
 
-def _build() -> Path:
+@contextmanager
+def needing_simavr() -> Iterator[None]:
+    """Around a build, so that a missing simavr is told from a mistake in our C."""
     try:
-        return build_for_host(["avr.c"], _LINK)
+        yield
     except Fault as fault:
         if any(words in str(fault) for words in _NOT_FOUND):
             raise ToolError(_MISSING) from fault
@@ -106,7 +109,8 @@ class Emulator(Machine):
         chip = [target.core == "xmega", pc_bytes, self.ram.start, self.ram.size]  # as in avr.c
         chip += [image.gap, len(image.flash), home, len(image.functions)]
         self._setup = bytes(array("I", chip)) + image.flash + bytes(_function_of_each_word(image))
-        self._program = _build()
+        with needing_simavr():
+            self._program = build_for_host(["avr.c"], _LINK)
         self._child = _Child(self._program, self._setup)
 
     def function_pointer(self, function: str) -> int:
@@ -148,10 +152,7 @@ class Emulator(Machine):
             self._child = _Child(self._program, self._setup)
         request, functions = bytes(call) + ram, self.image.functions
         answer = self._child.exchange(request, len(request) + sizeof(c_uint64) * len(functions))
-        profile: Counter[str] = Counter()
-        for (_, name), cycles in zip(functions, array("Q", answer[len(request) :]), strict=True):
-            if cycles:
-                profile[name] += cycles
+        profile = self._profile(array("Q", answer[len(request) :]))
         return _Call.from_buffer_copy(answer), answer[sizeof(_Call) : len(request)], profile
 
     def disassemble(self, address: int) -> str:

@@ -33,9 +33,20 @@ typedef struct {
     int8_t xmega;    /* the cycles that an XMEGA takes more than an ATmega */
 } instruction;
 
+static inline uint32_t pair_at(const uint8_t *bytes, uint32_t at)
+{
+    return bytes[at] | (uint32_t)bytes[at + 1] << 8;
+}
+
 static inline int has_two_words(unsigned op)
 {
     return (op & 0xFC0F) == 0x9000 /* LDS, STS */ || (op & 0xFE0C) == 0x940C /* JMP, CALL */;
+}
+
+/* simavr 1.6 takes an ADIW or SBIW of 12 to 15 (mod 16) for two words when it skips one. */
+static inline int skipped_too_far(instruction in, const uint8_t *flash, uint32_t from, uint32_t to)
+{
+    return in.kind == SKIP && to == from + 6 && !has_two_words(pair_at(flash, from + 2));
 }
 
 static inline instruction only(kind k)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from verify.emulators.native import Monitor
@@ -33,11 +34,11 @@ class Run:
     registers: bytes  # all that a callee may change, and the flags
     profile: Counter[str]  # cycles by function, without those of its callees
     misaligned: float = 0  # Cortex-M4: the share of 32-bit instructions run off a word boundary
-    gap: int = 0  # the most cycles in which `harness_watchdog` was not called
     masked: int = 0  # the most cycles for which interrupts were off at a stretch
     stack: int = field(init=False)  # bytes, with the return address where a call pushes it
-    path: int = field(init=False)
-    addresses: int = field(init=False)
+    gap: int = field(init=False)  # the most cycles in which `harness_watchdog` was not called
+    path: int = field(init=False)  # a digest of the instructions' addresses
+    addresses: int = field(init=False)  # a digest of the data's
     residue: bytes = field(init=False)  # what is left in the stack's RAM and in the registers
 
     @property
@@ -83,12 +84,20 @@ class Machine(ABC):
             buffer.data = run.ram[start - self.ram.start :][: len(buffer.data)]
         run.stack = self.ram.end - monitor.lowest
         run.path, run.addresses = monitor.path, monitor.addresses
-        run.gap = run.gap or monitor.longest_gap
+        run.gap = monitor.longest_gap
         run.residue = run.ram[cursor:] + run.registers
         return run
 
     def function_pointer(self, function: str) -> int:
         return self.image.symbols[function]
+
+    def _profile(self, cycles: Iterable[int]) -> Counter[str]:
+        """From the cycles of each of the image's functions, in their order."""
+        profile: Counter[str] = Counter()
+        for (_, name), spent in zip(self.image.functions, cycles, strict=True):
+            if spent:
+                profile[name] += spent
+        return profile
 
     @staticmethod
     def raise_if_broken(monitor: Monitor) -> None:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ctypes
 import struct
-from collections import Counter
 from ctypes import Structure, addressof, byref, c_uint8, c_uint16, c_uint32, c_uint64, c_void_p
 
 from verify.emulators.machine import Machine, Run
@@ -55,16 +54,23 @@ class Emulator(Machine):
         self._code = range(flash.start, flash.start + len(image.flash))
         contents = (b"\xff" * flash.start + image.flash).ljust(_SPACE, b"\xff")
         self._memory = (c_uint8 * _SPACE).from_buffer_copy(contents)
-        self._profile = (c_uint64 * len(image.functions))()
+        self._cycles = (c_uint64 * len(image.functions))()
         self._owner = (c_uint16 * (_SPACE // 2))()
         starts = [max(address, 0) // 2 for address, _ in image.functions]
         for number, (start, end) in enumerate(zip(starts, [*starts[1:], _SPACE // 2], strict=True)):
             self._owner[start:end] = [number] * (end - start)
         self._call = _Call(
-            *(addressof(self._memory), addressof(self._owner), addressof(self._profile)),
-            *(flash.start, self._code.stop, flash.end),
-            *(self.ram.start, self.ram.end, target.multiplier_address),
-            *(target.core == "cpux", _HOME),
+            memory=addressof(self._memory),
+            owner=addressof(self._owner),
+            profile=addressof(self._cycles),
+            flash_start=flash.start,
+            code_end=self._code.stop,
+            flash_end=flash.end,
+            ram_start=self.ram.start,
+            ram_end=self.ram.end,
+            multiplier_start=target.multiplier_address,
+            extended=target.core == "cpux",
+            home=_HOME,
         )
         self._run = ctypes.CDLL(str(build_for_host(_SOURCES, ["-shared", "-Wl,-Bsymbolic"]))).run
         self._run.restype = None
@@ -74,7 +80,7 @@ class Emulator(Machine):
         arguments, stacked = arguments[:4], [_HOME, *arguments[4:]]
         top = struct.pack(f"<{len(stacked)}H", *stacked)
         ctypes.memmove(ram_address, ram[: -len(top)] + top, self.ram.size)
-        ctypes.memset(self._profile, 0, ctypes.sizeof(self._profile))
+        ctypes.memset(self._cycles, 0, ctypes.sizeof(self._cycles))
         before = [entry, self.ram.end - len(top), _GIE, 0, *(0x5E00 + n for n in range(4, 16))]
         before[_FIRST_ARGUMENT : _FIRST_ARGUMENT + len(arguments)] = arguments
         call.registers[:] = before
@@ -88,15 +94,11 @@ class Emulator(Machine):
             raise Fault("it does not preserve sp")
         if not after[_SR] & _GIE:
             raise Fault("it returns with interrupts off")
-        profile: Counter[str] = Counter()
-        for (_, name), cycles in zip(self.image.functions, self._profile, strict=True):
-            if cycles:
-                profile[name] += cycles
         return Run(
             after[_FIRST_ARGUMENT],
             ctypes.string_at(ram_address, self.ram.size),
             struct.pack("<15H", *after[_PRESERVED.stop :], after[_SR], *call.multiplier),
-            profile,
+            self._profile(self._cycles),
             masked=call.masked,
         )
 

@@ -41,16 +41,19 @@ def cache_folder() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "limbsmith"
 
 
-def build_for_host(sources: Sequence[str], flags: Sequence[str]) -> Path:
-    """Compile C files of this folder into the user's cache, unless they are there already."""
-    texts = [path.read_bytes() for path in sorted(_HERE.glob("*.[ch]"))]
-    key = hashlib.sha256(repr((sources, flags, texts)).encode()).hexdigest()[:16]
+def build_for_host(sources: Sequence[str | Path], flags: Sequence[str], host: str = "") -> Path:
+    """Compile C files into the user's cache, unless they are there. Names are from this folder.
+
+    A build for one processor names its `host`, since a cluster may share one home folder.
+    """
+    paths = [_HERE / source for source in sources]
+    texts = [path.read_bytes() for path in [*paths, *sorted(_HERE.parent.rglob("*.h"))]]
+    key = hashlib.sha256(repr((flags, host, texts)).encode()).hexdigest()[:16]
     cache = cache_folder()
-    built = cache / f"{Path(sources[0]).stem}-{key}"
+    built = cache / f"{paths[0].stem}-{key}"
     if not built.exists():
         cache.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=cache) as folder:
-            paths = [_HERE / source for source in sources]
             options = ["-O2", "-mcpu=baseline", "-s", *STRICT]
             run_tool([zig(), "cc", *options, *paths, *flags, "-o", "built"], Path(folder))
             (Path(folder) / "built").replace(built)

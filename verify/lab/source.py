@@ -40,8 +40,9 @@ def _line_programs(image: Image) -> Iterator[tuple[LineProgram, int]]:
     dwarf = ELFFile(BytesIO(image.elf)).get_dwarf_info(relocate_dwarf_sections=False)
     assert dwarf.debug_info_sec and dwarf.debug_line_sec
     dwarf.debug_info_sec.stream.seek(_ADDRESS_SIZE_AT)
+    size = 2 if dwarf.debug_info_sec.stream.read(1) == b"\2" else 4
     structs: Any = dwarf.structs
-    if (size := 2 if dwarf.debug_info_sec.stream.read(1) == b"\2" else 4) == 2:
+    if size == 2:
         members = {name: getattr(structs, name) for name in dir(structs) if name[0] != "_"}
         structs = SimpleNamespace(**members | {"the_Dwarf_target_addr": structs.the_Dwarf_uint16})
     offset = 0
@@ -91,9 +92,8 @@ class Sources:
         while lines[number - 1] != f"{function}:" and not _STATEMENT.fullmatch(lines[number - 1]):
             number -= 1
         statement = _STATEMENT.fullmatch(lines[number - 1])
-        return Site(
-            address, function, " ".join(text.split()), line, statement[1] if statement else ""
-        )
+        quoted = statement[1] if statement else ""
+        return Site(address, function, " ".join(text.split()), line, quoted)
 
 
 @dataclass(frozen=True)

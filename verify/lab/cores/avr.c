@@ -13,11 +13,6 @@ typedef struct {
     uint8_t known;
 } effect;
 
-static uint32_t pair_at(const uint8_t *bytes, uint32_t at)
-{
-    return bytes[at] | (uint32_t)bytes[at + 1] << 8;
-}
-
 static uint32_t written_by(unsigned op, instruction in)
 {
     uint32_t d = 1u << (op >> 4 & 31), high = 1u << (16 + (op >> 4 & 15));
@@ -130,8 +125,7 @@ stop run(const board *b, progress *at, void *registers, void *ram, uint64_t coun
             } else {
                 avr->pc = avr_run_one(avr);
             }
-            /* The slip of simavr's that emulators/avr.c describes. */
-            if (e->in.kind == SKIP && avr->pc == pc + 6 && !has_two_words(pair_at(b->flash, pc + 2)))
+            if (skipped_too_far(e->in, b->flash, pc, avr->pc))
                 avr->pc -= 2;
             done++;
         }

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from generator.targets import KIB, Memory
-from verify.errors import Fault, ToolError
+from verify.emulators.avr import needing_simavr
 from verify.lab.cores.core import CONDITION, EXECUTED, PC, Core
 from verify.lab.native import load
 
@@ -92,10 +92,8 @@ class Avr(Core):
         return self.image.target.flash.size > 128 * KIB
 
     def _library(self) -> ctypes.CDLL:
-        try:
+        with needing_simavr():
             return load(("cores/avr.c",), "-lsimavr")
-        except Fault as fault:
-            raise ToolError(f"AVR needs libsimavr-dev, from Debian or the like: {fault}") from None
 
 
 class Msp430(Core):
