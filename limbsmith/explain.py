@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from generator.cycles import timeline
 from generator.dsl import program as ir
-from generator.isa.machine import FLAGS, RELOAD, SPILL, Code, Instruction, Isa, Kind, Loop, Register
+from generator.isa.machine import FLAGS, RELOAD, SPILL, Instruction, Kind
 from generator.library import Library
+from generator.passes.liveness import live_after
 
 CATEGORIES = ("multiplies", "carries", "loads and stores", "spills", "stalls", "other", "callees")
 
@@ -33,6 +33,8 @@ class Explanation:
 
 def _category(item: Instruction) -> str:
     """An instruction that does two things counts as the first of them here."""
+    if item.opcode.kind is Kind.BRANCH:
+        return "other"
     parts = item.parts or (item,)
     if any(part.opcode.multiplies for part in parts):
         return "multiplies"
@@ -46,25 +48,8 @@ def _category(item: Instruction) -> str:
     return "carries" if FLAGS in item.ins or (adds and item.note.number) else "other"
 
 
-def _pressure(code: Code, isa: Isa) -> dict[Instruction, int]:
-    counts: dict[Instruction, int] = {}
-    usable = {*isa.registers, *isa.transient}
-
-    def sweep(items: Code, live: set[Register]) -> set[Register]:
-        for item in reversed(items):
-            if isinstance(item, Loop):
-                body = (*item.body, item.branch)
-                live = sweep(body, live | sweep(body, live))
-                continue
-            counts[item] = len(live & usable)
-            live = live - {*item.outs, *item.opcode.clobbers} | set(item.ins)
-        return live
-
-    sweep(code, set())
-    return counts
-
-
 def _floor(library: Library, body: tuple[ir.Operation, ...], count: int) -> int:
+    """The cycles of the limb products at their cheapest, and of the accesses to buffers."""
     isa, total = library.isa, 0
     for operation in body:
         match operation:
@@ -87,47 +72,16 @@ def _floor(library: Library, body: tuple[ir.Operation, ...], count: int) -> int:
 def explain(library: Library, name: str) -> Explanation:
     """For a count of 1, where the kernel takes one."""
     function, isa = library.functions[name], library.isa
-    pressure = _pressure(function.code, isa)
-    spent: Counter[str] = Counter()
-
-    def lines(code: Code, passes: int) -> Iterator[Line]:
-        state = None
-        for item in code:
-            if isinstance(item, Loop):
-                times, branch = item.count or 1, replace(item.branch, immediates=("loop",))
-                yield from lines(item.body, passes * times)
-                spent["other"] += passes * (
-                    (times - 1) * branch.opcode.cycles + branch.opcode.untaken
-                )
-                yield Line(
-                    branch.text(),
-                    "",
-                    "",
-                    branch.opcode.cycles,
-                    passes * times,
-                    pressure[item.branch],
-                )
-                state = None
-                continue
-            cycles, state = isa.step(state, item)
-            spent[_category(item)] += passes * item.opcode.cycles
-            spent["stalls"] += passes * (cycles - item.opcode.cycles)
-            if item.opcode.callee:
-                spent["callees"] += passes * library.functions[item.opcode.callee.name].cycles(
-                    item.count
-                )
-            if item.opcode.syntax:
-                yield Line(
-                    item.text(w=""),
-                    item.remark,
-                    item.note.statement,
-                    cycles,
-                    passes,
-                    pressure[item],
-                )
-
-    listed = list(lines(function.code, 1))
-    bound = _floor(library, function.program.body, 1)
-    return Explanation(
-        listed, {key: spent[key] for key in CATEGORIES}, len(isa.registers + isa.transient), bound
-    )
+    live, usable = live_after(function.code), {*isa.registers, *isa.transient}
+    spent, lines = dict.fromkeys(CATEGORIES, 0), []
+    for item, passes, stall, cycles in timeline(function.code, isa):
+        opcode = item.opcode
+        spent[_category(item)] += cycles - passes * stall
+        spent["stalls"] += passes * stall
+        if opcode.callee:
+            spent["callees"] += passes * library.functions[opcode.callee.name].cycles(item.count)
+        if opcode.syntax:
+            shown = replace(item, immediates=("loop",)) if opcode.kind is Kind.BRANCH else item
+            words = shown.text(w=""), item.remark, item.note.statement
+            lines.append(Line(*words, opcode.cycles + stall, passes, len(live[item] & usable)))
+    return Explanation(lines, spent, len(usable), _floor(library, function.program.body, 1))

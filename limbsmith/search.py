@@ -14,9 +14,9 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from generator.cycles import timeline
 from generator.dsl.builder import build
 from generator.errors import GenerationError
-from generator.isa.machine import Code, Loop
 from generator.library import Library
 from generator.listing import write_listing
 from generator.pipeline import Function, compile_program
@@ -37,24 +37,13 @@ class Cost:
     frame: int
 
 
-def _calls(code: Code, count: int) -> Counter[Call]:
-    found: Counter[Call] = Counter()
-    for item in code:
-        if isinstance(item, Loop):
-            for call, times in _calls(item.body, count).items():
-                found[call] += times * (item.count or count)
-        elif item.opcode.callee:
-            found[item.opcode.callee.name, item.count] += 1
-    return found
-
-
 def cost_of(function: Function, library: Library) -> Cost:
-    calls = {count: _calls(function.code, count) for count in (1, 2)}
-    cycles = {
-        count: function.cycles(count)
-        - sum(times * library.functions[name].cycles(n) for (name, n), times in made.items())
-        for count, made in calls.items()
-    }
+    cycles, calls = {1: 0, 2: 0}, {1: Counter[Call](), 2: Counter[Call]()}
+    for count in cycles:
+        for item, passes, _, spent in timeline(function.code, library.isa, count):
+            cycles[count] += spent
+            if item.opcode.callee:
+                calls[count][item.opcode.callee.name, item.count] += passes
     return Cost(cycles, calls, write_listing(function, library.isa).size, function.frame)
 
 
@@ -78,12 +67,13 @@ class Goal:
 
         def visit(name: str, count: int, times: int) -> None:
             cost = costs[name]
-            spent[name] += times * (
-                cost.cycles[1] + (count - 1) * (cost.cycles[2] - cost.cycles[1])
-            )
+
+            def at_count(once: int, twice: int) -> int:
+                return times * (once + (count - 1) * (twice - once))
+
+            spent[name] += at_count(cost.cycles[1], cost.cycles[2])
             for call in cost.calls[2]:
-                once, twice = cost.calls[1][call], cost.calls[2][call]
-                visit(*call, times * (once + (count - 1) * (twice - once)))
+                visit(*call, at_count(cost.calls[1][call], cost.calls[2][call]))
 
         for call, times in self.workload.items():
             visit(*call, times)
@@ -92,9 +82,8 @@ class Goal:
     def score(self, costs: Mapping[str, Cost], tables: int) -> Score:
         depths: dict[str, int] = {}
         for name, cost in costs.items():
-            depths[name] = cost.frame + max(
-                (depths[callee] for callee, _ in cost.calls[1]), default=0
-            )
+            callees = (depths[callee] for callee, _ in cost.calls[1])
+            depths[name] = cost.frame + max(callees, default=0)
         size = tables + sum(cost.size for cost in costs.values())
         excess = max(size - self.max_flash, 0)
         excess += sum(
@@ -158,20 +147,15 @@ class Search:
         return [(shares[name] + 1) ** 0.75 for name in self._kernels]
 
     def _consider(self, candidates: list[tuple[str, Choices]]) -> None:
-        fresh = [
-            candidate for candidate in dict.fromkeys(candidates) if candidate not in self._known
-        ]
+        fresh = [x for x in dict.fromkeys(candidates) if x not in self._known]
         self._known.update(zip(fresh, self._pool.map(_try, fresh, chunksize=1), strict=True))
         for name, choices in candidates:
             if cost := self._known[name, choices]:
                 costs = self._costs | {name: cost}
                 score = self._goal.score(costs, self._tables)
                 if score <= self.score:
-                    self.choices, self._costs, self.score = (
-                        self.choices | {name: choices},
-                        costs,
-                        score,
-                    )
+                    self.choices = self.choices | {name: choices}
+                    self._costs, self.score = costs, score
 
     def climb(self, steps: int) -> Iterator[int]:
         """Yields the number of steps taken, after each batch."""
