@@ -79,3 +79,8 @@ def test_only_the_access_whose_condition_holds_counts():
     assert machine.call("f0", Buffer(b"x"), 1).value == ord("x")
     with pytest.raises(Fault, match="outside"):
         machine.call("f0", Buffer(b"x"), 0)
+
+
+def test_a_jump_past_the_image_is_a_fault():
+    with pytest.raises(Fault, match="runs outside its code"):
+        machine_of("b.w . + 0x1000").call("f0")

@@ -3,7 +3,11 @@
 import subprocess
 
 import pytest
-from support import FR5969, M4, MEGA, cli, firmware, library
+from in_process import limbsmith
+from support import FR5969, M4, MEGA, firmware, library
+
+from generator.targets import TARGETS
+from verify.toolchain import Objects
 
 MAIN = """
 #include "limbsmith.h"
@@ -26,10 +30,10 @@ def gcc_image(folder, *flags, edit=lambda text: text):
 
 def test_a_good_image_at_another_address_with_a_watchdog(tmp_path):
     command = ("verify", "--target", M4, "--elf", gcc_image(tmp_path, "-DLS_WATCHDOG_HOOK=feed"))
-    done = cli(*command, "--stub", "feed")
+    done = limbsmith(*command, "--stub", "feed")
     assert done.returncode == 0 and "ok    ls_fourq_public_key: constant time" in done.stdout
     assert "ls_fourq_ecdh" not in done.stdout
-    assert "at feed+" in cli(*command).stdout
+    assert "at feed+" in limbsmith(*command).stdout
 
 
 @pytest.mark.parametrize(
@@ -41,17 +45,26 @@ def test_a_good_image_at_another_address_with_a_watchdog(tmp_path):
 )
 def test_a_miscompiled_image(tmp_path, before, after, report):
     image = gcc_image(tmp_path, edit=lambda text: text.replace(before, after))
-    done = cli("verify", "--target", M4, "--elf", image)
+    done = limbsmith("verify", "--target", M4, "--elf", image)
     assert done.returncode == 1 and report in done.stdout
 
 
 @pytest.mark.parametrize("target", [MEGA, FR5969])
 def test_the_other_isas(target, tmp_path):
     (tmp_path / "x.elf").write_bytes(firmware(target).objects.link(["ls_fourq_mul_base"]).elf)
-    assert (
-        "2 passed, 0 failed"
-        in cli("verify", "--target", target, "--elf", tmp_path / "x.elf").stdout
-    )
+    done = limbsmith("verify", "--target", target, "--elf", tmp_path / "x.elf")
+    assert "2 passed, 0 failed" in done.stdout
+
+
+@pytest.mark.parametrize(
+    ("far", "said"), [("main", "1 passed, 0 failed"), ("ls_fourq_mul", "outside the flash")]
+)
+def test_a_function_beyond_16_bit_addresses(tmp_path, far, said):
+    text = ".text\n.type ls_self_test, @function\nls_self_test: clr r12\nret\n"
+    text += f".global {far}\n.type {far}, @function\n{far} = 0x12000\n"
+    (tmp_path / "x.elf").write_bytes(Objects(TARGETS[FR5969], {"x.S": text}).link().elf)
+    done = limbsmith("verify", "--target", FR5969, "--elf", tmp_path / "x.elf")
+    assert said in done.stdout + done.stderr
 
 
 @pytest.mark.parametrize(
@@ -67,5 +80,5 @@ def test_the_other_isas(target, tmp_path):
 )
 def test_a_wrong_file_is_bad_use(tmp_path, damage, options, message):
     (tmp_path / "x.elf").write_bytes(damage(firmware(M4).machine.image.elf))
-    done = cli("verify", "--elf", tmp_path / "x.elf", *options.split())
-    assert done.returncode == 2 and message in done.stderr and "Traceback" not in done.stderr
+    done = limbsmith("verify", "--elf", tmp_path / "x.elf", *options.split())
+    assert done.returncode == 2 and message in done.stderr

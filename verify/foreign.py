@@ -46,11 +46,8 @@ def _read(path: Path, target: Target) -> Image:
     if target.isa == "armv7em":
         sections = filter(is_read_only, file.iter_sections())
         code = [x for x in sections if x["sh_flags"] & SH_FLAGS.SHF_EXECINSTR]
-        start = (
-            max(code, key=lambda x: x.data_size)["sh_addr"] // ARM_WINDOW * ARM_WINDOW
-            if code
-            else 0
-        )
+        largest = max(code, key=lambda x: x.data_size)["sh_addr"] if code else 0
+        start = largest // ARM_WINDOW * ARM_WINDOW
         ram = replace(target.ram, start=target.ram.start + ARM_WINDOW * (start == target.ram.start))
         target = replace(target, flash=Memory(start, ARM_WINDOW), ram=ram)
     return Image.read(target, data)
@@ -84,17 +81,24 @@ def load_foreign(path: Path, target: Target, settings: Settings, stubs: Iterable
         image = _stubbed(_read(path, target), stubs)
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
+    except InputError:  # a ValueError too, with its own message
+        raise
     except (ELFError, OverflowError, ValueError) as error:
-        if isinstance(error, InputError):
-            raise
         raise InputError(f"{path} is not an ELF file, or is damaged: {error}") from None
-    found = [x for name, x in OPERATIONS.items() if f"{settings.prefix}_{name}" in image.symbols]
+    symbols = {f"{settings.prefix}_{name}": operation for name, operation in OPERATIONS.items()}
+    found = {name: operation for name, operation in symbols.items() if name in image.symbols}
     if not found:
         raise InputError(
             f"{path} has no public function that starts with {settings.prefix}_. Give the prefix "
             "with --set, and do not strip the file. Under LTO, keep each function that is to be "
             f"checked with -Wl,-u,{settings.prefix}_NAME"
         )
-    if any(RNG in operation.parameters for operation in found):
+    for name in found:
+        if not 0 <= image.symbols[name] - image.target.flash.start < len(image.flash):
+            raise InputError(
+                f"{path} has {name} at {image.symbols[name]:#x}, "
+                f"outside the flash that is emulated for {target.name}"
+            )
+    if any(RNG in operation.parameters for operation in found.values()):
         image = _with_harness(image)
     return Chip(boot(image), settings)

@@ -26,7 +26,7 @@ class Image:
     gap: int  # bytes at the start of flash that the linker left empty
     symbols: dict[str, int]  # byte addresses
     sizes: dict[str, int]
-    functions: list[tuple[int, str]]  # by address
+    functions: list[tuple[int, str]]  # those in flash, by address, after one that stands for none
 
     @staticmethod
     def read(target: Target, elf: bytes, gap: int = 0) -> Image:
@@ -46,7 +46,7 @@ class Image:
                 is_function = symbol["st_info"]["type"] == "STT_FUNC"
                 symbols[symbol.name] = address = symbol["st_value"] & ~int(is_function)
                 sizes[symbol.name] = symbol["st_size"]
-                if is_function:
+                if is_function and target.flash.start <= address < target.flash.end:
                     functions.append((address, symbol.name))
         return Image(target, elf, bytes(flash), gap, symbols, sizes, sorted(functions))
 

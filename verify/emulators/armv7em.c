@@ -63,6 +63,8 @@ void on_instruction(void *engine, uint64_t address, uint32_t size, context *c)
     uint32_t first = halfword(c, pc), second = size == 4 ? halfword(c, pc + 2) : 0;
     access a = size == 4 ? wide_access(first, second) : narrow_access(first);
 
+    if (pc - c->flash_start >= c->flash_size)
+        fail(m, "it runs outside its code", pc);
     watch_instruction(m, pc, sp);
     if (a.count && a.base != PC) /* a literal's address is part of the path */
         watch_memory(c, engine, a, sp,
