@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import fmean
 
 from generator.dsl.signature import Count, Input
-from generator.targets import Target
 from limbsmith.peers import MICAZ_NANOJOULES_PER_CYCLE, peer_for
 from verify.emulators import Run
 from verify.firmware import Firmware
@@ -48,36 +47,30 @@ def run_operation(firmware: Firmware, name: str, sample: int = 0) -> Run:
 
 
 def linked_size(firmware: Firmware, *names: str) -> int:
-    library = firmware.library
-    private = [
-        name for name in names if name in library.functions and firmware.kernel(name).private
-    ]
-    roots = [library.symbol("call_" * (name in private) + name) for name in names]
-    image = firmware.objects.link(roots)
-    return len(image.flash) - sum(image.sizes[library.symbol(f"call_{name}")] for name in private)
+    """Of an image with just these, without the way in that a private kernel needs."""
+    entries = {name: firmware.symbol(firmware.entry(name)) for name in names}
+    image = firmware.objects.link(entries.values())
+    return len(image.flash) - sum(image.sizes[entries[x]] for x in names if firmware.is_private(x))
 
 
-def energy(target: Target, cycles: int) -> float | None:
-    return round(cycles * MICAZ_NANOJOULES_PER_CYCLE / 1e6, 4) if target.isa == "avr" else None
+def figure(firmware: Firmware, name: str, cycles: int, stack: int, flash: int) -> Figure:
+    """With its energy and its peer."""
+    target = firmware.library.target
+    peer = peer_for(target, firmware.settings, name)
+    energy = round(cycles * MICAZ_NANOJOULES_PER_CYCLE / 1e6, 4) if target.isa == "avr" else None
+    beside = (peer.name, peer.cycles[name], peer.kind) if peer else (None, None, None)
+    return Figure(target.name, firmware.symbol(name), cycles, stack, flash, energy, *beside)
 
 
 def measure(firmware: Firmware, name: str) -> Figure:
-    library, varies = firmware.library, name in OPERATIONS and OPERATIONS[name].varies
+    varies = name in OPERATIONS and OPERATIONS[name].varies
     runs = [run_operation(firmware, name, sample) for sample in range(SAMPLES if varies else 1)]
-    cycles = round(fmean(run.cycles for run in runs))
-    is_private = name in library.functions and firmware.kernel(name).private
-    peer, peer_cycles, kind = peer_for(library.target, library.settings, name)
-    return Figure(
-        library.target.name,
-        library.symbol(name),
-        cycles,
-        library.functions[name].stack if is_private else max(run.stack for run in runs),
-        linked_size(firmware, name),
-        energy(library.target, cycles),
-        peer,
-        peer_cycles,
-        kind,
-        max(run.gap for run in runs) if firmware.hooked else None,
+    cycles, stack = round(fmean(run.cycles for run in runs)), max(run.stack for run in runs)
+    if firmware.is_private(name):  # without the frame of its way in
+        stack = firmware.library.functions[name].stack
+    gap = max(run.gap for run in runs) if firmware.hooked else None
+    return replace(
+        figure(firmware, name, cycles, stack, linked_size(firmware, name)), watchdog_gap=gap
     )
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_left
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import product
@@ -12,21 +12,25 @@ from typing import Any
 from generator.errors import InputError, TooLarge
 from generator.library import Library
 from generator.settings import PROFILES
-from limbsmith.bench import FIELD_OPERATIONS, linked_size, run_operation
+from limbsmith.bench import FIELD_OPERATIONS, SCALAR, linked_size, run_operation
+from verify.emulators import Buffer, Run
 from verify.errors import Overflow
 from verify.firmware import Firmware
+from verify.protocols import curve25519, schnorrq
+from verify.protocols.signatures import VERIFIER_SIZE
 
 # Each is larger and faster than the one before, under either kind of lookup.
 COMBS = ((2, 1), (3, 1), (4, 1), (4, 2), (4, 3), (5, 2), (5, 3), (5, 5))
 Choice = dict[str, Any]
+_MESSAGE = bytes(200)  # more than a block of SHA-512
 
 
 @dataclass(frozen=True)
 class Trial:
     library: Library
-    flash: int  # of an image with every public function but the self-test
+    flash: int  # of an image with every function of limbsmith.h but the self-test
     stack: int  # of the deepest of them
-    cycles: int  # of one call to each
+    cycles: int  # of one call to each operation
 
     @property
     def fits_flash(self) -> bool:
@@ -36,14 +40,40 @@ class Trial:
     def fits(self) -> bool:
         return self.fits_flash and self.stack <= (self.library.settings.max_ram or self.stack)
 
+    @property
+    def noted(self) -> Library:
+        """The library, with these sizes in its report."""
+        return replace(self.library, measured=(self.flash, self.stack))
+
+
+def other_runs(firmware: Firmware) -> Iterator[tuple[str, Run]]:
+    """A good call to each streaming and hardened function, since those are not operations."""
+    message = Buffer(_MESSAGE), len(_MESSAGE)
+    calls: list[tuple[str, tuple[Buffer | int, ...]]] = []
+    first, second = Buffer.output(VERIFIER_SIZE), Buffer.output(VERIFIER_SIZE)
+    if "sha512" in firmware.library.interface:
+        calls += [("sha512_init", (first,)), ("sha512_update", (first, *message))]
+        calls += [("sha512_final", (first, Buffer.output(64)))]
+    for scheme in schnorrq.SCHEME, curve25519.SCHEME:
+        if (name := f"{scheme.stem}_verify") not in firmware.library.interface:
+            continue
+        signed = Buffer(scheme.sign(SCALAR, _MESSAGE)), Buffer(scheme.public_key(SCALAR))
+        calls += [(f"{name}_hardened", (*signed, *message))]
+        for final, verifiers in ("final", (first,)), ("final_hardened", (first, second)):
+            calls += [(f"{name}_init", (x, *signed)) for x in verifiers]
+            calls += [(f"{name}_update", (x, *message)) for x in verifiers]
+            calls += [(f"{name}_{final}", verifiers)]
+    for name, arguments in calls:
+        yield name, firmware.call(name, *arguments)
+
 
 def measure(library: Library) -> Trial:
     firmware = Firmware(library)
     flash = linked_size(firmware, *(name for name in library.interface if name != "self_test"))
     names = FIELD_OPERATIONS if library.prime else firmware.operations
     runs = [run_operation(firmware, name) for name in names if name != "self_test"]
-    sizes = flash, max(run.stack for run in runs)
-    return Trial(replace(library, measured=sizes), *sizes, sum(run.cycles for run in runs))
+    stack = max(run.stack for run in runs + [run for _, run in other_runs(firmware)])
+    return Trial(library, flash, stack, sum(run.cycles for run in runs))
 
 
 def fit(make: Callable[[Choice], Library], given: Mapping[str, Any], curves: bool) -> Library:
@@ -51,9 +81,9 @@ def fit(make: Callable[[Choice], Library], given: Mapping[str, Any], curves: boo
     trials: dict[str, Trial] = {}
 
     def options(key: str, values: tuple[Any, ...]) -> tuple[Any, ...]:
-        return (
-            (given[key],) if key in given else values if curves or key == "profile" else values[:1]
-        )
+        if key in given:
+            return (given[key],)
+        return values if curves or key == "profile" else values[:1]
 
     def attempt(profile: str, endomorphisms: bool, comb: tuple[int, int]) -> Trial | None:
         choice = {"profile": profile, "endomorphisms": endomorphisms, "comb": comb}
@@ -76,12 +106,12 @@ def fit(make: Callable[[Choice], Library], given: Mapping[str, Any], curves: boo
         if not overflows(combs[0]):
             bisect_left(combs, True, lo=1, key=overflows)  # it tries the largest comb that fits
     if fitting := [trial for trial in trials.values() if trial.fits]:
-        return min(fitting, key=lambda trial: (trial.cycles, trial.flash)).library
+        return min(fitting, key=lambda trial: (trial.cycles, trial.flash)).noted
     if not trials:
         raise InputError("no configuration of these features fits the chip itself: ask for fewer")
-    smallest = min(trials.values(), key=lambda trial: (trial.flash, trial.stack)).library
-    shallowest = min(trials.values(), key=lambda trial: (trial.stack, trial.flash)).library
+    smallest = min(trials.values(), key=lambda trial: (trial.flash, trial.stack)).noted
+    shallowest = min(trials.values(), key=lambda trial: (trial.stack, trial.flash)).noted
     problem = f"no configuration fits the budget. The smallest takes {smallest.footprint}"
-    if shallowest is not smallest:
+    if shallowest.measured != smallest.measured:
         problem += f". The one with the least stack takes {shallowest.footprint}"
     raise InputError(problem)

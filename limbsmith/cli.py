@@ -50,6 +50,6 @@ def main() -> None:
     gc.set_threshold(100_000)  # generating makes millions of objects, and few cycles of them
     try:
         app(prog_name="limbsmith")
-    except (InputError, ToolError, Fault, GenerationError) as error:
+    except (InputError, ToolError, OSError, Fault, GenerationError) as error:
         print(f"limbsmith: {error}", file=sys.stderr)
-        sys.exit(2 if isinstance(error, InputError | ToolError) else 1)
+        sys.exit(1 if isinstance(error, Fault | GenerationError) else 2)

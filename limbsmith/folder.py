@@ -7,6 +7,7 @@ from its record has been edited, or is somebody else's.
 from __future__ import annotations
 
 import hashlib
+import os
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -41,18 +42,23 @@ def _reporting(path: Path) -> Iterator[None]:
 def require_writable(path: Path) -> None:
     """Fail now, before long work whose result would be lost."""
     with _reporting(path):
-        tempfile.TemporaryFile(
-            dir=next(folder for folder in path.resolve().parents if folder.exists())
-        ).close()
+        nearest = next(filter(os.path.lexists, path.absolute().parents))
+        tempfile.TemporaryFile(dir=nearest).close()
+
+
+@contextmanager
+def staging(path: Path) -> Iterator[Path]:
+    """A temporary folder beside `path`, from which a file moves into place in one step."""
+    with _reporting(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".limbsmith-") as folder:
+            yield Path(folder)
 
 
 def write_file(path: Path, data: bytes) -> None:
-    """Replace a file in one step."""
-    with _reporting(path):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".limbsmith-") as staging:
-            (staged := Path(staging) / path.name).write_bytes(data)
-            staged.replace(path)
+    with staging(path) as folder:
+        (folder / path.name).write_bytes(data)
+        (folder / path.name).replace(path)
 
 
 def _read_manifest(path: Path) -> _Manifest:
@@ -64,7 +70,39 @@ def _read_manifest(path: Path) -> _Manifest:
         ) from None
 
 
-def write_folder(folder: Path, files: Mapping[str, str]) -> list[Path]:
+def _is_ours(path: Path, digests: list[str]) -> bool:
+    return path.is_file() and _digest(path.read_bytes()) in digests
+
+
+def _require_ours(path: Path, digests: list[str]) -> None:
+    if os.path.lexists(path) and not _is_ours(path, digests):
+        raise InputError(
+            f"{path} was edited, or not written by limbsmith, so nothing is written: "
+            "move it away, or choose another folder"
+        )
+
+
+def require_folder(folder: Path, what: str, key: str) -> None:
+    """Writing a folder removes an earlier run's files, so those must be of the same kind.
+
+    `key` is a file that every folder of this kind has, and no other.
+    """
+    require_writable(folder / MANIFEST)
+    with _reporting(folder):
+        recorded = _read_manifest(folder / MANIFEST).files
+        if key not in recorded and any((folder / name).exists() for name in recorded):
+            raise InputError(f"{folder} holds something other than {what}: choose another")
+
+
+def require_replaceable(folder: Path, *names: str) -> None:
+    """Fail now if one of these files would stop `write_folder` after long work."""
+    with _reporting(folder):
+        recorded = _read_manifest(folder / MANIFEST).files
+        for name in names:
+            _require_ours(folder / name, recorded.get(name, []))
+
+
+def write_folder(folder: Path, files: Mapping[str, str]) -> None:
     """Files of an earlier run that are not wanted now are removed, unless they were edited."""
     contents = {name: text.encode() for name, text in files.items()}
     new = {name: [_digest(data)] for name, data in contents.items()}
@@ -76,24 +114,14 @@ def write_folder(folder: Path, files: Mapping[str, str]) -> list[Path]:
     with _reporting(folder):
         old = _read_manifest(folder / MANIFEST).files
         either = {name: old.get(name, []) + new.get(name, []) for name in old | new}
-
-        def is_ours(name: str) -> bool:
-            return (folder / name).is_file() and _digest((folder / name).read_bytes()) in either[
-                name
-            ]
-
         for name in contents:
-            if (folder / name).exists() and not is_ours(name):
-                raise InputError(
-                    f"{folder / name} was edited, or not written by limbsmith, so nothing is "
-                    "written: move it away, or choose another folder"
-                )
+            _require_ours(folder / name, either[name])
         for name in contents:
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
         record(either)
         for name, data in contents.items():
             write_file(folder / name, data)
-        for name in filter(is_ours, old.keys() - new.keys()):
-            (folder / name).unlink()
+        for name in old.keys() - new.keys():
+            if _is_ours(folder / name, old[name]):
+                (folder / name).unlink()
         record(new)
-    return [folder / name for name in contents]

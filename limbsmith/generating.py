@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import InitVar, dataclass, field, replace
 from os import PathLike
 from pathlib import Path
 
@@ -16,24 +16,30 @@ from generator.portable.library import make_portable_library
 from generator.settings import PROFILES, Settings, given_settings, resolve
 from generator.sources import Sources
 from generator.targets import PORTABLE, Target, find_target
-from limbsmith.folder import write_folder
+from limbsmith.folder import require_folder, write_folder
 
 StrPath = str | PathLike[str]
 
 
 @dataclass(frozen=True)
 class Request:
-    """One library, as a user names it."""
+    """One library, as a user names it. `config` is read once, as it may be a pipe."""
 
     target: str
     settings: Mapping[str, object] = field(default_factory=dict)
-    config: Path | None = None
+    config: InitVar[Path | None] = None
     prime: str | None = None
+
+    def __post_init__(self, config: Path | None) -> None:
+        object.__setattr__(self, "settings", given_settings(config, self.settings))
+
+    def with_settings(self, **settings: object) -> Request:
+        return replace(self, settings={**self.settings, **settings})
 
     def resolve(self) -> tuple[Target, Settings, Prime | None]:
         target = find_target(self.target)
         prime = None if self.prime is None else parse_prime(self.prime)
-        return target, resolve(target, self.config, self.settings), prime
+        return target, resolve(target, None, self.settings), prime
 
     def library(self, memo: Memo | None = None) -> Library:
         """A chip's. Whatever needs machine code asks for this, and so refuses `portable`.
@@ -41,7 +47,7 @@ class Request:
         Unless a profile is given, a smaller one stands in where the chip's own does not fit.
         """
         target, settings, prime = self.resolve()
-        given, memo = given_settings(self.config, self.settings), {} if memo is None else memo
+        given, memo = self.settings, {} if memo is None else memo
 
         def make(choice: Mapping[str, object]) -> Library:
             return make_library(target, resolve(target, None, {**choice, **given}), prime, memo)
@@ -50,8 +56,11 @@ class Request:
             from limbsmith.budget import fit  # the emulators are slow to import
 
             return fit(make, given, curves=not prime)
-        *larger, smallest = [*PROFILES][[*PROFILES].index(settings.profile) :]
-        for profile in [] if "profile" in given else larger:
+        if "profile" in given:
+            return make({})
+        profiles = list(PROFILES)
+        *larger, smallest = profiles[profiles.index(settings.profile) :]
+        for profile in larger:
             with suppress(TooLarge):
                 if (library := make({"profile": profile})).fits_whole:
                     return library
@@ -60,11 +69,28 @@ class Request:
     def pinned(self, library: Library) -> Request:
         """With all that was chosen for `library` given, and no budget left to search for."""
         chosen = library.settings.model_dump() | {"max_flash": None, "max_ram": None}
-        return replace(self, settings=chosen)
+        return self.with_settings(**chosen)
 
     def sources(self) -> Sources:
         target, settings, prime = self.resolve()
         return make_portable_library(settings, prime) if target == PORTABLE else self.library()
+
+    def write(self, folder: Path) -> Sources:
+        require_folder(folder, "a library", "src/limbsmith.h")
+        library = self.sources()
+        write_folder(folder, library.files)
+        return library
+
+
+def _generate(
+    target: str,
+    out: StrPath,
+    config: StrPath | None,
+    settings: Mapping[str, object] | None,
+    prime: str | None = None,
+) -> list[Path]:
+    request = Request(target, settings or {}, Path(config) if config else None, prime)
+    return [Path(out, name) for name in request.write(Path(out)).files]
 
 
 def generate(
@@ -74,13 +100,12 @@ def generate(
     config: StrPath | None = None,
     settings: Mapping[str, object] | None = None,
 ) -> list[Path]:
-    """Write the FourQ library for a chip into the folder `out`, and return its files.
+    """Write the library for a chip into the folder `out`, and return its files.
 
     `settings` override those of the `config` file. Raises InputError, having changed nothing, if
     they are wrong or if the folder holds a file of one of these names that is not limbsmith's.
     """
-    request = Request(target, settings or {}, Path(config) if config else None)
-    return write_folder(Path(out), request.sources().files)
+    return _generate(target, out, config, settings)
 
 
 def generate_field(
@@ -92,5 +117,4 @@ def generate_field(
     settings: Mapping[str, object] | None = None,
 ) -> list[Path]:
     """As `generate`, but for arithmetic modulo a prime such as "2^130-5"."""
-    request = Request(target, settings or {}, Path(config) if config else None, prime)
-    return write_folder(Path(out), request.sources().files)
+    return _generate(target, out, config, settings, prime)

@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-import io
-
-import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -67,10 +64,3 @@ def plot(finding: Finding) -> Figure:
     where = f"simulated {recording.device.image.target.name}, {recording.model.meaning}"
     figure.suptitle(f"{finding.row.name}: {recording.test.label} ({where})", fontsize=11)
     return figure
-
-
-def svg(figure: Figure) -> str:
-    """The same bytes for the same figure."""
-    with matplotlib.rc_context({"svg.hashsalt": "limbsmith", "svg.fonttype": "none"}):
-        figure.savefig(text := io.StringIO(), format="svg", metadata={"Date": None})
-    return text.getvalue()

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import io
 from collections import defaultdict
 from collections.abc import Iterable
 from concurrent.futures import ProcessPoolExecutor
@@ -10,15 +9,17 @@ from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
 
+from matplotlib.figure import Figure as Canvas
+
 from generator.errors import InputError, TooLarge
 from generator.pipeline import Memo
 from generator.settings import FEATURES, PROFILES
 from generator.sources import render
 from generator.targets import MAIN_TARGETS, TARGETS
-from limbsmith.bench import Figure, energy, linked_size, measure, run_operation
-from limbsmith.folder import write_file
+from limbsmith.bench import Figure, figure, linked_size, measure, run_operation
+from limbsmith.folder import require_writable, write_file
 from limbsmith.generating import Request
-from limbsmith.peers import peer_for
+from limbsmith.svg import svg
 from verify.firmware import Firmware
 from verify.protocols.fourq import FUNCTIONS
 
@@ -76,17 +77,13 @@ class Job:
 
 
 def _paper_rows(firmware: Firmware) -> dict[str, Figure]:
-    target, settings = firmware.library.target, firmware.settings
     figures = {name: measure(firmware, name) for name in ROWS if "ephemeral" not in name}
     for size in "", "64":
         names = f"fourq_public_key{size}", f"fourq_ecdh{size}"
         key, exchange = measure(firmware, names[0]), figures[names[1]]
-        name, cycles = f"ephemeral{size}", key.cycles + exchange.cycles
-        figures[name] = Figure(
-            *(target.name, name, cycles, max(key.stack, exchange.stack)),
-            *(linked_size(firmware, *names), energy(target, cycles)),
-            *peer_for(target, settings, name),
-        )
+        name = f"ephemeral{size}"
+        cycles, stack = key.cycles + exchange.cycles, max(key.stack, exchange.stack)
+        figures[name] = figure(firmware, name, cycles, stack, linked_size(firmware, *names))
     return figures
 
 
@@ -100,26 +97,17 @@ def _operations(firmware: Firmware) -> dict[str, Figure]:
     }
 
 
-def run_jobs(jobs: Iterable[Job], memo: Memo | None = None) -> list[Build | None]:
-    """Of one chip. None stands for a library that does not fit it."""
-    builds: list[Build | None] = []
-    memo = {} if memo is None else memo
-    for job in jobs:
-        try:
-            firmware = Firmware(job.request.library(memo))
-        except TooLarge:
-            builds.append(None)
-            continue
-        figures = (_operations if job.operations else _paper_rows)(firmware)
-        settings = firmware.settings
-        builds.append(Build(job.request.target, settings.profile, settings.lookup, figures))
-    return builds
+def _run(job: Job, memo: Memo) -> Build | None:
+    """None stands for a library that does not fit its chip."""
+    try:
+        firmware = Firmware(job.request.library(memo))
+    except TooLarge:
+        return None
+    figures = (_operations if job.operations else _paper_rows)(firmware)
+    return Build(job.request.target, firmware.settings.profile, firmware.settings.lookup, figures)
 
 
 def draw(builds: list[Build]) -> str:
-    import matplotlib
-    from matplotlib.figure import Figure as Canvas
-
     canvas = Canvas(figsize=(10, 3.4), layout="constrained")
     for axes, target in zip(canvas.subplots(1, len(MAIN_TARGETS)), MAIN_TARGETS, strict=True):
         own = [build for build in builds if build.target == target]
@@ -135,10 +123,7 @@ def draw(builds: list[Build]) -> str:
         axes.set(title=f"{target}, {own[0].lookup}", xlabel="flash, kB", ylabel="million cycles")
         axes.set(xlim=(0, 1.2 * right), ylim=(0, 1.15 * top))
         axes.grid(alpha=0.3)
-    text = io.StringIO()
-    with matplotlib.rc_context({"svg.hashsalt": "limbsmith", "svg.fonttype": "none"}):
-        canvas.savefig(text, format="svg", metadata={"Date": None, "Creator": MARK})
-    return text.getvalue()
+    return svg(canvas, Creator=MARK)
 
 
 def jobs_of(target: str) -> dict[tuple[str, str], Job]:
@@ -163,14 +148,16 @@ Sections = dict[str, dict[str, Build | None]]
 
 
 def measure_jobs(jobs: dict[tuple[str, str], Job], memo: Memo | None = None) -> Sections:
-    sections = defaultdict[str, dict[str, Build | None]](dict)
-    for (section, title), build in zip(jobs, run_jobs(jobs.values(), memo), strict=True):
-        sections[section][title] = build
+    """Of one chip."""
+    sections: Sections = defaultdict(dict)
+    memo = {} if memo is None else memo
+    for (section, title), job in jobs.items():
+        sections[section][title] = _run(job, memo)
     return sections
 
 
 def page_text(measured: Iterable[Sections], plot: str) -> str:
-    sections = defaultdict[str, dict[str, Build | None]](dict)
+    sections: Sections = defaultdict(dict)
     for name, builds in chain.from_iterable(map(dict.items, measured)):
         sections[name] |= builds
     tables, profiles = sections.pop("compared", {}), sections.pop("profiles", {}).values()
@@ -184,6 +171,7 @@ def write_page(page: Path) -> None:
     for path in page, (plot := page.with_suffix(".svg")):
         if path.exists() and not (path.is_file() and MARK.encode() in path.read_bytes()[:2000]):
             raise InputError(f"{path} was not written by limbsmith: choose another name")
+    require_writable(page)
     with ProcessPoolExecutor() as pool:
         measured = list(pool.map(measure_jobs, map(jobs_of, TARGETS)))
     profiles = [build for each in measured for build in each["profiles"].values() if build]

@@ -5,6 +5,7 @@ same timing rules as ours. FourQ's all use a comb of 80 points.
 """
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 from generator.settings import Settings
@@ -21,45 +22,40 @@ class Peer:
     cycles: dict[str, int]
 
 
-_M4_FIELD = {"fp_mul": 136, "fp_sqr": 137, "fp2_mul": 310, "fp2_sqr": 184}
 _ON_A_COMB = ("fourq_mul_base", "ephemeral64", "ephemeral", "schnorrq_keypair", "schnorrq_sign")
 
 
-def _fourq(*cycles: int) -> dict[str, int]:
-    names = (
-        "fourq_mul",
-        "fourq_mul_base",
-        "fourq_ecdh64",
-        "fourq_ecdh",
-        "ephemeral64",
-        "ephemeral",
-    )
-    return {name: n for name, n in zip(names, cycles, strict=False) if n}
+def _named(names: str, *cycles: int) -> dict[str, int]:
+    """A figure of 0 is one that the peer does not have."""
+    return {name: n for name, n in zip(names.split(), cycles, strict=False) if n}
 
 
-def _signing(stem: str, *cycles: int) -> dict[str, int]:
-    steps = zip(("keypair", "sign", "verify"), cycles, strict=True)
-    return {f"{stem}_{step}": n for step, n in steps if n}
+_field = partial(_named, "fp_mul fp_sqr fp2_mul fp2_sqr")
+_fourq = partial(_named, "fourq_mul fourq_mul_base fourq_ecdh64 fourq_ecdh ephemeral64 ephemeral")
+_schnorrq = partial(_named, "schnorrq_keypair schnorrq_sign schnorrq_verify")
+_ed25519 = partial(_named, "ed25519_keypair ed25519_sign ed25519_verify")
 
 
 # By core, and by lookup where that matters. Where two have a figure, the first stands.
 _PEERS: dict[tuple[str, str | None], list[Peer]] = {
     ("cortex-m4", "direct"): [
         Peer("FourQlib", "measured", _fourq(442003, 229850, 466215, 507344, 696169, 737436)),
-        Peer("FourQlib", "measured", _signing("schnorrq", 242320, 345818, 579248)),
+        Peer("FourQlib", "measured", _schnorrq(242320, 345818, 579248)),
     ],
     ("cortex-m4", "scan"): [Peer("FourQlib", "measured", _fourq(623326, 438610, 0, 709438))],
     ("cortex-m4", None): [
-        Peer("FourQlib", "measured", _M4_FIELD | {"fourq_protected_ecdh": 1157511}),
+        Peer(
+            "FourQlib", "measured", _field(136, 137, 310, 184) | {"fourq_protected_ecdh": 1157511}
+        ),
         Peer("Lenngren", "measured", {"x25519": 537321, "fp25519_mul": 165, "fp25519_sqr": 109}),
         Peer("sca25519", "measured", {"x25519_ephemeral": 852225, "x25519_static": 2169000}),
-        Peer("the best known", "published", _signing("ed25519", 200000, 240000, 720000)),
+        Peer("the best known", "published", _ed25519(200000, 240000, 720000)),
     ],
     ("mega", "direct"): [Peer("microFourQ", "measured", _fourq(6642209, 3150125, 0, 7361154))],
     ("mega", None): [
-        Peer("microFourQ", "measured", dict(zip(_M4_FIELD, (1558, 1031, 5734, 3593), strict=True))),
+        Peer("microFourQ", "measured", _field(1558, 1031, 5734, 3593)),
         Peer("Düll et al.", "published", {"x25519": 13900397}),
-        Peer("Hutter and Schwabe", "published", _signing("ed25519", 0, 23216241, 32634713)),
+        Peer("Hutter and Schwabe", "published", _ed25519(0, 23216241, 32634713)),
     ],
     ("xmega", "direct"): [
         Peer(
@@ -72,7 +68,7 @@ _PEERS: dict[tuple[str, str | None], list[Peer]] = {
         )
     ],
     ("cpux", None): [
-        Peer("microFourQ", "measured", dict(zip(_M4_FIELD, (1030, 939, 3661, 2422), strict=True))),
+        Peer("microFourQ", "measured", _field(1030, 939, 3661, 2422)),
         Peer("Düll et al.", "published", {"x25519": 5301792}),
     ],
 }
@@ -81,14 +77,12 @@ _WITH_16_BIT_MULTIPLIER = Peer("Düll et al.", "published", {"x25519": 7933296})
 _WITH_RANDOMIZED_TABLE = Peer("FourQlib", "published", {"fourq_protected_ecdh": 2600000})
 
 
-def peer_for(
-    target: Target, settings: Settings, operation: str
-) -> tuple[str, int, str] | tuple[None, None, None]:
-    """The name, figure and kind of a peer with the same core, lookup and size of table."""
+def peer_for(target: Target, settings: Settings, operation: str) -> Peer | None:
+    """One with a figure for it, on the same core and with the same lookup and size of table."""
     peers = [_WITH_16_BIT_MULTIPLIER] * (target.core == "cpux" and settings.multiplier == 16)
     peers += [_WITH_RANDOMIZED_TABLE] * (target.core == "cortex-m4" and settings.randomize_table)
     peers += _PEERS.get((target.core, settings.lookup), []) + _PEERS.get((target.core, None), [])
     for peer in peers:
         if operation in peer.cycles and (settings.comb == (5, 5) or operation not in _ON_A_COMB):
-            return peer.name, peer.cycles[operation], peer.kind
-    return None, None, None
+            return peer
+    return None

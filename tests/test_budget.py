@@ -3,11 +3,32 @@
 import re
 
 import pytest
-from support import FR5969, M4, MEMOS, cli, library
+from in_process import limbsmith
+from support import EVERYTHING, FR5969, M4, MEMOS, firmware, library
 
 from generator.errors import InputError
-from limbsmith.budget import COMBS, measure
+from limbsmith import budget
+from limbsmith.bench import run_operation
+from limbsmith.budget import COMBS, measure, other_runs
 from limbsmith.generating import Request
+from verify.firmware import Firmware
+from verify.protocol import OK
+from verify.protocols.hardened import VERIFIED
+
+LINKED = {}
+
+
+@pytest.fixture(autouse=True)
+def each_choice_is_linked_once(monkeypatch):
+    """A budget changes no code, so libraries that differ only in theirs share an image."""
+
+    def shared(made):
+        chosen = made.settings.model_copy(update={"max_flash": None, "max_ram": None})
+        if (key := (made.prime, chosen)) not in LINKED:
+            LINKED[key] = Firmware(made)
+        return LINKED[key]
+
+    monkeypatch.setattr(budget, "Firmware", shared)
 
 
 def fitted(prime=None, **settings):
@@ -37,9 +58,25 @@ def test_the_error_gives_the_smallest_that_exists():
     assert fitted(max_flash=smallest, profile="small", endomorphisms=False).measured[0] == smallest
 
 
+def test_the_stack_is_that_of_every_function_in_the_header():
+    built = firmware(M4, features=EVERYTHING)
+    runs = dict(other_runs(built))
+    assert {*runs, *built.operations} == set(built.library.interface)
+    assert all(run.value == (VERIFIED if "hardened" in x else OK) for x, run in runs.items())
+
+
+def test_a_hardened_check_counts_though_it_is_no_operation():
+    made = library(M4, features="schnorrq")
+    built = budget.Firmware(made)
+    deepest = max(run_operation(built, x).stack for x in built.operations if x != "self_test")
+    assert (
+        measure(made).stack == dict(other_runs(built))["schnorrq_verify_hardened"].stack > deepest
+    )
+
+
 def test_the_command_reports_its_choice(tmp_path):
     options = ("--prime", "2^89-1", "--target", M4, "--out", tmp_path, "--set", "max_flash=9000")
-    assert re.search(r"takes \d+ B of flash .* profile=fast", cli("field", *options).stdout)
+    assert re.search(r"takes \d+ B of flash .* profile=fast", limbsmith("field", *options).stdout)
 
 
 @pytest.mark.parametrize("value", ["32K", "-1", "0", "1e4", "32,768", True, 1.5])

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from generator.errors import InputError
-from limbsmith.folder import MANIFEST, write_folder
+from limbsmith.folder import MANIFEST, require_folder, require_replaceable, write_folder
 
 FILES = {"src/a.c": "a", "b.md": "b"}
 
@@ -64,3 +64,29 @@ def test_a_file_in_the_folders_place(tmp_path):
     with pytest.raises(InputError, match="cannot write"):
         write_folder(tmp_path / "out", FILES)
     assert contents(tmp_path) == {"out": "theirs"}
+
+
+def test_a_link_to_nowhere_is_not_ours(tmp_path):
+    (tmp_path / "b.md").symlink_to("elsewhere")
+    with pytest.raises(InputError, match="not written by limbsmith"):
+        write_folder(tmp_path, FILES)
+
+
+def test_a_folder_serves_another_kind_only_once_it_is_emptied(tmp_path):
+    write_folder(tmp_path, {"b.md": "b"})
+    require_folder(tmp_path, "a note", "b.md")
+    with pytest.raises(InputError, match="something other than a program"):
+        require_folder(tmp_path, "a program", "a.c")
+    (tmp_path / "b.md").unlink()
+    require_folder(tmp_path, "a program", "a.c")
+
+
+def test_an_edit_and_a_loop_of_links_are_found_before_the_work(tmp_path):
+    write_folder(tmp_path, FILES)
+    require_replaceable(tmp_path, *FILES, "new.c")
+    (tmp_path / "b.md").write_text("edited")
+    with pytest.raises(InputError, match="was edited"):
+        require_replaceable(tmp_path, *FILES)
+    (tmp_path / "loop").symlink_to("loop")
+    with pytest.raises(InputError, match="cannot write"):
+        require_folder(tmp_path / "loop", "a note", "b.md")

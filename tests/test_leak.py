@@ -2,22 +2,22 @@
 
 import csv
 import json
-import sys
 from dataclasses import replace
 from functools import cache
 
 import numpy as np
 import pytest
 import trsfile
+from in_process import limbsmith
 from scipy import stats
 from support import ISAS, M4, MEGA, ROOT, library
 
 from generator.errors import InputError
 from generator.targets import TARGETS
-from limbsmith import cli, leakage
+from limbsmith import leakage, leakage_report
 from limbsmith.folder import write_folder
 from verify.errors import Fault
-from verify.lab import recording as recordings
+from verify.lab import terms
 from verify.lab.campaign import Campaign, open_campaign
 from verify.lab.cores import Model
 from verify.lab.cpa import run_cpa
@@ -28,7 +28,7 @@ from verify.lab.subjects import Subject, random_strings
 from verify.lab.tvla import TvlaJob, run_tvla
 from verify.toolchain import Objects
 
-POINT, KEY, CPA = recordings.Test
+POINT, KEY, CPA = terms.Test
 # It masks the key's first byte, which is in the open only in the input region. PLANT adds a line.
 TOY = """#include <stddef.h>
 #include <stdint.h>
@@ -153,8 +153,8 @@ def findings(row):
 )
 def test_the_published_rows_and_their_controls(row):
     for finding in findings(row):
-        assert finding.result.leaks == (row == "fourq-none"), leakage.line(finding)
-        assert row == "fourq-none" or finding.control.leaks, leakage.line(finding)
+        assert finding.result.leaks == (row == "fourq-none"), leakage_report.line(finding)
+        assert row == "fourq-none" or finding.control.leaks, leakage_report.line(finding)
 
 
 def test_nothing_leaks_in_the_whole_call_but_the_input_and_the_output():
@@ -175,7 +175,7 @@ def test_address_randomisation_hides_the_swap_bit():
 def test_a_result_does_not_count_without_its_control():
     good = findings("fourq-all")[0]
     bad = Finding(good.row, good.result, [], control=good.result)
-    assert good.passed and not bad.passed and "does not count" in leakage.line(bad)
+    assert good.passed and not bad.passed and "does not count" in leakage_report.line(bad)
 
 
 def test_cpa_recovers_the_digit_from_distances_and_through_noise():
@@ -194,20 +194,17 @@ def test_workers_give_the_same_sums():
 
 
 @pytest.fixture
-def leak(monkeypatch, capsys, tmp_path):
+def leak(monkeypatch, tmp_path):
     """The command, in this process and on the library that is built already."""
 
     def run(*arguments):
         def built(request, conditions, rows):
-            request.resolve()
             monkeypatch.setattr(laboratory(), "conditions", conditions)
             return {"fourq-protected": laboratory()}
 
         monkeypatch.setattr(leakage, "laboratories", built)
-        monkeypatch.setattr(sys, "argv", ["limbsmith", "leak", "--jobs=1", "--seed=1", *arguments])
-        with pytest.raises(SystemExit) as ended:
-            cli.main()
-        return ended.value.code, "".join(capsys.readouterr())
+        done = limbsmith("leak", "--jobs=1", "--seed=1", *arguments)
+        return done.returncode, done.stdout + done.stderr
 
     monkeypatch.chdir(tmp_path)
     return run
@@ -266,7 +263,7 @@ ONE = "fourq-none", "--test=point"
         (["--noise=nan"], "--noise"),
         (["--target=z80"], "unknown target"),
         (["--out=library"], "other than a leakage report"),
-        (["--out=notes"], "other than a leakage report"),
+        (["--out=notes"], "not written by limbsmith"),
         (["--out=notes/report.md"], "cannot write"),
         (["--export=a.npy"], "one test of one row"),
         ([*ONE, "--export=a.txt"], ".npy or .trs"),

@@ -7,7 +7,8 @@ import subprocess
 import sys
 
 import pytest
-from support import ISAS, M4, cli, firmware, library, schedule_file
+from in_process import limbsmith
+from support import FR5969, ISAS, M4, firmware, library, schedule_file
 
 from generator.errors import InputError
 from limbsmith import tune as tuner
@@ -41,6 +42,7 @@ def test_a_winner_is_faster_in_the_emulator(slow, tmp_path):
 
 
 def test_a_run_repeats_exactly_on_any_number_of_cores(slow, tmp_path, monkeypatch):
+    monkeypatch.setattr(tuner, "_verify", lambda *_: None)  # it has no say in what is written
     run(slow, tmp_path / "a.toml", kernel=None)
     monkeypatch.setattr(multiprocessing, "cpu_count", lambda: 1)
     run(slow, tmp_path / "b.toml", kernel=None)
@@ -55,6 +57,20 @@ def test_a_better_schedule_is_never_replaced(slow, tmp_path):
     kept = out.read_text()
     assert not run(slow, out, steps=1).written
     assert out.read_text() == kept
+
+
+def test_what_was_found_for_another_kernel_stays(slow, tmp_path):
+    run(slow, out := tmp_path / "a.toml", steps=1)
+    table = out.read_text().partition("\n\n")[2]
+    assert run(Request(M4, prime=PRIME), out, "field_add", steps=1).written
+    assert table.startswith("[kernel.field_mul]") and table in out.read_text()
+
+
+def test_another_chips_schedule_is_refused_before_the_search(slow, tmp_path, monkeypatch):
+    run(slow, out := tmp_path / "a.toml", steps=1)
+    monkeypatch.delattr(tuner, "Search")
+    with pytest.raises(InputError, match="choose another --out"):
+        run(Request(FR5969, prime="2^89-1"), out)
 
 
 @pytest.mark.parametrize("tuned_first", [True, False])
@@ -137,8 +153,8 @@ def test_explain_accounts_for_every_cycle(target):
 
 
 def test_explain_profiles_a_whole_operation():
-    done = cli("explain", "--target", M4, "ls_fourq_ecdh")
+    done = limbsmith("explain", "--target", M4, "ls_fourq_ecdh")
     assert re.search(rf"total +{run_operation(firmware(M4), 'fourq_ecdh').cycles:,}", done.stdout)
     assert done.stdout.index("ls_fourq_add ") < done.stdout.index("ls_fourq_decode")
-    wrong = cli("explain", "--target", M4, "--prime", PRIME, "field_mull")
+    wrong = limbsmith("explain", "--target", M4, "--prime", PRIME, "field_mull")
     assert wrong.returncode == 2 and "did you mean field_mul" in wrong.stderr

@@ -43,6 +43,13 @@ class Build(Chip):
     def kernel(self, name: str) -> Kernel:
         return self.library.programs[name].kernel
 
+    def is_private(self, name: str) -> bool:
+        return name in self.library.programs and self.kernel(name).private
+
+    def entry(self, name: str) -> str:
+        """What C can call for a kernel or a public function: see `Sources.entries`."""
+        return f"call_{name}" if self.is_private(name) else name
+
     def run_kernel(
         self,
         name: str,
@@ -66,21 +73,18 @@ class Build(Chip):
         one = Buffer.output(max((shape.size for shape in common), default=0), offset)
         for parameter in kernel.parameters:
             value = () if isinstance(parameter, Output) else next(given)
-            if isinstance(value, int) or isinstance(parameter, Count):
-                assert isinstance(value, int)
+            if isinstance(value, int):
                 arguments.append(value)
                 continue
-            shape, reads = parameter.shape, isinstance(parameter, Input)
-            buffer = (
-                one
-                if parameter.name in shared
-                else Buffer.output(shape.size, misalign * (not shape.aligned))
-            )
-            if reads:
+            assert not isinstance(parameter, Count)
+            shape = parameter.shape
+            own = Buffer.output(shape.size, 0 if shape.aligned else misalign)
+            buffer = one if parameter.name in shared else own
+            if isinstance(parameter, Input):
                 buffer.data = pack(shape, value) + buffer.data[shape.size :]
                 buffer.writable = buffer is one
             arguments.append(buffer)
-        entry = "call_" * kernel.private + name
+        entry = self.entry(name)
         run = self.call(entry, *arguments, interrupts=interrupts)
         if kernel.private:
             del run.profile[self.symbol(entry)]
@@ -111,10 +115,8 @@ class Firmware(Build):
     ) -> None:
         """With `hooked`, the library calls the harness's watchdog."""
         self.hooked = hooked
-        flags = [
-            *flags,
-            *[f"-D{library.settings.prefix.upper()}_WATCHDOG_HOOK=harness_watchdog"] * hooked,
-        ]
+        if hooked:
+            flags = [*flags, f"-D{library.settings.prefix.upper()}_WATCHDOG_HOOK=harness_watchdog"]
         whole = library.with_entries()
         self.objects = Objects(library.target, whole.files | HARNESS, compiler, flags)
         self._roots, self._gap = entry_points(whole), gap

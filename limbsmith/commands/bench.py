@@ -19,6 +19,7 @@ from limbsmith.commands.options import (
     Sets,
     console,
     firmwares,
+    requests_for,
 )
 
 
@@ -48,7 +49,7 @@ def bench(
         write_page(page)
         return
     figures = []
-    for firmware in firmwares(target, sets, config, prime, compiler, watchdog):
+    for firmware in firmwares(requests_for(target, sets, config, prime), compiler, watchdog):
         figures += (measured := benchmark.bench(firmware))
         if not as_json:
             console.print(tables.figures(firmware.library, measured), soft_wrap=False)

@@ -6,14 +6,7 @@ from typing import Annotated
 
 import typer
 
-from limbsmith.commands.options import (
-    AnyPrime,
-    Config,
-    Sets,
-    Target,
-    console,
-    parse_sets,
-)
+from limbsmith.commands.options import AnyPrime, Config, Sets, Target, console, parse_sets
 from limbsmith.generating import Request
 
 
@@ -24,7 +17,7 @@ def explain(
     config: Config = None,
     sets: Sets = None,
 ) -> None:
-    """Show where the cycles go."""
+    """Show where the cycles of a kernel or of a public function go."""
     from limbsmith import tables
     from limbsmith.bench import run_operation
     from limbsmith.explain import explain as examine

@@ -7,22 +7,13 @@ from typing import Annotated
 
 import typer
 
-from limbsmith.commands.options import (
-    Config,
-    Out,
-    Sets,
-    Target,
-    console,
-    parse_sets,
-)
-from limbsmith.folder import write_folder
+from limbsmith.commands.options import Config, Out, Sets, Target, console, parse_sets
 from limbsmith.generating import Request
 
 
 def _write(request: Request, out: Path) -> None:
-    library = request.sources()
-    files = write_folder(out, library.files)
-    console.print(f"Wrote {len(files)} files for {request.target} to {out}")
+    library = request.write(out)
+    console.print(f"Wrote {len(library.files)} files for {request.target} to {out}")
     if library.measured:
         console.print(f"The fastest that fits takes {library.footprint}.")
     elif library.settings.profile != request.resolve()[1].profile:

@@ -2,10 +2,6 @@
 
 from __future__ import annotations
 
-import math
-import shlex
-import sys
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
@@ -13,23 +9,21 @@ import typer
 
 from generator.errors import InputError
 from limbsmith.commands.campaigns import CORES, Jobs, Progress, Scheduler
-from limbsmith.commands.options import Compiled, Compiler, Config, Sets, Target, console, parse_sets
+from limbsmith.commands.options import (
+    Compiled,
+    Compiler,
+    Config,
+    Sets,
+    Target,
+    command_line,
+    console,
+    parse_sets,
+)
 from limbsmith.generating import Request
+from verify.lab.terms import Model, Test
 
 MIN_TRACES, MAX_TRACES = 16, 100_000_000  # the sums stay exact in a double up to there
 MAX_NOISE = 500
-
-
-# The laboratory has these two as well, and is slow to import.
-class Model(StrEnum):
-    hw = "hw"
-    hd = "hd"
-
-
-class Test(StrEnum):
-    point = "point"
-    key = "key"
-    cpa = "cpa"
 
 
 def leak(
@@ -63,33 +57,31 @@ def leak(
     compiler: Compiled = Compiler.clang,
 ) -> None:
     """Simulate power traces, and run TVLA and CPA on them. The same command resumes a run."""
-    from limbsmith import leakage
-    from verify.lab import cores, recording
+    from limbsmith import leakage, leakage_report
+    from limbsmith.reports import require_report_folder
     from verify.lab.campaign import open_campaign
     from verify.lab.experiments import Conditions, choose_rows
     from verify.lab.export import SIMULATED
 
-    if math.isnan(noise):
-        raise InputError("--noise must be a number")
-    rows = choose_rows(experiments or ["fourq"], map(recording.Test, test or []))
+    rows = choose_rows(experiments or ["fourq"], test or [])
     request = Request(target, parse_sets(sets), config)
-    conditions = Conditions(cores.Model(model), noise, traces, seed, compiler.value)
+    request.resolve()
+    conditions = Conditions(model, noise, traces, seed, compiler.value)
     if export:
         if scheduler:
             raise InputError("--export records on this machine, so it takes no --scheduler")
         written = leakage.export(export, request, conditions, rows, Progress())
         console.print(f"Wrote {' and '.join(map(str, written))}. {SIMULATED}")
         return
-    leakage.require_report_folder(out)
+    require_report_folder(out, "a leakage report", leakage_report.RESULTS)
     with open_campaign(out, jobs, scheduler, Progress()) as campaign:
         laboratories, findings = leakage.laboratories(request, conditions, rows), []
         console.print(f"{target}, {conditions.model.meaning}. {SIMULATED}")
         for row in rows:
             for finding in laboratories[row.subject.feature].run(campaign, row):
                 findings.append(finding)
-                console.print(leakage.line(finding), style="" if finding.passed else "red")
-        command = f"limbsmith {shlex.join(sys.argv[1:])}"
-        report = leakage.write_report(out, command, laboratories, findings)
+                console.print(leakage_report.line(finding), style="" if finding.passed else "red")
+        report = leakage_report.write_report(out, command_line(), laboratories, findings)
         campaign.forget()
     failed = sum(not finding.passed for finding in findings)
     console.print(f"{len(findings) - failed} as expected, {failed} not. See {report}")

@@ -1,9 +1,11 @@
-"""The options that commands share."""
+"""The options that commands share, and what they make of them."""
 
 from __future__ import annotations
 
+import shlex
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -34,7 +36,9 @@ Config = Annotated[Path | None, typer.Option(help="A TOML file of settings.")]
 Sets = Annotated[
     list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="A setting. Repeat at will.")
 ]
-AnyPrime = Annotated[str | None, typer.Option(help="Take this prime's field instead of FourQ.")]
+AnyPrime = Annotated[
+    str | None, typer.Option(help="Take this prime's field instead of the curves.")
+]
 Compiled = Annotated[Compiler, typer.Option(help="The bundled Clang at -Os, or your GCC at -O2.")]
 
 
@@ -45,25 +49,40 @@ def parse_sets(pairs: list[str] | None) -> dict[str, object]:
     return {key.strip(): value for key, value in (pair.split("=", 1) for pair in pairs or [])}
 
 
-def firmwares(
-    target: str | None,
-    sets: list[str] | None,
-    config: Path | None,
-    prime: str | None,
-    compiler: Compiler,
-    hooked: bool = False,
-) -> Iterator[Firmware]:
-    """A missing emulator stops a run only if its chip was asked for by name."""
-    from verify.firmware import Firmware  # the emulators are slow to import
-
+def requests_for(
+    target: str | None, sets: list[str] | None, config: Path | None, prime: str | None
+) -> list[Request]:
+    """For that chip, or for one of each ISA. All are checked before any is built."""
     names = MAIN_TARGETS if target is None else (target,)
-    requests = [Request(name, parse_sets(sets), config, prime) for name in names]
+    first = Request(names[0], parse_sets(sets), config, prime)
+    requests = [replace(first, target=name) for name in names]
     for request in requests:
         request.resolve()
+    return requests
+
+
+def firmwares(
+    requests: Sequence[Request], compiler: Compiler, hooked: bool = False
+) -> Iterator[Firmware]:
+    """A chip whose emulator or compiler is missing is left out, unless no chip remains."""
+    from verify.firmware import Firmware  # the emulators are slow to import
+
+    missing = 0
     for request in requests:
         try:
             yield Firmware(request.library(), compiler.value, hooked=hooked)
         except ToolError as error:
-            if target:
+            if (missing := missing + 1) == len(requests):
                 raise
             print(f"{request.target} is left out: {error}", file=sys.stderr)
+
+
+def command_line() -> str:
+    """The command that is running, as a shell takes it."""
+    return shlex.join(["limbsmith", *sys.argv[1:]])
+
+
+def exit_if_failed(failures: int) -> None:
+    if failures:
+        console.print(f"To repeat: {command_line()}")
+        raise typer.Exit(1)

@@ -6,9 +6,7 @@ from rich.table import Table
 
 from generator.settings import resolve
 from generator.targets import KIB, PORTABLE, TARGETS
-from limbsmith.commands.options import (
-    console,
-)
+from limbsmith.commands.options import console
 
 
 def targets() -> None:

@@ -10,14 +10,7 @@ from typing import Annotated
 
 import typer
 
-from limbsmith.commands.options import (
-    AnyPrime,
-    Config,
-    Sets,
-    Target,
-    console,
-    parse_sets,
-)
+from limbsmith.commands.options import AnyPrime, Config, Sets, Target, console, parse_sets
 from limbsmith.generating import Request
 
 PROGRESS_SECONDS = 3

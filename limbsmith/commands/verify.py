@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import shlex
-import sys
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated
@@ -20,11 +18,13 @@ from limbsmith.commands.options import (
     Config,
     Sets,
     console,
+    exit_if_failed,
     firmwares,
-    parse_sets,
+    requests_for,
 )
-from limbsmith.generating import Request
 from verify.errors import Unobservable
+
+MAX_EXAMPLES = 1_000_000
 
 
 def verify(
@@ -33,7 +33,9 @@ def verify(
     config: Config = None,
     sets: Sets = None,
     compiler: Compiled = Compiler.clang,
-    examples: Annotated[int, typer.Option(min=2, help="Inputs to draw for each kernel.")] = 40,
+    examples: Annotated[
+        int, typer.Option(min=2, max=MAX_EXAMPLES, help="Inputs to draw for each kernel.")
+    ] = 40,
     seed: Annotated[int, typer.Option(help="Draws other inputs.")] = 0,
     elf: Annotated[
         Path | None, typer.Option(help="Check the library's functions in your own linked image.")
@@ -51,17 +53,19 @@ def verify(
     from verify.host import UNSEEN, HostBuild
     from verify.protocols import OPERATIONS
 
-    passed = failed = 0
-    chips: Iterable[Chip] = firmwares(target, sets, config, prime, compiler)
-    request = Request(target or "", parse_sets(sets), config, prime)
-    if elf:
-        if target in (None, PORTABLE.name) or prime:
-            raise InputError("--elf needs the chip's --target, and takes no --prime")
-        chips = [load_foreign(elf, *request.resolve()[:2], stub or ())]
-    elif stub:
+    if elf and (target in (None, PORTABLE.name) or prime):
+        raise InputError("--elf needs the chip's --target, and takes no --prime")
+    if stub and not elf:
         raise InputError("--stub is for --elf")
+    requests = requests_for(target, sets, config, prime)
+    chips: Iterable[Chip]
+    if elf:
+        chips = [load_foreign(elf, *requests[0].resolve()[:2], stub or ())]
     elif target == PORTABLE.name:
-        chips = [HostBuild(request.sources(), compiler.value)]
+        chips = [HostBuild(requests[0].sources(), compiler.value)]
+    else:
+        chips = firmwares(requests, compiler)
+    passed = failed = 0
     for chip in chips:
         where = "emulated" if chip.machine.emulated else f"on this machine. {UNSEEN}"
         if isinstance(chip, Build):
@@ -75,12 +79,11 @@ def verify(
         for name, fault in results:
             if isinstance(fault, Unobservable):
                 console.print(f"  n/a   {name}")
-                continue
-            console.print(
-                f"  FAIL  {fault}" if fault else f"  ok    {name}", style="red" if fault else ""
-            )
-            passed, failed = passed + (not fault), failed + bool(fault)
+            elif fault:
+                console.print(f"  FAIL  {fault}", style="red")
+                failed += 1
+            else:
+                console.print(f"  ok    {name}")
+                passed += 1
     console.print(f"{passed} passed, {failed} failed")
-    if failed:
-        console.print(f"To repeat: limbsmith {shlex.join(sys.argv[1:])}")
-        raise typer.Exit(1)
+    exit_if_failed(failed)

@@ -16,7 +16,7 @@ from verify.lab import statistics
 from verify.lab.campaign import Campaign, Tally, seeded
 from verify.lab.cores import Core, Model, boot
 from verify.lab.cores.core import Samples
-from verify.lab.recording import Recording
+from verify.lab.recording import Recording, RecordingJob
 from verify.lab.source import calls_of
 from verify.lab.statistics import UNUSED, Reals
 
@@ -32,19 +32,9 @@ def _peaks(sums: Tally) -> Reals:
 
 
 @dataclass(frozen=True)
-class CpaJob:
-    title: str
-    recording: Recording
+class CpaJob(RecordingJob):
     lookup: int  # where in the path it starts
     addition: range
-
-    @property
-    def identity(self) -> object:
-        return self.recording.identity
-
-    @property
-    def chunks(self) -> int:
-        return self.recording.chunks
 
     def predict(self, copy: Core) -> tuple[Samples, int]:
         """For a core at the start of a call: a row for each guess, and the right guess."""
@@ -111,8 +101,7 @@ def run_cpa(campaign: Campaign, title: str, recording: Recording) -> CpaResult:
     calls = (x for x in calls_of(device.image, device.path) if x.start in recording.span)
     lookup = next(call for call in calls if call.function == device.symbol(_LOOKUP))
     addition = next(call for call in calls if call.function == device.symbol(_ADDITION))
-    total = campaign.run(
-        CpaJob(title, recording, lookup.start, range(addition.start, addition.stop))
-    )
+    job = CpaJob(title, recording, lookup.start, range(addition.start, addition.stop))
+    total = campaign.run(job)
     counts, rhos = total["curve"][:, 0].astype(np.int64), total["curve"][:, 1:]
     return CpaResult(recording, counts, rhos, int(total["right"]))

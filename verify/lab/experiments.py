@@ -10,11 +10,11 @@ from generator.library import Library
 from generator.user_input import unknown
 from verify.lab import subjects
 from verify.lab.campaign import Campaign
-from verify.lab.cores import Model
 from verify.lab.cpa import CpaResult, run_cpa
-from verify.lab.recording import Device, Recording, Test
+from verify.lab.recording import Device, Recording
 from verify.lab.source import DEBUG_FLAG, GAP, Sources
 from verify.lab.subjects import ADDRESSES, BLINDING, PROJECTIVE, SCALAR, SCALAR_BLINDING, Subject
+from verify.lab.terms import Model, Test
 from verify.lab.tvla import Leak, TvlaResult, run_tvla
 from verify.toolchain import Compiler, Objects
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 import hashlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from enum import StrEnum
 from functools import cached_property, partial
 
 import numpy as np
@@ -14,25 +13,16 @@ from numpy.random import Generator
 from verify.errors import Fault
 from verify.image import Image
 from verify.lab.campaign import seeded
-from verify.lab.cores import Core, Model, boot
+from verify.lab.cores import Core, boot
 from verify.lab.cores.core import Path, Samples
 from verify.lab.statistics import FIXED, FULL_SCALE, UNUSED, VARIED, Groups
 from verify.lab.subjects import SIZE, Masks, Subject, random_strings, require_success, rows
+from verify.lab.terms import Model, Test
 
 Caller = Callable[[list[bytes], list[bytes]], int]  # starts a call; gives its output's address
 
 _BLOCK = 2**19  # samples recorded at once, over all lanes: they stay in the host's cache
 _SECRET, _PEER, _HELD, _INPUTS, _MASKS, _NOISE = range(6)  # what a stream of numbers is for
-
-
-class Test(StrEnum):
-    point = "point"
-    key = "key"
-    cpa = "cpa"
-
-    @property
-    def label(self) -> str:
-        return "CPA" if self is Test.cpa else f"{self} TVLA"
 
 
 @dataclass(frozen=True)
@@ -76,9 +66,8 @@ class Device:
         shared = call([self.secret] * core.lanes, [self.peer] * core.lanes)
         path = core.path()
         require_success(core, function)
-        if set(map(bytes, core.read(shared, SIZE))) != {
-            self.subject.oracle(self.secret, self.peer)
-        }:
+        expected = self.subject.oracle(self.secret, self.peer)
+        if any(bytes(result) != expected for result in core.read(shared, SIZE)):
             raise Fault(f"{function} gives a wrong secret in the build to be tested")
         return path
 
@@ -101,9 +90,8 @@ class Batch:
     groups: Groups
     secrets: list[bytes]
     peers: list[bytes]
-    blocks: Iterator[
-        tuple[int, Samples]
-    ]  # each with its first sample's number; good until the next
+    # Each comes with its first sample's number, and is overwritten by the next.
+    blocks: Iterator[tuple[int, Samples]]
 
     def traces(self) -> Samples:
         """Those of the lanes in use, a column each."""
@@ -134,7 +122,9 @@ class Recording:
         lockstep = self.device.image.target.isa == "armv7em"
         if self.test is Test.cpa:
             return 128 if lockstep else 8
-        return (2048 if 10 * len(self.span) < len(self.device.path) else 512) if lockstep else 16
+        if not lockstep:
+            return 16
+        return 2048 if 10 * len(self.span) < len(self.device.path) else 512
 
     @property
     def chunks(self) -> int:
@@ -175,3 +165,19 @@ class Recording:
                 noisy = block + self.noise * noise.standard_normal(block.shape, np.float32)
                 block[:] = np.rint(noisy).clip(-FULL_SCALE, FULL_SCALE)
             yield first, block
+
+
+@dataclass(frozen=True)
+class RecordingJob:
+    """The part of a campaign's `Job` that a recording settles."""
+
+    title: str
+    recording: Recording
+
+    @property
+    def identity(self) -> object:
+        return self.recording.identity
+
+    @property
+    def chunks(self) -> int:
+        return self.recording.chunks

@@ -10,27 +10,16 @@ from numpy.typing import NDArray
 
 from verify.lab import statistics
 from verify.lab.campaign import Campaign, Tally
-from verify.lab.recording import Recording, Test
+from verify.lab.recording import Recording, RecordingJob
 from verify.lab.source import Site, Sources, calls_of
 from verify.lab.statistics import Reals
+from verify.lab.terms import Test
 
 # Where each test finds a leak by nature. The input has nothing of the key in it.
 PUBLIC_REGIONS = {Test.point: ("input", "output"), Test.key: ("output",)}
 
 
-@dataclass(frozen=True)
-class TvlaJob:
-    title: str
-    recording: Recording
-
-    @property
-    def identity(self) -> object:
-        return self.recording.identity
-
-    @property
-    def chunks(self) -> int:
-        return self.recording.chunks
-
+class TvlaJob(RecordingJob):
     def run(self, chunk: int) -> Tally:
         tally = statistics.group_sums(len(self.recording.span))
         for batch in self.recording.batches(chunk):
@@ -87,7 +76,7 @@ class TvlaResult:
     def name_leaks(self, sources: Sources) -> list[Leak]:
         """In the order of their first samples."""
         device, start = self.recording.device, self.recording.span.start
-        chains = {(): 0} | dict[tuple[int, ...], int]()
+        chains: dict[tuple[int, ...], int] = {(): 0}
         chain_at = np.zeros(len(device.path), np.int32)
         for call in calls_of(device.image, device.path):
             chain_at[call.start : call.stop] = chains.setdefault(call.callers, len(chains))
@@ -115,12 +104,10 @@ def run_tvla(campaign: Campaign, title: str, recording: Recording) -> TvlaResult
         second = campaign.run(TvlaJob(f"{title}, second set", recording.again()))
         u = statistics.welch_t(second)
         confirmed &= (abs(u) > limit) & (np.sign(t) == np.sign(u))
-    regions = [
-        (
-            name,
-            range(max(part.start, span.start) - span.start, min(part.stop, span.stop) - span.start),
-        )
-        for name in PUBLIC_REGIONS[recording.test]
-        for part in recording.device.marked(name)
-    ]
-    return TvlaResult(recording, t, limit, confirmed, [region for region in regions if region[1]])
+    regions = []
+    for name in PUBLIC_REGIONS[recording.test]:
+        for part in recording.device.marked(name):
+            start, stop = max(part.start, span.start), min(part.stop, span.stop)
+            if start < stop:
+                regions.append((name, range(start - span.start, stop - span.start)))
+    return TvlaResult(recording, t, limit, confirmed, regions)

@@ -10,7 +10,7 @@ import ctypes
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from ctypes import Structure, byref, c_uint32, c_uint64, c_void_p
-from enum import Enum, IntEnum, StrEnum
+from enum import Enum, IntEnum
 from typing import ClassVar
 
 import numpy as np
@@ -20,6 +20,7 @@ from generator.targets import Memory
 from verify.emulators.machine import MAX_INSTRUCTIONS, PAINT
 from verify.errors import Fault
 from verify.image import Image
+from verify.lab.terms import Model
 
 Bytes = NDArray[np.uint8]
 Samples = NDArray[np.int16]  # a row for each instruction, and a column for each lane
@@ -28,15 +29,6 @@ Path = NDArray[np.uint32]  # the address of each instruction
 PC, EXECUTED, CONDITION, SEEDS = range(4)  # the struct `progress` of core.h
 _LINE = 64  # the host's vectors are fastest within its cache lines
 _ROW_BYTES = 4 * 64  # room for the registers of one lane
-
-
-class Model(StrEnum):
-    hw = "hw"
-    hd = "hd"
-
-    @property
-    def meaning(self) -> str:
-        return "Hamming weight" if self is Model.hw else "Hamming distance"
 
 
 class Stop(IntEnum):
@@ -96,10 +88,17 @@ class Core(ABC):
         self._flash = np.frombuffer(image.flash.ljust(max(target.flash.size, 2**16), b"\xff"), "u1")
         self._cache = np.zeros(len(image.flash) + 2, np.uint64)
         self._board = _Board(
-            *(self._flash.ctypes.data, self._cache.ctypes.data),
-            *(target.flash.start, target.flash.size, len(image.flash)),
-            *(self.ram.start, self.ram.size, self.home, self.source),
-            *(self._variant(), target.multiplier_address),
+            flash=self._flash.ctypes.data,
+            cache=self._cache.ctypes.data,
+            flash_start=target.flash.start,
+            flash_size=target.flash.size,
+            image_size=len(image.flash),
+            ram_start=self.ram.start,
+            ram_size=self.ram.size,
+            home=self.home,
+            source=self.source,
+            variant=self._variant(),
+            multiplier=target.multiplier_address,
         )
         ends = np.cumsum([_ROW_BYTES * lanes, self._space.size * lanes, 8 * (SEEDS + lanes)])
         padded = np.zeros(ends[-1] + _LINE, np.uint8)

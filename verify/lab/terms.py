@@ -1,0 +1,22 @@
+"""The leakage models and the tests. This imports nothing slow, so that `--help` can list them."""
+
+from enum import StrEnum
+
+
+class Model(StrEnum):
+    hw = "hw"
+    hd = "hd"
+
+    @property
+    def meaning(self) -> str:
+        return "Hamming weight" if self is Model.hw else "Hamming distance"
+
+
+class Test(StrEnum):
+    point = "point"
+    key = "key"
+    cpa = "cpa"
+
+    @property
+    def label(self) -> str:
+        return "CPA" if self is Test.cpa else f"{self} TVLA"
