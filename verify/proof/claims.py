@@ -1,7 +1,6 @@
 """Proves what a polynomial cannot say, such as "the result is 1 exactly if x is 0", with Z3.
 
-A claim is a formula of linear integer arithmetic. Z3 is given the equations of the atoms that it
-mentions, and true facts about each logic gate. Products are only bounded, never multiplied out.
+A claim is a formula of linear integer arithmetic.
 
 A specification may also compute with residues, test them, and choose between them. For each test
 it must find a call that reduces the same residue, and for each choice a bit of the kernel's that
@@ -11,26 +10,31 @@ is proved equal to the condition. With that bit as a variable, one identity cove
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 import z3
 
 from verify.proof.algebra import Polynomial, polynomial
+from verify.proof.facts import Facts, Term
 from verify.proof.residues import Residue, Ring
 from verify.proof.values import Unproved, Value
 
-Term = Any  # of Z3
-
 
 class Claims:
-    def __init__(self, ring: Ring, reduced: Sequence[int] = (), bits: Sequence[Value] = ()) -> None:
+    def __init__(
+        self,
+        ring: Ring,
+        reduced: Sequence[int] = (),
+        bits: Sequence[Value] = (),
+        facts: Facts | None = None,
+    ) -> None:
         """Callees have brought the `reduced` atoms below the modulus. The `bits` make choices."""
         self._ring, self._algebra = ring, ring.algebra
         self._reduced, self._bits = reduced, bits
+        self._facts = facts or Facts(ring.algebra)
         self._mentioned: dict[int, tuple[Term, Value]] = {}
 
     def term(self, value: Value) -> Term:
-        term = self._sum(polynomial(value))
+        term = self._facts.term(polynomial(value))
         self._mentioned[term.get_id()] = term, value
         return term
 
@@ -68,7 +72,7 @@ class Claims:
     def holds(self, claim: Term) -> bool:
         solver = z3.SimpleSolver()
         solver.set(timeout=self._ring.deadline.wall_milliseconds())
-        solver.add(*self._facts(list(self._within(claim))), z3.Not(claim))
+        solver.add(*self._facts.about(self._within(claim)), z3.Not(claim))
         if (answer := solver.check()) == z3.unknown:
             raise TimeoutError(f"Z3 gave no answer: {solver.reason_unknown()}")
         return bool(answer == z3.unsat)
@@ -83,40 +87,3 @@ class Claims:
         else:
             for child in formula.children():
                 yield from self._within(child)
-
-    def _sum(self, value: Polynomial) -> Term:
-        terms = [z3.IntVal(0)]
-        for monomial, factor in value.items():
-            bits = [atom for atom in monomial if self._algebra.high[atom] <= 1]
-            term = z3.IntVal(factor)
-            for atom in monomial:
-                variable = z3.Int(atom)
-                gates = atom in bits and len(monomial) > 1
-                term = z3.If(variable == 1, term, 0) if gates else term * variable
-            terms.append(term)
-        return z3.Sum(terms)
-
-    def _facts(self, waiting: list[Polynomial]) -> Iterator[Term]:
-        algebra, seen = self._algebra, set[int]()
-        while waiting:
-            for index in {atom >> 1 for monomial in waiting.pop() for atom in monomial} - seen:
-                seen.add(index)
-                node, atom = algebra.nodes[index], 2 * index + 1
-                x = z3.Int(atom)
-                yield z3.And(algebra.low[atom] <= x, x <= algebra.high[atom])
-                if node.kind in ("cut", "equal"):
-                    waiting.append(node.value)
-                    yield z3.And(z3.Int(atom - 1) >= 0, z3.Int(atom - 1) <= algebra.high[atom - 1])
-                    above = z3.Int(atom - 1) * (1 << node.bits) if node.kind == "cut" else 0
-                    yield self._sum(node.value) == above + x
-                elif gate := algebra.logic.gates.get(algebra.form({atom: 1})):
-                    waiting += map(polynomial, gate[1:])
-                    yield _about_gate(gate[0], x, *(self._sum(polynomial(y)) for y in gate[1:]))
-
-
-def _about_gate(name: str, out: Term, x: Term, y: Term) -> Term:
-    if name == "and":
-        return z3.And(out <= x, out <= y)
-    if name == "or":
-        return z3.And(x <= out, y <= out, out <= x + y)
-    return (out == 0) == (x == y)

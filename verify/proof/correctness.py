@@ -13,6 +13,7 @@ from verify.proof.algebra import Algebra, polynomial
 from verify.proof.bounds import Bounder, Deadline
 from verify.proof.claims import Claims
 from verify.proof.execution import Execution, Inputs, admit, come_back, inputs_of, outputs_of
+from verify.proof.facts import Facts
 from verify.proof.meaning import evaluate, meets_claim, narrowed, specified_arguments
 from verify.proof.residues import Residue, Ring
 from verify.proof.specifications import EXACT
@@ -127,8 +128,9 @@ class Proof:
             raise
 
     def _check_claims(self, ring: Ring) -> None:
+        facts = Facts(self.algebra)
         for run, values in self._claimed:
-            claims = Claims(ring, run.reduced, run.choices(values))
+            claims = Claims(ring, run.reduced, run.choices(values), facts)
             if not meets_claim(self.specification, claims, values, run.inputs):
                 raise Unproved("its output is not shown to meet its specification", run.cpu.at)
 

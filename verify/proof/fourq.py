@@ -185,7 +185,9 @@ def specifications(settings: Settings) -> dict[str, Specification]:
         "fourq_encode": Specification(P, claim=_encodes),
         "fourq_encode64": COPY,
         "fourq_shared_secret": Specification(P, claim=_shares),
-        "fourq_decode64": Specification(P, claim=_decodes64, accepted=4),
+        "fourq_decode64": Specification(
+            P, claim=_decodes64, bits={"encoded": lambda: 127}, accepted=4
+        ),
         "fourq_decode": Specification(P, claim=_decodes, bits={"encoded": lambda: 127}),
         "fourq_is_zero": Specification(P, claim=_starts_with_zero),
         "fourq_factor": Specification(P, claim=_is_factor),
