@@ -13,7 +13,7 @@ from verify.oracle import curve25519
 from verify.oracle.curve25519 import BASE, ORDER, A, D, P
 from verify.proof.claims import Claims
 from verify.proof.edwards import Curve, multiples
-from verify.proof.specifications import BOUNDS_ONLY, Specification, field_specifications, is_below
+from verify.proof.specifications import Specification, field_specifications, is_below
 
 Numbers = Sequence[Any]
 ROOT_OF_MINUS_ONE = pow(2, (P - 1) // 4, P)
@@ -24,23 +24,28 @@ def _choose(bit: Any, zero: Numbers, one: Numbers) -> Numbers:
     return [x + bit * (y - x) for x, y in zip(zero, one, strict=True)]
 
 
-def _x_double(x: Any, z: Any) -> Numbers:
+def x_double(x: Any, z: Any) -> Numbers:
     return (x * x - z * z) ** 2, 4 * x * z * (x * x + A * x * z + z * z)
 
 
+def low_bits(encoded: Numbers) -> Any:
+    """Of a number that comes with its bit 255."""
+    return encoded[0] - encoded[1] * 2**255
+
+
 def _start(encoded: Numbers) -> Numbers:
-    u = encoded[0] - encoded[1] * 2**255
-    return *_x_double(u, 1), u, 1, 1, u
+    u = low_bits(encoded)
+    return *x_double(u, 1), u, 1, 1, u
 
 
 def _step(ladder: Numbers, byte: Numbers, _: int) -> Numbers:
     (x1, z1, x2, z2, last, u), bit = ladder, byte[1]
-    doubled = _x_double(*_choose((bit - last) ** 2, (x1, z1), (x2, z2)))
+    doubled = x_double(*_choose((bit - last) ** 2, (x1, z1), (x2, z2)))
     return *doubled, 4 * (x1 * x2 - z1 * z2) ** 2, 4 * u * (x1 * z2 - z1 * x2) ** 2, bit
 
 
 def _finish(ladder: Numbers) -> Numbers:
-    return _x_double(*_x_double(*_x_double(*_choose(ladder[4], ladder[:2], ladder[2:4]))))
+    return x_double(*x_double(*x_double(*_choose(ladder[4], ladder[:2], ladder[2:4]))))
 
 
 def _multipliers(unknown: Callable[..., Any], bits: int) -> list[dict[tuple[str, str], Any]]:
@@ -83,7 +88,7 @@ def specifications(settings: Settings) -> dict[str, Specification]:
         "fp25519_add_scaled": Specification(P, lambda a, b: a + (A + 2) // 4 * b),
         "fp25519_select": Specification(P, lambda a, b, bit: _choose(bit, [a], [b])),
         "fp25519_root_power": Specification(P, lambda a: a ** ((P - 5) // 8)),
-        "x25519_double": Specification(P, lambda p: _x_double(*p)),
+        "x25519_double": Specification(P, lambda p: x_double(*p)),
         "x25519_start": Specification(P, _start, bits={"u": lambda: 255}),
         "x25519_step": Specification(
             P,
@@ -95,9 +100,11 @@ def specifications(settings: Settings) -> dict[str, Specification]:
         "x25519_encode": Specification(
             P, lambda x, w: x * w, reduced=True, claim=lambda _, r, *xs: (r[1] == 1) == (r[0] == 0)
         ),
-        "x25519_prepare_swap": BOUNDS_ONLY,
         "x25519_swap": Specification(
-            P, _swap, cases=_multipliers, proviso="if the multipliers' low halves are a 0 and a 1"
+            P,
+            _swap,
+            cases=_multipliers,
+            proviso="if the multipliers' low halves are a 0 and a 1, as x25519_prepare_swap's are",
         ),
         "ed25519_to_montgomery": CURVE.formula(lambda x, y, z, *_: (z + y, z - y)),
         "ed25519_encode": Specification(P, claim=_encodes),

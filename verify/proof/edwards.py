@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from generator.curves.fixed_base import Comb
-from verify.proof.specifications import BOUNDS_ONLY, Specification
+from verify.proof.specifications import Specification
 
 Coordinates = Sequence[Any]
 
@@ -81,7 +81,6 @@ class Curve:
             "signed": self.lookup(lambda _, q: self.unpack(q)),
             "lookup_comb": self.lookup(comb_entry),
             "base_multiple": self.lookup(lambda index: self.stored(*self.multiple(2 * index + 1))),
-            "recode_comb": BOUNDS_ONLY,
         }
         return {f"{self.stem}_{name}": specification for name, specification in table.items()}
 

@@ -111,11 +111,12 @@ def _shares(_: Claims, r: Numbers, p: Numbers) -> Any:
     return z3.And(r[0] == z3.If(neutral, 0, p[2]), r[1] == p[3], (r[2] == 1) == neutral)
 
 
-def _recover_x(c: Claims, y: Pair) -> tuple[Pair, Any]:
-    """A root of (y² − 1)/(d·y² + 1) = (α + γi)/β, and whether there is none."""
-    denominator = D * y**2 + ONE
-    numerator = (y**2 - ONE) * denominator.bar
-    alpha, gamma, beta = numerator.re, numerator.im, (denominator * denominator.bar).re
+def root_of_ratio(c: Claims, alpha: Any, gamma: Any, beta: Any) -> tuple[Pair, Any]:
+    """A root of (α + γi)/β, and whether there is none.
+
+    If n² is the norm, then before the turn β·x² = χ·(α + γi), where χ is the quadratic character
+    of t·β³. The turn multiplies x by i if χ is −1. If t is 0, so are α, γ and x.
+    """
     norm = alpha**2 + gamma**2
     n = norm ** ((P + 1) // 4)
     half_t = alpha + n - 2 * n * c.bit(c.least(alpha + n) == 0)
@@ -128,7 +129,9 @@ def _recover_x(c: Claims, y: Pair) -> tuple[Pair, Any]:
 def _decodes(c: Claims, r: Numbers, encoded: Numbers) -> Any:
     (_, y0), (sign, y1) = (c.split(half, 127) for half in encoded)
     y = Pair(c.residue(y0), c.residue(y1))
-    x, no_root = _recover_x(c, y)
+    v = D * y**2 + ONE
+    ratio = (y**2 - ONE) * v.bar
+    x, no_root = root_of_ratio(c, ratio.re, ratio.im, (v * v.bar).re)
     x0, x1 = c.least(x.re), c.least(x.im)
     x *= Pair(1 - 2 * c.bit(_is_negative(x0, x1) != (sign == 1)))
     refused = z3.Or(encoded[0] >= P, y1 >= P, no_root, z3.And(x0 == 0, x1 == 0, sign == 1))
@@ -160,7 +163,6 @@ def specifications(settings: Settings) -> dict[str, Specification]:
         k = LAMBDA_PHI ** (lane & 1) * LAMBDA_PSI ** (lane >> 1) % N
         return CURVE.stored(*map(_known, _multiples_of(k)(2 * index + 1)))
 
-    recodings = ("recode", "recode_window", "randomize", "join_parts", "mask_parts")
     return {
         **field_specifications("fp", P),
         **CURVE.specifications(method.comb),
@@ -192,7 +194,7 @@ def specifications(settings: Settings) -> dict[str, Specification]:
         "fourq_is_zero": Specification(P, claim=_starts_with_zero),
         "fourq_factor": Specification(P, claim=_is_factor),
         "fourq_scalar_is_reduced": is_below(N),
-        **{f"fourq_{name}": BOUNDS_ONLY for name in recodings},
+        "fourq_mask_parts": BOUNDS_ONLY,
     }
 
 

@@ -9,15 +9,10 @@ import z3
 
 from verify.oracle.curve25519 import A, P
 from verify.proof.claims import Claims
-from verify.proof.curve25519 import ROOT_OF_MINUS_ONE
-from verify.proof.curve25519 import _x_double as x_double
+from verify.proof.curve25519 import ROOT_OF_MINUS_ONE, low_bits, x_double
 from verify.proof.specifications import Specification
 
 Numbers = Sequence[Any]
-
-
-def _low_bits(number: Numbers) -> Any:
-    return number[0] - number[1] * 2**255
 
 
 def _quadratic(x1: Any, z1: Any, x2: Any, z2: Any) -> Numbers:
@@ -90,7 +85,7 @@ def _lifts(c: Claims, r: Numbers, encoded: Numbers) -> Any:
 
 SPECIFICATIONS = {
     "x25519_lift": Specification(P, claim=_lifts, bits={"encoded": lambda: 255}),
-    "x25519_load": Specification(P, lambda x: (_low_bits(x), 1), bits={"encoded": lambda: 255}),
+    "x25519_load": Specification(P, lambda x: (low_bits(x), 1), bits={"encoded": lambda: 255}),
     "x25519_load_point": Specification(P, claim=_loads),
     "x25519_clear_cofactor": Specification(
         P, lambda p: x_double(*x_double(*x_double(*p))), claim=_z_is_zero
