@@ -25,9 +25,9 @@ def _describe(parameter: Parameter, registers: Sequence[object]) -> str:
     text += "" if parameter.shape.aligned else ", at any address"
     if isinstance(parameter, Input):
         return f"in      {text}"
-    return f"out     {text}" + f"; may be {' or '.join(parameter.may_alias)}" * bool(
-        parameter.may_alias
-    )
+    if parameter.may_alias:
+        text += f"; may be {' or '.join(parameter.may_alias)}"
+    return f"out     {text}"
 
 
 def contract(program: Program, given: Sequence[object] = (), step: int = 0) -> list[str]:
@@ -53,9 +53,8 @@ def prototype(kernel: Kernel) -> str:
     def declare(parameter: Parameter) -> str:
         if isinstance(parameter, Count):
             return f"unsigned {parameter.name}"
-        return (
-            f"{'const ' * isinstance(parameter, Input)}{parameter.shape.c_type} *{parameter.name}"
-        )
+        const = "const " if isinstance(parameter, Input) else ""
+        return f"{const}{parameter.shape.c_type} *{parameter.name}"
 
     parameters = ", ".join(map(declare, kernel.parameters)) or "void"
     return f"{'unsigned' if kernel.returns else 'void'} ls_{kernel.name}({parameters});"

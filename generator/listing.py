@@ -74,9 +74,9 @@ def write_listing(function: Function, isa: Isa) -> Listing:
     kernel, writer = function.program.kernel, _Writer(isa)
     lines = list(writer.lines(function.code, kernel.name))
     heading = contract(function.program, next(instructions(function.code)).outs, isa.argument_words)
-    time = f"{function.fixed_cycles}" + f" + {function.cycles_per_count}·n" * bool(
-        function.cycles_per_count
-    )
+    time = str(function.fixed_cycles)
+    if function.cycles_per_count:
+        time += f" + {function.cycles_per_count}·n"
     heading.append(
         f"cost    {time} cycles (modelled), {function.stack} B stack, {writer.size} B flash"
     )

@@ -51,7 +51,7 @@ def compile_program(
     choices = program.choices
     clobbers = {name: function.clobbers for name, function in earlier.items()}
     spare = len(isa.registers) - WORKING_REGISTERS * isa.argument_words
-    room = max(spare, 0) * 8 * isa.word // isa.traits.bits
+    room = max(spare, 0) * 8 * isa.word // isa.traits.bits  # limbs that a loop may keep in them
     lowered = remove_dead_code(isa.lower(demote(program, room), clobbers))
     if program.kernel.in_place:
         lowered = overwrite_in_place(lowered)
@@ -77,7 +77,11 @@ def compile_program(
 
 
 def _fingerprint(program: Program, isa: Isa, earlier: Mapping[str, Function]) -> bytes:
-    """A digest of all that compiling reads."""
+    """A digest of all that compiling reads.
+
+    A kernel's description cannot be pickled, and need not be: the program is its outcome. So each
+    kernel stands in the digest as its contract and, if it is a callee, what it changes and costs.
+    """
 
     def contract(kernel: Kernel) -> tuple[type, tuple[object, ...]]:
         known = earlier.get(kernel.name)
@@ -102,10 +106,12 @@ def compile_kernels(
     for kernel in kernels:
         callees = {name: function.program.kernel for name, function in functions.items()}
         program = build(kernel, isa.traits, tuning.choices(kernel.name), callees)
-        key, known = (b"", {}) if memo is None else (_fingerprint(program, isa, functions), memo)
-        if key not in known:
-            known[key] = compile_program(program, isa, functions)
-        functions[kernel.name] = known[key]
+        if memo is None:
+            functions[kernel.name] = compile_program(program, isa, functions)
+            continue
+        if (key := _fingerprint(program, isa, functions)) not in memo:
+            memo[key] = compile_program(program, isa, functions)
+        functions[kernel.name] = memo[key]
     return functions
 
 

@@ -77,7 +77,7 @@ Bytes = Annotated[int | None, BeforeValidator(_bytes)]
 
 
 class Settings(BaseModel):
-    """docs/settings.md explains each. After `resolve`, none is left to a default."""
+    """docs/settings.md explains each. `resolve` puts a chip's defaults in place of these."""
 
     model_config = ConfigDict(frozen=True)
 
@@ -145,13 +145,9 @@ class Settings(BaseModel):
         def spell(value: object) -> str:
             if isinstance(value, tuple):
                 return ",".join(map(str, value))
-            return (
-                "FILE"
-                if isinstance(value, Path)
-                else str(value).lower()
-                if isinstance(value, bool)
-                else str(value)
-            )
+            if isinstance(value, Path):
+                return "FILE"
+            return str(value).lower() if isinstance(value, bool) else str(value)
 
         return {
             key: spell(value) for key, value in self if key != "version" and value not in (None, ())

@@ -150,6 +150,7 @@ class Sources(ABC):
         return [entry(x.kernel) for x in self.programs.values() if x.kernel.private]
 
     def _render(self, template: str, **more: object) -> str:
+        """Templates, kernels and the C all say ls_ and LS_. The user's prefix is put in here."""
         spelled = self.settings.spelled() | {"prefix": _PREFIX}
         settings = {k: v for k, v in spelled.items() if not (self.prime and k in _CURVE_SETTINGS)}
         command = f'field --prime "{self.prime}"' if self.prime else "generate"

@@ -8,7 +8,6 @@ from interpreter import BrokenBound, Interpreter
 
 from generator.arithmetic.prime import Prime
 from generator.catalogue import feature_kernels
-from generator.curves.fourq.method import Method
 from generator.curves.prime_field import field_kernels
 from generator.dsl.builder import build
 from generator.dsl.field import MULTIPLY
@@ -54,7 +53,7 @@ def test_every_lemma_is_used_and_holds():
             used |= field_lemmas(prime, traits, Choices(multiply="karatsuba-2"), names)
         folded = Choices(multiply="refined-karatsuba", reduce="mersenne")
         used |= field_lemmas(Prime(127, 1), traits, folded, ("mul",))
-        tests = fourq_tests(Method())
+        tests = fourq_tests(Settings().method)
         for kernel in feature_kernels(traits, Settings()):
             if kernel.name in ("fourq_odd_residue", "fourq_lookup"):
                 used |= interpret(kernel, traits, Choices(), tests[kernel.name], P)

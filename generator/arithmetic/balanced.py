@@ -6,12 +6,12 @@ again under 0xAA…, so it is applied either whole or twice over. The two masks 
 and no pass rewrites logic.
 """
 
-from generator.arithmetic.scan import _uniform as uniform
+from generator.arithmetic.scan import uniform
 from generator.dsl.builder import Builder
 from generator.dsl.lemmas import Lemma
 from generator.dsl.memory import Ref
 from generator.dsl.numbers import Number, Sum
-from generator.dsl.signature import Cell, Shape
+from generator.dsl.signature import aligned_number
 
 
 def _mask(code: Number) -> Number:
@@ -40,11 +40,6 @@ def choose(bit: Number, x: Number, y: Number) -> Number:
     return chosen.assume(Lemma.SELECTION, max(x.max, y.max))
 
 
-def _square(x: Number) -> Number:
-    pairs = [(i, j, "") for i in range(len(x)) for j in range(len(x))]
-    return Sum.product(x, x, pairs).by_column().total()
-
-
 def _codes(index: Number, entries: int) -> Number:
     """Two bits for each entry after the first: 01 up to the wanted one, and 10 beyond it.
 
@@ -52,8 +47,8 @@ def _codes(index: Number, entries: int) -> Number:
     """
     power = Number.constant(index.b, 1)
     for position in reversed(range(index.max.bit_length())):
-        pairs = [(i, 0, "") for i in range(len(power))]
-        power = _square(Sum.product(power, index.bit(position) + 1, pairs).total())
+        root = Sum.product(power, index.bit(position) + 1).total()
+        power = Sum.product(root, root).by_column().total()
     ones = (4**entries - 1) // 3
     total = Sum.of(power, ones) + Sum.of(Number.constant(index.b, ones))
     return total.by_column().modulo(-(-2 * entries // index.b.bits))
@@ -64,16 +59,15 @@ def lookup(b: Builder, out: Ref, table: Ref, index: Number) -> None:
     cells, entries = len(out), len(table) // len(out)
     unrolled = b.choices.unroll >= entries
     b.method("masks of equal weight")
-    limb = Shape("ls_limb", (Cell("", b.bits // 8, b.ones),))
+    limb = aligned_number(b.bits // 8)
     masks, idle = b.scratch(limb.repeat(entries - 1)), b.scratch(limb)
     with b.comment("masks"):
         codes = _codes(index, entries)
         for entry, place in enumerate(masks.split()):
             whole, within = divmod(2 * entry, b.bits)
             place.store(_mask((codes[whole : whole + 1] >> within).low(2)), ordered=True)
-            idle.store(
-                0, ordered=True
-            )  # on the bus, two masks in a row would differ by all or nothing
+            # On the bus, two masks in a row would differ by all or nothing.
+            idle.store(0, ordered=True)
     widest = max(cell.max for cell in out.shape.cells)
     with b.loop(cells) as loop:
         column = loop.walk(uniform(table, widest), (entries - 1) * cells + 1, step=1)

@@ -11,11 +11,9 @@ from generator.arithmetic import schoolbook
 from generator.arithmetic.karatsuba import distance
 from generator.arithmetic.prime import Prime
 from generator.arithmetic.pseudo_mersenne import fold
-from generator.dsl.builder import Builder
 from generator.dsl.lemmas import Lemma
 from generator.dsl.numbers import Number, Sum
 from generator.errors import InputError
-from generator.schedule import Choices
 
 # The last term that `karatsuba` adds lies between −2B and 8B. B²/16 keeps the sum above zero.
 MARGIN = 16
@@ -36,9 +34,9 @@ def reduce_products(prime: Prime, products: Iterable[Sum], factor: int) -> Numbe
     return fold(prime, [(wide, factor)])
 
 
-def folds_karatsuba(choices: Choices, prime: Prime, a: Number, b: Number) -> bool:
+def folds_karatsuba(prime: Prime, a: Number, b: Number) -> bool:
     """Whether the schedule asks for `karatsuba`, and the prime and the factors suit it."""
-    bits = a.b.bits
+    bits, choices = a.b.bits, a.b.choices
     asked = (choices.multiply, choices.reduce) == ("refined-karatsuba", "mersenne")
     suits = prime.c == prime.spare(bits) == 1 and len(a) == len(b) == prime.limbs(bits)
     return asked and suits and len(a) % 2 == 0
@@ -52,7 +50,6 @@ def karatsuba(a: Number, b: Number) -> Sum:
     Each product starts from the half that the one before leaves in the registers.
     """
     builder, half, note = a.b, len(a) // 2, a.b.comment
-    assert isinstance(builder, Builder)
     builder.method("refined-karatsuba multiplication")
     builder.method("folded between its products")
     a0, a1, b0, b1 = a[:half], a[half:], b[:half], b[half:]
@@ -75,15 +72,15 @@ def karatsuba(a: Number, b: Number) -> Sum:
         da, negative = _minus(a0, a1, turned, half)
         da, negative = da ^ turned.repeated(half), negative ^ turned
         # M is (da − B)·db if `negative`, and otherwise da·db.
-        offset = builder.number(radix - margin)
+        offset = Number.constant(builder, radix - margin)
         z = (rows(da, db) + Sum.of(offset) + Sum.of(v1[:half])).total()
     with note("fold"):
         # The offset and the margin add B², which is 2. The 1 taken away here is doubled below.
-        z1, sign = _minus(z[half:], db & negative.repeated(half), builder.number(1), half)
+        z1, sign = _minus(z[half:], db & negative.repeated(half), Number.constant(builder, 1), half)
         top = _join(z[half - 1 : half], 1, _join(z1, half, sign))
         overflow = Sum.of(top, 2).modulo(half + 2)[1:]  # all from bit k up, with its sign
         x = (Sum.of(overflow) + Sum.of(v0)).modulo(half + 1)
-        sign = builder.number(builder.ones >> 1).wrapping_minus(x[half:], 1)[1]
+        sign = Number.constant(builder, builder.ones >> 1).wrapping_minus(x[half:], 1)[1]
         head = z[half - 1 : half].low(builder.bits - 1) + (margin >> (half - 1) * builder.bits)
         upper = Sum.of(_join(z[: half - 1], half - 1, head)).shifted(half)
         result = (upper + Sum.of(_join(x, half + 1, sign.repeated(half - 1)))).modulo(2 * half)

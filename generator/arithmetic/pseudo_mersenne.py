@@ -5,10 +5,11 @@ from functools import reduce
 from operator import add
 
 from generator.arithmetic.prime import Prime
-from generator.arithmetic.sweep import columns, comes_by_columns, sweep, sweep_width
+from generator.arithmetic.sweep import columns, comes_by_columns, sweep
 from generator.dsl.lemmas import Lemma
 from generator.dsl.numbers import Number, Sum
 from generator.dsl.program import ZERO
+from generator.dsl.recorder import Recorder
 
 Parts = list[tuple[Number, int]]  # the sum of each number times a small constant
 
@@ -35,7 +36,7 @@ def _fold_by_columns(prime: Prime, total: Sum) -> Number | None:
     # Beyond this, the fold may carry more into the top limb than the bound leaves room for.
     room = (prime.bound(b.traits) - (1 << prime.k)) >> (limbs - 1) * b.bits
     fits = total.max >> 2 * limbs * b.bits == 0 and wrap + limbs + 4 <= room
-    if not (fits and edge > 0 and sweep_width(total) and comes_by_columns(total)):
+    if not (fits and edge > 0 and b.choices.sweep and comes_by_columns(total)):
         return None
     high = sweep(columns(total, limbs))
     with b.comment("fold"):
@@ -54,7 +55,7 @@ def fold(prime: Prime, parts: Parts) -> Number:
     with b.comment("fold"):
         parts = [piece for x, factor in parts for piece in _shorten(prime, x, factor)]
         short = all(len(x) <= limbs for x, _ in parts)
-        for top in range(limbs - 1, limbs - 1 - _head_limbs(parts), -1) if short else ():
+        for top in range(limbs - 1, limbs - 1 - _head_limbs(b), -1) if short else ():
             if _top_first_bound(prime, parts, top) <= bound:
                 return _fold_top_first(prime, parts, top)
         x = _sum(parts).total()
@@ -74,10 +75,11 @@ def _shorten(prime: Prime, x: Number, factor: int) -> Parts:
     return [(x.low(prime.k), factor), (x >> prime.k, factor * prime.c)]
 
 
-def _head_limbs(parts: Parts) -> int:
+def _head_limbs(b: Recorder) -> int:
     """How many of the top limbs may be added first. A longer factor carries into more of them."""
-    x = parts[0][0]
-    return 1 if x.b.traits.free_addends else 32 // x.b.bits * bool(sweep_width(x))
+    if b.traits.free_addends:
+        return 1
+    return 32 // b.bits if b.choices.sweep else 0
 
 
 def _top_first_bound(prime: Prime, parts: Parts, top: int) -> int:

@@ -21,17 +21,17 @@ def scan(b: Builder, out: Ref, table: Ref, index: Number) -> None:
     widest = max(cell.max for cell in out.shape.cells)
     hits = _compare(b, index, unroll) if unroll == entries else []
     with b.loop(cells) as loop:
-        column = loop.walk(_uniform(table, widest), (entries - 1) * cells + 1, step=1)
+        column = loop.walk(uniform(table, widest), (entries - 1) * cells + 1, step=1)
         sums = [b.number(0)] * (column[0].cell.size * 8 // b.bits)
         if hits:
             sums = _gather(b, sums, column, cells, hits)
         else:
             sums = _gather_in_passes(b, sums, column, cells, index, unroll)
         found = Number(b, (total.limb(0) for total in sums)).assume(Lemma.SELECTION, widest)
-        loop.walk(_uniform(out, widest), 1).store(found)
+        loop.walk(uniform(out, widest), 1).store(found)
 
 
-def _uniform(ref: Ref, bound: int) -> Ref:
+def uniform(ref: Ref, bound: int) -> Ref:
     """The same cells with one bound. A copy keeps the bounds that its source had."""
     cells = tuple(replace(cell, name=f"{n}", max=bound) for n, cell in enumerate(ref.shape.cells))
     return replace(ref, shape=replace(ref.shape, cells=cells))
@@ -66,6 +66,6 @@ def _gather(
         for entry, hit in enumerate(hits):
             limbs = group[entry * cells].load(slice(start, start + block))
             for i in range(len(limbs)):
-                gated = Sum.product(limbs[i : i + 1], hit, [(0, 0, "")])
+                gated = Sum.product(limbs[i : i + 1], hit)
                 sums[start + i] = (gated + Sum.of(sums[start + i])).modulo(1)
     return sums

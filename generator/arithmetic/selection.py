@@ -11,7 +11,7 @@ def select(bit: Number, x: Number, y: Number) -> Number:
     for i in range(max(len(x), len(y))):
         ours, theirs = x[i : i + 1], y[i : i + 1]
         if b.traits.free_addends:  # two products, against three logical operations
-            limb = (_gated(ours, gate) + _gated(theirs, bit)).modulo(1)
+            limb = (Sum.product(ours, gate) + Sum.product(theirs, bit)).modulo(1)
         else:
             limb = (theirs ^ ours) & gate ^ ours
         limbs.append(limb.limb(0))
@@ -28,7 +28,3 @@ def exchange(bit: Number, x: Number, y: Number) -> tuple[Number, Number]:
         seconds.append((y[i : i + 1] ^ difference).limb(0))
     x, y = (Number(b, z).assume(Lemma.SELECTION, max(x.max, y.max)) for z in (firsts, seconds))
     return x, y
-
-
-def _gated(limb: Number, bit: Number) -> Sum:
-    return Sum.product(limb, bit, [(0, 0, "")] * len(limb))

@@ -6,14 +6,7 @@ registers than there are, so each stretch of columns is finished before the next
 
 from dataclasses import replace
 
-from generator.dsl.builder import Builder
 from generator.dsl.numbers import Number, Sum, limbs_for
-
-
-def sweep_width(x: Sum | Number) -> int:
-    """The schedule's: in limbs, or 0 for a sum that is added up whole."""
-    assert isinstance(x.b, Builder)
-    return x.b.choices.sweep
 
 
 def comes_by_columns(total: Sum) -> bool:
@@ -41,7 +34,7 @@ def columns(total: Sum, start: int, stop: int | None = None, carry: Number | Non
 
 def sweep(total: Sum) -> Number:
     """The total. Products that do not come by columns keep their order, and are added up whole."""
-    b, width = total.b, sweep_width(total)
+    b, width = total.b, total.b.choices.sweep
     length = limbs_for(total.max, b.bits)
     apart = len({term.column for term in total.terms if not term.y}) == len(total.terms)
     if not 0 < width < length or apart or (_products(total) and not comes_by_columns(total)):

@@ -1,1 +1,1 @@
-"""Constants, point formulas, tables and kernels of each curve, and the kernels of a bare field."""
+"""The kernels: each curve's, a bare field's, and those of hashing, stored keys and wiping."""

@@ -11,7 +11,7 @@ from generator.dsl.builder import Builder
 from generator.dsl.lemmas import Lemma
 from generator.dsl.memory import Ref
 from generator.dsl.numbers import Number, Sum
-from generator.dsl.signature import Cell, Input, Kernel, Output, Shape, byte_string
+from generator.dsl.signature import Input, Kernel, Output, Shape, aligned_number, byte_string
 
 SCALAR = Input("k", byte_string(32))
 
@@ -78,7 +78,7 @@ def odd_multiples(curve: Curve, point: Extended[Any], count: int) -> list[Cached
 
 
 def _odd_shape(curve: Curve) -> Shape:
-    return Shape("ls_limb", (Cell("", 32, 3 * curve.order - 1),))
+    return aligned_number(32, 3 * curve.order - 1)
 
 
 def odd_residue_kernel(curve: Curve) -> Kernel:

@@ -100,8 +100,7 @@ class Builder(Recorder):
     def __init__(
         self, kernel: str, traits: Traits, choices: Choices, kernels: Mapping[str, Kernel]
     ) -> None:
-        super().__init__(kernel, traits)
-        self.choices = choices
+        super().__init__(kernel, traits, choices)
         self.constants: dict[str, Region] = {}
         self.steps = 0
         self._kernels = kernels

@@ -103,7 +103,10 @@ class Field:
         return Element(self, self.b.number(value) if isinstance(value, int) else value)
 
     def calls(self, operation: FieldOperation, stem: str) -> bool:
-        """Whether the schedule has this operation called rather than inlined."""
+        """Whether the schedule has this operation called rather than inlined.
+
+        An operation's own kernel always inlines it, and add_scaled counts as addition's own.
+        """
         own = self.b.kernel.removesuffix("_scaled") == f"{stem}_{operation}"
         return operation in self.b.choices.call and not own
 
@@ -133,7 +136,7 @@ class Field:
                 if x is y and (name := self.b.choices.square) in SQUARE:
                     self.b.method(f"{name.replace('sbd', 'SBD')} squaring")
                     yield SQUARE[name](x.number, self.b.choices.block)
-                elif mersenne.folds_karatsuba(self.b.choices, self.prime, x.number, y.number):
+                elif mersenne.folds_karatsuba(self.prime, x.number, y.number):
                     yield mersenne.karatsuba(x.number, y.number)
                 else:
                     yield multiply(self.b, x.number, y.number)

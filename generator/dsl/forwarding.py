@@ -2,14 +2,19 @@
 
 from dataclasses import replace
 
-from generator.dsl.program import Access, Address, Advance, Call, Load, Loop, Operation, Store, walk
+from generator.dsl.program import (
+    Access,
+    Address,
+    Advance,
+    Call,
+    Load,
+    Loop,
+    Operation,
+    Store,
+    accesses,
+    walk,
+)
 from generator.dsl.signature import Output
-
-
-def _accesses(operation: Operation) -> list[Access]:
-    if isinstance(operation, Call):
-        return [x for x in operation.arguments if isinstance(x, Access)]
-    return [operation.access] if isinstance(operation, Load | Store) else []
 
 
 def _tolerated(operation: Operation, ours: Access, theirs: Access) -> bool:
@@ -40,8 +45,8 @@ def forward(
 
     result, whole, alive = [], Access(target, size, writes=True), False
     for operation in body:
-        others = [x for x in _accesses(operation) if x.address.region is not region]
-        alive |= len(others) < len(_accesses(operation))
+        others = [x for x in accesses(operation) if x.address.region is not region]
+        alive |= len(others) < len(accesses(operation))
         if isinstance(operation, Load | Store):
             operation = replace(operation, access=moved(operation.access))
         elif isinstance(operation, Call):

@@ -1,7 +1,7 @@
 """Bounds that are true, but that interval arithmetic cannot show.
 
-A description that needs one names it. The name stays in the limb program, where the interpreter
-checks the bound on every run, and is printed above the kernel's listing.
+A description that needs one names it. The name is printed above the kernel's listing. The tests'
+interpreter checks the bound on every run, and the prover takes none on trust.
 """
 
 from enum import Enum

@@ -212,8 +212,10 @@ class Sum:
         return Sum.product(x, y, [(i, j, "") for j in range(len(y)) for i in range(len(x))])
 
     @staticmethod
-    def product(x: Number, y: Number, order: Sequence[tuple[int, int, str]]) -> Sum:
-        """The limb products x[i]·y[j], for each (i, j, remark) of `order`."""
+    def product(x: Number, y: Number, order: Sequence[tuple[int, int, str]] | None = None) -> Sum:
+        """The limb products x[i]·y[j], for each (i, j, remark) of `order`, or else all by rows."""
+        if order is None:
+            order = [(i, j, "") for i in range(len(x)) for j in range(len(y))]
         if len({(i, j) for i, j, _ in order}) < len(order):
             x.b.fail("a limb product is listed twice")
         terms, bound = [], 0

@@ -226,6 +226,13 @@ class Program:
     steps: int  # of its formula, if it has one that a schedule can reorder
 
 
+def accesses(operation: Operation) -> list[Access]:
+    """The memory that it reads or writes, leaving out what the body of a loop does."""
+    if isinstance(operation, Call):
+        return [x for x in operation.arguments if isinstance(x, Access)]
+    return [operation.access] if isinstance(operation, Load | Store) else []
+
+
 def walk(body: tuple[Operation, ...]) -> Iterator[Operation]:
     """Every operation, those inside loops too."""
     for operation in body:

@@ -11,6 +11,7 @@ from typing import NoReturn
 
 from generator.dsl.program import Access, Limb, Note, Operation, Pointer, Traits
 from generator.errors import GenerationError
+from generator.schedule import Choices
 
 
 def _caller(*skipped: str) -> tuple[str, int, str]:
@@ -23,9 +24,10 @@ def _caller(*skipped: str) -> tuple[str, int, str]:
 
 
 class Recorder:
-    def __init__(self, kernel: str, traits: Traits) -> None:
+    def __init__(self, kernel: str, traits: Traits, choices: Choices) -> None:
         self.kernel = kernel
         self.traits = traits
+        self.choices = choices
         self.bits = traits.bits
         self.ones: int = 2**self.bits - 1
         self.body: list[Operation] = []

@@ -44,12 +44,17 @@ def struct(c_type: str, /, **members: Shape) -> Shape:
 
 def byte_string(size: int, bound: int | None = None) -> Shape:
     """One number of `size` bytes, at any address."""
-    return Shape("uint8_t", (Cell("", size, bound or 256**size - 1),), aligned=False)
+    return replace(aligned_number(size, bound), c_type="uint8_t", aligned=False)
+
+
+def aligned_number(size: int, bound: int | None = None) -> Shape:
+    """One number of `size` bytes, which is accessed by limbs."""
+    return Shape("ls_limb", (Cell("", size, 256**size - 1 if bound is None else bound),))
 
 
 def limb_array(size: int, count: int) -> Shape:
     """`count` numbers of `size` bytes, aligned."""
-    return Shape("ls_limb", (Cell("", size, 256**size - 1),)).repeat(count)
+    return aligned_number(size).repeat(count)
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from itertools import groupby
@@ -158,20 +158,6 @@ def widen_branches(code: Code, reach: int, far: Opcode) -> Code:
         return loop if length <= reach else replace(loop, branch=replace(loop.branch, opcode=far))
 
     return tuple(widen(item) if isinstance(item, Loop) else item for item in code)
-
-
-def wanted_after(
-    run: list[Instruction],
-    registers: Iterable[Register],
-    reading: Callable[[Instruction], Iterable[Register]] = lambda item: item.ins,
-) -> list[set[Register]]:
-    """For each instruction, the registers read after it. A loop may read any of `registers`."""
-    wanted, result = set(registers), []
-    for item in reversed(run):
-        result.append(wanted)
-        gone = wanted if item.opcode.kind is Kind.EXIT else {*item.outs, *item.opcode.clobbers}
-        wanted = wanted - gone | set(reading(item))
-    return result[::-1]
 
 
 def written(code: Code | list[Item]) -> set[Register]:

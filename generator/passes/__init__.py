@@ -1,1 +1,1 @@
-"""Passes over machine code. Each is a function from one program to the next, for any ISA."""
+"""The passes that serve every ISA. generator/pipeline.py runs them in order."""

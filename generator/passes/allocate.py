@@ -88,6 +88,7 @@ def _destinations(registers: Registers, item: Instruction) -> dict[str, Sequence
 
 
 def _assign(registers: Registers, item: Instruction) -> Instruction:
+    """Fetch the inputs, rescue what will be overwritten, and find the results their registers."""
     opcode, destinations = item.opcode, _destinations(registers, item)
     operands = [
         _Operand(
@@ -124,6 +125,8 @@ def _assign(registers: Registers, item: Instruction) -> Instruction:
 
 
 def _gather(registers: Registers, operands: Iterable[_Operand]) -> dict[str, str]:
+    """Bring all the operands into registers at once. Gives the register of each name."""
+
     def urgency(operand: _Operand) -> tuple[bool, int]:
         """First those that need a pointer for a moment, then those with the fewest choices."""
         recipe = registers.recipe(operand.value)
@@ -137,9 +140,8 @@ def _gather(registers: Registers, operands: Iterable[_Operand]) -> dict[str, str
     for name, value, allowed, tied in operands:
         if isinstance(value, Virtual):
             barred = (overwritten if tied else set()) | (spoken_for if len(allowed) > 1 else set())
-            registers.pinned.add(
-                value := registers.fetch(value, [r for r in allowed if r not in barred])
-            )
+            value = registers.fetch(value, [r for r in allowed if r not in barred])
+            registers.pinned.add(value)
         places[name] = value
         if tied:
             overwritten.add(value)
@@ -160,6 +162,8 @@ def _loop(registers: Registers, loop: Loop) -> None:
 
 
 def _enter(registers: Registers, loop: Loop, unwelcome: set[Virtual]) -> Loop:
+    """The body ends by putting every value back in the register where it began."""
+
     def choices(value: Virtual) -> Sequence[str]:
         hinted = [r for r in registers.hints.get(value, ()) if r in registers.isa.registers]
         return hinted if len(hinted) > len(loop.carried) else registers.isa.registers

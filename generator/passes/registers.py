@@ -152,14 +152,11 @@ class Registers:
         if len(self.homes(value)) > 1:
             return inf
         recipe = self.live.recipes.get(value)
-        price = (
-            1
-            if recipe and not recipe.ins
-            else 2
-            if recipe or value in self.slots
-            else self._choices.spill_cost
-        )
-        return self._distance(value) / price
+        if recipe and not recipe.ins:  # a constant
+            return self._distance(value)
+        if recipe or value in self.slots:  # a load, or an address
+            return self._distance(value) / 2
+        return self._distance(value) / self._choices.spill_cost
 
     def vacate(self, register: str, keep: bool = True) -> None:
         """Empty a register. With `keep`, its value moves to another if that is worth a copy."""

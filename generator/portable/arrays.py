@@ -5,15 +5,19 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import count
 
-from generator.dsl.program import Access, Advance, Call, Load, Loop, Operation, Region, Store
+from generator.dsl.program import (
+    Advance,
+    Loop,
+    Operation,
+    Region,
+    accesses,
+)
 
 
 def _regions(operation: Operation) -> list[Region]:
-    if isinstance(operation, Call):
-        return [x.address.region for x in operation.arguments if isinstance(x, Access)]
-    if isinstance(operation, Load | Store):
-        return [operation.access.address.region]
-    return [operation.address.region] if isinstance(operation, Advance) else []
+    if isinstance(operation, Advance):
+        return [operation.address.region]
+    return [access.address.region for access in accesses(operation)]
 
 
 def _lifetimes(body: tuple[Operation, ...]) -> dict[Region, tuple[int, int]]:

@@ -11,7 +11,7 @@ from generator.dsl.field import Element, Field
 from generator.dsl.memory import Ref
 from generator.dsl.numbers import Number
 from generator.dsl.program import Traits
-from generator.dsl.signature import Cell, Input, Kernel, Output, Shape, byte_string
+from generator.dsl.signature import Cell, Input, Kernel, Output, Shape, aligned_number, byte_string
 
 STEM = "fp25519"
 BYTES = byte_string(32)
@@ -22,7 +22,7 @@ def element_shape(traits: Traits, bound: int | None = None) -> Shape:
 
 
 def bit_shape(traits: Traits) -> Shape:
-    return Shape("ls_limb", (Cell("", traits.bits // 8, 1),))
+    return aligned_number(traits.bits // 8, 1)
 
 
 def field(b: Builder) -> Field:

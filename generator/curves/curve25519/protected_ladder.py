@@ -19,12 +19,12 @@ from generator.dsl.memory import Ref
 from generator.dsl.numbers import Number, Sum
 from generator.dsl.program import Traits
 from generator.dsl.signature import (
-    Cell,
     Count,
     Input,
     Kernel,
     Output,
     Shape,
+    aligned_number,
     byte_string,
     limb_array,
     struct,
@@ -32,7 +32,7 @@ from generator.dsl.signature import (
 
 FACTOR_BITS = 29
 OCTETS = byte_string(1).repeat(32)
-FACTOR = Shape("ls_limb", (Cell("", 4, 2**FACTOR_BITS - 1),))
+FACTOR = aligned_number(4, 2**FACTOR_BITS - 1)
 # An element times a factor: its low 256 bits, and the rest.
 SCALED = struct("ls_limb", low=limb_array(32, 1), high=FACTOR)
 P, Q, U = slice(0, 2), slice(2, 4), slice(4, 6)  # the cells of a ladder
@@ -150,7 +150,7 @@ def _is_astray(b: Builder, ladder: Ref) -> Number:
 
 def _swap_kernels(traits: Traits) -> list[Kernel]:
     pair, c_type = pair_shape(traits), "ls_x25519_swaps"
-    gate = Shape("ls_limb", (Cell("", 4, 2**traits.bits - 1),))
+    gate = aligned_number(4, 2**traits.bits - 1)
     choice = struct(c_type, p_factor=FACTOR, q_factor=FACTOR, keep=gate, take=gate)
     swaps = struct(c_type, drawn=limb_array(4, 4), bits=limb_array(32, 1))
     return [

@@ -2,13 +2,16 @@
 
 from functools import partial
 
+from generator.curves.edwards import Cached
 from generator.curves.edwards_curve import neutral_kernel
+from generator.curves.fixed_base import odd_multiples
 from generator.curves.fourq.constants import BASIS, OFFSET
-from generator.curves.fourq.layout import Layout
+from generator.curves.fourq.endomorphisms import CONSTANTS, phi_hat, psi_hat, tau, tau_dual
+from generator.curves.fourq.layout import FOURQ, Layout
 from generator.curves.fourq.method import Method
+from generator.curves.fourq.plain import Constant
 from generator.curves.fourq.points import zero_test_kernel
 from generator.curves.fourq.scalars import DECOMPOSE, PARTS
-from generator.curves.fourq.tables import lane_multiples
 from generator.curves.lookups import public_lookup_kernels
 from generator.dsl.builder import Builder
 from generator.dsl.memory import Ref
@@ -29,8 +32,16 @@ def signed_decomposition_kernels() -> list[Kernel]:
     return [DECOMPOSE, Kernel("fourq_remove_offset", summary, parameters, _remove_offset)]
 
 
+def _lane_multiples(count: int, endomorphisms: bool) -> list[Cached[Constant]]:
+    """G, 3G and so on, and then with the endomorphisms the same of φ(G), ψ(G) and ψ(φ(G))."""
+    points, c = [FOURQ.base], CONSTANTS.__getitem__
+    for image in (phi_hat, psi_hat) if endomorphisms else ():
+        points += [tau_dual(image(tau(point, c), c), c) for point in points]
+    return [multiple for point in points for multiple in odd_multiples(FOURQ, point, count)]
+
+
 def double_base_kernels(shapes: Layout, method: Method) -> list[Kernel]:
-    table = partial(lane_multiples, method.base_multiples, not method.window)
+    table = partial(_lane_multiples, method.base_multiples, not method.window)
     return [
         neutral_kernel(shapes),
         zero_test_kernel(shapes),

@@ -8,8 +8,9 @@ from collections.abc import Callable
 
 from generator.curves import edwards
 from generator.curves.edwards import Extended
+from generator.curves.edwards_curve import store
 from generator.curves.fourq.constants import D
-from generator.curves.fourq.layout import Layout, constant, field, load, small, store
+from generator.curves.fourq.layout import Layout, constant, field, load, small
 from generator.curves.fourq.plain import P
 from generator.dsl.builder import Builder
 from generator.dsl.memory import Ref

@@ -1,4 +1,4 @@
-"""How FourQ's elements and points lie in memory, and how descriptions read and write them."""
+"""How FourQ's elements and points lie in memory, and how descriptions read them."""
 
 from __future__ import annotations
 
@@ -6,7 +6,6 @@ from collections.abc import Callable
 
 from generator.curves.edwards import Extended
 from generator.curves.edwards_curve import Curve, Shapes
-from generator.curves.edwards_curve import store as store
 from generator.curves.fourq.constants import BASE_X, BASE_Y, ORDER, D
 from generator.curves.fourq.plain import PRIME, Constant, P
 from generator.dsl.builder import Builder
@@ -44,6 +43,6 @@ class Layout(Shapes):
         super().__init__(FOURQ, traits)
         self.fp = PRIME.shape(traits, "ls_fp")
         self.fp2 = fp2 = pair(self.fp)
-        self.canonical = canonical = FOURQ.shape(traits, P - 1)
+        canonical = FOURQ.shape(traits, P - 1)
         self.affine = struct("ls_fourq_affine", x=canonical, y=canonical)
         self.projective = struct("ls_fourq_projective", x=fp2, y=fp2, z=fp2)

@@ -4,16 +4,15 @@ from dataclasses import dataclass
 
 from generator.curves.fixed_base import Comb
 from generator.curves.fourq import scalars
-from generator.curves.fourq.constants import ORDER
 from generator.curves.lookups import Lookup
 
 
 @dataclass(frozen=True)
 class Method:
-    lookup: Lookup = "scan"
-    comb: Comb = Comb(5, 5, ORDER)  # noqa: RUF009
-    window: int | None = None  # its width, or None for the endomorphisms
-    base_multiples: int = 32  # the odd multiples of the generator that verification has
+    lookup: Lookup
+    comb: Comb
+    window: int | None  # its width, or None for the endomorphisms
+    base_multiples: int  # the odd multiples of the generator that verification has
 
     @property
     def entries(self) -> int:

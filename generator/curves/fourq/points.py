@@ -7,9 +7,9 @@ from collections.abc import Callable
 
 from generator.curves import edwards
 from generator.curves.edwards import Cached, Projective
-from generator.curves.edwards_curve import group_kernels
+from generator.curves.edwards_curve import group_kernels, store
 from generator.curves.fourq import endomorphisms
-from generator.curves.fourq.layout import Layout, constant, field, load, store
+from generator.curves.fourq.layout import Layout, constant, field, load
 from generator.curves.fourq.plain import P
 from generator.curves.prime_field import operation_kernel
 from generator.dsl.builder import Builder

@@ -11,7 +11,7 @@ from generator.arithmetic.recoding import (
     store_windows,
 )
 from generator.curves.fixed_base import SCALAR, odd_residue
-from generator.curves.fourq.constants import BASIS, OFFSET, ROUNDING
+from generator.curves.fourq.constants import BASIS, OFFSET, ORDER, ROUNDING
 from generator.curves.fourq.layout import FOURQ
 from generator.dsl.builder import Builder
 from generator.dsl.field import multiply
@@ -19,12 +19,10 @@ from generator.dsl.memory import Ref
 from generator.dsl.numbers import Sum
 from generator.dsl.signature import Input, Kernel, Output, limb_array
 
-DIGITS = 65
-PART = 2**64
-ODD_RESIDUE_BITS = 247
-
-
+PART = 2**64  # each part of a decomposed scalar is below this
 PARTS = limb_array(8, 4)
+DIGITS = 65  # one for each bit of a part, and one for the recoding's carry
+ODD_RESIDUE_BITS = (3 * ORDER).bit_length()
 
 
 def _decompose(b: Builder, parts: Ref, k: Ref) -> None:

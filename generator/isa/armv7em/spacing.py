@@ -9,7 +9,7 @@ from generator.isa.machine import Code, Instruction, Opcode, rewrite_runs
 NOP = Opcode("nop", meaning=lambda: (), size=2)
 
 
-def is_forwarded(earlier: Instruction, item: Instruction) -> bool:
+def _is_forwarded(earlier: Instruction, item: Instruction) -> bool:
     """A constant tells nothing, and an argument was made before the call."""
     return bool(earlier.ins) and not set(earlier.outs).isdisjoint(item.ins)
 
@@ -20,9 +20,8 @@ def space_out(code: Code, kernel: Kernel) -> Code:
     def space(run: list[Instruction]) -> list[Instruction]:
         result = run[:1]
         for item in run[1:]:
-            if is_forwarded(result[-1], item) and (
-                kernel.spaced == "all" or item.opcode.multiplies
-            ):
+            matters = kernel.spaced == "all" or item.opcode.multiplies
+            if matters and _is_forwarded(result[-1], item):
                 result.append(Instruction(NOP, note=item.note, remark="no forwarding"))
             result.append(item)
         return result

@@ -6,6 +6,7 @@ from generator.dsl.program import Program, Traits
 from generator.dsl.signature import Kernel
 from generator.isa.avr import convention, timing
 from generator.isa.avr import instructions as op
+from generator.isa.avr.convention import is_pair
 from generator.isa.avr.lowering import AvrLowering
 from generator.isa.lowering import Context
 from generator.isa.machine import Code, Encoded, Instruction, Parking, fuse, rewrite_runs
@@ -13,13 +14,12 @@ from generator.targets import Target
 
 
 def _pair_moves(run: list[Instruction]) -> list[Instruction]:
+    """Two moves between pairs of registers are one MOVW."""
     result: list[Instruction] = []
     for item in run:
         if item.opcode is op.MOV and result and result[-1].opcode is op.MOV:
             low, high = sorted((result[-1], item), key=lambda move: int(str(move.outs[0])[1:]))
-            if convention.is_pair(*low.outs, *high.outs) and convention.is_pair(
-                *low.ins, *high.ins
-            ):
+            if is_pair(*low.outs, *high.outs) and is_pair(*low.ins, *high.ins):
                 item = fuse(f"movw {low.outs[0]}, {low.ins[0]}", 2, 1, result.pop(), item)
         result.append(item)
     return result

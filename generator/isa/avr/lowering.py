@@ -40,11 +40,9 @@ class AvrLowering(TwoOperandLowering):
         self._stream = None
 
     def make_constant(self, register: Virtual, value: int) -> Instruction:
-        return (
-            Instruction(op.LDI, (register,), (), (value,))
-            if value
-            else Instruction(op.CLR, (register,))
-        )
+        if value == 0:
+            return Instruction(op.CLR, (register,))
+        return Instruction(op.LDI, (register,), (), (value,))
 
     def first_count(self, count: Limb) -> Virtual:
         """One less than the count, so that a loop ends on the carry, which CLR leaves alone."""

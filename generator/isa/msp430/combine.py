@@ -6,9 +6,10 @@ that is read in rising order is read with @Rn+, and its later offsets are lowere
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 
-from generator.isa.machine import TEMPORARY, Instruction, Kind, Register, fuse, wanted_after
+from generator.isa.machine import TEMPORARY, Instruction, Kind, Register, fuse
 from generator.isa.msp430.convention import REGISTERS
 from generator.isa.msp430.instructions import (
     FRAME_ADDRESS,
@@ -42,18 +43,28 @@ def _data(item: Instruction) -> tuple[Register, ...]:
     return item.ins[:-1] if _base(item) else item.ins
 
 
+def _wanted_after(
+    run: list[Instruction], reading: Callable[[Instruction], Iterable[Register]]
+) -> list[set[Register]]:
+    """For each instruction, the registers read after it. Past a loop's end, any may be."""
+    wanted, result = set[Register](REGISTERS), []
+    for item in reversed(run):
+        result.append(wanted)
+        gone = wanted if item.opcode.kind is Kind.EXIT else {*item.outs, *item.opcode.clobbers}
+        wanted = wanted - gone | set(reading(item))
+    return result[::-1]
+
+
 def _stream(run: list[Instruction]) -> list[tuple[Instruction, bool]]:
     """Each instruction with its offset corrected, and whether it steps its pointer."""
     moved: dict[Register | None, int] = {}
     result = []
-    for item, wanted in zip(run, wanted_after(run, REGISTERS, _data), strict=True):
+    for item, wanted in zip(run, _wanted_after(run, _data), strict=True):
         steps, base = False, _base(item)
         if base:
-            item = replace(item, immediates=(int(item.immediates[0]) - moved.get(base, 0),))
-            is_next_word = item.opcode.kind is Kind.LOAD and (
-                item.opcode.width,
-                *item.immediates,
-            ) == (2, 0)
+            offset = int(item.immediates[0]) - moved.get(base, 0)
+            item = replace(item, immediates=(offset,))
+            is_next_word = item.opcode.kind is Kind.LOAD and item.opcode.width == 2 and offset == 0
             steps = is_next_word and base not in (*wanted, *item.outs, "sp")
             moved[base] = moved.get(base, 0) + 2 * steps
         for register in item.outs + item.opcode.clobbers:
@@ -102,7 +113,7 @@ def _join(cpux: bool, load: Instruction, steps: bool, user: Instruction | None) 
 
 
 def combine(run: list[Instruction], cpux: bool) -> list[Instruction]:
-    wanted, items = wanted_after(run, REGISTERS), _stream(run)
+    wanted, items = _wanted_after(run, lambda item: item.ins), _stream(run)
     result, index = [], 0
     while index < len(items):
         (item, steps), index = items[index], index + 1

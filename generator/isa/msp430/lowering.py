@@ -65,24 +65,23 @@ class Msp430Lowering(TwoOperandLowering):
         low, high = (
             [*self.bounded(x), zero, zero][: self.span] for x in (operation.low, operation.high)
         )
-        pair, words = low + high, []
-        for below, above in zip(pair[whole:][: self.span], pair[whole + 1 :], strict=False):
-            parts = []
-            if below.max > 255:
-                parts.append(
-                    self.bitwise("and", self.emit(op.SWPB, below.register)[0], self.constant(255))
-                )
-            if above.max:
-                (raised,) = self.emit(op.SWPB, above.register)
-                parts.append(
-                    self.bitwise("and", raised, self.constant(0xFF00))
-                    if above.max > 255
-                    else raised
-                )
-            words.append(
-                self.bitwise("or", *parts) if len(parts) == 2 else [*parts, zero.register][0]
-            )
-        return tuple(words)
+        pair = (low + high)[whole:]
+        return tuple(map(self._straddle, pair[: self.span], pair[1:]))
+
+    def _straddle(self, below: Word, above: Word) -> Virtual:
+        """The high byte of one word, under the low byte of the next."""
+        parts = []
+        if below.max > 255:
+            (lowered,) = self.emit(op.SWPB, below.register)
+            parts.append(self.bitwise("and", lowered, self.constant(255)))
+        if above.max:
+            (raised,) = self.emit(op.SWPB, above.register)
+            if above.max > 255:
+                raised = self.bitwise("and", raised, self.constant(0xFF00))
+            parts.append(raised)
+        if len(parts) == 2:
+            return self.bitwise("or", *parts)
+        return parts[0] if parts else self.constant(0)
 
     def _locate(self, address: Address) -> tuple[Register, int, Region | None]:
         if address.base is None and address.region.kind == "scratch":
