@@ -5,7 +5,7 @@ import pytest
 from generator.contract import comment
 from generator.dsl.builder import build
 from generator.dsl.program import Traits
-from generator.dsl.signature import Input, Kernel, Output, byte_string
+from generator.dsl.signature import Count, Input, Kernel, Output, byte_string
 from generator.errors import GenerationError
 from generator.schedule import Choices
 
@@ -85,6 +85,29 @@ def test_a_broken_rule_names_the_line(describe, problem, line):
         build(kernel, Traits(16), Choices(), {"copy": COPY})
     assert problem in str(error.value)
     assert "test_dsl, line" in str(error.value) and line in str(error.value)
+
+
+def loops_n_times(b, r, n):
+    with b.loop(n):
+        r.store(0)
+
+
+def passes_n_on(b, r, n):
+    b.call("repeat", r, n)
+
+
+@pytest.mark.parametrize(
+    ("describe", "problem"), [(loops_n_times, "runs from 1"), (passes_n_on, "repeat's n")]
+)
+def test_a_count_that_may_be_zero_is_refused(describe, problem):
+    """A loop's counter would wrap round."""
+
+    def kernel(least):
+        return Kernel("repeat", "", (Output("r", WORD), Count("n", 9, least)), describe)
+
+    build(kernel(1), Traits(8), Choices(), {"repeat": kernel(1)})
+    with pytest.raises(GenerationError, match=problem):
+        build(kernel(0), Traits(8), Choices(), {"repeat": kernel(1)})
 
 
 def test_a_descriptions_text_cannot_leave_its_comment():

@@ -103,6 +103,7 @@ class Builder(Recorder):
         super().__init__(kernel, traits, choices)
         self.constants: dict[str, Region] = {}
         self.steps = 0
+        self.minima: dict[Limb, int] = {}  # of the kernel's own `Count` arguments
         self._kernels = kernels
         self._temporaries = 0
 
@@ -140,13 +141,17 @@ class Builder(Recorder):
         count = self.number(count) if isinstance(count, int) else count
         if count.secret:
             self.fail("a loop's count depends on a secret")
-        if len(count) != 1:
+        if len(count) != 1 or self._least(count) < 1:
             self.fail(f"a loop runs from 1 to {self.ones} times")
         loop = Loop(self, count)
         with self.nested() as body:
             yield loop
             carried = loop.close()
         self.record(program.Loop(count.limb(0), tuple(carried), tuple(body)))
+
+    def _least(self, count: Number) -> int:
+        """Only a constant and a `Count` argument are known to be more than 0."""
+        return count.max if count.limb(0).constant else self.minima.get(count.limb(0), 0)
 
     def call(self, name: str, *arguments: Ref | Number | int) -> None:
         """Call another kernel. Its contract must hold for these arguments."""
@@ -171,11 +176,9 @@ class Builder(Recorder):
         misfit = f"the argument does not keep the contract of {callee.name}'s {parameter.name}"
         if isinstance(parameter, Count):
             count = self.number(argument) if isinstance(argument, int) else argument
-            if (
-                isinstance(count, Ref)
-                or count.secret
-                or not parameter.min <= count.max <= parameter.max
-            ):
+            if isinstance(count, Ref) or count.secret:
+                self.fail(misfit)
+            if self._least(count) < parameter.min or count.max > parameter.max:
                 self.fail(misfit)
             return count.limb(0)
         if not isinstance(argument, Ref) or len(argument) != len(parameter.shape.cells):
@@ -207,6 +210,7 @@ def build(
         if isinstance(parameter, Count):
             arguments.append(limb := b.limb(parameter.max))
             views.append(Number(b, [limb]))
+            b.minima[limb] = parameter.min
             continue
         name, size = parameter.name, parameter.shape.size
         if isinstance(parameter, Output):
