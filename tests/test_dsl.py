@@ -30,6 +30,10 @@ def indexes_too_far(b, r, a, table):
     r.store(table.at(a.load().low(3), 1, secret_address=True).load())
 
 
+def views_too_much(b, r, a, table):
+    table.view(byte_string(5))
+
+
 def loops_on_a_secret(b, r, a, table):
     b.loop(a.load().low(2)).__enter__()
 
@@ -69,6 +73,7 @@ def returns_a_secret(b, r, a, table):
         (may_go_negative, "may be negative", "5 - a.load()"),
         (indexes_by_a_secret, "an address depends on a secret", "table.at("),
         (indexes_too_far, "does not hold 8 entries", "table.at("),
+        (views_too_much, "a view of 5 bytes", "table.view("),
         (loops_on_a_secret, "count depends on a secret", "b.loop("),
         (reads_after_writing, "which may alias it", "a.load()"),
         (writes_an_input, "read-only", "a.store(0)"),

@@ -84,10 +84,10 @@ class Swap:
         limbs = limb_array(b.bits // 8, 8 * pair[0].shape.size // b.bits)
         with b.loop(len(limbs.cells)) as loop:
             carries = [loop.carry(b.number(0), factor.max) for factor in self.factors]
-            given = [loop.walk(Ref(b, x.address, limbs), 1).load() for x in pair]
+            given = [loop.walk(x.view(limbs), 1).load() for x in pair]
             totals = self._limbs(given, [carry.value for carry in carries])
             for product, carry, total in zip(products, carries, totals, strict=True):
-                loop.walk(Ref(b, product.address, limbs), 1).store(total[:1])
+                loop.walk(product.view(limbs), 1).store(total[:1])
                 carry.value = total[1:]
         for product, carry in zip(products, carries, strict=True):
             product[1].store(carry.value)

@@ -47,7 +47,7 @@ def store_windows(b: Builder, digits: Ref, odd: Number, width: int, count: int) 
     They are 2u − (2^width − 1), for the plain digits u of the number halved with its top bit set.
     """
     groups = b.scratch(byte_string(width).repeat(len(digits) // 8))
-    whole = Ref(b, groups.address, byte_string(groups.shape.size))
+    whole = groups.view(byte_string(groups.shape.size))
     whole.store(odd >> 1 | 1 << width * count - 1)
     with b.loop(len(groups)) as outer:
         group, eight = outer.walk(groups, 1).load(), outer.walk(digits, 8)

@@ -3,7 +3,6 @@
 from generator.arithmetic import product_scanning
 from generator.dsl.builder import Builder
 from generator.dsl.lemmas import Lemma
-from generator.dsl.memory import Ref
 from generator.dsl.numbers import Number, Sum
 from generator.dsl.signature import limb_array
 
@@ -18,7 +17,7 @@ def multiply(x: Number, y: Number, block: int) -> Sum:
         return product_scanning.multiply(x, y, block)
 
     blocks = b.scratch(limb_array(size, passes))
-    whole = Ref(b, blocks.address, limb_array(passes * size, 1))
+    whole = blocks.view(limb_array(passes * size, 1))
     whole.store(x)
     with b.loop(passes) as loop:
         high, here = loop.carry(b.number(0), y.max), loop.walk(blocks, 1)

@@ -8,7 +8,6 @@ from generator.arithmetic import product_scanning
 from generator.dsl.builder import Builder
 from generator.dsl.memory import Ref
 from generator.dsl.numbers import Number, Sum
-from generator.dsl.signature import byte_string
 
 
 def _times(x: Number, y: Number) -> Sum:
@@ -26,11 +25,11 @@ def _reciprocal(a: Number) -> Number:
 
 def hensel_divide(b: Builder, quotient: Ref, x: Ref, a: Number) -> Number:
     """From the low end: quotient·a = x + rest·2^(the bits of x). It gives the rest, below a."""
-    limbs = byte_string(b.bits // 8).repeat(8 * x.shape.size // b.bits)
+    limbs, digits = x.chunks(b.bits // 8), quotient.chunks(b.bits // 8)
     reciprocal = _reciprocal(a[:1])
-    with b.loop(len(limbs.cells)) as loop:
+    with b.loop(len(limbs)) as loop:
         rest = loop.carry(b.number(0), a.max)
-        here, there = (loop.walk(Ref(b, ref.address, limbs), 1) for ref in (x, quotient))
+        here, there = loop.walk(limbs, 1), loop.walk(digits, 1)
         digit = _times(here.load().wrapping_minus(rest.value[:1], 1)[0], reciprocal).modulo(1)
         there.store(digit)
         rest.value = (_times(digit, a) + Sum.of(rest.value)).total()[1:]

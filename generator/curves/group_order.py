@@ -11,24 +11,21 @@ _A, _B, _C = (Input(name, SCALAR) for name in "abc")
 
 
 def _copy(b: Builder, to: Ref, source: Ref) -> None:
-    size = source.shape.size
-    octets = byte_string(1).repeat(size)
-    with b.loop(size) as loop:
-        here, there = (loop.walk(Ref(b, x.address, octets), 1) for x in (source, to))
+    with b.loop(source.shape.size) as loop:
+        here, there = (loop.walk(x.chunks(1), 1) for x in (source, to))
         there.store(here.load())
 
 
 def _product(b: Builder, r: Ref, x: Ref, y: Ref, addend: Ref) -> None:
     """By rows. The addend is what is carried into the first."""
     size = b.bits // 8
-    rows = byte_string(size).repeat(32 // size)
     factor, high = y.load(), addend.load()
-    with b.loop(len(rows.cells)) as loop:
-        carried, limb = loop.carry(high, high.max), loop.walk(Ref(b, x.address, rows), 1).load()
+    with b.loop(32 // size) as loop:
+        carried, limb = loop.carry(high, high.max), loop.walk(x.chunks(size), 1).load()
         total = (product_scanning.multiply(limb, factor, 1) + Sum.of(carried.value)).total()
-        loop.walk(Ref(b, r.address, rows), 1).store(total[:1])
+        loop.walk(r.chunks(size), 1).store(total[:1])
         carried.value = total[1:]
-    Ref(b, r.address, SCALAR.repeat(2))[1].store(carried.value)
+    r.chunks(32)[1].store(carried.value)
 
 
 def product_kernel() -> Kernel:
@@ -41,8 +38,7 @@ def order_kernels(stem: str, order: int) -> list[Kernel]:
     residue = byte_string(32, order - 1)
 
     def reduce(b: Builder, r: Ref, wide: Ref) -> None:
-        size, head = b.bits // 8, (order.bit_length() - 1) // b.bits
-        limbs = Ref(b, wide.address, byte_string(size).repeat(64 // size))
+        limbs, head = wide.chunks(b.bits // 8), (order.bit_length() - 1) // b.bits
         passes = len(limbs) - head
         first = wide.load(slice(passes, None))
         with b.loop(passes) as loop:

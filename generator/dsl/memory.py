@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from generator.dsl.numbers import Number, show_bound
 from generator.dsl.program import Access, Address, Advance, Limb, Load, Store
 from generator.dsl.recorder import Recorder
-from generator.dsl.signature import Cell, Shape
+from generator.dsl.signature import Cell, Shape, byte_string
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,16 @@ class Ref:
     def split(self, cells: int = 1) -> list[Ref]:
         """Consecutive parts of `cells` cells each."""
         return [self[start : start + cells] for start in range(0, len(self), cells)]
+
+    def view(self, shape: Shape) -> Ref:
+        """The same memory, or the start of it, as other cells. Their bounds are taken on trust."""
+        if shape.size > self.shape.size:
+            self.b.fail(f"a view of {shape.size} bytes is longer than its {self.shape.size}")
+        return replace(self, shape=shape)
+
+    def chunks(self, size: int) -> Ref:
+        """The same memory as byte strings of `size` bytes, for a loop to walk."""
+        return self.view(byte_string(size).repeat(self.shape.size // size))
 
     @property
     def cell(self) -> Cell:

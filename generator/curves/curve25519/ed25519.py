@@ -6,14 +6,15 @@ from generator.curves.curve25519 import constants
 from generator.curves.curve25519.constants import ORDER, PRIME, ROOT_OF_MINUS_ONE
 from generator.curves.curve25519.field import (
     BYTES,
-    bit_shape,
     canonical,
     choose,
     copy,
     element_shape,
     field,
+    is_zero,
     load,
     read,
+    stored_bit,
 )
 from generator.curves.curve25519.ladder import xz_shape
 from generator.curves.curve25519.plain import Residue
@@ -24,7 +25,7 @@ from generator.dsl.field import Element, store
 from generator.dsl.memory import Ref
 from generator.dsl.numbers import Number
 from generator.dsl.program import Traits
-from generator.dsl.signature import Input, Kernel, Output, byte_string
+from generator.dsl.signature import Input, Kernel, Output
 
 _X, _Y = Residue(constants.BASE_X), Residue(constants.BASE_Y)
 ED25519 = Curve(
@@ -39,23 +40,14 @@ ED25519 = Curve(
 )
 
 
-def _is_zero(x: Element) -> Number:
-    return canonical(x).load().is_zero()
-
-
-def _stored(bit: Number, b: Builder) -> Ref:
-    (place := b.scratch(bit_shape(b.traits))).store(bit)
-    return place
-
-
 def _root_of_ratio(b: Builder, u: Element, v: Element) -> tuple[Element, Number]:
     """One root of u/v, and whether there is none. The candidate's square is ±u/v if there is."""
     x = field(b).apply("root_power", u * v) * u
     found = v * x.square()
-    wrong_sign = _is_zero(found + u)
-    no_root = (_is_zero(found - u) | wrong_sign) ^ 1
+    wrong_sign = is_zero(found + u)
+    no_root = (is_zero(found - u) | wrong_sign) ^ 1
     turned = x * ED25519.constant(b, "i", Residue(ROOT_OF_MINUS_ONE))
-    return choose(_stored(wrong_sign, b), x, turned), no_root
+    return choose(stored_bit(b, wrong_sign), x, turned), no_root
 
 
 def _decode_negated(b: Builder, r: Ref, encoded: Ref) -> Number:
@@ -69,7 +61,7 @@ def _decode_negated(b: Builder, r: Ref, encoded: Ref) -> Number:
     x, no_root = _root_of_ratio(b, yy - one, ED25519.constant(b, "d", ED25519.d) * yy + one)
     root = canonical(x)
     negative_zero = root.load().is_zero() & sign
-    has_the_sign = _stored(root.load(slice(1)).low(1) ^ sign ^ 1, b)
+    has_the_sign = stored_bit(b, root.load(slice(1)).low(1) ^ sign ^ 1)
     b.call("fp25519_sub", r[0], root, root)
     b.call("fp25519_sub", r[0], r[0], root)
     for place in r[3], r[0]:
@@ -82,13 +74,13 @@ def _encode(b: Builder, encoded: Ref, p: Ref, inverse: Ref) -> None:
     (x, y), (scale,) = load(b, p[:2]), load(b, inverse)
     sign = canonical(x * scale).load(slice(1)).low(1)
     copy(b, encoded, canonical(y * scale))
-    last = Ref(b, encoded.address, byte_string(1).repeat(32))[31]
+    last = encoded.chunks(1)[31]
     last.store(last.load() | sign << 7)
 
 
 def _clamp(b: Builder, r: Ref, half: Ref) -> None:
     copy(b, r, half)
-    first, *_, last = Ref(b, r.address, byte_string(1).repeat(32)).split()
+    first, *_, last = r.chunks(1).split()
     first.store(first.load() & 0xF8)
     last.store(last.load() & 0x3F | 0x40)
 

@@ -70,6 +70,16 @@ def canonical(x: Element) -> Ref:
     return x.field.call(f"{STEM}_canonical", element_shape(x.field.b.traits, P - 1), x.in_memory())
 
 
+def is_zero(x: Element) -> Number:
+    """By a call, whatever the schedule says."""
+    return canonical(x).load().is_zero()
+
+
+def stored_bit(b: Builder, bit: Number) -> Ref:
+    (place := b.scratch(bit_shape(b.traits))).store(bit)
+    return place
+
+
 def _add_scaled(b: Builder, r: Ref, x: Ref, y: Ref) -> None:
     f = field(b)
     (f.load(x) + A24 * f.load(y)).store(r)

@@ -21,6 +21,7 @@ from generator.curves.curve25519.field import (
     field,
     load,
     read,
+    stored_bit,
 )
 from generator.curves.montgomery import XZ
 from generator.dsl.builder import Builder
@@ -53,7 +54,7 @@ def _start(b: Builder, r: Ref, encoded: Ref) -> None:
 
 def _step(b: Builder, r: Ref, ladder: Ref, byte: Ref, mask: Number) -> None:
     bit = (byte.load() & mask).is_zero() ^ 1
-    (changed := b.scratch(bit_shape(b.traits))).store(bit ^ ladder[BIT].load())
+    changed = stored_bit(b, bit ^ ladder[BIT].load())
     r[BIT].store(bit)
     formula = Formula(b)
     p, q = (XZ(*formula.given(load(b, ladder[part]))) for part in (P, Q))

@@ -9,11 +9,18 @@ from __future__ import annotations
 from generator.arithmetic import randomizing_swap
 from generator.curves import montgomery, montgomery_points
 from generator.curves.curve25519.constants import A24, PRIME
-from generator.curves.curve25519.field import BYTES, canonical, element_shape, field, load, read
+from generator.curves.curve25519.field import (
+    BYTES,
+    element_shape,
+    field,
+    is_zero,
+    load,
+    read,
+)
 from generator.curves.curve25519.ladder import xz_shape
 from generator.curves.montgomery import XZ
 from generator.dsl.builder import Builder
-from generator.dsl.field import Element, store
+from generator.dsl.field import store
 from generator.dsl.formula import Formula
 from generator.dsl.memory import Ref
 from generator.dsl.numbers import Number, Sum
@@ -42,10 +49,6 @@ def pair_shape(traits: Traits) -> Shape:
     return struct("ls_x25519_pair", p=xz_shape(traits), q=xz_shape(traits))
 
 
-def is_zero(x: Element) -> Number:
-    return canonical(x).load().is_zero()
-
-
 def _load(b: Builder, r: Ref, encoded: Ref) -> None:
     r[0].store(read(b, encoded).low(255))
     r[1].store(1)
@@ -64,18 +67,17 @@ def _differ(b: Builder, p: Ref, q: Ref) -> Number:
 
 
 def _eighth(b: Builder, r: Ref, sk: Ref) -> None:
-    first, last = (Ref(b, x.address, OCTETS) for x in (sk, r))
+    given, made = sk.chunks(1), r.chunks(1)
     with b.loop(31) as loop:
-        low, high = loop.walk(first, 2, step=1).split()
-        loop.walk(last, 1).store(low.load() >> 3 | high.load().low(3) << 5)
-    last[31].store((first[31].load() >> 3).low(3) | 8)
+        low, high = loop.walk(given, 2, step=1).split()
+        loop.walk(made, 1).store(low.load() >> 3 | high.load().low(3) << 5)
+    made[31].store((given[31].load() >> 3).low(3) | 8)
 
 
 def _swap_bits(b: Builder, r: Ref, k: Ref, mask: Ref) -> None:
     """The mask goes on before neighbouring bits meet."""
-    limbs = byte_string(b.bits // 8).repeat(256 // b.bits)
-    with b.loop(len(limbs.cells)) as loop:
-        place, limb, noise = (loop.walk(Ref(b, x.address, limbs), 1) for x in (r, k, mask))
+    with b.loop(256 // b.bits) as loop:
+        place, limb, noise = (loop.walk(x.chunks(b.bits // 8), 1) for x in (r, k, mask))
         below, x = loop.carry(b.number(0), 1), limb.load()
         raised = x << 1
         place.store(x ^ noise.load() ^ raised[:1] ^ below.value)
@@ -95,9 +97,9 @@ def _begin(b: Builder, r: Ref, u: Ref, drawn: Ref) -> Number:
 def _prepare_swap(b: Builder, r: Ref, swaps: Ref, index: Number) -> None:
     powers = b.constant("x25519_const_powers", OCTETS, *(128 >> n % 8 for n in range(32)))
     power = powers.at(index.low(3), 1).load()
-    byte = Ref(b, swaps[4].address, OCTETS).at(index >> 3, 1).load()
+    byte = swaps[4].chunks(1).at(index >> 3, 1).load()
     *drawn, noise = swaps[0].load(), swaps[1].load(), swaps[2].load(slice(1))
-    bits = (Sum.product(byte, power, [(0, 0, "")]).total() >> 7)[:1]
+    bits = (Sum.product(byte, power).total() >> 7)[:1]
     factors = [x.low(FACTOR_BITS) for x in drawn]
     values = *(x | x.is_zero() for x in factors), *randomizing_swap.multipliers(bits, noise)
     for place, value in zip(r.split(), values, strict=True):

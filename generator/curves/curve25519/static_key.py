@@ -10,16 +10,17 @@ from generator.curves.curve25519.constants import A24, ORDER, ROOT_OF_MINUS_ONE
 from generator.curves.curve25519.ed25519 import ED25519
 from generator.curves.curve25519.field import (
     BYTES,
-    bit_shape,
     choose,
     copy,
     element_shape,
     field,
+    is_zero,
     load,
     read,
+    stored_bit,
 )
 from generator.curves.curve25519.plain import Residue
-from generator.curves.curve25519.protected_ladder import P, Q, is_zero, pair_shape
+from generator.curves.curve25519.protected_ladder import P, Q, pair_shape
 from generator.curves.edwards import Projective
 from generator.curves.group_order import WIDE, order_kernels, product_kernel
 from generator.curves.montgomery import XZ
@@ -49,7 +50,7 @@ def _lift(b: Builder, r: Ref, encoded: Ref) -> Number:
     b.call("x25519_load", r[:2], encoded)
     cubic = montgomery_points.cubic(XZ(*load(b, r[:2])), A24)
     y = field(b).apply("root_power", cubic) * cubic
-    (wrong_sign := b.scratch(bit_shape(b.traits))).store(is_zero(y.square() + cubic))
+    wrong_sign = stored_bit(b, is_zero(y.square() + cubic))
     y = choose(wrong_sign, y, y * ED25519.constant(b, "i", Residue(ROOT_OF_MINUS_ONE)))
     no_root = is_zero(y.square() - cubic) ^ 1
     y.store(r[2])
@@ -152,7 +153,7 @@ def _reblind(b: Builder, r: Ref, x: Ref, divisor: Ref, factor: Ref) -> None:
     """The division comes first, so the product of x and the factor never appears."""
     zero, order = b.constant("x25519_const_order", BYTES.repeat(2), 0, ORDER).split()
     divided, short, spare = b.scratch(DIVIDED), b.scratch(BYTES), b.scratch(DIVIDED)
-    head = Ref(b, short.address, SHORT)
+    head = short.view(SHORT)
     copy(b, modulus := b.scratch(BYTES), order)
     copy(b, short, zero)
     b.call("x25519_hensel_divide", divided, x, divisor)
@@ -160,7 +161,7 @@ def _reblind(b: Builder, r: Ref, x: Ref, divisor: Ref, factor: Ref) -> None:
     b.call("x25519_negated_ratio", head, divided[1], spare[1], divisor)
     b.call("scalar_product", whole := b.scratch(WIDE), short, modulus, x)
     # With a divisor of 3 or more the quotient is below 2^256, so the low half gives it.
-    b.call("x25519_hensel_divide", divided, Ref(b, whole.address, BYTES), divisor)
+    b.call("x25519_hensel_divide", divided, whole.view(BYTES), divisor)
     head.store(factor.load())
     copy(b, modulus, zero)
     b.call("ed25519_scalar_muladd", r, divided[0], short, modulus)

@@ -39,12 +39,10 @@ def _decompose(b: Builder, parts: Ref, k: Ref) -> None:
     with b.loop(4) as loop:
         offset, *weights = loop.walk(factors, 6).split()
         total = offset.load()
-        for weight, x in zip(
-            weights, [*(f.load() for f in floors.split()), scalar[:width]], strict=True
-        ):
-            total = (product_scanning.multiply(weight.load(), x, width) + Sum.of(total)).modulo(
-                width
-            )
+        terms = [*(floor.load() for floor in floors.split()), scalar[:width]]
+        for weight, x in zip(weights, terms, strict=True):
+            weighted = product_scanning.multiply(weight.load(), x, width)
+            total = (weighted + Sum.of(total)).modulo(width)
         loop.walk(parts, 1).store(total)
 
 
