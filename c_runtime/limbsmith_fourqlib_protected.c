@@ -126,6 +126,8 @@ static ls_status decompress(uint8_t pk[64])
     LS_WATCHDOG();
     if (ls_fourq_decode(&p.extended, pk))
         return LS_FAULT;
+    LS_WATCHDOG();
+    ls_fourq_to_affine(&p.affine, &p.extended);
     ls_fourq_encode64(pk, &p.affine);
     LS_CLEAR_UP(p);
     return LS_OK;

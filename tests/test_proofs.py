@@ -7,12 +7,14 @@ import pytest
 
 from generator.library import ASSEMBLY
 from limbsmith import generate_field, proving
-from tests.support import EXHAUSTIVE, FR5969, ISAS, M4, MEGA, cli, firmware, library
+from tests.support import EXHAUSTIVE, FR5969, ISAS, M4, MEGA, ROOT, cli, firmware, library
 from verify.emulators import Buffer, boot
 from verify.errors import Fault
+from verify.proof.calls import public_functions, sample_calls
 from verify.proof.library import LibraryProof
 from verify.proof.mutants import campaign, subject_of
 from verify.proof.prover import Prover
+from verify.proof.runtime import function_verdict
 from verify.toolchain import Objects
 
 MERSENNE = "2^127-1"
@@ -37,7 +39,10 @@ def proof_of(built, files):
 @pytest.mark.parametrize("target", ISAS)
 def test_kernels_and_an_exchange_are_proved(target):
     prover = Prover(subject_of(firmware(target)))
-    verdicts = [*map(prover.verdict, FIELD + POINTS), prover.function("fourq_ecdh")]
+    verdicts = [
+        *map(prover.verdict, FIELD + POINTS),
+        function_verdict(prover.subject, "fourq_ecdh", "ls_fourq_ecdh"),
+    ]
     assert [verdict for verdict in verdicts if verdict.status != "proved"] == []
     assert prover.verdict("fourq_decompose").status == "tested"
 
@@ -134,8 +139,24 @@ def test_a_broken_contract_is_not_proved(kernel, pattern, replacement, complaint
 def test_a_leak_or_a_misfit_in_the_c_is_found(planted, complaint):
     built = library(M4)
     files = edited(built, "src/limbsmith_fourq.c", r"(?=ls_fourq_fixed_base\(&p, sk\))", planted)
-    verdict = proof_of(built, files).provers[0].function("fourq_public_key")
+    (verdict,) = proof_of(built, files).functions(["fourq_public_key"])
     assert verdict.status == "unproved" and complaint in verdict.detail
+
+
+def test_every_public_function_has_a_sample_call():
+    headers = {x.as_posix(): x.read_text("utf-8") for x in (ROOT / "out" / M4).glob("src/*.h")}
+    names = public_functions(headers, "ls")
+    assert {"sha512_final", "ed25519_verify_hardened", "SchnorrQ_Sign_SCA_secure"} < names.keys()
+    assert [name for name in names if not sample_calls(name)] == []
+    assert function_verdict(subject_of(firmware(M4)), "new", "ls_new").status == "unproved"
+
+
+def test_a_leak_through_fourqlibs_interface_is_found():
+    built, name = library(M4, features="fourqlib-api"), "SchnorrQ_FullKeyGeneration"
+    leak = "if (random_bytes(secret, 32) == 1 && secret[0])"
+    files = edited(built, "src/limbsmith_fourqlib.c", r"if \(random_bytes.*", leak)
+    leaky, sound = proof_of(built, files).functions([name, "SchnorrQ_Sign"])
+    assert "a branch depends on a secret" in leaky.detail and sound.status == "proved"
 
 
 def test_a_direct_lookup_is_not_taken_for_a_scan():

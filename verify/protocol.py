@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import random
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
@@ -13,7 +13,6 @@ if TYPE_CHECKING:
     from verify.chip import Chip
 
 OK, BAD_KEY, BAD_SIGNATURE, RNG_FAILED, FAULT = range(5)
-Check = Callable[["Chip", random.Random], None]
 
 
 @dataclass(frozen=True)
@@ -54,11 +53,16 @@ class Operation:
 
 
 @dataclass(frozen=True)
+class Check:
+    needs: tuple[str, ...]  # the functions that it calls. It is left out if a chip lacks one.
+    title: str
+    run: Callable[[Chip, random.Random], None]
+
+
+@dataclass(frozen=True)
 class Protocol:
     operations: Mapping[str, Operation] = field(default_factory=dict)
-    # Beyond those that every operation gets. One named "FUNCTION: what" runs on an image that has
-    # that function, and any other on one that has all the operations.
-    checks: Mapping[str, Check] = field(default_factory=dict)
+    checks: Sequence[Check] = ()  # beyond those that every operation gets
     # For each kernel, whether an output is right: see verify/oracle/kernels.py.
     kernel_tests: Callable[[Settings], Mapping[str, Callable[..., bool]]] = lambda _: {}
     modulus: int = 0  # its kernels' inputs are drawn near this too

@@ -31,13 +31,10 @@ def operation_checks(chip: Chip, seed: int) -> Checks:
         if OPERATIONS[name].has_secrets:
             secrecy = partial(check_secrecy, chip, name, random.Random(seed))
             checks[f"{chip.symbol(name)}: constant time and wiping"] = secrecy
-    for protocol in PROTOCOLS:
-        whole = bool(protocol.operations) and set(protocol.operations) <= set(chip.operations)
-        for name, check in protocol.checks.items():
-            if chip.machine_for(name.partition(":")[0]):
-                checks[chip.symbol(name)] = partial(check, chip, random.Random(seed))
-            elif whole and not name.startswith(tuple(protocol.operations)):
-                checks[name] = partial(check, chip, random.Random(seed))
+    for check in (check for protocol in PROTOCOLS for check in protocol.checks):
+        if all(map(chip.machine_for, check.needs)):
+            title = f"{chip.symbol(check.needs[0])}: {check.title}"
+            checks[title] = partial(check.run, chip, random.Random(seed))
     return checks
 
 

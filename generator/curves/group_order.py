@@ -33,6 +33,15 @@ def product_kernel() -> Kernel:
     return Kernel("scalar_product", "r = a·b + c", (Output("r", WIDE), _A, _B, _C), _product)
 
 
+def comparison_kernel(name: str, size: int, bound: int, words: str) -> Kernel:
+    def describe(b: Builder, a: Ref) -> Number:
+        x = a.load()
+        return (x.wrapping_minus(bound, len(x))[1] & 1).reveal()
+
+    parameters = (Input("a", byte_string(size)),)
+    return Kernel(name, f"compares a with {words}", parameters, describe, "a is below it")
+
+
 def order_kernels(stem: str, order: int) -> list[Kernel]:
     """They call `product_kernel`."""
     residue = byte_string(32, order - 1)
@@ -54,10 +63,6 @@ def order_kernels(stem: str, order: int) -> list[Kernel]:
         b.call("scalar_product", wide := b.scratch(WIDE), *operands)
         b.call(f"{stem}_scalar_reduce", r, wide)
 
-    def is_reduced(b: Builder, a: Ref) -> Number:
-        x = a.load()
-        return x.wrapping_minus(order, len(x))[1] & 1
-
     return [
         Kernel(
             f"{stem}_scalar_reduce",
@@ -71,13 +76,7 @@ def order_kernels(stem: str, order: int) -> list[Kernel]:
             (Output("r", residue, ("a", "b", "c")), _A, _B, _C),
             multiply_add,
         ),
-        Kernel(
-            f"{stem}_scalar_is_reduced",
-            "compares a with the order",
-            (Input("a", SCALAR, secret=False),),
-            is_reduced,
-            "a is below it",
-        ),
+        comparison_kernel(f"{stem}_scalar_is_reduced", 32, order, "the order"),
     ]
 
 

@@ -195,6 +195,7 @@ def specifications(settings: Settings) -> dict[str, Specification]:
         "fourq_factor": Specification(P, claim=_is_factor),
         "fourq_scalar_is_reduced": is_below(N),
         "fourq_mask_parts": BOUNDS_ONLY,
+        "fourq_part_is_reduced": is_below(P),
     }
 
 

@@ -12,12 +12,10 @@ from verify.proof.correctness import Proof, Symbolic
 from verify.proof.counterexample import find_counterexample
 from verify.proof.execution import count_choices, footprint
 from verify.proof.induction import prove_by_induction
-from verify.proof.runtime import Runtime
 from verify.proof.specifications import outside_scope
 from verify.proof.subject import Subject, counts_of
 from verify.proof.values import Refuted, Unproved
 from verify.proof.wiping import check_registers_cleared, is_burn, prove_burn
-from verify.protocols import OPERATIONS
 
 SECONDS = 120.0  # of CPU time, for one kernel
 Status = Literal["proved", "tested", "refuted", "unproved"]
@@ -50,17 +48,6 @@ class Prover:
     def __init__(self, subject: Subject, seconds: float = SECONDS, search: bool = True) -> None:
         self.subject, self._seconds, self._search = subject, seconds, search
         self.verdicts: dict[str, Verdict] = {}
-
-    def function(self, name: str) -> Verdict:
-        operation = OPERATIONS[name]
-        try:
-            (runtime := Runtime(self.subject, name, operation)).explore()
-        except Unproved as failure:
-            return failure_verdict(self.subject, name, failure)
-        if not operation.has_secrets:
-            return Verdict(name, "tested", "it has no secret; the bounds fit along a sample path")
-        told = ", ".join(sorted(runtime.results))
-        return Verdict(name, "proved", told and f"it is told the result of {told}")
 
     def verdict(self, name: str) -> Verdict:
         if name not in self.verdicts:

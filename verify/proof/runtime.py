@@ -9,12 +9,13 @@ from __future__ import annotations
 
 import copy
 import random
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any
 
 from generator.dsl.numbers import show_bound
 from generator.dsl.signature import Cell, Kernel
+from verify.proof.calls import Bytes, Call, sample_calls
 from verify.proof.cpu import HOME, Cpu
 from verify.proof.execution import (
     admit,
@@ -25,50 +26,47 @@ from verify.proof.execution import (
     public_indices,
 )
 from verify.proof.memory import RAM, Region
+from verify.proof.prover import Verdict, failure_verdict
 from verify.proof.subject import Footprint, Subject, cells, is_bounded
 from verify.proof.values import SECRET, Secret, Unproved, Value
-from verify.protocol import Operation
 
 SOURCE = "harness_rng"
-KEY_HEADER = 2  # a key object's kind and version, which are public
-PLAIN_SECRETS = (32, 64)  # the sizes of secrets that are not key objects
+# For each source of random bytes: which of its arguments is the buffer, and what it may return.
+_SOURCES = {SOURCE: (1, (0, 1)), "random_bytes": (0, (1, 0))}
 SHORT = 100  # a kernel with no more instructions, and no bounds, is run: so counters stay known
+MEETINGS = 3  # paths that have parted are compared in this many passes of a loop
 Calls = tuple[tuple[int, int], ...]  # the stack pointer and the call, for each function under way
 
 
 class Runtime:
-    def __init__(self, subject: Subject, name: str, operation: Operation) -> None:
-        self._subject, self._operation = subject, operation
+    def __init__(self, subject: Subject, symbol: str, call: Call) -> None:
+        self._subject, self._has_secrets = subject, call.has_secrets
         self.callees: set[str] = set()
         self.results: set[str] = set()  # the kernels whose result it is told
         self._sites: set[Calls] = set()
         self._states: set[object] = set()
         self._samples = random.Random(0)
-        self._source = subject.image.symbols[SOURCE]
+        symbols = subject.image.symbols
+        self._sources = {symbols[name]: x for name, x in _SOURCES.items() if name in symbols}
         self._stops = {address for address, _ in subject.image.functions}
         ram = subject.image.target.ram
         self._cpu = subject.cpu({RAM: Region(ram.start, ram.end)})
         self._cpu.r.update(self._cpu.fixed)
-        arguments = list(self._arguments())
-        self._cpu.enter(subject.entry(name), ram.end - 16, arguments)
+        self._cpu.enter(symbols[symbol], ram.end - 16, list(self._arguments(call)))
 
-    def _arguments(self) -> Iterator[int]:
-        """Of a function with secrets, even the public inputs are left unknown."""
-        cpu, operation = self._cpu, self._operation
-        chip: Any = None  # no sample needs one
-        given, ram = iter(operation.case(chip, bytes(range(32))).inputs), cpu.memory.regions[RAM]
+    def _arguments(self, call: Call) -> Iterator[int]:
+        ram = self._cpu.memory.regions[RAM]
         address = ram.start + 4
-        for parameter in operation.parameters:
-            if parameter.kind == "rng":
-                yield from (cpu.pointer_to(self._source), 0)
-                continue
-            data = bytes(parameter.size) if parameter.kind == "out" else next(given)
-            is_key = parameter.kind != "message" and len(data) not in PLAIN_SECRETS
-            known = KEY_HEADER * is_key if operation.has_secrets else len(data)
-            for offset, byte in enumerate(data[:known] if parameter.kind != "out" else ()):
-                ram.put(address + offset, 1, byte)
-            yield from (address, len(data))[: 1 + (parameter.kind == "message")]
-            address += (len(data) + 7) // 4 * 4
+        for argument in call.arguments:
+            if isinstance(argument, int):
+                yield argument
+            elif isinstance(argument, Bytes):
+                for offset, byte in enumerate(argument.known, argument.at):
+                    ram.put(address + offset, 1, byte)
+                yield address
+                address += (argument.size + 7) // 4 * 4
+            else:
+                yield self._cpu.pointer_to(self._subject.image.symbols[SOURCE])
 
     def explore(self) -> None:
         paths: list[tuple[Cpu, Calls]] = [(self._cpu, ())]
@@ -82,13 +80,14 @@ class Runtime:
 
     def _follow(self, cpu: Cpu, calls: Calls) -> Iterator[tuple[Cpu, Calls]]:
         """To the end of one path. Gives those that branch off it."""
+        passes: Counter[Calls] = Counter()
         while cpu.pc != HOME:
             if cpu.pc not in self._stops:
                 cpu.run(self._stops)
                 continue
             calls = (*(call for call in calls if call[0] > cpu.sp), (cpu.sp, cpu.at))
             accepted: list[tuple[int, int, Secret]] = []
-            if cpu.pc == self._source:
+            if cpu.pc in self._sources:
                 outcomes = self._draw(cpu)
             elif kernel := self._subject.entries.get(cpu.pc):
                 outcomes = self._call(cpu, kernel, accepted)
@@ -96,9 +95,11 @@ class Runtime:
                 cpu.run(self._stops)
                 continue
             if outcomes:
-                if (state := _fingerprint(cpu)) in self._states:
-                    return
-                self._states.add(state)
+                passes[calls] += 1
+                if passes[calls] <= MEETINGS:
+                    if (state := _fingerprint(cpu)) in self._states:
+                        return
+                    self._states.add(state)
                 if calls not in self._sites:
                     self._sites.add(calls)
                     (other := _fork(cpu)).scatter(cpu.result, outcomes[1])
@@ -108,11 +109,13 @@ class Runtime:
                     cpu.memory.regions[RAM].put(*cell)
 
     def _draw(self, cpu: Cpu) -> Sequence[int]:
-        _, address, length = (cpu.known(x, "an argument of the source") for x in cpu.arguments(3))
+        first, outcomes = self._sources[cpu.pc]
+        given = cpu.arguments(first + 2)[first:]
+        address, length = (cpu.known(x, "an argument of the source") for x in given)
         cpu.memory.regions[RAM].forget(address, address + length)
         spent = cpu.r.keys() - {*cpu.preserved, *cpu.fixed}
         come_back(cpu, Footprint(dict.fromkeys(spent, SECRET)))
-        return 0, 1
+        return outcomes
 
     def _call(
         self, cpu: Cpu, kernel: Kernel, accepted: list[tuple[int, int, Secret]]
@@ -148,7 +151,7 @@ class Runtime:
 
     def _result(self, cell: Cell, aligned: bool) -> Value:
         """C may branch on results that come of no secret, so those are given sample values."""
-        if self._operation.has_secrets or (is_bounded(cell) and aligned):
+        if self._has_secrets or (is_bounded(cell) and aligned):
             return Secret(cell.max)
         return cell.max - self._samples.randint(0, cell.max >> is_bounded(cell))
 
@@ -165,7 +168,7 @@ class Runtime:
                     continue
                 value = cpu.memory.regions[RAM].get(address + offset, cell.size)
                 name = f"{kernel.name}'s {buffer.name}.{cell.name}".rstrip(".")
-                if steers and self._operation.has_secrets:
+                if steers and self._has_secrets:
                     cpu.known(value, f"{name}, which it takes to be public,")
                 most = value if type(value) is int else value.bound
                 if is_bounded(cell) and (most is None or most > cell.max):
@@ -187,3 +190,19 @@ def _fingerprint(cpu: Cpu) -> object:
 
     memory = ((at, known(x[0]), *x[1:]) for at, x in cpu.memory.regions[RAM].bytes.items())
     return hash((cpu.pc, cpu.sp, *map(known, cpu.r.values()), frozenset(memory)))
+
+
+def function_verdict(subject: Subject, name: str, symbol: str) -> Verdict:
+    if not (calls := sample_calls(name)):
+        return Verdict(name, "unproved", "it has no sample call")
+    results: set[str] = set()
+    for call in calls:
+        try:
+            (runtime := Runtime(subject, symbol, call)).explore()
+        except Unproved as failure:
+            return failure_verdict(subject, name, failure)
+        results |= runtime.results
+    if not calls[0].has_secrets:
+        return Verdict(name, "tested", "it has no secret; the bounds fit along a sample path")
+    told = ", ".join(sorted(results))
+    return Verdict(name, "proved", told and f"it is told the result of {told}")

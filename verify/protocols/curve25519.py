@@ -17,6 +17,7 @@ from verify.protocol import (
     PUBLIC,
     SECRET,
     Case,
+    Check,
     Operation,
     Protocol,
     out,
@@ -46,7 +47,7 @@ X25519 = Protocol(
         "x25519_public_key": Operation((out(32), SECRET), lambda _, k: Case((k,), (x25519(k),))),
         "x25519": Operation((out(32), SECRET, PUBLIC), lambda _, k: exchange(k, PEER)),
     },
-    {"X25519: keys of small order, not reduced, or on the twist": check_odd_keys},
+    [Check(("x25519",), "keys of small order, not reduced, or on the twist", check_odd_keys)],
     lambda _: FIELD_TESTS | LADDER_TESTS,
     P,
     benched=("fp25519_mul", "fp25519_sqr", "x25519_step"),
@@ -79,7 +80,10 @@ def _rare_inputs(name: str) -> list[list[int]]:
 
 ED25519 = Protocol(
     SCHEME.operations,
-    SCHEME.checks | {"ed25519_verify: encodings that are not canonical": check_encodings},
+    [
+        *SCHEME.checks,
+        Check(("ed25519_verify",), "encodings that are not canonical", check_encodings),
+    ],
     lambda settings: ed25519_tests(Comb(settings.comb[0], settings.comb[1], ORDER)),
     P,
     _rare_inputs,

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from verify.oracle import fourq
 from verify.oracle.fourq import G
 from verify.oracle.fourq_kernels import fourq_tests, rare_inputs
-from verify.protocol import BAD_KEY, OK, PUBLIC, SECRET, Case, Operation, Protocol, out
+from verify.protocol import BAD_KEY, OK, PUBLIC, SECRET, Case, Check, Operation, Protocol, out
 
 if TYPE_CHECKING:
     from verify.chip import Chip
@@ -61,7 +61,7 @@ def _self_test(k: bytes) -> bytes:
 PROTOCOLS = [
     Protocol(
         {name: _operation(name, *row) for name, row in FUNCTIONS.items()},
-        {"FourQ: rejected keys": check_rejections},
+        [Check(("fourq_ecdh", "fourq_ecdh64", "fourq_mul"), "rejected keys", check_rejections)],
         lambda settings: fourq_tests(settings.method),
         fourq.P,
         rare_inputs,

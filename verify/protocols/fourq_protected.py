@@ -11,7 +11,18 @@ from verify.oracle import fourq
 from verify.oracle.fourq import G, N
 from verify.oracle.fourq_protected import KERNEL_TESTS, KEY_SIZE, Contents, key_object
 from verify.oracle.signatures import seal
-from verify.protocol import BAD_KEY, PUBLIC, RNG, SECRET, UPDATED, Case, Operation, Protocol, out
+from verify.protocol import (
+    BAD_KEY,
+    PUBLIC,
+    RNG,
+    SECRET,
+    UPDATED,
+    Case,
+    Check,
+    Operation,
+    Protocol,
+    out,
+)
 from verify.protocols import fourq as unprotected
 from verify.protocols import guard
 from verify.protocols.fourq import PEER, expected
@@ -110,11 +121,11 @@ PROTOCOLS = [
             ECDH: _exchange(fourq.encode(PEER)),
             ECDH64: _exchange(fourq.encode64(PEER)),
         },
-        {
-            "protected FourQ: the key object is renewed": check_refreshing,
-            "protected FourQ: rejected keys": check_rejections,
-            "protected FourQ: a source that goes wrong": check_bad_sources,
-        },
+        [
+            Check((ECDH, INIT), "the key object is renewed", check_refreshing),
+            Check((ECDH, ECDH64), "rejected keys", check_rejections),
+            Check((ECDH, INIT), "a source that goes wrong", check_bad_sources),
+        ],
         lambda _: KERNEL_TESTS,
         fourq.P,
         benched=("fourq_select", "fourq_scale"),

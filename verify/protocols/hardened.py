@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from verify.emulators import Buffer
 from verify.errors import Fault
-from verify.protocol import Protocol
+from verify.protocol import Check, Protocol
 from verify.protocols import curve25519, schnorrq
 from verify.protocols.signatures import Scheme
 
@@ -28,9 +28,8 @@ def check_verdicts(scheme: Scheme, chip: Chip, source: random.Random) -> None:
             raise Fault(f"{name} gives {result:#x} for {given!r}, under the seed {seed.hex()}")
 
 
-PROTOCOLS = [
-    Protocol(
-        checks={f"{x.stem}_verify_hardened: a signature, and a forgery": partial(check_verdicts, x)}
-    )
+_CHECKS = [
+    Check((f"{x.stem}_verify_hardened",), "a signature, and a forgery", partial(check_verdicts, x))
     for x in (schnorrq.SCHEME, curve25519.SCHEME)
 ]
+PROTOCOLS = [Protocol(checks=_CHECKS)]

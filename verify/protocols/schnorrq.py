@@ -19,13 +19,16 @@ def _kernel_tests(settings: Settings) -> dict[str, Test]:
     return {
         **double_base_tests(settings.method),
         **signatures.order_tests("fourq", N),
+        "fourq_part_is_reduced": lambda r, a: r == [a[0] < fourq.P],
         "fourq_scalar_negate": lambda r, a: r == [-a[0] % N],
         "fourq_scalar_over_56": lambda r, a: r[0] < N and (56 * r[0] - a[0]) % N == 0,
     }
 
 
 def _rare_inputs(name: str) -> list[list[int]]:
-    return [[0, fourq.P], [fourq.P, 0], [0, 1]] * (name == "fourq_is_zero")
+    p = fourq.P
+    rare = {"fourq_is_zero": [[0, p], [p, 0], [0, 1]], "fourq_part_is_reduced": [[p - 1], [p]]}
+    return rare.get(name, [])
 
 
 def _self_test(seed: bytes) -> bytes:

@@ -9,7 +9,18 @@ from typing import TYPE_CHECKING
 from verify.errors import Fault
 from verify.oracle.fourq_protected import SIGNING_KEY_SIZE, SIGNING_KIND
 from verify.oracle.signatures import seal
-from verify.protocol import BAD_KEY, MESSAGE, RNG, SECRET, UPDATED, Case, Operation, Protocol, out
+from verify.protocol import (
+    BAD_KEY,
+    MESSAGE,
+    RNG,
+    SECRET,
+    UPDATED,
+    Case,
+    Check,
+    Operation,
+    Protocol,
+    out,
+)
 from verify.protocols import guard, schnorrq
 from verify.protocols.fourq_protected import require_key, sample_key
 from verify.protocols.schnorrq import SCHEME
@@ -69,10 +80,10 @@ PROTOCOLS = [
             KEYPAIR: Operation((out(SIGNING_KEY_SIZE), out(32), SECRET, RNG), _keypair_case),
             SIGN: Operation((out(64), UPDATED, MESSAGE, RNG), lambda _, seed: signing_case(seed)),
         },
-        {
-            "protected SchnorrQ: a message, and the key object is renewed": check_signing,
-            "protected SchnorrQ: a damaged key, and a source that goes wrong": check_failures,
-        },
+        [
+            Check((SIGN, KEYPAIR), "a message, and the key object is renewed", check_signing),
+            Check((SIGN, KEYPAIR), "a damaged key, and a source that goes wrong", check_failures),
+        ],
         self_tests={
             "schnorrq_protected_self_test": schnorrq.PROTOCOLS[0].self_tests["schnorrq_self_test"]
         },

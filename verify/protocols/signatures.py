@@ -75,12 +75,14 @@ class Scheme:
         }
 
     @property
-    def checks(self) -> dict[str, Check]:
-        return {
-            f"{self.stem}_sign: a message, and damaged keys": self._check_signing,
-            f"{self.stem}_verify: forgeries": self._check_forgeries,
-            f"{self.stem}_verify_final: a message in pieces": self._check_streaming,
-        }
+    def checks(self) -> list[Check]:
+        sign, verify = f"{self.stem}_sign", f"{self.stem}_verify"
+        streaming = tuple(f"{verify}_{step}" for step in ("final", "init", "update"))
+        return [
+            Check((sign,), "a message, and damaged keys", self._check_signing),
+            Check((verify,), "forgeries", self._check_forgeries),
+            Check(streaming, "a message in pieces", self._check_streaming),
+        ]
 
     def _check_signing(self, chip: Chip, source: random.Random) -> None:
         name, seed, message = f"{self.stem}_sign", source.randbytes(32), source.randbytes(131)
@@ -131,7 +133,7 @@ PROTOCOLS = [
                 (out(64), Parameter("message", secret=True)), lambda _, k: _hashed(k)
             )
         },
-        {"sha512: lengths at the ends of blocks": _check_padding},
+        [Check(("sha512",), "lengths at the ends of blocks", _check_padding)],
         lambda _: signatures.TESTS,
         rare_inputs=_rare_inputs,
         benched=("sha512_compress",),

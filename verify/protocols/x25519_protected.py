@@ -27,6 +27,7 @@ from verify.protocol import (
     SECRET,
     UPDATED,
     Case,
+    Check,
     Operation,
     Protocol,
     out,
@@ -128,14 +129,16 @@ PROTOCOLS = [
             INIT: Operation((out(KEY_SIZE), out(32), SECRET, RNG), lambda _, k: init_case(k)),
             STATIC: Operation((out(32), UPDATED, PUBLIC, RNG), lambda _, k: static_case(k)),
         },
-        {
-            f"{EPHEMERAL}: keys of small order, not reduced, or on the twist": check_odd_keys,
-            f"{EPHEMERAL}: a source that goes wrong": check_ephemeral_sources,
-            f"{INIT}: a source that goes wrong": check_init_sources,
-            f"{STATIC}: a source that goes wrong": check_static_sources,
-            f"{STATIC}: rejected keys": check_rejections,
-            "protected X25519: the key object is renewed": check_refreshing,
-        },
+        [
+            Check(
+                (EPHEMERAL,), "keys of small order, not reduced, or on the twist", check_odd_keys
+            ),
+            Check((EPHEMERAL,), "a source that goes wrong", check_ephemeral_sources),
+            Check((INIT,), "a source that goes wrong", check_init_sources),
+            Check((STATIC,), "a source that goes wrong", check_static_sources),
+            Check((STATIC,), "rejected keys", check_rejections),
+            Check((STATIC, INIT), "the key object is renewed", check_refreshing),
+        ],
         lambda _: KERNEL_TESTS,
         P,
         benched=("x25519_swap", "x25519_advance"),
