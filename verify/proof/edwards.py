@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from generator.curves.fixed_base import Comb
+from verify.oracle.kernels import comb_multiple, edwards_add, edwards_double, signed
 from verify.proof.specifications import Specification
 
 Coordinates = Sequence[Any]
@@ -39,12 +40,12 @@ class Curve:
     def lookup(self, entry: Callable[..., Coordinates]) -> Specification:
         """`entry` gets digit >> 1 and the other inputs. An odd digit negates the cached point."""
 
-        def signed(*inputs: Any) -> list[Any]:
+        def on_numbers(*inputs: Any) -> list[Any]:
             (digit,) = (int(x) for x in inputs if not isinstance(x, list | int))
             q = entry(digit >> 1, *(x for x in inputs if isinstance(x, list | int)))
-            return self.pack([q[1], q[0], self.element(0) - q[2], *q[3:]] if digit & 1 else q)
+            return self.pack(signed(q, digit))
 
-        return Specification(self.p, signed, indices=("digit",))
+        return Specification(self.p, on_numbers, indices=("digit",))
 
     def stored(self, x: Any, y: Any) -> Coordinates:
         """Half of a point's cached form, so that its 2z is 1."""
@@ -54,18 +55,8 @@ class Curve:
     def specifications(self, comb: Comb) -> dict[str, Specification]:
         zero, one, two = map(self.element, range(3))
 
-        def double(x: Any, y: Any, z: Any, *_: Any) -> Coordinates:
-            e, f, g, h = two * x * y, two * z * z + x * x - y * y, y * y - x * x, y * y + x * x
-            return e * f, g * h, f * g, e, h
-
-        def add(*coordinates: Any) -> Coordinates:
-            x, y, z, ta, tb, plus, minus, t2d, z2, *_ = *coordinates, one
-            u, v, w, k = (y + x) * plus, (y - x) * minus, z * z2, ta * tb * t2d
-            return (u - v) * (w - k), (u + v) * (w + k), (w - k) * (w + k), u - v, u + v
-
         def comb_entry(index: int, block: int) -> Coordinates:
-            teeth = ((2 * index + 1 >> row & 1) << row * comb.columns for row in range(comb.teeth))
-            return self.stored(*self.multiple(sum(teeth) << block * comb.spacing))
+            return self.stored(*self.multiple(comb_multiple(comb, block, 2 * index)))
 
         table = {
             "neutral": self.formula(lambda: (zero, one, one, zero, zero)),
@@ -74,9 +65,9 @@ class Curve:
             "cache": self.formula(
                 lambda x, y, z, a, b: (y + x, y - x, two * self.d * a * b, two * z)
             ),
-            "double": self.formula(double),
-            "add": self.formula(add),
-            "add_affine": self.formula(add),
+            "double": self.formula(edwards_double),
+            "add": self.formula(edwards_add),
+            "add_affine": self.formula(edwards_add),
             "lookup": self.lookup(lambda index, table: self.unpack(table)[4 * index :][:4]),
             "signed": self.lookup(lambda _, q: self.unpack(q)),
             "lookup_comb": self.lookup(comb_entry),
