@@ -34,18 +34,18 @@ def _equal(function: Callable[..., Coordinates]) -> Test:
     return lambda r, *inputs: pairs(r) == list(function(*(x for i in inputs for x in pairs(i))))
 
 
-def _tau(x: Gaussian, y: Gaussian, z: Gaussian, *_: Gaussian) -> Coordinates:
+def tau(x: Gaussian, y: Gaussian, z: Gaussian, *_: Gaussian) -> Coordinates:
     sigma, delta = y * y + x * x, y * y - x * x
     return known(constants.TAU) * x * y * delta, sigma * (TWO * z * z - delta), sigma * delta
 
 
-def _tau_dual(x: Gaussian, y: Gaussian, z: Gaussian) -> Coordinates:
+def tau_dual(x: Gaussian, y: Gaussian, z: Gaussian) -> Coordinates:
     sigma, delta, e = y * y + x * x, y * y - x * x, known(constants.TAU_DUAL) * x * y
     f = TWO * z * z - delta
     return e * sigma, delta * f, sigma * f, delta, e
 
 
-def _phi_hat(x: Gaussian, y: Gaussian, z: Gaussian) -> Coordinates:
+def phi_hat(x: Gaussian, y: Gaussian, z: Gaussian) -> Coordinates:
     w = y * z
     f1 = (PHI[1] * w) ** 2 - (y**2 + PHI[2] * z**2) ** 2
     f2 = (y**2 + PHI[4] * z**2) ** 2 - (PHI[3] * w) ** 2
@@ -54,7 +54,7 @@ def _phi_hat(x: Gaussian, y: Gaussian, z: Gaussian) -> Coordinates:
     return (PHI[0] * x * y * f1 * f4).bar, (PHI[5] * z**2 * f2 * f3).bar, (w * f2 * f4).bar
 
 
-def _psi_hat(*coordinates: Gaussian) -> Coordinates:
+def psi_hat(*coordinates: Gaussian) -> Coordinates:
     x, y, z = (c.bar for c in coordinates)
     h2, h3, h4 = (x**2 + PSI[n] * z**2 for n in (2, 3, 4))
     return PSI[1] * x * z**2 * h4, -y * h2 * h3, y * h2 * h4
@@ -122,10 +122,10 @@ def fourq_tests(method: Method) -> dict[str, Test]:
         "fourq_add_affine": _equal(edwards_add),
         "fourq_cache": _equal(lambda x, y, z, ta, tb: (y + x, y - x, TWO * D * ta * tb, TWO * z)),
         "fourq_to_affine": _equal(lambda x, y, z, *_: (x / z, y / z)),
-        "fourq_tau": _equal(_tau),
-        "fourq_tau_dual": _equal(_tau_dual),
-        "fourq_phi_hat": _equal(_phi_hat),
-        "fourq_psi_hat": _equal(_psi_hat),
+        "fourq_tau": _equal(tau),
+        "fourq_tau_dual": _equal(tau_dual),
+        "fourq_phi_hat": _equal(phi_hat),
+        "fourq_psi_hat": _equal(psi_hat),
         "fourq_decompose": lambda parts, k: parts == decompose(k[0])[1],
         "fourq_recode": _recodes,
         "fourq_recode_window": recodes_window,

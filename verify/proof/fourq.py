@@ -3,19 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
 import z3
 
-from generator.curves.fourq import constants
 from generator.settings import Settings
 from verify.oracle import fourq
 from verify.oracle.double_base import LAMBDA_PHI, LAMBDA_PSI
-from verify.oracle.fourq import G, N, P, Point
+from verify.oracle.fourq import ONE, D, G, Gaussian, N, P, Point
+from verify.oracle.fourq_kernels import phi_hat, psi_hat, tau, tau_dual
 from verify.proof.claims import Claims
-from verify.proof.edwards import Curve, multiples
+from verify.proof.edwards import Coordinates, Curve, multiples
 from verify.proof.specifications import (
     BOUNDS_ONLY,
     COPY,
@@ -24,73 +23,15 @@ from verify.proof.specifications import (
     is_below,
 )
 
-
-@dataclass(frozen=True)
-class Pair:
-    """re + im·i, where i² = −1."""
-
-    re: Any
-    im: Any = 0
-
-    def __add__(self, o: Pair) -> Pair:
-        return Pair(self.re + o.re, self.im + o.im)
-
-    def __sub__(self, o: Pair) -> Pair:
-        return Pair(self.re - o.re, self.im - o.im)
-
-    def __mul__(self, o: Pair) -> Pair:
-        return Pair(self.re * o.re - self.im * o.im, self.re * o.im + self.im * o.re)
-
-    def __pow__(self, exponent: int) -> Pair:
-        return self if exponent == 1 else self * self ** (exponent - 1)
-
-    @property
-    def bar(self) -> Pair:
-        return Pair(self.re, -self.im)
-
-
-def _known(x: Any) -> Pair:
-    return Pair(x.re, x.im)
-
-
-ZERO, ONE, TWO, D = Pair(0), Pair(1), Pair(2), _known(constants.D)
-TAU, TAU_DUAL = _known(constants.TAU), _known(constants.TAU_DUAL)
-PHI = {n: _known(c) for n, c in constants.PHI.items()}
-PSI = {n: _known(c) for n, c in constants.PSI.items()}
-Pairs = Sequence[Pair]
 Numbers = Sequence[Any]
+Pair: Callable[..., Any] = Gaussian  # whose halves may be polynomials here
 _multiple = multiples(fourq.add, G)
-CURVE = Curve("fourq", P, D, Pair, lambda x: (x.re, x.im), lambda k: [*map(_known, _multiple(k))])
+CURVE = Curve("fourq", P, D, Pair, lambda x: (x.re, x.im), _multiple)
 
 
-def _to_affine(x: Pair, y: Pair, z: Pair, *_: Pair) -> Pairs:
+def _to_affine(x: Any, y: Any, z: Any, *_: Any) -> Coordinates:
     inverse = z.bar * Pair((z * z.bar).re ** (P - 2))
     return x * inverse, y * inverse
-
-
-def _tau(x: Pair, y: Pair, z: Pair, *_: Pair) -> Pairs:
-    plus, minus = y**2 + x**2, y**2 - x**2
-    return TAU * x * y * minus, plus * (TWO * z**2 - minus), plus * minus
-
-
-def _tau_dual(x: Pair, y: Pair, z: Pair) -> Pairs:
-    plus, minus, e = y**2 + x**2, y**2 - x**2, TAU_DUAL * x * y
-    return e * plus, minus * (TWO * z**2 - minus), plus * (TWO * z**2 - minus), minus, e
-
-
-def _phi_hat(x: Pair, y: Pair, z: Pair) -> Pairs:
-    w = y * z
-    f1 = (PHI[1] * w) ** 2 - (y**2 + PHI[2] * z**2) ** 2
-    f2 = (y**2 + PHI[4] * z**2) ** 2 - (PHI[3] * w) ** 2
-    f3 = y**4 + PHI[6] * w**2 + PHI[7] * z**4
-    f4 = y**4 + PHI[8] * w**2 + PHI[9] * z**4
-    return (PHI[0] * x * y * f1 * f4).bar, (PHI[5] * z**2 * f2 * f3).bar, (w * f2 * f4).bar
-
-
-def _psi_hat(*coordinates: Pair) -> Pairs:
-    x, y, z = (c.bar for c in coordinates)
-    h2, h3, h4 = (x**2 + PSI[n] * z**2 for n in (2, 3, 4))
-    return PSI[1] * x * z**2 * h4, ZERO - y * h2 * h3, y * h2 * h4
 
 
 def _scale_extended(p: Numbers, rho: Any) -> Numbers:
@@ -111,7 +52,7 @@ def _shares(_: Claims, r: Numbers, p: Numbers) -> Any:
     return z3.And(r[0] == z3.If(neutral, 0, p[2]), r[1] == p[3], (r[2] == 1) == neutral)
 
 
-def root_of_ratio(c: Claims, alpha: Any, gamma: Any, beta: Any) -> tuple[Pair, Any]:
+def root_of_ratio(c: Claims, alpha: Any, gamma: Any, beta: Any) -> tuple[Any, Any]:
     """A root of (α + γi)/β, and whether there is none.
 
     If n² is the norm, then before the turn β·x² = χ·(α + γi), where χ is the quadratic character
@@ -157,11 +98,11 @@ def _is_factor(_: Claims, r: Numbers, drawn: Numbers) -> Any:
 def specifications(settings: Settings) -> dict[str, Specification]:
     method, formula = settings.method, CURVE.formula
 
-    def base_multiple(index: int) -> Pairs:
+    def base_multiple(index: int) -> Coordinates:
         """The table goes on with the generator's images under φ, ψ and both."""
         lane, index = divmod(index, method.base_multiples)
         k = LAMBDA_PHI ** (lane & 1) * LAMBDA_PSI ** (lane >> 1) % N
-        return CURVE.stored(*map(_known, _multiples_of(k)(2 * index + 1)))
+        return CURVE.stored(*_multiples_of(k)(2 * index + 1))
 
     return {
         **field_specifications("fp", P),
@@ -172,10 +113,10 @@ def specifications(settings: Settings) -> dict[str, Specification]:
         "fp2_mul": formula(lambda a, b: [a * b]),
         "fp2_sqr": formula(lambda a: [a * a]),
         "fourq_to_affine": formula(_to_affine),
-        "fourq_tau": formula(_tau),
-        "fourq_tau_dual": formula(_tau_dual),
-        "fourq_phi_hat": formula(_phi_hat),
-        "fourq_psi_hat": formula(_psi_hat),
+        "fourq_tau": formula(tau),
+        "fourq_tau_dual": formula(tau_dual),
+        "fourq_phi_hat": formula(phi_hat),
+        "fourq_psi_hat": formula(psi_hat),
         "fourq_base_multiple": CURVE.lookup(base_multiple),
         "fourq_select": Specification(P, lambda t, n: t[8 * int(n) :][:8], indices=("digit",)),
         "fourq_small_multiple": Specification(P, lambda n: [*fourq.encode64(_multiple(1 + n))]),

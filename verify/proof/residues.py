@@ -70,6 +70,11 @@ class Residue:
         }
         return Residue(ring, raised)
 
+    def __mod__(self, p: int) -> Residue:
+        """So that the oracle's formulas, which reduce as they go, serve for polynomials too."""
+        assert p == self.ring.p
+        return self
+
     def __int__(self) -> int:
         if self.terms.keys() - {()}:
             raise Unproved("an index or a count is not known")
