@@ -36,7 +36,7 @@ class Keyed(Scene):
     function: str
     keys: Bare
     sk: bytes
-    given: bytes
+    given: bytes  # empty if the function takes none
     right: bytes | None  # None if the peer must be refused
     seed: int  # of the masks and of the random source
     protected: bool = True
@@ -55,6 +55,8 @@ class Keyed(Scene):
         arguments: list[Argument] = [output, key, self.given, *[len(self.given)] * self.signs]
         if self.makes:
             arguments = [bytes(len(key)), output, self.sk]
+        elif not self.given:
+            arguments = [output, key]
         source: list[Argument] = [RANDOM, 0] if self.protected else []
         words = rig.core.start(f"{prefix}_{self.function}", *arguments, *source, seeds=self.seed)
         return [words[1], words[0], words[2]] if self.makes else words[:3]

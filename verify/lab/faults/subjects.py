@@ -70,6 +70,11 @@ def _x25519_scenes(function: str, seed: int) -> list[Scene]:
     return _with_peers(_x25519(function, seed), bad)
 
 
+def _public_key_scenes(function: str, seed: int) -> list[Scene]:
+    call = _x25519(function, seed)
+    return [replace(call, name="a new key", given=b"", right=curve25519.x25519(call.sk))]
+
+
 def _fourq_scenes(function: str, seed: int) -> list[Scene]:
     points = {x: fourq.decode(x) for x in (octets(y + 2**128) for y in range(2, 10))}
     point = next(filter(None, points.values()))
@@ -125,6 +130,7 @@ SUBJECTS = {
     for subject in (
         Subject("x25519", _X25519, _x25519_scenes),
         Subject("x25519_ephemeral", _X25519, _x25519_scenes, "x25519"),
+        Subject("x25519_ephemeral_public_key", _X25519, _public_key_scenes, "x25519"),
         Subject(_STATIC, _X25519, _x25519_scenes, "x25519"),
         Subject(f"{_STATIC}_init", _X25519, _making(_x25519, _STATIC, curve25519.x25519), "x25519"),
         Subject("fourq_ecdh", _FOURQ, _fourq_scenes),
