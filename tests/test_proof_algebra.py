@@ -8,6 +8,7 @@ import pytest
 
 from verify.proof.algebra import Algebra, Form, polynomial
 from verify.proof.bounds import Bounder, Deadline
+from verify.proof.carries import settle
 from verify.proof.residues import Ring
 from verify.proof.values import Place, Unproved, field
 
@@ -79,7 +80,7 @@ def test_forms_bounds_and_residues_hold_for_random_programs():
             Bounder(algebra, [*goals.values()], Deadline(10)),
             Ring(algebra, 251, Deadline(10)),
         )
-        bounder.settle()
+        settle(bounder)
         most = {n: next(x for x in range(99) if bounder.at_most(y, x)) for n, y in goals.items()}
         normal = {n: ring.normal(goal) for n, goal in goals.items()}
         live = algebra.cone(goals.values())

@@ -44,7 +44,6 @@ def test_kernels_and_an_exchange_are_proved(target):
         function_verdict(prover.subject, "fourq_ecdh", "ls_fourq_ecdh"),
     ]
     assert [verdict for verdict in verdicts if verdict.status != "proved"] == []
-    assert prover.verdict("fourq_decompose").status == "tested"
 
 
 @pytest.mark.parametrize(

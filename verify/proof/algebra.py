@@ -104,6 +104,11 @@ class Node:
     bits: int = 0  # where a cut is made
     quotient: Polynomial | None = None  # of a cut, once it is proved to be this
 
+    @property
+    def carry(self) -> int | None:
+        """Its quotient, if that is proved to be a constant."""
+        return self.quotient[()] if self.quotient and self.quotient.keys() == {()} else None
+
 
 class Algebra:
     def __init__(self) -> None:
@@ -112,6 +117,8 @@ class Algebra:
         self.high: list[int] = []
         self.selectors: set[int] = set()  # the bits that data has been multiplied by
         self.masks: set[int] = set()  # and those that have been spread over a word
+        self.settled: set[int] = set()  # the nodes that carries.py has been through
+        self.redefined: set[int] = set()  # unused quotients, whose sums have since been changed
         self.here: Callable[[], int] = lambda: -1
         self.logic = Logic(self)
         self._cuts: dict[Form, tuple[int, Value, Value]] = {}
@@ -251,6 +258,12 @@ class Algebra:
                 low, high = low * self.low[atom], high * self.high[atom]
             least, most = least + min(low, high), most + max(low, high)
         return least, most
+
+    def blame(self, atoms: Iterable[int]) -> int | None:
+        """The latest instruction to have made one. Of those that do not cancel, it is the nearest
+        to the fault."""
+        places = [self.nodes[atom >> 1].at for atom in sorted(atoms)]
+        return next((at for at in reversed(places) if at >= 0), None)
 
     def cone(self, values: Iterable[Polynomial]) -> set[int]:
         """The atoms that the values depend on."""

@@ -1,4 +1,4 @@
-"""Proves bounds, and finds what each carry that the code drops is worth.
+"""Proves bounds.
 
 First by intervals; then by rewriting; then by splitting on a bit, such as a borrow or a sign, with
 what that bit says of the number it came from. No bound of the generator's is used.
@@ -32,15 +32,8 @@ class Deadline:
         return max(int(1000 * (self._end - time.process_time())), 1)
 
 
-def _at_most(bound: int) -> Judge:
+def judge_at_most(bound: int) -> Judge:
     return lambda _, high: 0 if high <= bound else None
-
-
-def _quotient(bits: int, least: int = 0) -> Judge:
-    """For remainders from `least` up. If the bounds cross, the case cannot arise."""
-    return lambda low, high: (
-        low - least >> bits if low - least >> bits >= high - least >> bits else None
-    )
 
 
 def _never(*_: int) -> None:
@@ -55,109 +48,22 @@ def _row(products: Polynomial, atom: int, unit: int) -> dict[int, int]:
 
 class Bounder:
     def __init__(self, algebra: Algebra, goals: Sequence[Polynomial], deadline: Deadline) -> None:
-        self.algebra, self._goals, self._deadline = algebra, goals, deadline
-        self._live = algebra.cone(goals)
-        self.lost: list[int] = []  # the cuts whose quotient is unused, and is not known
-        widest = max((algebra.high[atom].bit_length() for atom in self._live), default=0)
+        self.algebra, self.goals, self._deadline = algebra, goals, deadline
+        self.live = algebra.cone(goals)
+        widest = max((algebra.high[atom].bit_length() for atom in self.live), default=0)
         self._scale = 3 * widest + 64  # any scale is sound, and this one keeps divisions exact
 
     def at_most(self, value: Polynomial, bound: int) -> bool:
-        if self._decide(value, _at_most(bound), {})[0] is not None:
+        if self.decide(value, judge_at_most(bound), {})[0] is not None:
             return True
-        return self._by_factors(value) <= bound
+        return self.by_factors(value) <= bound
 
-    def settle(self) -> None:
-        """Narrow each atom's interval in turn, and find the value of each unused quotient.
+    def span(self, value: Polynomial, judge: Judge = _never) -> tuple[int, int]:
+        """Its least and its greatest value, with no cases. It may stop once the judge answers."""
+        found = self._bound(value, judge, {})[0]
+        return found.low, found.high
 
-        A word that only goes on into sums that wrap round is left for the last of those.
-        """
-        algebra, live = self.algebra, self._live
-        indices = sorted({atom >> 1 for atom in live})
-        exact = [algebra.nodes[n].value for n in indices if not self._wraps(n)]
-        needed = {atom for value in (*exact, *self._goals) for term in value for atom in term}
-        wrapped: set[int] = set()
-        for index in indices:
-            node, atom = algebra.nodes[index], 2 * index + 1
-            if node.kind != "cut":
-                if node.kind != "free":
-                    self._narrow(atom, *algebra.span(node.value))
-                continue
-            if self._wraps(index):
-                self._unwrap(index, wrapped)
-            low, high = algebra.span(node.value)
-            if low >> node.bits == high >> node.bits:
-                self._fix(index, {(): low >> node.bits}, low, high)
-            elif self._wraps(index):
-                self._resolve(index) if atom in needed else wrapped.add(atom)
-            elif atom not in live and 1 < high >> node.bits < 4:  # perhaps a comparison's bit
-                high = self._bound(node.value, _at_most((2 << node.bits) - 1), {})[0].high
-            self._narrow(atom - 1, low >> node.bits, high >> node.bits)
-
-    def _wraps(self, index: int) -> bool:
-        return self.algebra.nodes[index].kind == "cut" and 2 * index not in self._live
-
-    def _narrow(self, atom: int, low: int, high: int) -> None:
-        self.algebra.low[atom] = max(self.algebra.low[atom], low)
-        self.algebra.high[atom] = min(self.algebra.high[atom], high)
-
-    def _fix(self, index: int, quotient: Polynomial, low: int, high: int) -> None:
-        node = self.algebra.nodes[index]
-        node.quotient = quotient
-        if low >> node.bits == high >> node.bits:
-            self._narrow(2 * index + 1, low % (1 << node.bits), high % (1 << node.bits))
-
-    def _unwrap(self, index: int, wrapped: set[int]) -> None:
-        """Put back sums for their remainders. That changes only this cut's unused quotient."""
-        algebra = self.algebra
-        node, value = algebra.nodes[index], dict(algebra.nodes[index].value)
-        for term, factor in node.value.items():
-            inner = algebra.nodes[term[0] >> 1] if term and term[0] in wrapped else None
-            if inner and (factor << inner.bits) % (1 << node.bits) == 0:
-                value[term] -= factor
-                for part, n in inner.value.items():
-                    value[part] = value.get(part, 0) + n * factor
-            elif inner:
-                wrapped.remove(term[0])
-                self._resolve(term[0] >> 1)
-        value[()] -= algebra.span(value)[0] >> node.bits << node.bits
-        node.value = {term: n for term, n in value.items() if n or not term}
-        algebra.high[2 * index] = algebra.span(value)[1] >> node.bits
-
-    def _resolve(self, index: int) -> None:
-        node = self.algebra.nodes[index]
-        judge = _quotient(node.bits)
-        quotient, low, high = self._decide(node.value, judge, {})
-        if quotient is None and judge(low, high := self._by_factors(node.value)) is not None:
-            quotient = {(): low >> node.bits}
-        if quotient is None:
-            quotient = self._by_sign(index)
-        if quotient is None:
-            self.lost.append(index)
-        else:
-            self._fix(index, quotient, low, high)
-
-    def _by_sign(self, index: int) -> Polynomial | None:
-        """The quotient of a word in two's complement, by the later bit that tests its sign."""
-        algebra, atom = self.algebra, 2 * index + 1
-        node = algebra.nodes[index]
-        for later, test in enumerate(algebra.nodes[index + 1 :], index + 1):
-            factor = test.value.get((atom,), 0)
-            alone = test.kind == "cut" and abs(factor) == 1 and test.value.keys() == {(), (atom,)}
-            if alone and 2 * later in self._live and algebra.high[2 * later] == 1:
-                break
-        else:
-            return None
-        # From `limit` up the word stands for a negative number, and its quotient is one less.
-        gap, bit = (1 << test.bits) - test.value[()], (2 * later,)
-        limit = gap if factor > 0 else 1 - gap
-        negative: Polynomial = {bit: 1} if factor > 0 else {(): 1, bit: -1}
-        signed = self._decide(node.value, _quotient(node.bits, limit - (1 << node.bits)), {})[0]
-        if signed is None or not 0 < limit < 1 << node.bits:
-            return None
-        algebra.selectors.add(2 * later)
-        return {term: signed.get(term, 0) - negative.get(term, 0) for term in signed | negative}
-
-    def _decide(
+    def decide(
         self, value: Polynomial, judge: Judge, assumed: Mapping[int, int]
     ) -> tuple[Polynomial | None, int, int]:
         """The judge's answer as a polynomial of bits, and the value's bounds."""
@@ -165,9 +71,9 @@ class Bounder:
         if (answer := judge(found.low, found.high)) is not None:
             return {(): answer}, found.low, found.high
         if bits and len(assumed) < MAX_CASES:
-            zero, *first = self._decide(value, judge, {**assumed, bits[0]: 0})
+            zero, *first = self.decide(value, judge, {**assumed, bits[0]: 0})
             if zero is not None:
-                one, *second = self._decide(value, judge, {**assumed, bits[0]: 1})
+                one, *second = self.decide(value, judge, {**assumed, bits[0]: 1})
                 if one is not None:
                     ends = min(first[0], second[0]), max(first[1], second[1])
                     return self.algebra.choice(bits[0], zero, one), *ends
@@ -190,7 +96,7 @@ class Bounder:
             atom
             for atom in found.met
             if algebra.high[atom] == 1
-            and (atom in algebra.masks or (atom % 2 == 0 and atom + 1 not in self._live))
+            and (atom in algebra.masks or (atom % 2 == 0 and atom + 1 not in self.live))
             and atom % 2 == 0
         ]
         kinds = {algebra.nodes[atom >> 1].kind for term in found.terms for atom in term}
@@ -200,7 +106,7 @@ class Bounder:
         signs = [x for term in heaviest for x in term if x in algebra.selectors]
         return found, [bit for bit in (*signs, *tests) if bit not in assumed]
 
-    def _by_factors(self, value: Polynomial) -> int:
+    def by_factors(self, value: Polynomial) -> int:
         """An upper bound that takes limb products together, as products of whole numbers."""
         nodes, found = self.algebra.nodes, Rewriting(self.algebra, value, self._scale, {})
         found.run(_never, products=False)

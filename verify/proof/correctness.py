@@ -11,6 +11,7 @@ from generator.dsl.numbers import show_bound
 from generator.dsl.signature import Cell, Input, Kernel
 from verify.proof.algebra import Algebra, polynomial
 from verify.proof.bounds import Bounder, Deadline
+from verify.proof.carries import settle
 from verify.proof.claims import Claims
 from verify.proof.execution import Execution, Inputs, admit, come_back, inputs_of, outputs_of
 from verify.proof.facts import Facts
@@ -106,7 +107,7 @@ class Proof:
         values = [*(bound.value for bound in self._bounds.values()), *self._passed]
         goals = [polynomial(value) for value in dict.fromkeys(values)]
         bounder = Bounder(self.algebra, goals, self.deadline)
-        bounder.settle()
+        lost = settle(bounder)
         try:
             if self.specification.gives_values:
                 ring = Ring(self.algebra, self.specification.modulus, self.deadline)
@@ -121,8 +122,8 @@ class Proof:
         except Unproved as failure:
             if failure.at is None and self._bounds:
                 failure.at = max(bound.at for bound in self._bounds.values())
-            if bounder.lost and self._outputs:
-                at = self.algebra.nodes[bounder.lost[0]].at
+            if lost and self._outputs:
+                at = self.algebra.nodes[lost[0]].at
                 place = at if at >= 0 else failure.at  # a derived carry has no instruction
                 raise Unproved(f"a carry may be lost, so {failure}", place) from None
             raise

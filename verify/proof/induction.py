@@ -8,15 +8,12 @@ computes f n times over. Which ones matter is a guess: a wrong guess makes the p
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-
 from verify.proof.correctness import Proof, Symbolic
 from verify.proof.cpu import HOME
 from verify.proof.execution import Execution, Inputs, inputs_of, outputs_of
+from verify.proof.places import Location, advance, state, write
 from verify.proof.subject import counts_of
 from verify.proof.values import SECRET, Unproved, Value, same
-
-Location = str | tuple[str, int]  # a register, or a word of a region
 
 
 def prove_by_induction(proof: Proof) -> None:
@@ -30,32 +27,26 @@ def prove_by_induction(proof: Proof) -> None:
 
     def start(inputs: Inputs, passes: Value) -> Symbolic:
         run = Symbolic(proof, {**inputs, count.name: [passes]})
-        _to_head(run, head)
+        advance(run, head)
         return run
 
     plain = start(once, 1)
     plain.run()
     result = {source.name: [value for _, _, value, _ in plain.outputs()]}
-    wanted, passed = dict(_state(start(result, n - 1))), start(once, n)
-    _to_head(passed, head)
-    kept = {place for place, value in _state(passed) if same(value, wanted.get(place, SECRET))}
+    wanted, passed = dict(state(start(result, n - 1))), start(once, n)
+    advance(passed, head)
+    kept = {place for place, value in state(passed) if same(value, wanted.get(place, SECRET))}
 
     last, middle = _forget(start(once, 1), kept), _forget(start(once, n), kept)
     last.run()
     proof.expect(last)
-    _to_head(middle, head)
-    after = dict(_state(middle))
+    advance(middle, head)
+    after = dict(state(middle))
     returned = [value for _, _, value, _ in last.outputs()]
     if returned != result[source.name] or "sp" not in kept:
         raise Unproved("its last pass needs more than its loop is seen to keep", head)
     if not all(same(after.get(place, SECRET), wanted[place]) for place in kept):
         raise Unproved("a pass does not leave what the next one starts from", head)
-
-
-def _to_head(run: Symbolic, head: int) -> None:
-    run.run([head])
-    if run.cpu.pc == HOME:
-        raise Unproved("it returns before its count has run out", run.cpu.at)
 
 
 def _loop_head(proof: Proof, count: str) -> int:
@@ -73,24 +64,8 @@ def _loop_head(proof: Proof, count: str) -> int:
     return heads.pop()
 
 
-def _state(run: Symbolic) -> Iterator[tuple[Location, Value]]:
-    word = run.cpu.word
-    yield "sp", run.cpu.sp
-    yield from run.cpu.r.items()
-    for name, region in run.regions.items():
-        for offset in {offset - offset % word for offset in region.bytes}:
-            value, index, _ = region.bytes.get(offset, (SECRET, 0, 1))
-            yield (
-                (name, offset),
-                (value, index) if value is run.cpu.home else region.get(offset, word),
-            )
-
-
 def _forget(run: Symbolic, kept: set[Location]) -> Symbolic:
-    for place, _ in list(_state(run)):
+    for place, _ in list(state(run)):
         if place not in kept and place != "sp":
-            if isinstance(place, str):
-                run.cpu.r[place] = SECRET
-            else:
-                run.regions[place[0]].forget(place[1], place[1] + run.cpu.word)
+            write(run, place, SECRET)
     return run

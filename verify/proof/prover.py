@@ -12,6 +12,7 @@ from verify.proof.correctness import Proof, Symbolic
 from verify.proof.counterexample import find_counterexample
 from verify.proof.execution import count_choices, footprint
 from verify.proof.induction import prove_by_induction
+from verify.proof.scalar_proofs import SCALAR_PROOFS
 from verify.proof.specifications import outside_scope
 from verify.proof.subject import Subject, counts_of
 from verify.proof.values import Refuted, Unproved
@@ -82,6 +83,8 @@ class Prover:
             proof = Proof(subject, kernel, Deadline(self._seconds))
             if specification.iterated:
                 prove_by_induction(proof)
+            elif name in SCALAR_PROOFS:
+                SCALAR_PROOFS[name](proof)
             else:
                 for counts in count_choices(subject, kernel, every=True):
                     for inputs in proof.cases(counts):
