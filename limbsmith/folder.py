@@ -43,6 +43,8 @@ def require_writable(path: Path) -> None:
     """Fail now, before long work whose result would be lost."""
     with _reporting(path):
         nearest = next(filter(os.path.lexists, path.absolute().parents))
+        if ".." in path.absolute().relative_to(nearest).parts:  # no check would see what is there
+            raise InputError(f"cannot write {path}: a folder before its .. does not exist")
         tempfile.TemporaryFile(dir=nearest).close()
 
 

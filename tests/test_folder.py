@@ -90,3 +90,9 @@ def test_an_edit_and_a_loop_of_links_are_found_before_the_work(tmp_path):
     (tmp_path / "loop").symlink_to("loop")
     with pytest.raises(InputError, match="cannot write"):
         require_folder(tmp_path / "loop", "a note", "b.md")
+
+
+def test_a_way_through_a_missing_folder_is_refused(tmp_path):
+    with pytest.raises(InputError, match="does not exist"):
+        require_folder(tmp_path / "missing" / "..", "a note", "b.md")
+    require_folder(tmp_path / ".." / tmp_path.name / "new", "a note", "b.md")

@@ -99,6 +99,12 @@ def test_a_bad_checkpoint_is_refused_and_kept(tmp_path, damage):
     assert path.exists()
 
 
+@pytest.mark.parametrize("address", ["", "nonsense://", "tcp://127.0.0.1", "127.0.0.1:port"])
+def test_a_scheduler_needs_a_whole_address(address):
+    with pytest.raises(InputError, match="takes an address"):
+        draws(Draws(), scheduler=address)
+
+
 def test_a_scheduler_that_does_not_answer_is_bad_input(monkeypatch):
     monkeypatch.setattr(campaign, "CONNECT_SECONDS", 0.3)
     with socket.socket() as ours, pytest.raises(InputError, match="no Dask scheduler answers"):

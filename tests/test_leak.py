@@ -259,7 +259,6 @@ ONE = "fourq-none", "--test=point"
         (["fourq-al"], "fourq-all"),
         (["fourq-whole", "--test=cpa"], "no such test"),
         (["--traces=3"], "--traces"),
-        (["--scheduler="], "takes an address"),
         (["--noise=nan"], "--noise"),
         (["--target=z80"], "unknown target"),
         (["--out=library"], "other than a leakage report"),

@@ -78,12 +78,15 @@ def _version() -> str:
 
 
 def _connect(address: str, stack: ExitStack) -> tuple[Executor, int]:
-    if not address.strip():
-        raise InputError("--scheduler takes an address, such as tcp://HOST:8786")
     try:
         from distributed import Client
+        from distributed.comm import get_address_host_port
     except ImportError:
         raise ToolError("--scheduler needs Dask: install limbsmith[cluster]") from None
+    try:
+        get_address_host_port(address)
+    except ValueError:
+        raise InputError("--scheduler takes an address, such as tcp://HOST:8786") from None
     try:
         client = stack.enter_context(Client(address, timeout=CONNECT_SECONDS, set_as_default=False))
     except (OSError, ValueError) as error:
