@@ -80,7 +80,7 @@ def _version() -> str:
 def _connect(address: str, stack: ExitStack) -> tuple[Executor, int]:
     try:
         from distributed import Client
-        from distributed.comm import get_address_host_port
+        from distributed.comm.addressing import get_address_host_port
     except ImportError:
         raise ToolError("--scheduler needs Dask: install limbsmith[cluster]") from None
     try:
