@@ -2,37 +2,26 @@
 
 from __future__ import annotations
 
-import csv
-import io
 import json
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
 from generator import VERSION
-from generator.errors import InputError
 from generator.library import Library
 from generator.sources import render
-from limbsmith.folder import MANIFEST, require_writable, write_folder
+from limbsmith.folder import write_folder
 from limbsmith.generating import Request
+from limbsmith.reports import REPORT, as_code, csv_text, place
 from verify.lab.campaign import Campaign
 from verify.lab.faults.laboratory import Exploit, Finding, Laboratory
 from verify.lab.faults.model import Outcome, Verdict
 from verify.lab.faults.subjects import Subject
 from verify.toolchain import Compiler
 
-RESULTS, REPORT, RESULTS_VERSION = "faults.json", "report.md", 1
+RESULTS, RESULTS_VERSION = "faults.json", 1
 SIMULATED = "These faults are simulated. They say nothing of how a particular chip fails."
 PRINTED, SHOWN = 10, 40  # exploitable instructions of a subject: on the console, and in the report
-
-
-def require_report_folder(folder: Path) -> None:
-    """Writing a report would remove the files of a library, or of another command's report."""
-    require_writable(folder / REPORT)
-    ours, ran = (folder / MANIFEST).exists(), (folder / RESULTS).exists()
-    if ours != ran or (not ours and (folder / REPORT).exists()):
-        raise InputError(f"{folder} holds something other than a fault report: choose another")
 
 
 def _examples(finding: Finding) -> list[Exploit]:
@@ -44,15 +33,17 @@ def _examples(finding: Finding) -> list[Exploit]:
 
 
 def _table(exploits: Sequence[Exploit]) -> str:
-    writer = csv.writer(text := io.StringIO(), lineterminator="\n")
-    columns = "reason scene executed fault address function instruction line statement callers"
-    writer.writerow(columns.split())
-    for x in exploits:
-        callers = " > ".join(f"{call.function} {call.line}" for call in x.callers)
-        site, fault = x.site, (x.verdict.reason, x.scene, x.injection.at, str(x.injection))
-        place = f"{site.address:#x}", site.function, site.instruction, site.line, site.statement
-        writer.writerow([*fault, *place, callers])
-    return text.getvalue()
+    rows = [
+        {
+            "reason": x.verdict.reason,
+            "scene": x.scene,
+            "executed": x.injection.at,
+            "fault": str(x.injection),
+            **place(x.site, x.callers),
+        }
+        for x in exploits
+    ]
+    return csv_text(rows)
 
 
 class Study:
@@ -64,8 +55,7 @@ class Study:
         self.library, self.laboratory = cache(self._library), cache(self._laboratory)
 
     def _library(self, features: str) -> Library:
-        settings = {**self.request.settings, "features": features}
-        return replace(self.request, settings=settings).library()
+        return self.request.with_settings(features=features).library()
 
     def _laboratory(self, subject: Subject) -> Laboratory:
         for earlier in (finding.subject for finding in self.findings.values()):
@@ -90,8 +80,8 @@ class Study:
         if finding.as_expected and not self.passed(finding):
             lines[0] += "; its control finds nothing, so this does not count"
         for x in _examples(finding)[: PRINTED * bool(finding.subject.control)]:
-            place = f"{x.site.function}, {x.site.instruction}, {x.site.line}"
-            lines.append(f"          {x.injection} at {place}: {x.verdict.reason}")
+            where = f"{x.site.function}, {x.site.instruction}, {x.site.line}"
+            lines.append(f"          {x.injection} at {where}: {x.verdict.reason}")
         return "\n".join(lines)
 
     def _results(self) -> str:
@@ -116,7 +106,7 @@ class Study:
     def write_report(self, folder: Path, command: str) -> Path:
         page = render(
             "faults.md",
-            command=" ".join(command.replace("`", "'").split()),
+            command=as_code(command),
             version=VERSION,
             simulated=SIMULATED,
             study=self,

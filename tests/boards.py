@@ -2,7 +2,6 @@
 
 import struct
 import subprocess
-import zlib
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import cache
@@ -109,9 +108,7 @@ class UnoRun:
 
 @cache
 def _uno_program():
-    source = ROOT / "tests" / "uno.c"
-    edition = f"-DEDITION={zlib.crc32(source.read_bytes())}"  # the cache goes by the flags
-    return build_for_host([str(source)], ["-lsimavr", edition])
+    return build_for_host([ROOT / "tests" / "uno.c"], ["-lsimavr"])
 
 
 def run_uno(elf, eeprom, *lines):

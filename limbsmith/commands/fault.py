@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import shlex
-import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -11,7 +9,16 @@ import typer
 
 from generator.errors import InputError
 from limbsmith.commands.campaigns import CORES, Jobs, Progress, Scheduler
-from limbsmith.commands.options import Compiled, Compiler, Config, Sets, Target, console, parse_sets
+from limbsmith.commands.options import (
+    Compiled,
+    Compiler,
+    Config,
+    Sets,
+    Target,
+    command_line,
+    console,
+    parse_sets,
+)
 from limbsmith.generating import Request
 
 INJECTIONS, CONTROL_INJECTIONS = 100_000, 6000
@@ -46,6 +53,7 @@ def fault(
 ) -> None:
     """Simulate single faults, and sort their outcomes. The same command resumes a run."""
     from limbsmith import faults
+    from limbsmith.reports import require_report_folder
     from verify.lab.campaign import open_campaign
     from verify.lab.faults.subjects import SUBJECTS, find_subject, with_controls
 
@@ -55,7 +63,7 @@ def fault(
         raise InputError(f"faults are simulated only on cortex-m4 and cortex-m4f, not on {target}")
     named = [find_subject(name, settings.prefix) for name in functions or []]
     named = named or [subject for subject in SUBJECTS.values() if subject.control]
-    faults.require_report_folder(out)
+    require_report_folder(out, "a fault report", faults.RESULTS)
     console.print(f"{target}. {faults.SIMULATED}")
     with open_campaign(out, jobs, scheduler, Progress()) as campaign:
         study = faults.Study(request, compiler.value, seed)
@@ -63,7 +71,7 @@ def fault(
             count = injections if subject in named else CONTROL_INJECTIONS
             finding = study.run(campaign, subject, count)
             console.print(study.summary(finding), style="" if study.passed(finding) else "red")
-        report = study.write_report(out, f"limbsmith {shlex.join(sys.argv[1:])}")
+        report = study.write_report(out, command_line())
         campaign.forget()
     failed = sum(not study.passed(finding) for finding in study.findings.values())
     console.print(f"{len(study.findings) - failed} as expected, {failed} not. See {report}")

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import shlex
-import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -12,7 +10,6 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from generator.errors import InputError
-from generator.targets import MAIN_TARGETS
 from generator.user_input import unknown
 from limbsmith.commands.options import (
     AnyPrime,
@@ -22,7 +19,8 @@ from limbsmith.commands.options import (
     Config,
     Sets,
     console,
-    parse_sets,
+    exit_if_failed,
+    requests_for,
 )
 from limbsmith.generating import Request
 
@@ -76,10 +74,7 @@ def prove(
         raise InputError(
             "a folder has its own settings: give either a folder or --target and so on"
         )
-    names = MAIN_TARGETS if target is None else (target,)
-    requests = [Request(name, parse_sets(sets), config, prime) for name in names]
-    for request in requests:
-        request.resolve()
+    requests = requests_for(target, sets, config, prime)
     if mutants:
         return _mutate(requests, mutants, seed)
 
@@ -100,7 +95,7 @@ def prove(
         f"{tally['proved']} proved, {tally['tested']} outside the proof's scope and only tested, "
         f"{tally['refuted']} refuted, {tally['unproved']} unproved"
     )
-    _finish(tally["refuted"] + tally["unproved"])
+    exit_if_failed(tally["refuted"] + tally["unproved"])
 
 
 def _mutate(requests: Iterable[Request], count: int, seed: int) -> None:
@@ -117,10 +112,4 @@ def _mutate(requests: Iterable[Request], count: int, seed: int) -> None:
                 console.print(f"  WRONGLY PROVED  {outcome.mutant}", style="red")
         counts = ", ".join(f"{number} {kind}" for kind, number in sorted(tally.items()))
         console.print(f"{request.target}, {count} mutants: {counts}")
-    _finish(missed)
-
-
-def _finish(failures: int) -> None:
-    if failures:
-        console.print(f"To repeat: limbsmith {shlex.join(sys.argv[1:])}")
-        raise typer.Exit(1)
+    exit_if_failed(missed)
