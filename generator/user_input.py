@@ -34,12 +34,13 @@ def read_toml(path: Path) -> dict[str, Any]:
         raise InputError(f"{path} is not valid TOML: {error}{line}") from None
 
 
-def unknown(what: str, name: str, known: Iterable[str]) -> str:
-    """A message for a name that is not one of `known`."""
+def unknown(what: str, name: str, known: Iterable[str], listed: bool = True) -> str:
+    """A message for a name that is not one of `known`, which are `listed` unless too many."""
     known = list(known)
     close = difflib.get_close_matches(name.lower(), known, n=1)
     hint = f" (did you mean {close[0]}?)" if close else ""
-    return f"unknown {what} {name[:60]!r}{hint}; choose from {', '.join(known)}"
+    choices = f"; choose from {', '.join(known)}" if listed else ""
+    return f"unknown {what} {name[:60]!r}{hint}{choices}"
 
 
 def validate(model: type[Model], data: dict[str, Any], source: str) -> Model:

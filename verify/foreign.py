@@ -69,7 +69,7 @@ def _stubbed(image: Image, names: Iterable[str]) -> Image:
     flash, functions = bytearray(image.flash), [name for _, name in image.functions[1:]]
     for name in names:
         if name not in functions:
-            raise InputError(f"--stub: {unknown('function', name, functions)}".partition(";")[0])
+            raise InputError(f"--stub: {unknown('function', name, functions, listed=False)}")
         start = image.symbols[name] - image.target.flash.start
         flash[start : start + 2] = _ISAS[image.target.isa][1]
     return replace(image, flash=bytes(flash))
