@@ -2,6 +2,8 @@
 
 import operator
 import random
+from contextlib import suppress
+from itertools import product
 from math import prod
 
 import pytest
@@ -9,6 +11,8 @@ import pytest
 from verify.proof.algebra import Algebra, Form, polynomial
 from verify.proof.bounds import Bounder, Deadline
 from verify.proof.carries import settle
+from verify.proof.modular import expand, is_floor
+from verify.proof.relaxation import Relaxation
 from verify.proof.residues import Ring
 from verify.proof.values import Place, Unproved, field
 
@@ -95,6 +99,37 @@ def test_forms_bounds_and_residues_hold_for_random_programs():
                 assert (residue - numbers[n]) % 251 == 0, seed
             assert all(algebra.low[x] <= atoms[x] <= algebra.high[x] for x in live), seed
     assert resolved > 5
+
+
+def test_what_is_shown_in_stages_modulo_a_power_of_two_or_by_cases_holds():
+    shown = 0
+    for seed in range(120):
+        algebra = Algebra()
+        forms = run(seed, [algebra.atom(n, 0, ONES) for n in range(2)])
+        places = [n for n, x in enumerate(forms) if isinstance(x, Form)][-3:]
+        goals = [polynomial(forms[n]) for n in places]
+        with suppress(Unproved):  # a later stage may use a carry that an earlier took as dropped
+            for count in range(1, len(goals) + 1):
+                settle(Bounder(algebra, goals[:count], Deadline(10)))
+            (i, j), z = places[-2:], Relaxation(algebra, [forms[n] for n in places], Deadline(10))
+            claims = [z.less(forms[i], forms[j] + 4), z.odd(forms[j] + 1), z.less(forms[j], 8)]
+            claims, low = [*map(z.holds, claims)], expand(algebra, forms[j], 3)
+            shown += sum(claims)
+            for inputs in product(range(0, ONES + 1, 3), (0, 1, 7, 8, ONES)):
+                numbers, atoms = run(seed, inputs), atoms_for(algebra, inputs)
+                facts = numbers[i] < numbers[j] + 4, numbers[j] % 2 == 0, numbers[j] < 8
+                assert all(map(operator.le, claims, facts)), seed
+                assert (evaluate(low, atoms) - numbers[j]) % 8 == 0, seed
+    assert shown > 50
+
+
+def test_a_floor_needs_the_carry_from_below():
+    algebra = Algebra()
+    low, high = (algebra.atom(name, 0, ONES) for name in ("low", "high"))
+    x, (carry, _) = (low + high * 16) * 11, divmod(low * 11, 16)
+    assert is_floor(algebra, field(high * 11 + carry, 0, BITS), BITS, x, BITS)
+    assert not is_floor(algebra, field(high * 11, 0, BITS), BITS, x, BITS)
+    assert not is_floor(algebra, field(high * 11 + carry + 1, 0, BITS), BITS, x, BITS)
 
 
 def add_bytes(low, high, offset, carries=1):
