@@ -15,13 +15,7 @@ from verify.oracle.fourq import ONE, D, G, Gaussian, N, P, Point
 from verify.oracle.fourq_kernels import phi_hat, psi_hat, tau, tau_dual
 from verify.proof.claims import Claims
 from verify.proof.edwards import Coordinates, Curve, multiples
-from verify.proof.specifications import (
-    BOUNDS_ONLY,
-    COPY,
-    Specification,
-    field_specifications,
-    is_below,
-)
+from verify.proof.specifications import COPY, Specification, field_specifications, is_below
 
 Numbers = Sequence[Any]
 Pair: Callable[..., Any] = Gaussian  # whose halves may be polynomials here
@@ -135,7 +129,6 @@ def specifications(settings: Settings) -> dict[str, Specification]:
         "fourq_is_zero": Specification(P, claim=_starts_with_zero),
         "fourq_factor": Specification(P, claim=_is_factor),
         "fourq_scalar_is_reduced": is_below(N),
-        "fourq_mask_parts": BOUNDS_ONLY,
         "fourq_part_is_reduced": is_below(P),
     }
 
