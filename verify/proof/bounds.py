@@ -58,9 +58,11 @@ class Bounder:
             return True
         return self.by_factors(value) <= bound
 
-    def span(self, value: Polynomial, judge: Judge = _never) -> tuple[int, int]:
-        """Its least and its greatest value, with no cases. It may stop once the judge answers."""
-        found = self._bound(value, judge, {})[0]
+    def span(
+        self, value: Polynomial, judge: Judge = _never, assumed: Mapping[int, int] | None = None
+    ) -> tuple[int, int]:
+        """Its least and its greatest value in one case. It may stop once the judge answers."""
+        found = self._bound(value, judge, assumed or {})[0]
         return found.low, found.high
 
     def decide(

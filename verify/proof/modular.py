@@ -38,6 +38,9 @@ def expand(
         node, atom = algebra.nodes[index], 2 * index + 1
         powers: list[Polynomial] = [{(): 1}, _source(algebra, index)]
         for monomial, factor in waiting.pop(index).items():
+            while atom - 1 in monomial and node.carry is not None:
+                at = monomial.index(atom - 1)
+                monomial, factor = monomial[:at] + monomial[at + 1 :], factor * node.carry
             if not factor:
                 continue
             if node.kind == "free" or atom not in monomial or keeps(atom, factor):
@@ -97,7 +100,7 @@ def unwrapped(
             whole += value * (multiple(factor) * divisor)
         else:
             lost += value * (2 * half - factor)
-    return whole, divmod(lost, 2 * half)[1]
+    return whole, lost
 
 
 def is_floor(algebra: Algebra, words: Value, bits: int, x: Value, shift: int) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import partial
+from itertools import product
 from math import gcd
 
 from generator.curves.fourq.constants import BASIS, OFFSET, ROUNDING
@@ -14,10 +15,11 @@ from verify.proof.cpu import HOME
 from verify.proof.execution import Execution, Inputs
 from verify.proof.modular import expand, is_floor, unwrapped
 from verify.proof.places import Loop, Places, results, settled
-from verify.proof.relaxation import Relaxation
 from verify.proof.residues import Residue, Ring
 from verify.proof.scalars import EIGENVALUES, PART, part_range
 from verify.proof.values import Unproved, Value
+
+MAX_MASKS = 2  # bits that a proof is split on
 
 
 def _padded(most: int, unit: int) -> int:
@@ -76,23 +78,23 @@ def prove_short_division(proof: Proof, odd: bool = False) -> None:
     (words,), ((name, cell, _, at),) = results(run), run.outputs()
     assert specification.function
     x = specification.function(*(number for (number,) in inputs.values()))
-    settled(proof, words, x)
-    whole, lost = unwrapped(
-        algebra, words, bits := _padded(cell.max, proof.subject.limb_bits), x, order
-    )
-    z, total = Relaxation(algebra, [words, whole, lost], proof.deadline), words + lost
-    if not z.holds(z.less(total, whole + 2**bits), z.less(whole, total + 2**bits)):
-        raise (
-            Unproved(f"{name} may have wrapped round", at) if lost == 0 else _lost(proof, lost, at)
-        )
-    z.assume(z.at_most(total, whole), z.at_most(whole, total))
-    if lost != 0 and not z.holds(z.less(lost, gcd(*polynomial(lost).values()))):
+    bounder, bits = settled(proof, words, x), _padded(cell.max, proof.subject.limb_bits)
+    whole, lost = unwrapped(algebra, words, bits, x, order)
+    most = min(cell.max, order - 1) if specification.reduced else cell.max
+    # All that may be lost is bytes above those that it stores. The bound shows that they are 0.
+    unit = gcd(2**bits, *polynomial(lost).values())
+    if unit <= max(most, algebra.span(polynomial(words))[1]):
         raise _lost(proof, lost, at)
-    if not z.holds(
-        z.less(words, min(order, cell.max + 1) if specification.reduced else cell.max + 1)
-    ):
-        raise Unproved(f"{name} is not shown to be within its bound", at)
-    if odd and not z.holds(z.odd(words)):
+    masks = [atom for term in polynomial(whole) for atom in term if atom in algebra.masks]
+    for case in product((0, 1), repeat=len(masks[:MAX_MASKS])):
+        span = partial(bounder.span, assumed=dict(zip(masks, case, strict=False)))
+        (low, high), (least, greatest) = span(polynomial(words + lost)), span(polynomial(whole))
+        low, high = low % 2**bits, high - (low >> bits << bits)  # less a carry that is certain
+        if max(high - least, greatest - low) >= 2**bits:
+            raise Unproved(f"{name} may have wrapped round", at)
+        if min(high, greatest) > most:
+            raise Unproved(f"{name} is not shown to be within its bound", at)
+    if odd and expand(algebra, words - 1, 1):
         raise Unproved(f"{name} is not shown to be odd", at)
 
 
@@ -112,13 +114,11 @@ def prove_decomposition(proof: Proof) -> None:
 
     def parts(floors: list[Value]) -> Iterator[Value]:
         for j, column in enumerate(zip(*BASIS, strict=True)):
-            yield (
-                (0 if j else k)
-                + OFFSET[j]
-                - sum(t * b for t, b in zip(floors, column, strict=True))
-            )
+            near = sum(t * b for t, b in zip(floors, column, strict=True))
+            yield (0 if j else k) + OFFSET[j] - near
 
     places = Places(proof, _first_output, guess, 64)
+    # An atom for each byte, so that the products that it leaves out are whole multiples of 2^320.
     k = sum(algebra.atom(("k", n), 0, 255) * 256**n for n in range(32))
     run = Symbolic(proof, {"k": [k]})
     algebra.here = lambda: run.cpu.at

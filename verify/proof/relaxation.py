@@ -27,8 +27,6 @@ class Relaxation:
         self._reals, self._odd, self._bits = {}, {}, set[int]()
         for atom in atoms:
             low, high, odd = algebra.low[atom], algebra.high[atom], z3.Bool(f"odd {atom}")
-            if atom % 2 == 0 and (known := algebra.nodes[atom >> 1].carry) is not None:
-                low = high = known
             chooses = atom in algebra.masks or atom in algebra.selectors
             if (low, high) == (0, 1) and (chooses or atom not in live):
                 self._bits.add(atom)
@@ -38,9 +36,8 @@ class Relaxation:
             )
         for atom in atoms[1::2]:
             if (node := algebra.nodes[atom >> 1]).kind in ("cut", "equal"):
-                zero = (
-                    node.value | {(atom,): -1} | {(atom - 1,): -1 << node.bits if node.bits else 0}
-                )
+                carry = -1 << node.bits if node.kind == "cut" else 0
+                zero = node.value | {(atom,): -1, (atom - 1,): carry}
                 self.assume(z3.Not(self._parity(zero)))
                 if all(sum(x not in self._bits for x in term) < 2 for term in zero):
                     self.assume(self._real(zero) == 0)
