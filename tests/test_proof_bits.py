@@ -155,12 +155,6 @@ def test_a_comparison_that_stops_a_byte_short_is_not_proved():
     assert not verdict_of(short, "is_known_answer").passed
 
 
-def test_a_recoding_is_only_tested_if_its_callee_is():
-    prover = Prover(subject_with(M4, "fourq_odd_residue", "fourq_recode_comb"))
-    prover.verdicts["fourq_odd_residue"] = Verdict("fourq_odd_residue", "tested")
-    assert prover.verdict("fourq_recode_comb").status == "tested"
-
-
 @pytest.mark.parametrize("target", ISAS)
 def test_a_burn_must_be_as_deep_as_the_kernels(target):
     burns = burn_kernel(400), burn_kernel(16, "x25519_burn")

@@ -168,9 +168,6 @@ class _Run(Execution):
                 sides.append(side)
         return sides
 
-    def follows(self, callee: Kernel) -> bool:
-        return self.subject.is_part(callee)
-
     def use_contract(self, callee: Kernel, arguments: dict[str, Value]) -> None:
         cpu, given, results = self.cpu, [], []
         found = admit(self.subject, cpu, callee, arguments)

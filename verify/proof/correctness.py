@@ -90,7 +90,7 @@ class Proof:
         outputs = [self.require(*output, most) for output in run.outputs()]
         bits = [as_data(run.cpu.gather(run.cpu.result))] * bool(self.kernel.returns)
         returned = [self.require("the result", Cell("", 2, 1), bit, run.cpu.at) for bit in bits]
-        for output in outputs * self.specification.gives_values:
+        for output in outputs:
             if isinstance(output.value, Secret):
                 raise _undefined(output)
         if self.specification.function:
@@ -109,12 +109,11 @@ class Proof:
         bounder = Bounder(self.algebra, goals, self.deadline)
         lost = settle(bounder)
         try:
-            if self.specification.gives_values:
-                ring = Ring(self.algebra, self.specification.modulus, self.deadline)
-                for atoms, expected in self.calls.items():
-                    ring.meanings.update(zip(atoms, expected(ring), strict=True))
-                self._compare(ring)
-                self._check_claims(ring)
+            ring = Ring(self.algebra, self.specification.modulus, self.deadline)
+            for atoms, expected in self.calls.items():
+                ring.meanings.update(zip(atoms, expected(ring), strict=True))
+            self._compare(ring)
+            self._check_claims(ring)
             for bound in self._bounds.values():
                 if not bounder.at_most(polynomial(bound.value), bound.most):
                     text = f"{bound.name} is not shown to be {show_bound(bound.most)}"
@@ -185,9 +184,6 @@ class Symbolic(Execution):
         selectors = algebra.selectors & algebra.cone(map(polynomial, data))
         given = [x for cell, x in self._passed if cell.max == 1]
         return given + [algebra.form({atom: 1}) for atom in sorted(selectors, reverse=True)]
-
-    def follows(self, callee: Kernel) -> bool:
-        return self.subject.is_part(callee)
 
     def use_contract(self, callee: Kernel, arguments: dict[str, Value]) -> None:
         proof, cpu = self._proof, self.cpu

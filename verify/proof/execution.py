@@ -51,11 +51,8 @@ class Execution:
         """The offset, size and value of each piece that a number is put into memory as."""
         return [(0, cell.size, value)]
 
-    def follows(self, callee: Kernel) -> bool:
-        return True
-
     def use_contract(self, callee: Kernel, arguments: dict[str, Value]) -> None:
-        raise NotImplementedError
+        """At a callee's entry. To do nothing here is to follow the call."""
 
     @contextmanager
     def blaming(self) -> Iterator[None]:
@@ -74,7 +71,6 @@ class Execution:
                 cpu.run(stops)
                 if callee := entries.get(cpu.pc):
                     self.callees.add(callee.name)
-                if callee and not self.follows(callee):
                     names = (parameter.name for parameter in callee.parameters)
                     values = cpu.arguments(len(callee.parameters))
                     self.use_contract(callee, dict(zip(names, values, strict=True)))
@@ -174,9 +170,6 @@ def come_back(cpu: Cpu, found: Footprint) -> None:
 
 class _Blind(Execution):
     """Every input is unknown, so this run stands for all. It stops if one could steer it."""
-
-    def follows(self, callee: Kernel) -> bool:
-        return self.subject.is_part(callee)
 
     def use_contract(self, callee: Kernel, arguments: dict[str, Value]) -> None:
         cpu = self.cpu

@@ -8,7 +8,6 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from generator.dsl.signature import Kernel
 from verify.emulators import boot
 from verify.errors import Fault
 from verify.firmware import Firmware
@@ -17,7 +16,6 @@ from verify.kernel_checks import check_kernel
 from verify.proof.cpu import Instruction
 from verify.proof.prover import Prover, Verdict
 from verify.proof.subject import Subject
-from verify.proof.wiping import is_burn
 
 EXAMPLES = 30  # that the emulator tries on a mutant
 SECONDS = 20.0  # for its proof
@@ -130,7 +128,7 @@ def campaign(
     Every other kernel is taken as proved, which saves the time and can only help a mutant.
     """
     subject, source = subject_of(firmware), random.Random(seed)
-    names = names or [x.name for x in subject.entries.values() if _is_specified(subject, x)]
+    names = names or [x.name for x in subject.entries.values()]
     sites = {name: found for name in names if (found := _sites(subject, name))}
     if not sites:
         raise Fault("no kernel fits in one image, so there is nothing to mutate")
@@ -149,11 +147,6 @@ def campaign(
         mutant = f"{kind} at {subject.instruction(address)}"
         yield Outcome(mutant, verdict, _fails_tests(firmware, image, name))
         count -= 1
-
-
-def _is_specified(subject: Subject, kernel: Kernel) -> bool:
-    specification = subject.specifications.get(kernel.name)
-    return is_burn(kernel) or bool(specification and specification.gives_values)
 
 
 def _sites(subject: Subject, name: str) -> dict[str, list[tuple[int, int, Callable[[int], int]]]]:

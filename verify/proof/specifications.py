@@ -6,7 +6,6 @@ of them for a longer one, and an int for a count. It gives the numbers of the ou
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -36,28 +35,8 @@ class Specification:
     equations: Callable[..., Any] | None = None  # on bits, instead: see bit_kernels.py
     looped: bool = False  # with those: its count only says when a long loop ends
 
-    @property
-    def gives_values(self) -> bool:
-        """If not, only the output's bounds are proved."""
-        return bool(self.function or self.claim or self.equations)
-
-
-BOUNDS_ONLY = Specification(EXACT)
-
-# Kernels that are outside the proof's scope, and why. Their memory, registers and time are proved.
-_OUTSIDE = {
-    r"\w*(scalar|share|odd_residue|decompose|_parts|remove_offset)\w*": "scalar arithmetic",
-    r"\w*(recode|randomize|swap_bits|prepare_swap)\w*": "recoding of a scalar",
-    r"x25519_(eighth|stir|small_factor|hensel_divide|negated_ratio|reblind)": "scalar arithmetic",
-    r"sha512_\w+": "hashing",
-    r"\w*(checksum|is_intact|is_known_answer|guard_step)": "a check on bytes",
-    r"fourq_decode|ed25519_decode_negated|x25519_lift": "decoding by a square root",
-    r"\w*burn": "wiping",
-}
-
-
-def outside_scope(name: str) -> str | None:
-    return next((why for pattern, why in _OUTSIDE.items() if re.fullmatch(pattern, name)), None)
+    def __post_init__(self) -> None:
+        assert self.function or self.claim or self.equations
 
 
 def field_specifications(stem: str, p: int) -> dict[str, Specification]:

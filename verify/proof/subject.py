@@ -15,12 +15,7 @@ from verify.proof.avr import Avr
 from verify.proof.cpu import Cpu, Instruction
 from verify.proof.memory import Region
 from verify.proof.msp430 import Msp430
-from verify.proof.specifications import (
-    COMMON,
-    Specification,
-    field_specifications,
-    outside_scope,
-)
+from verify.proof.specifications import COMMON, Specification, field_specifications
 from verify.proof.values import Unproved, Value
 
 CPUS: dict[str, type[Cpu]] = {"armv7em": Armv7em, "avr": Avr, "msp430": Msp430}
@@ -70,11 +65,6 @@ class Subject:
 
     def cpu(self, regions: dict[str, Region]) -> Cpu:
         return CPUS[self.image.target.isa](self.image, regions, self._code)
-
-    def is_part(self, kernel: Kernel) -> bool:
-        """Whether it has no contract to prove, and is followed into from each caller instead."""
-        name = kernel.name
-        return kernel.private and name not in self.specifications and not outside_scope(name)
 
     def instruction(self, address: int) -> str:
         text = f": {self._code[address].text}" if address in self._code else ""
