@@ -40,7 +40,8 @@ def order_tests(stem: str, order: int) -> dict[str, Test]:
 
 
 @cache
-def _roots(degree: int, count: int) -> list[int]:
+def root_fractions(degree: int, count: int) -> list[int]:
+    """64 bits of the fractional part of that root of each of the first primes."""
     from sympy import integer_nthroot, prime  # slow to import
 
     return [integer_nthroot(prime(n + 1) << 64 * degree, degree)[0] % 2**64 for n in range(count)]
@@ -63,7 +64,7 @@ def _compress(before: Sequence[int], block: Sequence[int]) -> list[int]:
         sigmas = (_mix(w[-15], 1, 8) ^ w[-15] >> 7) + (_mix(w[-2], 19, 61) ^ w[-2] >> 6)
         w.append((w[-16] + w[-7] + sigmas) % 2**64)
     a, b, c, d, e, f, g, h = start = _words(before)
-    for word, k in zip(w, _roots(3, 80), strict=True):
+    for word, k in zip(w, root_fractions(3, 80), strict=True):
         t1 = h + _mix(e, 14, 18, 41) + (e & f ^ ~e & g) + k + word
         t2 = _mix(a, 28, 34, 39) + (a & b ^ a & c ^ b & c)
         a, b, c, d, e, f, g, h = (t1 + t2) % 2**64, a, b, c, (d + t1) % 2**64, e, f, g
@@ -73,7 +74,7 @@ def _compress(before: Sequence[int], block: Sequence[int]) -> list[int]:
 TESTS: dict[str, Test] = {
     "copy_byte": lambda r, a: r == a,
     "scalar_product": lambda r, a, b, c: r == [a[0] * b[0] + c[0]],
-    "sha512_start": lambda r: _words(r) == _roots(2, 8),
+    "sha512_start": lambda r: _words(r) == root_fractions(2, 8),
     "sha512_compress": lambda r, before, block: _words(r) == _compress(before, block),
     **key_object_tests("signing_key"),
 }

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING
 from generator.curves.fourq.constants import BASIS
 from generator.settings import Settings
 from verify.oracle.curve25519 import ORDER
-from verify.oracle.signatures import _roots as root_fractions
+from verify.oracle.signatures import root_fractions
 from verify.proof.specifications import EXACT, Specification
 from verify.proof.values import Value, field, is_zero
 from verify.protocols.common import known_answers

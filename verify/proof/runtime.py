@@ -7,11 +7,9 @@ caller's source of random bytes: the run goes both ways the first time it meets 
 
 from __future__ import annotations
 
-import copy
 import random
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 from generator.dsl.numbers import show_bound
 from generator.dsl.signature import Cell, Kernel
@@ -102,7 +100,7 @@ class Runtime:
                     self._states.add(state)
                 if calls not in self._sites:
                     self._sites.add(calls)
-                    (other := _fork(cpu)).scatter(cpu.result, outcomes[1])
+                    (other := cpu.fork()).scatter(cpu.result, outcomes[1])
                     yield other, calls
                 cpu.scatter(cpu.result, outcomes[0])
                 for cell in accepted:
@@ -173,13 +171,6 @@ class Runtime:
                 most = value if type(value) is int else value.bound
                 if is_bounded(cell) and (most is None or most > cell.max):
                     raise Unproved(f"{name} is not shown to be {show_bound(cell.max)}")
-
-
-def _fork(cpu: Cpu) -> Cpu:
-    other, ram = copy.copy(cpu), cpu.memory.regions[RAM]
-    other.r, other.memory = dict(cpu.r), copy.copy(cpu.memory)
-    other.memory.regions = {RAM: replace(ram, bytes=dict(ram.bytes))}
-    return other
 
 
 def _fingerprint(cpu: Cpu) -> object:
