@@ -12,11 +12,12 @@ from generator.curves import fixed_base, guards, key_objects, sha512
 from generator.curves.curve25519 import protected_ladder
 from generator.curves.wiping import burn_kernel
 from generator.dsl.numbers import Number
-from generator.library import ASSEMBLY, Library, feature_kernels
+from generator.catalogue import feature_kernels
+from generator.library import ASSEMBLY, Library
 from generator.pipeline import compile_kernels
 from generator.schedule import Schedule
 from limbsmith.generating import Request
-from tests.support import ISAS, M4, MEGA, MEMOS
+from tests.support import EXHAUSTIVE, ISAS, M4, MEGA, MEMOS
 from verify.proof.circuit import LANES, Circuit
 from verify.proof.mutants import instructions, patched
 from verify.proof.prover import Prover, Verdict
@@ -102,7 +103,9 @@ def test_the_short_kernels_are_proved(target):
 
 
 def test_the_long_kernels_are_proved():
-    names = "sha512_compress", "guard_checksum", "signing_key_checksum", "fourq_recode_window"
+    """CI proves SHA-512 with the rest of out/."""
+    names = ["guard_checksum", "signing_key_checksum", "fourq_recode_window"]
+    names += ["sha512_compress"] * EXHAUSTIVE
     subject = subject_with(M4, "fourq_odd_residue", *names, endomorphisms="false")
     assert [verdict_of(subject, name).status for name in names] == ["proved"] * len(names)
 
