@@ -41,28 +41,39 @@ ls_status ls_fourq_protected_init(ls_fourq_protected_key *key, uint8_t pk[32], c
     (LS_LOAD_STEPS + 1 + LS_COFACTOR_STEPS + LS_REFRESH_STEPS + LS_MULTIPLY_STEPS + \
      LS_RELEASE_STEPS)
 
-static ls_status exchange(ls_fourq_work *w, uint8_t shared[32], ls_fourq_protected_key *key,
-                          const uint8_t *peer, size_t size)
+/* In a register, a skipped instruction could make one of the caller's buffers the place where a
+ * secret is put. So they are kept here, and read when needed. */
+typedef struct {
+    ls_fourq_work work;
+    uint8_t *volatile shared;
+    ls_fourq_protected_key *volatile key;
+    const uint8_t *volatile peer;
+} meeting;
+
+static ls_status exchange(meeting *m, size_t size)
 {
-    LS_TRY(ls_fourq_blinded_load(w, peer, size));
-    LS_TRY(ls_guard_draw(&w->guard, shared, 32));
+    ls_fourq_work *const w = &m->work;
+
+    LS_TRY(ls_fourq_blinded_load(w, m->peer, size));
+    LS_TRY(ls_guard_draw(&w->guard, m->shared, 32));
     LS_TRY(ls_fourq_blinded_clear_cofactor(w));
-    LS_TRY(ls_fourq_refresh(w, key, sizeof *key, LS_KIND_FOURQ_PROTECTED));
-    LS_TRY(ls_fourq_blinded_multiply(w, &key->scalar));
-    LS_TRY(ls_fourq_blinded_agree(w, shared));
-    return ls_fourq_blinded_confirm(w, shared, 32);
+    LS_TRY(ls_fourq_refresh(w, m->key, sizeof *m->key, LS_KIND_FOURQ_PROTECTED));
+    LS_TRY(ls_fourq_blinded_multiply(w, &m->key->scalar));
+    LS_TRY(ls_fourq_blinded_agree(w, m->shared));
+    return ls_fourq_blinded_confirm(w, m->shared, 32);
 }
 
 static ls_status agree(uint8_t shared[32], ls_fourq_protected_key *key, const uint8_t *peer,
                        size_t size, ls_rng rng, void *context)
 {
-    ls_fourq_work w;
+    meeting m;
     ls_status status;
 
-    ls_guard_start(&w.guard, rng, context);
-    status = exchange(&w, shared, key, peer, size);
-    status = ls_guard_finish(&w.guard, status, EXCHANGE_STEPS, shared, 32);
-    LS_GUARD_CLEAR_UP(w);
+    m.shared = shared, m.key = key, m.peer = peer;
+    ls_guard_start(&m.work.guard, rng, context);
+    status = exchange(&m, size);
+    status = ls_guard_finish(&m.work.guard, status, EXCHANGE_STEPS, m.shared, 32);
+    LS_GUARD_CLEAR_UP(m);
     return status;
 }
 

@@ -219,6 +219,7 @@ static ls_status sign(signing_job *j, uint8_t sig[64], const uint8_t seed[32], c
     ls_seal(&j->key, sizeof j->key, LS_KIND_SCHNORRQ_PROTECTED);
     LS_TRY(ls_schnorrq_check_expansion(&j->s, &j->key, seed));
     LS_TRY(ls_guard_compare(j->key.pk, pk, 32));
+    LS_TRY(ls_schnorrq_nonce(&j->s, &j->key, 0));
     LS_TRY(ls_schnorrq_sign_twice(&j->s, sig, &j->key));
     return ls_schnorrq_confirm(&j->s, sig);
 }

@@ -24,14 +24,19 @@ LS_APART ls_status ls_schnorrq_check_expansion(ls_schnorrq_work *s,
     return ls_fourq_check_split(&s->work, &key->scalar, s->challenge);
 }
 
-/* s = (r - h * k1) - h * k2. */
+LS_APART ls_status ls_schnorrq_nonce(ls_schnorrq_work *s, const ls_schnorrq_protected_key *key,
+                                     unsigned pass)
+{
+    return ls_sha512_of_two(s->digest, key->prefix, 32, s->msg[pass], s->length[pass]);
+}
+
+/* s = (r - h * k1) - h * k2, for the nonce r in s->digest. */
 LS_APART static ls_status sign(ls_schnorrq_work *s, const ls_schnorrq_protected_key *key,
                                unsigned pass)
 {
     uint8_t *const sig = s->made[pass];
     ls_fourq_blinded_scalar *const nonce = &s->work.u.scratch.key.scalar;
 
-    LS_TRY(ls_sha512_of_two(s->digest, key->prefix, 32, s->msg[pass], s->length[pass]));
     LS_TRY(ls_fourq_split(&s->work, nonce, s->digest));
     LS_TRY(ls_guard_transfer(nonce->blinding, key->scalar.blinding, 64));
     LS_TRY(ls_fourq_blinded_base(&s->work, sig, 32, nonce));
@@ -52,6 +57,7 @@ LS_APART ls_status ls_schnorrq_sign_twice(ls_schnorrq_work *s, uint8_t sig[64],
 {
     LS_TRY(ls_guard_draw(&s->work.guard, sig, 64));
     LS_TRY(sign(s, key, 0));
+    LS_TRY(ls_schnorrq_nonce(s, key, 1));
     LS_TRY(sign(s, key, 1));
     LS_TRY(ls_guard_compare(s->made[0], s->made[1], 64));
     /* A stray write to the key would have spoilt both alike. */
@@ -78,7 +84,9 @@ static ls_status create(job *j)
 {
     ls_schnorrq_protected_key *const draft = &j->draft;
 
-    LS_TRY(ls_schnorrq_expand(&j->s, draft, j->creation.secret[0]));
+    /* The seed is copied first, so a stray write over it fails the check. */
+    LS_TRY(ls_guard_transfer(draft->prefix, j->creation.secret[0], 32));
+    LS_TRY(ls_schnorrq_expand(&j->s, draft, draft->prefix));
     LS_TRY(ls_fourq_draft(&j->s.work, &j->creation, &draft->scalar));
     LS_TRY(ls_guard_transfer(draft->pk, j->creation.encoded, 32));
     ls_seal(draft, sizeof *draft, LS_KIND_SCHNORRQ_PROTECTED);
@@ -106,6 +114,7 @@ ls_status ls_schnorrq_protected_keypair(ls_schnorrq_protected_key *key, uint8_t 
 static ls_status refresh_and_sign(ls_schnorrq_work *s, uint8_t sig[64],
                                   ls_schnorrq_protected_key *key)
 {
+    LS_TRY(ls_schnorrq_nonce(s, key, 0)); /* first, so a stray write over the message is noticed */
     LS_TRY(ls_fourq_refresh(&s->work, key, sizeof *key, LS_KIND_SCHNORRQ_PROTECTED));
     LS_TRY(ls_schnorrq_sign_twice(s, sig, key));
     return ls_schnorrq_confirm(s, sig);

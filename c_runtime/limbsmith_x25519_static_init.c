@@ -77,6 +77,7 @@ ls_status ls_x25519_static_init(ls_x25519_static_key *key, uint8_t pk[32], const
     } all;
     ls_guard *const guard = &all.s.w.guard;
     ls_status status;
+    volatile ls_status verdict = LS_FAULT; /* a jump to the end may find LS_OK in a register */
 
     LS_ENTER(all.s.w, pk, sk, NULL, rng, context);
     all.s.stored = key;
@@ -90,11 +91,11 @@ ls_status ls_x25519_static_init(ls_x25519_static_key *key, uint8_t pk[32], const
         status = try_out(&all.s, all.x);
     if (status == LS_OK)
         status = ls_static_confirm(&all.s);
-    status = ls_guard_finish(guard, status, STEPS + 1, all.s.w.out, 32);
-    if (status != LS_OK)
+    verdict = ls_guard_finish(guard, status, STEPS + 1, all.s.w.out, 32);
+    if (verdict != LS_OK)
         ls_erase(LS_OK, all.s.stored, sizeof all.s.key);
     LS_GUARD_CLEAR_UP(all);
-    return status;
+    return verdict;
 }
 
 void ls_x25519_protected_self_test(uint8_t result[32])
