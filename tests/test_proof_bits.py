@@ -8,11 +8,11 @@ from functools import cache
 
 import pytest
 
+from generator.catalogue import feature_kernels
 from generator.curves import fixed_base, guards, key_objects, sha512
 from generator.curves.curve25519 import protected_ladder
 from generator.curves.wiping import burn_kernel
 from generator.dsl.numbers import Number
-from generator.catalogue import feature_kernels
 from generator.library import ASSEMBLY, Library
 from generator.pipeline import compile_kernels
 from generator.schedule import Schedule

@@ -27,7 +27,7 @@ from verify.proof.execution import (
     outputs_of,
 )
 from verify.proof.subject import Subject, cells, counts_of
-from verify.proof.values import Refuted, Undecided, Unproved, Value, as_data
+from verify.proof.values import Refuted, Undecided, Unproved, Value, as_data, same
 from verify.proof.words import Word, bits_of, sample_of, terms_of, word
 
 Call = tuple[str, Sequence[Value], Sequence[Value]]  # a callee, and the numbers in and out
@@ -88,7 +88,7 @@ class BitProof:
         return word(self.circuit, [self.circuit.atom(sample, True) for sample in samples])
 
     def _equal(self, x: Value, y: Value) -> bool:
-        return x is y or self.circuit.vanishes(terms_of(x - y))
+        return same(x, y) or self.circuit.vanishes(terms_of(x - y))
 
     def _check(self, run: _Run, inputs: Inputs, lanes: Sequence[int]) -> None:
         cpu, outputs = run.cpu, list(run.outputs())
