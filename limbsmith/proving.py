@@ -64,7 +64,7 @@ def of_folder(folder: Path, compiler: Compiler = "clang", seconds: float = SECON
 
 
 def require_proved(library: Library, names: Iterable[str]) -> None:
-    """Raises Fault unless these kernels, and those they call, are proved or outside the scope."""
+    """Raises Fault unless these kernels, and those they call, are proved."""
     for verdict in of_library(library).kernels(names):
         if not verdict.passed:
             raise Fault(f"{library.symbol(verdict.name)} is {verdict.status}: {verdict.detail}")

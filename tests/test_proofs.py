@@ -158,6 +158,13 @@ def test_a_leak_through_fourqlibs_interface_is_found():
     assert "a branch depends on a secret" in leaky.detail and sound.status == "proved"
 
 
+def test_verdicts_are_the_same_from_several_processes():
+    built = library(M4, MERSENNE)
+    files = edited(built, ASSEMBLY, r"umaal ", "umlal ", "field_mul")
+    one, two = (list(proof_of(built, files).kernels(jobs=jobs)) for jobs in (1, 2))
+    assert one == two and {x.status for x in two} == {"proved", "refuted", "unproved"}
+
+
 def test_a_direct_lookup_is_not_taken_for_a_scan():
     subject = subject_of(firmware(MEGA))
     subject.settings = subject.settings.model_copy(update={"lookup": "scan"})

@@ -11,6 +11,7 @@ import typer
 
 from generator.errors import InputError
 from generator.user_input import unknown
+from limbsmith.commands.campaigns import CORES, Jobs
 from limbsmith.commands.options import (
     AnyPrime,
     AnyTarget,
@@ -66,6 +67,7 @@ def prove(
         int, typer.Option(min=0, help="Test the prover instead, on this many changed kernels.")
     ] = 0,
     seed: Annotated[int, typer.Option(help="Draws other mutants.")] = 0,
+    jobs: Jobs = CORES,
 ) -> None:
     """Prove the kernels right for every input, and the public functions constant in time."""
     from limbsmith import proving  # the solver is slow to import
@@ -87,12 +89,12 @@ def prove(
     tally: Counter[str] = Counter()
     for title, proof in proofs():
         chosen = [_find(proof, name) for name in kernel] if kernel else None
-        _show(f"{title}: kernels", proof.kernels(chosen), tally)
+        _show(f"{title}: kernels", proof.kernels(chosen, jobs), tally)
         if proof.function_names and not kernel:
             heading = f"{title}: constant time of the C, and the bounds along its calls"
-            _show(heading, proof.functions(), tally)
+            _show(heading, proof.functions(jobs=jobs), tally)
     console.print(
-        f"{tally['proved']} proved, {tally['tested']} outside the proof's scope and only tested, "
+        f"{tally['proved']} proved, {tally['tested']} only tested, "
         f"{tally['refuted']} refuted, {tally['unproved']} unproved"
     )
     exit_if_failed(tally["refuted"] + tally["unproved"])

@@ -18,8 +18,9 @@ from generator.targets import Target
 from verify.chip import HARNESS
 from verify.errors import Overflow
 from verify.proof.calls import public_functions
-from verify.proof.prover import SECONDS, Prover, Verdict
+from verify.proof.prover import SECONDS, Premised, Prover, Verdict
 from verify.proof.runtime import SOURCE, function_verdict
+from verify.proof.spreading import spread
 from verify.proof.subject import Subject
 from verify.toolchain import Compiler, Objects
 
@@ -65,21 +66,30 @@ class LibraryProof:
             return
         prover = Prover(Subject(image, self._kernels, self._settings, self._prime), self._seconds)
         for first in self.provers[:1]:  # the images hold the same code
-            prover.verdicts, prover.subject.footprints = first.verdicts, first.subject.footprints
+            prover.verdicts, prover.premised = first.verdicts, first.premised
+            prover.subject.footprints = first.subject.footprints
         self.provers.append(prover)
 
     def _prover(self, symbol: str) -> Prover | None:
         return next((x for x in self.provers if symbol in x.subject.image.symbols), None)
 
-    def kernels(self, names: Iterable[str] | None = None) -> Iterator[Verdict]:
-        for name in self.kernel_names if names is None else names:
-            prover = self._prover(self._symbol(name))
+    def kernels(self, names: Iterable[str] | None = None, jobs: int = 1) -> Iterator[Verdict]:
+        names = self.kernel_names if names is None else list(names)
+        for name, found in zip(names, spread(self._on_premise, names, jobs), strict=True):
+            if prover := self._prover(self._symbol(name)):
+                prover.premised[name] = found
             yield prover.verdict(name) if prover else _missing(name)
 
-    def functions(self, names: Iterable[str] | None = None) -> Iterator[Verdict]:
-        for name in self.function_names if names is None else names:
-            prover = self._prover(symbol := self._functions[name])
-            yield function_verdict(prover.subject, name, symbol) if prover else _missing(name)
+    def _on_premise(self, name: str) -> Premised:
+        prover = self._prover(self._symbol(name))
+        return prover.on_premise(name) if prover else (_missing(name), [])
+
+    def functions(self, names: Iterable[str] | None = None, jobs: int = 1) -> Iterator[Verdict]:
+        return spread(self._function, self.function_names if names is None else names, jobs)
+
+    def _function(self, name: str) -> Verdict:
+        prover = self._prover(symbol := self._functions[name])
+        return function_verdict(prover.subject, name, symbol) if prover else _missing(name)
 
 
 def _missing(name: str) -> Verdict:

@@ -33,6 +33,10 @@ class Verdict:
         return self.status in ("proved", "tested")
 
 
+# A kernel's verdict if these callees keep their contracts. Each such proof stands alone.
+Premised = tuple[Verdict, list[str]]
+
+
 def failure_verdict(subject: Subject, name: str, failure: Unproved) -> Verdict:
     where = (
         "" if failure.at is None or failure.at < 0 else f"\nat {subject.instruction(failure.at)}"
@@ -55,37 +59,42 @@ class Prover:
     def __init__(self, subject: Subject, seconds: float = SECONDS, search: bool = True) -> None:
         self.subject, self._seconds, self._search = subject, seconds, search
         self.verdicts: dict[str, Verdict] = {}
+        self.premised: dict[str, Premised] = {}
 
     def verdict(self, name: str) -> Verdict:
         if name not in self.verdicts:
             self.verdicts[name] = Verdict(name, "unproved", "it calls itself")
-            kernel = self.subject.kernels[name]
-            try:
-                self.verdicts[name] = Verdict(name, "proved", self._prove(kernel))
-            except Unproved as failure:
-                self.verdicts[name] = self._explain(kernel, failure)
-            except RecursionError:
-                self.verdicts[name] = Verdict(
-                    name, "unproved", "its calls or its data nest too deeply"
-                )
-            except TimeoutError as error:
-                self.verdicts[name] = Verdict(name, "unproved", str(error), timed_out=True)
+            verdict, callees = self.premised.get(name) or self.on_premise(name)
+            for callee in map(self.verdict, callees):
+                if not callee.passed:
+                    reason = f"it calls {callee.name}, which is {callee.status}"
+                    verdict = Verdict(name, "unproved", reason)
+                    break
+            self.verdicts[name] = verdict
         return self.verdicts[name]
 
-    def _prove(self, kernel: Kernel) -> str:
-        """Gives what is to be said beside the verdict."""
+    def on_premise(self, name: str) -> Premised:
+        kernel = self.subject.kernels[name]
+        try:
+            return self._prove(kernel)
+        except Unproved as failure:
+            return self._explain(kernel, failure), []
+        except RecursionError:
+            return Verdict(name, "unproved", "its calls or its data nest too deeply"), []
+        except TimeoutError as error:
+            return Verdict(name, "unproved", str(error), timed_out=True), []
+
+    def _prove(self, kernel: Kernel) -> Premised:
         subject = self.subject
         choices = count_choices(subject, kernel)
         callees = {x for counts in choices for x in footprint(subject, kernel, counts).callees}
         if kernel.scrub == "registers":
             check_registers_cleared(subject, kernel)
         detail = prove_burn(subject, kernel) if is_burn(kernel) else self._prove_values(kernel)
-        for callee in sorted(callees):
-            if not self.verdict(callee).passed:
-                raise Unproved(f"it calls {callee}, which is {self.verdict(callee).status}")
-        return detail
+        return Verdict(kernel.name, "proved", detail), sorted(callees)
 
     def _prove_values(self, kernel: Kernel) -> str:
+        """Gives what is to be said beside the verdict."""
         subject, deadline = self.subject, Deadline(self._seconds)
         if not (specification := subject.specifications.get(kernel.name)):
             raise Unproved("it has no specification")
