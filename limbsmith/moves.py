@@ -38,6 +38,8 @@ def _options(library: Library, name: str, choices: Choices) -> dict[str, tuple[A
             "reduce": ("pseudo-mersenne", "mersenne")[: 1 + mersenne],
             "block": (2, 3, 4, 5, 6, 8, 12, 16),
         }
+        if name == "fourq_decompose":  # its products are cut short, and Karatsuba's then defy proof
+            options["multiply"] = tuple(x for x in MULTIPLY if "karatsuba" not in x)
         if target.isa == "armv7em":
             options["lookahead"] = (0, 1, 2, 3, 4, 8)
         if target.isa == "msp430":
