@@ -63,30 +63,34 @@ static ls_status exchange(meeting *m, size_t size)
     return ls_fourq_blinded_confirm(w, m->shared, 32);
 }
 
-static ls_status agree(uint8_t shared[32], ls_fourq_protected_key *key, const uint8_t *peer,
-                       size_t size, ls_rng rng, void *context)
+/* The two do not share a body: under a wrapper, a skipped push would make one of the wrapper's
+ * arguments the return address. */
+ls_status ls_fourq_protected_ecdh(uint8_t shared[32], ls_fourq_protected_key *key,
+                                  const uint8_t peer[32], ls_rng rng, void *context)
 {
     meeting m;
     ls_status status;
 
     m.shared = shared, m.key = key, m.peer = peer;
     ls_guard_start(&m.work.guard, rng, context);
-    status = exchange(&m, size);
+    status = exchange(&m, 32);
     status = ls_guard_finish(&m.work.guard, status, EXCHANGE_STEPS, m.shared, 32);
     LS_GUARD_CLEAR_UP(m);
     return status;
 }
 
-ls_status ls_fourq_protected_ecdh(uint8_t shared[32], ls_fourq_protected_key *key,
-                                  const uint8_t peer[32], ls_rng rng, void *context)
-{
-    return agree(shared, key, peer, 32, rng, context);
-}
-
 ls_status ls_fourq_protected_ecdh64(uint8_t shared[32], ls_fourq_protected_key *key,
                                     const uint8_t peer[64], ls_rng rng, void *context)
 {
-    return agree(shared, key, peer, 64, rng, context);
+    meeting m;
+    ls_status status;
+
+    m.shared = shared, m.key = key, m.peer = peer;
+    ls_guard_start(&m.work.guard, rng, context);
+    status = exchange(&m, 64);
+    status = ls_guard_finish(&m.work.guard, status, EXCHANGE_STEPS, m.shared, 32);
+    LS_GUARD_CLEAR_UP(m);
+    return status;
 }
 
 void ls_fourq_protected_self_test(uint8_t result[32])

@@ -85,6 +85,16 @@ def _fourq_scenes(function: str, seed: int) -> list[Scene]:
     return _with_peers(_fourq(function, seed), bad)
 
 
+def _fourq64_scenes(function: str, seed: int) -> list[Scene]:
+    good = _fourq(function, seed)
+    x, y = fourq.decode(good.given) or fourq.NEUTRAL
+    bad = {
+        "a peer of small order": fourq.encode64((fourq.Gaussian(0, 1), fourq.ZERO)),
+        "a peer that is no point": fourq.encode64((x, y + fourq.ONE)),
+    }
+    return _with_peers(replace(good, given=fourq.encode64((x, y))), bad)
+
+
 def _making(
     use: Callable[[str, int], Keyed], name: str, public_key: Callable[[bytes], bytes]
 ) -> Callable[[str, int], list[Scene]]:
@@ -135,6 +145,7 @@ SUBJECTS = {
         Subject(f"{_STATIC}_init", _X25519, _making(_x25519, _STATIC, curve25519.x25519), "x25519"),
         Subject("fourq_ecdh", _FOURQ, _fourq_scenes),
         Subject(_ECDH, _FOURQ, _fourq_scenes, "fourq_ecdh"),
+        Subject(f"{_ECDH}64", _FOURQ, _fourq64_scenes, "fourq_ecdh"),
         Subject(
             "fourq_protected_init",
             _FOURQ,
