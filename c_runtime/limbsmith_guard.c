@@ -73,7 +73,9 @@ ls_status ls_guard_finish(ls_guard *guard, ls_status status, unsigned steps, uin
 {
     const uint8_t *const taken = guard->steps.bytes;
 
-    if (status != LS_OK || (taken[0] | (unsigned)taken[1] << 8) != steps || taken[2] | taken[3])
+    /* No call has 0 steps, but a fault may leave 0 in both arguments before the first is taken. */
+    if (status != LS_OK || !steps || (taken[0] | (unsigned)taken[1] << 8) != steps ||
+        taken[2] | taken[3])
         return fail(guard, status, out, size);
     return LS_OK;
 }
