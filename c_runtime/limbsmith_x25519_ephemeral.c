@@ -47,18 +47,12 @@ LS_APART static ls_status confirm(ls_x25519_work *w)
     return ls_x25519_confirm(w, &w->ladder.pair.p);
 }
 
-/* Once the scalar has been read. */
+/* The flow check stays with the public function, so that it is made even if this is skipped. */
 static ls_status run(ls_x25519_work *w)
 {
-    ls_status status;
-
-    LS_START_COUNT(*w);
-    status = admit(w);
-    if (status == LS_OK)
-        status = exchange(w);
-    if (status == LS_OK)
-        status = confirm(w);
-    return ls_guard_finish(&w->guard, status, STEPS + 1, w->out, 32);
+    LS_TRY(admit(w));
+    LS_TRY(exchange(w));
+    return confirm(w);
 }
 
 ls_status ls_x25519_ephemeral(uint8_t shared[32], const uint8_t sk[32], const uint8_t peer[32],
@@ -69,7 +63,9 @@ ls_status ls_x25519_ephemeral(uint8_t shared[32], const uint8_t sk[32], const ui
 
     LS_ENTER(w, shared, sk, peer, rng, context);
     ls_x25519_read_scalar(&w, sk);
+    LS_START_COUNT(w);
     status = run(&w);
+    status = ls_guard_finish(&w.guard, status, STEPS + 1, w.out, 32);
     LS_GUARD_CLEAR_UP(w);
     return status;
 }
@@ -85,7 +81,9 @@ ls_status ls_x25519_ephemeral_public_key(uint8_t pk[32], const uint8_t sk[32], l
     LS_ENTER(w, pk, sk, base, rng, context);
     ls_x25519_read_scalar(&w, sk);
     ls_x25519_nine(base);
+    LS_START_COUNT(w);
     status = run(&w);
+    status = ls_guard_finish(&w.guard, status, STEPS + 1, w.out, 32);
     LS_GUARD_CLEAR_UP(w);
     return status;
 }
