@@ -5,9 +5,10 @@ import pytest
 from test_protected import CASE, SK, built
 
 from verify.lab.cores import RANDOM, CortexM4
+from verify.oracle import fourq
 from verify.protocol import FAULT, OK
-from verify.protocols.fourq_protected import ECDH, require_key
-from verify.protocols.schnorrq_protected import SIGN, require_signing_key, signing_case
+from verify.protocols.fourq_protected import ECDH, INIT, require_key
+from verify.protocols.schnorrq_protected import KEYPAIR, SIGN, require_signing_key, signing_case
 
 
 def without_call(function, case, callee, which):
@@ -50,3 +51,22 @@ def test_no_wrong_signature_is_given_out(callee):
     status, signature, key = without_call(SIGN, case, callee, 0 if "sha" in callee else -1)
     assert status == FAULT and signature[:32] != case.outputs[0][:32]
     require_signing_key(key, SK, "after a fault")
+
+
+@pytest.mark.parametrize("function", [INIT, KEYPAIR])
+@pytest.mark.parametrize("spoilt", ["nothing", "blinding point", "secret"])
+def test_a_stray_write_while_a_key_is_made(function, spoilt):
+    """It comes after the draft's blinding point, and puts the generator there or in the secret."""
+    core = CortexM4(built().machine.image)
+    key, _, secret, *_ = core.start(f"ls_{function}", bytes(198), bytes(32), SK, RANDOM, 0)
+    first, second, *_ = np.flatnonzero(core.path() == core.image.symbols["ls_fourq_blinded_base"])
+    core.run_to(int(first))
+    blinding = int(core.registers[1, 0])
+    core.run_to(int(second))
+    if spoilt == "blinding point":
+        core.write(blinding, fourq.encode64(fourq.G))
+    elif spoilt == "secret":
+        core.write(secret, fourq.encode(fourq.G))
+    core.finish()
+    made = any(core.read(key, 134).flat)
+    assert (core.returned[0], made) == ((OK, True) if spoilt == "nothing" else (FAULT, False))
