@@ -58,14 +58,15 @@ ls_status ls_guard_transfer(void *to, const void *from, size_t size)
     return ls_guard_compare(to, from, size);
 }
 
-/* It gives a failure whatever it is given, as a fault may send a success here. Its erasing returns
- * one too, as a fault may leave that result in the register. */
+/* It gives a known failure whatever it is given: a fault may send a success here, or a number that
+ * a one-byte enum would cut to 0. Its erasing returns one too, as a fault may leave that result in
+ * the register. */
 static ls_status fail(ls_guard *guard, volatile ls_status status, uint8_t *out, size_t size)
 {
     ls_erase(LS_FAULT, out, size); /* a source may report success and write nothing */
     if (status != LS_RNG_FAILED && ls_guard_draw(guard, out, size) != LS_OK)
         ls_erase(LS_FAULT, out, size);
-    return status == LS_OK ? LS_FAULT : status;
+    return status == LS_BAD_KEY || status == LS_RNG_FAILED ? status : LS_FAULT;
 }
 
 ls_status ls_guard_finish(ls_guard *guard, ls_status status, unsigned steps, uint8_t *out,
