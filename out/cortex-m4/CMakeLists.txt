@@ -21,6 +21,7 @@ add_library(limbsmith STATIC
     src/limbsmith_fourq.c
     src/limbsmith_fourq_blinded.c
     src/limbsmith_fourq_comb.c
+    src/limbsmith_fourq_creation.c
     src/limbsmith_fourq_double_base.c
     src/limbsmith_fourq_multiply.c
     src/limbsmith_fourq_protected.c
@@ -42,6 +43,7 @@ add_library(limbsmith STATIC
     src/limbsmith_x25519_climb.c
     src/limbsmith_x25519_ephemeral.c
     src/limbsmith_x25519_static.c
+    src/limbsmith_x25519_static_init.c
 )
 target_include_directories(limbsmith PUBLIC src)
 target_compile_features(limbsmith PRIVATE c_std_99)

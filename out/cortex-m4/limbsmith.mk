@@ -17,6 +17,7 @@ LS_SOURCES := \
     $(LS_DIR)src/limbsmith_fourq.c \
     $(LS_DIR)src/limbsmith_fourq_blinded.c \
     $(LS_DIR)src/limbsmith_fourq_comb.c \
+    $(LS_DIR)src/limbsmith_fourq_creation.c \
     $(LS_DIR)src/limbsmith_fourq_double_base.c \
     $(LS_DIR)src/limbsmith_fourq_multiply.c \
     $(LS_DIR)src/limbsmith_fourq_protected.c \
@@ -37,7 +38,8 @@ LS_SOURCES := \
     $(LS_DIR)src/limbsmith_x25519.c \
     $(LS_DIR)src/limbsmith_x25519_climb.c \
     $(LS_DIR)src/limbsmith_x25519_ephemeral.c \
-    $(LS_DIR)src/limbsmith_x25519_static.c
+    $(LS_DIR)src/limbsmith_x25519_static.c \
+    $(LS_DIR)src/limbsmith_x25519_static_init.c
 LS_CFLAGS := -I$(LS_DIR)src -ffunction-sections -fdata-sections
 LS_CFLAGS += $(if $(LS_WATCHDOG_HOOK),-DLS_WATCHDOG_HOOK=$(LS_WATCHDOG_HOOK))
 LS_CFLAGS += $(if $(filter-out 0,$(LS_OWN_SHA512)),-DLS_OWN_SHA512)

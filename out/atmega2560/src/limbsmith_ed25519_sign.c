@@ -57,18 +57,3 @@ ls_status ls_ed25519_sign(uint8_t sig[64], const ls_ed25519_key *key, const uint
     ls_copy(sig + 32, work.challenge, 32);
     return LS_FINISH(LS_OK, work);
 }
-
-/* The result is S, if that signature is accepted and is refused for another message. */
-void ls_ed25519_self_test(uint8_t result[32])
-{
-    union {
-        ls_ed25519_key key;
-        uint8_t sig[64];
-    } u;
-
-    ls_ed25519_keypair(&u.key, result, result);
-    ls_ed25519_sign(u.sig, &u.key, result, 32);
-    if (ls_ed25519_verify(u.sig, result, result, 32) == LS_OK &&
-        ls_ed25519_verify(u.sig, result, result, 31) == LS_BAD_SIGNATURE)
-        ls_copy(result, u.sig + 32, 32);
-}

@@ -267,15 +267,3 @@ ls_status ls_fourq_blinded_base(ls_fourq_work *w, uint8_t *encoded, size_t size,
     ls_fourq_blinded_encode(w, encoded, size);
     return ls_fourq_blinded_confirm(w, encoded, size);
 }
-
-ls_status ls_fourq_blinded_new_point(ls_fourq_work *w, uint8_t blinding[64])
-{
-    ls_fourq_blinded_scalar *const k = &w->u.scratch.key.scalar;
-
-    /* Two draws, so that the point is random even if a fault skips one. */
-    LS_TRY(LS_DRAW(LS_POINT_BLINDING, &w->guard, k->shares[0], 32));
-    LS_TRY(LS_DRAW(LS_POINT_BLINDING, &w->guard, k->shares[1], 32));
-    ls_fourq_small_multiple(k->blinding, 1);
-    LS_TRY(ls_fourq_blinded_update(w, k->blinding, k->blinding));
-    return ls_fourq_blinded_base(w, blinding, 64, k);
-}

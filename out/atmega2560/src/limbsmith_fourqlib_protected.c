@@ -45,12 +45,6 @@ static ls_status renew(ls_fourq_work *w, uint8_t ours[64], uint8_t blinding[64])
     return ls_guard_transfer(blinding, ours, 64);
 }
 
-static ls_status split(job *j, const uint8_t k[32])
-{
-    LS_TRY(ls_fourq_split(&j->work, &j->k, k));
-    return ls_fourq_check_split(&j->work, &j->k, k);
-}
-
 static ls_status reading(job *j, ls_status status, const uint8_t *encoded, size_t size)
 {
     if (status == LS_BAD_KEY)
@@ -69,7 +63,8 @@ static ls_status multiply(job *j, uint8_t *out, size_t out_size, const uint8_t k
 
     LS_TRY(reading(j, ls_fourq_blinded_load(w, point, size), point, size));
     LS_TRY(reading(j, renew(w, j->k.blinding, blinding), blinding, 64));
-    LS_TRY(split(j, k));
+    LS_TRY(ls_fourq_split(w, &j->k, k));
+    LS_TRY(ls_fourq_check_split(w, &j->k, k));
     LS_TRY(ls_guard_draw(&w->guard, out, out_size));
     j->refusal = ECCRYPTO_ERROR_SHARED_KEY;
     if (cofactor && ls_fourq_blinded_clear_cofactor(w) != LS_OK && out_size == 32)
@@ -120,34 +115,45 @@ ECCRYPTO_STATUS SecretAgreement_SCA_secure(const unsigned char *secret, const un
     return product(shared, 32, secret, peer, 64, blinding, 1);
 }
 
-#define KEY_STEPS (LS_SPLIT_STEPS + LS_NEW_POINT_STEPS + LS_UPDATE_STEPS + LS_BASE_STEPS)
-
-static ls_status derive(job *j, const uint8_t secret[32], uint8_t *pk, size_t size,
-                        uint8_t blinding[64])
+/* Key generation makes a key object, of which this interface keeps only the blinding point. */
+static ECCRYPTO_STATUS hand_over(ls_status status, const ls_fourq_blinded_scalar *k, uint8_t *pk,
+                                 size_t size, uint8_t blinding[64])
 {
-    LS_TRY(split(j, secret));
-    LS_TRY(ls_fourq_blinded_new_point(&j->work, blinding));
-    LS_TRY(renew(&j->work, j->k.blinding, blinding));
-    return ls_fourq_blinded_base(&j->work, pk, size, &j->k);
+    if (status == LS_OK && ls_guard_transfer(blinding, k->blinding, 64) == LS_OK)
+        return ECCRYPTO_SUCCESS;
+    ls_erase(status, pk, size);
+    ls_erase(status, blinding, 64);
+    return ECCRYPTO_ERROR;
 }
 
-static ECCRYPTO_STATUS erase_unless_success(ECCRYPTO_STATUS verdict, uint8_t *bytes, size_t size)
+/* A public key's 32 bytes become its 64. */
+static ls_status decompress(uint8_t pk[64])
 {
-    if (verdict != ECCRYPTO_SUCCESS)
-        ls_erase(LS_FAULT, bytes, size);
-    return verdict;
+    ls_fourq_point p;
+
+    LS_WATCHDOG();
+    if (ls_fourq_decode(&p.extended, pk))
+        return LS_FAULT;
+    LS_WATCHDOG();
+    ls_fourq_to_affine(&p.affine, &p.extended);
+    ls_fourq_encode64(pk, &p.affine);
+    LS_CLEAR_UP(p);
+    return LS_OK;
 }
 
 static ECCRYPTO_STATUS public_key(const uint8_t secret[32], uint8_t *pk, size_t size,
                                   uint8_t blinding[64])
 {
-    job j;
+    ls_fourq_protected_key key;
+    ls_status status = ls_fourq_protected_init(&key, pk, secret, source, 0);
     ECCRYPTO_STATUS verdict;
 
-    ls_guard_start(&j.work.guard, source, 0);
-    verdict = finish(&j.work, derive(&j, secret, pk, size, blinding), KEY_STEPS, pk, size);
-    LS_GUARD_CLEAR_UP(j);
-    return erase_unless_success(verdict, blinding, 64);
+    if (status == LS_OK && size == 64)
+        status = decompress(pk);
+    verdict = hand_over(status, &key.scalar, pk, size, blinding);
+    ls_guard_burn_deeper();
+    LS_FINISH(status, key);
+    return verdict;
 }
 
 ECCRYPTO_STATUS CompressedPublicKeyGeneration_SCA_secure(const unsigned char *secret,
@@ -162,31 +168,23 @@ ECCRYPTO_STATUS PublicKeyGeneration_SCA_secure(const unsigned char *secret, unsi
     return public_key(secret, pk, 64, blinding);
 }
 
-static ls_status derive_signing(signing_job *j, const uint8_t seed[32], uint8_t pk[32],
-                                uint8_t blinding[64])
-{
-    ls_fourq_work *const w = &j->s.work;
-
-    LS_TRY(ls_schnorrq_expand(&j->s, &j->key, seed));
-    LS_TRY(ls_schnorrq_check_expansion(&j->s, &j->key, seed));
-    LS_TRY(ls_fourq_blinded_new_point(w, blinding));
-    LS_TRY(renew(w, j->key.scalar.blinding, blinding));
-    LS_TRY(ls_fourq_blinded_base(w, j->key.pk, 32, &j->key.scalar));
-    LS_TRY(ls_guard_transfer(pk, j->key.pk, 32));
-    return ls_schnorrq_check_pk(&j->s, &j->key);
-}
-
 ECCRYPTO_STATUS SchnorrQ_KeyGeneration_SCA_secure(const unsigned char *secret, unsigned char *pk,
                                                   unsigned char *blinding)
 {
-    signing_job j;
-    ECCRYPTO_STATUS verdict;
+    ls_schnorrq_protected_key key;
+    const ls_status status = ls_schnorrq_protected_keypair(&key, pk, secret, source, 0);
+    const ECCRYPTO_STATUS verdict = hand_over(status, &key.scalar, pk, 32, blinding);
 
-    ls_guard_start(&j.s.work.guard, source, 0);
-    verdict = finish(&j.s.work, derive_signing(&j, secret, pk, blinding),
-                     KEY_STEPS + LS_BASE_STEPS, pk, 32);
-    LS_GUARD_CLEAR_UP(j);
-    return erase_unless_success(verdict, blinding, 64);
+    ls_guard_burn_deeper();
+    LS_FINISH(status, key);
+    return verdict;
+}
+
+static ECCRYPTO_STATUS erase_unless_success(ECCRYPTO_STATUS verdict, uint8_t *bytes, size_t size)
+{
+    if (verdict != ECCRYPTO_SUCCESS)
+        ls_erase(LS_FAULT, bytes, size);
+    return verdict;
 }
 
 static int draw_secret(uint8_t secret[32], uint8_t *pk, size_t size, uint8_t blinding[64])
@@ -229,6 +227,7 @@ static ls_status sign(signing_job *j, uint8_t sig[64], const uint8_t seed[32], c
     ls_seal(&j->key, sizeof j->key, LS_KIND_SCHNORRQ_PROTECTED);
     LS_TRY(ls_schnorrq_check_expansion(&j->s, &j->key, seed));
     LS_TRY(ls_guard_compare(j->key.pk, pk, 32));
+    LS_TRY(ls_schnorrq_nonce(&j->s, &j->key, 0));
     LS_TRY(ls_schnorrq_sign_twice(&j->s, sig, &j->key));
     return ls_schnorrq_confirm(&j->s, sig);
 }

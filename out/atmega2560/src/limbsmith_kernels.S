@@ -2475,7 +2475,7 @@ ls_fp_sqr:
  * method  SBD squaring, mersenne reduction
  * lemma   whole product: the parts of a product add up to no more than the product of the bounds
  * lemma   last fold: the high and low parts of a number cannot both be as large as its bound allows
- * cost    102 + 1013·n cycles (modelled), 27 B stack, 1720 B flash
+ * cost    101 + 1013·n cycles (modelled), 27 B stack, 1718 B flash
  */
     .section .text.ls_fp_sqr_n, "ax", %progbits
     .balign 2
@@ -2511,7 +2511,6 @@ ls_fp_sqr_n:
     ldd     r8, Z+11                    /* a[11] */
     ldd     r9, Z+12                    /* a[12] */
     ldd     r10, Z+13                   /* a[13] */
-    clr     r16
     std     Y+3, r24                    /* spill */
     std     Y+4, r25                    /* spill */
 .Lfp_sqr_n_1:                           /* n passes */
@@ -3350,7 +3349,7 @@ ls_fp_sqr_n:
  * out     r (r25:r24): 16 B, a number < 2^128 − 2; may be a
  * in      a (r23:r22): 16 B, a number < 2^128 − 2
  * private it saves no registers: only kernels call it, and they know which it uses
- * cost    139349 cycles (modelled), 82 B stack, 478 B flash
+ * cost    139340 cycles (modelled), 82 B stack, 478 B flash
  */
     .section .text.ls_fp_inverse_root, "ax", %progbits
     .balign 2
@@ -7195,7 +7194,7 @@ ls_fourq_cache:
 /* ls_fourq_to_affine: R = (X/Z, Y/Z)
  * out     r (r25:r24): 64 B, 4 numbers < 2^127 − 1; may be p
  * in      p (r23:r22): 160 B, 10 numbers < 2^128 − 2
- * cost    158559 cycles (modelled), 191 B stack, 630 B flash
+ * cost    158549 cycles (modelled), 191 B stack, 630 B flash
  */
     .section .text.ls_fourq_to_affine, "ax", %progbits
     .balign 2
@@ -7519,7 +7518,7 @@ ls_fourq_to_affine:
  * in      encoded (r23:r22): 32 B, 2 numbers < 2^128, at any address
  * returns 1 if the bytes are not the encoding of a point, and otherwise 0
  * lemma   selection: a selection gives one of its candidates
- * cost    299819 cycles (modelled), 245 B stack, 3270 B flash
+ * cost    299809 cycles (modelled), 245 B stack, 3270 B flash
  */
     .section .text.ls_fourq_decode, "ax", %progbits
     .balign 2
@@ -14177,7 +14176,7 @@ ls_fourq_tau_dual:
  * in      k (r23:r22): 32 B, a number < 2^256, at any address
  * method  rolled multiplication
  * lemma   whole product: the parts of a product add up to no more than the product of the bounds
- * cost    33073 cycles (modelled), 117 B stack, 3748 B flash
+ * cost    32923 cycles (modelled), 117 B stack, 3674 B flash
  */
     .section .text.ls_fourq_decompose, "ax", %progbits
     .balign 2
@@ -14219,43 +14218,9 @@ ls_fourq_decompose:
     ldi     r21, lo8(ls_fourq_const_rounding + 0)
     ldi     r26, hi8(ls_fourq_const_rounding + 0)
     ldi     r27, hh8(ls_fourq_const_rounding + 0)
-    clr     r2
-    ldi     r16, 6
     movw    r30, r22
-    ldd     r3, Z+0                     /* k[0] */
-    ldd     r17, Z+1                    /* k[1] */
-    ldd     r4, Z+2                     /* k[2] */
-    ldd     r5, Z+3                     /* k[3] */
-    ldd     r6, Z+4                     /* k[4] */
-    ldd     r7, Z+5                     /* k[5] */
-    ldd     r8, Z+6                     /* k[6] */
-    ldd     r9, Z+7                     /* k[7] */
-    ldd     r10, Z+8                    /* k[8] */
-    ldd     r11, Z+9                    /* k[9] */
-    ldd     r12, Z+10                   /* k[10] */
-    ldd     r13, Z+11                   /* k[11] */
-    ldd     r14, Z+12                   /* k[12] */
-    ldd     r15, Z+13                   /* k[13] */
-    ldd     r22, Z+14                   /* k[14] */
-    ldd     r23, Z+15                   /* k[15] */
     std     Y+1, r24                    /* spill */
-    ldd     r24, Z+16                   /* k[16] */
     std     Y+2, r25                    /* spill */
-    ldd     r25, Z+17                   /* k[17] */
-    ldd     r25, Z+18                   /* k[18] */
-    ldd     r25, Z+19                   /* k[19] */
-    ldd     r25, Z+20                   /* k[20] */
-    ldd     r25, Z+21                   /* k[21] */
-    ldd     r25, Z+22                   /* k[22] */
-    ldd     r25, Z+23                   /* k[23] */
-    ldd     r25, Z+24                   /* k[24] */
-    ldd     r25, Z+25                   /* k[25] */
-    ldd     r25, Z+26                   /* k[26] */
-    ldd     r25, Z+27                   /* k[27] */
-    ldd     r25, Z+28                   /* k[28] */
-    ldd     r25, Z+29                   /* k[29] */
-    ldd     r25, Z+30                   /* k[30] */
-    ldd     r25, Z+31                   /* k[31] */
     std     Y+3, r30                    /* spill */
     std     Y+4, r31                    /* spill */
 .Lfourq_decompose_1:                    /* 4 passes */
@@ -15122,13 +15087,10 @@ ls_fourq_decompose:
     sbci    r16, 0xff
     ldd     r20, Y+11                   /* reload */
     subi    r20, 0x1
-    mov     r12, r21
     ldd     r21, Y+33                   /* reload */
     ldd     r18, Y+13                   /* reload */
     ldd     r19, Y+32                   /* reload */
-    mov     r10, r22
     ldd     r22, Y+34                   /* reload */
-    mov     r14, r23
     ldd     r23, Y+35                   /* reload */
     push    r0                          /* Y +7 */
     in      r0, SREG
@@ -15187,7 +15149,7 @@ ls_fourq_decompose:
     elpm    r12, Z+                     /* fourq_const_basis.i[7] */
     mov     r7, r24
 
-    /* total = (product_scanning.multiply(weight.load(), x, width) + Sum.of(total)).modulo( */
+    /* weighted = product_scanning.multiply(weight.load(), x, width) */
     subi    r24, 0xf8
     mov     r6, r25
     sbci    r25, 0xff
@@ -15204,6 +15166,8 @@ ls_fourq_decompose:
     elpm    r18, Z+                     /* fourq_const_basis.i[6] */
     elpm    r19, Z+                     /* fourq_const_basis.i[7] */
     ldd     r24, Y+36                   /* t1.0[0] */
+
+    /* total = (weighted + Sum.of(total)).modulo(width) */
     /*   column 0 */
     mul     r23, r24
     add     r4, r0
@@ -15365,6 +15329,8 @@ ls_fourq_decompose:
     mul     r19, r24
     add     r27, r0
     mov     r23, r7
+
+    /* weighted = product_scanning.multiply(weight.load(), x, width) */
     subi    r23, 0xf0
     mov     r20, r6
     sbci    r20, 0xff
@@ -15382,9 +15348,13 @@ ls_fourq_decompose:
     elpm    r9, Z+                      /* fourq_const_basis.i[6] */
     elpm    r8, Z+                      /* fourq_const_basis.i[7] */
     ldd     r12, Y+44                   /* t1.1[0] */
+
+    /* total = (weighted + Sum.of(total)).modulo(width) */
+    /*   column 0 */
     mul     r5, r12
     add     r4, r0
     adc     r1, r21
+    /*   column 1 */
     add     r1, r26
     adc     r21, r21
     ldd     r13, Y+45                   /* t1.1[1] */
@@ -15397,6 +15367,7 @@ ls_fourq_decompose:
     adc     r21, r1
     clr     r17
     adc     r17, r17
+    /*   column 2 */
     add     r21, r25
     clr     r25
     adc     r17, r25
@@ -15415,6 +15386,7 @@ ls_fourq_decompose:
     adc     r17, r1
     adc     r25, r3
     ldd     r2, Y+6                     /* reload */
+    /*   column 3 */
     add     r17, r2
     adc     r25, r3
     ldd     r2, Y+47                    /* t1.1[3] */
@@ -15436,6 +15408,7 @@ ls_fourq_decompose:
     adc     r25, r1
     adc     r3, r11
     ldd     r10, Y+7                    /* reload */
+    /*   column 4 */
     add     r25, r10
     adc     r3, r11
     ldd     r10, Y+48                   /* t1.1[4] */
@@ -15461,6 +15434,7 @@ ls_fourq_decompose:
     add     r25, r0
     adc     r3, r1
     adc     r11, r17
+    /*   column 5 */
     add     r3, r14
     adc     r11, r17
     ldd     r14, Y+49                   /* t1.1[5] */
@@ -15490,6 +15464,7 @@ ls_fourq_decompose:
     add     r3, r0
     adc     r11, r1
     adc     r17, r25
+    /*   column 6 */
     add     r11, r15
     adc     r17, r25
     ldd     r15, Y+50                   /* t1.1[6] */
@@ -15514,6 +15489,7 @@ ls_fourq_decompose:
     mul     r9, r12
     add     r11, r0
     adc     r17, r1
+    /*   column 7 */
     add     r17, r27
     ldd     r27, Y+51                   /* t1.1[7] */
     mul     r5, r27
@@ -15533,6 +15509,8 @@ ls_fourq_decompose:
     mul     r8, r12
     add     r17, r0
     mov     r16, r7
+
+    /* weighted = product_scanning.multiply(weight.load(), x, width) */
     subi    r16, 0xe8
     mov     r20, r6
     sbci    r20, 0xff
@@ -15550,9 +15528,13 @@ ls_fourq_decompose:
     elpm    r8, Z+                      /* fourq_const_basis.i[6] */
     elpm    r9, Z+                      /* fourq_const_basis.i[7] */
     ldd     r15, Y+52                   /* t1.2[0] */
+
+    /* total = (weighted + Sum.of(total)).modulo(width) */
+    /*   column 0 */
     mul     r5, r15
     add     r4, r0
     adc     r1, r25
+    /*   column 1 */
     add     r1, r26
     adc     r25, r25
     ldd     r14, Y+53                   /* t1.2[1] */
@@ -15565,6 +15547,7 @@ ls_fourq_decompose:
     adc     r25, r1
     clr     r23
     adc     r23, r23
+    /*   column 2 */
     add     r25, r21
     clr     r22
     adc     r23, r22
@@ -15583,6 +15566,7 @@ ls_fourq_decompose:
     adc     r23, r1
     adc     r22, r19
     ldd     r18, Y+6                    /* reload */
+    /*   column 3 */
     add     r23, r18
     adc     r22, r19
     ldd     r18, Y+55                   /* t1.2[3] */
@@ -15604,6 +15588,7 @@ ls_fourq_decompose:
     adc     r22, r1
     adc     r19, r13
     ldd     r12, Y+7                    /* reload */
+    /*   column 4 */
     add     r22, r12
     adc     r19, r13
     ldd     r12, Y+56                   /* t1.2[4] */
@@ -15629,6 +15614,7 @@ ls_fourq_decompose:
     add     r22, r0
     adc     r19, r1
     adc     r13, r23
+    /*   column 5 */
     add     r19, r3
     adc     r13, r23
     ldd     r3, Y+57                    /* t1.2[5] */
@@ -15658,6 +15644,7 @@ ls_fourq_decompose:
     add     r19, r0
     adc     r13, r1
     adc     r23, r22
+    /*   column 6 */
     add     r13, r11
     adc     r23, r22
     ldd     r11, Y+58                   /* t1.2[6] */
@@ -15682,6 +15669,7 @@ ls_fourq_decompose:
     mul     r8, r15
     add     r13, r0
     adc     r23, r1
+    /*   column 7 */
     add     r23, r17
     ldd     r17, Y+59                   /* t1.2[7] */
     mul     r5, r17
@@ -15701,6 +15689,8 @@ ls_fourq_decompose:
     mul     r9, r15
     add     r23, r0
     mov     r18, r7
+
+    /* weighted = product_scanning.multiply(weight.load(), x, width) */
     subi    r18, 0xe0
     mov     r24, r6
     sbci    r24, 0xff
@@ -15718,9 +15708,13 @@ ls_fourq_decompose:
     elpm    r9, Z+                      /* fourq_const_basis.i[6] */
     elpm    r8, Z+                      /* fourq_const_basis.i[7] */
     ldd     r17, Y+60                   /* t1.3[0] */
+
+    /* total = (weighted + Sum.of(total)).modulo(width) */
+    /*   column 0 */
     mul     r5, r17
     add     r4, r0
     adc     r1, r22
+    /*   column 1 */
     add     r1, r26
     adc     r22, r22
     ldd     r16, Y+61                   /* t1.3[1] */
@@ -15733,6 +15727,7 @@ ls_fourq_decompose:
     adc     r22, r1
     clr     r11
     adc     r11, r11
+    /*   column 2 */
     add     r22, r25
     clr     r10
     adc     r11, r10
@@ -15751,6 +15746,7 @@ ls_fourq_decompose:
     adc     r11, r1
     adc     r10, r3
     ldd     r2, Y+6                     /* reload */
+    /*   column 3 */
     add     r11, r2
     adc     r10, r3
     ldd     r2, Y+63                    /* t1.3[3] */
@@ -15772,6 +15768,7 @@ ls_fourq_decompose:
     adc     r10, r1
     adc     r3, r14
     ldd     r15, Y+7                    /* reload */
+    /*   column 4 */
     add     r10, r15
     adc     r3, r14
     adiw    r28, 4                      /* Y +4 */
@@ -15798,6 +15795,7 @@ ls_fourq_decompose:
     add     r10, r0
     adc     r3, r1
     adc     r14, r11
+    /*   column 5 */
     add     r3, r19
     adc     r14, r11
     ldd     r19, Y+61                   /* t1.3[5] */
@@ -15827,6 +15825,7 @@ ls_fourq_decompose:
     add     r3, r0
     adc     r14, r1
     adc     r11, r10
+    /*   column 6 */
     add     r14, r13
     adc     r11, r10
     ldd     r13, Y+62                   /* t1.3[6] */
@@ -15851,6 +15850,7 @@ ls_fourq_decompose:
     mul     r9, r17
     add     r14, r0
     adc     r11, r1
+    /*   column 7 */
     add     r11, r23
     ldd     r23, Y+63                   /* t1.3[7] */
     mul     r5, r23
@@ -15870,6 +15870,8 @@ ls_fourq_decompose:
     mul     r8, r17
     add     r11, r0
     mov     r21, r7
+
+    /* weighted = product_scanning.multiply(weight.load(), x, width) */
     subi    r21, 0xd8
     mov     r23, r6
     sbci    r23, 0xff
@@ -15890,12 +15892,16 @@ ls_fourq_decompose:
     ldd     r30, Y+3                    /* reload */
     ldd     r31, Y+4                    /* reload */
     ldd     r13, Z+0                    /* k[0] */
+
+    /* total = (weighted + Sum.of(total)).modulo(width) */
+    /*   column 0 */
     mul     r15, r13
     add     r4, r0
     ldd     r30, Y+2                    /* reload */
     ldd     r31, Y+5                    /* reload */
     std     Z+0, r4                     /* parts.i[0] */
     adc     r1, r10
+    /*   column 1 */
     add     r1, r26
     adc     r10, r10
     movw    r16, r30
@@ -15913,6 +15919,7 @@ ls_fourq_decompose:
     adc     r10, r1
     clr     r4
     adc     r4, r4
+    /*   column 2 */
     add     r10, r22
     clr     r26
     adc     r4, r26
@@ -15935,6 +15942,7 @@ ls_fourq_decompose:
     adc     r4, r1
     adc     r26, r19
     ldd     r10, Y+6                    /* reload */
+    /*   column 3 */
     add     r4, r10
     adc     r26, r19
     ldd     r30, Y+3                    /* reload */
@@ -15960,6 +15968,7 @@ ls_fourq_decompose:
     adc     r26, r1
     adc     r19, r10
     ldd     r4, Y+7                     /* reload */
+    /*   column 4 */
     add     r26, r4
     adc     r19, r10
     ldd     r30, Y+3                    /* reload */
@@ -15988,6 +15997,7 @@ ls_fourq_decompose:
     std     Z+4, r26                    /* parts.i[4] */
     adc     r19, r1
     adc     r10, r24
+    /*   column 5 */
     add     r19, r3
     adc     r10, r24
     ldd     r30, Y+3                    /* reload */
@@ -16020,6 +16030,7 @@ ls_fourq_decompose:
     std     Z+5, r19                    /* parts.i[5] */
     adc     r10, r1
     adc     r24, r25
+    /*   column 6 */
     add     r10, r14
     adc     r24, r25
     ldd     r30, Y+3                    /* reload */
@@ -16048,6 +16059,7 @@ ls_fourq_decompose:
     movw    r30, r16
     std     Z+6, r10                    /* parts.i[6] */
     adc     r24, r1
+    /*   column 7 */
     add     r24, r11
     ldd     r30, Y+3                    /* reload */
     ldd     r31, Y+4                    /* reload */
@@ -18861,7 +18873,7 @@ ls_sha512_start:
  * out     r (r25:r24): 64 B, 64 numbers ≤ 255, at any address; may be before
  * in      before (r23:r22): 64 B, 64 numbers ≤ 255, at any address
  * in      block (r21:r20): 128 B, 128 numbers ≤ 255, at any address
- * cost    101935 cycles (modelled), 297 B stack, 2450 B flash
+ * cost    101934 cycles (modelled), 297 B stack, 2448 B flash
  */
     .section .text.ls_sha512_compress, "ax", %progbits
     .balign 2
@@ -18983,7 +18995,6 @@ ls_sha512_compress:
     ldi     r26, lo8(ls_sha512_constants + 0)
     ldi     r27, hi8(ls_sha512_constants + 0)
     ldi     r21, hh8(ls_sha512_constants + 0)
-    ldi     r20, 14
     clr     r16
     std     Y+2, r24                    /* spill */
     std     Y+3, r25                    /* spill */
@@ -20188,7 +20199,7 @@ ls_sha512_compress:
  * in      a (r23:r22): 32 B, a number < 2^256, at any address
  * in      b (r21:r20): 32 B, a number < 2^256, at any address
  * in      c (r19:r18): 32 B, a number < 2^256, at any address
- * cost    11703 cycles (modelled), 46 B stack, 880 B flash
+ * cost    11637 cycles (modelled), 46 B stack, 812 B flash
  */
     .section .text.ls_scalar_product, "ax", %progbits
     .balign 2
@@ -20264,7 +20275,6 @@ ls_scalar_product:
     ldd     r7, Z+5                     /* c[5] */
     std     Y+17, r26                   /* loop variable */
     std     Y+18, r27                   /* loop variable */
-    ldi     r26, 31
     ldd     r27, Z+6                    /* c[6] */
     ldd     r8, Z+7                     /* c[7] */
     ldd     r9, Z+8                     /* c[8] */
@@ -20274,39 +20284,6 @@ ls_scalar_product:
     ldd     r13, Z+12                   /* c[12] */
     ldd     r14, Z+13                   /* c[13] */
     movw    r30, r20
-    ldd     r15, Z+3                    /* b[3] */
-    ldd     r16, Z+1                    /* b[1] */
-    ldd     r17, Z+2                    /* b[2] */
-    ldd     r18, Z+0                    /* b[0] */
-    ldd     r19, Z+7                    /* b[7] */
-    ldd     r20, Z+5                    /* b[5] */
-    ldd     r21, Z+6                    /* b[6] */
-    ldd     r26, Z+4                    /* b[4] */
-    clr     r26
-    ldd     r26, Z+11                   /* b[11] */
-    ldd     r26, Z+9                    /* b[9] */
-    ldd     r26, Z+10                   /* b[10] */
-    ldd     r26, Z+8                    /* b[8] */
-    ldd     r26, Z+15                   /* b[15] */
-    ldd     r26, Z+13                   /* b[13] */
-    ldd     r26, Z+14                   /* b[14] */
-    ldd     r26, Z+12                   /* b[12] */
-    ldd     r26, Z+19                   /* b[19] */
-    ldd     r26, Z+17                   /* b[17] */
-    ldd     r26, Z+18                   /* b[18] */
-    ldd     r26, Z+16                   /* b[16] */
-    ldd     r26, Z+23                   /* b[23] */
-    ldd     r26, Z+21                   /* b[21] */
-    ldd     r26, Z+22                   /* b[22] */
-    ldd     r26, Z+20                   /* b[20] */
-    ldd     r26, Z+27                   /* b[27] */
-    ldd     r26, Z+25                   /* b[25] */
-    ldd     r26, Z+26                   /* b[26] */
-    ldd     r26, Z+24                   /* b[24] */
-    ldd     r26, Z+31                   /* b[31] */
-    ldd     r26, Z+29                   /* b[29] */
-    ldd     r26, Z+30                   /* b[30] */
-    ldd     r26, Z+28                   /* b[28] */
     ldi     r26, 31
     std     Y+19, r24                   /* spill */
     std     Y+20, r25                   /* spill */
@@ -20582,7 +20559,7 @@ ls_scalar_product:
     adc     r3, r27
     std     Y+18, r3                    /* loop variable */
 
-    /* with b.loop(len(rows.cells)) as loop: */
+    /* with b.loop(32 // size) as loop: */
     subi    r22, 0xff
     sbci    r23, 0xff
     subi    r24, 0xff
@@ -20677,7 +20654,7 @@ ls_scalar_product:
 /* ls_signing_key_checksum: r = the CRC-32 of all that comes before it in a key object
  * out     r (r25:r24): 4 B, a number < 2^32, at any address
  * in      body (r23:r22): 98 B, 98 numbers ≤ 255, at any address
- * cost    27093 cycles (modelled), 8 B stack, 142 B flash
+ * cost    27091 cycles (modelled), 8 B stack, 138 B flash
  */
     .section .text.ls_signing_key_checksum, "ax", %progbits
     .balign 2
@@ -20691,8 +20668,6 @@ ls_signing_key_checksum:
     push    r17
     ldi     r18, 97
     ldi     r19, 255
-    ldi     r20, 7
-    clr     r21
     mov     r17, r19
     mov     r16, r19
     mov     r4, r19
@@ -20771,7 +20746,7 @@ ls_signing_key_checksum:
  * in      key (r25:r24): 102 B, 99 numbers ≤ 255 or < 2^32, at any address
  * in      kind (r23:r22): public, from 1 to 255
  * returns 1 if they are right, and otherwise 0
- * cost    27193 cycles (modelled), 20 B stack, 142 B flash
+ * cost    27191 cycles (modelled), 20 B stack, 142 B flash
  */
     .section .text.ls_signing_key_is_intact, "ax", %progbits
     .balign 2
@@ -21167,16 +21142,16 @@ ls_fourq_neutral:
     ret
     .size   ls_fourq_neutral, . - ls_fourq_neutral
 
-/* ls_fourq_is_neutral: tests a point of the subgroup
- * in      p (r25:r24): 160 B, 10 numbers < 2^128 − 2
- * returns 1 if x is 0, and otherwise 0
+/* ls_fourq_is_zero: tests a
+ * in      a (r25:r24): 32 B, 2 numbers < 2^128 − 2
+ * returns 1 if a is zero, and otherwise 0
  * cost    531 cycles (modelled), 49 B stack, 246 B flash
  */
-    .section .text.ls_fourq_is_neutral, "ax", %progbits
+    .section .text.ls_fourq_is_zero, "ax", %progbits
     .balign 2
-    .global ls_fourq_is_neutral
-    .type   ls_fourq_is_neutral, %function
-ls_fourq_is_neutral:
+    .global ls_fourq_is_zero
+    .type   ls_fourq_is_zero, %function
+ls_fourq_is_zero:
     push    r2
     push    r3
     push    r4
@@ -21198,7 +21173,7 @@ ls_fourq_is_neutral:
     out     SPL, r28
     movw    r0, r24
 
-    /* return load(b, p)[0].is_zero().reveal() */
+    /* return load(b, a)[0].is_zero().reveal() */
     movw    r24, r28                    /* t1 */
     subi    r24, lo8(-(1))
     sbci    r25, hi8(-(1))
@@ -21208,7 +21183,7 @@ ls_fourq_is_neutral:
     subi    r24, lo8(-(17))
     sbci    r25, hi8(-(17))
     mov     r22, r0
-    subi    r22, 0xf0                   /* p + 16 */
+    subi    r22, 0xf0                   /* a + 16 */
     mov     r23, r1
     sbci    r23, 0xff
     call    ls_fp_canonical
@@ -21300,7 +21275,7 @@ ls_fourq_is_neutral:
     pop     r3
     pop     r2
     ret
-    .size   ls_fourq_is_neutral, . - ls_fourq_is_neutral
+    .size   ls_fourq_is_zero, . - ls_fourq_is_zero
 
 /* ls_fourq_signed: R = Q, negated if the digit is 1
  * out     r (r25:r24): 128 B, 8 numbers < 2^128 − 2 or < 2^127
@@ -22138,7 +22113,7 @@ ls_fourq_base_multiple:
  * in      wide (r23:r22): 64 B, a number < 2^512, at any address
  * lemma   barrett: a quotient that is short by at most one leaves less than twice the modulus
  * lemma   canonical: for x < 2p, taking p away if x ≥ p leaves less than p
- * cost    19522 cycles (modelled), 57 B stack, 1718 B flash
+ * cost    19490 cycles (modelled), 57 B stack, 1654 B flash
  */
     .section .text.ls_fourq_scalar_reduce, "ax", %progbits
     .balign 2
@@ -22222,40 +22197,8 @@ ls_fourq_scalar_reduce:
     ldd     r9, Z+45                    /* wide[45] */
     ldd     r10, Z+46                   /* wide[46] */
     ldd     r11, Z+47                   /* wide[47] */
-    ldi     r16, 32
-    ldi     r17, 6
-    ldi     r22, 25
-    ldi     r23, 115
     std     Y+19, r24                   /* spill */
-    ldi     r24, 137
     std     Y+20, r25                   /* spill */
-    ldi     r25, 56
-    ldi     r25, 241
-    ldi     r25, 171
-    ldi     r25, 77
-    ldi     r25, 208
-    ldi     r25, 102
-    ldi     r25, 134
-    ldi     r25, 240
-    ldi     r25, 178
-    ldi     r25, 255
-    ldi     r25, 66
-    ldi     r25, 26
-    ldi     r25, 235
-    ldi     r25, 67
-    ldi     r25, 99
-    ldi     r25, 125
-    ldi     r25, 104
-    ldi     r25, 172
-    ldi     r25, 15
-    ldi     r25, 141
-    ldi     r25, 245
-    ldi     r25, 161
-    ldi     r25, 177
-    ldi     r25, 62
-    ldi     r25, 52
-    ldi     r25, 214
-    ldi     r25, 63
     std     Y+21, r30                   /* spill */
     std     Y+22, r31                   /* spill */
 .Lfourq_scalar_reduce_1:                /* 34 passes */
@@ -23020,7 +22963,7 @@ ls_fourq_scalar_reduce:
  * in      a (r23:r22): 32 B, a number < 2^256, at any address
  * in      b (r21:r20): 32 B, a number < 2^256, at any address
  * in      c (r19:r18): 32 B, a number < 2^256, at any address
- * cost    31282 cycles (modelled), 128 B stack, 78 B flash
+ * cost    31184 cycles (modelled), 128 B stack, 78 B flash
  */
     .section .text.ls_fourq_scalar_muladd, "ax", %progbits
     .balign 2
@@ -23091,7 +23034,7 @@ ls_fourq_scalar_is_reduced:
     ldd     r26, Z+6                    /* a[6] */
     ldd     r27, Z+7                    /* a[7] */
 
-    /* return x.wrapping_minus(order, len(x))[1] & 1 */
+    /* return (x.wrapping_minus(bound, len(x))[1] & 1).reveal() */
     subi    r18, 0xe7
     sbci    r19, 0x8c
     sbci    r20, 0x76
@@ -23160,7 +23103,7 @@ ls_fourq_scalar_is_reduced:
 /* ls_fourq_scalar_negate: r = −a modulo the order
  * out     r (r25:r24): 32 B, a number < 2^256, at any address; may be a
  * in      a (r23:r22): 32 B, a number < 2^256, at any address
- * cost    32486 cycles (modelled), 198 B stack, 108 B flash
+ * cost    32388 cycles (modelled), 198 B stack, 108 B flash
  */
     .section .text.ls_fourq_scalar_negate, "ax", %progbits
     .balign 2
@@ -23198,7 +23141,7 @@ ls_fourq_scalar_negate:
     mov     r31, r18
     std     Z+0, r2                     /* t1.i[0] */
 
-    /* with b.loop(size) as loop: */
+    /* with b.loop(source.shape.size) as loop: */
     subi    r21, 0xff
     sbci    r26, 0xff
     sbci    r27, 0xff
@@ -23232,7 +23175,7 @@ ls_fourq_scalar_negate:
 /* ls_fourq_scalar_over_56: r = a/56 modulo the order
  * out     r (r25:r24): 32 B, a number < 2^256, at any address; may be a
  * in      a (r23:r22): 32 B, a number < 2^256, at any address
- * cost    32486 cycles (modelled), 198 B stack, 108 B flash
+ * cost    32388 cycles (modelled), 198 B stack, 108 B flash
  */
     .section .text.ls_fourq_scalar_over_56, "ax", %progbits
     .balign 2
@@ -23270,7 +23213,7 @@ ls_fourq_scalar_over_56:
     mov     r31, r18
     std     Z+0, r2                     /* t1.i[0] */
 
-    /* with b.loop(size) as loop: */
+    /* with b.loop(source.shape.size) as loop: */
     subi    r21, 0xff
     sbci    r26, 0xff
     sbci    r27, 0xff
@@ -23465,7 +23408,7 @@ ls_guard_step:
  * out     r (r25:r24): 4 B, a number < 2^32, at any address
  * in      body (r23:r22): 510 B, 255 numbers < 2^16, at any address
  * in      pairs (r21:r20): public, from 1 to 255
- * cost    43 + 249·n cycles (modelled), 8 B stack, 546 B flash
+ * cost    42 + 249·n cycles (modelled), 8 B stack, 544 B flash
  */
     .section .text.ls_guard_checksum, "ax", %progbits
     .balign 2
@@ -23481,7 +23424,6 @@ ls_guard_checksum:
     /* with b.loop(pairs) as loop: */
     subi    r20, 0x1
     ldi     r21, 255
-    clr     r18
     mov     r19, r21
     mov     r27, r21
     mov     r26, r21
@@ -23913,141 +23855,6 @@ ls_fourq_factor:
     pop     r2
     ret
     .size   ls_fourq_factor, . - ls_fourq_factor
-
-/* ls_fourq_is_zero: tests a
- * in      a (r25:r24): 32 B, 2 numbers < 2^128 − 2
- * returns 1 if a is zero, and otherwise 0
- * cost    531 cycles (modelled), 49 B stack, 246 B flash
- */
-    .section .text.ls_fourq_is_zero, "ax", %progbits
-    .balign 2
-    .global ls_fourq_is_zero
-    .type   ls_fourq_is_zero, %function
-ls_fourq_is_zero:
-    push    r2
-    push    r3
-    push    r4
-    push    r5
-    push    r6
-    push    r7
-    push    r8
-    push    r16
-    push    r17
-    push    r28
-    push    r29
-    in      r28, SPL
-    in      r29, SPH
-    sbiw    r28, 32                     /* Y -32 */
-    in      r0, SREG
-    cli
-    out     SPH, r29
-    out     SREG, r0
-    out     SPL, r28
-    movw    r0, r24
-
-    /* return load(b, a)[0].is_zero().reveal() */
-    movw    r24, r28                    /* t1 */
-    subi    r24, lo8(-(1))
-    sbci    r25, hi8(-(1))
-    movw    r22, r0
-    call    ls_fp_canonical
-    movw    r24, r28                    /* t2 */
-    subi    r24, lo8(-(17))
-    sbci    r25, hi8(-(17))
-    mov     r22, r0
-    subi    r22, 0xf0                   /* a + 16 */
-    mov     r23, r1
-    sbci    r23, 0xff
-    call    ls_fp_canonical
-    ldd     r18, Y+1                    /* t1[0] */
-    ldd     r19, Y+17                   /* t2[0] */
-    or      r18, r19
-    ldd     r19, Y+2                    /* t1[1] */
-    ldd     r20, Y+18                   /* t2[1] */
-    or      r19, r20
-    ldd     r21, Y+3                    /* t1[2] */
-    ldd     r20, Y+19                   /* t2[2] */
-    or      r21, r20
-    ldd     r20, Y+4                    /* t1[3] */
-    ldd     r26, Y+20                   /* t2[3] */
-    or      r20, r26
-    ldd     r27, Y+5                    /* t1[4] */
-    ldd     r26, Y+21                   /* t2[4] */
-    or      r27, r26
-    ldd     r26, Y+6                    /* t1[5] */
-    ldd     r22, Y+22                   /* t2[5] */
-    or      r26, r22
-    ldd     r23, Y+7                    /* t1[6] */
-    ldd     r22, Y+23                   /* t2[6] */
-    or      r23, r22
-    ldd     r22, Y+8                    /* t1[7] */
-    ldd     r24, Y+24                   /* t2[7] */
-    or      r22, r24
-    ldd     r25, Y+9                    /* t1[8] */
-    ldd     r24, Y+25                   /* t2[8] */
-    or      r25, r24
-    ldd     r24, Y+10                   /* t1[9] */
-    ldd     r2, Y+26                    /* t2[9] */
-    or      r24, r2
-    ldd     r2, Y+11                    /* t1[10] */
-    ldd     r3, Y+27                    /* t2[10] */
-    or      r2, r3
-    ldd     r3, Y+12                    /* t1[11] */
-    ldd     r4, Y+28                    /* t2[11] */
-    or      r3, r4
-    ldd     r4, Y+13                    /* t1[12] */
-    ldd     r5, Y+29                    /* t2[12] */
-    or      r4, r5
-    ldd     r5, Y+14                    /* t1[13] */
-    ldd     r6, Y+30                    /* t2[13] */
-    or      r5, r6
-    ldd     r6, Y+15                    /* t1[14] */
-    ldd     r7, Y+31                    /* t2[14] */
-    or      r6, r7
-    ldd     r7, Y+16                    /* t1[15] */
-    ldd     r8, Y+32                    /* t2[15] */
-    or      r7, r8
-    or      r18, r19
-    or      r18, r21
-    or      r18, r20
-    or      r18, r27
-    or      r18, r26
-    or      r18, r23
-    or      r18, r22
-    or      r18, r25
-    or      r18, r24
-    or      r18, r2
-    or      r18, r3
-    or      r18, r4
-    or      r18, r5
-    or      r18, r6
-    or      r18, r7
-    subi    r18, 0x1
-    clr     r19
-    sbc     r19, r19
-    mov     r24, r19
-    andi    r24, 0x1
-    clr     r25
-    clr     r1
-    adiw    r28, 32                     /* Y +32 */
-    in      r0, SREG
-    cli
-    out     SPH, r29
-    out     SREG, r0
-    out     SPL, r28
-    pop     r29
-    pop     r28
-    pop     r17
-    pop     r16
-    pop     r8
-    pop     r7
-    pop     r6
-    pop     r5
-    pop     r4
-    pop     r3
-    pop     r2
-    ret
-    .size   ls_fourq_is_zero, . - ls_fourq_is_zero
 
 /* ls_fourq_scale: R = the four coordinates of P, each times rho
  * out     r (r25:r24): 128 B, 8 numbers < 2^128 − 2 or < 2^127; may be p
@@ -27237,7 +27044,7 @@ ls_fourq_select:
  * in      b (r21:r20): 32 B, a number < 2^256, at any address
  * lemma   barrett: a quotient that is short by at most one leaves less than twice the modulus
  * lemma   canonical: for x < 2p, taking p away if x ≥ p leaves less than p
- * cost    1311 cycles (modelled), 60 B stack, 1804 B flash
+ * cost    1309 cycles (modelled), 60 B stack, 1800 B flash
  */
     .section .text.ls_fourq_share_sub, "ax", %progbits
     .balign 2
@@ -27853,7 +27660,7 @@ ls_fourq_share_sub:
     ldd     r8, Y+2                     /* reload */
     sbc     r8, r25
 
-    /* less, borrow = rest.assume(Lemma.BARRETT, 2 * ORDER - 1).wrapping_minus(ORDER, limbs) */
+    /* r.store(barrett.below(rest.assume(Lemma.BARRETT, 2 * ORDER - 1), ORDER)) */
     subi    r18, 0xe7
     sbci    r19, 0x8c
     sbci    r26, 0x76
@@ -27925,111 +27732,107 @@ ls_fourq_share_sub:
     mov     r23, r8
     sbci    r23, 0x29
     sbc     r4, r4
-    clr     r8
-    sbc     r8, r8
-    mov     r4, r23
-    mov     r23, r8
-
-    /* result = (Sum.of(less) + Sum.of(borrow.repeated(limbs) & ORDER)).modulo(limbs) */
+    mov     r8, r23
+    mov     r23, r4
     andi    r23, 0xe7
-    std     Y+8, r4                     /* spill */
-    mov     r4, r22
-    mov     r22, r8
+    std     Y+8, r8                     /* spill */
+    mov     r8, r22
+    mov     r22, r4
     andi    r22, 0x8c
     std     Y+9, r3                     /* spill */
     mov     r3, r24
-    mov     r24, r8
+    mov     r24, r4
     andi    r24, 0x76
     std     Y+10, r13                   /* spill */
     mov     r13, r25
-    mov     r25, r8
+    mov     r25, r4
     andi    r25, 0xc7
     std     Y+11, r12                   /* spill */
     mov     r12, r21
-    mov     r21, r8
+    mov     r21, r4
     andi    r21, 0xe
     std     Y+12, r10                   /* spill */
     mov     r10, r20
-    mov     r20, r8
+    mov     r20, r4
     andi    r20, 0x54
     std     Y+13, r11                   /* spill */
     mov     r11, r17
-    mov     r17, r8
+    mov     r17, r4
     andi    r17, 0xb2
     std     Y+14, r6                    /* spill */
     mov     r6, r17
-    mov     r17, r8
+    mov     r17, r4
     andi    r17, 0x2f
     std     Y+15, r7                    /* spill */
     mov     r7, r17
-    mov     r17, r8
+    mov     r17, r4
     andi    r17, 0x99
     std     Y+16, r15                   /* spill */
     mov     r15, r17
-    mov     r17, r8
+    mov     r17, r4
     andi    r17, 0x79
     std     Y+17, r14                   /* spill */
     mov     r14, r17
-    mov     r17, r8
+    mov     r17, r4
     andi    r17, 0xf
     std     Y+18, r2                    /* spill */
     mov     r2, r17
-    mov     r17, r8
+    mov     r17, r4
     andi    r17, 0xfe
     std     Y+19, r9                    /* spill */
     mov     r9, r17
-    mov     r17, r8
+    mov     r17, r4
     andi    r17, 0x4d
     std     Y+20, r17                   /* spill */
-    mov     r17, r8
+    mov     r17, r4
     andi    r17, 0xbd
     std     Y+21, r17                   /* spill */
-    mov     r17, r8
+    mov     r17, r4
     andi    r17, 0xdf
     std     Y+22, r17                   /* spill */
-    mov     r17, r8
+    mov     r17, r4
     andi    r17, 0xe5
     std     Y+23, r17                   /* spill */
-    mov     r17, r8
+    mov     r17, r4
     andi    r17, 0x14
     std     Y+24, r17                   /* spill */
-    mov     r17, r8
+    mov     r17, r4
     andi    r17, 0xbc
     std     Y+25, r17                   /* spill */
-    mov     r17, r8
+    mov     r17, r4
     andi    r17, 0x9c
     std     Y+26, r17                   /* spill */
-    mov     r17, r8
+    mov     r17, r4
     andi    r17, 0x82
     std     Y+27, r17                   /* spill */
-    mov     r17, r8
+    mov     r17, r4
     andi    r17, 0x97
     std     Y+28, r17                   /* spill */
-    mov     r17, r8
+    mov     r17, r4
     andi    r17, 0x53
     std     Y+29, r17                   /* spill */
-    mov     r17, r8
+    mov     r17, r4
     andi    r17, 0xf0
     std     Y+30, r17                   /* spill */
-    mov     r17, r8
+    mov     r17, r4
     andi    r17, 0x72
     std     Y+31, r17                   /* spill */
-    mov     r17, r8
+    mov     r17, r4
     andi    r17, 0xa
     std     Y+32, r17                   /* spill */
-    mov     r17, r8
+    mov     r17, r4
     andi    r17, 0x5e
     std     Y+33, r17                   /* spill */
-    mov     r17, r8
+    mov     r17, r4
     andi    r17, 0x4e
     std     Y+34, r17                   /* spill */
-    mov     r17, r8
+    mov     r17, r4
     andi    r17, 0xc1
     std     Y+35, r17                   /* spill */
-    mov     r17, r8
+    mov     r17, r4
     andi    r17, 0xcb
     std     Y+36, r17                   /* spill */
-    mov     r17, r8
+    mov     r17, r4
     andi    r17, 0x29
     add     r18, r23
     std     Z+0, r18                    /* r[0] */
@@ -28053,11 +27856,11 @@ ls_fourq_share_sub:
     std     Z+9, r13                    /* r[9] */
     adc     r3, r2
     std     Z+10, r3                    /* r[10] */
-    adc     r4, r9
-    std     Z+11, r4                    /* r[11] */
+    adc     r8, r9
+    std     Z+11, r8                    /* r[11] */
     ldd     r16, Y+19                   /* reload */
-    ldd     r8, Y+20                    /* reload */
-    adc     r16, r8
+    ldd     r4, Y+20                    /* reload */
+    adc     r16, r4
     std     Z+12, r16                   /* r[12] */
     ldd     r16, Y+1                    /* reload */
     clr     r23
@@ -28163,7 +27966,7 @@ ls_fourq_share_sub:
  * in      parts (r23:r22): 32 B, 4 numbers < 2^64
  * in      r (r21:r20): 8 B, 4 numbers < 2^16, at any address
  * method  product-scanning multiplication
- * cost    2709 cycles (modelled), 25 B stack, 1074 B flash
+ * cost    2676 cycles (modelled), 25 B stack, 1064 B flash
  */
     .section .text.ls_fourq_mask_parts, "ax", %progbits
     .balign 2
@@ -28200,7 +28003,6 @@ ls_fourq_mask_parts:
     ldi     r19, lo8(ls_fourq_const_positive_basis + 0)
     ldi     r26, hi8(ls_fourq_const_positive_basis + 0)
     ldi     r27, hh8(ls_fourq_const_positive_basis + 0)
-    clr     r2
 .Lfourq_mask_parts_1:                   /* 4 passes */
 
     /* total = (multiply(b, weight.load(), entry.load()) + Sum.of(total)).total() */
@@ -28220,10 +28022,6 @@ ls_fourq_mask_parts:
     ldd     r17, Z+1                    /* r.0[1] */
     ldd     r7, Z+2                     /* r.1[0] */
     ldd     r6, Z+3                     /* r.1[1] */
-    ldd     r4, Z+4                     /* r.2[0] */
-    ldd     r5, Z+5                     /* r.2[1] */
-    ldd     r10, Z+6                    /* r.3[0] */
-    ldd     r11, Z+7                    /* r.3[1] */
     /*   column 0 */
     mul     r16, r2
     movw    r30, r22
@@ -29360,12 +29158,64 @@ ls_fourq_join_parts:
     ret
     .size   ls_fourq_join_parts, . - ls_fourq_join_parts
 
+/* ls_fourq_part_is_reduced: compares a with p
+ * in      a (r25:r24): 16 B, a number < 2^128, at any address
+ * returns 1 if a is below it, and otherwise 0
+ * cost    58 cycles (modelled), 3 B stack, 76 B flash
+ */
+    .section .text.ls_fourq_part_is_reduced, "ax", %progbits
+    .balign 2
+    .global ls_fourq_part_is_reduced
+    .type   ls_fourq_part_is_reduced, %function
+ls_fourq_part_is_reduced:
+    movw    r30, r24
+    ldd     r18, Z+0                    /* a[0] */
+    ldd     r19, Z+1                    /* a[1] */
+    ldd     r20, Z+2                    /* a[2] */
+    ldd     r21, Z+3                    /* a[3] */
+    ldd     r22, Z+4                    /* a[4] */
+    ldd     r23, Z+5                    /* a[5] */
+    ldd     r26, Z+6                    /* a[6] */
+    ldd     r27, Z+7                    /* a[7] */
+
+    /* return (x.wrapping_minus(bound, len(x))[1] & 1).reveal() */
+    subi    r18, 0xff
+    sbci    r19, 0xff
+    sbci    r20, 0xff
+    sbci    r21, 0xff
+    sbci    r22, 0xff
+    sbci    r23, 0xff
+    sbci    r26, 0xff
+    sbci    r27, 0xff
+    ldd     r18, Z+8                    /* a[8] */
+    ldd     r19, Z+9                    /* a[9] */
+    ldd     r20, Z+10                   /* a[10] */
+    ldd     r21, Z+11                   /* a[11] */
+    ldd     r22, Z+12                   /* a[12] */
+    ldd     r23, Z+13                   /* a[13] */
+    ldd     r26, Z+14                   /* a[14] */
+    ldd     r27, Z+15                   /* a[15] */
+    sbci    r18, 0xff
+    sbci    r19, 0xff
+    sbci    r20, 0xff
+    sbci    r21, 0xff
+    sbci    r22, 0xff
+    sbci    r23, 0xff
+    sbci    r26, 0xff
+    sbci    r27, 0x7f
+    clr     r24
+    sbc     r24, r24
+    andi    r24, 0x1
+    clr     r25
+    ret
+    .size   ls_fourq_part_is_reduced, . - ls_fourq_part_is_reduced
+
 /* ls_fp25519_add: r = a + b modulo 2^255-19
  * out     r (r25:r24): 32 B, a number < 2^256 − 38; may be a or b
  * in      a (r23:r22): 32 B, a number < 2^256 − 38
  * in      b (r21:r20): 32 B, a number < 2^256 − 38
  * private it saves no registers: only kernels call it, and they know which it uses
- * cost    327 cycles (modelled), 5 B stack, 428 B flash
+ * cost    315 cycles (modelled), 5 B stack, 416 B flash
  */
     .section .text.ls_fp25519_add, "ax", %progbits
     .balign 2
@@ -29442,12 +29292,6 @@ ls_fp25519_add:
     std     Y+1, r16                    /* spill */
     ldd     r16, Z+15                   /* a[15] */
     std     Y+2, r23                    /* spill */
-    ldd     r23, Z+16                   /* a[16] */
-    ldd     r23, Z+17                   /* a[17] */
-    ldd     r23, Z+18                   /* a[18] */
-    ldd     r23, Z+19                   /* a[19] */
-    ldd     r23, Z+20                   /* a[20] */
-    ldd     r23, Z+21                   /* a[21] */
     ldd     r23, Z+22                   /* a[22] */
     adc     r16, r26
     adc     r26, r26
@@ -30085,7 +29929,7 @@ ls_fp25519_canonical:
  * method  karatsuba-2 multiplication, pseudo-mersenne reduction
  * lemma   karatsuba middle: a0·b0 + a1·b1 + (a0 − a1)(b1 − b0) is a0·b1 + a1·b0
  * lemma   whole product: the parts of a product add up to no more than the product of the bounds
- * cost    5486 cycles (modelled), 109 B stack, 8136 B flash
+ * cost    5482 cycles (modelled), 109 B stack, 8132 B flash
  */
     .section .text.ls_fp25519_mul, "ax", %progbits
     .balign 2
@@ -30427,7 +30271,6 @@ ls_fp25519_mul:
     std     Y+16, r17                   /* spill */
     ldd     r17, Z+14                   /* a[14] */
     std     Y+17, r15                   /* spill */
-    ldd     r15, Z+15                   /* a[15] */
     std     Y+18, r14                   /* spill */
     movw    r14, r30
     movw    r30, r0
@@ -31571,7 +31414,6 @@ ls_fp25519_mul:
     std     Y+49, r16                   /* spill */
     ldd     r16, Z+29                   /* a[29] */
     std     Y+50, r5                    /* spill */
-    ldd     r5, Z+30                    /* a[30] */
     std     Y+51, r13                   /* spill */
     ldd     r13, Z+31                   /* a[31] */
     movw    r30, r0
@@ -37397,7 +37239,7 @@ ls_fp25519_sqr_n:
  * in      a (r23:r22): 32 B, a number < 2^256 − 38
  * in      b (r21:r20): 32 B, a number < 2^256 − 38
  * private it saves no registers: only kernels call it, and they know which it uses
- * cost    828 cycles (modelled), 6 B stack, 1238 B flash
+ * cost    772 cycles (modelled), 6 B stack, 1182 B flash
  */
     .section .text.ls_fp25519_add_scaled, "ax", %progbits
     .balign 2
@@ -37538,13 +37380,9 @@ ls_fp25519_add_scaled:
     ldd     r10, Z+6                    /* a[6] */
     ldd     r11, Z+7                    /* a[7] */
     ldd     r15, Z+8                    /* a[8] */
-    ldd     r23, Z+9                    /* a[9] */
     std     Y+1, r6                     /* spill */
-    ldd     r6, Z+10                    /* a[10] */
     std     Y+2, r26                    /* spill */
-    ldd     r26, Z+11                   /* a[11] */
     std     Y+3, r17                    /* spill */
-    ldd     r17, Z+12                   /* a[12] */
     add     r18, r12
     clr     r12
     adc     r19, r12
@@ -37554,10 +37392,6 @@ ls_fp25519_add_scaled:
     ldd     r21, Z+6                    /* b[6] */
     ldd     r17, Z+7                    /* b[7] */
     ldd     r26, Z+8                    /* b[8] */
-    ldd     r6, Z+9                     /* b[9] */
-    ldd     r6, Z+10                    /* b[10] */
-    ldd     r6, Z+11                    /* b[11] */
-    ldd     r6, Z+12                    /* b[12] */
     mov     r23, r7
     movw    r6, r0
     mul     r20, r16
@@ -37674,11 +37508,6 @@ ls_fp25519_add_scaled:
     ldd     r5, Z+13                    /* a[13] */
     ldd     r6, Z+14                    /* a[14] */
     ldd     r7, Z+15                    /* a[15] */
-    ldd     r8, Z+16                    /* a[16] */
-    ldd     r8, Z+17                    /* a[17] */
-    ldd     r8, Z+18                    /* a[18] */
-    ldd     r8, Z+19                    /* a[19] */
-    ldd     r8, Z+20                    /* a[20] */
     add     r20, r5
     clr     r5
     adc     r9, r5
@@ -37687,11 +37516,6 @@ ls_fp25519_add_scaled:
     ldd     r2, Z+13                    /* b[13] */
     ldd     r3, Z+14                    /* b[14] */
     ldd     r8, Z+15                    /* b[15] */
-    ldd     r13, Z+16                   /* b[16] */
-    ldd     r13, Z+17                   /* b[17] */
-    ldd     r13, Z+18                   /* b[18] */
-    ldd     r13, Z+19                   /* b[19] */
-    ldd     r13, Z+20                   /* b[20] */
     mov     r11, r12
     movw    r12, r0
     mul     r2, r16
@@ -37830,11 +37654,6 @@ ls_fp25519_add_scaled:
     ldd     r14, Z+21                   /* a[21] */
     ldd     r12, Z+22                   /* a[22] */
     ldd     r13, Z+23                   /* a[23] */
-    ldd     r26, Z+24                   /* a[24] */
-    ldd     r26, Z+25                   /* a[25] */
-    ldd     r26, Z+26                   /* a[26] */
-    ldd     r26, Z+27                   /* a[27] */
-    ldd     r26, Z+28                   /* a[28] */
     add     r18, r14
     clr     r14
     adc     r27, r14
@@ -37843,11 +37662,6 @@ ls_fp25519_add_scaled:
     ldd     r10, Z+21                   /* b[21] */
     ldd     r11, Z+22                   /* b[22] */
     ldd     r26, Z+23                   /* b[23] */
-    ldd     r19, Z+24                   /* b[24] */
-    ldd     r19, Z+25                   /* b[25] */
-    ldd     r19, Z+26                   /* b[26] */
-    ldd     r19, Z+27                   /* b[27] */
-    ldd     r19, Z+28                   /* b[28] */
     mov     r19, r6
     movw    r6, r0
     mul     r10, r16
@@ -38259,7 +38073,7 @@ ls_fp25519_select:
  * out     r (r25:r24): 32 B, a number < 2^256 − 38; may be a
  * in      a (r23:r22): 32 B, a number < 2^256 − 38
  * private it saves no registers: only kernels call it, and they know which it uses
- * cost    1019050 cycles (modelled), 212 B stack, 580 B flash
+ * cost    1019006 cycles (modelled), 212 B stack, 580 B flash
  */
     .section .text.ls_fp25519_root_power, "ax", %progbits
     .balign 2
@@ -38540,7 +38354,7 @@ ls_fp25519_root_power:
 /* ls_fp25519_inv: r = 1/a modulo 2^255-19, or 0 if a is 0
  * out     r (r25:r24): 32 B, a number < 2^256 − 38; may be a
  * in      a (r23:r22): 32 B, a number < 2^256 − 38
- * cost    1041773 cycles (modelled), 269 B stack, 218 B flash
+ * cost    1041721 cycles (modelled), 269 B stack, 218 B flash
  */
     .section .text.ls_fp25519_inv, "ax", %progbits
     .balign 2
@@ -38659,7 +38473,7 @@ ls_fp25519_inv:
  * out     r (r25:r24): 64 B, 2 numbers < 2^256 − 38; may be p
  * in      p (r23:r22): 64 B, 2 numbers < 2^256 − 38
  * private it saves no registers: only kernels call it, and they know which it uses
- * cost    20578 cycles (modelled), 244 B stack, 238 B flash
+ * cost    20502 cycles (modelled), 244 B stack, 238 B flash
  */
     .section .text.ls_x25519_double, "ax", %progbits
     .balign 2
@@ -38795,7 +38609,7 @@ ls_x25519_double:
  * in      x (r23:r22): 32 B, a number < 2^256 − 38
  * in      inverse (r21:r20): 32 B, a number < 2^256 − 38
  * returns 1 if it is 0, and otherwise 0
- * cost    6266 cycles (modelled), 164 B stack, 328 B flash
+ * cost    6262 cycles (modelled), 164 B stack, 328 B flash
  */
     .section .text.ls_x25519_encode, "ax", %progbits
     .balign 2
@@ -38978,7 +38792,7 @@ ls_x25519_encode:
 /* ls_x25519_start: the ladder after the scalar's top bit, from the low 255 bits of u
  * out     r (r25:r24): 161 B, 6 numbers < 2^256 − 38 or ≤ 1
  * in      u (r23:r22): 32 B, a number < 2^256, at any address
- * cost    21030 cycles (modelled), 267 B stack, 528 B flash
+ * cost    20954 cycles (modelled), 267 B stack, 528 B flash
  */
     .section .text.ls_x25519_start, "ax", %progbits
     .balign 2
@@ -39261,7 +39075,7 @@ ls_x25519_start:
  * in      ladder (r23:r22): 161 B, 6 numbers < 2^256 − 38 or ≤ 1
  * in      byte (r21:r20): 1 B, a number ≤ 255, at any address
  * in      mask (r19:r18): public, from 1 to 128
- * cost    46904 cycles (modelled), 295 B stack, 664 B flash
+ * cost    46792 cycles (modelled), 295 B stack, 664 B flash
  */
     .section .text.ls_x25519_step, "ax", %progbits
     .balign 2
@@ -39308,7 +39122,7 @@ ls_x25519_step:
     eor     r26, r27
     mov     r27, r22
 
-    /* (changed := b.scratch(bit_shape(b.traits))).store(bit ^ ladder[BIT].load()) */
+    /* changed = stored_bit(b, bit ^ ladder[BIT].load()) */
     subi    r22, 0x80                   /* ladder + 128 */
     mov     r19, r23
     sbci    r23, 0xff
@@ -39630,7 +39444,7 @@ ls_x25519_step:
 /* ls_x25519_finish: R = the multiple of U after three more bits that are 0
  * out     r (r25:r24): 64 B, 2 numbers < 2^256 − 38; may be ladder
  * in      ladder (r23:r22): 161 B, 6 numbers < 2^256 − 38 or ≤ 1
- * cost    62554 cycles (modelled), 268 B stack, 198 B flash
+ * cost    62326 cycles (modelled), 268 B stack, 198 B flash
  */
     .section .text.ls_x25519_finish, "ax", %progbits
     .balign 2
@@ -39743,7 +39557,7 @@ ls_x25519_finish:
 /* ls_ed25519_uncache_affine: R = Q
  * out     r (r25:r24): 160 B, 5 numbers < 2^256 − 38
  * in      q (r23:r22): 96 B, 3 numbers < 2^256 − 38 or < 2^255 − 18
- * cost    1171 cycles (modelled), 44 B stack, 538 B flash
+ * cost    1159 cycles (modelled), 44 B stack, 538 B flash
  */
     .section .text.ls_ed25519_uncache_affine, "ax", %progbits
     .balign 2
@@ -40028,7 +39842,7 @@ ls_ed25519_uncache_affine:
 /* ls_ed25519_double: R = 2P; it reads only x, y and z
  * out     r (r25:r24): 160 B, 5 numbers < 2^256 − 38; may be p
  * in      p (r23:r22): 160 B, 5 numbers < 2^256 − 38
- * cost    34000 cycles (modelled), 230 B stack, 458 B flash
+ * cost    33952 cycles (modelled), 230 B stack, 458 B flash
  */
     .section .text.ls_ed25519_double, "ax", %progbits
     .balign 2
@@ -40283,7 +40097,7 @@ ls_ed25519_double:
  * out     r (r25:r24): 160 B, 5 numbers < 2^256 − 38; may be p
  * in      p (r23:r22): 160 B, 5 numbers < 2^256 − 38
  * in      q (r21:r20): 128 B, 4 numbers < 2^256 − 38 or < 2^255 − 18
- * cost    46305 cycles (modelled), 264 B stack, 518 B flash
+ * cost    46237 cycles (modelled), 264 B stack, 518 B flash
  */
     .section .text.ls_ed25519_add, "ax", %progbits
     .balign 2
@@ -40569,7 +40383,7 @@ ls_ed25519_add:
  * out     r (r25:r24): 160 B, 5 numbers < 2^256 − 38; may be p
  * in      p (r23:r22): 160 B, 5 numbers < 2^256 − 38
  * in      q (r21:r20): 96 B, 3 numbers < 2^256 − 38 or < 2^255 − 18
- * cost    40803 cycles (modelled), 264 B stack, 492 B flash
+ * cost    40739 cycles (modelled), 264 B stack, 492 B flash
  */
     .section .text.ls_ed25519_add_affine, "ax", %progbits
     .balign 2
@@ -40840,7 +40654,7 @@ ls_ed25519_add_affine:
 /* ls_ed25519_cache: R = P, ready to be added
  * out     r (r25:r24): 128 B, 4 numbers < 2^256 − 38 or < 2^255 − 18
  * in      p (r23:r22): 160 B, 5 numbers < 2^256 − 38
- * cost    12728 cycles (modelled), 204 B stack, 452 B flash
+ * cost    12696 cycles (modelled), 204 B stack, 452 B flash
  */
     .section .text.ls_ed25519_cache, "ax", %progbits
     .balign 2
@@ -41267,7 +41081,7 @@ ls_ed25519_neutral:
  * out     r (r25:r24): 160 B, 5 numbers < 2^256 − 38
  * in      encoded (r23:r22): 32 B, a number < 2^256, at any address
  * returns 1 if the bytes are not the encoding of a point, and otherwise 0
- * cost    1064996 cycles (modelled), 371 B stack, 1752 B flash
+ * cost    1064904 cycles (modelled), 371 B stack, 1752 B flash
  */
     .section .text.ls_ed25519_decode_negated, "ax", %progbits
     .balign 2
@@ -41672,7 +41486,7 @@ ls_ed25519_decode_negated:
     in      r28, SPL
     in      r29, SPH
 
-    /* wrong_sign = _is_zero(found + u) */
+    /* wrong_sign = is_zero(found + u) */
     movw    r24, r28                    /* t11 */
     subi    r24, lo8(-(5))
     sbci    r25, hi8(-(5))
@@ -41765,7 +41579,7 @@ ls_ed25519_decode_negated:
     andi    r24, 0x1
     std     Y+5, r24                    /* spill */
 
-    /* no_root = (_is_zero(found - u) | wrong_sign) ^ 1 */
+    /* no_root = (is_zero(found - u) | wrong_sign) ^ 1 */
     movw    r24, r28                    /* t13 */
     subi    r24, lo8(-(75))
     sbci    r25, hi8(-(75))
@@ -41860,7 +41674,7 @@ ls_ed25519_decode_negated:
     sbiw    r28, 43                     /* Y -43 */
     ldd     r25, Y+5                    /* reload */
 
-    /* no_root = (_is_zero(found - u) | wrong_sign) ^ 1 */
+    /* no_root = (is_zero(found - u) | wrong_sign) ^ 1 */
     or      r24, r25
     ldi     r27, 1
     eor     r24, r27
@@ -42065,7 +41879,7 @@ ls_ed25519_decode_negated:
     adiw    r28, 44                     /* Y +44 */
     ldd     r26, Y+63                   /* t19[0] */
 
-    /* has_the_sign = _stored(root.load(slice(1)).low(1) ^ sign ^ 1, b) */
+    /* has_the_sign = stored_bit(b, root.load(slice(1)).low(1) ^ sign ^ 1) */
     andi    r26, 0x1
     eor     r26, r25
     ldi     r27, 1
@@ -42183,7 +41997,7 @@ ls_ed25519_decode_negated:
  * out     encoded (r25:r24): 32 B, a number < 2^256, at any address
  * in      p (r23:r22): 160 B, 5 numbers < 2^256 − 38
  * in      inverse (r21:r20): 32 B, a number < 2^256 − 38
- * cost    12044 cycles (modelled), 168 B stack, 264 B flash
+ * cost    12036 cycles (modelled), 168 B stack, 264 B flash
  */
     .section .text.ls_ed25519_encode, "ax", %progbits
     .balign 2
@@ -45449,7 +45263,7 @@ ls_ed25519_base_multiple:
  * in      wide (r23:r22): 64 B, a number < 2^512, at any address
  * lemma   barrett: a quotient that is short by at most one leaves less than twice the modulus
  * lemma   canonical: for x < 2p, taking p away if x ≥ p leaves less than p
- * cost    17313 cycles (modelled), 47 B stack, 1508 B flash
+ * cost    17294 cycles (modelled), 47 B stack, 1470 B flash
  */
     .section .text.ls_ed25519_scalar_reduce, "ax", %progbits
     .balign 2
@@ -45535,27 +45349,8 @@ ls_ed25519_scalar_reduce:
     ldd     r7, Z+44                    /* wide[44] */
     ldd     r8, Z+45                    /* wide[45] */
     ldd     r9, Z+46                    /* wide[46] */
-    ldi     r22, 255
-    ldi     r23, 15
     std     Y+20, r24                   /* spill */
-    ldi     r24, 19
     std     Y+21, r25                   /* spill */
-    ldi     r25, 44
-    ldi     r25, 10
-    ldi     r25, 163
-    ldi     r25, 229
-    ldi     r25, 156
-    ldi     r25, 237
-    ldi     r25, 167
-    ldi     r25, 41
-    ldi     r25, 99
-    ldi     r25, 8
-    ldi     r25, 93
-    ldi     r25, 33
-    ldi     r25, 6
-    ldi     r25, 235
-    ldi     r25, 239
-    ldi     r25, 63
     movw    r10, r30
 .Led25519_scalar_reduce_1:              /* 33 passes */
     ldd     r18, Y+19                   /* loop variable */
@@ -46226,7 +46021,7 @@ ls_ed25519_scalar_reduce:
  * in      a (r23:r22): 32 B, a number < 2^256, at any address
  * in      b (r21:r20): 32 B, a number < 2^256, at any address
  * in      c (r19:r18): 32 B, a number < 2^256, at any address
- * cost    29073 cycles (modelled), 118 B stack, 78 B flash
+ * cost    28988 cycles (modelled), 118 B stack, 78 B flash
  */
     .section .text.ls_ed25519_scalar_muladd, "ax", %progbits
     .balign 2
@@ -46297,7 +46092,7 @@ ls_ed25519_scalar_is_reduced:
     ldd     r26, Z+6                    /* a[6] */
     ldd     r27, Z+7                    /* a[7] */
 
-    /* return x.wrapping_minus(order, len(x))[1] & 1 */
+    /* return (x.wrapping_minus(bound, len(x))[1] & 1).reveal() */
     subi    r18, 0xed
     sbci    r19, 0xd3
     sbci    r20, 0xf5
@@ -46366,7 +46161,7 @@ ls_ed25519_scalar_is_reduced:
 /* ls_ed25519_to_montgomery: R = P on the Montgomery curve, where x is (1 + y)/(1 − y)
  * out     r (r25:r24): 64 B, 2 numbers < 2^256 − 38
  * in      p (r23:r22): 160 B, 5 numbers < 2^256 − 38
- * cost    825 cycles (modelled), 44 B stack, 174 B flash
+ * cost    813 cycles (modelled), 44 B stack, 174 B flash
  */
     .section .text.ls_ed25519_to_montgomery, "ax", %progbits
     .balign 2
@@ -46594,7 +46389,7 @@ ls_x25519_load:
  * out     r (r25:r24): 64 B, 2 numbers < 2^256 − 38; may be p
  * in      p (r23:r22): 64 B, 2 numbers < 2^256 − 38
  * returns 1 if its z is 0, and otherwise 0
- * cost    62327 cycles (modelled), 297 B stack, 296 B flash
+ * cost    62099 cycles (modelled), 297 B stack, 296 B flash
  */
     .section .text.ls_x25519_clear_cofactor, "ax", %progbits
     .balign 2
@@ -46761,7 +46556,7 @@ ls_x25519_clear_cofactor:
  * in      p (r25:r24): 64 B, 2 numbers < 2^256 − 38
  * in      q (r23:r22): 64 B, 2 numbers < 2^256 − 38
  * returns 1 if they differ, and otherwise 0
- * cost    11933 cycles (modelled), 198 B stack, 358 B flash
+ * cost    11925 cycles (modelled), 198 B stack, 358 B flash
  */
     .section .text.ls_x25519_differ, "ax", %progbits
     .balign 2
@@ -46956,7 +46751,7 @@ ls_x25519_differ:
 /* ls_x25519_eighth: r = an eighth of the clamped scalar
  * out     r (r25:r24): 32 B, a number < 2^256, at any address
  * in      sk (r23:r22): 32 B, a number < 2^256, at any address
- * cost    866 cycles (modelled), 5 B stack, 86 B flash
+ * cost    865 cycles (modelled), 5 B stack, 84 B flash
  */
     .section .text.ls_x25519_eighth, "ax", %progbits
     .balign 2
@@ -46966,7 +46761,6 @@ ls_x25519_eighth:
     push    r2
     push    r16
     ldi     r18, 30
-    clr     r19
     mov     r2, r22
     mov     r16, r23
     movw    r20, r24
@@ -46975,7 +46769,7 @@ ls_x25519_eighth:
     ldd     r19, Z+0                    /* sk.i[0] */
     ldd     r26, Z+1                    /* sk.i[0] */
 
-    /* loop.walk(last, 1).store(low.load() >> 3 | high.load().low(3) << 5) */
+    /* loop.walk(made, 1).store(low.load() >> 3 | high.load().low(3) << 5) */
     lsr     r19
     lsr     r19
     lsr     r19
@@ -47002,7 +46796,7 @@ ls_x25519_eighth:
     mov     r31, r16
     ldd     r26, Z+31                   /* sk.31[0] */
 
-    /* last[31].store((first[31].load() >> 3).low(3) | 8) */
+    /* made[31].store((given[31].load() >> 3).low(3) | 8) */
     lsr     r26
     lsr     r26
     lsr     r26
@@ -47020,7 +46814,7 @@ ls_x25519_eighth:
  * in      u (r23:r22): 64 B, 2 numbers < 2^256 − 38
  * in      drawn (r21:r20): 32 B, a number < 2^256
  * returns 1 if what was drawn is 0 modulo p, and otherwise 0
- * cost    11876 cycles (modelled), 162 B stack, 694 B flash
+ * cost    11868 cycles (modelled), 162 B stack, 694 B flash
  */
     .section .text.ls_x25519_begin, "ax", %progbits
     .balign 2
@@ -47418,7 +47212,7 @@ ls_x25519_swap_bits:
     movw    r30, r24
     std     Z+0, r27                    /* r.i[0] */
 
-    /* with b.loop(len(limbs.cells)) as loop: */
+    /* with b.loop(256 // b.bits) as loop: */
     subi    r24, 0xff
     sbci    r25, 0xff
     subi    r22, 0xff
@@ -47464,7 +47258,7 @@ ls_x25519_prepare_swap:
     movw    r30, r18
     elpm    r18, Z+                     /* x25519_const_powers.i[0] */
 
-    /* byte = Ref(b, swaps[4].address, OCTETS).at(index >> 3, 1).load() */
+    /* byte = swaps[4].chunks(1).at(index >> 3, 1).load() */
     lsr     r21
     lsr     r21
     lsr     r21
@@ -47477,7 +47271,7 @@ ls_x25519_prepare_swap:
     movw    r30, r22
     ldd     r27, Z+0                    /* swaps.i[0] */
 
-    /* bits = (Sum.product(byte, power, [(0, 0, "")]).total() >> 7)[:1] */
+    /* bits = (Sum.product(byte, power).total() >> 7)[:1] */
     mul     r27, r18
     movw    r30, r24
     std     Z+15, r20                   /* r.take[3] */
@@ -47776,7 +47570,7 @@ ls_x25519_fold:
  * in      pair (r23:r22): 128 B, 4 numbers < 2^256 − 38
  * in      choice (r21:r20): 16 B, 4 numbers < 2^29 or ≤ 255
  * method  half-limb multipliers
- * cost    13433 cycles (modelled), 117 B stack, 576 B flash
+ * cost    13143 cycles (modelled), 117 B stack, 548 B flash
  */
     .section .text.ls_x25519_swap, "ax", %progbits
     .balign 2
@@ -47811,8 +47605,6 @@ ls_x25519_swap:
     out     SREG, r0
     out     SPL, r28
     ldi     r18, 1
-    ldi     r19, 31
-    clr     r26
     std     Y+1, r20                    /* spill */
     std     Y+2, r21                    /* spill */
 .Lx25519_swap_1:                        /* 2 passes */
@@ -47830,16 +47622,8 @@ ls_x25519_swap:
     sbci    r16, hi8(-(47))
     ldd     r30, Y+1                    /* reload */
     ldd     r31, Y+2                    /* reload */
-    ldd     r21, Z+8                    /* choice.keep[0] */
     ldd     r7, Z+12                    /* choice.take[0] */
-    ldd     r6, Z+3                     /* choice.p_factor[3] */
-    ldd     r10, Z+1                    /* choice.p_factor[1] */
-    ldd     r11, Z+2                    /* choice.p_factor[2] */
     ldd     r8, Z+0                     /* choice.p_factor[0] */
-    ldd     r9, Z+7                     /* choice.q_factor[3] */
-    ldd     r4, Z+5                     /* choice.q_factor[1] */
-    ldd     r5, Z+6                     /* choice.q_factor[2] */
-    ldd     r2, Z+4                     /* choice.q_factor[0] */
     mov     r3, r18
     ldi     r18, 31
     clr     r12
@@ -47982,7 +47766,6 @@ ls_x25519_swap:
     mul     r21, r18
     add     r23, r0
     mov     r21, r19
-    movw    r18, r30
     mov     r30, r20
     mov     r31, r16
     std     Z+0, r23                    /* t2.i[0] */
@@ -47990,20 +47773,17 @@ ls_x25519_swap:
     adc     r3, r24
     adc     r5, r25
     adc     r4, r22
-    mov     r23, r19
     mov     r19, r21
     subi    r19, 0xff
     sbci    r26, 0xff
     ldd     r22, Y+10                   /* reload */
     subi    r22, 0xff
-    mov     r21, r23
     ldd     r23, Y+9                    /* reload */
     sbci    r23, 0xff
     subi    r17, 0xff
     sbci    r27, 0xff
     subi    r20, 0xff
     sbci    r16, 0xff
-    mov     r25, r18
     ldd     r18, Y+8                    /* reload */
     subi    r18, 0x1
     brcs    9f
@@ -48086,7 +47866,7 @@ ls_x25519_swap:
 /* ls_x25519_advance: 2P and P + Q, if the z of U is 1
  * out     r (r25:r24): 128 B, 4 numbers < 2^256 − 38; may be ladder
  * in      ladder (r23:r22): 192 B, 6 numbers < 2^256 − 38
- * cost    46214 cycles (modelled), 294 B stack, 552 B flash
+ * cost    46102 cycles (modelled), 294 B stack, 552 B flash
  */
     .section .text.ls_x25519_advance, "ax", %progbits
     .balign 2
@@ -48392,7 +48172,7 @@ ls_x25519_advance:
  * out     r (r25:r24): 32 B, a number < 2^256 − 38; may be x
  * in      x (r23:r22): 32 B, a number < 2^256 − 38
  * in      z (r21:r20): 32 B, a number < 2^256 − 38
- * cost    5569 cycles (modelled), 130 B stack, 80 B flash
+ * cost    5565 cycles (modelled), 130 B stack, 80 B flash
  */
     .section .text.ls_x25519_rescale, "ax", %progbits
     .balign 2
@@ -48445,7 +48225,7 @@ ls_x25519_rescale:
 /* ls_x25519_is_astray: checks a ladder
  * in      ladder (r25:r24): 192 B, 6 numbers < 2^256 − 38
  * returns 1 if Q is not P ± U, and otherwise 0
- * cost    71738 cycles (modelled), 292 B stack, 926 B flash
+ * cost    71558 cycles (modelled), 292 B stack, 926 B flash
  */
     .section .text.ls_x25519_is_astray, "ax", %progbits
     .balign 2
@@ -48921,7 +48701,7 @@ ls_x25519_is_astray:
  * out     r (r25:r24): 96 B, 3 numbers < 2^256 − 38
  * in      encoded (r23:r22): 32 B, a number < 2^256, at any address
  * returns 1 if there is none: x is on the twist, and otherwise 0
- * cost    1061032 cycles (modelled), 338 B stack, 1050 B flash
+ * cost    1060868 cycles (modelled), 338 B stack, 1050 B flash
  */
     .section .text.ls_x25519_lift, "ax", %progbits
     .balign 2
@@ -49094,8 +48874,8 @@ ls_x25519_lift:
     in      r28, SPL
     in      r29, SPH
 
-    /* (wrong_sign := b.scratch(bit_shape(b.traits))).store(is_zero(y.square() + cubic)) */
-    movw    r24, r28                    /* t13 */
+    /* wrong_sign = stored_bit(b, is_zero(y.square() + cubic)) */
+    movw    r24, r28                    /* t12 */
     subi    r24, lo8(-(74))
     sbci    r25, hi8(-(74))
     movw    r22, r28                    /* t11 */
@@ -49104,10 +48884,10 @@ ls_x25519_lift:
     call    ls_fp25519_sqr
     in      r28, SPL
     in      r29, SPH
-    movw    r24, r28                    /* t14 */
+    movw    r24, r28                    /* t13 */
     subi    r24, lo8(-(74))
     sbci    r25, hi8(-(74))
-    movw    r22, r28                    /* t13 */
+    movw    r22, r28                    /* t12 */
     subi    r22, lo8(-(74))
     sbci    r23, hi8(-(74))
     movw    r20, r28                    /* t9 */
@@ -49118,85 +48898,85 @@ ls_x25519_lift:
     in      r29, SPH
 
     /* return x.field.call(f"{STEM}_canonical", element_shape(x.field.b.traits, P - 1), x.in_memory()) */
-    movw    r24, r28                    /* t15 */
+    movw    r24, r28                    /* t14 */
     subi    r24, lo8(-(74))
     sbci    r25, hi8(-(74))
-    movw    r22, r28                    /* t14 */
+    movw    r22, r28                    /* t13 */
     subi    r22, lo8(-(74))
     sbci    r23, hi8(-(74))
     call    ls_fp25519_canonical
     adiw    r28, 42                     /* Y +42 */
-    ldd     r18, Y+32                   /* t15[0] */
-    ldd     r19, Y+33                   /* t15[1] */
+    ldd     r18, Y+32                   /* t14[0] */
+    ldd     r19, Y+33                   /* t14[1] */
 
     /* return canonical(x).load().is_zero() */
     or      r18, r19
-    ldd     r19, Y+34                   /* t15[2] */
+    ldd     r19, Y+34                   /* t14[2] */
     or      r18, r19
-    ldd     r19, Y+35                   /* t15[3] */
+    ldd     r19, Y+35                   /* t14[3] */
     or      r18, r19
-    ldd     r19, Y+36                   /* t15[4] */
+    ldd     r19, Y+36                   /* t14[4] */
     or      r18, r19
-    ldd     r19, Y+37                   /* t15[5] */
+    ldd     r19, Y+37                   /* t14[5] */
     or      r18, r19
-    ldd     r19, Y+38                   /* t15[6] */
+    ldd     r19, Y+38                   /* t14[6] */
     or      r18, r19
-    ldd     r19, Y+39                   /* t15[7] */
+    ldd     r19, Y+39                   /* t14[7] */
     or      r18, r19
-    ldd     r19, Y+40                   /* t15[8] */
+    ldd     r19, Y+40                   /* t14[8] */
     or      r18, r19
-    ldd     r19, Y+41                   /* t15[9] */
+    ldd     r19, Y+41                   /* t14[9] */
     or      r18, r19
-    ldd     r19, Y+42                   /* t15[10] */
+    ldd     r19, Y+42                   /* t14[10] */
     or      r18, r19
-    ldd     r19, Y+43                   /* t15[11] */
+    ldd     r19, Y+43                   /* t14[11] */
     or      r18, r19
-    ldd     r19, Y+44                   /* t15[12] */
+    ldd     r19, Y+44                   /* t14[12] */
     or      r18, r19
-    ldd     r19, Y+45                   /* t15[13] */
+    ldd     r19, Y+45                   /* t14[13] */
     or      r18, r19
-    ldd     r19, Y+46                   /* t15[14] */
+    ldd     r19, Y+46                   /* t14[14] */
     or      r18, r19
-    ldd     r19, Y+47                   /* t15[15] */
+    ldd     r19, Y+47                   /* t14[15] */
     or      r18, r19
-    ldd     r19, Y+48                   /* t15[16] */
+    ldd     r19, Y+48                   /* t14[16] */
     or      r18, r19
-    ldd     r19, Y+49                   /* t15[17] */
+    ldd     r19, Y+49                   /* t14[17] */
     or      r18, r19
-    ldd     r19, Y+50                   /* t15[18] */
+    ldd     r19, Y+50                   /* t14[18] */
     or      r18, r19
-    ldd     r19, Y+51                   /* t15[19] */
+    ldd     r19, Y+51                   /* t14[19] */
     or      r18, r19
-    ldd     r19, Y+52                   /* t15[20] */
+    ldd     r19, Y+52                   /* t14[20] */
     or      r18, r19
-    ldd     r19, Y+53                   /* t15[21] */
+    ldd     r19, Y+53                   /* t14[21] */
     or      r18, r19
-    ldd     r19, Y+54                   /* t15[22] */
+    ldd     r19, Y+54                   /* t14[22] */
     or      r18, r19
-    ldd     r19, Y+55                   /* t15[23] */
+    ldd     r19, Y+55                   /* t14[23] */
     or      r18, r19
-    ldd     r19, Y+56                   /* t15[24] */
+    ldd     r19, Y+56                   /* t14[24] */
     or      r18, r19
-    ldd     r19, Y+57                   /* t15[25] */
+    ldd     r19, Y+57                   /* t14[25] */
     or      r18, r19
-    ldd     r19, Y+58                   /* t15[26] */
+    ldd     r19, Y+58                   /* t14[26] */
     or      r18, r19
-    ldd     r19, Y+59                   /* t15[27] */
+    ldd     r19, Y+59                   /* t14[27] */
     or      r18, r19
-    ldd     r19, Y+60                   /* t15[28] */
+    ldd     r19, Y+60                   /* t14[28] */
     or      r18, r19
-    ldd     r19, Y+61                   /* t15[29] */
+    ldd     r19, Y+61                   /* t14[29] */
     or      r18, r19
-    ldd     r19, Y+62                   /* t15[30] */
+    ldd     r19, Y+62                   /* t14[30] */
     or      r18, r19
-    ldd     r19, Y+63                   /* t15[31] */
+    ldd     r19, Y+63                   /* t14[31] */
     or      r18, r19
     subi    r18, 0x1
     clr     r26
     sbc     r26, r26
     andi    r26, 0x1
     sbiw    r28, 42                     /* Y -42 */
-    std     Y+3, r26                    /* t12[0] */
+    std     Y+3, r26                    /* t15[0] */
 
     /* y = choose(wrong_sign, y, y * ED25519.constant(b, "i", Residue(ROOT_OF_MINUS_ONE))) */
     ldi     r27, hh8(ls_ed25519_const_i + 0)
@@ -49321,7 +49101,7 @@ ls_x25519_lift:
     movw    r20, r28                    /* t17 */
     subi    r20, lo8(-(74))
     sbci    r21, hi8(-(74))
-    movw    r18, r28                    /* t12 */
+    movw    r18, r28                    /* t15 */
     subi    r18, lo8(-(3))
     sbci    r19, hi8(-(3))
     mov     r15, r30
@@ -49677,7 +49457,7 @@ ls_x25519_load_point:
 /* ls_x25519_is_off_curve: checks a point
  * in      p (r25:r24): 96 B, 3 numbers < 2^256 − 38
  * returns 1 if it is not on the curve, or its z is 0, and otherwise 0
- * cost    31547 cycles (modelled), 196 B stack, 724 B flash
+ * cost    31443 cycles (modelled), 196 B stack, 724 B flash
  */
     .section .text.ls_x25519_is_off_curve, "ax", %progbits
     .balign 2
@@ -50061,7 +49841,7 @@ ls_x25519_is_off_curve:
  * in      p (r23:r22): 96 B, 3 numbers < 2^256 − 38
  * in      q (r21:r20): 96 B, 3 numbers < 2^256 − 38
  * returns 1 if R's z is 0, as it then is, and otherwise 0
- * cost    104445 cycles (modelled), 392 B stack, 1050 B flash
+ * cost    104265 cycles (modelled), 392 B stack, 1050 B flash
  */
     .section .text.ls_x25519_add, "ax", %progbits
     .balign 2
@@ -50600,7 +50380,7 @@ ls_x25519_add:
  * out     r (r25:r24): 96 B, 3 numbers < 2^256 − 38; may be u
  * in      u (r23:r22): 96 B, 3 numbers < 2^256 − 38
  * in      pair (r21:r20): 128 B, 4 numbers < 2^256 − 38
- * cost    83805 cycles (modelled), 296 B stack, 946 B flash
+ * cost    83625 cycles (modelled), 296 B stack, 946 B flash
  */
     .section .text.ls_x25519_recover, "ax", %progbits
     .balign 2
@@ -51299,7 +51079,7 @@ ls_x25519_small_factor:
  * in      x (r23:r22): 32 B, a number < 2^256, at any address
  * in      a (r21:r20): 8 B, a number < 2^64, at any address
  * private it saves no registers: only kernels call it, and they know which it uses
- * cost    2645 cycles (modelled), 5 B stack, 242 B flash
+ * cost    2643 cycles (modelled), 5 B stack, 240 B flash
  */
     .section .text.ls_x25519_hensel_divide, "ax", %progbits
     .balign 2
@@ -51330,7 +51110,6 @@ ls_x25519_hensel_divide:
     mul     r19, r26
     ldi     r19, 31
     clr     r27
-    ldd     r26, Z+3                    /* a[3] */
     ldd     r2, Z+1                     /* a[1] */
     ldd     r3, Z+2                     /* a[2] */
     ldd     r4, Z+7                     /* a[7] */
@@ -51879,7 +51658,7 @@ ls_x25519_negated_ratio:
  * in      x (r23:r22): 32 B, a number < 2^256, at any address
  * in      divisor (r21:r20): 8 B, a number < 2^64, at any address
  * in      factor (r19:r18): 8 B, a number < 2^64, at any address
- * cost    99096 cycles (modelled), 315 B stack, 470 B flash
+ * cost    98939 cycles (modelled), 315 B stack, 470 B flash
  */
     .section .text.ls_x25519_reblind, "ax", %progbits
     .balign 2
@@ -52039,7 +51818,7 @@ ls_x25519_reblind:
     ldd     r19, Y+8                    /* reload */
     call    ls_scalar_product
 
-    /* b.call("x25519_hensel_divide", divided, Ref(b, whole.address, BYTES), divisor) */
+    /* b.call("x25519_hensel_divide", divided, whole.view(BYTES), divisor) */
     movw    r24, r28                    /* t1 */
     subi    r24, lo8(-(73))
     sbci    r25, hi8(-(73))
@@ -52278,6 +52057,84 @@ ls_burn:
     out     RAMPZ, r1                   /* scrub */
     ret
     .size   ls_burn, . - ls_burn
+
+/* ls_x25519_burn: zeroes the stack where kernels leave secrets, the scratch registers and the flags
+ * cost    791 cycles (modelled), 309 B stack, 130 B flash
+ */
+    .section .text.ls_x25519_burn, "ax", %progbits
+    .balign 2
+    .global ls_x25519_burn
+    .type   ls_x25519_burn, %function
+ls_x25519_burn:
+    push    r28
+    push    r29
+    in      r28, SPL
+    in      r29, SPH
+    subi    r28, 0x30                   /* Y -304 */
+    sbci    r29, 0x1
+    in      r0, SREG
+    cli
+    out     SPH, r29
+    out     SREG, r0
+    out     SPL, r28
+    mov     r19, r28                    /* t1 */
+    mov     r18, r29
+    subi    r19, lo8(-(1))
+    sbci    r18, hi8(-(1))
+    ldi     r20, 18
+    clr     r21
+.Lx25519_burn_1:                        /* 19 passes */
+    mov     r30, r19
+    mov     r31, r18
+    std     Z+0, r21                    /* t1.i[0] */
+    std     Z+1, r21                    /* t1.i[1] */
+    std     Z+2, r21                    /* t1.i[2] */
+    std     Z+3, r21                    /* t1.i[3] */
+    std     Z+4, r21                    /* t1.i[4] */
+    std     Z+5, r21                    /* t1.i[5] */
+    std     Z+6, r21                    /* t1.i[6] */
+    std     Z+7, r21                    /* t1.i[7] */
+    std     Z+8, r21                    /* t1.i[8] */
+    std     Z+9, r21                    /* t1.i[9] */
+    std     Z+10, r21                   /* t1.i[10] */
+    std     Z+11, r21                   /* t1.i[11] */
+    std     Z+12, r21                   /* t1.i[12] */
+    std     Z+13, r21                   /* t1.i[13] */
+    std     Z+14, r21                   /* t1.i[14] */
+    std     Z+15, r21                   /* t1.i[15] */
+
+    /* with b.loop(passes) as loop: */
+    subi    r19, 0xf0
+    sbci    r18, 0xff
+    subi    r20, 0x1
+    brcc    .Lx25519_burn_1
+    clr     r1
+    subi    r28, 0xd0                   /* Y +304 */
+    sbci    r29, 0xfe
+    in      r0, SREG
+    cli
+    out     SPH, r29
+    out     SREG, r0
+    out     SPL, r28
+    pop     r29
+    pop     r28
+    clr     r18                         /* scrub */
+    clr     r19                         /* scrub */
+    clr     r20                         /* scrub */
+    clr     r21                         /* scrub */
+    clr     r22                         /* scrub */
+    clr     r23                         /* scrub */
+    clr     r24                         /* scrub */
+    clr     r25                         /* scrub */
+    clr     r26                         /* scrub */
+    clr     r27                         /* scrub */
+    clr     r0                          /* scrub */
+    clr     r30                         /* scrub */
+    clr     r31                         /* scrub */
+    sub     r0, r1
+    out     RAMPZ, r1                   /* scrub */
+    ret
+    .size   ls_x25519_burn, . - ls_x25519_burn
 
     .section .progmem.data.ls_fourq_const_2d, "a", %progbits
     .balign 2

@@ -71,7 +71,7 @@ void ls_signing_key_checksum(uint8_t *r, const uint8_t *body);
 unsigned ls_signing_key_is_intact(const uint8_t *key, unsigned kind);
 void ls_fourq_remove_offset(ls_limb *r, const ls_limb *parts);
 void ls_fourq_neutral(ls_fourq_extended *r);
-unsigned ls_fourq_is_neutral(const ls_fourq_extended *p);
+unsigned ls_fourq_is_zero(const ls_fp2 *a);
 void ls_fourq_signed(ls_fourq_cached *r, const ls_fourq_cached *q, const uint8_t *digit);
 void ls_fourq_base_multiple(ls_fourq_affine_cached *r, const uint8_t *digit);
 void ls_fourq_scalar_reduce(uint8_t *r, const uint8_t *wide);
@@ -85,7 +85,6 @@ void ls_guard_step(ls_limb *r, const ls_limb *steps);
 void ls_guard_checksum(uint8_t *r, const uint8_t *body, unsigned pairs);
 void ls_fourq_small_multiple(uint8_t *encoded, unsigned doubled);
 unsigned ls_fourq_factor(ls_fp *rho, const ls_fp *drawn);
-unsigned ls_fourq_is_zero(const ls_fp2 *a);
 void ls_fourq_scale(ls_fourq_cached *r, const ls_fourq_cached *p, const ls_fp *rho);
 void ls_fourq_scale_extended(ls_fourq_extended *r, const ls_fourq_extended *p, const ls_fp *rho);
 void ls_fourq_negate_if(ls_fp2 *r, const ls_fp2 *a, const uint8_t *coin);
@@ -93,6 +92,7 @@ void ls_fourq_select(ls_fourq_cached *r, const ls_fourq_cached *table, const uin
 void ls_fourq_share_sub(uint8_t *r, const uint8_t *a, const uint8_t *b);
 void ls_fourq_mask_parts(ls_limb *masked, const ls_limb *parts, const uint8_t *r);
 void ls_fourq_join_parts(uint8_t *digits, const ls_limb *masked, const ls_limb *parts);
+unsigned ls_fourq_part_is_reduced(const uint8_t *a);
 void ls_fp25519_inv(ls_fp25519 *r, const ls_fp25519 *a);
 unsigned ls_x25519_encode(uint8_t *encoded, const ls_fp25519 *x, const ls_fp25519 *inverse);
 void ls_x25519_start(ls_x25519_ladder *r, const uint8_t *u);
@@ -137,5 +137,6 @@ void ls_x25519_small_factor(uint8_t *r, const uint8_t *drawn);
 void ls_x25519_reblind(uint8_t *r, const uint8_t *x, const uint8_t *divisor, const uint8_t *factor);
 unsigned ls_is_known_answer(const uint8_t *result, unsigned index);
 void ls_burn(void);
+void ls_x25519_burn(void);
 
 #endif

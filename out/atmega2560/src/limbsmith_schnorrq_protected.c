@@ -32,20 +32,19 @@ LS_APART ls_status ls_schnorrq_check_expansion(ls_schnorrq_work *s,
     return ls_fourq_check_split(&s->work, &key->scalar, s->challenge);
 }
 
-LS_APART ls_status ls_schnorrq_check_pk(ls_schnorrq_work *s, const ls_schnorrq_protected_key *key)
+LS_APART ls_status ls_schnorrq_nonce(ls_schnorrq_work *s, const ls_schnorrq_protected_key *key,
+                                     unsigned pass)
 {
-    LS_TRY(ls_fourq_blinded_base(&s->work, s->made[0], 32, &key->scalar));
-    return ls_guard_compare(s->made[0], key->pk, 32);
+    return ls_sha512_of_two(s->digest, key->prefix, 32, s->msg[pass], s->length[pass]);
 }
 
-/* s = (r - h * k1) - h * k2. */
+/* s = (r - h * k1) - h * k2, for the nonce r in s->digest. */
 LS_APART static ls_status sign(ls_schnorrq_work *s, const ls_schnorrq_protected_key *key,
                                unsigned pass)
 {
     uint8_t *const sig = s->made[pass];
     ls_fourq_blinded_scalar *const nonce = &s->work.u.scratch.key.scalar;
 
-    LS_TRY(ls_sha512_of_two(s->digest, key->prefix, 32, s->msg[pass], s->length[pass]));
     LS_TRY(ls_fourq_split(&s->work, nonce, s->digest));
     LS_TRY(ls_guard_transfer(nonce->blinding, key->scalar.blinding, 64));
     LS_TRY(ls_fourq_blinded_base(&s->work, sig, 32, nonce));
@@ -66,6 +65,7 @@ LS_APART ls_status ls_schnorrq_sign_twice(ls_schnorrq_work *s, uint8_t sig[64],
 {
     LS_TRY(ls_guard_draw(&s->work.guard, sig, 64));
     LS_TRY(sign(s, key, 0));
+    LS_TRY(ls_schnorrq_nonce(s, key, 1));
     LS_TRY(sign(s, key, 1));
     LS_TRY(ls_guard_compare(s->made[0], s->made[1], 64));
     /* A stray write to the key would have spoilt both alike. */
@@ -84,49 +84,46 @@ LS_APART ls_status ls_schnorrq_confirm(ls_schnorrq_work *s, const uint8_t sig[64
 
 typedef struct {
     ls_schnorrq_work s;
-    ls_schnorrq_protected_key first;
-} creation;
+    ls_fourq_creation creation;
+    ls_schnorrq_protected_key draft;
+} job;
 
-#define CREATE_STEPS \
-    (LS_NEW_POINT_STEPS + LS_EXPAND_STEPS + 2 * LS_BASE_STEPS + LS_REFRESH_STEPS + 1)
-
-static ls_status create(creation *c, ls_schnorrq_protected_key *key, uint8_t pk[32],
-                        const uint8_t seed[32])
+static ls_status create(job *j)
 {
-    ls_schnorrq_protected_key *const first = &c->first;
-    ls_fourq_work *const w = &c->s.work;
+    ls_schnorrq_protected_key *const draft = &j->draft;
 
-    LS_TRY(ls_fourq_blinded_new_point(w, first->scalar.blinding));
-    LS_TRY(ls_schnorrq_expand(&c->s, first, seed));
-    LS_TRY(ls_fourq_blinded_base(w, first->pk, 32, &first->scalar));
-    ls_seal(first, sizeof *first, LS_KIND_SCHNORRQ_PROTECTED);
-    LS_TRY(ls_schnorrq_check_expansion(&c->s, first, seed));
-    ls_erase(LS_OK, key, sizeof *key); /* so that no fault can leave an older key in force */
-    LS_TRY(ls_fourq_refresh(w, key, first, sizeof *key, LS_KIND_SCHNORRQ_PROTECTED));
-    LS_TRY(ls_schnorrq_check_pk(&c->s, key));
-    LS_TRY(ls_guard_transfer(pk, key->pk, 32));
-    LS_STEP(&w->guard);
-    return LS_OK;
+    /* The seed is copied first, so a stray write over it fails the check. */
+    LS_TRY(ls_guard_transfer(draft->prefix, j->creation.secret[0], 32));
+    LS_TRY(ls_schnorrq_expand(&j->s, draft, draft->prefix));
+    LS_TRY(ls_fourq_draft(&j->s.work, &j->creation, &draft->scalar));
+    LS_TRY(ls_guard_transfer(draft->pk, j->creation.encoded, 32));
+    ls_seal(draft, sizeof *draft, LS_KIND_SCHNORRQ_PROTECTED);
+    LS_TRY(ls_schnorrq_check_expansion(&j->s, draft, j->creation.secret[1]));
+    LS_TRY(ls_guard_compare(draft->pk, j->creation.encoded, 32));
+    return ls_fourq_issue(&j->s.work, &j->creation, &draft->scalar);
 }
 
 ls_status ls_schnorrq_protected_keypair(ls_schnorrq_protected_key *key, uint8_t pk[32],
                                         const uint8_t seed[32], ls_rng rng, void *context)
 {
-    creation c;
+    job j;
     ls_status status;
 
-    ls_guard_start(&c.s.work.guard, rng, context);
-    status = ls_guard_finish(&c.s.work.guard, create(&c, key, pk, seed), CREATE_STEPS, pk, 32);
-    if (status != LS_OK)
-        ls_erase(status, key, sizeof *key);
-    LS_GUARD_CLEAR_UP(c);
+    LS_BEGIN_CREATION(j.creation, j.draft, key, pk, seed);
+    ls_guard_start(&j.s.work.guard, rng, context);
+    if ((status = create(&j)) == LS_OK)
+        status = ls_fourq_confirm_issue(&j.s.work, &j.creation, key, sizeof *key, pk);
+    status = ls_fourq_finish_creation(&j.s.work, &j.creation, status,
+                                      LS_EXPAND_STEPS + LS_CREATION_STEPS);
+    LS_GUARD_CLEAR_UP(j);
     return status;
 }
 
 static ls_status refresh_and_sign(ls_schnorrq_work *s, uint8_t sig[64],
                                   ls_schnorrq_protected_key *key)
 {
-    LS_TRY(ls_fourq_refresh(&s->work, key, key, sizeof *key, LS_KIND_SCHNORRQ_PROTECTED));
+    LS_TRY(ls_schnorrq_nonce(s, key, 0)); /* first, so a stray write over the message is noticed */
+    LS_TRY(ls_fourq_refresh(&s->work, key, sizeof *key, LS_KIND_SCHNORRQ_PROTECTED));
     LS_TRY(ls_schnorrq_sign_twice(s, sig, key));
     return ls_schnorrq_confirm(s, sig);
 }

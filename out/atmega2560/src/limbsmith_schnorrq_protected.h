@@ -10,7 +10,7 @@
 #ifndef LS_SCHNORRQ_PROTECTED_H
 #define LS_SCHNORRQ_PROTECTED_H
 
-#include "limbsmith_fourq_blinded.h"
+#include "limbsmith_fourq_creation.h"
 #include "limbsmith_signatures.h"
 
 typedef struct {
@@ -35,10 +35,10 @@ ls_status ls_schnorrq_check_expansion(ls_schnorrq_work *s, const ls_schnorrq_pro
                                       const uint8_t seed[32]);
 #define LS_EXPAND_STEPS LS_SPLIT_STEPS /* of the two together */
 
-/* LS_FAULT unless a second multiplication gives the key's pk too. */
-ls_status ls_schnorrq_check_pk(ls_schnorrq_work *s, const ls_schnorrq_protected_key *key);
-
-/* The key must have its checksum. */
+/* s->digest = the nonce of pass 0 or 1. */
+ls_status ls_schnorrq_nonce(ls_schnorrq_work *s, const ls_schnorrq_protected_key *key,
+                            unsigned pass);
+/* The key must have its checksum, and the first nonce must have been made. */
 ls_status ls_schnorrq_sign_twice(ls_schnorrq_work *s, uint8_t sig[64],
                                  const ls_schnorrq_protected_key *key);
 /* Reads the signature back. */

@@ -9,6 +9,11 @@
 /* X25519 (RFC 7748). The output is written last. */
 #include "limbsmith_internal.h"
 
+/* The ladder has a burn of its own, so that other features' deeper kernels cost it no stack. */
+#ifdef LS_PORTABLE
+#define ls_x25519_burn ls_burn
+#endif
+
 /* Clamping is in the choice of bits: ls_x25519_start stands for bit 254, and ls_x25519_finish for
  * bits 2 to 0. A result of zero takes the same path as any other, and 1 is LS_BAD_KEY. */
 ls_status ls_x25519(uint8_t shared[32], const uint8_t sk[32], const uint8_t peer[32])
@@ -30,7 +35,8 @@ ls_status ls_x25519(uint8_t shared[32], const uint8_t sk[32], const uint8_t peer
     LS_WATCHDOG();
     ls_fp25519_inv(&ladder.p.z, &ladder.p.z);
     zero = ls_x25519_encode(shared, &ladder.p.x, &ladder.p.z);
-    LS_CLEAR_UP(ladder);
+    ls_x25519_burn();
+    ls_wipe(&ladder, sizeof ladder);
     return (ls_status)zero;
 }
 

@@ -55,8 +55,16 @@ LS_APART static ls_status confirm(ls_x25519_work *w)
     return ls_x25519_confirm(w, &w->ladder.pair.p);
 }
 
-ls_status ls_x25519_ephemeral(uint8_t shared[32], const uint8_t sk[32], const uint8_t peer[32], ls_rng rng,
-                              void *context)
+/* The flow check stays with the public function, so that it is made even if this is skipped. */
+static ls_status run(ls_x25519_work *w)
+{
+    LS_TRY(admit(w));
+    LS_TRY(exchange(w));
+    return confirm(w);
+}
+
+ls_status ls_x25519_ephemeral(uint8_t shared[32], const uint8_t sk[32], const uint8_t peer[32],
+                              ls_rng rng, void *context)
 {
     ls_x25519_work w;
     ls_status status;
@@ -64,20 +72,26 @@ ls_status ls_x25519_ephemeral(uint8_t shared[32], const uint8_t sk[32], const ui
     LS_ENTER(w, shared, sk, peer, rng, context);
     ls_x25519_read_scalar(&w, sk);
     LS_START_COUNT(w);
-    status = admit(&w);
-    if (status == LS_OK)
-        status = exchange(&w);
-    if (status == LS_OK)
-        status = confirm(&w);
+    status = run(&w);
     status = ls_guard_finish(&w.guard, status, STEPS + 1, w.out, 32);
     LS_GUARD_CLEAR_UP(w);
     return status;
 }
 
-ls_status ls_x25519_ephemeral_public_key(uint8_t pk[32], const uint8_t sk[32], ls_rng rng, void *context)
+/* The scalar is read before the base point is written, so a stray write over it fails the check. */
+ls_status ls_x25519_ephemeral_public_key(uint8_t pk[32], const uint8_t sk[32], ls_rng rng,
+                                         void *context)
 {
-    uint8_t base[32];
+    ls_x25519_work w;
+    uint8_t *const base = (uint8_t *)&w.ladder.u.y;
+    ls_status status;
 
+    LS_ENTER(w, pk, sk, base, rng, context);
+    ls_x25519_read_scalar(&w, sk);
     ls_x25519_nine(base);
-    return ls_x25519_ephemeral(pk, sk, base, rng, context);
+    LS_START_COUNT(w);
+    status = run(&w);
+    status = ls_guard_finish(&w.guard, status, STEPS + 1, w.out, 32);
+    LS_GUARD_CLEAR_UP(w);
+    return status;
 }

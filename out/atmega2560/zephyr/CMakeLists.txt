@@ -15,6 +15,7 @@ zephyr_library_sources(
     ../src/limbsmith_fourq.c
     ../src/limbsmith_fourq_blinded.c
     ../src/limbsmith_fourq_comb.c
+    ../src/limbsmith_fourq_creation.c
     ../src/limbsmith_fourq_double_base.c
     ../src/limbsmith_fourq_multiply.c
     ../src/limbsmith_fourq_protected.c
@@ -36,6 +37,7 @@ zephyr_library_sources(
     ../src/limbsmith_x25519_climb.c
     ../src/limbsmith_x25519_ephemeral.c
     ../src/limbsmith_x25519_static.c
+    ../src/limbsmith_x25519_static_init.c
 )
 
 if(CONFIG_LIMBSMITH_WATCHDOG_HOOK)

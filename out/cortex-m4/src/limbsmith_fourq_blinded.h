@@ -103,22 +103,20 @@ ls_status ls_fourq_blinded_base(ls_fourq_work *w, uint8_t *encoded, size_t size,
                                 const ls_fourq_blinded_scalar *k);
 #define LS_BASE_STEPS (LS_LOAD_STEPS + LS_MULTIPLY_STEPS + LS_RELEASE_STEPS)
 
-/* A random multiple of G. */
-ls_status ls_fourq_blinded_new_point(ls_fourq_work *w, uint8_t blinding[64]);
-#define LS_NEW_POINT_STEPS (2 + LS_UPDATE_STEPS + LS_BASE_STEPS)
-
-/* Two random shares of any 32 bytes. */
+/* Two random shares of any 32 bytes, which may lie where the first share goes. */
 ls_status ls_fourq_split(ls_fourq_work *w, ls_fourq_blinded_scalar *shares, const uint8_t k[32]);
 /* LS_FAULT unless they add up to k. */
 ls_status ls_fourq_check_split(ls_fourq_work *w, const ls_fourq_blinded_scalar *shares,
                                const uint8_t k[32]);
 #define LS_SPLIT_STEPS 2 /* of the two together */
 
-/* next = the key object of `size` bytes with new shares and its next blinding point. They may be
- * one object, which is written only after every check. LS_BAD_KEY: it is damaged, or of another
- * kind. */
-ls_status ls_fourq_refresh(ls_fourq_work *w, void *next, const void *key, size_t size,
-                           uint8_t kind);
+/* next = other shares of the same scalar. They may be the same object. One step. */
+ls_status ls_fourq_move_shares(ls_fourq_work *w, ls_fourq_blinded_scalar *next,
+                               const ls_fourq_blinded_scalar *k);
+
+/* Gives the key object of `size` bytes new shares and its next blinding point. It is written only
+ * after every check. LS_BAD_KEY: it is damaged, or of another kind. */
+ls_status ls_fourq_refresh(ls_fourq_work *w, void *key, size_t size, uint8_t kind);
 #define LS_REFRESH_STEPS (LS_UPDATE_STEPS + 3)
 
 #endif

@@ -47,8 +47,8 @@ LS_APART ls_status ls_fourq_check_split(ls_fourq_work *w, const ls_fourq_blinded
     return LS_OK;
 }
 
-static ls_status move_shares(ls_fourq_work *w, ls_fourq_blinded_scalar *next,
-                             const ls_fourq_blinded_scalar *k)
+ls_status ls_fourq_move_shares(ls_fourq_work *w, ls_fourq_blinded_scalar *next,
+                               const ls_fourq_blinded_scalar *k)
 {
     uint8_t *const delta = w->u.scratch.bytes, *const minus_delta = w->u.scratch.bytes + 32;
 
@@ -85,18 +85,18 @@ LS_APART static ls_status check_refresh(ls_fourq_work *w, const void *key, size_
     return LS_OK;
 }
 
-ls_status ls_fourq_refresh(ls_fourq_work *w, void *next, const void *key, size_t size, uint8_t kind)
+ls_status ls_fourq_refresh(ls_fourq_work *w, void *key, size_t size, uint8_t kind)
 {
     ls_fourq_protected_key *const fresh = &w->u.scratch.key.head;
     const ls_fourq_blinded_scalar *const k = scalar_of(key);
 
     LS_TRY(ls_fourq_blinded_update(w, fresh->scalar.blinding, k->blinding));
-    LS_TRY(move_shares(w, &fresh->scalar, k));
+    LS_TRY(ls_fourq_move_shares(w, &fresh->scalar, k));
     /* After the secrets are written: it leaves a pointer to the object's end in a register. */
     LS_TRY(ls_guard_transfer(&fresh->scalar + 1, k + 1, REST(size)));
     ls_seal(fresh, size, kind);
     LS_TRY(check_refresh(w, key, size, kind));
-    LS_TRY(ls_guard_transfer(next, fresh, size));
+    LS_TRY(ls_guard_transfer(key, fresh, size));
     LS_STEP(&w->guard);
     return LS_OK;
 }

@@ -66,13 +66,15 @@ ls_status ls_guard_transfer(void *to, const void *from, size_t size)
     return ls_guard_compare(to, from, size);
 }
 
-/* It gives a failure whatever it is given, as a fault may send a success here. */
+/* It gives a known failure whatever it is given: a fault may send a success here, or a number that
+ * a one-byte enum would cut to 0. Its erasing returns one too, as a fault may leave that result in
+ * the register. */
 static ls_status fail(ls_guard *guard, volatile ls_status status, uint8_t *out, size_t size)
 {
-    ls_erase(LS_OK, out, size); /* a source may report success and write nothing */
+    ls_erase(LS_FAULT, out, size); /* a source may report success and write nothing */
     if (status != LS_RNG_FAILED && ls_guard_draw(guard, out, size) != LS_OK)
-        ls_erase(LS_OK, out, size);
-    return status == LS_OK ? LS_FAULT : status;
+        ls_erase(LS_FAULT, out, size);
+    return status == LS_BAD_KEY || status == LS_RNG_FAILED ? status : LS_FAULT;
 }
 
 ls_status ls_guard_finish(ls_guard *guard, ls_status status, unsigned steps, uint8_t *out,
@@ -80,7 +82,9 @@ ls_status ls_guard_finish(ls_guard *guard, ls_status status, unsigned steps, uin
 {
     const uint8_t *const taken = guard->steps.bytes;
 
-    if (status != LS_OK || (taken[0] | (unsigned)taken[1] << 8) != steps || taken[2] | taken[3])
+    /* No call has 0 steps, but a fault may leave 0 in both arguments before the first is taken. */
+    if (status != LS_OK || !steps || (taken[0] | (unsigned)taken[1] << 8) != steps ||
+        taken[2] | taken[3])
         return fail(guard, status, out, size);
     return LS_OK;
 }

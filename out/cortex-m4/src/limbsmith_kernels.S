@@ -293,7 +293,7 @@ ls_fp_sqr:
  * in      n (r2): public, from 1 to 255
  * private it saves no registers: only kernels call it, and they know which it uses
  * method  SBD squaring, mersenne reduction
- * cost    20 + 35·n cycles (modelled), 12 B stack, 180 B flash
+ * cost    18 + 35·n cycles (modelled), 12 B stack, 172 B flash
  */
     .section .text.ls_fp_sqr_n, "ax", %progbits
     .balign 4
@@ -301,9 +301,7 @@ ls_fp_sqr:
 ls_fp_sqr_n:
     push.w  {r12, lr}
     subw    sp, sp, #4
-    mov.w   r6, #0x0
     mov.w   r7, #0x2
-    mov.w   r8, #0x4
     ldr.w   r3, [r1, #0]                /* a[0] */
     ldr.w   r12, [r1, #4]               /* a[1] */
     ldr.n   r4, [r1, #8]                /* a[2] */
@@ -361,7 +359,7 @@ ls_fp_sqr_n:
  * out     r (r0): 16 B, a number < 2^127 + 2^125; may be a
  * in      a (r1): 16 B, a number < 2^127 + 2^125
  * private it saves no registers: only kernels call it, and they know which it uses
- * cost    5101 cycles (modelled), 76 B stack, 236 B flash
+ * cost    5083 cycles (modelled), 76 B stack, 236 B flash
  */
     .section .text.ls_fp_inverse_root, "ax", %progbits
     .balign 4
@@ -5326,7 +5324,7 @@ ls_fourq_cache:
 /* ls_fourq_to_affine: R = (X/Z, Y/Z)
  * out     r (r0): 64 B, 4 numbers < 2^127 − 1; may be p
  * in      p (r1): 160 B, 10 numbers < 2^127 + 2^125
- * cost    6083 cycles (modelled), 204 B stack, 248 B flash
+ * cost    6063 cycles (modelled), 204 B stack, 248 B flash
  */
     .section .text.ls_fourq_to_affine, "ax", %progbits
     .balign 4
@@ -5431,7 +5429,7 @@ ls_fourq_to_affine:
  * in      encoded (r1): 32 B, 2 numbers < 2^128, at any address
  * returns 1 if the bytes are not the encoding of a point, and otherwise 0
  * lemma   selection: a selection gives one of its candidates
- * cost    11669 cycles (modelled), 260 B stack, 1460 B flash
+ * cost    11649 cycles (modelled), 260 B stack, 1460 B flash
  */
     .section .text.ls_fourq_decode, "ax", %progbits
     .balign 4
@@ -7311,7 +7309,7 @@ ls_fourq_tau_dual:
  * out     parts (r0): 32 B, 4 numbers < 2^64
  * in      k (r1): 32 B, a number < 2^256, at any address
  * method  schoolbook multiplication
- * cost    772 cycles (modelled), 108 B stack, 812 B flash
+ * cost    771 cycles (modelled), 108 B stack, 812 B flash
  */
     .section .text.ls_fourq_decompose, "ax", %progbits
     .balign 4
@@ -7341,14 +7339,13 @@ ls_fourq_decompose:
     ldrb.w  r3, [r1, #6]                /* k[6] */
     orr     r3, r12, r3, lsl #16
     addw    r10, sp, #40                /* t1 */
-    mov.w   r11, #0x0
+    str.w   r0, [sp, #0]                /* spill */
     ldrb.w  r12, [r1, #7]               /* k[7] */
     orr     r12, r3, r12, lsl #24
-    str.n   r0, [sp, #0]                /* spill */
-    str.n   r2, [sp, #4]                /* spill */
+    str.w   r2, [sp, #4]                /* spill */
+    str.w   r12, [sp, #8]               /* spill */
     ldrb.w  r3, [r1, #8]                /* k[8] */
     orr     r4, r3, r4, lsl #8
-    str.w   r12, [sp, #8]               /* spill */
     ldrb.w  r3, [r1, #10]               /* k[10] */
     orr     r3, r4, r3, lsl #16
     ldrb.w  r4, [r1, #11]               /* k[11] */
@@ -7507,7 +7504,7 @@ ls_fourq_decompose:
     ldr.n   r3, [sp, #40]               /* t1.0[0] */
     ldr.w   r10, [sp, #44]              /* t1.0[1] */
 
-    /* total = (product_scanning.multiply(weight.load(), x, width) + Sum.of(total)).modulo( */
+    /* total = (weighted + Sum.of(total)).modulo(width) */
     /*   column 0 */
     umaal   r9, lr, r0, r3
     /*   column 1 */
@@ -8496,7 +8493,7 @@ ls_sha512_start:
  * out     r (r0): 64 B, 64 numbers ≤ 255, at any address; may be before
  * in      before (r1): 64 B, 64 numbers ≤ 255, at any address
  * in      block (r2): 128 B, 128 numbers ≤ 255, at any address
- * cost    13645 cycles (modelled), 300 B stack, 1060 B flash
+ * cost    13644 cycles (modelled), 300 B stack, 1056 B flash
  */
     .section .text.ls_sha512_compress, "ax", %progbits
     .balign 4
@@ -8572,7 +8569,6 @@ ls_sha512_compress:
     mov.w   r2, #0xa
     movw    r3, #:lower16:ls_sha512_constants
     movt    r3, #:upper16:ls_sha512_constants
-    mov.w   r5, #0x1
     mov.w   r1, #0x0
     str.w   r0, [sp, #0]                /* spill */
     str.w   r12, [sp, #4]               /* spill */
@@ -8837,7 +8833,7 @@ ls_sha512_compress:
  * in      a (r1): 32 B, a number < 2^256, at any address
  * in      b (r2): 32 B, a number < 2^256, at any address
  * in      c (r3): 32 B, a number < 2^256, at any address
- * cost    706 cycles (modelled), 72 B stack, 868 B flash
+ * cost    705 cycles (modelled), 72 B stack, 864 B flash
  */
     .section .text.ls_scalar_product, "ax", %progbits
     .balign 4
@@ -8969,11 +8965,10 @@ ls_scalar_product:
     ldrb.w  r6, [r3, #31]               /* c[31] */
     orr     r3, r12, r6, lsl #24
     mov.w   r12, #0x8
-    mov.w   r6, #0x0
 .Lscalar_product_1:                     /* 8 passes */
     str.w   r1, [sp, #32]               /* spill */
 
-    /* with b.loop(len(rows.cells)) as loop: */
+    /* with b.loop(32 // size) as loop: */
     subs.w  r12, r12, #0x1
     ldrb.n  r4, [r1, #0]                /* a.i[0] */
     ldrb.n  r6, [r1, #1]                /* a.i[1] */
@@ -9019,7 +9014,7 @@ ls_scalar_product:
     mov.w   r7, r4
     bne.w   .Lscalar_product_1
 
-    /* Ref(b, r.address, SCALAR.repeat(2))[1].store(carried.value) */
+    /* r.chunks(32)[1].store(carried.value) */
     lsr.w   r4, r11, #8
     ldr.w   r5, [sp, #24]               /* reload */
     strb.w  r3, [r5, #60]               /* r.1[28] */
@@ -9316,27 +9311,27 @@ ls_fourq_neutral:
     bx      lr
     .size   ls_fourq_neutral, . - ls_fourq_neutral
 
-/* ls_fourq_is_neutral: tests a point of the subgroup
- * in      p (r0): 160 B, 10 numbers < 2^127 + 2^125
- * returns 1 if x is 0, and otherwise 0
+/* ls_fourq_is_zero: tests a
+ * in      a (r0): 32 B, 2 numbers < 2^127 + 2^125
+ * returns 1 if a is zero, and otherwise 0
  * cost    93 cycles (modelled), 48 B stack, 104 B flash
  */
-    .section .text.ls_fourq_is_neutral, "ax", %progbits
+    .section .text.ls_fourq_is_zero, "ax", %progbits
     .balign 4
-    .global ls_fourq_is_neutral
-    .type   ls_fourq_is_neutral, %function
-ls_fourq_is_neutral:
+    .global ls_fourq_is_zero
+    .type   ls_fourq_is_zero, %function
+ls_fourq_is_zero:
     push.w  {r4, r5, r6, lr}
     subw    sp, sp, #32
     str.n   r0, [sp, #0]                /* spill */
 
-    /* return load(b, p)[0].is_zero().reveal() */
+    /* return load(b, a)[0].is_zero().reveal() */
     add.n   r0, sp, #0                  /* t1 */
     ldr.n   r1, [sp, #0]                /* reload */
     mov.n   r6, r1
     bl      ls_fp_canonical
     addw    r0, sp, #16                 /* t2 */
-    addw    r1, r6, #16                 /* p + 16 */
+    addw    r1, r6, #16                 /* a + 16 */
     bl      ls_fp_canonical
     ldr.n   r2, [sp, #0]                /* t1[0] */
     ldr.n   r3, [sp, #16]               /* t2[0] */
@@ -9358,7 +9353,7 @@ ls_fourq_is_neutral:
     ubfx    r0, r1, #0, #1
     addw    sp, sp, #32
     pop.w   {r4, r5, r6, pc}
-    .size   ls_fourq_is_neutral, . - ls_fourq_is_neutral
+    .size   ls_fourq_is_zero, . - ls_fourq_is_zero
 
 /* ls_fourq_signed: R = Q, negated if the digit is 1
  * out     r (r0): 128 B, 8 numbers < 2^127 + 2^125 or < 2^127
@@ -9574,7 +9569,7 @@ ls_fourq_base_multiple:
  * in      wide (r1): 64 B, a number < 2^512, at any address
  * lemma   barrett: a quotient that is short by at most one leaves less than twice the modulus
  * lemma   canonical: for x < 2p, taking p away if x ≥ p leaves less than p
- * cost    896 cycles (modelled), 52 B stack, 992 B flash
+ * cost    879 cycles (modelled), 52 B stack, 924 B flash
  */
     .section .text.ls_fourq_scalar_reduce, "ax", %progbits
     .balign 4
@@ -9599,33 +9594,16 @@ ls_fourq_scalar_reduce:
     ldrb.w  r2, [r1, #39]               /* wide[39] */
     ldrb.w  r3, [r1, #40]               /* wide[40] */
     orr     r2, r12, r2, lsl #24
-    mov.w   r10, #0x620
-    movw    r11, #:lower16:0x38897319
-    movt    r11, #:upper16:0x38897319
-    movw    lr, #:lower16:0xd04dabf1
-    movt    lr, #:upper16:0xd04dabf1
-    ldrb.w  r12, [r1, #41]              /* wide[41] */
-    orr     r12, r3, r12, lsl #8
-    movw    lr, #:lower16:0x1f08666
-    movt    lr, #:upper16:0x1f08666
-    movw    lr, #:lower16:0x2042ffb2
-    movt    lr, #:upper16:0x2042ffb2
-    ldrb.w  r3, [r1, #42]               /* wide[42] */
-    orr     r3, r12, r3, lsl #16
-    movw    lr, #:lower16:0x6343eb1a
-    movt    lr, #:upper16:0x6343eb1a
-    movw    lr, #:lower16:0xfac687d
-    movt    lr, #:upper16:0xfac687d
-    ldrb.w  r12, [r1, #43]              /* wide[43] */
-    orr     r12, r3, r12, lsl #24
-    movw    lr, #:lower16:0xb1a1f58d
-    movt    lr, #:upper16:0xb1a1f58d
-    movw    lr, #:lower16:0xffd6343e
-    movt    lr, #:upper16:0xffd6343e
-    ldrb.w  r3, [r1, #44]               /* wide[44] */
-    orr     r4, r3, r4, lsl #8
     str.n   r0, [sp, #4]                /* spill */
     str.n   r1, [sp, #8]                /* spill */
+    ldrb.w  r12, [r1, #41]              /* wide[41] */
+    orr     r12, r3, r12, lsl #8
+    ldrb.w  r3, [r1, #42]               /* wide[42] */
+    orr     r3, r12, r3, lsl #16
+    ldrb.w  r12, [r1, #43]              /* wide[43] */
+    orr     r12, r3, r12, lsl #24
+    ldrb.w  r3, [r1, #44]               /* wide[44] */
+    orr     r4, r3, r4, lsl #8
     ldrb.w  r3, [r1, #46]               /* wide[46] */
     orr     r3, r4, r3, lsl #16
     ldrb.w  r4, [r1, #47]               /* wide[47] */
@@ -9856,7 +9834,7 @@ ls_fourq_scalar_reduce:
  * in      a (r1): 32 B, a number < 2^256, at any address
  * in      b (r2): 32 B, a number < 2^256, at any address
  * in      c (r3): 32 B, a number < 2^256, at any address
- * cost    1623 cycles (modelled), 152 B stack, 32 B flash
+ * cost    1605 cycles (modelled), 152 B stack, 32 B flash
  */
     .section .text.ls_fourq_scalar_muladd, "ax", %progbits
     .balign 4
@@ -9951,7 +9929,7 @@ ls_fourq_scalar_is_reduced:
     movw    r2, #:lower16:0xc7768ce7
     movt    r2, #:upper16:0xc7768ce7
 
-    /* return x.wrapping_minus(order, len(x))[1] & 1 */
+    /* return (x.wrapping_minus(bound, len(x))[1] & 1).reveal() */
     subs.w  r2, r12, r2
     movw    r8, #:lower16:0x2fb2540e
     movt    r8, #:upper16:0x2fb2540e
@@ -9982,7 +9960,7 @@ ls_fourq_scalar_is_reduced:
 /* ls_fourq_scalar_negate: r = −a modulo the order
  * out     r (r0): 32 B, a number < 2^256, at any address; may be a
  * in      a (r1): 32 B, a number < 2^256, at any address
- * cost    2216 cycles (modelled), 224 B stack, 64 B flash
+ * cost    2198 cycles (modelled), 224 B stack, 64 B flash
  */
     .section .text.ls_fourq_scalar_negate, "ax", %progbits
     .balign 4
@@ -9997,7 +9975,7 @@ ls_fourq_scalar_negate:
     addw    r12, sp, #0                 /* t1 */
 .Lfourq_scalar_negate_1:                /* 64 passes */
 
-    /* with b.loop(size) as loop: */
+    /* with b.loop(source.shape.size) as loop: */
     subs.w  r2, r2, #0x1
     ldrb.w  r4, [r3, #0]                /* fourq_const_negate.i[0] */
     strb.w  r4, [r12, #0]               /* t1.i[0] */
@@ -10016,7 +9994,7 @@ ls_fourq_scalar_negate:
 /* ls_fourq_scalar_over_56: r = a/56 modulo the order
  * out     r (r0): 32 B, a number < 2^256, at any address; may be a
  * in      a (r1): 32 B, a number < 2^256, at any address
- * cost    2216 cycles (modelled), 224 B stack, 64 B flash
+ * cost    2198 cycles (modelled), 224 B stack, 64 B flash
  */
     .section .text.ls_fourq_scalar_over_56, "ax", %progbits
     .balign 4
@@ -10031,7 +10009,7 @@ ls_fourq_scalar_over_56:
     addw    r12, sp, #0                 /* t1 */
 .Lfourq_scalar_over_56_1:               /* 64 passes */
 
-    /* with b.loop(size) as loop: */
+    /* with b.loop(source.shape.size) as loop: */
     subs.w  r2, r2, #0x1
     ldrb.w  r4, [r3, #0]                /* fourq_const_over_56.i[0] */
     strb.w  r4, [r12, #0]               /* t1.i[0] */
@@ -10277,50 +10255,6 @@ ls_fourq_factor:
     ubfx    r0, r0, #0, #1
     bx      lr
     .size   ls_fourq_factor, . - ls_fourq_factor
-
-/* ls_fourq_is_zero: tests a
- * in      a (r0): 32 B, 2 numbers < 2^127 + 2^125
- * returns 1 if a is zero, and otherwise 0
- * cost    93 cycles (modelled), 48 B stack, 104 B flash
- */
-    .section .text.ls_fourq_is_zero, "ax", %progbits
-    .balign 4
-    .global ls_fourq_is_zero
-    .type   ls_fourq_is_zero, %function
-ls_fourq_is_zero:
-    push.w  {r4, r5, r6, lr}
-    subw    sp, sp, #32
-    str.n   r0, [sp, #0]                /* spill */
-
-    /* return load(b, a)[0].is_zero().reveal() */
-    add.n   r0, sp, #0                  /* t1 */
-    ldr.n   r1, [sp, #0]                /* reload */
-    mov.n   r6, r1
-    bl      ls_fp_canonical
-    addw    r0, sp, #16                 /* t2 */
-    addw    r1, r6, #16                 /* a + 16 */
-    bl      ls_fp_canonical
-    ldr.n   r2, [sp, #0]                /* t1[0] */
-    ldr.n   r3, [sp, #16]               /* t2[0] */
-    ldr.w   r12, [sp, #4]               /* t1[1] */
-    ldr.n   r6, [sp, #20]               /* t2[1] */
-    ldr.n   r0, [sp, #8]                /* t1[2] */
-    ldr.w   r1, [sp, #24]               /* t2[2] */
-    orr     r3, r2, r3
-    orr     r6, r12, r6
-    orr     r1, r0, r1
-    ldr.w   r2, [sp, #12]               /* t1[3] */
-    ldr.w   r12, [sp, #28]              /* t2[3] */
-    orr     r12, r2, r12
-    orr     r2, r3, r6
-    orr     r2, r2, r1
-    orr     r1, r2, r12
-    subs.w  r1, r1, #0x1
-    sbc     r1, r1, r1
-    ubfx    r0, r1, #0, #1
-    addw    sp, sp, #32
-    pop.w   {r4, r5, r6, pc}
-    .size   ls_fourq_is_zero, . - ls_fourq_is_zero
 
 /* ls_fourq_scale: R = the four coordinates of P, each times rho
  * out     r (r0): 128 B, 8 numbers < 2^127 + 2^125 or < 2^127; may be p
@@ -11587,7 +11521,7 @@ ls_fourq_share_sub:
     sbcs.w  r10, r10, r11
     sbcs.w  r12, r12, r1
 
-    /* less, borrow = rest.assume(Lemma.BARRETT, 2 * ORDER - 1).wrapping_minus(ORDER, limbs) */
+    /* r.store(barrett.below(rest.assume(Lemma.BARRETT, 2 * ORDER - 1), ORDER)) */
     subs.w  r1, r2, r4
     sbcs.w  r2, r7, r8
     movw    lr, #:lower16:0xfe0f7999
@@ -11607,8 +11541,6 @@ ls_fourq_share_sub:
     sbcs.w  r10, r10, r6
     sbcs.w  r12, r12, r5
     sbc     r5, r12, r12
-
-    /* result = (Sum.of(less) + Sum.of(borrow.repeated(limbs) & ORDER)).modulo(limbs) */
     and     r4, r5, r4
     and     r8, r5, r8
     and     lr, r5, lr
@@ -11646,8 +11578,6 @@ ls_fourq_share_sub:
     strb.w  r8, [r1, #24]               /* r[24] */
     adc     r11, r6, r11
     strb.w  r11, [r1, #28]              /* r[28] */
-
-    /* r.store(result.assume(Lemma.CANONICAL, ORDER - 1)) */
     lsr.w   r6, r5, #8
     strb.w  r6, [r1, #1]                /* r[1] */
     lsr.w   r6, r5, #16
@@ -11703,7 +11633,7 @@ ls_fourq_share_sub:
  * in      parts (r1): 32 B, 4 numbers < 2^64
  * in      r (r2): 8 B, 4 numbers < 2^16, at any address
  * method  schoolbook multiplication
- * cost    248 cycles (modelled), 28 B stack, 196 B flash
+ * cost    247 cycles (modelled), 28 B stack, 192 B flash
  */
     .section .text.ls_fourq_mask_parts, "ax", %progbits
     .balign 4
@@ -11714,7 +11644,6 @@ ls_fourq_mask_parts:
     mov.w   r3, #0x4
     movw    r12, #:lower16:ls_fourq_const_positive_basis
     movt    r12, #:upper16:ls_fourq_const_positive_basis
-    mov.w   r4, #0x0
 .Lfourq_mask_parts_1:                   /* 4 passes */
     mov.w   r5, #0x0
 
@@ -11881,6 +11810,59 @@ ls_fourq_join_parts:
     addw    sp, sp, #12
     pop.w   {r4, r5, r6, r7, r8, r9, r10, r11, pc}
     .size   ls_fourq_join_parts, . - ls_fourq_join_parts
+
+/* ls_fourq_part_is_reduced: compares a with p
+ * in      a (r0): 16 B, a number < 2^128, at any address
+ * returns 1 if a is below it, and otherwise 0
+ * cost    52 cycles (modelled), 8 B stack, 136 B flash
+ */
+    .section .text.ls_fourq_part_is_reduced, "ax", %progbits
+    .balign 4
+    .global ls_fourq_part_is_reduced
+    .type   ls_fourq_part_is_reduced, %function
+ls_fourq_part_is_reduced:
+    push.w  {r4, lr}
+    ldrb.n  r1, [r0, #0]                /* a[0] */
+    ldrb.n  r2, [r0, #1]                /* a[1] */
+    ldrb.w  r3, [r0, #2]                /* a[2] */
+    ldrb.w  r12, [r0, #3]               /* a[3] */
+    ldrb.w  r4, [r0, #13]               /* a[13] */
+
+    /* x = a.load() */
+    orr     r2, r1, r2, lsl #8
+    orr     r3, r2, r3, lsl #16
+    orr     r12, r3, r12, lsl #24
+    ldrb.n  r1, [r0, #4]                /* a[4] */
+    ldrb.n  r2, [r0, #5]                /* a[5] */
+    ldrb.w  r3, [r0, #6]                /* a[6] */
+    orr     r2, r1, r2, lsl #8
+    orr     r3, r2, r3, lsl #16
+    ldrb.n  r1, [r0, #7]                /* a[7] */
+    ldrb.n  r2, [r0, #8]                /* a[8] */
+    orr     r1, r3, r1, lsl #24
+    ldrb.w  r3, [r0, #9]                /* a[9] */
+    orr     r3, r2, r3, lsl #8
+    ldrb.w  r2, [r0, #10]               /* a[10] */
+    orr     r2, r3, r2, lsl #16
+    ldrb.w  r3, [r0, #11]               /* a[11] */
+    orr     r3, r2, r3, lsl #24
+    ldrb.w  r2, [r0, #12]               /* a[12] */
+    orr     r4, r2, r4, lsl #8
+    ldrb.w  r2, [r0, #14]               /* a[14] */
+    orr     r2, r4, r2, lsl #16
+    ldrb.w  r4, [r0, #15]               /* a[15] */
+    orr     r0, r2, r4, lsl #24
+
+    /* return (x.wrapping_minus(bound, len(x))[1] & 1).reveal() */
+    subs.w  r2, r12, #0xffffffff
+    sbcs    r2, r1, #0xffffffff
+    sbcs    r1, r3, #0xffffffff
+    mvn     r4, #0x80000000
+    sbcs.w  r4, r0, r4
+    sbc     r0, r4, r4
+    ubfx    r0, r0, #0, #1
+    pop.w   {r4, pc}
+    .size   ls_fourq_part_is_reduced, . - ls_fourq_part_is_reduced
 
 /* ls_fp25519_add: r = a + b modulo 2^255-19
  * out     r (r0): 32 B, a number < 2^255 + 2^253; may be a or b
@@ -12060,7 +12042,7 @@ ls_fp25519_canonical:
  * in      b (r2): 32 B, a number < 2^255 + 2^253
  * private it saves no registers: only kernels call it, and they know which it uses
  * method  schoolbook multiplication, pseudo-mersenne reduction
- * cost    163 cycles (modelled), 44 B stack, 556 B flash
+ * cost    162 cycles (modelled), 44 B stack, 556 B flash
  */
     .section .text.ls_fp25519_mul, "ax", %progbits
     .balign 4
@@ -12073,9 +12055,8 @@ ls_fp25519_mul:
     ldr.w   r3, [r1, #0]                /* a[0] */
     ldr.w   r12, [r1, #4]               /* a[1] */
     ldr.n   r4, [r1, #8]                /* a[2] */
-    ldr.n   r5, [r1, #12]               /* a[3] */
     ldr.n   r6, [r2, #0]                /* b[0] */
-    ldr.n   r7, [r2, #4]                /* b[1] */
+    ldr.w   r7, [r2, #4]                /* b[1] */
     ldr.w   r8, [r2, #8]                /* b[2] */
     ldr.w   r9, [r2, #12]               /* b[3] */
 
@@ -12387,7 +12368,7 @@ ls_fp25519_sqr:
  * in      n (r2): public, from 1 to 255
  * private it saves no registers: only kernels call it, and they know which it uses
  * method  SBD squaring, pseudo-mersenne reduction
- * cost    33 + 115·n cycles (modelled), 60 B stack, 512 B flash
+ * cost    28 + 115·n cycles (modelled), 60 B stack, 492 B flash
  */
     .section .text.ls_fp25519_sqr_n, "ax", %progbits
     .balign 4
@@ -12395,11 +12376,6 @@ ls_fp25519_sqr:
 ls_fp25519_sqr_n:
     push.w  {r12, lr}
     subw    sp, sp, #52
-    mov.w   r10, #0x0
-    mov.w   r11, #0x2
-    mov.w   r11, #0x4c
-    mov.w   r11, #0x13
-    mov.w   r11, #0x26
     str.n   r0, [sp, #0]                /* spill */
     ldr.n   r3, [r1, #0]                /* a[0] */
     ldr.w   r12, [r1, #4]               /* a[1] */
@@ -12670,7 +12646,7 @@ ls_fp25519_select:
  * out     r (r0): 32 B, a number < 2^255 + 2^253; may be a
  * in      a (r1): 32 B, a number < 2^255 + 2^253
  * private it saves no registers: only kernels call it, and they know which it uses
- * cost    31167 cycles (modelled), 172 B stack, 284 B flash
+ * cost    31101 cycles (modelled), 172 B stack, 284 B flash
  */
     .section .text.ls_fp25519_root_power, "ax", %progbits
     .balign 4
@@ -12776,7 +12752,7 @@ ls_fp25519_root_power:
 /* ls_fp25519_inv: r = 1/a modulo 2^255-19, or 0 if a is 0
  * out     r (r0): 32 B, a number < 2^255 + 2^253; may be a
  * in      a (r1): 32 B, a number < 2^255 + 2^253
- * cost    31944 cycles (modelled), 252 B stack, 72 B flash
+ * cost    31871 cycles (modelled), 252 B stack, 72 B flash
  */
     .section .text.ls_fp25519_inv, "ax", %progbits
     .balign 4
@@ -12814,7 +12790,7 @@ ls_fp25519_inv:
  * out     r (r0): 64 B, 2 numbers < 2^255 + 2^253; may be p
  * in      p (r1): 64 B, 2 numbers < 2^255 + 2^253
  * private it saves no registers: only kernels call it, and they know which it uses
- * cost    860 cycles (modelled), 200 B stack, 116 B flash
+ * cost    858 cycles (modelled), 200 B stack, 116 B flash
  */
     .section .text.ls_x25519_double, "ax", %progbits
     .balign 4
@@ -12875,7 +12851,7 @@ ls_x25519_double:
  * in      x (r1): 32 B, a number < 2^255 + 2^253
  * in      inverse (r2): 32 B, a number < 2^255 + 2^253
  * returns 1 if it is 0, and otherwise 0
- * cost    385 cycles (modelled), 116 B stack, 152 B flash
+ * cost    384 cycles (modelled), 116 B stack, 152 B flash
  */
     .section .text.ls_x25519_encode, "ax", %progbits
     .balign 4
@@ -12939,7 +12915,7 @@ ls_x25519_encode:
 /* ls_x25519_start: the ladder after the scalar's top bit, from the low 255 bits of u
  * out     r (r0): 164 B, 6 numbers < 2^255 + 2^253 or ≤ 1
  * in      u (r1): 32 B, a number < 2^256, at any address
- * cost    1062 cycles (modelled), 272 B stack, 200 B flash
+ * cost    1060 cycles (modelled), 272 B stack, 200 B flash
  */
     .section .text.ls_x25519_start, "ax", %progbits
     .balign 4
@@ -13042,7 +13018,7 @@ ls_x25519_step:
     ldr.w   r8, [r1, #8]                /* ladder.p.x[2] */
     ldr.w   r9, [r1, #40]               /* ladder.p.z[2] */
 
-    /* (changed := b.scratch(bit_shape(b.traits))).store(bit ^ ladder[BIT].load()) */
+    /* changed = stored_bit(b, bit ^ ladder[BIT].load()) */
     eor     r3, r2, r3
     str.w   r2, [r0, #128]              /* r.bit[0] */
     str.w   r3, [sp, #0]                /* t1[0] */
@@ -14686,7 +14662,7 @@ ls_x25519_step:
 /* ls_x25519_finish: R = the multiple of U after three more bits that are 0
  * out     r (r0): 64 B, 2 numbers < 2^255 + 2^253; may be ladder
  * in      ladder (r1): 164 B, 6 numbers < 2^255 + 2^253 or ≤ 1
- * cost    2763 cycles (modelled), 248 B stack, 84 B flash
+ * cost    2757 cycles (modelled), 248 B stack, 84 B flash
  */
     .section .text.ls_x25519_finish, "ax", %progbits
     .balign 4
@@ -15995,7 +15971,7 @@ ls_ed25519_double:
  * out     r (r0): 160 B, 5 numbers < 2^255 + 2^253; may be p
  * in      p (r1): 160 B, 5 numbers < 2^255 + 2^253
  * in      q (r2): 128 B, 4 numbers < 2^255 + 2^253 or < 2^255 − 18
- * cost    1743 cycles (modelled), 220 B stack, 232 B flash
+ * cost    1735 cycles (modelled), 220 B stack, 232 B flash
  */
     .section .text.ls_ed25519_add, "ax", %progbits
     .balign 4
@@ -17409,7 +17385,7 @@ ls_ed25519_add_affine:
 /* ls_ed25519_cache: R = P, ready to be added
  * out     r (r0): 128 B, 4 numbers < 2^255 + 2^253 or < 2^255 − 18
  * in      p (r1): 160 B, 5 numbers < 2^255 + 2^253
- * cost    594 cycles (modelled), 124 B stack, 120 B flash
+ * cost    592 cycles (modelled), 124 B stack, 120 B flash
  */
     .section .text.ls_ed25519_cache, "ax", %progbits
     .balign 4
@@ -17518,7 +17494,7 @@ ls_ed25519_neutral:
  * out     r (r0): 160 B, 5 numbers < 2^255 + 2^253
  * in      encoded (r1): 32 B, a number < 2^256, at any address
  * returns 1 if the bytes are not the encoding of a point, and otherwise 0
- * cost    33438 cycles (modelled), 388 B stack, 720 B flash
+ * cost    33366 cycles (modelled), 388 B stack, 720 B flash
  */
     .section .text.ls_ed25519_decode_negated, "ax", %progbits
     .balign 4
@@ -17632,7 +17608,7 @@ ls_ed25519_decode_negated:
     addw    r2, sp, #144                /* t9 */
     bl      ls_fp25519_mul
 
-    /* wrong_sign = _is_zero(found + u) */
+    /* wrong_sign = is_zero(found + u) */
     add.n   r0, sp, #144                /* t11 */
     add.n   r1, sp, #48                 /* t10 */
     addw    r2, sp, #80                 /* t3 */
@@ -17656,7 +17632,7 @@ ls_ed25519_decode_negated:
     orr     r0, r2, r0
     orr     r1, r0, r1
 
-    /* no_root = (_is_zero(found - u) | wrong_sign) ^ 1 */
+    /* no_root = (is_zero(found - u) | wrong_sign) ^ 1 */
     add.n   r0, sp, #48                 /* t13 */
     add.n   r2, sp, #80                 /* t3 */
     ldr.w   r4, [sp, #168]              /* t12[6] */
@@ -17744,7 +17720,7 @@ ls_ed25519_decode_negated:
     ubfx    r12, r12, #0, #1
     and     r12, r12, r2, lsr #31
 
-    /* has_the_sign = _stored(root.load(slice(1)).low(1) ^ sign ^ 1, b) */
+    /* has_the_sign = stored_bit(b, root.load(slice(1)).low(1) ^ sign ^ 1) */
     ubfx    r3, r3, #0, #1
     eor     r3, r3, r2, lsr #31
     eor     r2, r3, #0x1
@@ -17796,7 +17772,7 @@ ls_ed25519_decode_negated:
  * out     encoded (r0): 32 B, a number < 2^256, at any address
  * in      p (r1): 160 B, 5 numbers < 2^255 + 2^253
  * in      inverse (r2): 32 B, a number < 2^255 + 2^253
- * cost    598 cycles (modelled), 124 B stack, 136 B flash
+ * cost    596 cycles (modelled), 124 B stack, 136 B flash
  */
     .section .text.ls_ed25519_encode, "ax", %progbits
     .balign 4
@@ -18928,7 +18904,7 @@ ls_ed25519_base_multiple:
  * in      wide (r1): 64 B, a number < 2^512, at any address
  * lemma   barrett: a quotient that is short by at most one leaves less than twice the modulus
  * lemma   canonical: for x < 2p, taking p away if x ≥ p leaves less than p
- * cost    835 cycles (modelled), 48 B stack, 852 B flash
+ * cost    824 cycles (modelled), 48 B stack, 804 B flash
  */
     .section .text.ls_ed25519_scalar_reduce, "ax", %progbits
     .balign 4
@@ -18953,25 +18929,14 @@ ls_ed25519_scalar_reduce:
     ldrb.w  r2, [r1, #39]               /* wide[39] */
     ldrb.w  r3, [r1, #40]               /* wide[40] */
     orr     r2, r12, r2, lsl #24
-    mov.w   r10, #0xffffffff
-    mov.w   r11, #0xf
-    movw    lr, #:lower16:0xa30a2c13
-    movt    lr, #:upper16:0xa30a2c13
+    str.n   r0, [sp, #4]                /* spill */
+    str.n   r1, [sp, #8]                /* spill */
     ldrb.w  r12, [r1, #41]              /* wide[41] */
     orr     r12, r3, r12, lsl #8
-    str.w   r0, [sp, #4]                /* spill */
-    movw    r0, #:lower16:0xa7ed9ce5
-    movt    r0, #:upper16:0xa7ed9ce5
     ldrb.w  r3, [r1, #42]               /* wide[42] */
     orr     r3, r12, r3, lsl #16
-    movw    r0, #:lower16:0x5d086329
-    movt    r0, #:upper16:0x5d086329
-    movw    r0, #:lower16:0xeb210621
-    movt    r0, #:upper16:0xeb210621
     ldrb.w  r12, [r1, #43]              /* wide[43] */
     orr     r12, r3, r12, lsl #24
-    mvn     r0, #0x10000000
-    str.w   r1, [sp, #8]                /* spill */
     ldrb.w  r3, [r1, #44]               /* wide[44] */
     orr     r4, r3, r4, lsl #8
     ldrb.w  r3, [r1, #46]               /* wide[46] */
@@ -19174,7 +19139,7 @@ ls_ed25519_scalar_reduce:
  * in      a (r1): 32 B, a number < 2^256, at any address
  * in      b (r2): 32 B, a number < 2^256, at any address
  * in      c (r3): 32 B, a number < 2^256, at any address
- * cost    1562 cycles (modelled), 152 B stack, 32 B flash
+ * cost    1550 cycles (modelled), 152 B stack, 32 B flash
  */
     .section .text.ls_ed25519_scalar_muladd, "ax", %progbits
     .balign 4
@@ -19269,7 +19234,7 @@ ls_ed25519_scalar_is_reduced:
     movw    r2, #:lower16:0x5cf5d3ed
     movt    r2, #:upper16:0x5cf5d3ed
 
-    /* return x.wrapping_minus(order, len(x))[1] & 1 */
+    /* return (x.wrapping_minus(bound, len(x))[1] & 1).reveal() */
     subs.w  r2, r12, r2
     movw    r8, #:lower16:0x5812631a
     movt    r8, #:upper16:0x5812631a
@@ -19384,7 +19349,7 @@ ls_x25519_load:
  * out     r (r0): 64 B, 2 numbers < 2^255 + 2^253; may be p
  * in      p (r1): 64 B, 2 numbers < 2^255 + 2^253
  * returns 1 if its z is 0, and otherwise 0
- * cost    2706 cycles (modelled), 272 B stack, 124 B flash
+ * cost    2700 cycles (modelled), 272 B stack, 124 B flash
  */
     .section .text.ls_x25519_clear_cofactor, "ax", %progbits
     .balign 4
@@ -19442,7 +19407,7 @@ ls_x25519_clear_cofactor:
  * in      p (r0): 64 B, 2 numbers < 2^255 + 2^253
  * in      q (r1): 64 B, 2 numbers < 2^255 + 2^253
  * returns 1 if they differ, and otherwise 0
- * cost    501 cycles (modelled), 156 B stack, 136 B flash
+ * cost    499 cycles (modelled), 156 B stack, 136 B flash
  */
     .section .text.ls_x25519_differ, "ax", %progbits
     .balign 4
@@ -19530,7 +19495,7 @@ ls_x25519_eighth:
     bne.w   .Lx25519_eighth_1
     ldrb.w  r3, [r5, #31]               /* sk.31[0] */
 
-    /* last[31].store((first[31].load() >> 3).low(3) | 8) */
+    /* made[31].store((given[31].load() >> 3).low(3) | 8) */
     ubfx    r3, r3, #3, #3
     orr     r3, r3, #0x8
     strb.w  r3, [r4, #31]               /* r.31[0] */
@@ -19542,7 +19507,7 @@ ls_x25519_eighth:
  * in      u (r1): 64 B, 2 numbers < 2^255 + 2^253
  * in      drawn (r2): 32 B, a number < 2^256
  * returns 1 if what was drawn is 0 modulo p, and otherwise 0
- * cost    491 cycles (modelled), 116 B stack, 276 B flash
+ * cost    489 cycles (modelled), 116 B stack, 276 B flash
  */
     .section .text.ls_x25519_begin, "ax", %progbits
     .balign 4
@@ -19662,7 +19627,7 @@ ls_x25519_swap_bits:
     mov.w   r12, #0x0
 .Lx25519_swap_bits_1:                   /* 8 passes */
 
-    /* with b.loop(len(limbs.cells)) as loop: */
+    /* with b.loop(256 // b.bits) as loop: */
     subs.w  r3, r3, #0x1
     ldrb.n  r7, [r1, #0]                /* k.i[0] */
     ldrb.n  r6, [r1, #1]                /* k.i[1] */
@@ -19717,7 +19682,7 @@ ls_x25519_prepare_swap:
     movt    r4, #:upper16:ls_x25519_const_powers
     mla     r4, r3, r12, r4
 
-    /* byte = Ref(b, swaps[4].address, OCTETS).at(index >> 3, 1).load() */
+    /* byte = swaps[4].chunks(1).at(index >> 3, 1).load() */
     lsr.w   r3, r2, #3
     addw    r2, r1, #16                 /* swaps + 16 */
     nop                                 /* no forwarding */
@@ -19728,7 +19693,7 @@ ls_x25519_prepare_swap:
     ldr.n   r2, [r1, #0]                /* swaps.drawn.0[0] */
     ldr.n   r4, [r1, #4]                /* swaps.drawn.1[0] */
 
-    /* bits = (Sum.product(byte, power, [(0, 0, "")]).total() >> 7)[:1] */
+    /* bits = (Sum.product(byte, power).total() >> 7)[:1] */
     mul     r12, r3, r12
 
     /* factors = [x.low(FACTOR_BITS) for x in drawn] */
@@ -21897,7 +21862,7 @@ ls_x25519_advance:
  * out     r (r0): 32 B, a number < 2^255 + 2^253; may be x
  * in      x (r1): 32 B, a number < 2^255 + 2^253
  * in      z (r2): 32 B, a number < 2^255 + 2^253
- * cost    190 cycles (modelled), 84 B stack, 20 B flash
+ * cost    189 cycles (modelled), 84 B stack, 20 B flash
  */
     .section .text.ls_x25519_rescale, "ax", %progbits
     .balign 4
@@ -21916,7 +21881,7 @@ ls_x25519_rescale:
 /* ls_x25519_is_astray: checks a ladder
  * in      ladder (r0): 192 B, 6 numbers < 2^255 + 2^253
  * returns 1 if Q is not P ± U, and otherwise 0
- * cost    2893 cycles (modelled), 256 B stack, 412 B flash
+ * cost    2883 cycles (modelled), 256 B stack, 412 B flash
  */
     .section .text.ls_x25519_is_astray, "ax", %progbits
     .balign 4
@@ -22087,7 +22052,7 @@ ls_x25519_is_astray:
  * out     r (r0): 96 B, 3 numbers < 2^255 + 2^253
  * in      encoded (r1): 32 B, a number < 2^256, at any address
  * returns 1 if there is none: x is on the twist, and otherwise 0
- * cost    33212 cycles (modelled), 316 B stack, 388 B flash
+ * cost    33142 cycles (modelled), 316 B stack, 388 B flash
  */
     .section .text.ls_x25519_lift, "ax", %progbits
     .balign 4
@@ -22155,25 +22120,25 @@ ls_x25519_lift:
     addw    r2, sp, #8                  /* t9 */
     bl      ls_fp25519_mul
 
-    /* (wrong_sign := b.scratch(bit_shape(b.traits))).store(is_zero(y.square() + cubic)) */
-    add.n   r0, sp, #72                 /* t13 */
+    /* wrong_sign = stored_bit(b, is_zero(y.square() + cubic)) */
+    add.n   r0, sp, #72                 /* t12 */
     add.n   r1, sp, #40                 /* t11 */
     bl      ls_fp25519_sqr
-    add.n   r0, sp, #72                 /* t14 */
-    add.n   r1, sp, #72                 /* t13 */
+    add.n   r0, sp, #72                 /* t13 */
+    add.n   r1, sp, #72                 /* t12 */
     addw    r2, sp, #8                  /* t9 */
     bl      ls_fp25519_add
 
     /* return x.field.call(f"{STEM}_canonical", element_shape(x.field.b.traits, P - 1), x.in_memory()) */
-    add.n   r0, sp, #72                 /* t15 */
-    add.n   r1, sp, #72                 /* t14 */
+    add.n   r0, sp, #72                 /* t14 */
+    add.n   r1, sp, #72                 /* t13 */
     bl      ls_fp25519_canonical
-    ldr.w   r12, [sp, #72]              /* t15[0] */
-    ldr.n   r4, [sp, #76]               /* t15[1] */
-    ldr.n   r3, [sp, #80]               /* t15[2] */
-    ldr.n   r2, [sp, #84]               /* t15[3] */
-    ldr.n   r0, [sp, #88]               /* t15[4] */
-    ldr.w   r1, [sp, #92]               /* t15[5] */
+    ldr.w   r12, [sp, #72]              /* t14[0] */
+    ldr.n   r4, [sp, #76]               /* t14[1] */
+    ldr.n   r3, [sp, #80]               /* t14[2] */
+    ldr.n   r2, [sp, #84]               /* t14[3] */
+    ldr.n   r0, [sp, #88]               /* t14[4] */
+    ldr.w   r1, [sp, #92]               /* t14[5] */
 
     /* return canonical(x).load().is_zero() */
     orr     r4, r12, r4
@@ -22186,21 +22151,21 @@ ls_x25519_lift:
     addw    r0, sp, #72                 /* t16 */
     movw    r2, #:lower16:ls_ed25519_const_i
     movt    r2, #:upper16:ls_ed25519_const_i
-    ldr.w   r12, [sp, #96]              /* t15[6] */
-    ldr.w   r4, [sp, #100]              /* t15[7] */
+    ldr.w   r12, [sp, #96]              /* t14[6] */
+    ldr.w   r4, [sp, #100]              /* t14[7] */
     orr     r12, r1, r12
     orr     r4, r12, r4
     subs.w  r12, r4, #0x1
     sbc     r12, r12, r12
     ubfx    r12, r12, #0, #1
-    str.w   r12, [sp, #4]               /* t12[0] */
+    str.w   r12, [sp, #4]               /* t15[0] */
     addw    r1, sp, #40                 /* t11 */
     bl      ls_fp25519_mul
 
     /* return f.load(f.call(f"{STEM}_select", f.shape, x.in_memory(), y.in_memory(), bit)) */
     add.n   r1, sp, #40                 /* t11 */
     add.n   r2, sp, #72                 /* t16 */
-    add.n   r3, sp, #4                  /* t12 */
+    add.n   r3, sp, #4                  /* t15 */
     ldr.n   r0, [sp, #0]                /* reload */
     addw    r0, r0, #64                 /* r + 64 */
     bl      ls_fp25519_select
@@ -22349,7 +22314,7 @@ ls_x25519_load_point:
 /* ls_x25519_is_off_curve: checks a point
  * in      p (r0): 96 B, 3 numbers < 2^255 + 2^253
  * returns 1 if it is not on the curve, or its z is 0, and otherwise 0
- * cost    1443 cycles (modelled), 160 B stack, 324 B flash
+ * cost    1440 cycles (modelled), 160 B stack, 324 B flash
  */
     .section .text.ls_x25519_is_off_curve, "ax", %progbits
     .balign 4
@@ -22483,7 +22448,7 @@ ls_x25519_is_off_curve:
  * in      p (r1): 96 B, 3 numbers < 2^255 + 2^253
  * in      q (r2): 96 B, 3 numbers < 2^255 + 2^253
  * returns 1 if R's z is 0, as it then is, and otherwise 0
- * cost    3862 cycles (modelled), 360 B stack, 480 B flash
+ * cost    3846 cycles (modelled), 360 B stack, 480 B flash
  */
     .section .text.ls_x25519_add, "ax", %progbits
     .balign 4
@@ -22682,7 +22647,7 @@ ls_x25519_add:
  * out     r (r0): 96 B, 3 numbers < 2^255 + 2^253; may be u
  * in      u (r1): 96 B, 3 numbers < 2^255 + 2^253
  * in      pair (r2): 128 B, 4 numbers < 2^255 + 2^253
- * cost    3163 cycles (modelled), 264 B stack, 420 B flash
+ * cost    3150 cycles (modelled), 264 B stack, 420 B flash
  */
     .section .text.ls_x25519_recover, "ax", %progbits
     .balign 4
@@ -23227,7 +23192,7 @@ ls_x25519_negated_ratio:
  * in      x (r1): 32 B, a number < 2^256, at any address
  * in      divisor (r2): 8 B, a number < 2^64, at any address
  * in      factor (r3): 8 B, a number < 2^64, at any address
- * cost    11135 cycles (modelled), 376 B stack, 468 B flash
+ * cost    11122 cycles (modelled), 376 B stack, 468 B flash
  */
     .section .text.ls_x25519_reblind, "ax", %progbits
     .balign 4
@@ -23314,7 +23279,7 @@ ls_x25519_reblind:
     ldr.n   r3, [sp, #4]                /* reload */
     bl      ls_scalar_product
 
-    /* b.call("x25519_hensel_divide", divided, Ref(b, whole.address, BYTES), divisor) */
+    /* b.call("x25519_hensel_divide", divided, whole.view(BYTES), divisor) */
     add.n   r0, sp, #80                 /* t1 */
     add.n   r1, sp, #120                /* t5 */
     ldr.w   r2, [sp, #12]               /* reload */
@@ -23454,6 +23419,38 @@ ls_burn:
     addw    sp, sp, #384
     bx      lr
     .size   ls_burn, . - ls_burn
+
+/* ls_x25519_burn: zeroes the stack where kernels leave secrets, the scratch registers and the flags
+ * cost    156 cycles (modelled), 256 B stack, 66 B flash
+ */
+    .section .text.ls_x25519_burn, "ax", %progbits
+    .balign 4
+    .global ls_x25519_burn
+    .type   ls_x25519_burn, %function
+ls_x25519_burn:
+    subw    sp, sp, #256
+    mov.w   r0, #0x10
+    addw    r1, sp, #0                  /* t1 */
+    mov.w   r2, #0x0
+.Lx25519_burn_1:                        /* 16 passes */
+    str.n   r2, [r1, #0]                /* t1.i[0] */
+    str.n   r2, [r1, #4]                /* t1.i[1] */
+    str.n   r2, [r1, #8]                /* t1.i[2] */
+    str.n   r2, [r1, #12]               /* t1.i[3] */
+
+    /* with b.loop(passes) as loop: */
+    subs.w  r0, r0, #0x1
+    addw    r1, r1, #16
+    bne.w   .Lx25519_burn_1
+    mov.w   r0, #0x0                    /* scrub */
+    mov.w   r1, #0x0                    /* scrub */
+    mov.w   r2, #0x0                    /* scrub */
+    mov.w   r3, #0x0                    /* scrub */
+    mov.w   r12, #0x0                   /* scrub */
+    adds.w  r0, r0, #0x0                /* scrub */
+    addw    sp, sp, #256
+    bx      lr
+    .size   ls_x25519_burn, . - ls_x25519_burn
 
     .section .rodata.ls_fourq_const_2d, "a", %progbits
     .balign 4

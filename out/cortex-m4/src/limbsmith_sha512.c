@@ -79,11 +79,12 @@ ls_status ls_sha512_final(ls_sha512_state *state, uint8_t digest[64])
 ls_status ls_sha512_of_two(uint8_t digest[64], const uint8_t *head, size_t head_length,
                            const uint8_t *data, size_t length)
 {
+    uint8_t *const volatile out = digest; /* or a skipped move could send it to a caller's buffer */
     ls_sha512_state state;
 
     if (ls_sha512_init(&state) || ls_sha512_update(&state, head, head_length) ||
-        ls_sha512_update(&state, data, length) || ls_sha512_final(&state, digest))
-        return LS_FINISH(ls_erase(LS_FAULT, digest, 64), state);
+        ls_sha512_update(&state, data, length) || ls_sha512_final(&state, out))
+        return LS_FINISH(ls_erase(LS_FAULT, out, 64), state);
 #ifdef LS_OWN_SHA512
     return LS_FINISH(LS_OK, state);
 #else

@@ -45,32 +45,7 @@ ls_status ls_ed25519_judge(uint8_t challenge[64], const uint8_t sig[64], const u
     return ls_same32(challenge, sig) ? LS_OK : LS_BAD_SIGNATURE;
 }
 
-ls_status ls_ed25519_verify(const uint8_t sig[64], const uint8_t pk[32], const uint8_t *msg,
-                            size_t length)
-{
-    uint8_t challenge[64];
+#define SCHEME(name) ls_ed25519_##name
+#define JUDGE ls_ed25519_judge
 
-    if (ls_challenge(challenge, sig, pk, msg, length))
-        return LS_FAULT;
-    return ls_ed25519_judge(challenge, sig, pk);
-}
-
-ls_status ls_ed25519_verify_init(ls_ed25519_verifier *verifier, const uint8_t sig[64],
-                                 const uint8_t pk[32])
-{
-    return ls_verifier_open(verifier, sig, pk);
-}
-
-ls_status ls_ed25519_verify_update(ls_ed25519_verifier *verifier, const uint8_t *msg, size_t length)
-{
-    return ls_verifier_feed(verifier, msg, length);
-}
-
-ls_status ls_ed25519_verify_final(ls_ed25519_verifier *verifier)
-{
-    uint8_t challenge[64];
-
-    if (ls_verifier_close(verifier, challenge))
-        return LS_FAULT;
-    return ls_ed25519_judge(challenge, verifier->sig, verifier->pk);
-}
+#include "limbsmith_verifying.h"

@@ -20,19 +20,21 @@ __attribute__((weak)) int crypto_sha512(const unsigned char *in, unsigned long l
     return ls_sha512(out, in, (size_t)length) != LS_OK;
 }
 
-/* A part that is 2^127 - 1 or more is an invalid parameter. The top bit of 32 bytes is a sign. */
+/* A part that is 2^127 - 1 or more is an invalid parameter. A kernel compares them, since a damaged
+ * blinding point is still secret. */
 ECCRYPTO_STATUS ls_fourqlib_rejection(const uint8_t *encoded, size_t size)
 {
-    for (size_t at = 0; at < size; at += 16) {
-        const unsigned top = encoded[at + 15] & (size == 32 && at ? 0x7F : 0xFF);
-        unsigned ones = top | 0x80;
+    uint8_t part[16];
+    unsigned reduced = 1;
 
-        for (size_t i = 0; i < 15; i++)
-            ones &= ((const volatile uint8_t *)encoded)[at + i];
-        if (top & 0x80 || ones == 0xFF)
-            return ECCRYPTO_ERROR_INVALID_PARAMETER;
+    for (size_t at = 0; at < size; at += 16) {
+        ls_copy(part, encoded + at, 16);
+        if (size == 32 && at)
+            part[15] &= 0x7F; /* a public key's sign */
+        reduced &= ls_fourq_part_is_reduced(part);
     }
-    return ECCRYPTO_ERROR;
+    LS_FINISH(LS_OK, part);
+    return reduced ? ECCRYPTO_ERROR : ECCRYPTO_ERROR_INVALID_PARAMETER;
 }
 
 int ls_fourqlib_draw(uint8_t secret[32], uint8_t *pk, size_t size)

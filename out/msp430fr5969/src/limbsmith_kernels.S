@@ -4393,7 +4393,7 @@ ls_fourq_shared_secret:
 /* ls_fourq_recode_window: 83 odd signed digits of k in base 8, lowest first, and padding
  * out     digits (r12): 88 B, 88 numbers ≤ 7, at any address
  * in      k (r13): 32 B, a number < 2^256, at any address
- * cost    4429 cycles (modelled), 138 B stack, 658 B flash
+ * cost    4428 cycles (modelled), 138 B stack, 656 B flash
  */
     .section .text.ls_fourq_recode_window, "ax", %progbits
     .balign 2
@@ -4582,7 +4582,6 @@ ls_fourq_recode_window:
     mov     sp, r10                     /* t2 */
     add     #42, r10
     mov     #11, r6
-    mov     #8, r5
     mov     @sp, r8                     /* reload */
 .Lfourq_recode_window_1:                /* 11 passes */
     mov.b   1(r10), r7                  /* t2.i[1] */
@@ -4647,7 +4646,7 @@ ls_fourq_recode_window:
  * in      digit (r14): 1 B, a number ≤ 7, at any address
  * method  scan, 1 entries to a pass
  * lemma   selection: a selection gives one of its candidates
- * cost    4278 cycles (modelled), 38 B stack, 918 B flash
+ * cost    4276 cycles (modelled), 38 B stack, 914 B flash
  */
     .section .text.ls_fourq_lookup, "ax", %progbits
     .balign 2
@@ -4672,8 +4671,6 @@ ls_fourq_lookup:
     clrc
     rrc     r11
     mov     #8, r14
-    mov     #0, r4
-    mov     #4, r5
     mov     r12, r6
     mov     r15, 0(sp)                  /* spill */
     mov     r6, 2(sp)                   /* spill */
@@ -6775,7 +6772,7 @@ ls_sha512_compress:
  * in      a (r13): 32 B, a number < 2^256, at any address
  * in      b (r14): 32 B, a number < 2^256, at any address
  * in      c (r15): 32 B, a number < 2^256, at any address
- * cost    3758 cycles (modelled), 82 B stack, 1428 B flash
+ * cost    3757 cycles (modelled), 82 B stack, 1426 B flash
  */
     .section .text.ls_scalar_product, "ax", %progbits
     .balign 2
@@ -6946,14 +6943,13 @@ ls_scalar_product:
     bis     r11, r5
     mov     r5, 64(sp)                  /* loop variable */
     mov     #8, r15
-    mov     #0, r11
     mov     r12, r5
     mov     r4, 30(sp)                  /* spill */
     mov     r5, 32(sp)                  /* spill */
 .Lscalar_product_1:                     /* 8 passes */
     mov.b   1(r13), r4                  /* a.i[1] */
 
-    /* carried, limb = loop.carry(high, high.max), loop.walk(Ref(b, x.address, rows), 1).load() */
+    /* carried, limb = loop.carry(high, high.max), loop.walk(x.chunks(size), 1).load() */
     swpb    r4
     mov.b   @r13, r5                    /* a.i[0] */
     bis     r4, r5
@@ -7098,7 +7094,7 @@ ls_scalar_product:
     nop
     mov     36(sp), r11                 /* reload */
 
-    /* loop.walk(Ref(b, r.address, rows), 1).store(total[:1]) */
+    /* loop.walk(r.chunks(size), 1).store(total[:1]) */
     swpb    r11
     and     #255, r11
     mov     38(sp), r15                 /* reload */
@@ -7111,7 +7107,7 @@ ls_scalar_product:
     and     #255, r4
     mov.b   r4, 3(r12)                  /* r.i[3] */
 
-    /* with b.loop(len(rows.cells)) as loop: */
+    /* with b.loop(32 // size) as loop: */
     add     #4, r13
     add     #4, r12
     mov     34(sp), r15                 /* reload */
@@ -7128,7 +7124,7 @@ ls_scalar_product:
     mov.b   r10, 34(r5)                 /* r.1[2] */
     mov.b   r14, 32(r5)                 /* r.1[0] */
 
-    /* Ref(b, r.address, SCALAR.repeat(2))[1].store(carried.value) */
+    /* r.chunks(32)[1].store(carried.value) */
     swpb    r14
     and     #255, r14
     mov     r10, r15
@@ -7243,7 +7239,7 @@ ls_scalar_product:
 /* ls_signing_key_checksum: r = the CRC-32 of all that comes before it in a key object
  * out     r (r12): 4 B, a number < 2^32, at any address
  * in      body (r13): 98 B, 98 numbers ≤ 255, at any address
- * cost    14946 cycles (modelled), 8 B stack, 114 B flash
+ * cost    14944 cycles (modelled), 8 B stack, 110 B flash
  */
     .section .text.ls_signing_key_checksum, "ax", %progbits
     .balign 2
@@ -7255,8 +7251,6 @@ ls_signing_key_checksum:
     push    r6
     mov     #98, r14
     mov     #-1, r15
-    mov     #8, r11
-    mov     #0, r4
     mov     r15, r5
 .Lsigning_key_checksum_1:               /* 98 passes */
     mov.b   @r13, r6                    /* body.i[0] */
@@ -7313,7 +7307,7 @@ ls_signing_key_checksum:
  * in      key (r12): 102 B, 99 numbers ≤ 255 or < 2^32, at any address
  * in      kind (r13): public, from 1 to 255
  * returns 1 if they are right, and otherwise 0
- * cost    15022 cycles (modelled), 18 B stack, 106 B flash
+ * cost    15020 cycles (modelled), 18 B stack, 106 B flash
  */
     .section .text.ls_signing_key_is_intact, "ax", %progbits
     .balign 2
@@ -7465,16 +7459,16 @@ ls_fourq_neutral:
     ret
     .size   ls_fourq_neutral, . - ls_fourq_neutral
 
-/* ls_fourq_is_neutral: tests a point of the subgroup
- * in      p (r12): 160 B, 10 numbers < 2^128 − 2
- * returns 1 if x is 0, and otherwise 0
+/* ls_fourq_is_zero: tests a
+ * in      a (r12): 32 B, 2 numbers < 2^128 − 2
+ * returns 1 if a is zero, and otherwise 0
  * cost    263 cycles (modelled), 48 B stack, 148 B flash
  */
-    .section .text.ls_fourq_is_neutral, "ax", %progbits
+    .section .text.ls_fourq_is_zero, "ax", %progbits
     .balign 2
-    .global ls_fourq_is_neutral
-    .type   ls_fourq_is_neutral, %function
-ls_fourq_is_neutral:
+    .global ls_fourq_is_zero
+    .type   ls_fourq_is_zero, %function
+ls_fourq_is_zero:
     push    r4
     push    r5
     push    r6
@@ -7484,7 +7478,7 @@ ls_fourq_is_neutral:
     sub     #32, sp
     mov     r12, 0(sp)                  /* spill */
 
-    /* return load(b, p)[0].is_zero().reveal() */
+    /* return load(b, a)[0].is_zero().reveal() */
     mov     sp, r12                     /* t1 */
     mov     @sp, r13                    /* reload */
     mov     r13, r9
@@ -7492,7 +7486,7 @@ ls_fourq_is_neutral:
     mov     sp, r12                     /* t2 */
     add     #16, r12
     mov     r9, r13
-    add     #16, r13                    /* p + 16 */
+    add     #16, r13                    /* a + 16 */
     call    #ls_fp_canonical
     mov     @sp, r14                    /* t1[0] */
     bis     16(sp), r14                 /* t2[0] */
@@ -7529,7 +7523,7 @@ ls_fourq_is_neutral:
     pop     r5
     pop     r4
     ret
-    .size   ls_fourq_is_neutral, . - ls_fourq_is_neutral
+    .size   ls_fourq_is_zero, . - ls_fourq_is_zero
 
 /* ls_fourq_signed: R = Q, negated if the digit is 1
  * out     r (r12): 128 B, 8 numbers < 2^128 − 2 or < 2^127
@@ -8392,7 +8386,7 @@ ls_fourq_scalar_reduce:
  * in      a (r13): 32 B, a number < 2^256, at any address
  * in      b (r14): 32 B, a number < 2^256, at any address
  * in      c (r15): 32 B, a number < 2^256, at any address
- * cost    9166 cycles (modelled), 150 B stack, 32 B flash
+ * cost    9165 cycles (modelled), 150 B stack, 32 B flash
  */
     .section .text.ls_fourq_scalar_muladd, "ax", %progbits
     .balign 2
@@ -8506,7 +8500,7 @@ ls_fourq_scalar_is_reduced:
     mov.b   30(r12), r12                /* a[30] */
     bis     r13, r12
 
-    /* return x.wrapping_minus(order, len(x))[1] & 1 */
+    /* return (x.wrapping_minus(bound, len(x))[1] & 1).reveal() */
     sub     #0x8ce7, r14
     subc    #0xc776, r11
     subc    #0x540e, r15
@@ -8545,7 +8539,7 @@ ls_fourq_scalar_is_reduced:
 /* ls_fourq_scalar_negate: r = −a modulo the order
  * out     r (r12): 32 B, a number < 2^256, at any address; may be a
  * in      a (r13): 32 B, a number < 2^256, at any address
- * cost    9832 cycles (modelled), 218 B stack, 50 B flash
+ * cost    9831 cycles (modelled), 218 B stack, 50 B flash
  */
     .section .text.ls_fourq_scalar_negate, "ax", %progbits
     .balign 2
@@ -8561,7 +8555,7 @@ ls_fourq_scalar_negate:
     mov.b   @r11, r4                    /* fourq_const_negate.i[0] */
     mov.b   r4, 0(r14)                  /* t1.i[0] */
 
-    /* with b.loop(size) as loop: */
+    /* with b.loop(source.shape.size) as loop: */
     add     #1, r11
     add     #1, r14
     sub     #1, r15
@@ -8580,7 +8574,7 @@ ls_fourq_scalar_negate:
 /* ls_fourq_scalar_over_56: r = a/56 modulo the order
  * out     r (r12): 32 B, a number < 2^256, at any address; may be a
  * in      a (r13): 32 B, a number < 2^256, at any address
- * cost    9832 cycles (modelled), 218 B stack, 50 B flash
+ * cost    9831 cycles (modelled), 218 B stack, 50 B flash
  */
     .section .text.ls_fourq_scalar_over_56, "ax", %progbits
     .balign 2
@@ -8596,7 +8590,7 @@ ls_fourq_scalar_over_56:
     mov.b   @r11, r4                    /* fourq_const_over_56.i[0] */
     mov.b   r4, 0(r14)                  /* t1.i[0] */
 
-    /* with b.loop(size) as loop: */
+    /* with b.loop(source.shape.size) as loop: */
     add     #1, r11
     add     #1, r14
     sub     #1, r15
@@ -8932,7 +8926,7 @@ ls_fp25519_canonical:
  * private it saves no registers: only kernels call it, and they know which it uses
  * method  rolled multiplication, pseudo-mersenne reduction
  * lemma   whole product: the parts of a product add up to no more than the product of the bounds
- * cost    2759 cycles (modelled), 74 B stack, 1342 B flash
+ * cost    2712 cycles (modelled), 74 B stack, 1280 B flash
  */
     .section .text.ls_fp25519_mul, "ax", %progbits
     .balign 2
@@ -8971,22 +8965,6 @@ ls_fp25519_mul:
     mov     r15, 68(sp)                 /* loop variable */
     mov     r15, 70(sp)                 /* loop variable */
     mov     #4, r13
-    mov     @r14, r4                    /* b[0] */
-    mov     2(r14), r4                  /* b[0] */
-    mov     4(r14), r4                  /* b[1] */
-    mov     6(r14), r4                  /* b[1] */
-    mov     8(r14), r4                  /* b[2] */
-    mov     10(r14), r4                 /* b[2] */
-    mov     12(r14), r4                 /* b[3] */
-    mov     14(r14), r4                 /* b[3] */
-    mov     16(r14), r4                 /* b[4] */
-    mov     18(r14), r4                 /* b[4] */
-    mov     20(r14), r4                 /* b[5] */
-    mov     22(r14), r4                 /* b[5] */
-    mov     24(r14), r4                 /* b[6] */
-    mov     26(r14), r4                 /* b[6] */
-    mov     28(r14), r4                 /* b[7] */
-    mov     30(r14), r4                 /* b[7] */
     mov     r15, r5
     mov     r15, r6
     mov     r15, r7
@@ -9344,7 +9322,7 @@ ls_fp25519_mul:
  * out     r (r12): 32 B, a number < 2^256 − 38; may be a
  * in      a (r13): 32 B, a number < 2^256 − 38
  * private it saves no registers: only kernels call it, and they know which it uses
- * cost    2768 cycles (modelled), 76 B stack, 8 B flash
+ * cost    2721 cycles (modelled), 76 B stack, 8 B flash
  */
     .section .text.ls_fp25519_sqr, "ax", %progbits
     .balign 2
@@ -9362,7 +9340,7 @@ ls_fp25519_sqr:
  * in      a (r13): 32 B, a number < 2^256 − 38
  * in      n (r14): public, from 1 to 255
  * private it saves no registers: only kernels call it, and they know which it uses
- * cost    104 + 2784·n cycles (modelled), 82 B stack, 156 B flash
+ * cost    104 + 2737·n cycles (modelled), 82 B stack, 156 B flash
  */
     .section .text.ls_fp25519_sqr_n, "ax", %progbits
     .balign 2
@@ -9697,7 +9675,7 @@ ls_fp25519_select:
  * out     r (r12): 32 B, a number < 2^256 − 38; may be a
  * in      a (r13): 32 B, a number < 2^256 − 38
  * private it saves no registers: only kernels call it, and they know which it uses
- * cost    730537 cycles (modelled), 184 B stack, 414 B flash
+ * cost    718223 cycles (modelled), 184 B stack, 414 B flash
  */
     .section .text.ls_fp25519_root_power, "ax", %progbits
     .balign 2
@@ -9852,7 +9830,7 @@ ls_fp25519_root_power:
 /* ls_fp25519_inv: r = 1/a modulo 2^255-19, or 0 if a is 0
  * out     r (r12): 32 B, a number < 2^256 − 38; may be a
  * in      a (r13): 32 B, a number < 2^256 − 38
- * cost    744589 cycles (modelled), 236 B stack, 110 B flash
+ * cost    732040 cycles (modelled), 236 B stack, 110 B flash
  */
     .section .text.ls_fp25519_inv, "ax", %progbits
     .balign 2
@@ -9911,7 +9889,7 @@ ls_fp25519_inv:
  * out     r (r12): 64 B, 2 numbers < 2^256 − 38; may be p
  * in      p (r13): 64 B, 2 numbers < 2^256 − 38
  * private it saves no registers: only kernels call it, and they know which it uses
- * cost    11989 cycles (modelled), 208 B stack, 156 B flash
+ * cost    11801 cycles (modelled), 208 B stack, 156 B flash
  */
     .section .text.ls_x25519_double, "ax", %progbits
     .balign 2
@@ -9989,7 +9967,7 @@ ls_x25519_double:
  * in      x (r13): 32 B, a number < 2^256 − 38
  * in      inverse (r14): 32 B, a number < 2^256 − 38
  * returns 1 if it is 0, and otherwise 0
- * cost    3318 cycles (modelled), 124 B stack, 196 B flash
+ * cost    3271 cycles (modelled), 124 B stack, 196 B flash
  */
     .section .text.ls_x25519_encode, "ax", %progbits
     .balign 2
@@ -10081,7 +10059,7 @@ ls_x25519_encode:
 /* ls_x25519_start: the ladder after the scalar's top bit, from the low 255 bits of u
  * out     r (r12): 164 B, 6 numbers < 2^256 − 38 or ≤ 1
  * in      u (r13): 32 B, a number < 2^256, at any address
- * cost    12450 cycles (modelled), 256 B stack, 360 B flash
+ * cost    12262 cycles (modelled), 256 B stack, 360 B flash
  */
     .section .text.ls_x25519_start, "ax", %progbits
     .balign 2
@@ -10209,7 +10187,7 @@ ls_x25519_start:
  * in      ladder (r13): 164 B, 6 numbers < 2^256 − 38 or ≤ 1
  * in      byte (r14): 1 B, a number ≤ 255, at any address
  * in      mask (r15): public, from 1 to 128
- * cost    27039 cycles (modelled), 260 B stack, 470 B flash
+ * cost    26616 cycles (modelled), 260 B stack, 470 B flash
  */
     .section .text.ls_x25519_step, "ax", %progbits
     .balign 2
@@ -10238,7 +10216,7 @@ ls_x25519_step:
     mov     128(r13), r11               /* ladder.bit[0] */
     mov     r15, r14
 
-    /* (changed := b.scratch(bit_shape(b.traits))).store(bit ^ ladder[BIT].load()) */
+    /* changed = stored_bit(b, bit ^ ladder[BIT].load()) */
     xor     r11, r15
     mov     r14, 128(r12)               /* r.bit[0] */
     mov     #0, r11
@@ -10426,7 +10404,7 @@ ls_x25519_step:
 /* ls_x25519_finish: R = the multiple of U after three more bits that are 0
  * out     r (r12): 64 B, 2 numbers < 2^256 − 38; may be ladder
  * in      ladder (r13): 164 B, 6 numbers < 2^256 − 38 or ≤ 1
- * cost    36431 cycles (modelled), 228 B stack, 110 B flash
+ * cost    35867 cycles (modelled), 228 B stack, 110 B flash
  */
     .section .text.ls_x25519_finish, "ax", %progbits
     .balign 2
@@ -10616,7 +10594,7 @@ ls_ed25519_uncache_affine:
 /* ls_ed25519_double: R = 2P; it reads only x, y and z
  * out     r (r12): 160 B, 5 numbers < 2^256 − 38; may be p
  * in      p (r13): 160 B, 5 numbers < 2^256 − 38
- * cost    20576 cycles (modelled), 192 B stack, 278 B flash
+ * cost    20247 cycles (modelled), 192 B stack, 278 B flash
  */
     .section .text.ls_ed25519_double, "ax", %progbits
     .balign 2
@@ -10753,7 +10731,7 @@ ls_ed25519_double:
  * out     r (r12): 160 B, 5 numbers < 2^256 − 38; may be p
  * in      p (r13): 160 B, 5 numbers < 2^256 − 38
  * in      q (r14): 128 B, 4 numbers < 2^256 − 38 or < 2^255 − 18
- * cost    23345 cycles (modelled), 224 B stack, 358 B flash
+ * cost    22969 cycles (modelled), 224 B stack, 358 B flash
  */
     .section .text.ls_ed25519_add, "ax", %progbits
     .balign 2
@@ -10909,7 +10887,7 @@ ls_ed25519_add:
  * out     r (r12): 160 B, 5 numbers < 2^256 − 38; may be p
  * in      p (r13): 160 B, 5 numbers < 2^256 − 38
  * in      q (r14): 96 B, 3 numbers < 2^256 − 38 or < 2^255 − 18
- * cost    20573 cycles (modelled), 224 B stack, 336 B flash
+ * cost    20244 cycles (modelled), 224 B stack, 336 B flash
  */
     .section .text.ls_ed25519_add_affine, "ax", %progbits
     .balign 2
@@ -11055,7 +11033,7 @@ ls_ed25519_add_affine:
 /* ls_ed25519_cache: R = P, ready to be added
  * out     r (r12): 128 B, 4 numbers < 2^256 − 38 or < 2^255 − 18
  * in      p (r13): 160 B, 5 numbers < 2^256 − 38
- * cost    6326 cycles (modelled), 126 B stack, 170 B flash
+ * cost    6232 cycles (modelled), 126 B stack, 170 B flash
  */
     .section .text.ls_ed25519_cache, "ax", %progbits
     .balign 2
@@ -11230,7 +11208,7 @@ ls_ed25519_neutral:
  * out     r (r12): 160 B, 5 numbers < 2^256 − 38
  * in      encoded (r13): 32 B, a number < 2^256, at any address
  * returns 1 if the bytes are not the encoding of a point, and otherwise 0
- * cost    755606 cycles (modelled), 336 B stack, 1024 B flash
+ * cost    742916 cycles (modelled), 336 B stack, 1024 B flash
  */
     .section .text.ls_ed25519_decode_negated, "ax", %progbits
     .balign 2
@@ -11415,7 +11393,7 @@ ls_ed25519_decode_negated:
     add     #104, r14
     call    #ls_fp25519_mul
 
-    /* wrong_sign = _is_zero(found + u) */
+    /* wrong_sign = is_zero(found + u) */
     mov     sp, r12                     /* t11 */
     add     #104, r12
     mov     sp, r13                     /* t10 */
@@ -11455,7 +11433,7 @@ ls_ed25519_decode_negated:
     and     #1, r12
     mov     r12, 6(sp)                  /* spill */
 
-    /* no_root = (_is_zero(found - u) | wrong_sign) ^ 1 */
+    /* no_root = (is_zero(found - u) | wrong_sign) ^ 1 */
     mov     sp, r12                     /* t13 */
     add     #8, r12
     mov     sp, r13                     /* t10 */
@@ -11494,7 +11472,7 @@ ls_ed25519_decode_negated:
     subc    #0, r12
     and     #1, r12
 
-    /* no_root = (_is_zero(found - u) | wrong_sign) ^ 1 */
+    /* no_root = (is_zero(found - u) | wrong_sign) ^ 1 */
     bis     6(sp), r12                  /* reload */
     xor     #1, r12
     mov     r12, 8(sp)                  /* spill */
@@ -11555,7 +11533,7 @@ ls_ed25519_decode_negated:
     and     r13, r12
     mov     72(sp), r11                 /* t18[0] */
 
-    /* has_the_sign = _stored(root.load(slice(1)).low(1) ^ sign ^ 1, b) */
+    /* has_the_sign = stored_bit(b, root.load(slice(1)).low(1) ^ sign ^ 1) */
     and     #1, r11
     xor     r13, r11
     xor     #1, r11
@@ -11627,7 +11605,7 @@ ls_ed25519_decode_negated:
  * out     encoded (r12): 32 B, a number < 2^256, at any address
  * in      p (r13): 160 B, 5 numbers < 2^256 − 38
  * in      inverse (r14): 32 B, a number < 2^256 − 38
- * cost    6258 cycles (modelled), 128 B stack, 208 B flash
+ * cost    6164 cycles (modelled), 128 B stack, 208 B flash
  */
     .section .text.ls_ed25519_encode, "ax", %progbits
     .balign 2
@@ -12532,7 +12510,7 @@ ls_ed25519_recode_comb:
  * in      block (r14): public, from 0 to 0
  * method  scan, 1 entries to a pass
  * lemma   selection: a selection gives one of its candidates
- * cost    3109 cycles (modelled), 54 B stack, 1196 B flash
+ * cost    3107 cycles (modelled), 54 B stack, 1192 B flash
  */
     .section .text.ls_ed25519_lookup_comb, "ax", %progbits
     .balign 2
@@ -12558,8 +12536,6 @@ ls_ed25519_lookup_comb:
     rrc     r14
     mov     #3, r11
     mov     #ls_ed25519_comb_table, r13
-    mov     #0, r4
-    mov     #4, r5
     mov     r12, r6
     mov     r15, 0(sp)                  /* spill */
     mov     r6, 2(sp)                   /* spill */
@@ -13893,7 +13869,7 @@ ls_ed25519_scalar_reduce:
  * in      a (r13): 32 B, a number < 2^256, at any address
  * in      b (r14): 32 B, a number < 2^256, at any address
  * in      c (r15): 32 B, a number < 2^256, at any address
- * cost    9482 cycles (modelled), 150 B stack, 32 B flash
+ * cost    9481 cycles (modelled), 150 B stack, 32 B flash
  */
     .section .text.ls_ed25519_scalar_muladd, "ax", %progbits
     .balign 2
@@ -14007,7 +13983,7 @@ ls_ed25519_scalar_is_reduced:
     mov.b   30(r12), r12                /* a[30] */
     bis     r13, r12
 
-    /* return x.wrapping_minus(order, len(x))[1] & 1 */
+    /* return (x.wrapping_minus(bound, len(x))[1] & 1).reveal() */
     sub     #0xd3ed, r14
     subc    #0x5cf5, r11
     subc    #0x631a, r15
@@ -14042,6 +14018,76 @@ ls_ed25519_scalar_is_reduced:
     pop     r4
     ret
     .size   ls_ed25519_scalar_is_reduced, . - ls_ed25519_scalar_is_reduced
+
+/* ls_fourq_part_is_reduced: compares a with p
+ * in      a (r12): 16 B, a number < 2^128, at any address
+ * returns 1 if a is below it, and otherwise 0
+ * cost    104 cycles (modelled), 12 B stack, 140 B flash
+ */
+    .section .text.ls_fourq_part_is_reduced, "ax", %progbits
+    .balign 2
+    .global ls_fourq_part_is_reduced
+    .type   ls_fourq_part_is_reduced, %function
+ls_fourq_part_is_reduced:
+    push    r4
+    push    r5
+    push    r6
+    push    r7
+    push    r8
+    mov.b   1(r12), r13                 /* a[1] */
+
+    /* x = a.load() */
+    swpb    r13
+    mov.b   @r12, r14                   /* a[0] */
+    bis     r13, r14
+    mov.b   3(r12), r15                 /* a[3] */
+    swpb    r15
+    mov.b   2(r12), r11                 /* a[2] */
+    bis     r15, r11
+    mov.b   5(r12), r13                 /* a[5] */
+    swpb    r13
+    mov.b   4(r12), r15                 /* a[4] */
+    bis     r13, r15
+    mov.b   7(r12), r13                 /* a[7] */
+    swpb    r13
+    mov.b   6(r12), r4                  /* a[6] */
+    bis     r13, r4
+    mov.b   9(r12), r13                 /* a[9] */
+    swpb    r13
+    mov.b   8(r12), r5                  /* a[8] */
+    bis     r13, r5
+    mov.b   11(r12), r13                /* a[11] */
+    swpb    r13
+    mov.b   10(r12), r6                 /* a[10] */
+    bis     r13, r6
+    mov.b   13(r12), r13                /* a[13] */
+    swpb    r13
+    mov.b   12(r12), r7                 /* a[12] */
+    bis     r13, r7
+    mov.b   15(r12), r13                /* a[15] */
+    swpb    r13
+    mov.b   14(r12), r8                 /* a[14] */
+    bis     r13, r8
+
+    /* return (x.wrapping_minus(bound, len(x))[1] & 1).reveal() */
+    sub     #-1, r14
+    subc    #-1, r11
+    subc    #-1, r15
+    subc    #-1, r4
+    subc    #-1, r5
+    subc    #-1, r6
+    subc    #-1, r7
+    subc    #0x7fff, r8
+    mov     #0, r12
+    subc    #0, r12
+    and     #1, r12
+    pop     r8
+    pop     r7
+    pop     r6
+    pop     r5
+    pop     r4
+    ret
+    .size   ls_fourq_part_is_reduced, . - ls_fourq_part_is_reduced
 
 /* ls_is_known_answer: compares a result with one of the self-test's known answers
  * in      result (r12): 32 B, 32 numbers ≤ 255, at any address
@@ -14135,6 +14181,51 @@ ls_burn:
     add     #0x130, sp
     ret
     .size   ls_burn, . - ls_burn
+
+/* ls_x25519_burn: zeroes the stack where kernels leave secrets, the scratch registers and the flags
+ * cost    528 cycles (modelled), 274 B stack, 96 B flash
+ */
+    .section .text.ls_x25519_burn, "ax", %progbits
+    .balign 2
+    .global ls_x25519_burn
+    .type   ls_x25519_burn, %function
+ls_x25519_burn:
+    sub     #0x110, sp
+    mov     sp, r12                     /* t1 */
+    mov     #17, r13
+    mov     #0, r14
+.Lx25519_burn_1:                        /* 17 passes */
+    mov     r14, 0(r12)                 /* t1.i[0] */
+    mov     r14, 2(r12)                 /* t1.i[0] */
+    mov     r14, 4(r12)                 /* t1.i[1] */
+    mov     r14, 6(r12)                 /* t1.i[1] */
+    mov     r14, 8(r12)                 /* t1.i[2] */
+    mov     r14, 10(r12)                /* t1.i[2] */
+    mov     r14, 12(r12)                /* t1.i[3] */
+    mov     r14, 14(r12)                /* t1.i[3] */
+
+    /* with b.loop(passes) as loop: */
+    add     #16, r12
+    sub     #1, r13
+    jnz     .Lx25519_burn_1
+    mov     sr, r12                     /* scrub */
+    dint
+    nop
+    mov     #0, &MPY32L
+    mov     #0, &MPY32H
+    mov     #0, &OP2L
+    mov     #0, &OP2H
+    mov     r12, sr
+    nop
+    mov     #0, r12                     /* scrub */
+    mov     #0, r13                     /* scrub */
+    mov     #0, r14                     /* scrub */
+    mov     #0, r15                     /* scrub */
+    mov     #0, r11                     /* scrub */
+    add     #0, r12                     /* scrub */
+    add     #0x110, sp
+    ret
+    .size   ls_x25519_burn, . - ls_x25519_burn
 
     .section .rodata.ls_fourq_const_2d, "a", %progbits
     .balign 2

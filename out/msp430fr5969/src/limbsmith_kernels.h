@@ -60,7 +60,7 @@ void ls_scalar_product(uint8_t *r, const uint8_t *a, const uint8_t *b, const uin
 void ls_signing_key_checksum(uint8_t *r, const uint8_t *body);
 unsigned ls_signing_key_is_intact(const uint8_t *key, unsigned kind);
 void ls_fourq_neutral(ls_fourq_extended *r);
-unsigned ls_fourq_is_neutral(const ls_fourq_extended *p);
+unsigned ls_fourq_is_zero(const ls_fp2 *a);
 void ls_fourq_signed(ls_fourq_cached *r, const ls_fourq_cached *q, const uint8_t *digit);
 void ls_fourq_base_multiple(ls_fourq_affine_cached *r, const uint8_t *digit);
 void ls_fourq_scalar_reduce(uint8_t *r, const uint8_t *wide);
@@ -89,7 +89,9 @@ void ls_ed25519_base_multiple(ls_ed25519_affine_cached *r, const uint8_t *digit)
 void ls_ed25519_scalar_reduce(uint8_t *r, const uint8_t *wide);
 void ls_ed25519_scalar_muladd(uint8_t *r, const uint8_t *a, const uint8_t *b, const uint8_t *c);
 unsigned ls_ed25519_scalar_is_reduced(const uint8_t *a);
+unsigned ls_fourq_part_is_reduced(const uint8_t *a);
 unsigned ls_is_known_answer(const uint8_t *result, unsigned index);
 void ls_burn(void);
+void ls_x25519_burn(void);
 
 #endif

@@ -56,18 +56,3 @@ ls_status ls_schnorrq_sign(uint8_t sig[64], const ls_schnorrq_key *key, const ui
         return ls_erase(LS_BAD_KEY, sig, 64);
     return ls_schnorrq_sign_with(sig, key->stored.digest, key->stored.pk, msg, length);
 }
-
-/* The result is s, if that signature is accepted and is refused for another message. */
-void ls_schnorrq_self_test(uint8_t result[32])
-{
-    union {
-        ls_schnorrq_key key;
-        uint8_t sig[64];
-    } u;
-
-    ls_schnorrq_keypair(&u.key, result, result);
-    ls_schnorrq_sign(u.sig, &u.key, result, 32);
-    if (ls_schnorrq_verify(u.sig, result, result, 32) == LS_OK &&
-        ls_schnorrq_verify(u.sig, result, result, 31) == LS_BAD_SIGNATURE)
-        ls_copy(result, u.sig + 32, 32);
-}

@@ -21,7 +21,7 @@ ls_schnorrq_verdict ls_schnorrq_judge(uint8_t challenge[64], const uint8_t sig[6
         return LS_NOT_A_POINT;
     LS_WATCHDOG();
     ls_fourq_times_56(&p.extended);
-    if (ls_fourq_is_neutral(&p.extended))
+    if (ls_fourq_is_zero(&p.extended.x))
         return LS_SMALL_ORDER;
     ls_fourq_scalar_over_56(challenge, challenge);
     ls_fourq_double_base(&p, sig + 32, challenge);
@@ -29,33 +29,7 @@ ls_schnorrq_verdict ls_schnorrq_judge(uint8_t challenge[64], const uint8_t sig[6
     return ls_same32(challenge, sig) ? LS_VALID : LS_WRONG;
 }
 
-ls_status ls_schnorrq_verify(const uint8_t sig[64], const uint8_t pk[32], const uint8_t *msg,
-                             size_t length)
-{
-    uint8_t challenge[64];
+#define SCHEME(name) ls_schnorrq_##name
+#define JUDGE(challenge, sig, pk) ls_schnorrq_status(ls_schnorrq_judge(challenge, sig, pk))
 
-    if (ls_challenge(challenge, sig, pk, msg, length))
-        return LS_FAULT;
-    return ls_schnorrq_status(ls_schnorrq_judge(challenge, sig, pk));
-}
-
-ls_status ls_schnorrq_verify_init(ls_schnorrq_verifier *verifier, const uint8_t sig[64],
-                                  const uint8_t pk[32])
-{
-    return ls_verifier_open(verifier, sig, pk);
-}
-
-ls_status ls_schnorrq_verify_update(ls_schnorrq_verifier *verifier, const uint8_t *msg,
-                                    size_t length)
-{
-    return ls_verifier_feed(verifier, msg, length);
-}
-
-ls_status ls_schnorrq_verify_final(ls_schnorrq_verifier *verifier)
-{
-    uint8_t challenge[64];
-
-    if (ls_verifier_close(verifier, challenge))
-        return LS_FAULT;
-    return ls_schnorrq_status(ls_schnorrq_judge(challenge, verifier->sig, verifier->pk));
-}
+#include "limbsmith_verifying.h"
