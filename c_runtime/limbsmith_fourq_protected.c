@@ -50,6 +50,12 @@ typedef struct {
     const uint8_t *volatile peer;
 } meeting;
 
+/* Without this call, Clang runs out of AVR's pointer registers at -O0. */
+static ls_fourq_protected_key *key_of(const meeting *m)
+{
+    return m->key;
+}
+
 static ls_status exchange(meeting *m, size_t size)
 {
     ls_fourq_work *const w = &m->work;
@@ -58,7 +64,7 @@ static ls_status exchange(meeting *m, size_t size)
     LS_TRY(ls_guard_draw(&w->guard, m->shared, 32));
     LS_TRY(ls_fourq_blinded_clear_cofactor(w));
     LS_TRY(ls_fourq_refresh(w, m->key, sizeof *m->key, LS_KIND_FOURQ_PROTECTED));
-    LS_TRY(ls_fourq_blinded_multiply(w, &m->key->scalar));
+    LS_TRY(ls_fourq_blinded_multiply(w, &key_of(m)->scalar));
     LS_TRY(ls_fourq_blinded_agree(w, m->shared));
     return ls_fourq_blinded_confirm(w, m->shared, 32);
 }
