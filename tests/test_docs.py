@@ -5,7 +5,7 @@ import runpy
 import shlex
 
 import pytest
-from support import M4, MEMOS, ROOT, cli, sample
+from support import EXHAUSTIVE, FR5969, M4, MEMOS, ROOT, cli, sample
 
 from generator.schedule import Choices
 from generator.settings import Settings
@@ -69,15 +69,15 @@ def test_the_tuning_example(tmp_path):
     assert (tmp_path / "poly.toml").read_text().endswith(blocks("tuning.md", "toml")[0])
 
 
-@pytest.mark.parametrize("target", TARGETS)
+@pytest.mark.parametrize("target", TARGETS if EXHAUSTIVE else [M4, FR5969])
 def test_the_benchmark_page_is_not_stale(target):
     """A page of some builds is the whole page with lines left out.
 
-    The builds are sampled. A change to any code also makes out/ stale, and `make out`
+    The chips and builds are sampled. A change to any code also makes out/ stale, and `make out`
     rewrites both.
     """
     jobs = jobs_of(target)
-    picked = sample(jobs, 3 if target == M4 else 8, target)
+    picked = sample(jobs, 6 if target == M4 else 12, target)
     measured = measure_jobs({key: jobs[key] for key in jobs if key in picked}, MEMOS[target])
     lines = iter(BENCHMARKS.splitlines())
     text = page_text([measured], "benchmarks.svg")

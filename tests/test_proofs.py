@@ -6,6 +6,7 @@ from dataclasses import replace
 import pytest
 
 from generator.library import ASSEMBLY
+from generator.settings import FEATURES, Settings
 from limbsmith import generate_field, proving
 from tests.support import EXHAUSTIVE, FR5969, ISAS, M4, MEGA, ROOT, cli, firmware, library
 from verify.emulators import Buffer, boot
@@ -144,8 +145,9 @@ def test_a_leak_or_a_misfit_in_the_c_is_found(planted, complaint):
 
 def test_every_public_function_has_a_sample_call():
     headers = {x.as_posix(): x.read_text("utf-8") for x in (ROOT / "out" / M4).glob("src/*.h")}
-    names = public_functions(headers, "ls")
+    names = public_functions(headers, Settings(features=FEATURES))
     assert {"sha512_final", "ed25519_verify_hardened", "SchnorrQ_Sign_SCA_secure"} < names.keys()
+    assert "SchnorrQ_Sign_SCA_secure" not in public_functions(headers, Settings())
     assert [name for name in names if not sample_calls(name)] == []
     assert function_verdict(subject_of(firmware(M4)), "new", "ls_new").status == "unproved"
 
@@ -166,7 +168,7 @@ def test_verdicts_are_the_same_from_several_processes():
 
 
 def test_a_direct_lookup_is_not_taken_for_a_scan():
-    subject = subject_of(firmware(MEGA))
+    subject = subject_of(firmware(M4, lookup="direct"))
     subject.settings = subject.settings.model_copy(update={"lookup": "scan"})
     assert "an address depends on a secret" in Prover(subject).verdict("fourq_lookup").detail
 

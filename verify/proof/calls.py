@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from generator.settings import Settings
 from verify.protocol import Operation
 from verify.protocols import OPERATIONS
 from verify.protocols.signatures import VERIFIER_SIZE
@@ -124,9 +125,11 @@ def sample_calls(name: str) -> list[Call]:
     return (_STREAMING | _FOURQLIB).get(name, [])
 
 
-def public_functions(files: Mapping[str, str], prefix: str) -> dict[str, str]:
+def public_functions(files: Mapping[str, str], settings: Settings) -> dict[str, str]:
     """The symbol of each function that the public headers declare, by its name without a prefix."""
     headers = (text for path, text in files.items() if path.endswith(("/limbsmith.h", "_api.h")))
     symbols = re.findall(r"^\w+ (\w+)\(", "".join(headers), re.MULTILINE)
-    names = {symbol.removeprefix(f"{prefix}_"): symbol for symbol in symbols}
-    return {name: symbol for name, symbol in names.items() if not name.endswith(NOT_RUN)}
+    names = {symbol.removeprefix(f"{settings.prefix}_"): symbol for symbol in symbols}
+    # FourQ_api.h declares its protected functions in every library.
+    absent = () if "fourq-protected" in settings.features else ("_SCA_secure",)
+    return {name: symbol for name, symbol in names.items() if not name.endswith(NOT_RUN + absent)}

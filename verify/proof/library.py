@@ -43,7 +43,7 @@ class LibraryProof:
         burns = [] if prime else [burn_kernel(0, name) for name in burns_of(settings.features)]
         self._kernels = kernels + burns
         self.kernel_names = [kernel.name for kernel in self._kernels]
-        self._functions = {} if prime else public_functions(files, settings.prefix)
+        self._functions = {} if prime else public_functions(files, settings)
         self.function_names = list(self._functions)
         # The linker keeps a private kernel that nothing calls only if it can be asked for.
         exports = "".join(f"\n.global {self._symbol(name)}\n" for name in self.kernel_names)
