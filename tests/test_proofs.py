@@ -167,8 +167,8 @@ def test_verdicts_are_the_same_from_several_processes():
     assert one == two and {x.status for x in two} == {"proved", "refuted", "unproved"}
 
 
-def test_a_direct_lookup_is_not_taken_for_a_scan():
-    subject = subject_of(firmware(M4, lookup="direct"))
+def test_the_atmegas_direct_lookup_is_not_taken_for_a_scan():
+    subject = subject_of(firmware(MEGA))
     subject.settings = subject.settings.model_copy(update={"lookup": "scan"})
     assert "an address depends on a secret" in Prover(subject).verdict("fourq_lookup").detail
 
