@@ -8,7 +8,7 @@ DEMO_PACKAGES := libsimavr-dev libelf-dev libc6-dev
 TEST_PACKAGES := $(DEMO_PACKAGES) gcc-arm-none-eabi gcc-avr avr-libc mspdebug git \
 	gcc valgrind cmake arduino-builder arduino-core-avr
 
-.PHONY: demo test prove test-all out
+.PHONY: demo test test-slow prove test-all out
 
 demo: $(BIN)/limbsmith
 	-@sh tools/apt-install $(DEMO_PACKAGES)
@@ -22,11 +22,16 @@ test: $(BIN)/limbsmith
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/pytest -n auto --dist loadgroup
+	$(BIN)/pytest -n auto --dist loadgroup -m 'not slow'
 
-# The same, with every outside vector and every slow case, where `make test` takes a seeded sample.
+# The tests that `make test` has no time for. CI runs both.
+test-slow: $(BIN)/limbsmith
+	@sh tools/apt-install $(TEST_PACKAGES)
+	$(BIN)/pytest -n auto --dist loadgroup -m slow
+
+# Both, with every outside vector and every variant, where they take a seeded sample.
 test-all:
-	LIMBSMITH_EXHAUSTIVE=1 $(MAKE) test
+	LIMBSMITH_EXHAUSTIVE=1 $(MAKE) test test-slow
 
 # Proves the committed libraries as they stand.
 prove: $(BIN)/limbsmith

@@ -33,7 +33,8 @@ SLOW = (
 def pytest_collection_modifyitems(items):
     """Each process keeps the kernels that it has compiled, so a slow ISA's tests go to one."""
     for item in items:
-        if not EXHAUSTIVE and any(case in item.nodeid for case in SLOW):
+        left = item.get_closest_marker("exhaustive") or any(case in item.nodeid for case in SLOW)
+        if left and not EXHAUSTIVE:
             item.add_marker(pytest.mark.skip(reason="slow: `make test-all` runs it"))
         for group in "portable", "mega", "msp430":
             if group in item.nodeid:

@@ -75,16 +75,20 @@ def _stubbed(image: Image, names: Iterable[str]) -> Image:
     return replace(image, flash=bytes(flash))
 
 
-def load_foreign(path: Path, target: Target, settings: Settings, stubs: Iterable[str]) -> Chip:
+def read_foreign(path: Path, target: Target, stubs: Iterable[str] = ()) -> Image:
     """Each function of `stubs` is made to return at once."""
     try:
-        image = _stubbed(_read(path, target), stubs)
+        return _stubbed(_read(path, target), stubs)
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
     except InputError:  # a ValueError too, with its own message
         raise
     except (ELFError, OverflowError, ValueError) as error:
         raise InputError(f"{path} is not an ELF file, or is damaged: {error}") from None
+
+
+def load_foreign(path: Path, target: Target, settings: Settings, stubs: Iterable[str]) -> Chip:
+    image = read_foreign(path, target, stubs)
     symbols = {f"{settings.prefix}_{name}": operation for name, operation in OPERATIONS.items()}
     found = {name: operation for name, operation in symbols.items() if name in image.symbols}
     if not found:

@@ -17,7 +17,7 @@ def burn_kernel(depth: int, name: str = "burn") -> Kernel:
             loop.walk(frame, 1).store(0, ordered=True)
 
     summary = "zeroes the stack where kernels leave secrets, the scratch registers and the flags"
-    return Kernel(name, summary, (), describe, scrub="registers")
+    return Kernel(name, summary, (), describe, scrub="registers", decides=True)
 
 
 def copy_kernel() -> Kernel:

@@ -104,6 +104,8 @@ class Kernel:
     in_place: bool = False  # a result overwrites its first operand, if that is its last use
     # The instructions that must not take the result of the one before, on a core that forwards it.
     spaced: Literal["nothing", "products", "all"] = "nothing"
+    # It makes a verdict, keeps a count, releases an output or wipes. A campaign tries every fault.
+    decides: bool = False
 
     @property
     def sees_secrets(self) -> bool:

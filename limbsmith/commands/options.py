@@ -40,6 +40,25 @@ AnyPrime = Annotated[
     str | None, typer.Option(help="Take this prime's field instead of the curves.")
 ]
 Compiled = Annotated[Compiler, typer.Option(help="The bundled Clang at -Os, or your GCC at -O2.")]
+Cflags = Annotated[
+    str, typer.Option(metavar="FLAGS", help="Added to the compiler's flags, after ours.")
+]
+Elf = Annotated[Path | None, typer.Option(help="Check this linked image, and build nothing.")]
+Stubs = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--stub", metavar="FUNCTION", help="With --elf: skip this, such as a watchdog hook."
+    ),
+]
+
+INCONCLUSIVE = 3  # the exit status of a check that found nothing, and did too little to pass
+
+
+def parse_cflags(text: str) -> tuple[str, ...]:
+    try:
+        return tuple(shlex.split(text))
+    except ValueError as error:
+        raise InputError(f"--cflags: {str(error).lower()}") from None
 
 
 def parse_sets(pairs: list[str] | None) -> dict[str, object]:
