@@ -2,6 +2,7 @@
 
 import random
 import re
+from collections import defaultdict
 
 import pytest
 from cryptography.exceptions import InvalidSignature
@@ -138,26 +139,36 @@ def test_the_rfcs_thousand_rounds():
     assert k.hex() == AFTER_1000_ROUNDS
 
 
-def wycheproof(name):
-    groups = shared_json(f"vectors/wycheproof/{name}_test.json")["testGroups"]
-    return [case | group.get("publicKey", {}) for group in groups for case in group["tests"]]
+def outside_cases(op):
+    """The cases of one operation, each with its id, its result, and its inputs and outputs."""
+    cases = shared_json("vectors/curve25519.json")["tests"]
+    assert {case["op"] for case in cases} == {"x25519", "ed25519_verify"}
+    return [case | case["inputs"] | case["expected"] for case in cases if case["op"] == op]
+
+
+def some_of_each_kind(op, one_in):
+    kinds = defaultdict(list)
+    for case in outside_cases(op):
+        kinds[re.sub(r"\d+", "", case["comment"])].append(case)
+    return [case for cases in kinds.values() for case in sample(cases, one_in)]
 
 
 def check_vectors(built, one_in=1):
-    for case in sample(wycheproof("x25519"), 2 * one_in - 1):
-        k, u, shared = (bytes.fromhex(case[name]) for name in ("private", "public", "shared"))
-        built.expect("x25519", Case((k, u), (shared,), OK if any(shared) else BAD_KEY))
-    for case in sample(wycheproof("ed25519"), one_in):
-        inputs = [bytes.fromhex(case[name]) for name in ("sig", "pk", "msg")]
-        # The interface has no way to pass a signature of another length.
-        accepted = len(inputs[0]) == 64 and built.operate("ed25519_verify", *inputs).status == OK
-        assert accepted == (case["result"] == "valid"), case["tcId"]
+    for case in some_of_each_kind("x25519", one_in):
+        k, u = (bytes.fromhex(case[name]) for name in ("secret", "public"))
+        valid = case["result"] == "valid"
+        shared = bytes.fromhex(case["shared"]) if valid else bytes(32)
+        built.expect("x25519", Case((k, u), (shared,), OK if valid else BAD_KEY))
+    for case in some_of_each_kind("ed25519_verify", one_in):
+        inputs = [bytes.fromhex(case[name]) for name in ("signature", "public", "message")]
+        accepted = built.operate("ed25519_verify", *inputs).status == OK
+        assert accepted == (case["result"] == "valid"), case["id"]
 
 
 @needs_shared
 @pytest.mark.parametrize("target", ISAS)
-def test_wycheproof(target):
-    check_vectors(both(target), {MEGA: 30, FR5969: 15}.get(target, 1))
+def test_the_outside_vectors(target):
+    check_vectors(both(target), 1 if target == M4 else 40)
 
 
 def openssl_accepts(signature, pk, message):
