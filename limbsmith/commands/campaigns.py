@@ -5,10 +5,15 @@ from __future__ import annotations
 import os
 import sys
 import time
+from collections.abc import Sequence
 from datetime import timedelta
+from pathlib import Path
 from typing import Annotated
 
 import typer
+
+from limbsmith.commands.options import INCONCLUSIVE, console
+from verify.lab.terms import Standing
 
 MAX_JOBS = 256
 PROGRESS_SECONDS = 5
@@ -21,6 +26,16 @@ Jobs = Annotated[
 Scheduler = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Use this Dask scheduler's workers instead.")
 ]
+
+
+def conclude(standings: Sequence[Standing], left_out: int, report: Path) -> None:
+    """Prints the last line, and exits with 1 after a failure, or else with 3 after too little."""
+    counts = ", ".join(f"{standings.count(standing)} {standing}" for standing in Standing)
+    console.print(f"{counts}, {left_out} left out. See {report}")
+    if Standing.FAILED in standings:
+        raise typer.Exit(1)
+    if Standing.INCONCLUSIVE in standings or not standings:
+        raise typer.Exit(INCONCLUSIVE)
 
 
 class Progress:

@@ -8,11 +8,13 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
 from io import BytesIO
+from itertools import takewhile
 from pathlib import PurePath
 from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
+from elftools.common.exceptions import DWARFError, ELFError
 from elftools.dwarf.lineprogram import LineProgram
 from elftools.elf.elffile import ELFFile
 
@@ -22,7 +24,6 @@ from verify.lab.cores.core import Path
 
 DEBUG_FLAG = "-gdwarf-4"  # it changes no code
 GAP = 8  # bytes to leave empty in flash: a dropped function's lines are given address 0
-_ADDRESS_SIZE_AT = 10  # in a unit's header, up to DWARF 4
 _STATEMENT = re.compile(r" {4}/\* (\S.*) \*/")  # as generator/listing.py quotes a description
 
 
@@ -31,16 +32,18 @@ class Site:
     address: int
     function: str
     instruction: str
-    line: str  # FILE:NUMBER, in the library's src/
-    statement: str  # the description's for a kernel, and the line itself for C
+    line: str  # FILE:NUMBER, or empty if the image has no line numbers for it
+    statement: str  # the description's for a kernel, and the line itself for C; empty if unknown
 
 
 def _line_programs(image: Image) -> Iterator[tuple[LineProgram, int]]:
     """Each with the bytes of its addresses. pyelftools has no way of its own to read AVR's two."""
     dwarf = ELFFile(BytesIO(image.elf)).get_dwarf_info(relocate_dwarf_sections=False)
-    assert dwarf.debug_info_sec and dwarf.debug_line_sec
-    dwarf.debug_info_sec.stream.seek(_ADDRESS_SIZE_AT)
-    size = 2 if dwarf.debug_info_sec.stream.read(1) == b"\2" else 4
+    if not (dwarf.debug_info_sec and dwarf.debug_line_sec):
+        return
+    dwarf.debug_info_sec.stream.seek(0)
+    header = dwarf.debug_info_sec.stream.read(11)  # of the first unit; DWARF 5 reorders it
+    size = 2 if header[7 if header[4] >= 5 else 10] == 2 else 4
     structs: Any = dwarf.structs
     if size == 2:
         members = {name: getattr(structs, name) for name in dir(structs) if name[0] != "_"}
@@ -61,6 +64,8 @@ def _line_table(image: Image) -> Iterator[tuple[int, str, int]]:
             if not state.end_sequence:
                 rows.append((state.address, names[state.file - first], state.line))
                 continue
+            if not rows:
+                continue
             # Two bytes do not reach all of a large flash, so the length tells functions apart.
             start, length = rows[0][0], state.address - rows[0][0]
             fits = [
@@ -74,26 +79,35 @@ def _line_table(image: Image) -> Iterator[tuple[int, str, int]]:
 
 
 class Sources:
-    """For an image compiled with DEBUG_FLAG from these files, by path. On AVR, link with GAP."""
+    """For an image compiled with DEBUG_FLAG from these files, by path. On AVR, link with GAP.
+
+    A user's image comes with no files, and perhaps with no line numbers. Its sites have less.
+    """
 
     def __init__(self, image: Image, files: Mapping[str, str]) -> None:
         self._image = image
         self._texts = {PurePath(path).name: text.split("\n") for path, text in files.items()}
-        self._rows = sorted(_line_table(image), key=lambda row: row[0])
+        try:
+            self._rows = sorted(_line_table(image), key=lambda row: row[0])
+        except (DWARFError, ELFError, LookupError, ValueError):
+            self._rows = []  # line numbers that cannot be read must not cost a campaign's result
         self._disassemble = emulators.boot(image).disassemble
         self.site = cache(self._site)
 
     def _site(self, address: int) -> Site:
-        _, name, number = self._rows[bisect_right(self._rows, address, key=lambda row: row[0]) - 1]
-        lines, function = self._texts[name], self._image.function_at(address)
-        text, line = lines[number - 1], f"{name}:{number}"
-        if not name.endswith(".S"):
-            return Site(address, function, self._disassemble(address), line, text.strip())
-        while lines[number - 1] != f"{function}:" and not _STATEMENT.fullmatch(lines[number - 1]):
-            number -= 1
-        statement = _STATEMENT.fullmatch(lines[number - 1])
-        quoted = statement[1] if statement else ""
-        return Site(address, function, " ".join(text.split()), line, quoted)
+        function = self._image.function_at(address)
+        index = bisect_right(self._rows, address, key=lambda row: row[0]) - 1
+        if index < 0 or self._image.function_at(self._rows[index][0]) != function:
+            return Site(address, function, self._disassemble(address), "", "")
+        _, name, number = self._rows[index]
+        line, lines = f"{name}:{number}", self._texts.get(name, [])[:number]
+        if not (lines and name.endswith(".S")):
+            return Site(
+                address, function, self._disassemble(address), line, "".join(lines[-1:]).strip()
+            )
+        above = takewhile(lambda text: text != f"{function}:", reversed(lines))
+        quoted = next((found[1] for text in above if (found := _STATEMENT.fullmatch(text))), "")
+        return Site(address, function, " ".join(lines[-1].split()), line, quoted)
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""The leakage models and the tests. This imports nothing slow, so that `--help` can list them."""
+"""The models, tests and verdicts. This imports nothing slow, so that `--help` can list them."""
 
 from enum import StrEnum
 
@@ -20,3 +20,11 @@ class Test(StrEnum):
     @property
     def label(self) -> str:
         return "CPA" if self is Test.cpa else f"{self} TVLA"
+
+
+class Standing(StrEnum):
+    """How a finding compares with what was expected of it."""
+
+    EXPECTED = "as expected"
+    FAILED = "not as expected"
+    INCONCLUSIVE = "inconclusive"  # it found nothing, and did too little to pass
