@@ -112,13 +112,15 @@ class Firmware(Build):
         flags: Sequence[str] = (),
         gap: int = 0,
         hooked: bool = False,
+        cflags: Sequence[str] = (),
     ) -> None:
-        """With `hooked`, the library calls the harness's watchdog."""
+        """With `hooked`, the library calls the harness's watchdog. `cflags` are a user's."""
         self.hooked = hooked
         if hooked:
             flags = [*flags, f"-D{library.settings.prefix.upper()}_WATCHDOG_HOOK=harness_watchdog"]
         whole = library.with_entries()
-        self.objects = Objects(library.target, whole.files | HARNESS, compiler, flags)
+        sources = whole.files | HARNESS
+        self.objects = Objects(library.target, sources, compiler, flags, library.settings, cflags)
         self._roots, self._gap = entry_points(whole), gap
         self._alone: dict[str, Machine | None] = {}
         everything = self._boot(self._roots)

@@ -38,6 +38,8 @@ int harness_rng(void *context, uint8_t *out, size_t length)
     return 0;
 }
 
-void harness_watchdog(void)
+/* The emulators look for its address, so even link-time optimisation must leave the call. */
+__attribute__((noinline)) void harness_watchdog(void)
 {
+    __asm__ volatile("");
 }

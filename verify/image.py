@@ -2,20 +2,25 @@
 
 from __future__ import annotations
 
+import hashlib
 from bisect import bisect_right
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from io import BytesIO
 
 from elftools.elf.constants import SH_FLAGS
 from elftools.elf.elffile import ELFFile
-from elftools.elf.sections import Section, SymbolTableSection
+from elftools.elf.sections import ARMAttributesSection, Section, SymbolTableSection
 
 from generator.targets import Target
 
+_FIXED_AT_LINK = (".got", ".data.rel.ro")  # marked as writable, for a loader that we do not have
+
 
 def is_read_only(section: Section) -> bool:
-    flags = section["sh_flags"] & (SH_FLAGS.SHF_ALLOC | SH_FLAGS.SHF_WRITE)
-    return bool(flags == SH_FLAGS.SHF_ALLOC and section.data_size)
+    writable = section["sh_flags"] & SH_FLAGS.SHF_WRITE and not section.name.startswith(
+        _FIXED_AT_LINK
+    )
+    return bool(section["sh_flags"] & SH_FLAGS.SHF_ALLOC and section.data_size and not writable)
 
 
 @dataclass(frozen=True)
@@ -27,6 +32,8 @@ class Image:
     symbols: dict[str, int]  # byte addresses
     sizes: dict[str, int]
     functions: list[tuple[int, str]]  # those in flash, by address, after one that stands for none
+    compiler: str = "an unknown compiler"  # its name and version
+    flags: str = "not recorded in the file"  # those of the C files, as a shell takes them
 
     @staticmethod
     def read(target: Target, elf: bytes, gap: int = 0) -> Image:
@@ -49,6 +56,22 @@ class Image:
                 if is_function and target.flash.start <= address < target.flash.end:
                     functions.append((address, symbol.name))
         return Image(target, elf, bytes(flash), gap, symbols, sizes, sorted(functions))
+
+    @property
+    def sha256(self) -> str:
+        """Of the ELF file."""
+        return hashlib.sha256(self.elf).hexdigest()
+
+    def with_its_fpu(self) -> Image:
+        """On a chip with an FPU, if the file says that it was built for one."""
+        section = ELFFile(BytesIO(self.elf)).get_section_by_name(".ARM.attributes")
+        uses = isinstance(section, ARMAttributesSection) and any(
+            attribute.value
+            for vendor in section.iter_subsections("aeabi")
+            for scope in vendor.iter_subsubsections()
+            for attribute in scope.iter_attributes("TAG_FP_ARCH")
+        )
+        return replace(self, target=replace(self.target, fpu=True)) if uses else self
 
     def function_at(self, address: int) -> str:
         return self.functions[bisect_right(self.functions, (address, "\x7f")) - 1][1]
