@@ -7,16 +7,12 @@ how that image was made, what was left out, and a command that repeats the run f
 from __future__ import annotations
 
 import csv
-import hashlib
 import io
 import json
-import re
 import shlex
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-
-from elftools.elf.elffile import ELFFile
 
 from generator import VERSION
 from generator.errors import InputError
@@ -29,8 +25,6 @@ from verify.toolchain import Compiler
 
 REPORT, SCHEDULE = "report.md", "schedule.toml"
 RESULTS_VERSION = 2
-_MOST_TOOLS = 12  # of those that an image names; each of its objects may name another
-_TOOL = re.compile(rb"(?<![^\0])(?:GCC|GNU [AC]|Linker|[\w ]*clang version|IAR|Arm )[ -~]{1,400}")
 
 
 @dataclass(frozen=True)
@@ -56,7 +50,6 @@ class Exhibit:
 
     name: str  # of its folder in the report: letters, digits, - and _
     image: Image
-    flags: Sequence[str] = ()  # all that the compiler was given
     settings: Mapping[str, str] = field(default_factory=dict)
     sources: Mapping[str, str] = field(default_factory=dict)  # by path
 
@@ -67,19 +60,6 @@ class Exhibit:
     @property
     def path(self) -> str:
         return f"{self.folder}/image.elf"
-
-    @property
-    def sha256(self) -> str:
-        """That of the ELF file, as `sha256sum` gives it."""
-        return hashlib.sha256(self.image.elf).hexdigest()
-
-    @property
-    def tools(self) -> list[str]:
-        """The versions that the file names. With -g, GCC names its flags there too."""
-        file = ELFFile(io.BytesIO(self.image.elf))
-        sections = filter(None, map(file.get_section_by_name, (".comment", ".debug_str")))
-        named = (tool.decode() for section in sections for tool in _TOOL.findall(section.data()))
-        return list(dict.fromkeys(named))[:_MOST_TOOLS]
 
     @property
     def files(self) -> dict[str, str | bytes]:
@@ -123,9 +103,9 @@ class Evidence:
             {
                 "name": exhibit.name,
                 "file": exhibit.path,
-                "sha256": exhibit.sha256,
-                "tools": exhibit.tools,
-                "flags": list(exhibit.flags),
+                "sha256": exhibit.image.sha256,
+                "compiler": exhibit.image.compiler,
+                "flags": exhibit.image.flags,
                 "settings": dict(exhibit.settings),
             }
             for exhibit in self.exhibits
@@ -154,7 +134,7 @@ class Evidence:
 
         `figures` join the shared facts in the JSON file `results`. `files` are plots and tables.
         """
-        ending = render("evidence.md", evidence=self, version=VERSION, code=code, join=shlex.join)
+        ending = render("evidence.md", evidence=self, version=VERSION, code=code)
         everything: dict[str, str | bytes] = {
             REPORT: f"{page.rstrip()}\n\n{ending}",
             results: json.dumps({**self.facts, **figures}, indent=1) + "\n",
