@@ -194,6 +194,21 @@ class Parking:
     get: Opcode
 
 
+@dataclass(frozen=True)
+class Platform:
+    """What the core, the linker and the C compiler ask of the kernels' file."""
+
+    directives: str  # for the top of the file
+    table_section: str  # each table's own section begins with this name
+    table_flags: str
+    # The bytes that the core and an empty handler push, below a stack pointer that is a multiple
+    # of `stack_alignment`.
+    interrupt_frame: int
+    stack_alignment: int
+    # Where C puts the bytes of its arguments, in order, if that may be a reservable register.
+    argument_bytes: tuple[str, ...] = ()
+
+
 class Isa(Protocol):
     """One ISA, set up for a chip and without the user's reserved registers."""
 

@@ -9,16 +9,28 @@ from generator.isa.machine import (
     Instruction,
     Item,
     Kind,
+    Platform,
     Register,
     instructions,
     written,
 )
+from generator.targets import Target
 
 ARGUMENTS = ("r0", "r1", "r2", "r3")
 VOLATILE = (*ARGUMENTS, "r12")
 RESERVABLE = tuple(f"r{n}" for n in range(4, 12))
 PRESERVED = (*RESERVABLE, "lr")
 REGISTERS = (*VOLATILE, *PRESERVED)
+# What the core pushes for an interrupt: eight registers, and 18 words more once the FPU is in use.
+BASIC_FRAME, EXTENDED_FRAME = 32, 104
+DIRECTIVES = """\
+.eabi_attribute Tag_ABI_align_needed, 1
+.eabi_attribute Tag_ABI_align_preserved, 1
+.cfi_sections .debug_frame"""
+
+
+def platform(target: Target) -> Platform:
+    return Platform(DIRECTIVES, ".rodata", "a", EXTENDED_FRAME if target.fpu else BASIC_FRAME, 8)
 
 
 def frame(code: Code, size: int, kernel: Kernel, fpu: bool) -> tuple[Code, int]:

@@ -8,13 +8,32 @@ from dataclasses import replace
 from generator.dsl.signature import Kernel
 from generator.isa.avr import instructions as op
 from generator.isa.avr.timing import Core
-from generator.isa.machine import FLAGS, Code, Instruction, Item, Loop, widen_branches, written
+from generator.isa.machine import (
+    FLAGS,
+    Code,
+    Instruction,
+    Item,
+    Loop,
+    Platform,
+    widen_branches,
+    written,
+)
+from generator.targets import Target
 
 ARGUMENTS = tuple((f"r{n}", f"r{n + 1}") for n in (24, 22, 20, 18))
 RESERVABLE = tuple(f"r{n}" for n in range(2, 18))
 TRANSIENT = ("r0", "r1", "r30", "r31")
 REGISTERS = (*(f"r{n}" for n in range(18, 28)), *RESERVABLE)
 VOLATILE = (*REGISTERS[:10], *TRANSIENT)
+HANDLER_SAVES = 4  # an empty interrupt handler pushes r0, r1 and SREG, and may push RAMPZ
+
+
+def platform(target: Target) -> Platform:
+    """LPM reaches only 64 KiB, so tables that ELPM reads leave that room to the user's."""
+    core = Core(target)
+    section, flags = (".text", "ax") if core.far_flash else (".progmem.data", "a")
+    pushed, arguments = core.return_bytes + HANDLER_SAVES, tuple(f"r{n}" for n in range(25, 7, -1))
+    return Platform(".cfi_sections .debug_frame", section, flags, pushed, 1, arguments)
 
 
 class _Window:

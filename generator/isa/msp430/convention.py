@@ -6,17 +6,32 @@ from generator.isa.machine import (
     Code,
     Instruction,
     Item,
+    Platform,
     rewrite_runs,
     widen_branches,
     written,
 )
 from generator.isa.msp430 import instructions as op
 from generator.isa.msp430 import multiplier, timing
+from generator.targets import Target
 
 ARGUMENTS = ("r12", "r13", "r14", "r15")
 VOLATILE = (*ARGUMENTS, "r11")
 RESERVABLE = tuple(f"r{n}" for n in range(4, 11))
 REGISTERS = (*VOLATILE, *RESERVABLE)
+INTERRUPT_FRAME = 4  # the core pushes pc and sr
+DIRECTIVES = """\
+/* GNU as has no directives for frame descriptions on the MSP430. */
+#ifdef __clang__
+.cfi_sections .debug_frame
+#define LS_CFI(...) __VA_ARGS__
+#else
+#define LS_CFI(...)
+#endif"""
+
+
+def platform(target: Target) -> Platform:
+    return Platform(DIRECTIVES, ".rodata", "a", INTERRUPT_FRAME, 2)
 
 
 def _scrub(size: int, leaving: Instruction, cpux: bool, bits: int) -> list[Item]:

@@ -21,8 +21,9 @@ class Msp430Lowering(TwoOperandLowering):
     arguments = tuple((register,) for register in convention.ARGUMENTS)
     volatile = convention.VOLATILE
 
-    def __init__(self, program: Program, context: Context, cpux: bool) -> None:
+    def __init__(self, program: Program, context: Context, cpux: bool, mpy32: bool = False) -> None:
         super().__init__(program, context)
+        self.mpy32 = mpy32  # the chip has it, whatever the width of a limb
         self.cpux, self.call_opcode = cpux, op.call(cpux)
         for region in program.constants:
             self.define(region, *self.emit(op.ADDRESS_OF, symbol=f"ls_{region.name}"))
