@@ -49,8 +49,10 @@ def _table(exploits: Sequence[Exploit]) -> str:
 class Study:
     """The campaigns of one command. Each library has just the features that its subjects need."""
 
-    def __init__(self, request: Request, compiler: Compiler, seed: int) -> None:
-        self.request, self.compiler, self.seed = request, compiler, seed
+    def __init__(
+        self, request: Request, compiler: Compiler, seed: int, flags: Sequence[str] = ()
+    ) -> None:
+        self.request, self.compiler, self.seed, self.flags = request, compiler, seed, flags
         self.findings: dict[str, Finding] = {}
         self.library, self.laboratory = cache(self._library), cache(self._laboratory)
 
@@ -61,7 +63,7 @@ class Study:
         for earlier in (finding.subject for finding in self.findings.values()):
             if (earlier.features, earlier.caller) == (subject.features, subject.caller):
                 return self.laboratory(earlier)
-        return Laboratory(self.library(subject.features), self.compiler, subject.caller)
+        return Laboratory(self.library(subject.features), self.compiler, subject.caller, self.flags)
 
     def run(self, campaign: Campaign, subject: Subject, count: int) -> Finding:
         finding = self.laboratory(subject).run(campaign, subject, count, self.seed)

@@ -241,7 +241,7 @@ def command(monkeypatch, capsys, tmp_path):
     monkeypatch.setattr(
         faults,
         "Laboratory",
-        lambda made, _, caller: laboratory(",".join(made.settings.features), caller),
+        lambda made, _, caller, flags: laboratory(",".join(made.settings.features), caller),
     )
     return run
 

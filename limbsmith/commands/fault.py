@@ -10,6 +10,7 @@ import typer
 from generator.errors import InputError
 from limbsmith.commands.campaigns import CORES, Jobs, Progress, Scheduler
 from limbsmith.commands.options import (
+    Cflags,
     Compiled,
     Compiler,
     Config,
@@ -17,6 +18,7 @@ from limbsmith.commands.options import (
     Target,
     command_line,
     console,
+    parse_cflags,
     parse_sets,
 )
 from limbsmith.generating import Request
@@ -50,6 +52,7 @@ def fault(
     config: Config = None,
     sets: Sets = None,
     compiler: Compiled = Compiler.clang,
+    cflags: Cflags = "",
 ) -> None:
     """Simulate single faults, and sort their outcomes. The same command resumes a run."""
     from limbsmith import faults
@@ -66,7 +69,7 @@ def fault(
     require_report_folder(out, "a fault report", faults.RESULTS)
     console.print(f"{target}. {faults.SIMULATED}")
     with open_campaign(out, jobs, scheduler, Progress()) as campaign:
-        study = faults.Study(request, compiler.value, seed)
+        study = faults.Study(request, compiler.value, seed, parse_cflags(cflags))
         for subject in with_controls(named):
             count = injections if subject in named else CONTROL_INJECTIONS
             finding = study.run(campaign, subject, count)

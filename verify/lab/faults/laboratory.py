@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
@@ -90,14 +91,20 @@ class Finding:
 
 
 class Laboratory:
-    """One library, as it is shipped: the only flag is for line numbers."""
+    """One library, as it is shipped: the only flag of our own is for line numbers."""
 
-    def __init__(self, library: Library, compiler: Compiler = "clang", caller: str = "") -> None:
+    def __init__(
+        self,
+        library: Library,
+        compiler: Compiler = "clang",
+        caller: str = "",
+        flags: Sequence[str] = (),
+    ) -> None:
         self.library, self.prefix = library, library.settings.prefix
         self.files = library.files | (
             {CALLER: caller.replace("ls_", f"{self.prefix}_")} if caller else {}
         )
-        self._objects = Objects(library.target, self.files, compiler, [DEBUG_FLAG])
+        self._objects = Objects(library.target, self.files, compiler, [DEBUG_FLAG, *flags])
 
     def image(self, scene: Scene) -> Image:
         return self._objects.link(map(self.library.symbol, scene.functions))
@@ -109,8 +116,9 @@ class Laboratory:
         for scene in scenes:
             rig.core.restore(scene.enter(rig, self.prefix))
             paths.append(rig.core.path())
-        kernels = {self.library.symbol(name) for name in self.library.programs}
-        plan = make_plan(image, paths, [x.weight for x in scenes], kernels, count, seeded(seed))
+        kernels = (program.kernel for program in self.library.programs.values())
+        arithmetic = {self.library.symbol(x.name) for x in kernels if not (x.decides or x.returns)}
+        plan = make_plan(image, paths, [x.weight for x in scenes], arithmetic, count, seeded(seed))
         symbol = self.library.symbol(subject.function)
         tally = campaign.run(Job(symbol, image, self.prefix, scenes, plan.rows))
         verdicts = [VERDICTS[index] for index in tally["verdicts"].tolist()]

@@ -4,8 +4,9 @@ A fault in a register acts when the register is next read, so only those that an
 are faulted before it. There are three lists:
 
   everywhere  each distinct instruction at its first, its last and a random execution
-  control     every fault at each instruction of the C, at its first and last execution under each
-              chain of callers; and the same around each branch of a kernel
+  control     every fault at each instruction that is not in an arithmetic kernel, at its first and
+              last execution under each chain of callers; and the same around each branch of an
+              arithmetic kernel, and where such a kernel makes and leaves its frame
   at random   instants of the run
 """
 
@@ -44,17 +45,19 @@ class _Code:
         self.addresses = np.unique(np.concatenate([np.unique(path) for path in paths]))
         self.faults = np.zeros((len(self.addresses), _MOST_FAULTS, 2), np.intp)
         self.counts = np.zeros(len(self.addresses), np.intp)
-        self.jumps = np.zeros(len(self.addresses), bool)
+        self.jumps, self.frames = np.zeros((2, len(self.addresses)), bool)
         for index, address in enumerate(self.addresses.tolist()):
             code = image.flash[address - image.target.flash.start :][:4]
-            registers, self.jumps[index] = self._reads(next(decoder.disasm(code, address, 1)))
+            instruction = next(decoder.disasm(code, address, 1))
+            registers, self.jumps[index], self.frames[index] = self._reads(instruction)
             faults = [(Kind.SKIP, n + 1) for n in range(LONGEST_SKIP)]
             faults += ((kind, r) for r in registers for kind in (Kind.ZERO, Kind.RANDOM))
             self.faults[index, : len(faults)], self.counts[index] = faults, len(faults)
 
     @staticmethod
-    def _reads(instruction: capstone.CsInsn) -> tuple[list[int], bool]:
-        """With whether it may jump. The random source and the caller read registers too."""
+    def _reads(instruction: capstone.CsInsn) -> tuple[list[int], bool, bool]:
+        """With whether it may jump, and whether it moves the stack pointer or returns. The random
+        source and the caller read registers too."""
         read, written = ({instruction.reg_name(r) for r in x} for x in instruction.regs_access())
         name = instruction.mnemonic
         jumps = "pc" in written or instruction.group(capstone.CS_GRP_JUMP)
@@ -63,7 +66,11 @@ class _Code:
         if name in ("bx", "blx") or ("pc" in written and name.startswith(("pop", "ld"))):
             read |= {"r0", "r1", "r2"} if name == "blx" else {"r0"}
         read = {_ALIASES.get(x, x) for x in read}
-        return [n for n, x in enumerate(REGISTERS) if x in read], jumps
+        return (
+            [n for n, x in enumerate(REGISTERS) if x in read],
+            jumps,
+            "sp" in written or name == "bx",
+        )
 
 
 def _firsts_and_lasts(labels: NDArray[np.integer]) -> tuple[Indices, Indices]:
@@ -122,14 +129,21 @@ class _Planner:
             lists.append(self._rows(scene, times[waits.argmin(axis=0)[which[times]] == scene]))
         return self.numbers.permutation(np.concatenate(lists))
 
-    def control(self, weights: Sequence[int], kernels: Collection[str]) -> Indices:
+    def control(self, weights: Sequence[int], arithmetic: Collection[str]) -> Indices:
         code, lists = self.code, []
-        in_c = np.array([self.image.function_at(x) not in kernels for x in code.addresses.tolist()])
+
+        def decides(address: int) -> bool:
+            return self.image.function_at(address) not in arithmetic
+
+        whole = np.array([decides(x) for x in code.addresses.tolist()])
         near_jump = np.any([np.roll(code.jumps, -n) for n in range(LONGEST_SKIP)], axis=0)
         for scene, which in enumerate(self._which):
-            among = np.flatnonzero((in_c | near_jump)[which])
-            contexts = contexts_of(self.image, self.paths[scene])[0][among] * in_c[which[among]]
-            labels = contexts * len(in_c) + which[among]
+            among = np.flatnonzero((whole | near_jump | code.frames)[which])
+            contexts, chains = contexts_of(self.image, self.paths[scene])
+            outermost = np.array([not chain or decides(chain[-1]) for chain in chains])
+            contexts, places = contexts[among], which[among]
+            contexts *= whole[places] | code.frames[places] & outermost[contexts]
+            labels = contexts * len(whole) + places
             times = among[np.unique(np.concatenate(_firsts_and_lasts(labels)))]
             places, choices = np.nonzero(code.counts[which[times], None] > np.arange(_MOST_FAULTS))
             lists.append(self._rows(scene, times[places], choices))
@@ -154,14 +168,14 @@ def make_plan(
     image: Image,
     paths: Sequence[Path],
     weights: Sequence[int],
-    kernels: Collection[str],
+    arithmetic: Collection[str],
     count: int,
     numbers: Generator,
 ) -> Plan:
     """`count` different faults. The first list is taken whole if that leaves a quarter of them, and
     otherwise gets a quarter. The second gets up to seven eighths of the rest."""
     planner = _Planner(image, paths, numbers)
-    rows, control = _distinct(planner.everywhere(weights)), planner.control(weights, kernels)
+    rows, control = _distinct(planner.everywhere(weights)), planner.control(weights, arithmetic)
     rows = rows if len(rows) <= count * 3 // 4 else rows[: count // 4]
     taken = min(len(control), (count - len(rows)) * 7 // 8)
     rows = _distinct(rows, control[:taken])
