@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, StrictBool
+from pydantic import BaseModel, ConfigDict, Field, StrictBool, StrictInt
 
 from generator.errors import InputError
+from generator.spelling import plain
 from generator.targets import Target
-from generator.user_input import read_toml, unknown, validate
+from generator.user_input import Integer, Truth, Words, read_toml, respell_keys, validate
 
 FieldOperation = Literal["mul", "sqr", "add", "sub", "neg", "canonical"]
 Multiply = Literal[
@@ -24,7 +25,9 @@ Multiply = Literal[
     "refined-karatsuba",
     "refined-karatsuba-2",
 ]
-StepNumber = Annotated[int, Field(ge=1, le=64, strict=True)]
+Whole = Annotated[StrictInt, Integer]
+Switch = Annotated[StrictBool, Truth]
+Steps = Annotated[tuple[Annotated[StrictInt, Field(ge=1, le=64)], ...], Field(max_length=64), Words]
 
 
 class Choices(BaseModel):
@@ -35,23 +38,23 @@ class Choices(BaseModel):
     multiply: Multiply = "schoolbook"
     square: Literal["sbd", "sbd-rows", "multiply", "called"] = "sbd"
     reduce: Literal["mersenne", "pseudo-mersenne"] = "pseudo-mersenne"
-    fp2_products: Literal[3, 4] = 4
-    inline_last: StrictBool = False
-    block: int = Field(4, ge=1, le=66, strict=True)
-    sweep: int = Field(0, ge=0, le=66, strict=True)
-    burst: int = Field(1, ge=1, le=66, strict=True)
-    unroll: Literal[1, 2, 4, 8, 16] = 8
-    call: tuple[FieldOperation, ...] = ()
-    order: tuple[StepNumber, ...] = Field((), max_length=64)
-    swap: tuple[StepNumber, ...] = Field((), max_length=64)
-    reload: StrictBool = True
-    keep: int = Field(16, ge=0, le=999, strict=True)
-    spill_cost: int = Field(3, ge=1, le=99, strict=True)
-    idle: int = Field(0, ge=0, le=999, strict=True)
-    lookahead: int = Field(4, ge=0, le=16, strict=True)
-    reach: int = Field(48, ge=1, le=64, strict=True)
-    fpu_registers: int = Field(16, ge=0, le=32, strict=True)
-    result_pointer: StrictBool = False
+    fp2_products: Annotated[Literal[3, 4], Integer] = 4
+    inline_last: Switch = False
+    block: Whole = Field(4, ge=1, le=66)
+    sweep: Whole = Field(0, ge=0, le=66)
+    burst: Whole = Field(1, ge=1, le=66)
+    unroll: Annotated[Literal[1, 2, 4, 8, 16], Integer] = 8
+    call: Annotated[tuple[FieldOperation, ...], Words] = ()
+    order: Steps = ()
+    swap: Steps = ()
+    reload: Switch = True
+    keep: Whole = Field(16, ge=0, le=999)
+    spill_cost: Whole = Field(3, ge=1, le=99)
+    idle: Whole = Field(0, ge=0, le=999)
+    lookahead: Whole = Field(4, ge=0, le=16)
+    reach: Whole = Field(48, ge=1, le=64)
+    fpu_registers: Whole = Field(16, ge=0, le=32)
+    result_pointer: Switch = False
 
 
 class _Tables(BaseModel):
@@ -60,7 +63,7 @@ class _Tables(BaseModel):
 
 
 class _File(_Tables):
-    version: Literal[1]
+    version: Annotated[Literal[1], Integer]
     target: str
     when: dict[str, dict[str, Any]] = {}
 
@@ -69,6 +72,20 @@ class _File(_Tables):
 # LARGE_BITS bits, or under that profile.
 CONDITIONS = ("multiplier16", "multiplier32", "fpu", "large", "fast", "balanced", "small")
 LARGE_BITS = 256
+
+
+def _checked(tables: _Tables, path: Path, prefix: str, kernels: Collection[str]) -> _Tables:
+    """The same tables, with each name and value as `Choices` spells it."""
+
+    def choices(table: Mapping[str, Any], heading: str) -> dict[str, Any]:
+        source = f"{path}, [{prefix}{heading}]"
+        return validate(Choices, table, source).model_dump(exclude_unset=True)
+
+    named = respell_keys(tables.kernel, kernels, "kernel", str(path))
+    return _Tables(
+        default=choices(tables.default, "default"),
+        kernel={name: choices(table, f"kernel.{name}") for name, table in named.items()},
+    )
 
 
 @dataclass(frozen=True)
@@ -81,22 +98,15 @@ class Schedule:
         self, path: Path, target: Target, conditions: Collection[str], kernels: Collection[str]
     ) -> Schedule:
         file = validate(_File, read_toml(path), str(path))
-        if file.target not in (target.name, target.schedule):
+        if plain(file.target) not in (target.name, target.schedule):
             raise InputError(
                 f"{path} is a schedule for {file.target[:60]!r}, not for {target.name}"
             )
-        sections: dict[str, _Tables] = {"": file}
-        for name, section in file.when.items():
-            if name not in CONDITIONS:
-                raise InputError(f"{path}: {unknown('condition', name, CONDITIONS)}")
-            sections[f"when.{name}."] = validate(_Tables, section, f"{path}, [when.{name}]")
-        for prefix, tables in sections.items():
-            validate(Choices, tables.default, f"{path}, [{prefix}default]")
-            for name, table in tables.kernel.items():
-                if name not in kernels:
-                    raise InputError(f"{path}: {unknown('kernel', name, kernels)}")
-                validate(Choices, table, f"{path}, [{prefix}kernel.{name}]")
-        applied = ["", *(f"when.{name}." for name in CONDITIONS if name in conditions)]
+        sections = {"": _checked(file, path, "", kernels)}
+        for name, section in respell_keys(file.when, CONDITIONS, "condition", str(path)).items():
+            tables = validate(_Tables, section, f"{path}, [when.{name}]")
+            sections[name] = _checked(tables, path, f"when.{name}.", kernels)
+        applied = ["", *(name for name in CONDITIONS if name in conditions)]
         return Schedule((*self.layers, *(sections[key] for key in applied if key in sections)))
 
     def choices(self, kernel: str) -> Choices:

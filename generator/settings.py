@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, StrictBool, field_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, StrictBool, StrictInt, field_validator
 
 from generator.curves.fixed_base import Comb
 from generator.curves.fourq.constants import ORDER
@@ -17,8 +17,9 @@ from generator.isa.armv7em import Armv7em
 from generator.isa.avr import Avr
 from generator.isa.machine import Isa
 from generator.isa.msp430 import Msp430
-from generator.targets import PORTABLE, Target
-from generator.user_input import read_toml, unknown, validate
+from generator.spelling import parse_path, parse_size
+from generator.targets import PORTABLE, Target, find_target
+from generator.user_input import Integer, Truth, Words, read_toml, unknown, validate
 
 ISAS: dict[str, Callable[[Target, tuple[str, ...], int], Isa]] = {
     "armv7em": Armv7em,
@@ -35,6 +36,8 @@ Feature = Literal[
     "fourqlib-api",
 ]
 FEATURES: tuple[Feature, ...] = get_args(Feature)
+LISTS = ("features", "reserved_registers")  # `comb` is one value, of two numbers
+MAX_LENGTH = 8_000  # characters, in a file of settings
 MAX_RESERVED = 4
 MAX_COMB_POINTS = 512
 PROFILES: dict[str, dict[str, Any]] = {
@@ -42,38 +45,7 @@ PROFILES: dict[str, dict[str, Any]] = {
     "balanced": {"endomorphisms": True, "comb": (4, 3)},
     "small": {"endomorphisms": False, "comb": (3, 1)},
 }
-
-
-def _word(value: object) -> object:
-    return value.strip().lower() if isinstance(value, str) else value
-
-
-def _words(value: object) -> object:
-    """A list may also be typed as one string, with commas."""
-    if isinstance(value, str):
-        value = re.findall(r"""[^\s,\[\]'"]+""", value)
-    return [_word(item) for item in value] if isinstance(value, list | tuple) else value
-
-
-def _literal(value: object) -> object:
-    """A number or a truth value that was typed as text."""
-    if not isinstance(value, str):
-        return value
-    word = value.strip().lower()
-    if re.fullmatch("[0-9]{1,12}", word):
-        return int(word)
-    return {"true": True, "false": False}.get(word, value)
-
-
-def _bytes(value: object) -> object:
-    number = _literal(value)
-    if number is not None and (type(number) is not int or not 0 < number < 2**32):
-        raise ValueError("give a whole number of bytes in digits alone, such as 32768")
-    return number
-
-
-Word, Words, Typed = BeforeValidator(_word), BeforeValidator(_words), BeforeValidator(_literal)
-Bytes = Annotated[int | None, BeforeValidator(_bytes)]
+Bytes = Annotated[int, BeforeValidator(parse_size)]
 
 
 class Settings(BaseModel):
@@ -81,19 +53,19 @@ class Settings(BaseModel):
 
     model_config = ConfigDict(frozen=True)
 
-    version: Annotated[Literal[1], Typed] = 1
+    version: Annotated[Literal[1], Integer] = 1
     features: Annotated[tuple[Feature, ...], Words] = ("fourq-ecdh",)
-    profile: Annotated[Literal["fast", "balanced", "small"], Word] = "fast"
-    lookup: Annotated[Literal["scan", "direct"], Word] = "scan"
-    endomorphisms: Annotated[StrictBool, Typed] = True
-    comb: Annotated[tuple[int, ...], Words] = (5, 5)
-    randomize_table: Annotated[StrictBool, Typed] = False
-    multiplier: Annotated[Literal[16, 32] | None, Typed] = None
+    profile: Literal["fast", "balanced", "small"] = "fast"
+    lookup: Literal["scan", "direct"] = "scan"
+    endomorphisms: Annotated[StrictBool, Truth] = True
+    comb: Annotated[tuple[StrictInt, ...], Words] = (5, 5)
+    randomize_table: Annotated[StrictBool, Truth] = False
+    multiplier: Annotated[Literal[16, 32] | None, Integer] = None
     reserved_registers: Annotated[tuple[str, ...], Words] = ()
-    max_flash: Bytes = None
-    max_ram: Bytes = None
+    max_flash: Bytes | None = None
+    max_ram: Bytes | None = None
     prefix: str = "ls"
-    schedule: Path | None = None
+    schedule: Annotated[Path, BeforeValidator(parse_path)] | None = None
 
     @field_validator("features")
     @classmethod
@@ -121,7 +93,7 @@ class Settings(BaseModel):
     @field_validator("prefix")
     @classmethod
     def _prefix_is_identifier(cls, prefix: str) -> str:
-        if not re.fullmatch("[A-Za-z][A-Za-z0-9_]{0,31}", prefix := prefix.strip()):
+        if not re.fullmatch("[A-Za-z][A-Za-z0-9_]{0,31}", prefix := prefix.strip().strip("'\"")):
             raise ValueError("give a letter, then up to 31 letters, digits or underscores")
         return prefix
 
@@ -154,15 +126,38 @@ class Settings(BaseModel):
         }
 
 
-def given_settings(config: Path | None, overrides: Mapping[str, object] | None) -> dict[str, Any]:
-    """Those that the user named. The overrides win over the file."""
-    given: dict[str, Any] = {}
+class Given(Settings):
+    """What a user may write: the settings, and the chip that they are for."""
+
+    target: str | None = None
+
+
+def given_settings(
+    config: Path | None, overrides: Mapping[str, object] | None, target: str | None = None
+) -> dict[str, Any]:
+    """Those that the user named, with the chip's own name as `target` if any is named.
+
+    The overrides win over the file. But settings for one chip are never taken for another's.
+    """
+    layers = []
     if config:
-        given = validate(Settings, read_toml(config), str(config)).model_dump(exclude_unset=True)
-        if given.get("schedule"):
-            given["schedule"] = config.parent / given["schedule"]
-    named = validate(Settings, dict(overrides or {}), "settings")
-    return given | named.model_dump(exclude_unset=True)
+        file = validate(Given, read_toml(config, MAX_LENGTH), str(config))
+        if file.schedule:
+            file = file.model_copy(update={"schedule": config.parent / file.schedule})
+        layers.append((str(config), file))
+    layers.append(("settings", validate(Given, overrides or {}, "settings")))
+    chip = None if target is None else find_target(target).name
+    given: dict[str, Any] = {}
+    for source, layer in reversed(layers):
+        given = layer.model_dump(exclude_unset=True, exclude={"target"}) | given
+        if layer.target is not None:
+            named = find_target(layer.target).name
+            if chip not in (None, named):
+                raise InputError(
+                    f"{source}: target is {named}, but {chip} is asked for: leave one of them out"
+                )
+            chip = named
+    return given | ({"target": chip} if chip else {})
 
 
 def resolve(
@@ -170,6 +165,7 @@ def resolve(
 ) -> Settings:
     """What the user named wins over the profile, and that over the chip's defaults."""
     given = given_settings(config, overrides)
+    given.pop("target", None)
     profile = given.get("profile", target.profile)
     multiplier = next(iter(target.multipliers), None)
     defaults = {"profile": profile, "lookup": target.lookup, "multiplier": multiplier}

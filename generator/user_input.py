@@ -3,50 +3,105 @@
 import difflib
 import re
 import tomllib
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, BeforeValidator, ValidationError
 
 from generator.errors import InputError
+from generator.spelling import integer, parse_path, plain, respell, truth, words
 
-MAX_FILE_LENGTH = 250_000
+MAX_FILE_LENGTH = 250_000  # characters, which is twice a schedule that names every choice
+MAX_KEY_PARTS = 16  # the parser's time and memory grow as the square of their number
+_KEY_PART = r"""\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+"""
+_DEEP_KEY = re.compile(f"(?:{_KEY_PART}){{{MAX_KEY_PARTS}}}")
+
 Model = TypeVar("Model", bound=BaseModel)
+Value = TypeVar("Value")
+Words, Integer, Truth = BeforeValidator(words), BeforeValidator(integer), BeforeValidator(truth)
 
 
-def read_toml(path: Path) -> dict[str, Any]:
+def read_text(path: Path, limit: int) -> str:
+    """Of a file or a pipe, with at most `limit` characters."""
     try:
         with path.open(encoding="utf-8-sig") as file:
-            text = file.read(MAX_FILE_LENGTH + 1)
+            text = file.read(limit + 1)
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
     except UnicodeDecodeError:
         raise InputError(f"{path} is not UTF-8 text: save it as UTF-8") from None
-    if len(text) > MAX_FILE_LENGTH:
-        raise InputError(f"{path} is larger than the limit of {MAX_FILE_LENGTH:,} characters")
+    if len(text) > limit:
+        raise InputError(f"{path} is larger than the limit of {limit:,} characters")
+    return text
+
+
+def read_toml(path: Path, limit: int = MAX_FILE_LENGTH) -> dict[str, Any]:
+    text = read_text(path, limit)
+    if deep := _DEEP_KEY.search(text):
+        number = text.count("\n", 0, deep.start()) + 1
+        raise InputError(f"{path}, line {number}: a key has more than {MAX_KEY_PARTS} parts")
     try:
         return tomllib.loads(text)
     except (ValueError, RecursionError) as error:
         # Escapes show what the eye cannot: a no-break space, or a curly quote.
-        found = re.search(r"at line (\d+)", str(error))
+        found = re.search(r"\(at line (\d+), column \d+\)$", str(error))
         line = ": " + ascii(text.split("\n")[int(found[1]) - 1][:80]) if found else ""
-        raise InputError(f"{path} is not valid TOML: {error}{line}") from None
+        raise InputError(f"{path} is not valid TOML: {error!s:.200}{line}") from None
+
+
+def given_path(name: str, value: object) -> Path:
+    """The path in a function's argument of this name."""
+    try:
+        return parse_path(value)
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from None
 
 
 def unknown(what: str, name: str, known: Iterable[str], listed: bool = True) -> str:
     """A message for a name that is not one of `known`, which are `listed` unless too many."""
-    known = list(known)
-    close = difflib.get_close_matches(name.lower(), known, n=1)
-    hint = f" (did you mean {close[0]}?)" if close else ""
-    choices = f"; choose from {', '.join(known)}" if listed else ""
+    spellings = {plain(candidate): candidate for candidate in known}
+    close = difflib.get_close_matches(plain(name[:60]), spellings, n=1)
+    hint = f" (did you mean {spellings[close[0]]}?)" if close else ""
+    choices = f"; choose from {', '.join(spellings.values())}" if listed else ""
     return f"unknown {what} {name[:60]!r}{hint}{choices}"
 
 
-def validate(model: type[Model], data: dict[str, Any], source: str) -> Model:
-    for key in data:
-        if key not in model.model_fields:
-            raise InputError(f"{source}: {unknown('key', key, model.model_fields)}")
+def respell_keys(
+    table: Mapping[str, Value], known: Iterable[str], what: str, source: str
+) -> dict[str, Value]:
+    """The table under the names in `known`, however its keys are spelled."""
+    known, respelled = list(known), {}
+    for key, value in table.items():
+        if (name := respell(str(key), known)) not in known:
+            raise InputError(f"{source}: {unknown(what, name, known)}")
+        if name in respelled:
+            raise InputError(f"{source}: {name} is given twice, once as {key[:60]!r}")
+        respelled[name] = value
+    return respelled
+
+
+def _named_values(annotation: object) -> list[str]:
+    """The strings of each Literal within a type."""
+    if isinstance(annotation, str):
+        return [annotation]
+    return [name for part in get_args(annotation) for name in _named_values(part)]
+
+
+def _quoted(value: object) -> str:
+    try:
+        return f"{value!r:.80}"
+    except ValueError:  # Python refuses to print thousands of digits
+        return "a huge number"
+
+
+def validate(model: type[Model], data: Mapping[str, Any], source: str) -> Model:
+    """Keys, and values that are names, may be in any letter case, with - or _."""
+    fields = model.model_fields
+    data = {
+        key: respell(value, _named_values(fields[key].annotation)) if type(value) is str else value
+        for key, value in respell_keys(data, fields, "key", source).items()
+    }
     try:
         return model.model_validate(data)
     except ValidationError as error:
@@ -55,5 +110,5 @@ def validate(model: type[Model], data: dict[str, Any], source: str) -> Model:
             raise InputError(f"{source}: {first['loc'][0]} is missing") from None
         reason = first["msg"].removeprefix("Value error, ")
         raise InputError(
-            f"{source}: {first['loc'][0]} = {first['input']!r:.80}: {reason}"
+            f"{source}: {first['loc'][0]} = {_quoted(first['input'])}: {reason}"
         ) from None

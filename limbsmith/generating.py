@@ -16,6 +16,7 @@ from generator.portable.library import make_portable_library
 from generator.settings import PROFILES, Settings, given_settings, resolve
 from generator.sources import Sources
 from generator.targets import PORTABLE, Target, find_target
+from generator.user_input import given_path
 from limbsmith.folder import require_folder, write_folder
 
 StrPath = str | PathLike[str]
@@ -23,7 +24,10 @@ StrPath = str | PathLike[str]
 
 @dataclass(frozen=True)
 class Request:
-    """One library, as a user names it. `config` is read once, as it may be a pipe."""
+    """One library, as a user names it. `config` is read once, as it may be a pipe.
+
+    However they were spelled, `target` and `settings` then hold the names that limbsmith uses.
+    """
 
     target: str
     settings: Mapping[str, object] = field(default_factory=dict)
@@ -31,7 +35,9 @@ class Request:
     prime: str | None = None
 
     def __post_init__(self, config: Path | None) -> None:
-        object.__setattr__(self, "settings", given_settings(config, self.settings))
+        given = given_settings(config, self.settings, str(self.target))
+        object.__setattr__(self, "target", given.pop("target"))
+        object.__setattr__(self, "settings", given)
 
     def with_settings(self, **settings: object) -> Request:
         return replace(self, settings={**self.settings, **settings})
@@ -89,8 +95,10 @@ def _generate(
     settings: Mapping[str, object] | None,
     prime: str | None = None,
 ) -> list[Path]:
-    request = Request(target, settings or {}, Path(config) if config else None, prime)
-    return [Path(out, name) for name in request.write(Path(out)).files]
+    folder = given_path("out", out)
+    file = None if config is None else given_path("config", config)
+    request = Request(target, settings or {}, file, prime)
+    return [folder / name for name in request.write(folder).files]
 
 
 def generate(

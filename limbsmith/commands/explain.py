@@ -6,13 +6,12 @@ from typing import Annotated
 
 import typer
 
-from limbsmith.commands.options import AnyPrime, Config, Sets, Target, console, parse_sets
-from limbsmith.generating import Request
+from limbsmith.commands.options import AnyPrime, Config, Sets, Target, console, request_for
 
 
 def explain(
     kernel: Annotated[str, typer.Argument(help="A kernel, or a public function for its profile.")],
-    target: Target,
+    target: Target = None,
     prime: AnyPrime = None,
     config: Config = None,
     sets: Sets = None,
@@ -24,7 +23,7 @@ def explain(
     from verify.firmware import Firmware
     from verify.protocols import OPERATIONS
 
-    library = Request(target, parse_sets(sets), config, prime).library()
+    library = request_for(target, sets, config, prime).library()
     name = library.find(kernel, (name for name in library.interface if name in OPERATIONS))
     if name in library.functions:
         found = examine(library, name)

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from limbsmith.commands.options import Config, Out, Sets, Target, console, parse_sets
+from limbsmith.commands.options import Config, Out, Sets, Target, console, request_for
 from limbsmith.generating import Request
 
 
@@ -20,17 +20,17 @@ def _write(request: Request, out: Path) -> None:
         console.print(f"To fit the chip, it has profile={library.settings.profile}.")
 
 
-def generate(target: Target, out: Out, config: Config = None, sets: Sets = None) -> None:
+def generate(out: Out, target: Target = None, config: Config = None, sets: Sets = None) -> None:
     """Write a self-contained C and assembly library."""
-    _write(Request(target, parse_sets(sets), config), out)
+    _write(request_for(target, sets, config), out)
 
 
 def field(
     prime: Annotated[str, typer.Option(help="2^k-c, with k from 64 to 521 and c below 2^16.")],
-    target: Target,
     out: Out,
+    target: Target = None,
     config: Config = None,
     sets: Sets = None,
 ) -> None:
     """Write field arithmetic for your own prime."""
-    _write(Request(target, parse_sets(sets), config, prime), out)
+    _write(request_for(target, sets, config, prime), out)

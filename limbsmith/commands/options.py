@@ -4,16 +4,17 @@ from __future__ import annotations
 
 import shlex
 import sys
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Sequence
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from rich.console import Console
 
 from generator.errors import InputError
+from generator.settings import LISTS, Given, given_settings
+from generator.spelling import parse_path, parse_size, respell
 from generator.targets import MAIN_TARGETS
 from limbsmith.generating import Request
 from verify.errors import ToolError
@@ -29,10 +30,36 @@ class Compiler(StrEnum):
     gcc = "gcc"
 
 
-Target = Annotated[str, typer.Option(help="The chip: see `limbsmith targets`.")]
+def _parser(parse: Callable[[object], object]) -> Callable[[str], object]:
+    def parser(text: str) -> object:
+        try:
+            return parse(text)
+        except InputError as error:
+            raise typer.BadParameter(str(error)) from None
+
+    return parser
+
+
+def path_option(help: str) -> Any:
+    """For every option that is a path. Typer's own would take "" for the current folder."""
+    return typer.Option(parser=_parser(parse_path), metavar="PATH", help=help)
+
+
+def path_argument(help: str) -> Any:
+    return typer.Argument(parser=_parser(parse_path), help=help)
+
+
+def size_option(help: str) -> Any:
+    """For a number of bytes, which may be written as 32K or 0x8000."""
+    return typer.Option(parser=_parser(parse_size), metavar="BYTES", help=help)
+
+
+Target = Annotated[
+    str | None, typer.Option(help="The chip, unless the settings name it: see `limbsmith targets`.")
+]
 AnyTarget = Annotated[str | None, typer.Option(help="The chip. Without it, one of each ISA.")]
-Out = Annotated[Path, typer.Option(help="The folder to write.")]
-Config = Annotated[Path | None, typer.Option(help="A TOML file of settings.")]
+Out = Annotated[Path, path_option("The folder to write.")]
+Config = Annotated[Path | None, path_option("A TOML file of settings.")]
 Sets = Annotated[
     list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="A setting. Repeat at will.")
 ]
@@ -43,7 +70,7 @@ Compiled = Annotated[Compiler, typer.Option(help="The bundled Clang at -Os, or y
 Cflags = Annotated[
     str, typer.Option(metavar="FLAGS", help="Added to the compiler's flags, after ours.")
 ]
-Elf = Annotated[Path | None, typer.Option(help="Check this linked image, and build nothing.")]
+Elf = Annotated[Path | None, path_option("Check this linked image, and build nothing.")]
 Stubs = Annotated[
     list[str] | None,
     typer.Option(
@@ -62,22 +89,49 @@ def parse_cflags(text: str) -> tuple[str, ...]:
 
 
 def parse_sets(pairs: list[str] | None) -> dict[str, object]:
+    """The values of a list join. Any other setting takes one value, so that none is dropped."""
+    settings: dict[str, object] = {}
     for pair in pairs or []:
-        if "=" not in pair:
+        key, equals, value = pair.partition("=")
+        if not equals:
             raise InputError(f"--set takes KEY=VALUE, and {pair[:60]!r} has no =")
-    return {key.strip(): value for key, value in (pair.split("=", 1) for pair in pairs or [])}
+        if (key := respell(key, Given.model_fields)) in settings:
+            earlier = settings[key]
+            if key in LISTS:
+                value = f"{earlier},{value}"
+            elif given_settings(None, {key: earlier}) != given_settings(None, {key: value}):
+                raise InputError(f"--set gives {key} twice, as {earlier} and {value}: keep one")
+        settings[key] = value
+    return settings
 
 
 def requests_for(
-    target: str | None, sets: list[str] | None, config: Path | None, prime: str | None
+    target: str | None,
+    sets: list[str] | None,
+    config: Path | None,
+    prime: str | None,
+    defaults: Sequence[str] = MAIN_TARGETS,
 ) -> list[Request]:
-    """For that chip, or for one of each ISA. All are checked before any is built."""
-    names = MAIN_TARGETS if target is None else (target,)
-    first = Request(names[0], parse_sets(sets), config, prime)
-    requests = [replace(first, target=name) for name in names]
+    """For the chip that is named, or else for each default. All are checked before any is built."""
+    given = given_settings(config, parse_sets(sets), target)
+    names = [given["target"]] if "target" in given else defaults
+    if not names:
+        raise InputError("name the chip with --target: `limbsmith targets` lists them")
+    requests = [Request(name, given, None, prime) for name in names]
     for request in requests:
         request.resolve()
     return requests
+
+
+def request_for(
+    target: str | None,
+    sets: list[str] | None,
+    config: Path | None,
+    prime: str | None = None,
+    default: str | None = None,
+) -> Request:
+    """For a command that takes one chip."""
+    return requests_for(target, sets, config, prime, [default] if default else [])[0]
 
 
 def firmwares(
