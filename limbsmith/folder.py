@@ -1,30 +1,39 @@
-"""Writes files so that none is left half written, and none but our own is replaced.
+"""Writes a file or a folder whole or not at all, and replaces no file but our own.
 
 A folder's manifest records the digest of each file that limbsmith put there. A file that differs
-from its record has been edited, or is somebody else's.
+from its record in more than its line ends has been edited, or is somebody else's.
 """
 
 from __future__ import annotations
 
 import hashlib
+import json
 import os
+import subprocess
+import sys
 import tempfile
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, StringConstraints, ValidationError
 
 from generator.errors import InputError
+from generator.user_input import read_text
+from limbsmith import moving
+from limbsmith.locking import locked
 
 MANIFEST = ".limbsmith.json"
+MAX_MANIFEST = 1_000_000  # characters
+MAX_FILE = 2**27  # bytes: a larger file in a folder is not read, and is taken to be the user's
+_NEW, _OLD = ".limbsmith-new", ".limbsmith-old"  # end the names of files on their way in and out
 _Name = Annotated[str, StringConstraints(pattern=r"^([\w-]+/)*[\w-][\w.-]*$")]
 
 
 class _Manifest(BaseModel):
     version: Literal[1] = 1
-    files: dict[_Name, list[str]] = {}  # two digests while a file is being replaced
+    files: dict[_Name, list[str]] = {}  # a file with any of these digests is ours
 
 
 def _digest(data: bytes) -> str:
@@ -63,17 +72,21 @@ def write_file(path: Path, data: bytes) -> None:
         (folder / path.name).replace(path)
 
 
-def _read_manifest(path: Path) -> _Manifest:
-    try:
-        return _Manifest.model_validate_json(path.read_bytes()) if path.exists() else _Manifest()
-    except ValidationError:
-        raise InputError(
-            f"{path} is damaged, or from a later version: use another folder"
-        ) from None
+def _recorded(folder: Path) -> dict[str, list[str]]:
+    if not os.path.lexists(path := folder / MANIFEST):
+        return {}
+    if path.is_file():
+        with suppress(ValidationError):
+            return _Manifest.model_validate_json(read_text(path, MAX_MANIFEST)).files
+    raise InputError(f"{path} is damaged, or from a later version: use another folder")
 
 
 def _is_ours(path: Path, digests: list[str]) -> bool:
-    return path.is_file() and _digest(path.read_bytes()) in digests
+    """Git may have changed each LF to CRLF."""
+    if not path.is_file() or path.stat().st_size > MAX_FILE:
+        return False
+    data = path.read_bytes()
+    return _digest(data) in digests or _digest(data.replace(b"\r\n", b"\n")) in digests
 
 
 def _require_ours(path: Path, digests: list[str]) -> None:
@@ -90,40 +103,96 @@ def require_folder(folder: Path, what: str, key: str) -> None:
     `key` is a file that every folder of this kind has, and no other.
     """
     require_writable(folder / MANIFEST)
-    with _reporting(folder):
-        recorded = _read_manifest(folder / MANIFEST).files
+    with _reporting(folder), locked(folder):
+        recorded = _recorded(folder)
         if key not in recorded and any((folder / name).exists() for name in recorded):
             raise InputError(f"{folder} holds something other than {what}: choose another")
 
 
 def require_replaceable(folder: Path, *names: str) -> None:
     """Fail now if one of these files would stop `write_folder` after long work."""
-    with _reporting(folder):
-        recorded = _read_manifest(folder / MANIFEST).files
+    with _reporting(folder), locked(folder):
+        recorded = _recorded(folder)
         for name in names:
             _require_ours(folder / name, recorded.get(name, []))
 
 
-def write_folder(folder: Path, files: Mapping[str, str]) -> None:
-    """Files of an earlier run that are not wanted now are removed, unless they were edited."""
-    contents = {name: text.encode() for name, text in files.items()}
+def _aside(path: Path, ending: str) -> Path:
+    return path.with_name(f".{path.name}{ending}")
+
+
+def _sweep(folders: Iterable[Path]) -> None:
+    """Remove the files that a write which was cut short had set aside."""
+    for folder in folders:
+        for ending in _NEW, _OLD:
+            for path in folder.glob(f".*{ending}"):
+                path.unlink()
+
+
+@contextmanager
+def _making(folders: Iterable[Path]) -> Iterator[None]:
+    """If what follows fails, those that this made are removed again, unless they hold something."""
+    lineage = {x for folder in folders for x in (folder, *folder.parents)}
+    missing = sorted(folder for folder in lineage if not folder.is_dir())
+    try:
+        for folder in missing:
+            folder.mkdir(exist_ok=True)
+        yield
+    except BaseException:
+        for folder in reversed(missing):
+            with suppress(OSError):
+                folder.rmdir()
+        raise
+
+
+def _stage(contents: Mapping[Path, bytes]) -> None:
+    """Write each file beside its place, where no build looks for it."""
+    try:
+        for path, data in contents.items():
+            with _reporting(path), _aside(path, _NEW).open("xb") as file:
+                file.write(data)
+                file.flush()
+                os.fsync(file.fileno())
+    except BaseException:
+        _sweep({path.parent for path in contents})
+        raise
+
+
+def _exchange(folder: Path, old: list[Path], new: list[Path], lock: tuple[int, ...]) -> None:
+    """Every old file leaves before a new one comes, so not even a loss of power can mix them."""
+    leaving = [(path, _aside(path, _OLD)) for path in old]
+    coming = [(_aside(path, _NEW), path) for path in new]
+    spare = [aside for _, aside in leaving] + [aside for aside, _ in coming]
+    mover = subprocess.Popen(
+        [sys.executable, "-I", "-S", moving.__file__],
+        stdin=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        pass_fds=lock,
+        start_new_session=True,
+    )
+    _, problem = mover.communicate(json.dumps([leaving + coming, spare], default=str).encode())
+    if mover.returncode:
+        raise InputError(f"cannot write {folder}: {problem.decode(errors='replace').strip()}")
+
+
+def write_folder(folder: Path, files: Mapping[str, str | bytes]) -> None:
+    """Files of an earlier run that are not wanted now are removed, unless they were edited.
+
+    The folder stays the same one, with all else that it holds. Writers take turns.
+    """
+    contents = {name: x.encode() if isinstance(x, str) else x for name, x in sorted(files.items())}
     new = {name: [_digest(data)] for name, data in contents.items()}
-
-    def record(digests: dict[str, list[str]]) -> None:
-        text = _Manifest(files=dict(sorted(digests.items()))).model_dump_json(indent=2)
-        write_file(folder / MANIFEST, f"{text}\n".encode())
-
-    with _reporting(folder):
-        old = _read_manifest(folder / MANIFEST).files
-        either = {name: old.get(name, []) + new.get(name, []) for name in old | new}
-        for name in contents:
-            _require_ours(folder / name, either[name])
-        for name in contents:
-            (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        record(either)
-        for name, data in contents.items():
-            write_file(folder / name, data)
-        for name in old.keys() - new.keys():
-            if _is_ours(folder / name, old[name]):
-                (folder / name).unlink()
-        record(new)
+    manifest = f"{_Manifest(files=new).model_dump_json(indent=2)}\n".encode()
+    staged = {folder / name: data for name, data in ({MANIFEST: manifest} | contents).items()}
+    with _reporting(folder), _making([folder]), locked(folder, make=True) as lock:
+        old = _recorded(folder)
+        places = {(folder / name).parent for name in (MANIFEST, *old, *new)}
+        _sweep(places)
+        for name in new:
+            _require_ours(folder / name, old.get(name, []) + new[name])
+        stale = [name for name in old if name not in new and _is_ours(folder / name, old[name])]
+        # The manifest is the last to leave and the first to come, so it lists all that is there.
+        leaving = [folder / name for name in (*stale, *new, MANIFEST) if (folder / name).exists()]
+        with _making(path.parent for path in staged):
+            _stage(staged)
+            _exchange(folder, leaving, list(staged), lock)

@@ -1,11 +1,19 @@
 """Writing a folder loses nothing of the user's."""
 
 import json
-from pathlib import Path
+import os
+import resource
+import signal
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from support import ROOT
 
 from generator.errors import InputError
+from limbsmith import moving
 from limbsmith.folder import MANIFEST, require_folder, require_replaceable, write_folder
 
 FILES = {"src/a.c": "a", "b.md": "b"}
@@ -35,21 +43,105 @@ def test_a_file_that_is_not_ours_stops_everything(tmp_path, generated_first):
     assert contents(tmp_path) == before
 
 
-def test_a_run_that_is_cut_short_can_be_followed_by_any_other(tmp_path, monkeypatch):
-    write_folder(tmp_path, FILES)
-    write_bytes = Path.write_bytes
+def edition(word, count=40):
+    return {f"src/{number}.c": word for number in range(count)} | {f"{word}/only.h": word}
 
-    def full_disk(path, data):
-        if path.name == "b.md":
-            raise OSError(28, "No space left on device")
-        return write_bytes(path, data)
 
-    with monkeypatch.context() as patch, pytest.raises(InputError, match="No space left"):
-        patch.setattr(Path, "write_bytes", full_disk)
-        write_folder(tmp_path, {"src/a.c": "second", "b.md": "second"})
-    assert contents(tmp_path) == {"src/a.c": "second", "b.md": "b"}
+def everything(folder):
+    return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
+
+
+@pytest.mark.parametrize("generated_first", [True, False])
+def test_a_write_that_fails_part_way_changes_nothing(tmp_path, generated_first):
+    folder = tmp_path / "deep" / "out"
+    if generated_first:
+        write_folder(folder, FILES)
+    before, limits = everything(tmp_path), resource.getrlimit(resource.RLIMIT_FSIZE)
+    with pytest.raises(InputError, match=r"cannot write .*z\.c: File too large"):
+        resource.setrlimit(resource.RLIMIT_FSIZE, (5000, limits[1]))
+        try:
+            write_folder(folder, {"b.md": "second", "src/a.c": "second", "z/z.c": "z" * 5001})
+        finally:
+            resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert everything(tmp_path) == before
+
+
+def test_a_rename_that_fails_undoes_the_others(tmp_path):
+    old, new, aside = (tmp_path / name for name in ("a", "a.new", "a.old"))
+    old.write_text("old")
+    new.write_text("new")
+    with pytest.raises(FileNotFoundError):
+        moving.move([(old, aside), (new, old), (tmp_path / "gone", tmp_path / "b")], [aside, new])
+    assert contents(tmp_path) == {"a": "old"}
+
+
+def test_a_kill_once_files_have_begun_to_change_leaves_the_new_ones(tmp_path):
+    write_folder(tmp_path, edition("first", 400))
+    (tmp_path / "src" / "main.c").write_text("theirs")
+    files = edition("second", 400)
+    job = f"from limbsmith.folder import *; write_folder(Path({str(tmp_path)!r}), {files}); input()"
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-c", job], cwd=ROOT, process_group=0, **pipes) as run:
+        while (tmp_path / "first" / "only.h").exists() and run.poll() is None:
+            time.sleep(0.0001)
+        os.killpg(run.pid, signal.SIGKILL)
+        run.stdout.read()
+    assert contents(tmp_path) == files | {"src/main.c": "theirs"}
+
+
+def test_a_loss_of_power_at_any_rename_mixes_nothing_and_is_mended(tmp_path, monkeypatch):
+    class Outage(Exception):
+        pass
+
+    def cut_after(count):
+        def communicate(mover, plan):
+            usual(mover, b"[[], []]")
+            for source, place in json.loads(plan)[0][:count]:
+                os.rename(source, place)
+            raise Outage
+
+        return communicate
+
+    usual = subprocess.Popen.communicate
+    write_folder(tmp_path, edition("first", 1))
+    for count in range(7):
+        with monkeypatch.context() as patch, pytest.raises(Outage):
+            patch.setattr(subprocess.Popen, "communicate", cut_after(count))
+            write_folder(tmp_path, edition("second", 1))
+        assert len({path.read_text() for path in tmp_path.rglob("*.[ch]")}) <= 1
+        write_folder(tmp_path, edition("first", 1))
+        assert contents(tmp_path) == edition("first", 1)
+
+
+def test_writers_take_turns(tmp_path):
+    editions = [edition(word) for word in "abcdef"]
+    with ThreadPoolExecutor(len(editions)) as pool:
+        list(pool.map(lambda files: write_folder(tmp_path / "out", files), editions))
+    assert contents(tmp_path / "out") in editions
+
+
+def test_a_folder_that_git_checked_out_with_crlf(tmp_path):
+    write_folder(tmp_path, {"a.c": "one\ntwo\n", "old.c": "one\n", "image.elf": b"\0\r\n\xff"})
+    for name in "a.c", "old.c", MANIFEST:
+        (tmp_path / name).write_bytes((tmp_path / name).read_bytes().replace(b"\n", b"\r\n"))
+    require_replaceable(tmp_path, "a.c", "image.elf")
+    write_folder(tmp_path, {"a.c": "three\n"})
+    assert contents(tmp_path) == {"a.c": "three\n"}
+
+
+@pytest.mark.parametrize(("name", "message"), [(MANIFEST, "the limit of"), ("b.md", "was edited")])
+def test_a_huge_file_is_not_read(tmp_path, name, message):
     write_folder(tmp_path, FILES)
-    assert contents(tmp_path) == FILES
+    os.truncate(tmp_path / name, 2**40)
+    with pytest.raises(InputError, match=message):
+        write_folder(tmp_path, FILES)
+    (tmp_path / name).unlink()
+
+
+def test_a_pipe_in_the_manifests_place_is_not_waited_for(tmp_path):
+    os.mkfifo(tmp_path / MANIFEST)
+    with pytest.raises(InputError, match="damaged"):
+        write_folder(tmp_path, FILES)
 
 
 @pytest.mark.parametrize("manifest", ["{", '{"version": 2}', json.dumps({"files": {"../x": []}})])
