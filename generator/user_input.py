@@ -67,6 +67,14 @@ def unknown(what: str, name: str, known: Iterable[str], listed: bool = True) -> 
     return f"unknown {what} {name[:60]!r}{hint}{choices}"
 
 
+def choose(what: str, name: str, known: Iterable[str]) -> str:
+    """The one of `known` that a user means by `name`."""
+    known = list(known)
+    if (name := respell(name, known)) not in known:
+        raise InputError(unknown(what, name, known))
+    return name
+
+
 def respell_keys(
     table: Mapping[str, Value], known: Iterable[str], what: str, source: str
 ) -> dict[str, Value]:

@@ -14,6 +14,7 @@ import sys
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from itertools import product
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -72,8 +73,8 @@ def write_file(path: Path, data: bytes) -> None:
         (folder / path.name).replace(path)
 
 
-def _recorded(folder: Path) -> dict[str, list[str]]:
-    if not os.path.lexists(path := folder / MANIFEST):
+def _recorded(path: Path) -> dict[str, list[str]]:
+    if not os.path.lexists(path):
         return {}
     if path.is_file():
         with suppress(ValidationError):
@@ -104,7 +105,7 @@ def require_folder(folder: Path, what: str, key: str) -> None:
     """
     require_writable(folder / MANIFEST)
     with _reporting(folder), locked(folder):
-        recorded = _recorded(folder)
+        recorded = _recorded(folder / MANIFEST)
         if key not in recorded and any((folder / name).exists() for name in recorded):
             raise InputError(f"{folder} holds something other than {what}: choose another")
 
@@ -112,7 +113,7 @@ def require_folder(folder: Path, what: str, key: str) -> None:
 def require_replaceable(folder: Path, *names: str) -> None:
     """Fail now if one of these files would stop `write_folder` after long work."""
     with _reporting(folder), locked(folder):
-        recorded = _recorded(folder)
+        recorded = _recorded(folder / MANIFEST)
         for name in names:
             _require_ours(folder / name, recorded.get(name, []))
 
@@ -121,12 +122,15 @@ def _aside(path: Path, ending: str) -> Path:
     return path.with_name(f".{path.name}{ending}")
 
 
-def _sweep(folders: Iterable[Path]) -> None:
-    """Remove the files that a write which was cut short had set aside."""
-    for folder in folders:
-        for ending in _NEW, _OLD:
-            for path in folder.glob(f".*{ending}"):
-                path.unlink()
+def _sweep(folder: Path, names: Iterable[str]) -> None:
+    """Remove what a write that was cut short had set aside. Its manifests say where to look."""
+    names = [MANIFEST, *names]
+    for ending in _NEW, _OLD:
+        with suppress(InputError):
+            names += _recorded(_aside(folder / MANIFEST, ending))
+    for place, ending in product({(folder / name).parent for name in names}, (_NEW, _OLD)):
+        for path in place.glob(f".*{ending}"):
+            path.unlink()
 
 
 @contextmanager
@@ -154,7 +158,9 @@ def _stage(contents: Mapping[Path, bytes]) -> None:
                 file.flush()
                 os.fsync(file.fileno())
     except BaseException:
-        _sweep({path.parent for path in contents})
+        for path in contents:
+            with suppress(OSError):
+                _aside(path, _NEW).unlink()
         raise
 
 
@@ -185,9 +191,8 @@ def write_folder(folder: Path, files: Mapping[str, str | bytes]) -> None:
     manifest = f"{_Manifest(files=new).model_dump_json(indent=2)}\n".encode()
     staged = {folder / name: data for name, data in ({MANIFEST: manifest} | contents).items()}
     with _reporting(folder), _making([folder]), locked(folder, make=True) as lock:
-        old = _recorded(folder)
-        places = {(folder / name).parent for name in (MANIFEST, *old, *new)}
-        _sweep(places)
+        old = _recorded(folder / MANIFEST)
+        _sweep(folder, [*old, *new])
         for name in new:
             _require_ours(folder / name, old.get(name, []) + new[name])
         stale = [name for name in old if name not in new and _is_ours(folder / name, old[name])]

@@ -135,7 +135,10 @@ def request_for(
 
 
 def firmwares(
-    requests: Sequence[Request], compiler: Compiler, hooked: bool = False
+    requests: Sequence[Request],
+    compiler: Compiler,
+    hooked: bool = False,
+    cflags: Sequence[str] = (),
 ) -> Iterator[Firmware]:
     """A chip whose emulator or compiler is missing is left out, unless no chip remains."""
     from verify.firmware import Firmware  # the emulators are slow to import
@@ -143,7 +146,7 @@ def firmwares(
     missing = 0
     for request in requests:
         try:
-            yield Firmware(request.library(), compiler.value, hooked=hooked)
+            yield Firmware(request.library(), compiler.value, hooked=hooked, cflags=cflags)
         except ToolError as error:
             if (missing := missing + 1) == len(requests):
                 raise
