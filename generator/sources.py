@@ -14,6 +14,7 @@ import jinja2
 from generator import VERSION, resources
 from generator.arithmetic.prime import Prime
 from generator.build_files import Build
+from generator.build_guards import guard_lines
 from generator.contract import prototype
 from generator.dsl.builder import Builder
 from generator.dsl.program import Program, Region, Traits
@@ -22,7 +23,8 @@ from generator.errors import InputError
 from generator.features import parts_of
 from generator.features.part import Part
 from generator.settings import Settings
-from generator.targets import Target
+from generator.spelling import plain
+from generator.targets import PORTABLE, Target
 from generator.user_input import unknown
 
 # A bare field has no use for these.
@@ -82,8 +84,10 @@ class Sources(ABC):
     def find(self, name: str, others: Iterable[str] = ()) -> str:
         """The kernel, or one of `others`, that a user means: the prefix is optional."""
         known = [*self.programs, *others]
-        for candidate in name, name.removeprefix(self.symbol("")), name.removeprefix("ls_"):
-            if candidate in known:
+        if name in known:
+            return name
+        for candidate in known:
+            if plain(name) in map(plain, (candidate, self.symbol(candidate), f"ls_{candidate}")):
                 return candidate
         raise InputError(unknown("kernel", name.removeprefix(self.symbol("")), known))
 
@@ -119,17 +123,24 @@ class Sources(ABC):
     def table_size(self) -> int:
         return sum(region.size for region in self.constants)
 
+    @property
+    def guard(self) -> list[str]:
+        return guard_lines(self.target, not self.prime and self.settings.lookup == "direct")
+
     @cached_property
     def files(self) -> dict[str, str]:
         """The text of each file, by its path within the library's folder."""
         header = "field.h" if self.prime else "limbsmith.h"
         templates = {
             "src/limbsmith.h": header,
+            "src/limbsmith_target.h": "target.h",
             **self.kernel_templates,
             "limbsmith-report.md": "report.md",
         }
         if not self.prime:
             templates["src/limbsmith_kernels.h"] = "kernels.h"
+        elif self.target != PORTABLE:
+            templates["src/limbsmith_target.c"] = "target.c"
         files = {path: self._render(template) for path, template in templates.items()}
         for name in (name for part in self.parts for name in part.sources + part.types):
             text = (resources.C_RUNTIME / name).read_text("utf-8")

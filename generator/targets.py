@@ -1,10 +1,12 @@
 """The chips. Each is a row of data, not a code path."""
 
+import difflib
+import re
 from dataclasses import dataclass, replace
 from typing import Literal
 
 from generator.errors import InputError
-from generator.user_input import unknown
+from generator.spelling import respell
 
 KIB = 1024
 
@@ -92,9 +94,36 @@ TARGETS = {target.name: target for target in _ROWS}
 PORTABLE = Target("portable", "portable", "", Memory(0, 0), Memory(0, 16 * KIB), "portable")
 MAIN_TARGETS = ("cortex-m4", "atmega2560", "msp430fr5969")
 
+# Names of other chips that a target's code is right on, without their punctuation.
+_RELATIVES = {
+    "cortex-m4": "(cortex)?m[47]f?",
+    "atmega328p": "atmega(16|32|64)([04589]|[59]0|[mc]1|u[46])?(a|p|pa|pb|v)?",
+    "atmega2560": "atmega(128[014]?|256[01])[apv]?",
+    "atxmega256a3": "atxmega(64|128|192|256|384)[acd]3b?u?",
+    "msp430fr5969": "(msp|cc)430fr?[56][0-9]{3,4}a?",
+    "msp430f1611": "msp430f(14[789]1?|16[789]|161[02]|2[46]1[6-9]|24[789]1?)",
+}
+
 
 def find_target(name: str) -> Target:
     known = TARGETS | {PORTABLE.name: PORTABLE}
-    if name not in known:
-        raise InputError(unknown("target", name, known))
-    return known[name]
+    if (word := respell(name, known)) in known:
+        return known[word]
+    advice = _advice(_bare(name[:60].lower()), list(known))
+    raise InputError(f"unknown target {name[:60]!r} ({advice}); choose from {', '.join(known)}")
+
+
+def _bare(name: str) -> str:
+    return re.sub("[^a-z0-9+]", "", name)
+
+
+def _advice(name: str, known: list[str]) -> str:
+    """Another digit is no misspelling: it names another chip, with other instructions."""
+    alike = {_bare(x): x for x in known if re.findall("[0-9]", x) == re.findall("[0-9]", name)}
+    if name not in alike:
+        for target, pattern in _RELATIVES.items():
+            if re.fullmatch(pattern, name):
+                return f"the code of {target} runs on that chip"
+    if close := difflib.get_close_matches(name, alike, n=1, cutoff=0.8):
+        return f"did you mean {alike[close[0]]}?"
+    return "portable runs on any chip"

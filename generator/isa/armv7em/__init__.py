@@ -6,11 +6,20 @@ from generator.dsl.program import Program, Traits
 from generator.dsl.signature import Kernel
 from generator.isa.armv7em import convention, encoding, timing
 from generator.isa.armv7em import instructions as op
+from generator.isa.armv7em.guards import CORE_UNNAMED
 from generator.isa.armv7em.lowering import ArmLowering
 from generator.isa.armv7em.spacing import space_out
 from generator.isa.lowering import Context
 from generator.isa.machine import Code, Parking
 from generator.targets import Target
+
+# Only where the build names no core, as a linker refuses to mix the M profile with A or R.
+_DIRECTIVES = f"""\
+.syntax unified
+.thumb
+#if {CORE_UNNAMED}
+.arch armv7e-m
+#endif"""
 
 
 class Armv7em:
@@ -23,7 +32,6 @@ class Armv7em:
     reservable = convention.RESERVABLE
     stack_pointer = frame_pointer = "sp"
     return_address: str | None = "lr"
-    data_section = ".rodata"
     product_cycles = 1
     move, load_from_frame, store_to_frame = op.MOV, op.LDR, op.STR
     step = staticmethod(timing.step)
@@ -31,8 +39,9 @@ class Armv7em:
 
     def __init__(self, target: Target, reserved: tuple[str, ...], multiplier: int) -> None:
         self.reserved = reserved
+        self.platform = convention.platform(target)
         self.parking = Parking(op.SINGLES, op.VMOV_TO, op.VMOV_FROM) if target.fpu else None
-        self.prologue = ".syntax unified\n.thumb" + "\n.fpu fpv4-sp-d16" * target.fpu
+        self.prologue = _DIRECTIVES + "\n.fpu fpv4-sp-d16" * target.fpu
         self.registers = tuple(r for r in convention.REGISTERS if r not in reserved)
 
     def lower(self, program: Program, clobbers: Mapping[str, tuple[str, ...]]) -> Code:

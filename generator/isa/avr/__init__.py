@@ -12,6 +12,9 @@ from generator.isa.lowering import Context
 from generator.isa.machine import Code, Encoded, Instruction, Parking, fuse, rewrite_runs
 from generator.targets import Target
 
+# As IN and OUT address them. If a build has included <avr/io.h>, that has their addresses as data.
+_PORTS = {"RAMPZ": 0x3B, "SPL": 0x3D, "SPH": 0x3E, "SREG": 0x3F}
+
 
 def _pair_moves(run: list[Instruction]) -> list[Instruction]:
     """Two moves between pairs of registers are one MOVW."""
@@ -37,13 +40,13 @@ class Avr:
     return_address: str | None = None
     parking: Parking | None = None
     product_cycles = 4  # MUL, ADD and ADC
-    data_section = ".progmem.data"
-    prologue = "#define RAMPZ 0x3b\n#define SPL 0x3d\n#define SPH 0x3e\n#define SREG 0x3f"
+    prologue = "\n".join(f"#undef {name}\n#define {name} {at:#x}" for name, at in _PORTS.items())
     move = op.MOV
     step = staticmethod(timing.step)
 
     def __init__(self, target: Target, reserved: tuple[str, ...], multiplier: int) -> None:
         self.reserved = reserved
+        self.platform = convention.platform(target)
         self.registers = tuple(r for r in convention.REGISTERS if r not in reserved)
         self._core = timing.Core(target)
         self.load_from_frame, self.store_to_frame = self._core.load_y, self._core.store_y

@@ -23,7 +23,6 @@ class Msp430:
     stack_pointer = frame_pointer = "sp"
     return_address: str | None = None
     parking: Parking | None = None
-    data_section = ".rodata"
     move: Opcode = op.MOV
     load_from_frame: Opcode = op.load(2)
     step = staticmethod(timing.step)
@@ -33,15 +32,17 @@ class Msp430:
         # For each word of a limb: a write of 3 cycles, and two reads of 2.
         self.product_cycles = 7 * multiplier // 16
         self.reserved = reserved
+        self.platform = convention.platform(target)
         self.registers = tuple(r for r in convention.REGISTERS if r not in reserved)
-        self._cpux = target.core == "cpux"
+        self._cpux, self._mpy32 = target.core == "cpux", 32 in target.multipliers
         self.store_to_frame: Opcode = op.store(self._cpux, 2)
         base = target.multiplier_address
-        ports = (f"#define {port} {base + offset:#06x}" for port, offset in PORTS.items())
+        ports = (f"#undef {port}\n#define {port} {base + at:#06x}" for port, at in PORTS.items())
         self.prologue = "\n".join([*ports, MACROS])
 
     def lower(self, program: Program, clobbers: Mapping[str, tuple[str, ...]]) -> Code:
-        return Msp430Lowering(program, Context(self.registers, clobbers), self._cpux).run()
+        context = Context(self.registers, clobbers)
+        return Msp430Lowering(program, context, self._cpux, self._mpy32).run()
 
     def combine(self, code: Code) -> Code:
         return rewrite_runs(code, lambda run: combine(run, self._cpux))

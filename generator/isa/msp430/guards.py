@@ -1,0 +1,45 @@
+"""The MSP430 builds that the kernels would be wrong in: by the ABI, and by the multiplier."""
+
+from generator.isa.msp430 import parts
+from generator.isa.refusal import Refusal, generate_for, other_isa
+from generator.targets import Target
+
+# What a device header says, if the build has included one.
+_MPY32 = "defined(__MSP430_HAS_MPY32__)"
+_MPY = "defined(__MSP430_HAS_MPY__)"
+_ELSEWHERE = tuple(
+    f"{_MPY32} && defined({address}) && {address} + 0 != 0x04C0"
+    for address in ("MPY_", "__MSP430_BASEADDRESS_MPY32__")
+)
+_NEITHER = f"defined(__MSP430_HEADER_VERSION__) && !{_MPY32} && !{_MPY}"
+
+# For each kind of multiplier: its parts, its signs in a header, and the target that suits it.
+_MULTIPLIERS = (
+    ("no multiplier", parts.NO_MULTIPLIER, (_NEITHER,), "portable"),
+    ("its MPY32 at 0x0130", parts.MPY32_AT_0130, _ELSEWHERE, "portable"),
+    ("a 16-bit multiplier at 0x0130", parts.MPY_AT_0130, (f"{_MPY} && !{_MPY32}",), "msp430f1611"),
+    ("its MPY32 at 0x04C0", parts.MPY32_AT_04C0, (_MPY32,), "msp430fr5969"),
+)
+_LARGE = ("__MSP430X_LARGE__", "__LARGE_CODE_MODEL__", "__LARGE_DATA_MODEL__")
+
+
+def refusals(target: Target, secret_addresses: bool) -> list[Refusal]:
+    portable = generate_for("portable")
+    found = [
+        other_isa("__MSP430__"),
+        Refusal(
+            ("defined(__MSPGCC__)",),
+            "mspgcc passes arguments in other registers",
+            f"use msp430-elf-gcc or Clang, or {portable}",
+        ),
+        Refusal(
+            tuple(f"defined({macro})" for macro in _LARGE),
+            "this build has the large memory model",
+            f"drop -mlarge, or {portable}",
+        ),
+    ]
+    for multiplier, names, in_header, suited in _MULTIPLIERS:
+        if suited != target.name:
+            signs = (*in_header, *(f"defined(__{name.upper()}__)" for name in names))
+            found.append(Refusal(signs, f"this chip has {multiplier}", generate_for(suited)))
+    return found
