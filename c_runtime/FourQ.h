@@ -10,6 +10,10 @@
 #error "FourQlib's interface is for little-endian machines: use limbsmith.h"
 #endif
 
+#if defined(__INT_MAX__) && __INT_MAX__ < 32767
+#error "limbsmith needs an int of at least 16 bits: build without -mint8"
+#endif
+
 #if UINTPTR_MAX > 0xFFFFFFFF
 #define RADIX 64
 typedef uint64_t digit_t;
@@ -32,8 +36,14 @@ typedef struct {
 
 typedef point_affine point_t[1];
 
-/* Zero is a failure. */
-typedef enum {
+/* Zero is a failure. A status is an int, since -fshort-enums changes the size of a plain enum. */
+#if defined(__cplusplus) && __cplusplus >= 201103L
+enum ECCRYPTO_STATUS : int
+#else
+typedef int ECCRYPTO_STATUS;
+enum
+#endif
+{
     ECCRYPTO_ERROR,
     ECCRYPTO_SUCCESS,
     ECCRYPTO_ERROR_DURING_TEST,
@@ -44,6 +54,6 @@ typedef enum {
     ECCRYPTO_ERROR_SHARED_KEY,
     ECCRYPTO_ERROR_SIGNATURE_VERIFICATION,
     ECCRYPTO_ERROR_END_OF_LIST
-} ECCRYPTO_STATUS;
+};
 
 #endif

@@ -1,32 +1,52 @@
 /* SHA-512's buffering and padding. The data may be secret, and its length is public. */
+#include "limbsmith_overlap.h"
 #include "limbsmith_signatures.h"
 
 #ifndef LS_OWN_SHA512
 
 #define BLOCK 128u
+#define OPEN 0xA7 /* neither zeroed nor erased memory holds this */
+
+/* The offsets of a state's fields. They are all bytes, so a state may lie at any address. The count
+ * of bytes hashed has its lowest byte first. */
+enum { HASH = 0, BUFFER = 64, COUNT = 192, MARK = 200 };
 
 ls_status ls_sha512_init(ls_sha512_state *state)
 {
-    ls_sha512_start(state->hash);
-    state->low = state->high = 0;
+    uint8_t *const bytes = (uint8_t *)state;
+
+    ls_sha512_start(bytes + HASH);
+    ls_erase(LS_OK, bytes + COUNT, MARK - COUNT);
+    ((volatile uint8_t *)bytes)[MARK] = OPEN;
     return LS_OK;
+}
+
+static void add_to_count(volatile uint8_t count[8], unsigned carry)
+{
+    for (unsigned i = 0; i < 8 && carry; i++, carry >>= 8) {
+        carry += count[i];
+        count[i] = (uint8_t)carry;
+    }
 }
 
 ls_status ls_sha512_update(ls_sha512_state *state, const uint8_t *data, size_t length)
 {
+    uint8_t *const bytes = (uint8_t *)state;
+
+    if (bytes[MARK] != OPEN)
+        return LS_FAULT;
     while (length) {
-        size_t filled = state->low % BLOCK, size = BLOCK - filled;
+        size_t filled = bytes[COUNT] % BLOCK, size = BLOCK - filled;
 
         if (size > length)
             size = length;
         if (size < BLOCK)
-            ls_copy(state->block + filled, data, size);
+            ls_copy(bytes + BUFFER + filled, data, size);
         if (filled + size == BLOCK) {
             LS_WATCHDOG();
-            ls_sha512_compress(state->hash, state->hash, filled ? state->block : data);
+            ls_sha512_compress(bytes + HASH, bytes + HASH, filled ? bytes + BUFFER : data);
         }
-        state->low += (uint32_t)size;
-        state->high += state->low < size;
+        add_to_count(bytes + COUNT, (unsigned)size);
         data += size;
         length -= size;
     }
@@ -34,35 +54,35 @@ ls_status ls_sha512_update(ls_sha512_state *state, const uint8_t *data, size_t l
     return LS_OK;
 }
 
-static void put_big_endian(uint8_t *end, uint32_t value)
+/* The padding ends with the length in bits, highest byte first. */
+static void put_length(volatile uint8_t *end, const volatile uint8_t count[8])
 {
-    for (; value; value >>= 8)
-        *--end = (uint8_t)value;
-}
+    unsigned bits = 0;
 
-/* In bits. */
-static void put_length(uint8_t *end, uint32_t low, uint32_t high)
-{
-    put_big_endian(end, low << 3);
-    high <<= 3;
-    low >>= 29;
-    put_big_endian(end - 4, high | low);
+    for (unsigned i = 0; i < 8; i++, bits >>= 8) {
+        bits |= (unsigned)count[i] << 3;
+        *--end = (uint8_t)bits;
+    }
 }
 
 ls_status ls_sha512_final(ls_sha512_state *state, uint8_t digest[64])
 {
-    size_t filled = state->low % BLOCK;
+    uint8_t *const bytes = (uint8_t *)state, *const block = bytes + BUFFER;
+    size_t filled;
 
-    state->block[filled++] = 0x80;
-    ls_erase(LS_OK, state->block + filled, BLOCK - filled);
+    if (bytes[MARK] != OPEN || ls_overlap(digest, 64, state, sizeof *state))
+        return ls_erase(ls_erase(LS_FAULT, digest, 64), state, sizeof *state);
+    filled = bytes[COUNT] % BLOCK;
+    block[filled++] = 0x80;
+    ls_erase(LS_OK, block + filled, BLOCK - filled);
     if (filled > BLOCK - 16) {
         LS_WATCHDOG();
-        ls_sha512_compress(state->hash, state->hash, state->block);
-        ls_erase(LS_OK, state->block, filled);
+        ls_sha512_compress(bytes + HASH, bytes + HASH, block);
+        ls_erase(LS_OK, block, filled);
     }
-    put_length(state->block + BLOCK, state->low, state->high);
+    put_length(block + BLOCK, bytes + COUNT);
     LS_WATCHDOG();
-    ls_sha512_compress(digest, state->hash, state->block);
+    ls_sha512_compress(digest, bytes + HASH, block);
     return LS_FINISH(LS_OK, *state);
 }
 

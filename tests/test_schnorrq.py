@@ -24,7 +24,7 @@ from verify.emulators import Buffer, boot
 from verify.oracle import fourq, schnorrq
 from verify.protocol import BAD_KEY, FAULT, OK, Case
 from verify.protocols.schnorrq import SCHEME
-from verify.protocols.signatures import stream
+from verify.protocols.signatures import STATE_SIZE, stream
 from verify.toolchain import Objects
 
 # FourQlib gives this signature of the empty message.
@@ -100,10 +100,10 @@ def test_a_message_past_64_kib_on_a_16_bit_chip(target):
 
 def test_the_length_carries_past_32_bits():
     """No test can hash 4 GiB, so the count is put just below that, and the padding is read."""
-    call, state = signer(M4).call, Buffer.output(200)
+    call, state = signer(M4).call, Buffer.output(STATE_SIZE)
     call("sha512_init", state)
     start = state.data[:64]
-    state.data = state.data[:192] + (2**32 - 1).to_bytes(8, "little")
+    state.data = state.data[:192] + (2**32 - 1).to_bytes(8, "little") + state.data[200:]
     state.data = state.data[:64] + bytes(128) + state.data[192:]
     call("sha512_update", state, Buffer(b"\0"), 1)
     call("sha512_final", state, digest := Buffer.output(64))

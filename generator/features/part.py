@@ -19,6 +19,7 @@ class Part:
     kernels: Callable[[Traits, Settings], list[Kernel]] = lambda *_: []
     sources: tuple[str, ...] = ()  # files of c_runtime/
     types: tuple[str, ...] = ()  # headers there that declare the structs its kernels take
+    headers: tuple[str, ...] = ()  # public headers of its own, from templates/interface/
     interface: str = ""  # templates/interface/NAME.h.j2 is its share of limbsmith.h
     defines: Callable[[Settings], Mapping[str, object]] = lambda _: {}  # macros for the C
     # Roughly the most stack that its C takes, without the kernels' frames.

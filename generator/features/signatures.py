@@ -13,7 +13,7 @@ SCALAR_PRODUCT = Part(kernels=lambda *_: [product_kernel()])
 SHA512 = Part(
     needs=(COPYING,),
     kernels=lambda *_: sha512_kernels(),
-    sources=("limbsmith_sha512.c",),
+    sources=("limbsmith_overlap.h", "limbsmith_sha512.c"),
     interface="sha512",
 )
 SIGNATURES = Part(

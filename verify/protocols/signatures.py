@@ -31,7 +31,7 @@ if TYPE_CHECKING:
     from verify.chip import Chip
 
 KEY_SIZE = 102
-VERIFIER_SIZE = 304  # enough on every target
+STATE_SIZE, VERIFIER_SIZE = 224, 328  # of ls_sha512_state and ls_verifier, on every target
 
 
 def stream(chip: Chip, stem: str, signature: bytes, pk: bytes, pieces: Iterable[bytes]) -> int:
@@ -121,6 +121,25 @@ def _check_padding(chip: Chip, source: random.Random) -> None:
         chip.expect("sha512", _hashed(source.randbytes(length)), misalign=length % 4)
 
 
+def _check_states(chip: Chip, source: random.Random) -> None:
+    """A state is refused when it is zeroed, erased or finished. An open one may lie anywhere."""
+    data, call = Buffer(source.randbytes(131)), chip.call
+    used, digest = Buffer.output(STATE_SIZE, 1), Buffer.output(64)
+    statuses = [
+        call("sha512_init", used).value,
+        call("sha512_update", used, data, len(data.data)).value,
+        call("sha512_final", used, digest).value,
+    ]
+    if statuses != [OK] * 3 or digest.data != sha512(data.data).digest():
+        raise Fault(f"sha512_final is wrong for {data.data.hex()}")
+    for contents in used.data, bytes(STATE_SIZE), b"\xff" * STATE_SIZE:
+        state, digest = Buffer(contents, True), Buffer.output(64)
+        statuses = [call("sha512_update", state, data, length).value for length in (0, 131)]
+        statuses.append(call("sha512_final", state, digest).value)
+        if statuses != [FAULT] * 3 or any(digest.data):
+            raise Fault("sha512_update or sha512_final accepts a state that is not open")
+
+
 def _rare_inputs(name: str) -> list[list[int]]:
     key = signatures.seal(1, bytes(range(KEY_SIZE - 6)))
     return [[*key[:-4], int.from_bytes(key[-4:], "little")]] * (name == "signing_key_is_intact")
@@ -133,7 +152,14 @@ PROTOCOLS = [
                 (out(64), Parameter("message", secret=True)), lambda _, k: _hashed(k)
             )
         },
-        [Check(("sha512",), "lengths at the ends of blocks", _check_padding)],
+        [
+            Check(("sha512",), "lengths at the ends of blocks", _check_padding),
+            Check(
+                ("sha512_final", "sha512_init", "sha512_update"),
+                "states that are not open",
+                _check_states,
+            ),
+        ],
         lambda _: signatures.TESTS,
         rare_inputs=_rare_inputs,
         benched=("sha512_compress",),
