@@ -27,7 +27,7 @@ def timeline(code: Code, isa: Isa, count: int = 1) -> Iterator[Timed]:
                 cycles = (times - 1) * branch.cycles + branch.untaken
                 yield Timed(item.branch, passes * times, 0, passes * cycles)
                 state = None
-            else:
+            elif not item.only_if:
                 cycles, state = isa.step(state, item)
                 yield Timed(item, passes, cycles - item.opcode.cycles, passes * cycles)
 

@@ -14,6 +14,7 @@ from generator.features import burns_of, parts_of
 from generator.isa.machine import Isa
 from generator.listing import Listing, write_listing
 from generator.pipeline import Function, Memo, compile_kernels, secret_depth
+from generator.reserving import check_reserved
 from generator.schedule import Schedule
 from generator.settings import Feature, Settings
 from generator.sources import Sources
@@ -75,11 +76,13 @@ class Library(Sources):
 
     @cached_property
     def burns(self) -> dict[str, int]:
-        """How much stack each kernel of this name must clear."""
-        depths = {}
+        """How much stack each kernel of this name must clear: what the kernels take, and what an
+        interrupt pushes below that."""
+        depths, platform = {}, self.isa.platform
         for burn, parts in ({} if self.prime else burns_of(self.settings.features)).items():
             names = (k.name for part in parts for k in part.kernels(self.traits, self.settings))
-            depths[burn] = secret_depth({name: self.functions[name] for name in names})
+            depth = secret_depth({name: self.functions[name] for name in names})
+            depths[burn] = depth + -depth % platform.stack_alignment + platform.interrupt_frame
         return depths
 
     def with_entries(self) -> Library:
@@ -98,6 +101,8 @@ def make_library(
                 f"and {target.name} has {target.ram.size} B: leave the feature out"
             )
     isa, schedule = settings.isa(target), load_schedule(target, settings, prime)
+    if not prime:
+        check_reserved(isa, parts_of(settings.features))
     kernels = library_kernels(isa.traits, settings, prime)
     functions = compile_kernels(kernels, isa, schedule, {}, memo)
     library = _with_burns(Library(target, settings, prime, isa, functions))

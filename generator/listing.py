@@ -33,7 +33,9 @@ class _Writer:
     def lines(self, code: Code, name: str) -> Iterator[str]:
         for is_loop, group in groupby(code, lambda item: isinstance(item, Loop)):
             if not is_loop:
-                yield from self._run([x for x in instructions(list(group)) if x.opcode.syntax])
+                for condition, run in groupby(instructions(list(group)), lambda x: x.only_if):
+                    lines = self._run(list(run))
+                    yield from (f"#if {condition}", *lines, "#endif") if condition else lines
                 continue
             for loop in group:
                 assert isinstance(loop, Loop)
@@ -43,13 +45,19 @@ class _Writer:
                 yield from self._run([replace(loop.branch, immediates=(label,))])
 
     def _run(self, run: list[Instruction]) -> Iterator[str]:
-        for item, encoded in zip(run, self.isa.encode(run), strict=True):
+        encodings = iter(self.isa.encode([item for item in run if item.opcode.syntax]))
+        for item in run:
+            if not item.opcode.syntax:
+                yield from (f"    {text}" for _, text in item.directives)
+                continue
+            encoded = next(encodings)
             yield from self._announce(item)
-            self.size += encoded.size
+            self.size += 0 if item.only_if else encoded.size
             for index, line in enumerate(encoded.text.splitlines()):
                 mnemonic, _, operands = line.partition(" ")
                 line = line if line.endswith(":") else f"    {mnemonic:<7} {operands}"
                 yield _remarked(line, item.remark * (index == 0))
+                yield from (f"    {text}" for after, text in item.directives if after == index)
 
     def _announce(self, item: Instruction) -> Iterator[str]:
         """Scheduling blurs the borders between parts, so each is named once, where it starts."""

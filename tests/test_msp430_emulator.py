@@ -291,7 +291,7 @@ def test_misuse_of_the_multiplier():
         (f"{NARROW}; clr &RES2; clr &RES3; {wide_mac}", None),
         ("clr.b &MPY", "not modelled"),
     ]
-    cases += [(f"clr &{x}", "not modelled") for x in ("MPYS", "MACS32L", "SUMEXT", "MPY32CTL0")]
+    cases += [(f"clr &{x}", "not modelled") for x in ("MPYS", "MACS32L", "SUMEXT")]
     check_faults(CPUX, cases)
 
 
@@ -328,10 +328,28 @@ def test_interrupts_spoil_an_unguarded_product(target):
         ("dint; nop; mov r12, &MPY; mov r13, &OP2; eint; nop; mov &RESLO, r12", False),
     ]
     machine = build(target, *(body for body, _ in cases))
+    machine.mode = 0
     for number, (body, survives) in enumerate(cases):
         assert machine.call(f"f{number}", 123, 45).value == 123 * 45
         value = machine.call(f"f{number}", 123, 45, interrupts=True).value
         assert (value == 123 * 45) == survives, body
+
+
+@pytest.mark.parametrize("mode", [0x4, 0x8, 0x30C])
+def test_the_callers_mode_must_be_set_aside_and_kept(mode):
+    product = "mov r12, &MPY; mov r13, &OP2; mov &RESLO, r12"
+    plain, back = "mov &MPY32CTL0, r14; clr &MPY32CTL0", "mov r14, &MPY32CTL0"
+    faults = {
+        f"dint; nop; {product}; eint": "under MPYFRAC or MPYSAT",
+        f"dint; nop; {plain}; {product}; eint": "does not keep the multiplier's mode|finds the",
+        f"{plain}; dint; nop; {product}; eint; {back}": "an interrupt finds the multiplier's mode",
+    }
+    machine = build(CPUX, f"dint; nop; {plain}; {product}; {back}; eint", *faults)
+    machine.mode = mode
+    assert machine.call("f0", 123, 45, interrupts=True).value == 123 * 45
+    for number, report in enumerate(faults.values(), 1):
+        with pytest.raises(Fault, match=report):
+            machine.call(f"f{number}", 123, 45, interrupts=True)
 
 
 @both

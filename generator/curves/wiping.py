@@ -4,17 +4,19 @@ from generator.dsl.builder import Builder
 from generator.dsl.memory import Ref
 from generator.dsl.signature import Cell, Input, Kernel, Output, Shape, byte_string
 
-STRIDE = 16  # bytes in one pass of the loop
-
 
 def burn_kernel(depth: int, name: str = "burn") -> Kernel:
     """Its own frame, of at least `depth` bytes, lies where theirs did."""
 
     def describe(b: Builder) -> None:
-        passes = -(-depth // STRIDE)
-        frame = b.scratch(Shape("ls_limb", (Cell("", STRIDE, 0),)).repeat(passes))
+        stride = max(b.bits, 16)  # bytes in one pass of the loop: eight limbs or more
+        passes, rest = divmod(max(depth, stride), stride)
+        cells = (Cell("", stride, 0),) * passes + (Cell("", rest + -rest % (b.bits // 8), 0),)
+        frame = b.scratch(Shape("ls_limb", cells[: passes + bool(rest)]))
         with b.loop(passes) as loop:
-            loop.walk(frame, 1).store(0, ordered=True)
+            loop.walk(frame[:passes], 1).store(0, ordered=True)
+        if rest:
+            frame[passes:].store(0, ordered=True)
 
     summary = "zeroes the stack where kernels leave secrets, the scratch registers and the flags"
     return Kernel(name, summary, (), describe, scrub="registers", decides=True)

@@ -50,6 +50,7 @@ class Lowering(ABC):
     arguments: tuple[tuple[str, ...], ...]  # the registers of each; the result uses the first's
     volatile: tuple[str, ...]  # what a public function may change
     linked: tuple[str, ...] = ()  # what the call instruction itself changes
+    veneer: tuple[str, ...] = ()  # what the linker's code may change on the way to a callee
     call_opcode: Opcode
 
     def __init__(self, program: Program, context: Context) -> None:
@@ -172,6 +173,7 @@ class Lowering(ABC):
             fixed |= {register: (register,) for register in others}
             passed.append((self.constant(0),) * len(others))
         changed = self._context.clobbers[callee.name] if callee.private else self.volatile
+        changed = (*dict.fromkeys((*changed, *self.veneer)),)
         opcode = replace(self.call_opcode, kind=Kind.CALL, ins=tuple(fixed), classes=fixed)
         self.emit(
             replace(opcode, clobbers=(*changed, *self.linked, FLAGS), callee=callee),

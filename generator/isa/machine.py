@@ -77,6 +77,8 @@ class Instruction:
     note: Note = field(default=Note())
     remark: str = ""
     parts: tuple[Instruction, ...] = ()
+    directives: tuple[tuple[int, str], ...] = ()  # each follows that line of its text
+    only_if: str = ""  # a condition for the preprocessor, which the target's own flags leave false
 
     def text(self, **extra: str) -> str:
         opcode = self.opcode
@@ -165,6 +167,12 @@ def written(code: Code | list[Item]) -> set[Register]:
     return {r for item in instructions(code) for r in item.outs + item.opcode.clobbers}
 
 
+def burns(kernel: Kernel) -> bool:
+    """Whether it is there only to wipe. It clears the registers before it takes any stack, so
+    that an interrupt finds no secret to push below what it wipes."""
+    return kernel.scrub == "registers" and not kernel.parameters and not kernel.returns
+
+
 def virtuals(registers: tuple[Register, ...]) -> list[Virtual]:
     return [register for register in registers if isinstance(register, Virtual)]
 
@@ -230,7 +238,7 @@ class Isa(Protocol):
     reservable: tuple[str, ...]
     parking: Parking | None
     product_cycles: int  # the least that one limb product costs, added in
-    data_section: str
+    platform: Platform
     prologue: str  # directives and macros for the top of an assembly file
 
     def lower(self, program: Program, clobbers: Mapping[str, tuple[str, ...]]) -> Code:

@@ -15,7 +15,7 @@
 #include <simavr/sim_core.h>
 
 #include "avr_decode.h"
-#include "monitor.h"
+#include "interrupt.h"
 
 #define SCRIBBLE 128 /* bytes that an interrupt's return address and its handler overwrite */
 #define XMEGA_HOLD 4 /* instructions for which a write to SPL holds interrupts off */
@@ -59,10 +59,16 @@ static int in_image(const chip *c, uint32_t address)
     return address >= c->image_start && address < c->image_end;
 }
 
-static void scribble(uint8_t *data, const monitor *m, uint32_t stack)
+/* Below the return address, an empty handler pushes r1, r0 and SREG, and may push RAMPZ. */
+static void interrupt(const emulator *e, const monitor *m, uint32_t stack)
 {
-    uint32_t room = stack - m->stack_floor, size = room < SCRIBBLE ? room : SCRIBBLE;
-    memset(data + stack - size, (uint8_t)(m->pc >> 1 ^ 0x5A), size);
+    avr_t *avr = e->avr;
+    uint8_t pushed[] = {avr->data[1], avr->data[0], 0, avr->data[AVR_IO_TO_DATA(IO_RAMPZ)]};
+
+    READ_SREG_INTO(avr, pushed[2]);
+    scribble(m, avr->data + stack, stack, SCRIBBLE);
+    for (unsigned i = 0; i < sizeof pushed; i++)
+        push_register(m, avr->data + stack, stack, e->chip.pc_bytes + 1 + i, pushed[i], 1);
 }
 
 static void watch_stack(monitor *m, guard *g, instruction in)
@@ -173,7 +179,7 @@ static void run(const emulator *e, call *c)
         if (m->fault)
             return;
         if (open && m->interrupts)
-            scribble(avr->data, m, g.stack);
+            interrupt(e, m, g.stack);
         instruction in = e->decoded[pair_at(avr->flash, pc)];
         if (in.kind != PLAIN)
             check(e, m, &g, in);

@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "interrupt.h"
+
 #define SCRIBBLE 64 /* bytes that an interrupt's frame and its handler overwrite */
 
 typedef enum { REFUSED, MEMORY, MULTIPLIER } region;
@@ -80,9 +82,12 @@ void store(chip *c, uint16_t address, unsigned size, unsigned value, unsigned cy
 /* What a handler that multiplies leaves behind. The monitor has checked that sp is in the stack. */
 static void interrupt(chip *c)
 {
-    uint32_t room = c->r[SP] - c->m->stack_floor, size = room < SCRIBBLE ? room : SCRIBBLE;
+    uint8_t *top = c->call->memory + c->r[SP];
 
-    memset(c->call->memory + c->r[SP] - size, (uint8_t)(0x80 | c->r[PC] >> 1), size);
+    scribble(c->m, top, c->r[SP], SCRIBBLE);
+    push_register(c->m, top, c->r[SP], 4, c->r[SR], 2); /* below the return address */
+    if (c->multiplier.mode != c->call->mode)
+        fail(c->m, "an interrupt finds the multiplier's mode changed", c->m->pc);
     multiplier_scramble(c);
 }
 
@@ -102,6 +107,7 @@ void run(call *k, monitor *m)
 
     memcpy(c->r, k->registers, sizeof c->r);
     multiplier_scramble(c);
+    c->multiplier.mode = k->mode;
     k->masked = 0;
     while (c->r[PC] != k->home && !m->fault) {
         unsigned pc = c->r[PC], enabled = c->r[SR] & GIE;

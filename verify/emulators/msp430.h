@@ -6,6 +6,8 @@
 
 enum { PC, SP, SR, CG };
 enum { CARRY = 1, ZERO = 2, NEGATIVE = 4, GIE = 8, OVERFLOW = 0x100 };
+enum { MPYFRAC = 4, MPYSAT = 8, MPYDLYWRTEN = 0x100, MPYDLY32 = 0x200 };
+enum { MPY_MODES = MPYFRAC | MPYSAT | MPYDLYWRTEN | MPYDLY32 };
 
 /* What a call is given and what it finds. verify/emulators/msp430.py mirrors this struct. */
 typedef struct {
@@ -16,6 +18,7 @@ typedef struct {
     uint32_t extended; /* the CPUX core with MPY32, or else the classic core */
     uint32_t home;     /* the call ends when it gets here */
     uint16_t registers[16];
+    uint16_t mode;          /* the MPY_MODES of MPY32CTL0, as the caller leaves them */
     uint16_t multiplier[9]; /* at the end: both operands, RES0 to RES3, and the carry */
     uint64_t masked;        /* the most cycles with GIE off at a stretch */
 } call;
@@ -23,7 +26,7 @@ typedef struct {
 typedef struct {
     uint32_t first, second;
     uint64_t result;
-    unsigned carry;
+    unsigned carry, mode;
     int accumulates, first_is_wide, second_is_wide;
     int awaits_high;    /* OP2L is written, and OP2H is not yet */
     unsigned undefined; /* one bit for each of RES0 to RES3 that may not be used */

@@ -16,6 +16,7 @@ _PC, _SP, _SR, _CG = range(4)
 _PRESERVED = range(4, 11)
 _FIRST_ARGUMENT = 12
 _GIE = 8
+_MODES = 0x30C  # of MPY32CTL0: MPYFRAC, MPYSAT, MPYDLYWRTEN and MPYDLY32
 _SPACE = 0x10000
 _HOME = 0xFFFE  # calls return here: the reset vector, where no code lies
 
@@ -30,6 +31,7 @@ class _Call(Structure):
         ("extended", c_uint32),
         ("home", c_uint32),
         ("registers", c_uint16 * 16),
+        ("mode", c_uint16),
         ("multiplier", c_uint16 * 9),
         ("masked", c_uint64),
     )
@@ -51,6 +53,8 @@ class Emulator(Machine):
     def __init__(self, image: Image) -> None:
         super().__init__(image)
         target, flash = image.target, image.target.flash
+        # What the caller leaves in MPY32CTL0, in a call with interrupts.
+        self.mode = _MODES if target.core == "cpux" else 0
         self._code = range(flash.start, flash.start + len(image.flash))
         contents = (b"\xff" * flash.start + image.flash).ljust(_SPACE, b"\xff")
         self._memory = (c_uint8 * _SPACE).from_buffer_copy(contents)
@@ -84,6 +88,7 @@ class Emulator(Machine):
         before = [entry, self.ram.end - len(top), _GIE, 0, *(0x5E00 + n for n in range(4, 16))]
         before[_FIRST_ARGUMENT : _FIRST_ARGUMENT + len(arguments)] = arguments
         call.registers[:] = before
+        call.mode = self.mode if monitor.interrupts else 0
         self._run(byref(call), byref(monitor))
         self.raise_if_broken(monitor)
         after = call.registers[:]

@@ -75,6 +75,8 @@ static void start(chip *c, unsigned offset, unsigned value, uint64_t now)
     x->second = (x->second & 0xFFFF0000) | value;
     x->second_is_wide = x->awaits_high = offset == OP2L;
     int wide = x->first_is_wide + x->second_is_wide;
+    if (x->accumulates && x->mode & (MPYFRAC | MPYSAT))
+        refuse(c, "it accumulates under MPYFRAC or MPYSAT", offset);
     if (wide && x->accumulates && x->undefined)
         refuse(c, "it accumulates onto RES2 or RES3 of a 16-bit product", offset);
     if (!x->accumulates)
@@ -131,6 +133,13 @@ void multiplier_write(chip *c, unsigned offset, unsigned value, uint64_t now)
         x->result |= (uint64_t)value << 16 * word_of(offset);
         x->undefined &= ~(1u << word_of(offset));
         break;
+    case MPY32CTL0:
+        x->mode = value & MPY_MODES;
+        x->carry = value & 1;
+        x->accumulates = value >> 5 & 1;
+        x->first_is_wide = value >> 6 & 1;
+        x->second_is_wide = value >> 7 & 1;
+        break;
     default:
         unmodelled(c, offset);
     }
@@ -142,6 +151,8 @@ static unsigned read_part(chip *c, unsigned part, unsigned offset, uint64_t now)
 
     if (!is_ready(x, part, now))
         return refuse(c, "it reads a result of the multiplier before it is ready", offset);
+    if (offset != MPY32CTL0 && x->mode & (MPYFRAC | MPYSAT))
+        return refuse(c, "it reads a result of the multiplier under MPYFRAC or MPYSAT", offset);
     if (x->undefined >> part & 1)
         return refuse(c, "it reads RES2 or RES3 of a 16-bit product", offset);
     return part == CARRY_OUT ? x->carry : (uint16_t)(x->result >> 16 * part);
@@ -164,8 +175,8 @@ unsigned multiplier_read(chip *c, unsigned offset, uint64_t now)
         return read_part(c, word_of(offset), offset, now);
     case SUMEXT:
         return read_part(c, CARRY_OUT, offset, now);
-    case MPY32CTL0: /* MPYC, the upper bit of MPYM, MPYOP1_32 and MPYOP2_32 */
-        return read_part(c, CARRY_OUT, offset, now) |
+    case MPY32CTL0: /* MPYC, the modes, the upper bit of MPYM, MPYOP1_32 and MPYOP2_32 */
+        return read_part(c, CARRY_OUT, offset, now) | x->mode |
                (unsigned)(x->accumulates << 5 | x->first_is_wide << 6 | x->second_is_wide << 7);
     default:
         return unmodelled(c, offset);
@@ -193,6 +204,8 @@ void multiplier_finish(chip *c)
 
     if (x->awaits_high)
         refuse(c, "it returns between the writes of OP2L and OP2H", OP2H);
+    if (x->mode != c->call->mode)
+        refuse(c, "it does not keep the multiplier's mode", MPY32CTL0);
     if (!c->call->extended) { /* the 16-bit multiplier has no upper halves */
         operands &= 0x0000FFFF0000FFFF;
         result &= 0xFFFFFFFF;

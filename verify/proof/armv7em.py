@@ -249,6 +249,8 @@ def _parse(mnemonic: str, text: str, address: int, size: int) -> tuple[Value, ..
         return cpu._branch, "", address + size
     if name == "adr":
         return cpu._plain, "movw", operands[0], (address + 4 & ~3) + operands[1]
+    if name == "add" and size == 2 and operands[1:] == ["pc"]:
+        return cpu._alu, "add", "", operands[0], operands[0], address + 4, "lsl", 0
     operands = [x % WORD if isinstance(x, int) else x for x in operands]
     if name == "muls":
         return cpu._short_multiply, *operands

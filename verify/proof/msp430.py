@@ -1,6 +1,7 @@
 """The meaning of MSP430 machine code, and of its multiplier in the unsigned modes.
 
-Results are taken to be ready at once. The emulator checks that none is read too early.
+Results are taken to be ready at once. The emulator checks that none is read too early. Of
+MPY32CTL0 only the modes are followed, and the caller may have left any of them set.
 """
 
 from __future__ import annotations
@@ -9,7 +10,7 @@ import operator
 from collections.abc import Sequence
 
 from verify.proof.cpu import Cpu, Instruction
-from verify.proof.values import SECRET, Value, field, is_zero
+from verify.proof.values import SECRET, Unproved, Value, field, is_zero
 
 R = ("pc", "sp", "sr", "cg", *(f"r{n}" for n in range(4, 16)))
 Operand = tuple[str, str, int]  # the mode, a register, and a constant
@@ -21,15 +22,16 @@ _STATUS_BITS = {1: "c", 2: "z", 4: "n", 8: "i"}
 # The multiplier's registers, by offset. A first operand: whether it accumulates, and its width.
 _FIRST = {0x00: (0, 16), 0x04: (1, 16), 0x10: (0, 16), 0x18: (1, 16)}
 _FIRST_HIGH = {0x12: 0, 0x1A: 1}
-_OP2, _SUMEXT, _OP2L, _OP2H = 0x08, 0x0E, 0x20, 0x22
+_OP2, _SUMEXT, _OP2L, _OP2H, _CONTROL = 0x08, 0x0E, 0x20, 0x22, 0x2C
+_FRACTIONAL_OR_SATURATING = 0xC
 _RESULTS = {0x0A: 0, 0x0C: 1, 0x24: 0, 0x26: 1, 0x28: 2, 0x2A: 3}
 _MULTIPLIER = ("first", "first bits", "accumulates", "second", "product", "product bits", "sumext")
 
 
 class Msp430(Cpu):
     word, space = 2, 1 << 16
-    names = (*R[4:], *_MULTIPLIER)
-    preserved = (*R[4:11], "i")
+    names = (*R[4:], *_MULTIPLIER, "MPY32CTL0")
+    preserved = (*R[4:11], "i", "MPY32CTL0")
     status, result = "czni----v", ("r12",)
 
     def argument_places(self, count: int) -> Sequence[tuple[str, ...] | int]:
@@ -49,10 +51,14 @@ class Msp430(Cpu):
         if type(address) is not int or size != 2:
             return None
         port = address - target.multiplier_address
-        return port if 0 <= port < (0x2C if 32 in target.multipliers else 0x10) else None
+        return port if 0 <= port < (0x2E if 32 in target.multipliers else 0x10) else None
 
     def load(self, address: Value, size: int) -> Value:
         port = self._port(address, size)
+        if port == _CONTROL:
+            return self.r["MPY32CTL0"]
+        if port is not None:
+            self._require_plain_mode()
         if port in _RESULTS:
             bits = self.r["product bits"]
             rest = self.r["product"] if type(bits) is int and 16 * _RESULTS[port] < bits else SECRET
@@ -67,6 +73,9 @@ class Msp430(Cpu):
         port, r = self._port(address, size), self.r
         if port is None:
             super().store(address, size, value)
+        elif port == _CONTROL:  # it also holds the carry, and the first operand's kind
+            r["MPY32CTL0"] = value
+            r["sumext"] = r["accumulates"] = r["first bits"] = SECRET
         elif port in _FIRST:
             r["first"], (r["accumulates"], r["first bits"]) = value, _FIRST[port]
         elif port in _FIRST_HIGH and (r["accumulates"], r["first bits"]) == (_FIRST_HIGH[port], 16):
@@ -82,10 +91,16 @@ class Msp430(Cpu):
         else:
             raise self.unknown("this use of the multiplier")
 
+    def _require_plain_mode(self) -> None:
+        mode = self.r["MPY32CTL0"] if 32 in self.image.target.multipliers else 0
+        if type(mode) is not int or mode & _FRACTIONAL_OR_SATURATING:
+            raise Unproved("it uses the multiplier while MPYFRAC or MPYSAT may be set")
+
     def _multiply(self, second: Value, bits: int) -> None:
         r = self.r
         total = r["first"] * second
         if self.known(r["accumulates"], "the multiplier's mode"):
+            self._require_plain_mode()
             total += r["product"] if r["product bits"] == bits else SECRET
             r["sumext"], total = divmod(total, 1 << bits)
         else:

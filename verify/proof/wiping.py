@@ -21,17 +21,23 @@ def is_burn(kernel: Kernel) -> bool:
 
 def prove_burn(subject: Subject, burn: Kernel) -> str:
     """Gives the words for its verdict."""
-    depth = _cleared_depth(subject, burn)
     settings, absent = subject.settings, []
-    traits = settings.isa(subject.image.target).traits
+    isa = settings.isa(subject.image.target)
+    traits, pushed = isa.traits, isa.platform.interrupt_frame
+    depth = _cleared_depth(subject, burn, pushed)
     parts = burns_of(settings.features)[burn.name]
     for name in sorted({x.name for part in parts for x in part.kernels(traits, settings)}):
         kernel = subject.kernels[name]
         for counts in count_choices(subject, kernel) * (kernel.sees_secrets and not kernel.private):
             if not subject.has(name) and (name, counts) not in subject.footprints:
                 absent.append(name)
-            elif (used := _depth(subject, kernel, counts)) > depth:
-                raise Refuted(f"it clears {depth} B of stack, and {name} uses {used} B")
+                continue
+            used = _depth(subject, kernel, counts)
+            if used + -used % isa.platform.stack_alignment + pushed > depth:
+                raise Refuted(
+                    f"it clears {depth} B of stack, and {name} uses {used} B, "
+                    f"below which an interrupt pushes {pushed} B"
+                )
     others = f"; it is not compared with {len(set(absent))} kernels in other images" * bool(absent)
     return f"it clears {depth} B below its return address{others}"
 
@@ -43,15 +49,25 @@ def _depth(subject: Subject, kernel: Kernel, counts: tuple[int, ...]) -> int:
         raise Unproved(f"the stack that {kernel.name} uses is not known") from None
 
 
-def _cleared_depth(subject: Subject, burn: Kernel) -> int:
-    """Each byte that it takes must be left 0, or hold a register that its caller still has."""
+def _cleared_depth(subject: Subject, burn: Kernel, pushed: int) -> int:
+    """Each byte that it takes must be left 0, or hold a register that its caller still has.
+
+    While a register is as it was found, an interrupt must not push it below those bytes.
+    """
     run = Execution(subject, burn, {})
     cpu, stack, top = run.cpu, run.regions[STACK], run.cpu.lowest
     left: dict[int, Byte] = {}  # the region itself forgets what lies below the stack pointer
+    exposed: dict[str, tuple[int, int]] = {}  # how low the stack is by then, and where
     with run.blaming():
         while cpu.pc != HOME:
             cpu.step()
             left |= stack.bytes
+            for name in (*cpu.scratch(), *FLAGS):
+                if same(cpu.r[name], run.before[name]):
+                    exposed[name] = cpu.lowest, cpu.at
+    for name, (lowest, at) in exposed.items():
+        if lowest < top and lowest - pushed < cpu.lowest:
+            raise Unproved(f"it does not clear {name} before it takes the stack", at)
     harmless = [cpu.home, *(run.before[name] for name in cpu.preserved)]
     for offset in range(cpu.lowest, top):
         if offset not in left or (left[offset][0] != 0 and left[offset][0] not in harmless):

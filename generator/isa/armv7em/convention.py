@@ -1,5 +1,7 @@
 """The ARM procedure call standard (AAPCS), for up to four arguments."""
 
+from dataclasses import replace
+
 from generator.dsl.signature import Kernel
 from generator.errors import GenerationError
 from generator.isa.armv7em import instructions as op
@@ -10,10 +12,11 @@ from generator.isa.machine import (
     Item,
     Kind,
     Platform,
-    Register,
+    burns,
     instructions,
     written,
 )
+from generator.isa.unwinding import END, START, described, grown, restored, saved_at
 from generator.targets import Target
 
 ARGUMENTS = ("r0", "r1", "r2", "r3")
@@ -23,6 +26,9 @@ PRESERVED = (*RESERVABLE, "lr")
 REGISTERS = (*VOLATILE, *PRESERVED)
 # What the core pushes for an interrupt: eight registers, and 18 words more once the FPU is in use.
 BASIC_FRAME, EXTENDED_FRAME = 32, 104
+# The rest of the firmware may use the FPU, even if the kernels do not.
+MAY_USE_FPU = "defined(__ARM_FP) || !defined(__ARM_ARCH_7EM__)"
+FIRST_SINGLE = 64  # DWARF's number for s0
 DIRECTIVES = """\
 .eabi_attribute Tag_ABI_align_needed, 1
 .eabi_attribute Tag_ABI_align_preserved, 1
@@ -46,34 +52,68 @@ def frame(code: Code, size: int, kernel: Kernel, fpu: bool) -> tuple[Code, int]:
     singles = tuple(s for s in op.SINGLES[16:] if s in changed)
     if any(item.opcode.callee for item in instructions(body)):
         size += (size + 4 * len(saved)) % 8  # calls need the stack on a multiple of eight
-    if size > op.MAX_OFFSET:
-        raise GenerationError(f"a frame of {size} bytes is beyond the reach of a load")
 
-    head: list[Item] = [entering]
+    head: list[Item] = [described(entering, START)]
     tail: list[Item] = []
-    if kernel.scrub != "nothing":
-        tail = _scrub(size * (kernel.scrub == "all"), changed, leaving, fpu)
-    if saved:
-        head.append(Instruction(op.push(saved), (), saved))
-    if singles:
-        head.append(Instruction(op.vector_transfer(Kind.PUSH, singles), (), singles))
-    if size:
-        head.append(Instruction(op.SUBW, ("sp",), ("sp",), (size,)))
-        tail.append(Instruction(op.ADDW, ("sp",), ("sp",), (size,)))
-    if singles:
-        tail.append(Instruction(op.vector_transfer(Kind.POP, singles), singles))
-    restored = (*saved[:-1], "pc")
-    back = Instruction(op.pop_and_return(restored), restored)
-    tail += [leaving, back if saved else Instruction(op.BX_LR, (), ("lr",))]
-    return (*head, *body, *tail), size + 4 * len(saved + singles)
-
-
-def _scrub(size: int, changed: set[Register], leaving: Instruction, fpu: bool) -> list[Item]:
+    stack = size + 4 * len(saved + singles)
     spent = [r for r in VOLATILE if r not in leaving.ins] + ["lr"] * ("lr" in changed)
-    zero = spent[0]
+    parked = op.SINGLES[: 16 * fpu]
+    if burns(kernel):
+        head += _clear(spent, parked)
+        spent, parked = [r for r in spent if r in changed], ()
+    if kernel.scrub != "nothing":
+        tail = _clear(spent, parked)
+    if kernel.scrub == "all":
+        below = -stack % 8 + (EXTENDED_FRAME if fpu else BASIC_FRAME)
+        tail += [_grow(below), *_zero(below + size, spent[0])]
+        stack += below
+    else:
+        below = 0
+    if not fpu and (burns(kernel) or kernel.scrub == "all"):
+        more = EXTENDED_FRAME - BASIC_FRAME
+        deeper = (_grow(more), *_zero(more, spent[0]), _grow(-more))
+        tail += (replace(item, only_if=MAY_USE_FPU) for item in deeper)
+    if saved:
+        head.append(_save(Instruction(op.push(saved), (), saved), *saved))
+    numbers = [FIRST_SINGLE + op.SINGLES.index(single) for single in singles]
+    if singles:
+        head.append(
+            _save(Instruction(op.vector_transfer(Kind.PUSH, singles), (), singles), *numbers)
+        )
+    head += [_grow(size)] if size else []
+    tail += [_grow(-size - below)] if size + below else []
+    if singles:
+        pop = Instruction(op.vector_transfer(Kind.POP, singles), singles)
+        tail.append(described(pop, grown(-4 * len(singles)), *map(restored, numbers)))
+    popped = (*saved[:-1], "pc")
+    back = Instruction(op.pop_and_return(popped), popped)
+    tail += [leaving, described(back if saved else Instruction(op.BX_LR, (), ("lr",)), END)]
+    return (*head, *body, *tail), stack
+
+
+def _save(push: Instruction, *registers: str | int) -> Instruction:
+    places = (saved_at(register, 4 * index) for index, register in enumerate(registers))
+    return described(push, grown(4 * len(registers)), *places)
+
+
+def _grow(size: int) -> Instruction:
+    if abs(size) > op.MAX_OFFSET:
+        raise GenerationError(f"a frame of {abs(size)} bytes is beyond the reach of a load")
+    opcode = op.SUBW if size > 0 else op.ADDW
+    return described(Instruction(opcode, ("sp",), ("sp",), (abs(size),)), grown(size))
+
+
+def _clear(registers: list[str], singles: tuple[str, ...]) -> list[Item]:
+    """And the flags. An interrupt that comes after this pushes no secret."""
+    zero = registers[0]
     return [
-        *(Instruction(op.MOV_IMMEDIATE, (r,), (), (0,), remark="scrub") for r in spent),
-        *(Instruction(op.VMOV_TO, (s,), (zero,), remark="scrub") for s in op.SINGLES[: 16 * fpu]),
-        *(Instruction(op.STR, (), (zero, "sp"), (at,), remark="scrub") for at in range(0, size, 4)),
+        *(Instruction(op.MOV_IMMEDIATE, (r,), (), (0,), remark="scrub") for r in registers),
+        *(Instruction(op.VMOV_TO, (s,), (zero,), remark="scrub") for s in singles),
         Instruction(op.alu("add", "immediate", True), (zero, FLAGS), (zero,), (0,), remark="scrub"),
+    ]
+
+
+def _zero(size: int, zero: str) -> list[Instruction]:
+    return [
+        Instruction(op.STR, (), (zero, "sp"), (at,), remark="scrub") for at in range(0, size, 4)
     ]

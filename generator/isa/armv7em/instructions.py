@@ -4,6 +4,7 @@ In a syntax, {w} becomes ".n" or ".w" where the instruction has both a 16-bit an
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cache
 from typing import Literal
 
@@ -105,7 +106,16 @@ MOV_IMMEDIATE = _constant("mov.w {d}, #{0:#x}")
 MVN_IMMEDIATE = _constant("mvn {d}, #{0:#x}", lambda value: value ^ WORD)
 MOVW = _constant("movw {d}, #{0:#x}")
 MOVW_MOVT = _constant("movw {d}, #:lower16:{0:#x}\nmovt {d}, #:upper16:{0:#x}", count=2)
-ADDRESS_OF = _constant("movw {d}, #:lower16:{0}\nmovt {d}, #:upper16:{0}", count=2)
+# Relative to pc, which the ADD reads as its own address plus 4, so the image runs wherever it lies.
+# No data lies among the code, which may be execute-only. The NOP keeps what follows aligned.
+ADDRESS_OF = replace(
+    _constant(
+        "movw {d}, #:lower16:({0} - (. + 12))\nmovt {d}, #:upper16:({0} - (. + 8))\n"
+        "add.n {d}, pc\nnop.n",
+        count=4,
+    ),
+    size=12,
+)
 ADDW = _unary("addw {d}, {n}, #{0}", lambda n, value: n + value, repeatable=True)
 SUBW = _unary("subw {d}, {n}, #{0}", lambda n, value: n - value)
 LSL = _unary("lsl.w {d}, {n}, #{0}", lambda n, count: n << count)

@@ -21,6 +21,7 @@ class ArmLowering(Lowering):
     arguments = tuple((register,) for register in convention.ARGUMENTS)
     volatile = convention.VOLATILE
     linked = ("lr",)
+    veneer = ("r12",)
     call_opcode = Opcode("bl {0}", size=4)
 
     def __init__(self, program: Program, context: Context) -> None:

@@ -15,9 +15,11 @@ from generator.isa.machine import (
     Item,
     Loop,
     Platform,
+    burns,
     widen_branches,
     written,
 )
+from generator.isa.unwinding import END, START, described, grown, restored
 from generator.targets import Target
 
 ARGUMENTS = tuple((f"r{n}", f"r{n + 1}") for n in (24, 22, 20, 18))
@@ -26,6 +28,22 @@ TRANSIENT = ("r0", "r1", "r30", "r31")
 REGISTERS = (*(f"r{n}" for n in range(18, 28)), *RESERVABLE)
 VOLATILE = (*REGISTERS[:10], *TRANSIENT)
 HANDLER_SAVES = 4  # an empty interrupt handler pushes r0, r1 and SREG, and may push RAMPZ
+STACK_POINTER, RETURN_ADDRESS = 32, 36  # as DWARF numbers them
+DIRECTIVES = """\
+.cfi_sections .debug_frame
+#ifdef __AVR_3_BYTE_PC__
+.set .Lreturn_bytes, 3
+#else
+.set .Lreturn_bytes, 2
+#endif
+/* A register is saved that far below the return address. Clang's .cfi_offset cannot be odd. */
+.macro saved register, depth
+#ifdef __clang__
+.cfi_escape 0x10, \\register, 2, 0x30 + .Lreturn_bytes + \\depth, 0x1c
+#else
+.cfi_offset \\register, -(.Lreturn_bytes + \\depth)
+#endif
+.endm"""
 
 
 def platform(target: Target) -> Platform:
@@ -33,7 +51,7 @@ def platform(target: Target) -> Platform:
     core = Core(target)
     section, flags = (".text", "ax") if core.far_flash else (".progmem.data", "a")
     pushed, arguments = core.return_bytes + HANDLER_SAVES, tuple(f"r{n}" for n in range(25, 7, -1))
-    return Platform(".cfi_sections .debug_frame", section, flags, pushed, 1, arguments)
+    return Platform(DIRECTIVES, section, flags, pushed, 1, arguments)
 
 
 class _Window:
@@ -54,7 +72,8 @@ class _Window:
         opcode = op.slide(offset, keep_flags)
         opcode = replace(opcode, cycles=opcode.cycles - self._core.push_saving * keep_flags)
         self.pushes |= keep_flags
-        return [Instruction(opcode, ("Y", FLAGS)[: 2 - keep_flags], ("Y",), remark=f"Y {offset:+}")]
+        item = Instruction(opcode, ("Y", FLAGS)[: 2 - keep_flags], ("Y",), remark=f"Y {offset:+}")
+        return [described(described(item, grown(1), line=0), grown(-1)) if keep_flags else item]
 
     def apply(self, code: list[Item], flags_wanted_after: bool) -> list[Item]:
         wanted = [flags_wanted_after]
@@ -134,39 +153,80 @@ def frame(code: Code, size: int, kernel: Kernel, core: Core) -> tuple[Code, int]
     assert isinstance(leaving, Instruction)
     changed = written(body)
     saved = [r for r in RESERVABLE if r in changed and not kernel.private]
-    head: list[Item] = [entering, *(Instruction(core.push, (), (r,)) for r in saved)]
-    tail: list[Item] = []
-    if not kernel.private and ("r1" in changed or kernel.scrub != "nothing"):
+    spent = [r for r in VOLATILE if r not in ("r1", *leaving.ins)]
+    head: list[Item] = [_start(entering)]
+    if burns(kernel):
+        head += [Instruction(op.CLR, ("r1",)), *_clear(spent, core.far_flash)]
+        spent = [r for r in spent if r in changed or r == "r0"]
+    elif not kernel.private and ("r1" in changed or kernel.scrub != "nothing"):
         body.append(Instruction(op.CLR, ("r1",)))
     if kernel.scrub == "all":
+        body += _clear(spent, core.far_flash)
+        spent = ["r0"]
         body += (
             Instruction(core.store_y, (), ("r1", "Y"), (at,), remark="scrub") for at in range(size)
         )
     window = _Window(core, size > 0)
     body = window.apply(body, False)
-    if window.pushes and kernel.scrub == "all":
-        body += [
+    below = int(window.pushes)
+    if kernel.scrub == "all":
+        below += core.return_bytes + HANDLER_SAVES
+        push, pop = (
             Instruction(core.push, (), ("r1",), remark="scrub"),
             Instruction(core.pop, ("r0",)),
-        ]
-    saves_y = not kernel.private and (size > 0 or "Y" in changed)
-    head += [Instruction(core.push_y, (), ("Y",))] * saves_y
+        )
+        body += (described(push, grown(1)) for _ in range(below))
+        body += (described(pop, grown(-1)) for _ in range(below))
+    saved += ["Y"] * (not kernel.private and (size > 0 or "Y" in changed))
+    depth, tail = 0, list[Item]()
+    for register in saved:
+        push, pop = _save(register, depth, core)
+        head.append(push)
+        tail.insert(0, pop)
+        depth += push.opcode.width
     if size:
         set_sp = Instruction(core.write_sp, ("SP",), ("Y",))
         head.append(Instruction(op.READ_SP, ("Y",), ("SP",)))
         head += [
             Instruction(op.slide(-size, False), ("Y", FLAGS), ("Y",), remark=f"Y {-size}"),
-            set_sp,
+            described(set_sp, grown(size)),
         ]
-        tail += [*window.slide(size - 1, False), set_sp]
-    tail += [Instruction(core.pop_y, ("Y",))] * saves_y
-    tail += (Instruction(core.pop, (r,)) for r in reversed(saved))
+        tail[:0] = [*window.slide(size - 1, False), described(set_sp, grown(-size))]
     if kernel.scrub != "nothing":
-        spent = [r for r in VOLATILE if r not in ("r1", *leaving.ins)]
-        tail += (Instruction(op.CLR, (r,), remark="scrub") for r in spent)
-        tail.append(Instruction(op.arithmetic("sub", False, False), ("r0", FLAGS), ("r0", "r1")))
-        if core.far_flash:
-            tail.append(Instruction(op.SET_RAMPZ, ("rampz",), ("r1",), remark="scrub"))
-    whole = (*head, *body, *tail, leaving, Instruction(core.ret))
-    stack = core.return_bytes + len(saved) + 2 * saves_y + size + window.pushes
-    return widen_branches(whole, op.BRANCH_REACH, op.BRCC_FAR), stack
+        tail += _clear(spent, core.far_flash and kernel.scrub == "registers" and not burns(kernel))
+    whole = (*head, *body, *tail, leaving, described(Instruction(core.ret), END))
+    return widen_branches(
+        whole, op.BRANCH_REACH, op.BRCC_FAR
+    ), core.return_bytes + depth + size + below
+
+
+def _start(entering: Instruction) -> Instruction:
+    """Clang's assembler knows nothing of how a function starts here, so it is told."""
+    return described(
+        entering,
+        f"{START} simple",
+        f".cfi_return_column {RETURN_ADDRESS}",
+        f".cfi_def_cfa {STACK_POINTER}, .Lreturn_bytes",
+        f"saved {RETURN_ADDRESS}, -1",
+    )
+
+
+def _save(register: str, depth: int, core: Core) -> tuple[Instruction, Instruction]:
+    """The push and the pop of a register, or of Y, after that many bytes have been pushed."""
+    is_y = register == "Y"
+    push = Instruction(core.push_y if is_y else core.push, (), (register,))
+    pop = Instruction(core.pop_y if is_y else core.pop, (register,))
+    numbers = (28, 29) if is_y else (int(register[1:]),)
+    for line, number in enumerate(numbers):
+        push = described(push, grown(1), f"saved {number}, {depth + line}", line=line)
+        pop = described(pop, grown(-1), restored(number), line=-1 - line)
+    return push, pop
+
+
+def _clear(registers: list[str], rampz: bool) -> list[Item]:
+    """And the flags, given that r1 is 0. An interrupt that comes after this pushes no secret."""
+    return [
+        *(Instruction(op.CLR, (r,), remark="scrub") for r in registers),
+        Instruction(op.arithmetic("sub", False, False), ("r0", FLAGS), ("r0", "r1")),
+        *[Instruction(op.SET_RAMPZ, ("rampz",), ("r1",), remark="scrub")] * rampz,
+    ]

@@ -7,12 +7,14 @@ from generator.isa.machine import (
     Instruction,
     Item,
     Platform,
+    burns,
     rewrite_runs,
     widen_branches,
     written,
 )
 from generator.isa.msp430 import instructions as op
 from generator.isa.msp430 import multiplier, timing
+from generator.isa.unwinding import END, START, described, grown, restored, saved_at
 from generator.targets import Target
 
 ARGUMENTS = ("r12", "r13", "r14", "r15")
@@ -34,18 +36,32 @@ def platform(target: Target) -> Platform:
     return Platform(DIRECTIVES, ".rodata", "a", INTERRUPT_FRAME, 2)
 
 
-def _scrub(size: int, leaving: Instruction, cpux: bool, bits: int) -> list[Item]:
-    """The multiplier keeps its last operands and result, until zero times zero replaces them."""
-    spent = [r for r in VOLATILE if r not in leaving.ins]
-    zero, ports = spent[0], multiplier.MULTIPLY[bits] + multiplier.SECOND[bits]
+def _clear_multiplier(spare: str, cpux: bool, bits: int) -> list[Item]:
+    """It keeps its last operands and result, until zero times zero replaces them."""
+    ports = multiplier.MULTIPLY[bits] + multiplier.SECOND[bits]
     return [
-        Instruction(op.MASK, (zero, "mpy"), ("sr",), remark="scrub"),
+        Instruction(op.MASK, (spare, "mpy"), ("sr",), remark="scrub"),
         *(Instruction(op.write_port(cpux, port, 0), ("mpy",), ("mpy",)) for port in ports),
-        Instruction(op.UNMASK, (FLAGS, "mpy"), (zero, "mpy")),
-        *(Instruction(op.constant(0), (r,), remark="scrub") for r in spent),
-        *(Instruction(op.store(cpux, 2), (), (zero, "sp"), (at,)) for at in range(0, size, 2)),
+        Instruction(op.UNMASK, (FLAGS, "mpy"), (spare, "mpy")),
+    ]
+
+
+def _clear(registers: list[str]) -> list[Item]:
+    """And the flags. An interrupt that comes after this pushes no secret."""
+    zero = registers[0]
+    return [
+        *(Instruction(op.constant(0), (r,), remark="scrub") for r in registers),
         Instruction(op.alu("add", 0), (zero, FLAGS), (zero,), remark="scrub"),
     ]
+
+
+def _described(item: Instruction, *directives: str) -> Instruction:
+    return described(item, *(f"LS_CFI({text})" for text in directives))
+
+
+def _grow(size: int) -> Instruction:
+    opcode = op.alu("sub" if size > 0 else "add", abs(size))
+    return _described(Instruction(opcode, ("sp", FLAGS), ("sp",)), grown(size))
 
 
 def frame(code: Code, size: int, kernel: Kernel, cpux: bool, bits: int) -> tuple[Code, int]:
@@ -53,13 +69,20 @@ def frame(code: Code, size: int, kernel: Kernel, cpux: bool, bits: int) -> tuple
     assert isinstance(leaving, Instruction)
     changed = written(body)
     saved = [r for r in RESERVABLE if r in changed and not kernel.private]
-    head: list[Item] = [entering, *(Instruction(op.PUSH, (), (r,)) for r in saved)]
+    spent = [r for r in VOLATILE if r not in leaving.ins]
+    head: list[Item] = [_described(entering, START)]
     tail: list[Item] = []
     if kernel.scrub != "nothing":
-        tail = _scrub(size * (kernel.scrub == "all"), leaving, cpux, bits)
-    if size:
-        head.append(Instruction(op.alu("sub", size), ("sp", FLAGS), ("sp",)))
-        tail.append(Instruction(op.alu("add", size), ("sp", FLAGS), ("sp",)))
-    tail += (Instruction(op.POP, (r,)) for r in reversed(saved))
-    whole = rewrite_runs((*head, *body, *tail, leaving, Instruction(op.ret(cpux))), timing.pad)
-    return widen_branches(whole, op.BRANCH_REACH, op.JNZ_FAR), 2 + 2 * len(saved) + size
+        tail = [*_clear_multiplier(spent[0], cpux, bits), *_clear(spent)]
+    if burns(kernel):
+        head, tail = head + tail, _clear([r for r in spent if r in changed])
+    if below := INTERRUPT_FRAME * (kernel.scrub == "all"):
+        places, store = range(0, below + size, 2), op.store(cpux, 2)
+        tail += [_grow(below), *(Instruction(store, (), (spent[0], "sp"), (at,)) for at in places)]
+    head += (_described(Instruction(op.PUSH, (), (r,)), grown(2), saved_at(r, 0)) for r in saved)
+    head += [_grow(size)] if size else []
+    tail += [_grow(-size - below)] if size + below else []
+    tail += (_described(Instruction(op.POP, (r,)), grown(-2), restored(r)) for r in reversed(saved))
+    back = _described(Instruction(op.ret(cpux)), END)
+    whole = rewrite_runs((*head, *body, *tail, leaving, back), timing.pad)
+    return widen_branches(whole, op.BRANCH_REACH, op.JNZ_FAR), 2 + 2 * len(saved) + size + below

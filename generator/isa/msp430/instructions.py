@@ -181,7 +181,7 @@ STEP = Opcode("", ("base",), ("base",), kind=Kind.OFFSET)  # the increment of @R
 NOP = Opcode("nop", meaning=lambda: (), size=2)
 
 # An interrupt handler may multiply, so the multiplier is ours only between these two. An
-# interrupt can still come straight after DINT, and TI asks for a NOP after GIE is set.
+# interrupt can still come straight after DINT, and TI asks for a NOP on each side of setting GIE.
 MASK = Opcode(
     "mov {sr}, {d}\ndint\nnop",
     ("d", *MPY),
@@ -192,12 +192,12 @@ MASK = Opcode(
     classes={"sr": ("sr",), **MPY},
 )
 UNMASK = Opcode(
-    "mov {s}, sr\nnop",
+    "nop\nmov {s}, sr\nnop",
     (FLAGS, *MPY),
     ("s", *MPY),
     lambda s, _: (s & 3, 0),
-    size=4,
-    cycles=2,
+    size=6,
+    cycles=3,
     classes=MPY,
 )
 

@@ -4,8 +4,9 @@
 PORTS = {
     **{"MPY": 0x00, "MAC": 0x04, "OP2": 0x08, "RESLO": 0x0A, "RESHI": 0x0C, "SUMEXT": 0x0E},
     **{"MPY32L": 0x10, "MPY32H": 0x12, "MAC32L": 0x18, "MAC32H": 0x1A, "OP2L": 0x20, "OP2H": 0x22},
-    **{"RES0": 0x24, "RES1": 0x26, "RES2": 0x28, "RES3": 0x2A},
+    **{"RES0": 0x24, "RES1": 0x26, "RES2": 0x28, "RES3": 0x2A, "MPY32CTL0": 0x2C},
 }
+CONTROL = "MPY32CTL0"  # its fractional and saturating modes change every result
 # By the multiplier's width: the ports of each operand and of the result, low word first.
 MULTIPLY = {16: ("MPY",), 32: ("MPY32L", "MPY32H")}
 ACCUMULATE = {16: ("MAC",), 32: ("MAC32L", "MAC32H")}
@@ -25,10 +26,12 @@ def _put(state: int, at: int, bits: int, value: int) -> int:
 
 
 def read(state: int, port: str) -> int:
-    return state >> 16 * COLUMN[port] & 0xFFFF
+    return 0 if port == CONTROL else state >> 16 * COLUMN[port] & 0xFFFF
 
 
 def write(state: int, port: str, word: int) -> int:
+    if port == CONTROL:
+        return state
     if port == "OP2L":
         return _put(state, _SECOND_AT, 16, word)
     if not port.startswith("OP2"):

@@ -126,17 +126,31 @@ class Products:
             if item.opcode is op.UNMASK:
                 unmask = item
             elif item.opcode is op.MASK and unmask:
-                code.remove(unmask)
                 self._status, self._state = virtuals(unmask.ins)
+                if self._lowering.mpy32:
+                    restoring = code.pop(code.index(unmask) - 1)
+                    assert isinstance(restoring, Instruction)
+                    self._state, self._mode = virtuals(restoring.ins)
+                code.remove(unmask)
                 return distance // INSTRUCTIONS_PER_WORD
         self._mask()
         return 0
 
     def _mask(self) -> None:
-        self._status, self._state = self._lowering.emit(op.MASK, "sr", ordered=True)
+        """The mode is set aside in each stretch, since a handler or another task may change it."""
+        lowering = self._lowering
+        self._status, self._state = lowering.emit(op.MASK, "sr", ordered=True)
+        if lowering.mpy32:
+            (self._mode,) = lowering.emit(op.read_port(multiplier.CONTROL), self._state)
+            plain = op.write_port(lowering.cpux, multiplier.CONTROL, 0)
+            (self._state,) = lowering.emit(plain, self._state)
 
     def _unmask(self) -> None:
-        self._lowering.emit(op.UNMASK, self._status, self._state, ordered=True)
+        lowering = self._lowering
+        if lowering.mpy32:
+            restore = op.write_port(lowering.cpux, multiplier.CONTROL, None)
+            (self._state,) = lowering.emit(restore, self._state, self._mode)
+        lowering.emit(op.UNMASK, self._status, self._state, ordered=True)
 
     def _write(self, ports: dict[int, tuple[str, ...]], limb: Limb) -> None:
         lowering = self._lowering

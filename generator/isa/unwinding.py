@@ -1,0 +1,32 @@
+"""Frame descriptions, with which a debugger finds a kernel's caller and the registers it saved.
+
+They go in .debug_frame, and so take no flash. A private kernel describes only its own frame: the
+public kernel above it has saved every register that it changes.
+"""
+
+from dataclasses import replace
+
+from generator.isa.machine import Instruction
+
+
+def described(item: Instruction, *directives: str, line: int = -1) -> Instruction:
+    """With directives that hold from the end of one line of its text, by default the last."""
+    line %= item.opcode.syntax.count("\n") + 1
+    return replace(item, directives=(*item.directives, *((line, text) for text in directives)))
+
+
+def grown(size: int) -> str:
+    """The stack has grown by that many bytes, or has shrunk."""
+    return f".cfi_adjust_cfa_offset {size}"
+
+
+def saved_at(register: str | int, offset: int) -> str:
+    """Counted from the stack pointer."""
+    return f".cfi_rel_offset {register}, {offset}"
+
+
+def restored(register: str | int) -> str:
+    return f".cfi_restore {register}"
+
+
+START, END = ".cfi_startproc", ".cfi_endproc"
