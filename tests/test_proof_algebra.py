@@ -9,7 +9,8 @@ from math import prod
 import pytest
 
 from verify.proof.algebra import Algebra, Form, polynomial
-from verify.proof.bounds import Bounder, Deadline
+from verify.proof.bounds import Bounder
+from verify.proof.budget import Budget
 from verify.proof.carries import settle
 from verify.proof.modular import expand, is_floor
 from verify.proof.relaxation import Relaxation
@@ -81,8 +82,8 @@ def test_forms_bounds_and_residues_hold_for_random_programs():
         goals = {n: polynomial(x) for n, x in enumerate(forms) if isinstance(x, Form)}
         goals = dict(list(goals.items())[-2:])
         bounder, ring = (
-            Bounder(algebra, [*goals.values()], Deadline(10)),
-            Ring(algebra, 251, Deadline(10)),
+            Bounder(algebra, [*goals.values()], Budget(10)),
+            Ring(algebra, 251, Budget(10)),
         )
         settle(bounder)
         most = {n: next(x for x in range(99) if bounder.at_most(y, x)) for n, y in goals.items()}
@@ -110,8 +111,8 @@ def test_what_is_shown_in_stages_modulo_a_power_of_two_or_by_cases_holds():
         goals = [polynomial(forms[n]) for n in places]
         with suppress(Unproved):  # a later stage may use a carry that an earlier took as dropped
             for count in range(1, len(goals) + 1):
-                settle(Bounder(algebra, goals[:count], Deadline(10)))
-            (i, j), z = places[-2:], Relaxation(algebra, [forms[n] for n in places], Deadline(10))
+                settle(Bounder(algebra, goals[:count], Budget(10)))
+            (i, j), z = places[-2:], Relaxation(algebra, [forms[n] for n in places], Budget(10))
             claims = [z.less(forms[i], forms[j] + 4), z.odd(forms[j] + 1), z.less(forms[j], 8)]
             claims, low = [*map(z.holds, claims)], expand(algebra, forms[j], 3)
             shown += sum(claims)

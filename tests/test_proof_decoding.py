@@ -8,7 +8,7 @@ import pytest
 from tests.support import EVERYTHING, M4, firmware
 from verify.oracle.fourq import P
 from verify.proof.algebra import Algebra, polynomial
-from verify.proof.bounds import Deadline
+from verify.proof.budget import Budget
 from verify.proof.fourq import root_of_ratio
 from verify.proof.mutants import instructions, patched, subject_of
 from verify.proof.prover import Prover, Verdict
@@ -78,7 +78,7 @@ def test_a_wrong_constant_is_not_proved(m4, name, constant):
 @pytest.mark.parametrize("turn", [0, 1])
 def test_fourqs_formula_gives_a_root(minus, turn):
     """As identities of polynomials. They leave only Euler's criterion, that χ is ±1, to trust."""
-    ring = Ring(Algebra(), P, Deadline(60))
+    ring = Ring(Algebra(), P, Budget(60))
     alpha, gamma, beta = (ring.normal(polynomial(ring.algebra.atom(x, 0, P))) for x in "αγβ")
     tested, choices = [], iter((minus, turn))
     claims = SimpleNamespace(least=tested.append, bit=lambda _: next(choices))

@@ -12,14 +12,14 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from verify.proof.logic import Logic
-from verify.proof.values import SECRET, Value
+from verify.proof.values import SECRET, Linear, Value
 
 UNDONE = 12  # cuts that are looked through, at most, for a simpler form of a remainder
 Monomial = tuple[int, ...]  # of atoms, the latest first
 Polynomial = dict[Monomial, int]
 
 
-class Form:
+class Form(Linear):
     __slots__ = ("algebra", "constant", "digest", "high", "low", "terms")
 
     def __init__(self, algebra: Algebra, terms: dict[int, int], constant: int) -> None:
@@ -54,15 +54,6 @@ class Form:
             return self.algebra.product(self, other) if type(other) is Form else NotImplemented
         terms = {atom: factor * other for atom, factor in self.terms.items()}
         return Form(self.algebra, terms, self.constant * other) if other else 0
-
-    def __neg__(self) -> Value:
-        return self * -1
-
-    def __sub__(self, other: Value) -> Value:
-        return self + -other
-
-    def __rsub__(self, other: Value) -> Value:
-        return -self + other
 
     def __divmod__(self, power: int) -> tuple[Value, Value]:
         return self.algebra.cut(self, power.bit_length() - 1)

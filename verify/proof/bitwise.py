@@ -14,7 +14,7 @@ from typing import Any
 
 from generator.dsl.numbers import show_bound
 from generator.dsl.signature import Cell, Count, Input, Kernel
-from verify.proof.bounds import Deadline
+from verify.proof.budget import BIT_INSTRUCTION, SUM, Budget
 from verify.proof.circuit import ALL, LANES, Circuit, ones_of
 from verify.proof.execution import (
     Execution,
@@ -36,8 +36,8 @@ Call = tuple[str, Sequence[Value], Sequence[Value]]  # a callee, and the numbers
 class BitProof:
     """Its public methods but `prove` are for specifications."""
 
-    def __init__(self, subject: Subject, kernel: Kernel, deadline: Deadline) -> None:
-        self.subject, self.kernel, self.deadline = subject, kernel, deadline
+    def __init__(self, subject: Subject, kernel: Kernel, budget: Budget) -> None:
+        self.subject, self.kernel, self.budget = subject, kernel, budget
         self.specification = subject.specifications[kernel.name]
         self.circuit = Circuit()
         self.bounds: dict[Word, int] = {}  # of the inputs and the callees' results, by contract
@@ -51,7 +51,7 @@ class BitProof:
 
     def wrapped(self, total: Value, count: int) -> Value:
         """total mod 2^count, in the kernel's own bits if it has made that number in any way."""
-        self.deadline.check()
+        self.budget.spend(1, SUM)
         ours = total % (1 << count)
         theirs = word(self.circuit, [*map(self.circuit.lookalike, bits_of(ours) or ())])
         return theirs if self.circuit.vanishes(terms_of(theirs - total), 1 << count) else ours
@@ -144,15 +144,17 @@ class _Run(Execution):
         """A finished run for each way that the counts can steer it."""
         waiting = [self]
         while waiting:
-            self._proof.deadline.check()
+            run = waiting.pop()
+            before = run.cpu.steps
             try:
-                (run := waiting.pop()).run()
+                run.run()
             except Undecided:
                 if not (sides := run._split()):
                     raise
                 waiting += sides
             else:
                 yield run
+            self._proof.budget.spend(run.cpu.steps - before, BIT_INSTRUCTION)
 
     def _split(self) -> list[_Run]:
         """On a flag that depends on the counts alone. Each side then tries the branch again."""

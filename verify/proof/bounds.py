@@ -6,30 +6,17 @@ what that bit says of the number it came from. No bound of the generator's is us
 
 from __future__ import annotations
 
-import time
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from itertools import product
 from math import floor, prod
 
 from verify.proof.algebra import Algebra, Polynomial
+from verify.proof.budget import Budget
 from verify.proof.rewriting import Judge, Rewriting
 
 MAX_CASES = 4  # bits that one bound may be split on
 PIVOTS = 4  # multiples of a fact that are tried
-
-
-class Deadline:
-    def __init__(self, seconds: float) -> None:
-        self._seconds, self._end = seconds, time.process_time() + seconds
-
-    def check(self) -> None:
-        if time.process_time() > self._end:
-            raise TimeoutError(f"no proof within {self._seconds:g} seconds")
-
-    def wall_milliseconds(self) -> int:
-        """For a solver, which counts the time on the clock."""
-        return max(int(1000 * (self._end - time.process_time())), 1)
 
 
 def judge_at_most(bound: int) -> Judge:
@@ -47,8 +34,8 @@ def _row(products: Polynomial, atom: int, unit: int) -> dict[int, int]:
 
 
 class Bounder:
-    def __init__(self, algebra: Algebra, goals: Sequence[Polynomial], deadline: Deadline) -> None:
-        self.algebra, self.goals, self._deadline = algebra, goals, deadline
+    def __init__(self, algebra: Algebra, goals: Sequence[Polynomial], budget: Budget) -> None:
+        self.algebra, self.goals, self._budget = algebra, goals, budget
         self.live = algebra.cone(goals)
         widest = max((algebra.high[atom].bit_length() for atom in self.live), default=0)
         self._scale = 3 * widest + 64  # any scale is sound, and this one keeps divisions exact
@@ -85,8 +72,10 @@ class Bounder:
         self, value: Polynomial, judge: Judge, assumed: Mapping[int, int], products: bool = True
     ) -> tuple[Rewriting, list[int]]:
         """The best bounds in one case, and the bits that might tell more, the likeliest first."""
-        self._deadline.check()
-        algebra, found = self.algebra, Rewriting(self.algebra, value, self._scale, assumed)
+        algebra, found = (
+            self.algebra,
+            Rewriting(self.algebra, value, self._scale, assumed, self._budget),
+        )
         if found.run(judge, products=False) is not None:
             return found, []
         facts = [self._fact(bit, assumed) for bit in assumed if bit % 2 == 0]
@@ -110,7 +99,10 @@ class Bounder:
 
     def by_factors(self, value: Polynomial) -> int:
         """An upper bound that takes limb products together, as products of whole numbers."""
-        nodes, found = self.algebra.nodes, Rewriting(self.algebra, value, self._scale, {})
+        nodes, found = (
+            self.algebra.nodes,
+            Rewriting(self.algebra, value, self._scale, {}, self._budget),
+        )
         found.run(_never, products=False)
         products: Polynomial = {}
         for term in [x for x in found.terms if len(x) == 1 and nodes[x[0] >> 1].kind == "product"]:
@@ -142,7 +134,7 @@ class Bounder:
     def _fact(self, bit: int, assumed: Mapping[int, int]) -> Polynomial:
         """The equation of the cut whose quotient is this bit, as a polynomial that is zero."""
         node = self.algebra.nodes[bit >> 1]
-        found = Rewriting(self.algebra, node.value, self._scale, assumed)
+        found = Rewriting(self.algebra, node.value, self._scale, assumed, self._budget)
         found.run(_never, products=False)
         constant = found.terms.get((), 0) - (assumed[bit] << node.bits + self._scale)
         return found.terms | {(): constant, (bit + 1,): -1 << self._scale}

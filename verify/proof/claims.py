@@ -14,6 +14,7 @@ from collections.abc import Iterator, Sequence
 import z3
 
 from verify.proof.algebra import Polynomial, polynomial
+from verify.proof.budget import Solver
 from verify.proof.facts import Facts, Term
 from verify.proof.residues import Residue, Ring
 from verify.proof.values import Unproved, Value
@@ -70,12 +71,9 @@ class Claims:
         raise Unproved("no bit is seen to make a choice as its specification does")
 
     def holds(self, claim: Term) -> bool:
-        solver = z3.SimpleSolver()
-        solver.set(timeout=self._ring.deadline.wall_milliseconds())
+        solver = Solver(self._ring.budget)
         solver.add(*self._facts.about(self._within(claim)), z3.Not(claim))
-        if (answer := solver.check()) == z3.unknown:
-            raise TimeoutError(f"Z3 gave no answer: {solver.reason_unknown()}")
-        return bool(answer == z3.unsat)
+        return not solver.allows()
 
     def _value(self, term: Term) -> Value:
         return self._mentioned[term.get_id()][1]

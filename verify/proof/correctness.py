@@ -10,7 +10,8 @@ from itertools import product
 from generator.dsl.numbers import show_bound
 from generator.dsl.signature import Cell, Input, Kernel
 from verify.proof.algebra import Algebra, polynomial
-from verify.proof.bounds import Bounder, Deadline
+from verify.proof.bounds import Bounder
+from verify.proof.budget import INSTRUCTION, Budget
 from verify.proof.carries import settle
 from verify.proof.claims import Claims
 from verify.proof.execution import Execution, Inputs, admit, come_back, inputs_of, outputs_of
@@ -35,8 +36,8 @@ class Bound:
 class Proof:
     """The obligations of one kernel, gathered from its runs and then discharged together."""
 
-    def __init__(self, subject: Subject, kernel: Kernel, deadline: Deadline) -> None:
-        self.subject, self.kernel, self.deadline = subject, kernel, deadline
+    def __init__(self, subject: Subject, kernel: Kernel, budget: Budget) -> None:
+        self.subject, self.kernel, self.budget = subject, kernel, budget
         self.specification = subject.specifications[kernel.name]
         self.algebra, self.left = Algebra(), subject.cpu({})
         self.words: dict[tuple[Value, int, int], list[tuple[int, int, Value]]] = {}
@@ -106,10 +107,10 @@ class Proof:
     def discharge(self) -> None:
         values = [*(bound.value for bound in self._bounds.values()), *self._passed]
         goals = [polynomial(value) for value in dict.fromkeys(values)]
-        bounder = Bounder(self.algebra, goals, self.deadline)
+        bounder = Bounder(self.algebra, goals, self.budget)
         lost = settle(bounder)
         try:
-            ring = Ring(self.algebra, self.specification.modulus, self.deadline)
+            ring = Ring(self.algebra, self.specification.modulus, self.budget)
             for atoms, expected in self.calls.items():
                 ring.meanings.update(zip(atoms, expected(ring), strict=True))
             self._compare(ring)
@@ -164,9 +165,10 @@ class Symbolic(Execution):
         super().__init__(proof.subject, proof.kernel, inputs, proof.left)
 
     def run(self, until: Sequence[int] = ()) -> None:
-        self._proof.deadline.check()
+        before = self.cpu.steps
         self._proof.algebra.here = lambda: self.cpu.at
         super().run(until)
+        self._proof.budget.spend(self.cpu.steps - before, INSTRUCTION)
 
     def words(self, cell: Cell, value: Value, aligned: bool) -> Sequence[tuple[int, int, Value]]:
         size = min(self.cpu.word if aligned else 1, cell.size)

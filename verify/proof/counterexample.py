@@ -6,7 +6,7 @@ import random
 
 from generator.dsl.signature import Cell, Kernel
 from verify.proof.algebra import Algebra
-from verify.proof.bounds import Deadline
+from verify.proof.budget import Budget
 from verify.proof.claims import Claims
 from verify.proof.execution import Execution, Inputs, count_choices, inputs_of
 from verify.proof.meaning import evaluate, meets_claim, narrowed, specified_arguments
@@ -61,7 +61,7 @@ def find_counterexample(subject: Subject, kernel: Kernel) -> str | None:
 def _wrong_output(run: Execution, inputs: Inputs) -> str | None:
     specification, outputs = run.subject.specifications[run.kernel.name], list(run.outputs())
     p, wanted = specification.modulus, None
-    ring = Ring(Algebra(), p, Deadline(SECONDS))
+    ring = Ring(Algebra(), p, Budget(SECONDS))
     if specification.function:
         arguments = specified_arguments(specification, run.kernel, inputs)
         wanted = list(map(int, evaluate(specification, run.kernel, arguments, ring)))

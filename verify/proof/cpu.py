@@ -8,6 +8,7 @@ from collections.abc import Callable, Container, Sequence
 from typing import ClassVar, NamedTuple, Self
 
 from verify.image import Image
+from verify.proof.interrupts import stop_if_interrupted
 from verify.proof.memory import RAM, STACK, Memory, Region
 from verify.proof.values import (
     SECRET,
@@ -108,6 +109,7 @@ class Cpu(ABC):
 
     def run(self, stops: Container[int]) -> None:
         """One instruction or more, until it returns or comes to one of the stops."""
+        stop_if_interrupted()
         while self.steps < MAX_STEPS:
             self.steps += 1
             self.step()

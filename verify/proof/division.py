@@ -38,7 +38,7 @@ def prove_hensel_division(proof: Proof) -> None:
     (quotient, rest), (x,), a = results(run), inputs["x"], inputs["a"][0] | 1
     limbs = [field(x, at, bits) for at in range(0, 256, bits)]
     settled(proof, quotient, rest, a, *limbs)
-    ring = Ring(algebra, EXACT, proof.deadline)
+    ring = Ring(algebra, EXACT, proof.budget)
     q, r, divisor = (ring.normal(polynomial(value)) for value in (quotient, rest, a))
     dropped: list[Value] = [0] * len(limbs)
     for powers, factor in (q * divisor - r * LONG).terms.items():
@@ -79,11 +79,11 @@ def prove_negated_ratio(proof: Proof) -> None:
     run.run()
     (r,), (_, h, u, v) = results(run), unknowns
 
-    z = Relaxation(algebra, [*ends[0], x, y, a], proof.deadline)
+    z = Relaxation(algebra, [*ends[0], x, y, a], proof.budget)
     if not z.holds(*map(z.equal, ends[0], (y, a, x, 0))):
         raise Unproved("its gcd does not start from y and a", loop.head)
     for end in dict.fromkeys(ends[1:]):
-        z = Relaxation(algebra, [*end, *unknowns, a, r], proof.deadline)
+        z = Relaxation(algebra, [*end, *unknowns, a, r], proof.budget)
         z.assume(z.odd(h), z.at_most(u, a - 1), z.at_most(v, a - 1))
         ways = number_theory.gcd_step(z.equal, unknowns, end, a)
         if not z.holds(ways, z.odd(end[1]), z.less(end[2], a), z.less(end[3], a)):

@@ -11,10 +11,11 @@ from typing import Any
 
 import z3
 
+from verify.proof.budget import Budget, Solver
 from verify.proof.facts import Term
 
 SHORT, LONG = 2**64, 2**256
-EFFORT = 20_000_000  # in Z3's own units, which do not depend on the machine
+SECONDS = 10.0  # of work, for one step
 # What a step does to a pair, before the first of the two is halved.
 GCD_STEPS: Sequence[Callable[[Any, Any], tuple[Any, Any]]] = (
     lambda g, h: (g, h),
@@ -24,10 +25,9 @@ GCD_STEPS: Sequence[Callable[[Any, Any], tuple[Any, Any]]] = (
 
 
 def _follows(conclusion: Term, *premises: Term) -> bool:
-    solver = z3.SimpleSolver()
-    solver.set(rlimit=EFFORT)
+    solver = Solver(Budget(SECONDS))
     solver.add(*premises, z3.Not(conclusion))
-    return bool(solver.check() == z3.unsat)
+    return not solver.allows()
 
 
 def gcd_step(

@@ -81,7 +81,7 @@ def results(run: Execution) -> list[Value]:
 
 def settled(proof: Proof, *values: Value) -> Bounder:
     """Find the carries that were dropped on the way to these values."""
-    settle(bounder := Bounder(proof.algebra, [*map(polynomial, values)], proof.deadline))
+    settle(bounder := Bounder(proof.algebra, [*map(polynomial, values)], proof.budget))
     return bounder
 
 

@@ -7,7 +7,7 @@ from typing import Literal
 
 from generator.dsl.signature import Kernel
 from verify.proof.bitwise import BitProof
-from verify.proof.bounds import Deadline
+from verify.proof.budget import Budget, Exhausted
 from verify.proof.correctness import Proof, Symbolic
 from verify.proof.counterexample import find_counterexample
 from verify.proof.execution import count_choices, footprint
@@ -81,7 +81,7 @@ class Prover:
             return self._explain(kernel, failure), []
         except RecursionError:
             return Verdict(name, "unproved", "its calls or its data nest too deeply"), []
-        except TimeoutError as error:
+        except Exhausted as error:
             return Verdict(name, "unproved", str(error), timed_out=True), []
 
     def _prove(self, kernel: Kernel) -> Premised:
@@ -95,16 +95,16 @@ class Prover:
 
     def _prove_values(self, kernel: Kernel) -> str:
         """Gives what is to be said beside the verdict."""
-        subject, deadline = self.subject, Deadline(self._seconds)
+        subject, budget = self.subject, Budget(self._seconds)
         if not (specification := subject.specifications.get(kernel.name)):
             raise Unproved("it has no specification")
         if specification.equations:
-            BitProof(subject, kernel, deadline).prove()
+            BitProof(subject, kernel, budget).prove()
         elif kernel.returns and not specification.claim:
             raise Unproved("the bit that it returns has no specification")
         else:
             runs = prove_by_induction if specification.iterated else _run_every_case
-            SCALAR_PROOFS.get(kernel.name, runs)(proof := Proof(subject, kernel, deadline))
+            SCALAR_PROOFS.get(kernel.name, runs)(proof := Proof(subject, kernel, budget))
             proof.discharge()
         listed = ", ".join(map(str, specification.counts))
         return f"for {counts_of(kernel)[0].name} = {listed}" if listed else specification.proviso

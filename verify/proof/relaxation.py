@@ -13,15 +13,15 @@ from functools import reduce
 import z3
 
 from verify.proof.algebra import Algebra, Polynomial, polynomial
-from verify.proof.bounds import Deadline
+from verify.proof.budget import Budget, Solver
 from verify.proof.facts import Term
 from verify.proof.values import Value
 
 
 class Relaxation:
-    def __init__(self, algebra: Algebra, values: Sequence[Value], deadline: Deadline) -> None:
+    def __init__(self, algebra: Algebra, values: Sequence[Value], budget: Budget) -> None:
         """It knows the equations that these values come from."""
-        self._deadline, self._solver = deadline, z3.SimpleSolver()
+        self._solver = Solver(budget)
         live = algebra.cone(map(polynomial, values))
         atoms = sorted(live | {atom ^ 1 for atom in live})
         self._reals, self._odd, self._bits = {}, {}, set[int]()
@@ -61,10 +61,7 @@ class Relaxation:
         return self._parity(polynomial(x))
 
     def holds(self, *claims: Term) -> bool:
-        self._solver.set(timeout=self._deadline.wall_milliseconds())
-        if (answer := self._solver.check(z3.Not(z3.And(*claims)))) == z3.unknown:
-            raise TimeoutError(f"Z3 gave no answer: {self._solver.reason_unknown()}")
-        return bool(answer == z3.unsat)
+        return not self._solver.allows(z3.Not(z3.And(*claims)))
 
     def _real(self, value: Polynomial) -> Term:
         terms = [z3.RealVal(0)]

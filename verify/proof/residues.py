@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from heapq import heappop, heappush
 
 from verify.proof.algebra import Algebra, Monomial, Polynomial
-from verify.proof.bounds import Deadline
+from verify.proof.budget import TERM, Budget
 from verify.proof.rewriting import rule
 from verify.proof.values import Unproved
 
@@ -39,7 +39,7 @@ class Residue:
             raise Unproved("a polynomial has grown too large to compare")
         terms: dict[Powers, int] = {}
         for x, m in self.terms.items():
-            self.ring.deadline.check()
+            self.ring.budget.spend(len(other.terms), TERM)
             for y, n in other.terms.items():
                 powers = times(x, y)
                 terms[powers] = terms.get(powers, 0) + m * n
@@ -101,8 +101,8 @@ class Residue:
 
 
 class Ring:
-    def __init__(self, algebra: Algebra, p: int, deadline: Deadline) -> None:
-        self.algebra, self.p, self.deadline = algebra, p, deadline
+    def __init__(self, algebra: Algebra, p: int, budget: Budget) -> None:
+        self.algebra, self.p, self.budget = algebra, p, budget
         self.sums: list[Residue] = []
         self._inverses: dict[int, int] = {}
         self.meanings: dict[int, Residue] = {}  # of the results of calls, by their contracts
@@ -176,6 +176,7 @@ class Ring:
         queue: list[int] = []
 
         def add(monomial: Monomial, factor: int, below: int) -> None:
+            self.budget.spend(1, TERM)
             index = next((atom >> 1 for atom in monomial if atom >> 1 < below), -1)
             if index not in waiting:
                 waiting[index] = {}
@@ -196,7 +197,6 @@ class Ring:
                 position, factor = monomial.index(found[0]), factor * self._inverse(found[2]) % p
                 rest = monomial[:position] + monomial[position + 1 :]
                 todo += [(algebra.times(x, rest), n * factor) for x, n in found[1].items() if n]
-        self.deadline.check()
         return {monomial: n for monomial, n in waiting.get(-1, {}).items() if n}
 
     def _inverse(self, bits: int) -> int:
@@ -208,7 +208,7 @@ class Ring:
         """Lagrange's reduction of a symmetric matrix: its form is the sum of each c·left·right."""
         p = self.p
         while matrix := {i: r for i, row in matrix.items() if (r := _nonzero(row))}:
-            self.deadline.check()
+            self.budget.spend(sum(map(len, matrix.values())), TERM)
             x = next((i for i in sorted(matrix) if i in matrix[i]), min(matrix))
             y = x if x in matrix[x] else min(matrix[x])
             left, right, inverse = dict(matrix[x]), dict(matrix[y]), pow(matrix[x][y], -1, p)

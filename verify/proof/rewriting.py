@@ -11,6 +11,7 @@ from collections.abc import Callable, Mapping
 from heapq import heappop, heappush
 
 from verify.proof.algebra import Algebra, Monomial, Polynomial
+from verify.proof.budget import TERM, Budget
 
 Judge = Callable[[int, int], int | None]  # of a least and a greatest value: an answer, if they tell
 Rule = tuple[int, Polynomial, int]  # this atom is the polynomial, divided by 2^this
@@ -36,8 +37,14 @@ class Rewriting:
     """`scale` times a polynomial, as it is rewritten. `low` and `high` are the best bounds yet."""
 
     def __init__(
-        self, algebra: Algebra, value: Polynomial, scale: int, assumed: Mapping[int, int]
+        self,
+        algebra: Algebra,
+        value: Polynomial,
+        scale: int,
+        assumed: Mapping[int, int],
+        budget: Budget,
     ) -> None:
+        self._budget = budget
         self._algebra, self._scale, self._assumed = algebra, scale, assumed
         self.terms: Polynomial = {}
         self.met: list[int] = []  # the atoms that were rewritten
@@ -48,6 +55,7 @@ class Rewriting:
         self.low, self.high = -(-self._least >> scale), self._most >> scale
 
     def _add(self, terms: Polynomial, below: int) -> None:
+        self._budget.spend(len(terms), TERM)
         low, high, assumed = self._algebra.low, self._algebra.high, self._assumed
         for monomial, change in terms.items():
             if assumed and not assumed.keys().isdisjoint(monomial):

@@ -3,24 +3,60 @@
 from __future__ import annotations
 
 import multiprocessing
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ProcessPoolExecutor
+import os
+import signal
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 from typing import Any, TypeVar
 
-T = TypeVar("T")
+from verify.errors import ToolError
+from verify.proof.interrupts import interrupts_noted
 
-_work: list[Callable[[str], Any]] = []  # in a worker, the one function that it was forked for
+S, T = TypeVar("S"), TypeVar("T")
+
+_work: list[Callable[[int], Any]] = []  # in a worker, the one function that it was forked for
 
 
-def _do(name: str) -> Any:
-    return _work[-1](name)
+def _start(work: Callable[[int], Any]) -> None:
+    """Ctrl-C is for the parent, which ends its workers. They also end if it is killed."""
+
+    def end_with_parent() -> None:
+        parent = multiprocessing.parent_process()
+        assert parent
+        parent.join()
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=end_with_parent, daemon=True).start()
+    _work.append(work)
 
 
-def spread(work: Callable[[str], T], names: Iterable[str], jobs: int) -> Iterator[T]:
+def _do(index: int) -> Any:
+    return _work[-1](index)
+
+
+def spread(work: Callable[[S], T], items: Sequence[S], jobs: int) -> Iterator[T]:
     """As `map`."""
-    if jobs == 1:
-        yield from map(work, names)
+    if (jobs := min(jobs, len(items))) <= 1:
+        for item in items:
+            with interrupts_noted():
+                result = work(item)
+            yield result
         return
+    others = set(multiprocessing.active_children())
     context = multiprocessing.get_context("fork")
-    with ProcessPoolExecutor(jobs, context, _work.append, (work,)) as pool:
-        yield from pool.map(_do, names)
+    with ProcessPoolExecutor(jobs, context, _start, (lambda index: work(items[index]),)) as pool:
+        try:
+            with interrupts_noted():  # a worker has this handler too, until it has started
+                futures = [pool.submit(_do, index) for index in range(len(items))]
+            for future in futures:
+                yield future.result()
+        except BrokenProcessPool:
+            raise ToolError(
+                "a worker process was killed, so the proof is not finished. "
+                "If memory ran out, give fewer --jobs"
+            ) from None
+        finally:
+            for worker in set(multiprocessing.active_children()) - others:
+                worker.kill()

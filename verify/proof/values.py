@@ -96,10 +96,25 @@ class Status(Secret):
         return self if type(other) is int and other == 0 else SECRET
 
 
+class Linear:
+    """A value that can be added and scaled, and so also negated and subtracted."""
+
+    __slots__ = ()
+
+    def __neg__(self: Value) -> Value:
+        return self * -1
+
+    def __sub__(self: Value, other: Value) -> Value:
+        return self + -other
+
+    def __rsub__(self: Value, other: Value) -> Value:
+        return -self + other
+
+
 Floor = tuple[str, int, int]  # ⌊(a region's address + offset) / divisor⌋, with offset < divisor
 
 
-class Place:
+class Place(Linear):
     """An exact linear function of where the buffers lie, so that a proof holds wherever they do."""
 
     def __init__(self, terms: dict[Floor, int], constant: int) -> None:
@@ -127,15 +142,6 @@ class Place:
         if type(factor) is not int:
             return SECRET
         return _place({x: n * factor for x, n in self.terms.items()}, self.constant * factor)
-
-    def __neg__(self) -> Value:
-        return self * -1
-
-    def __sub__(self, other: Value) -> Value:
-        return self + -other
-
-    def __rsub__(self, other: Value) -> Value:
-        return -self + other
 
     def __divmod__(self, n: int) -> tuple[Value, Value]:
         whole = {x: factor // n for x, factor in self.terms.items() if factor % n == 0}

@@ -11,12 +11,12 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import zip_longest
 
 from verify.proof.circuit import Circuit, Term, ones_of
-from verify.proof.values import SECRET, Value
+from verify.proof.values import SECRET, Linear, Value
 
 Bits = Sequence[int]  # the lowest first
 
 
-class Word:
+class Word(Linear):
     __slots__ = ("_bits", "circuit", "constant", "rows")
 
     def __init__(self, circuit: Circuit, rows: Sequence[tuple[Bits, int]], constant: int) -> None:
@@ -36,15 +36,6 @@ class Word:
             return SECRET
         rows = [(bits, factor * other) for bits, factor in self.rows]
         return Word(self.circuit, rows, self.constant * other) if other else 0
-
-    def __neg__(self) -> Value:
-        return self * -1
-
-    def __sub__(self, other: Value) -> Value:
-        return self + -other
-
-    def __rsub__(self, other: Value) -> Value:
-        return -self + other
 
     def __divmod__(self, power: int) -> tuple[Value, Value]:
         count = power.bit_length() - 1
