@@ -6,22 +6,21 @@ drawn. So the result depends on the seed and the number of steps, and not on the
 
 from __future__ import annotations
 
-import multiprocessing
 import random
-import signal
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import NamedTuple
 
 from generator.cycles import timeline
 from generator.dsl.builder import build
-from generator.errors import GenerationError
 from generator.library import Library
 from generator.listing import write_listing
 from generator.pipeline import Function, compile_program
 from generator.schedule import Choices
 from limbsmith.moves import neighbour
+from verify.lab.workers import Processes
 
 BATCH = 8
 Call = tuple[str, int]  # a kernel, and its `Count` argument
@@ -101,43 +100,48 @@ def costs_of(library: Library) -> dict[str, Cost]:
     return {name: cost_of(function, library) for name, function in library.functions.items()}
 
 
-_library: Library  # a worker's own
-
-
-def _start_worker(library: Library) -> None:
-    global _library
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent ends the search
-    _library = library
+_library: Library  # it cannot be pickled, so the workers are forked and find it here
 
 
 def _try(candidate: tuple[str, Choices]) -> Cost | None:
-    """None for choices that cannot be built, such as a frame beyond the reach of a load."""
+    """None for choices that do not apply to the kernel, or cannot be built.
+
+    They may name a reduction for another prime, a callee that the library lacks, or a frame beyond
+    the reach of a load. Whichever stage objects, and however, the search goes on without them.
+    """
     name, choices = candidate
     functions, isa = _library.functions, _library.isa
-    kernels = {key: function.program.kernel for key, function in functions.items()}
+    earlier = {key: functions[key].program.kernel for key in takewhile(name.__ne__, functions)}
     try:
-        program = build(kernels[name], isa.traits, choices, kernels)
+        program = build(functions[name].program.kernel, isa.traits, choices, earlier)
         return cost_of(compile_program(program, isa, functions, checked=False), _library)
-    except GenerationError:
+    except Exception:
         return None
 
 
 class Search:
     """`choices` is the best found so far, whenever the search is stopped."""
 
-    def __init__(self, library: Library, goal: Goal, kernels: list[str], seed: int) -> None:
+    def __init__(
+        self, library: Library, goal: Goal, kernels: list[str], seed: int, jobs: int
+    ) -> None:
+        global _library
+        _library = library
         self._library, self._goal, self._kernels = library, goal, kernels
         self._source, self._tables = random.Random(seed), library.table_size
         self._costs = costs_of(library)
         self._first = {name: f.program.choices for name, f in library.functions.items()}
         self._known: dict[tuple[str, Choices], Cost | None] = {}
-        workers = min(multiprocessing.cpu_count(), BATCH)
-        self._pool = multiprocessing.get_context("fork").Pool(workers, _start_worker, (library,))
+        self._workers = Processes(min(jobs, BATCH), "fork")
         self.choices = dict(self._first)
         self.score = goal.score(self._costs, self._tables)
 
+    @property
+    def changes(self) -> dict[str, Choices]:
+        return {name: x for name, x in self.choices.items() if x != self._first[name]}
+
     def close(self) -> None:
-        self._pool.terminate()
+        self._workers.close()
 
     def _weights(self) -> list[float]:
         """Effort goes where the cycles are, or where the bytes are while there are too many."""
@@ -148,7 +152,7 @@ class Search:
 
     def _consider(self, candidates: list[tuple[str, Choices]]) -> None:
         fresh = [x for x in dict.fromkeys(candidates) if x not in self._known]
-        self._known.update(zip(fresh, self._pool.map(_try, fresh, chunksize=1), strict=True))
+        self._known.update(zip(fresh, self._workers.map(_try, fresh), strict=True))
         for name, choices in candidates:
             if cost := self._known[name, choices]:
                 costs = self._costs | {name: cost}

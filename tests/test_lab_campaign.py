@@ -225,7 +225,7 @@ def test_a_cluster_that_loses_its_workers_and_then_its_scheduler(dask, tmp_path,
     dask.worker()
     dask.client.close()
     all_lost = after_three_chunks(dask.scheduler.kill)
-    with pytest.raises(WorkersLost, match="scheduler at .* is lost"):
+    with pytest.raises(WorkersLost, match=r"scheduler at .* is lost"):
         draws(Draws(), tmp_path / "b", scheduler=dask.address, progress=all_lost)
     assert resumes(tmp_path / "b")
 

@@ -1,16 +1,20 @@
 """The tuner and `explain`. A small prime keeps each search short."""
 
-import multiprocessing
+import os
 import re
 import signal
 import subprocess
 import sys
+from itertools import cycle, product
+from types import SimpleNamespace
 
 import pytest
 from in_process import limbsmith
-from support import FR5969, ISAS, M4, firmware, library, schedule_file
+from support import FR5969, ISAS, M4, MEGA, firmware, library, schedule_file
 
-from generator.errors import InputError
+from generator.errors import InputError, TooLarge
+from generator.settings import FEATURES
+from limbsmith import search
 from limbsmith import tune as tuner
 from limbsmith.bench import run_operation
 from limbsmith.explain import explain
@@ -20,6 +24,7 @@ from limbsmith.tune import Limits, tune
 from verify.errors import Fault
 from verify.firmware import Firmware
 from verify.kernel_checks import check_kernel
+from verify.proof.prover import Verdict
 
 PRIME = "2^130-5"
 
@@ -35,6 +40,11 @@ def run(request, out, kernel="field_mul", seed=1, **limits):
     return tune(request, kernel, out, Limits(**{"steps": 64} | limits), seed, lambda *_: None)
 
 
+def skip_checks(monkeypatch):
+    monkeypatch.setattr(tuner, "_provable", lambda build, changes, *_: changes)
+    monkeypatch.setattr(tuner, "_test", lambda *_: None)
+
+
 def test_a_winner_is_faster_in_the_emulator(slow, tmp_path):
     outcome = run(slow, tmp_path / "a.toml")
     tuned = Firmware(library(M4, PRIME, schedule=tmp_path / "a.toml"))
@@ -42,10 +52,9 @@ def test_a_winner_is_faster_in_the_emulator(slow, tmp_path):
 
 
 def test_a_run_repeats_exactly_on_any_number_of_cores(slow, tmp_path, monkeypatch):
-    monkeypatch.setattr(tuner, "_verify", lambda *_: None)  # it has no say in what is written
-    run(slow, tmp_path / "a.toml", kernel=None)
-    monkeypatch.setattr(multiprocessing, "cpu_count", lambda: 1)
-    run(slow, tmp_path / "b.toml", kernel=None)
+    skip_checks(monkeypatch)
+    run(slow, tmp_path / "a.toml", kernel=None, jobs=3)
+    run(slow, tmp_path / "b.toml", kernel=None, jobs=1)
     run(slow, tmp_path / "c.toml", kernel=None, seed=2)
     a, b, c = ((tmp_path / f"{name}.toml").read_text() for name in "abc")
     assert a == b != c
@@ -100,26 +109,76 @@ def test_a_winner_that_fails_its_checks_is_not_written(slow, tmp_path, monkeypat
     assert not (tmp_path / "a.toml").exists()
 
 
-def test_an_interrupt_keeps_the_best_so_far(slow, tmp_path):
+def test_a_change_that_the_prover_cannot_follow_is_taken_back(slow, tmp_path, monkeypatch):
+    def kernels(names):
+        return [Verdict(name, status, "planted") for name in names]
+
+    monkeypatch.setattr(tuner, "of_library", lambda _: SimpleNamespace(kernels=kernels))
+    status = "unproved"
+    outcome = run(slow, tmp_path / "a.toml", steps=16)
+    assert outcome.written and outcome.after == outcome.before
+    status = "refuted"
+    with pytest.raises(Fault, match="refuted: planted"):
+        run(slow, tmp_path / "b.toml", steps=16)
+    assert sorted(x.name for x in tmp_path.glob("[ab].*")) == ["a.toml", "b.toml.unverified"]
+
+
+def test_a_move_that_does_not_apply_is_passed_over(slow, tmp_path, monkeypatch):
+    """2^130-5 is no Mersenne prime, and no kernel may call a later one."""
+    moves = cycle([{"reduce": "mersenne"}, {"call": ("canonical", "sqr")}, {"block": 0}])
+    monkeypatch.setattr(search, "neighbour", lambda *x: x[2].model_copy(update=next(moves)))
+    skip_checks(monkeypatch)
+    assert run(slow, tmp_path / "a.toml", steps=3).written
+    assert "mersenne" not in (tmp_path / "a.toml").read_text()
+
+
+def test_a_change_that_spoils_the_whole_library_is_taken_back():
+    def build(changes):
+        if "b" in changes:
+            raise TooLarge("planted")
+
+    said = []
+    assert tuner._buildable(build, dict.fromkeys("abc"), said.append).keys() == {"a", "c"}
+    assert said == ["b stays as it was: planted"]
+
+
+@pytest.mark.parametrize(
+    ("target", "feature"),
+    [
+        pytest.param(*x, marks=pytest.mark.slow if x == (M4, "x25519") else pytest.mark.exhaustive)
+        for x in product((M4, MEGA, "msp430f1611"), FEATURES)
+    ],
+)
+def test_every_feature_tunes_on_every_isa(target, feature, tmp_path):
+    options = f"--target={target}", f"--set=features={feature}", f"--out={tmp_path / 'a.toml'}"
+    done = limbsmith("tune", *options, "--steps=24", "--jobs=1")
+    assert done.returncode == 0, done.stderr
+    assert [x.name for x in tmp_path.iterdir()] == ["a.toml"]
+
+
+@pytest.mark.parametrize(
+    "name", ["SIGTERM", *(pytest.param(x, marks=pytest.mark.slow) for x in ("SIGINT", "SIGHUP"))]
+)
+def test_a_signal_to_the_whole_group_keeps_the_best_so_far(slow, tmp_path, name):
     options = f"--target {M4} --prime {PRIME} --seconds 600 --out {tmp_path / 'a.toml'}".split()
-    command = [sys.executable, "-m", "limbsmith", "tune", *options]
+    command = [sys.executable, "-m", "limbsmith", "tune", "--kernel=field_mul", "--jobs=2"]
+    options.append("--seed=1")
+    number = signal.Signals[name]
     with subprocess.Popen(
-        [*command, "--set", f"schedule={slow.settings['schedule']}"],
+        [*command, *options, "--set", f"schedule={slow.settings['schedule']}"],
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
-        text=True,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
+        encoding="cp1252",
+        env=os.environ | {"PYTHONIOENCODING": "cp1252"},
+        start_new_session=True,
+        preexec_fn=lambda: signal.signal(number, signal.SIG_DFL),
     ) as process:
-        for line in process.stderr:
-            if int(re.match(r"step (\d+): ", line)[1]) >= 64:
-                process.send_signal(signal.SIGINT)
-                break
+        next(x for x in process.stderr if int(re.match(r"step (\d+): ", x)[1]) >= 32)
+        os.killpg(process.pid, number)
         said, errors = process.communicate()
     assert process.returncode == 0 and "Traceback" not in errors
-    before, after = (
-        int(n.replace(",", "")) for n in re.search(r"(\S+) → (\S+) cycles", said).groups()
-    )
-    assert after < before and (tmp_path / "a.toml").exists()
+    before, after = (int(n.replace(",", "")) for n in re.findall(r"\b[\d,]+\b", said)[1:3])
+    assert after < before and [x.name for x in tmp_path.glob("a.*")] == ["a.toml"]
 
 
 def test_the_workload_accounts_for_the_emulators_cycles():

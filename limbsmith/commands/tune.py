@@ -2,22 +2,36 @@
 
 from __future__ import annotations
 
+import math
 import shlex
 import sys
-import time
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from limbsmith.commands.options import AnyPrime, Config, Sets, Target, console, parse_sets
-from limbsmith.generating import Request
+from generator.errors import InputError
+from limbsmith.commands.campaigns import CORES, Jobs
+from limbsmith.commands.options import (
+    AnyPrime,
+    Config,
+    Sets,
+    Target,
+    console,
+    path_option,
+    request_for,
+    size_option,
+)
 
-PROGRESS_SECONDS = 3
+
+def _say(line: str) -> None:
+    with suppress(OSError):  # a terminal that has hung up must not cost the result
+        print(line, file=sys.stderr)
 
 
 def tune(
-    target: Target,
+    target: Target = None,
     kernel: Annotated[str | None, typer.Option(help="Tune this kernel alone.")] = None,
     seconds: Annotated[
         float | None,
@@ -27,31 +41,21 @@ def tune(
         int | None, typer.Option(min=1, help="Stop after this many candidates.")
     ] = None,
     seed: Annotated[int, typer.Option(help="With --steps, repeats a run exactly.")] = 0,
-    out: Annotated[Path, typer.Option(help="The schedule to write.")] = Path("schedule.toml"),
-    max_flash: Annotated[
-        int | None, typer.Option(min=1, help="Bytes, for all the kernels and tables.")
-    ] = None,
-    max_stack: Annotated[
-        int | None, typer.Option(min=1, help="Bytes, for any kernel with its callees.")
-    ] = None,
+    out: Annotated[Path, path_option("The schedule to write.")] = Path("schedule.toml"),
+    max_flash: Annotated[int | None, size_option("Bytes, for all the kernels and tables.")] = None,
+    max_stack: Annotated[int | None, size_option("Bytes, for any kernel with its callees.")] = None,
+    jobs: Jobs = CORES,
     prime: AnyPrime = None,
     config: Config = None,
     sets: Sets = None,
 ) -> None:
-    """Search for a faster schedule, verify it, and write it. Ctrl-C keeps the best so far."""
+    """Search for a faster schedule, verify it, and write it. If stopped, it keeps its best."""
     from limbsmith import tune as tuner
-    from limbsmith.search import Score
 
-    limits = tuner.Limits(steps, seconds or (None if steps else 60), max_flash, max_stack)
-    request, shown = Request(target, parse_sets(sets), config, prime), 0.0
-
-    def report(done: int, score: Score) -> None:
-        nonlocal shown
-        if time.monotonic() - shown > PROGRESS_SECONDS:
-            shown = time.monotonic()
-            print(f"step {done}: {score.cycles:,} cycles, {score.size:,} B", file=sys.stderr)
-
-    outcome = tuner.tune(request, kernel, out, limits, seed, report)
+    if seconds and math.isnan(seconds):
+        raise InputError("--seconds takes a number")
+    limits = tuner.Limits(steps, seconds or (None if steps else 60), max_flash, max_stack, jobs)
+    outcome = tuner.tune(request_for(target, sets, config, prime), kernel, out, limits, seed, _say)
     before, after = outcome.before, outcome.after
     console.print(
         f"After {outcome.steps} steps: {before.cycles:,} → {after.cycles:,} cycles, "

@@ -1,0 +1,32 @@
+"""Turns Ctrl-C, SIGTERM and SIGHUP into a request to stop, so that finished work can be kept."""
+
+from __future__ import annotations
+
+import signal
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+ECHO_SECONDS = 1  # `timeout` sends its signal twice: to the process, and to its group
+
+
+@contextmanager
+def requests_to_stop() -> Iterator[list[float]]:
+    """A list that gets the time of each request. A second Ctrl-C interrupts as usual.
+
+    A signal that is ignored, as SIGHUP is under `nohup`, stays ignored.
+    """
+    times: list[float] = []
+
+    def note(number: int, _: object) -> None:
+        times.append(time.monotonic())
+        if number == signal.SIGINT and times[-1] - times[0] > ECHO_SECONDS:
+            raise KeyboardInterrupt
+
+    numbers = signal.SIGINT, signal.SIGTERM, signal.SIGHUP
+    before = {x: signal.signal(x, note) for x in numbers if signal.getsignal(x) != signal.SIG_IGN}
+    try:
+        yield times
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
