@@ -24,11 +24,12 @@ ls_status ls_ed25519_judge(uint8_t challenge[64], const uint8_t sig[64], const u
     lane multiples;
     entry picked;
 
+    LS_WATCHDOG();
+    /* Anyone can sign under a key of small order, and 32 zero bytes are one. */
+    if (ls_ed25519_decode_negated(&p, pk) || ls_ed25519_has_small_order(&p))
+        return LS_BAD_KEY;
     if (!ls_ed25519_scalar_is_reduced(sig + 32))
         return LS_BAD_SIGNATURE;
-    LS_WATCHDOG();
-    if (ls_ed25519_decode_negated(&p, pk))
-        return LS_BAD_KEY;
     ls_ed25519_scalar_reduce(challenge, challenge);
     fill(&multiples, &p);
     interleave(&p, sig + 32, challenge, &multiples, &picked);

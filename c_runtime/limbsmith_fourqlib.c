@@ -175,6 +175,8 @@ ECCRYPTO_STATUS SchnorrQ_Verify(const unsigned char *pk, const unsigned char *ms
     ls_schnorrq_verdict verdict;
 
     *valid = 0;
+    if (ls_schnorrq_is_malformed(sig)) /* FourQlib reports this before a bad key */
+        return ECCRYPTO_ERROR_INVALID_PARAMETER;
     if (ls_challenge(challenge, sig, pk, msg, length))
         return ECCRYPTO_ERROR;
     verdict = ls_schnorrq_judge(challenge, sig, pk);

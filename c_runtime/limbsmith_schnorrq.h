@@ -7,7 +7,7 @@
 typedef enum {
     LS_VALID,
     LS_WRONG,
-    LS_MALFORMED, /* bit 127 of R is set, or s is not below the order */
+    LS_MALFORMED,
     LS_NOT_A_POINT,
     LS_SMALL_ORDER
 } ls_schnorrq_verdict;
@@ -15,6 +15,12 @@ typedef enum {
 static inline ls_status ls_schnorrq_status(ls_schnorrq_verdict verdict)
 {
     return verdict == LS_VALID ? LS_OK : verdict >= LS_NOT_A_POINT ? LS_BAD_KEY : LS_BAD_SIGNATURE;
+}
+
+/* Whether bit 127 of R is set, or s is not below the order. */
+static inline int ls_schnorrq_is_malformed(const uint8_t sig[64])
+{
+    return sig[15] & 0x80 || !ls_fourq_scalar_is_reduced(sig + 32);
 }
 
 /* p = 56 * p, which takes any point into the subgroup. */
@@ -31,7 +37,8 @@ void ls_schnorrq_commit(uint8_t pk[32], const uint8_t k[32]);
 ls_status ls_schnorrq_sign_with(uint8_t sig[64], const uint8_t digest[64], const uint8_t pk[32],
                                 const uint8_t *msg, size_t length);
 
-/* It replaces the first half of the challenge with the R that a good signature has. */
+/* It replaces the first half of the challenge with the R that a good signature has. A bad key is
+ * reported whatever the signature. */
 ls_schnorrq_verdict ls_schnorrq_judge(uint8_t challenge[64], const uint8_t sig[64],
                                       const uint8_t pk[32]);
 

@@ -6,8 +6,6 @@ ls_schnorrq_verdict ls_schnorrq_judge(uint8_t challenge[64], const uint8_t sig[6
 {
     ls_fourq_point p;
 
-    if (sig[15] & 0x80 || !ls_fourq_scalar_is_reduced(sig + 32))
-        return LS_MALFORMED;
     LS_WATCHDOG();
     if (ls_fourq_decode(&p.extended, pk))
         return LS_NOT_A_POINT;
@@ -15,6 +13,8 @@ ls_schnorrq_verdict ls_schnorrq_judge(uint8_t challenge[64], const uint8_t sig[6
     ls_fourq_times_56(&p.extended);
     if (ls_fourq_is_zero(&p.extended.x))
         return LS_SMALL_ORDER;
+    if (ls_schnorrq_is_malformed(sig))
+        return LS_MALFORMED;
     ls_fourq_scalar_over_56(challenge, challenge);
     ls_fourq_double_base(&p, sig + 32, challenge);
     ls_fourq_encode(challenge, &p.affine);

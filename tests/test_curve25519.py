@@ -21,13 +21,14 @@ from support import (
 )
 
 from limbsmith.bench import linked_size, measure, run_operation
+from verify.emulators import Buffer
 from verify.kernel_checks import check_kernel
 from verify.operation_checks import check_secrecy
 from verify.oracle import curve25519
-from verify.oracle.curve25519 import ORDER, P, octets
+from verify.oracle.curve25519 import ORDER, SMALL_ORDER, P, octets
 from verify.protocol import BAD_KEY, OK, Case
 from verify.protocols.curve25519 import SCHEME
-from verify.protocols.signatures import stream
+from verify.protocols.signatures import VERIFIER_SIZE, stream
 
 UNO = "atmega328p"
 # RFC 7748, sections 5.2 and 6.1: a scalar, a point, and their product.
@@ -195,23 +196,41 @@ def test_agreement_with_cryptography(target):
         assert stream(built, "ed25519", signature, pk, [message[:7], message[7:]]) == OK
 
 
-def test_keys_of_small_and_mixed_order_get_the_verdicts_of_cryptography():
+def test_a_key_of_mixed_order_gets_the_verdicts_of_cryptography():
     """Without the cofactor, such a signature is good only if the challenge is a multiple of 8."""
-    points = filter(None, (curve25519.decode(octets(y)) for y in range(3, 40)))
-    small = (curve25519.multiply(ORDER, point) for point in points)
-    of_order_8 = next(p for p in small if curve25519.multiply(4, p) != curve25519.NEUTRAL)
-    verdicts = set()
-    for secret in 0, 5:
-        key = curve25519.add(of_order_8, curve25519.multiply(secret, curve25519.BASE))
-        r, pk = curve25519.encode(curve25519.BASE), curve25519.encode(key)
-        by_residue = {curve25519.hashed(r, pk, bytes([n])) % 8: bytes([n]) for n in range(256)}
-        for message in by_residue[0], by_residue[1], by_residue[4]:
-            signature = r + octets((1 + secret * curve25519.hashed(r, pk, message)) % ORDER)
-            accepted = both(M4).operate("ed25519_verify", signature, pk, message).status == OK
-            assert accepted == openssl_accepts(signature, pk, message)
-            assert accepted == curve25519.verify(signature, pk, message)
-            verdicts.add((secret, accepted))
-    assert len(verdicts) == 4
+    key = curve25519.add(curve25519.OF_ORDER_8, curve25519.multiply(5, curve25519.BASE))
+    r, pk = curve25519.encode(curve25519.BASE), curve25519.encode(key)
+    by_residue = {curve25519.hashed(r, pk, bytes([n])) % 8: bytes([n]) for n in range(256)}
+    for residue in 0, 1, 4:
+        message = by_residue[residue]
+        signature = r + octets((1 + 5 * curve25519.hashed(r, pk, message)) % ORDER)
+        accepted = both(M4).operate("ed25519_verify", signature, pk, message).status == OK
+        assert accepted == openssl_accepts(signature, pk, message) == (residue == 0)
+        assert accepted == curve25519.verify(signature, pk, message)
+
+
+def check_refused(built, stem, pk, signature=bytes(64), message=b"image 2"):
+    """By the plain, the streaming and both hardened forms."""
+    arguments = Buffer(signature), Buffer(pk), Buffer(message), len(message)
+    for form in "verify", "verify_hardened":
+        assert built.call(f"{stem}_{form}", *arguments).value == BAD_KEY, pk.hex()
+    assert stream(built, stem, signature, pk, [message]) == BAD_KEY, pk.hex()
+    verifiers = [Buffer.output(VERIFIER_SIZE) for _ in range(2)]
+    for verifier in verifiers:
+        built.call(f"{stem}_verify_init", verifier, *arguments[:2])
+        built.call(f"{stem}_verify_update", verifier, *arguments[2:])
+    assert built.call(f"{stem}_verify_final_hardened", *verifiers).value == BAD_KEY, pk.hex()
+
+
+def test_every_encoding_of_a_key_of_small_order_is_refused_in_every_form():
+    assert len(set(SMALL_ORDER)) == 8
+    assert {curve25519.multiply(8, point) for point in SMALL_ORDER} == {curve25519.NEUTRAL}
+    ys = {y + extra for _, y in SMALL_ORDER for extra in (0, P) if y + extra < 2**255}
+    keys = [octets(y + sign) for y in ys for sign in (0, 2**255)]
+    assert len(keys) == 14
+    for pk in keys:
+        for signature in bytes(64), b"\xff" * 64:
+            check_refused(both(M4), "ed25519", pk, signature)
 
 
 @pytest.mark.parametrize("target", ISAS)

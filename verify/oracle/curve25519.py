@@ -80,6 +80,8 @@ def decode(encoded: bytes) -> Point | None:
 
 
 BASE = decode(octets(divide(4, 5))) or NEUTRAL
+OF_ORDER_8 = decode(octets(0x5FC536D880238B13933C6D305ACDFD5F098EFF289F4C345B027B2C28F95E826)) or BASE
+SMALL_ORDER = [multiply(k, OF_ORDER_8) for k in range(8)]
 
 
 def hashed(*pieces: bytes) -> int:
@@ -100,6 +102,6 @@ def sign(seed: bytes, message: bytes) -> bytes:
 
 def verify(signature: bytes, pk: bytes, message: bytes) -> bool:
     r, a, s = decode(signature[:32]), decode(pk), number(signature[32:])
-    if len(signature) != 64 or not r or not a or s >= ORDER:
+    if len(signature) != 64 or not r or not a or s >= ORDER or multiply(8, a) == NEUTRAL:
         return False
     return multiply(s, BASE) == add(r, multiply(hashed(signature[:32], pk, message), a))

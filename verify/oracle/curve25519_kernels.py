@@ -104,6 +104,9 @@ def ed25519_tests(comb: Comb) -> dict[str, Test]:
         "ed25519_base_multiple": congruent(lambda d: signed(_multiple(d | 1), d)),
         "ed25519_lookup_comb": looks_up,
         "ed25519_decode_negated": _decodes,
+        "ed25519_has_small_order": lambda r, p: (
+            r == [p[0] * p[1] * (p[0] ** 2 + p[1] ** 2) % P == 0]
+        ),
         "ed25519_encode": lambda r, p, w: (
             octets(r[0]) == encode((p[0] * w[0] % P, p[1] * w[0] % P))
         ),

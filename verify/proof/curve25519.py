@@ -77,6 +77,11 @@ def _decodes_negated(c: Claims, r: Numbers, encoded: Numbers) -> Any:
     return z3.And((r[-1] == 1) == refused, c.congruent(r[:-1], (-x, y, 1, -x, y)))
 
 
+def _has_small_order(c: Claims, r: Numbers, p: Numbers) -> Any:
+    x, y = map(c.residue, p[:2])
+    return (r[0] == 1) == (c.least(x * y * (x * x + y * y)) == 0)
+
+
 def _clamps(_: Claims, r: Numbers, a: Numbers) -> Any:
     return r[0] == a[0] % 2**254 - a[0] % 8 + 2**254
 
@@ -108,6 +113,7 @@ def specifications(settings: Settings) -> dict[str, Specification]:
         ),
         "ed25519_to_montgomery": CURVE.formula(lambda x, y, z, *_: (z + y, z - y)),
         "ed25519_encode": Specification(P, claim=_encodes),
+        "ed25519_has_small_order": Specification(P, claim=_has_small_order),
         "ed25519_clamp": Specification(P, claim=_clamps),
         "ed25519_decode_negated": Specification(
             P, claim=_decodes_negated, bits={"encoded": lambda: 255}

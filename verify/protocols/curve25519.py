@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from generator.curves.fixed_base import Comb
 from verify.oracle import curve25519, signatures
-from verify.oracle.curve25519 import ORDER, P, octets, x25519
+from verify.oracle.curve25519 import ORDER, SMALL_ORDER, P, octets, x25519
 from verify.oracle.curve25519_kernels import FIELD_TESTS, LADDER_TESTS, ed25519_tests
 from verify.protocol import (
     BAD_KEY,
@@ -54,28 +54,40 @@ X25519 = Protocol(
     self_tests={"x25519_self_test": lambda k: x25519(k, x25519(k))},
 )
 SCHEME = Scheme(
-    "ed25519", signatures.ED25519, lru_cache(curve25519.public_key), lru_cache(curve25519.sign)
+    "ed25519",
+    signatures.ED25519,
+    lru_cache(curve25519.public_key),
+    lru_cache(curve25519.sign),
+    tuple(curve25519.encode(SMALL_ORDER[k]) for k in (0, 1, 4)),
 )
 # As y and the sign of x: y = p + 1, x = −0 twice, and a y that has no x.
 NOT_POINTS = (P + 1, 1 + 2**255, P - 1 + 2**255, 2)
 
 
 def check_encodings(chip: Chip, source: random.Random) -> None:
-    """R = S·B is good under the neutral point, whose other encodings are refused. So is S + ℓ."""
-    s = source.randrange(ORDER)
-    r, neutral = curve25519.encode(curve25519.multiply(s, curve25519.BASE)), octets(1)
+    """With a nonce of 0, R is the neutral point, whose other encodings are refused. So is S + ℓ."""
+    secret = source.randrange(1, ORDER)
+    pk = curve25519.encode(curve25519.multiply(secret, curve25519.BASE))
+
+    def signed(r: int, extra: int = 0) -> bytes:
+        return octets(r) + octets(secret * curve25519.hashed(octets(r), pk) % ORDER + extra)
+
     cases = [
-        (r + octets(s), neutral, OK),
-        (r + octets(s + ORDER), neutral, BAD_SIGNATURE),
-        (octets(P + 1) + bytes(32), neutral, BAD_SIGNATURE),
-        *((r + octets(s), octets(y), BAD_KEY) for y in NOT_POINTS),
+        (signed(1), pk, OK),
+        (signed(1, ORDER), pk, BAD_SIGNATURE),
+        (signed(P + 1), pk, BAD_SIGNATURE),
+        *((signed(1), octets(y), BAD_KEY) for y in NOT_POINTS),
     ]
-    for signature, pk, status in cases:
-        chip.expect("ed25519_verify", Case((signature, pk, b""), (), status))
+    for signature, key, status in cases:
+        chip.expect("ed25519_verify", Case((signature, key, b""), (), status))
 
 
 def _rare_inputs(name: str) -> list[list[int]]:
-    return [[y] for y in NOT_POINTS] * (name == "ed25519_decode_negated")
+    rare = {
+        "ed25519_decode_negated": [[y] for y in NOT_POINTS],
+        "ed25519_has_small_order": [[x, y, 1, x, y] for x, y in SMALL_ORDER],
+    }
+    return rare.get(name, [])
 
 
 ED25519 = Protocol(

@@ -11,7 +11,11 @@ from verify.protocol import Protocol
 from verify.protocols.signatures import Scheme
 
 SCHEME = Scheme(
-    "schnorrq", signatures.SCHNORRQ, lru_cache(schnorrq.public_key), lru_cache(schnorrq.sign)
+    "schnorrq",
+    signatures.SCHNORRQ,
+    lru_cache(schnorrq.public_key),
+    lru_cache(schnorrq.sign),
+    (fourq.encode(fourq.NEUTRAL),),
 )
 
 

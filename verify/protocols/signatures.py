@@ -52,6 +52,7 @@ class Scheme:
     kind: int
     public_key: Callable[[bytes], bytes]  # of a seed
     sign: Callable[[bytes, bytes], bytes]  # a message, with a seed
+    small_keys: tuple[bytes, ...]  # some of small order, besides 32 zero bytes
 
     def key(self, seed: bytes) -> bytes:
         return signatures.signing_key(self.kind, seed, self.public_key(seed))
@@ -82,6 +83,7 @@ class Scheme:
             Check((sign,), "a message, and damaged keys", self._check_signing),
             Check((verify,), "forgeries", self._check_forgeries),
             Check(streaming, "a message in pieces", self._check_streaming),
+            Check((verify,), "keys of small order", self._check_small_keys),
         ]
 
     def _check_signing(self, chip: Chip, source: random.Random) -> None:
@@ -104,12 +106,20 @@ class Scheme:
         ):
             chip.expect(f"{self.stem}_verify", Case(inputs, (), status))
 
+    def _check_small_keys(self, chip: Chip, source: random.Random) -> None:
+        for pk in bytes(32), *self.small_keys:
+            for signature in bytes(64), b"\xff" * 64:
+                inputs = (signature, pk, source.randbytes(7))
+                chip.expect(f"{self.stem}_verify", Case(inputs, (), BAD_KEY))
+
     def _check_streaming(self, chip: Chip, source: random.Random) -> None:
         seed, pieces = source.randbytes(32), [source.randbytes(n) for n in (1, 0, 200, 119)]
         signature, pk = self.sign(seed, b"".join(pieces)), self.public_key(seed)
         for given, status in (pieces, OK), (pieces[1:], BAD_SIGNATURE):
             if stream(chip, self.stem, signature, pk, given) != status:
                 raise Fault(f"{self.stem}_verify_final is wrong under the seed {seed.hex()}")
+        if stream(chip, self.stem, bytes(64), bytes(32), pieces) != BAD_KEY:
+            raise Fault(f"{self.stem}_verify_final does not refuse a key of 32 zero bytes")
 
 
 def _hashed(data: bytes) -> Case:

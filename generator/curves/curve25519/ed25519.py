@@ -70,6 +70,13 @@ def _decode_negated(b: Builder, r: Ref, encoded: Ref) -> Number:
     return (too_large | no_root | negative_zero).reveal()
 
 
+def _has_small_order(b: Builder, p: Ref) -> Number:
+    """Points of order 1 or 2 have x = 0, and those of order 4 have y = 0. A point of order 8
+    doubles to one of those, and the y of a double is a multiple of x² + y²."""
+    x, y = load(b, p[:2])
+    return is_zero(x * y * (x.square() + y.square())).reveal()
+
+
 def _encode(b: Builder, encoded: Ref, p: Ref, inverse: Ref) -> None:
     (x, y), (scale,) = load(b, p[:2]), load(b, inverse)
     sign = canonical(x * scale).load(slice(1)).low(1)
@@ -99,6 +106,13 @@ def ed25519_kernels(shapes: Shapes, traits: Traits) -> list[Kernel]:
             (Output("r", shapes.extended), Input("encoded", BYTES, secret=False)),
             _decode_negated,
             "the bytes are not the encoding of a point",
+        ),
+        Kernel(
+            "ed25519_has_small_order",
+            "tests whether x·y·(x² + y²) is 0",
+            (Input("p", shapes.extended, secret=False),),
+            _has_small_order,
+            "it is, so that a point of the curve has an order that divides 8",
         ),
         Kernel(
             "ed25519_encode",
