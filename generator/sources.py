@@ -141,10 +141,11 @@ class Sources(ABC):
             templates["src/limbsmith_kernels.h"] = "kernels.h"
         elif self.target != PORTABLE:
             templates["src/limbsmith_target.c"] = "target.c"
+        templates |= {f"src/{x}": f"interface/{x}" for part in self.parts for x in part.headers}
         files = {path: self._render(template) for path, template in templates.items()}
         for name in (name for part in self.parts for name in part.sources + part.types):
             text = (resources.C_RUNTIME / name).read_text("utf-8")
-            files[f"src/{name}"] = self._render("runtime.c", text=text)
+            files[f"src/{name}"] = self._render("runtime.c", name=name, text=text)
         build = Build(self.target, self.settings, tuple(files))
         files |= {path: self._render(name, build=build) for path, name in build.templates.items()}
         return dict(sorted(files.items()))

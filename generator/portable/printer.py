@@ -6,6 +6,7 @@ pass it may lie beyond the end, where a C pointer may not.
 
 A secret goes through a barrier wherever a compiler could learn that it has few values, since it
 might then branch on which: at each carry, at each borrow, and at each limb with a small bound.
+So do a loop's counter and a stored constant, of which it might make a call to memcpy or memset.
 """
 
 from __future__ import annotations
@@ -138,6 +139,7 @@ class _Printer:
     def _store(self, store: ir.Store) -> None:
         function = f"store{8 * store.access.size}" + "_in_order" * store.ordered
         place, value = self._place(store.access.address), self.text(store.value)
+        value = f"hide({value})" if value.startswith("UINT32_C") else value
         self._emit(f"{function}({place}, {value});", remark=store.remark)
 
     def _add(self, add: ir.Add) -> None:
@@ -217,7 +219,8 @@ class _Printer:
             types[name] = c_type
             self._texts[x.current] = self._texts[x.final] = name
         counter, passes = self._name("n"), self.text(loop.count)
-        self._emit(f"for (uint32_t {counter} = {passes}; {counter}; {counter}--) {{", size=4)
+        step = f"{counter} = hide({counter} - 1)"
+        self._emit(f"for (uint32_t {counter} = {passes}; {counter}; {step}) {{", size=4)
         self._depth += 1
         self.run(loop.body)
         # They all change at once, so one that another is set from must be read first.

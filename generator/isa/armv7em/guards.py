@@ -25,7 +25,7 @@ def refusals(target: Target, secret_addresses: bool) -> list[Refusal]:
         Refusal(("defined(__ARMEB__)",), "this build is big-endian", portable),
         Refusal(
             (f"{_NAMED} && ({_NO_UMAAL})",),
-            "the core that -mcpu names has no UMAAL in Thumb code",
+            "-mcpu is missing, or names a core with no Thumb-2 UMAAL",
             portable,
         ),
     ]

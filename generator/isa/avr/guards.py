@@ -25,8 +25,9 @@ def refusals(target: Target, secret_addresses: bool) -> list[Refusal]:
             signs = tuple(f"__AVR_ARCH__ == {number}" for number in numbers)
             found.append(Refusal(signs, reason, generate_for(name)))
     none = " && ".join(f"__AVR_ARCH__ != {number}" for number in _ARCHITECTURES[target.name][0])
+    unsuited = "-mmcu is missing, or names a chip that no AVR target suits"
     return [
         *found,
-        Refusal((none,), "no AVR target suits the chip that -mmcu names", generate_for("portable")),
+        Refusal((none,), unsuited, generate_for("portable")),
         Refusal((_NARROW_STACK,), "its frames need a 16-bit stack pointer", "drop -mtiny-stack"),
     ]
