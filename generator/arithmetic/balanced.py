@@ -6,7 +6,7 @@ again under 0xAA…, so it is applied either whole or twice over. The two masks 
 and no pass rewrites logic.
 """
 
-from generator.arithmetic.scan import uniform
+from generator.arithmetic.scan import count_entries, uniform
 from generator.dsl.builder import Builder
 from generator.dsl.lemmas import Lemma
 from generator.dsl.memory import Ref
@@ -36,6 +36,7 @@ def _select(mask: Number, old: Number, new: Number) -> Number:
 
 def choose(bit: Number, x: Number, y: Number) -> Number:
     """x if the bit is set, and otherwise y."""
+    bit.require_bit()
     chosen = _select(_mask(bit + 1), x, y)
     return chosen.assume(Lemma.SELECTION, max(x.max, y.max))
 
@@ -56,7 +57,7 @@ def _codes(index: Number, entries: int) -> Number:
 
 def lookup(b: Builder, out: Ref, table: Ref, index: Number) -> None:
     """out = table[index]. Every entry up to that one replaces the one before."""
-    cells, entries = len(out), len(table) // len(out)
+    cells, entries = len(out), count_entries(out, table, index)
     unrolled = b.choices.unroll >= entries
     b.method("masks of equal weight")
     limb = aligned_number(b.bits // 8)

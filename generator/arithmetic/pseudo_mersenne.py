@@ -98,7 +98,7 @@ def _fold_top_first(prime: Prime, parts: Parts, top: int, more: Sum | None = Non
     head = _sum([(x[top:], factor << scale) for x, factor in parts]).total()
     width = prime.k - top * b.bits + scale
     rest = _sum([(head >> width, prime.c)] + [(x[:top], factor) for x, factor in parts])
-    if more:
+    if more is not None:
         rest = (more + rest).by_column() if b.traits.free_addends else more + rest
     return sweep(rest + Sum.of(head.low(width) >> scale).shifted(top))
 

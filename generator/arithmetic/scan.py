@@ -6,6 +6,7 @@ or if there are more than the schedule's `unroll`, taken that many at a time in 
 """
 
 from dataclasses import replace
+from itertools import cycle
 
 from generator.dsl.builder import Builder
 from generator.dsl.lemmas import Lemma
@@ -15,7 +16,7 @@ from generator.dsl.numbers import Number, Sum
 
 def scan(b: Builder, out: Ref, table: Ref, index: Number) -> None:
     """out = table[index]. The entries, a power of two of them, have out's shape."""
-    cells, entries = len(out), len(table) // len(out)
+    cells, entries = len(out), count_entries(out, table, index)
     unroll = min(b.choices.unroll, entries)
     b.method("scan" + f", {unroll} entries to a pass" * (unroll < entries))
     widest = max(cell.max for cell in out.shape.cells)
@@ -29,6 +30,19 @@ def scan(b: Builder, out: Ref, table: Ref, index: Number) -> None:
             sums = _gather_in_passes(b, sums, column, cells, index, unroll)
         found = Number(b, (total.limb(0) for total in sums)).assume(Lemma.SELECTION, widest)
         loop.walk(uniform(out, widest), 1).store(found)
+
+
+def count_entries(out: Ref, table: Ref, index: Number) -> int:
+    """Those of a table that `index` may choose from, and `out` can hold any of."""
+    entries, rest = divmod(len(table), len(out))
+    if rest or entries.bit_count() != 1 or index.max >= entries:
+        out.b.fail(f"a table has 2^n entries of {len(out)} cells, more than its index's bound")
+    size, pairs = out.shape.cells[0].size, zip(cycle(out.shape.cells), table.shape.cells)
+    if any(
+        theirs.size != size or ours.size != size or theirs.max > ours.max for ours, theirs in pairs
+    ):
+        out.b.fail("a table's cells must be of one size, and fit the output's: give them its shape")
+    return entries
 
 
 def uniform(ref: Ref, bound: int) -> Ref:

@@ -6,6 +6,7 @@ from generator.dsl.numbers import Number, Sum
 
 def select(bit: Number, x: Number, y: Number) -> Number:
     """x, or y if the bit is set."""
+    bit.require_bit()
     b, limbs = bit.b, []
     gate = bit ^ 1 if b.traits.free_addends else Number.constant(b, 0).wrapping_minus(bit, 1)[1]
     for i in range(max(len(x), len(y))):

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 
 from generator.dsl import program
+from generator.dsl.footprint import check_footprint
 from generator.dsl.forwarding import forward
 from generator.dsl.memory import Ref
 from generator.dsl.numbers import Number, show_bound
@@ -21,34 +22,45 @@ from generator.dsl.program import (
     Region,
     Traits,
 )
-from generator.dsl.recorder import Recorder
+from generator.dsl.recorder import Recorder, Scope
 from generator.dsl.signature import Count, Input, Kernel, Output, Parameter, Shape
+from generator.dsl.source import Bindings, Line, first_line, running_line
+from generator.dsl.symbolic import Symbolic
 from generator.schedule import Choices
+from generator.user_input import unknown
 
 
-@dataclass
-class Variable:
+@dataclass(eq=False, slots=True)
+class Variable(Symbolic):
     """A number that a loop carries. Assign to `value` in the loop; read it there or afterwards."""
 
     value: Number
     bound: int
+    b: Recorder
+
+    def _recorder(self) -> Recorder:
+        return self.b
 
 
 class Loop:
     """The handle of a loop whose body is being described."""
 
     def __init__(self, b: Builder, count: Number) -> None:
-        self._b, self._count, self._outer = b, count, b.body
+        """It is made as the body begins."""
+        self._b, self._count, self._bindings = b, count, Bindings()
+        *self._outer, self._scope = b.scopes
         self._variables: list[tuple[Variable, Number, Number]] = []
         self._cursors: list[tuple[program.Pointer, Ref, int]] = []
 
     def carry(self, first: Number, bound: int, secret: bool = True) -> Variable:
         """A variable that starts as `first` and is at most `bound` in every pass."""
-        b = self._b
+        b, first = self._b, Number.of(self._b, first)
+        self._require_earlier(*first.limbs)
         shifts = range(0, bound.bit_length(), b.bits)
         current = Number(b, (b.limb(bound >> shift, secret=secret) for shift in shifts), bound)
+        b.assign(self._scope, *current.limbs)
         self._admit(first, current)
-        self._variables.append((variable := Variable(current, bound), first, current))
+        self._variables.append((variable := Variable(current, bound, b), first, current))
         return variable
 
     def index(self) -> Number:
@@ -63,16 +75,28 @@ class Loop:
     def walk(self, array: Ref, cells: int, step: int = 0) -> Ref:
         """The next `cells` cells of the array in each pass, or those `step` cells further on."""
         b, base = self._b, array.address.base
+        self._require_earlier(base)
         shape, secret = (
             array.entry(cells, self._count.max, step or cells),
             bool(base and base.secret),
         )
-        self._outer.append(Advance(first := program.Pointer(secret), array.address))
-        cursor = Ref(b, Address(array.address.region, 0, b.pointer(secret)), shape)
+        first, here = program.Pointer(secret), program.Pointer(secret)
+        b.assign(self._outer[-1], first)
+        b.assign(self._scope, here)
+        self._outer[-1].body.append(Advance(first, array.address))
+        cursor = Ref(b, Address(array.address.region, 0, here), shape)
         self._cursors.append((first, cursor, array[: step or cells].shape.size))
         return cursor
 
+    def _require_earlier(self, *values: Limb | program.Pointer | None) -> None:
+        if self._scope not in self._b.scopes:
+            self._b.fail("this loop has ended: `carry`, `index` and `walk` belong inside it")
+        if not all(self._b.is_within(value, self._outer) for value in values):
+            self._b.fail("a loop starts from what is made inside a loop: make it before this one")
+
     def _admit(self, value: Number, current: Number) -> None:
+        for limb in value.limbs:
+            self._b.use(limb)
         if value.max > current.max:
             have, room = show_bound(value.max), show_bound(current.max)
             self._b.fail(f"a loop variable must stay {room}, and this is {have}")
@@ -81,6 +105,13 @@ class Loop:
 
     def close(self) -> list[Carried]:
         b, carried = self._b, []
+        for name, old, new in self._bindings.updated():
+            walked = isinstance(new, Ref) and any(new is cursor for _, cursor, _ in self._cursors)
+            if isinstance(old, Symbolic | int) and type(new) is type(old) and not walked:
+                b.fail(
+                    f"Python runs a loop's body once, so each pass would start from the same "
+                    f"{name}: use `loop.carry`, `loop.index` or `loop.walk`, or else a new name"
+                )
         for start, cursor, stride in self._cursors:
             here = cursor.address.base
             assert here
@@ -88,8 +119,10 @@ class Loop:
             b.record(Advance(following := b.pointer(here.secret), step))
             carried.append(Carried(here, start, following, program.Pointer(here.secret)))
         for variable, first, current in self._variables:
+            variable.value = Number.of(b, variable.value)
             self._admit(variable.value, current)
             final = [Limb(limb.max, limb.secret) for limb in current.limbs]
+            b.assign(self._outer[-1], *final)
             stages = (x.padded(len(current)) for x in (current, first, variable.value))
             carried += map(Carried, *stages, final)
             variable.value = Number(b, final, variable.bound)
@@ -105,49 +138,62 @@ class Builder(Recorder):
         self.steps = 0
         self.minima: dict[Limb, int] = {}  # of the kernel's own `Count` arguments
         self._kernels = kernels
-        self._temporaries = 0
+        self.unfinished: list[Line] = []  # loops that have been asked for, and have not ended
+        self._temporaries: dict[Region, Scope] = {}
 
     def number(self, value: int) -> Number:
         return Number.constant(self, value)
 
     def scratch(self, shape: Shape) -> Ref:
         """A buffer in the stack frame. Buffers that are never in use together share space."""
-        self._temporaries += 1
-        return Ref(self, Address(Region(f"t{self._temporaries}", "scratch", shape.size)), shape)
+        region = Region(f"t{len(self._temporaries) + 1}", "scratch", shape.size)
+        self._temporaries[region] = self.scopes[-1]
+        return Ref(self, Address(region), shape)
 
     def constant(self, name: str, shape: Shape, *values: int) -> Ref:
         """Read-only data, shared by all the kernels that use this name."""
+        if len(values) != len(shape.cells):
+            self.fail(f"the constant {name} has {len(shape.cells)} cells: give a value for each")
         cells = list(zip(shape.cells, values, strict=True))
-        if any(value > cell.max for cell, value in cells):
+        if any(not 0 <= value <= cell.max for cell, value in cells):
             self.fail(f"the constant {name} is beyond its bound")
         data = b"".join(value.to_bytes(cell.size, "little") for cell, value in cells)
         region = Region(name, "constant", shape.size, secret=False, writable=False, data=data)
-        return Ref(self, Address(self.constants.setdefault(name, region)), shape)
+        if self.constants.setdefault(name, region).data != data:
+            self.fail(f"the constant {name} has other values already: give this one another name")
+        return Ref(self, Address(self.constants[name]), shape)
 
     def redirect(self, temporary: Ref, output: Ref) -> bool:
         """Have a temporary made in the output from the start, if that is safe. Says if it was."""
         cells = zip(temporary.shape.cells, output.shape.cells, strict=True)
         if not output.shape.aligned or any(ours.max > theirs.max for ours, theirs in cells):
             return False
+        if self._temporaries.get(temporary.address.region) is not self.scopes[-1]:
+            return False
         body = forward(self.body, temporary.address, temporary.shape.size, output.address)
         if body is not None:
             self.body[:] = body
             output.access(writes=True)
+            self.redirected[temporary.address.region] = output.address.region.name
         return body is not None
 
-    @contextmanager
-    def loop(self, count: Number | int) -> Iterator[Loop]:
+    def loop(self, count: Number | int) -> AbstractContextManager[Loop]:
         """Run the enclosed operations `count` times, which is public and at least 1."""
-        count = self.number(count) if isinstance(count, int) else count
+        count = Number.of(self, count)
         if count.secret:
             self.fail("a loop's count depends on a secret")
         if len(count) != 1 or self._least(count) < 1:
             self.fail(f"a loop runs from 1 to {self.ones} times")
-        loop = Loop(self, count)
+        self.unfinished.append(line := running_line())
+        return self._loop(count, line)
+
+    @contextmanager
+    def _loop(self, count: Number, line: Line) -> Iterator[Loop]:
         with self.nested() as body:
-            yield loop
+            yield (loop := Loop(self, count))
             carried = loop.close()
         self.record(program.Loop(count.limb(0), tuple(carried), tuple(body)))
+        self.unfinished.remove(line)
 
     def _least(self, count: Number) -> int:
         """Only a constant and a `Count` argument are known to be more than 0."""
@@ -155,7 +201,13 @@ class Builder(Recorder):
 
     def call(self, name: str, *arguments: Ref | Number | int) -> None:
         """Call another kernel. Its contract must hold for these arguments."""
+        if name not in self._kernels:
+            self.fail(f"{unknown('kernel', name, self._kernels, False)}; a callee comes first")
         callee = self._kernels[name]
+        if len(arguments) != len(callee.parameters):
+            self.fail(f"{name} takes {', '.join(x.name for x in callee.parameters) or 'nothing'}")
+        if callee.returns:
+            self.fail(f"the result of {name} would be lost: have it store its bit in an output")
         passed = {
             parameter: self._pass(callee, parameter, argument)
             for parameter, argument in zip(callee.parameters, arguments, strict=True)
@@ -176,7 +228,7 @@ class Builder(Recorder):
         misfit = f"the argument does not keep the contract of {callee.name}'s {parameter.name}"
         if isinstance(parameter, Count):
             count = self.number(argument) if isinstance(argument, int) else argument
-            if isinstance(count, Ref) or count.secret:
+            if not isinstance(count, Number) or count.secret:
                 self.fail(misfit)
             if self._least(count) < parameter.min or count.max > parameter.max:
                 self.fail(misfit)
@@ -199,11 +251,40 @@ class Builder(Recorder):
         return argument.access(writes=False)
 
 
+def _check_parameters(b: Builder, kernel: Kernel) -> None:
+    names = [parameter.name for parameter in kernel.parameters]
+    buffers = {x.name for x in kernel.parameters if not isinstance(x, Count)}
+    for x in kernel.parameters:
+        if names.count(x.name) > 1:
+            b.fail(f"two parameters are named {x.name}: rename one", b.definition)
+        if isinstance(x, Count) and not 0 <= x.min <= x.max <= b.ones:
+            b.fail(f"the count {x.name} is one limb: keep it from 0 to {b.ones}", b.definition)
+        if isinstance(x, Output) and (isinstance(x.may_alias, str) or {*x.may_alias} - buffers):
+            b.fail(f"{x.name}'s may_alias must be a tuple of the buffers' names", b.definition)
+
+
+def _result(b: Builder, kernel: Kernel, answer: object) -> Limb | None:
+    if not kernel.returns:
+        if answer is not None:
+            b.fail("what it returns is lost: store it, or set the kernel's `returns`", b.definition)
+        return None
+    if answer is None:
+        b.fail(f"it returns nothing: return a bit that is 1 if {kernel.returns}", b.definition)
+    if not isinstance(answer, Number) or answer.max > 1 or answer.secret:
+        problem = "the result must be one public bit; `reveal` it if it is meant to be known"
+        b.fail(problem, b.definition)
+    if not b.is_within(answer.limb(0), b.scopes):
+        b.fail("it returns a value made inside a loop: keep it in a `loop.carry`", b.definition)
+    return answer.limb(0)
+
+
 def build(
     kernel: Kernel, traits: Traits, choices: Choices, kernels: Mapping[str, Kernel]
 ) -> Program:
     """Run a kernel's description."""
     b = Builder(kernel.name, traits, choices, kernels)
+    b.definition = first_line(kernel.describe)
+    _check_parameters(b, kernel)
     arguments: list[Region | Limb] = []
     views: list[Ref | Number] = []
     for parameter in kernel.parameters:
@@ -219,11 +300,11 @@ def build(
             region = Region(name, "argument", size, parameter.secret, writable=False)
         arguments.append(region)
         views.append(Ref(b, Address(region), parameter.shape))
-    answer, result = kernel.describe(b, *views), None
-    if kernel.returns:
-        if not isinstance(answer, Number) or answer.max > 1 or answer.secret:
-            b.fail("the result must be one public bit; `reveal` it if it is meant to be known")
-        result = answer.limb(0)
+    answer = kernel.describe(b, *views)
+    for line in b.unfinished:
+        b.fail("a loop encloses nothing: write `with b.loop(count) as loop:`", line)
+    result = _result(b, kernel, answer)
+    check_footprint(b, [x for x in arguments if isinstance(x, Region)], b.minima)
     methods, constants = tuple(b.methods), tuple(b.constants.values())
     return Program(
         kernel,

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import operator
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import chain
-from typing import Protocol, cast
+from typing import cast
 
 from generator.arithmetic import (
     karatsuba,
@@ -22,9 +24,11 @@ from generator.arithmetic.power import power
 from generator.arithmetic.prime import Prime
 from generator.arithmetic.selection import select
 from generator.dsl.builder import Builder
-from generator.dsl.memory import Ref
+from generator.dsl.memory import Ref, Snapshot
 from generator.dsl.numbers import Number, Sum
+from generator.dsl.recorder import Recorder
 from generator.dsl.signature import Shape
+from generator.dsl.symbolic import Symbolic
 from generator.schedule import FieldOperation
 
 MULTIPLY: dict[str, karatsuba.Multiply] = {
@@ -54,19 +58,46 @@ def multiply(b: Builder, x: Number, y: Number) -> Sum:
     return MULTIPLY[b.choices.multiply](x, y, b.choices.block)
 
 
-class Stored(Protocol):
+class Stored(Symbolic, ABC):
     """An element of the field or of an extension."""
 
-    home: Ref | None  # where it lies in memory, if it does
+    field: Field
+    _home: Snapshot | None
+
+    def _recorder(self) -> Recorder:
+        return self.field.b
 
     @property
+    def home(self) -> Ref | None:
+        """Where it lies in memory, if it does."""
+        return None if self._home is None else self._home.place(needed=not self._is_held())
+
+    @home.setter
+    def home(self, ref: Ref | None) -> None:
+        self._home = None if ref is None else Snapshot(ref)
+
+    @abstractmethod
+    def _is_held(self) -> bool:
+        """Whether it can do without its home."""
+
+    @property
+    @abstractmethod
     def elements(self) -> list[Element]: ...
+
+    def _require_like(self, other: object) -> None:
+        if not isinstance(other, type(self)) or other.field.prime != self.field.prime:
+            self.field.b.fail(
+                "both operands must be elements of one field: "
+                "write field.element(x) for a number, and put a constant factor first"
+            )
 
 
 def store(values: Sequence[Stored], ref: Ref) -> None:
     """Write values one after another. The inputs may share the buffer, so nothing is written
     while they are still to be read. A callee's result is made in its place where that is safe."""
     b = values[0].elements[0].field.b
+    if (count := sum(len(x.elements) for x in values)) != len(ref):
+        b.fail(f"the buffer has {len(ref)} cells, and this fills {count}: take a slice of it")
     places = ref.split(len(values[0].elements))
     cells = [
         list(zip(x.elements, p.split(), strict=True)) for x, p in zip(values, places, strict=True)
@@ -74,13 +105,13 @@ def store(values: Sequence[Stored], ref: Ref) -> None:
     for element, cell in chain(*cells):
         element.settle(cell.cell.max)
     for value, place, parts in zip(values, places, cells, strict=True):
-        if value.home and b.redirect(value.home, place):
+        if value.home is not None and b.redirect(value.home, place):
             value.home = place
             for element, cell in parts:
                 element.home = cell
             continue
         for element, cell in parts:
-            if element.home and b.redirect(element.home, cell):
+            if element.home is not None and b.redirect(element.home, cell):
                 element.home = cell
             else:
                 cell.store(element.number)
@@ -100,7 +131,7 @@ class Field:
         return Element(self, ref)
 
     def element(self, value: Number | int) -> Element:
-        return Element(self, self.b.number(value) if isinstance(value, int) else value)
+        return Element(self, Number.of(self.b, value))
 
     def calls(self, operation: FieldOperation, stem: str) -> bool:
         """Whether the schedule has this operation called rather than inlined.
@@ -117,11 +148,12 @@ class Field:
 
     def materialize(self, value: Stored, shape: Shape) -> Ref:
         """The value's place in RAM, so that it can be passed to a kernel."""
-        in_flash = value.home and value.home.address.region.kind == "constant"
-        if value.home is None or (in_flash and self.b.traits.separate_flash):
+        home = value.home
+        in_flash = home is not None and home.address.region.kind == "constant"
+        if home is None or (in_flash and self.b.traits.separate_flash):
             store([value], home := self.b.scratch(shape))
             value.home = home
-        return value.home
+        return home
 
     def apply(self, operation: str, *operands: Element | int) -> Element:
         """Call one of this field's kernels."""
@@ -146,7 +178,7 @@ class Field:
         return self.element(result)
 
 
-class Element:
+class Element(Stored):
     """A residue. It is loaded, negated or scaled only when its limbs are first wanted."""
 
     def __init__(self, field: Field, source: Number | Ref | Element, factor: int = 1) -> None:
@@ -154,6 +186,9 @@ class Element:
         self._source, self._factor = source, factor
         self._number = source if isinstance(source, Number) else None
         self.home = source if isinstance(source, Ref) else None
+
+    def _is_held(self) -> bool:
+        return self._number is not None
 
     def _part(self) -> tuple[Number, int]:
         """This element as a number times a positive constant."""
@@ -169,8 +204,8 @@ class Element:
     def number(self) -> Number:
         """Some number of this residue. It is beyond the prime's bound only after a negation."""
         if self._number is None:
-            if self.home and not isinstance(self._source, Element):
-                self._number = self.home.load()
+            if (home := self.home) is not None and not isinstance(self._source, Element):
+                self._number = home.load()
             else:
                 x, factor = self._part()
                 self._number = x if factor == 1 else self._fold([(x, factor)]).number
@@ -198,8 +233,9 @@ class Element:
 
         Afterwards it is in limbs or in the frame, so the kernel's inputs may be overwritten.
         """
-        in_frame = self.home and self.home.address.region.kind == "scratch"
-        if (self.home.cell.max if self.home and in_frame else self.number.max) > bound:
+        home = self.home
+        in_frame = home is not None and home.address.region.kind == "scratch"
+        if (home.cell.max if home is not None and in_frame else self.number.max) > bound:
             tight = bound < self.field.shape.cells[0].max
             reduced = self._below_p() if tight else self._fold([(self.number, 1)])
             self._source, self._number, self.home = reduced._source, reduced._number, reduced.home
@@ -221,6 +257,7 @@ class Element:
         return self.field.apply(operation, self, *others) if called else inline()
 
     def __add__(self, other: Element) -> Element:
+        self._require_like(other)
         field, unscaled = self.field, other._source
         scaled = isinstance(unscaled, Element) and other._factor == field.factor
         if scaled and field.calls("add", field.stem):
@@ -228,6 +265,7 @@ class Element:
         return self._operate("add", lambda: self._fold([self._part(), other._part()]), other)
 
     def __sub__(self, other: Element) -> Element:
+        self._require_like(other)
         return self._operate("sub", lambda: self._minus(other), other)
 
     def _minus(self, other: Element) -> Element:
@@ -238,6 +276,7 @@ class Element:
         return self._fold([Element(self.field, other, -1)._part(), self._part()])
 
     def __mul__(self, other: Element) -> Element:
+        self._require_like(other)
         return self._operate("mul", lambda: self.field.dot((self, other)), other)
 
     def square(self) -> Element:
@@ -253,20 +292,25 @@ class Element:
         return self
 
     def __rmul__(self, factor: int) -> Element:
-        if factor == 2 and self.field.calls("add", self.field.stem):
+        if operator.index(factor) == 2 and self.field.calls("add", self.field.stem):
             return self + self
         return Element(self.field, self, factor)
 
     def squares(self, count: int) -> Element:
         """The element to the power 2^count."""
+        if operator.index(count) < 0:
+            self.field.b.fail("a count of squarings cannot be negative")
         result = self
         for done in range(0, count, MAX_SQUARINGS):
             result = self.field.apply("sqr_n", result, min(count - done, MAX_SQUARINGS))
         return result
 
     def power(self, exponent: int) -> Element:
+        if operator.index(exponent) < 1:
+            self.field.b.fail("an exponent is at least 1: the inverse is the power p − 2")
         return power(self, exponent, Element.squares, Element.__mul__)
 
     def unless(self, bit: Number, other: Element) -> Element:
         """This element, or the other one if the bit is set."""
+        self._require_like(other)
         return self.field.element(select(bit, self.number, other.number))

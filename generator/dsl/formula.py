@@ -16,6 +16,7 @@ from typing import Any
 from generator.dsl.builder import Builder
 from generator.dsl.field import Stored, store
 from generator.dsl.memory import Ref
+from generator.dsl.symbolic import Symbolic
 
 
 def _itself(value: Stored) -> Stored:
@@ -46,7 +47,7 @@ class Formula:
         store([result.value() for result in results], ref)
 
 
-class Step:
+class Step(Symbolic):
     """Stands for an element that is yet to be made."""
 
     def __init__(
@@ -55,6 +56,9 @@ class Step:
         self._formula, self._make, self._operands = formula, make, operands
         self._value: Stored | None = None
         self._statement = formula.b.statement()
+
+    def _recorder(self) -> Builder:
+        return self._formula.b
 
     def value(self) -> Any:
         if self._value is None:

@@ -2,28 +2,40 @@
 
 from __future__ import annotations
 
+import operator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from generator.dsl.numbers import Number, show_bound
+from generator.dsl.numbers import Number, consecutive, show_bound
 from generator.dsl.program import Access, Address, Advance, Limb, Load, Store
 from generator.dsl.recorder import Recorder
 from generator.dsl.signature import Cell, Shape, byte_string
+from generator.dsl.symbolic import Symbolic
 
 
-@dataclass(frozen=True)
-class Ref:
+@dataclass(frozen=True, eq=False)
+class Ref(Symbolic):
     """A run of cells in a buffer. Index or slice it to get fewer."""
 
     b: Recorder
     address: Address
     shape: Shape
 
+    def _recorder(self) -> Recorder:
+        return self.b
+
+    def __iter__(self) -> Iterator[Ref]:
+        return iter(self.split())
+
     def __len__(self) -> int:
         return len(self.shape.cells)
 
     def __getitem__(self, index: int | slice) -> Ref:
-        span = index if isinstance(index, slice) else slice(index, index + 1)
+        span = (
+            index if isinstance(index, slice) else slice(index, operator.index(index) + 1 or None)
+        )
         cells = self.shape.cells
+        consecutive(self.b, span, "cells")
         if not cells[span]:
             self.b.fail(f"{self.address.region.name} has no cell {span.start}")
         offset = self.address.offset + sum(cell.size for cell in cells[: span.start or 0])
@@ -38,6 +50,8 @@ class Ref:
         """The same memory, or the start of it, as other cells. Their bounds are taken on trust."""
         if shape.size > self.shape.size:
             self.b.fail(f"a view of {shape.size} bytes is longer than its {self.shape.size}")
+        if shape.aligned and not self.shape.aligned:
+            self.b.fail("a byte string may lie at any address: view it only as byte strings")
         return replace(self, shape=shape)
 
     def chunks(self, size: int) -> Ref:
@@ -73,8 +87,9 @@ class Ref:
         """Entry `index` of an array. A secret index is refused unless it is asked for."""
         if index.secret and not secret_address:
             self.b.fail("an address depends on a secret")
+        if len(index) > 1:
+            self.b.fail(f"an index is one limb, up to {self.b.ones}: take an entry of an entry")
         shape, base = self.entry(cells, index.max + 1, cells), self.address.base
-        self.b.use(index.limb(0))
         pointer = self.b.pointer(index.secret or bool(base and base.secret))
         self.b.record(Advance(pointer, self.address, index.limb(0), shape.size))
         return Ref(self.b, Address(self.address.region, 0, pointer), shape)
@@ -83,6 +98,12 @@ class Ref:
         """Offset, size and name of each load or store that moves the cell."""
         size = self.b.bits // 8 if self.shape.aligned else 1
         name = f"{self.address.region.name}.{self.cell.name}".rstrip(".")
+        if self.cell.size % size or self.address.offset % size:
+            self.b.fail(
+                f"{name} is not whole, aligned limbs of {size} bytes: make it a byte_string"
+            )
+        if self.cell.max >> 8 * self.cell.size:
+            self.b.fail(f"the bound of {name} does not fit its {self.cell.size} bytes: lower it")
         return [(at, size, f"{name}[{at // size}]") for at in range(0, self.cell.size, size)]
 
     def load(self, span: slice = slice(None)) -> Number:
@@ -90,7 +111,7 @@ class Ref:
         b, bound, base = self.b, self.cell.max, self.address.base
         secret = self.address.region.secret or bool(base and base.secret)
         limbs: dict[int, Limb] = {}
-        wanted = range(-(-8 * self.cell.size // b.bits))[span]
+        wanted = range(-(-8 * self.cell.size // b.bits))[consecutive(b, span, "limbs")]
         for offset, size, name in self._pieces():
             index, shift = divmod(8 * offset, b.bits)
             if index not in wanted:
@@ -104,12 +125,41 @@ class Ref:
 
     def store(self, number: Number | int, ordered: bool = False) -> None:
         b = self.b
-        if isinstance(number, int):
-            number = Number.constant(b, number)
+        number = Number.of(b, number)
         if number.max > self.cell.max:
             have, room = show_bound(number.max), show_bound(self.cell.max)
             b.fail(f"a carry may be lost: the value is {have}, and its place holds {room}")
         for offset, size, name in self._pieces():
             index, shift = divmod(8 * offset, b.bits)
-            b.use(limb := (number[index : index + 1] >> shift).limb(0))
+            limb = (number[index : index + 1] >> shift).limb(0)
             b.record(Store(limb, self.access(True, offset, size), name, ordered))
+
+
+class Snapshot:
+    """Where a value lies in memory, for as long as nothing else is written there."""
+
+    def __init__(self, ref: Ref) -> None:
+        self._ref, self._writes, self._scopes = ref, len(ref.b.written), list(ref.b.scopes)
+
+    def _is_overwritten(self) -> bool:
+        ref = self._ref
+        place, later = Access(ref.address, ref.shape.size, False), ref.b.written[self._writes :]
+        return any(x.address.region is ref.address.region and x.conflicts(place) for x in later)
+
+    def _require_intact(self) -> None:
+        if self._is_overwritten():
+            self._ref.b.fail(
+                "an element is read only when it is used, and its buffer is overwritten before "
+                "that, or by an earlier pass: write field.element(ref.load()) to read it at once"
+            )
+
+    def place(self, needed: bool) -> Ref | None:
+        """None once it is overwritten, which is an error if there is no other copy."""
+        if needed:
+            self._require_intact()
+        elif self._is_overwritten():
+            return None
+        for scope in self._ref.b.scopes:
+            if scope not in self._scopes:
+                scope.closing.append(self._require_intact)
+        return self._ref

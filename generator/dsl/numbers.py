@@ -9,10 +9,12 @@ from __future__ import annotations
 import operator
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from typing import NoReturn
 
 from generator.dsl.lemmas import Lemma
 from generator.dsl.program import ZERO, Add, Limb, Logic, LogicKind, Relabel, Shift, Subtract, Term
 from generator.dsl.recorder import Recorder
+from generator.dsl.symbolic import Symbolic
 
 LOGIC: dict[LogicKind, Callable[[int, int], int]] = {
     "and": operator.and_,
@@ -37,7 +39,14 @@ def show_bound(bound: int) -> str:
     return f"< 2^{limit.bit_length()} − {gap}" if gap < 2**20 else f"≤ {bound:#x}"
 
 
-class Number:
+def consecutive(b: Recorder, span: object, what: str) -> slice:
+    """The span, if it is a slice with no step."""
+    if not isinstance(span, slice) or span.step not in (None, 1):
+        b.fail(f"take consecutive {what}, as in [2:5]")
+    return span
+
+
+class Number(Symbolic):
     def __init__(self, b: Recorder, limbs: Iterable[Limb], bound: int | None = None) -> None:
         limbs = tuple(limbs)
         by_limbs = sum(limb.max << b.bits * i for i, limb in enumerate(limbs))
@@ -45,8 +54,25 @@ class Number:
         self.max: int = by_limbs if bound is None else min(bound, by_limbs)
         self.limbs = limbs[: limbs_for(self.max, b.bits)]
 
+    def _recorder(self) -> Recorder:
+        return self.b
+
+    @staticmethod
+    def of(b: Recorder, value: object) -> Number:
+        """A number as it is, or an integer as a constant."""
+        if isinstance(value, int):
+            return Number.constant(b, value)
+        if not isinstance(value, Number):
+            b.fail(
+                f"a number is wanted here, and this is of type {type(value).__name__}: "
+                "take ref.load(), variable.value, sum.total() or element.canonical()"
+            )
+        return value
+
     @staticmethod
     def constant(b: Recorder, value: int) -> Number:
+        if value < 0:
+            b.fail(f"no number is negative, and this is {value}: mask it to the width you mean")
         digits = (value >> shift & b.ones for shift in range(0, value.bit_length(), b.bits))
         return Number(b, (Limb(digit, constant=True) for digit in digits))
 
@@ -62,7 +88,8 @@ class Number:
 
     def __getitem__(self, span: slice) -> Number:
         """Some of the limbs, as a number of their own."""
-        return Number(self.b, self.limbs[span], self.max >> self.b.bits * (span.start or 0))
+        start = consecutive(self.b, span, "limbs").indices(len(self))[0]
+        return Number(self.b, self.limbs[span], self.max >> self.b.bits * start)
 
     def limb(self, index: int) -> Limb:
         return self.limbs[index] if 0 <= index < len(self) else ZERO
@@ -75,7 +102,18 @@ class Number:
         return any(limb.secret for limb in self.limbs)
 
     def _coerce(self, other: Number | int) -> Number:
-        return Number.constant(self.b, other) if isinstance(other, int) else other
+        return Number.of(self.b, other)
+
+    def _distance(self, bits: int) -> int:
+        if operator.index(bits) < 0:
+            self.b.fail(f"a count of bits cannot be negative, and this is {bits}")
+        return bits
+
+    def __sub__(self, other: object) -> NoReturn:
+        self.b.fail("x − y may be negative: write x.wrapping_minus(y, limbs)")
+
+    def __mul__(self, other: object) -> NoReturn:
+        self.b.fail("numbers have no *: write Sum.product(x, y).total() or Sum.of(x, 38).total()")
 
     def __add__(self, other: Number | int) -> Number:
         return (Sum.of(self) + Sum.of(self._coerce(other))).total()
@@ -113,14 +151,14 @@ class Number:
         return self._logic("xor", other)
 
     def __rshift__(self, count: int) -> Number:
-        whole, right = divmod(count, self.b.bits)
+        whole, right = divmod(self._distance(count), self.b.bits)
         bound = self.max >> count
         sources = range(whole, whole + limbs_for(bound, self.b.bits))
         limbs = [_shift(self.b, self.limb(i), self.limb(i + 1), right) for i in sources]
         return Number(self.b, limbs, bound)
 
     def __lshift__(self, count: int) -> Number:
-        if count == 1 and len(self) > 1:
+        if self._distance(count) == 1 and len(self) > 1:
             return self + self  # a carry chain moves one bit between limbs at no cost
         whole = -(-count // self.b.bits)
         raised = Number(self.b, (ZERO,) * whole + self.limbs, self.max << whole * self.b.bits)
@@ -128,16 +166,22 @@ class Number:
 
     def low(self, bits: int) -> Number:
         """The number modulo 2^bits."""
-        return self if self.max >> bits == 0 else self & (1 << bits) - 1
+        return self if self.max >> self._distance(bits) == 0 else self & (1 << bits) - 1
 
     def bit(self, index: int) -> Number:
-        whole, within = divmod(index, self.b.bits)
+        whole, within = divmod(self._distance(index), self.b.bits)
         return (self[whole : whole + 1] >> within).low(1)
+
+    def require_bit(self) -> None:
+        if self.max > 1:
+            self.b.fail(
+                f"only a bit can select or make a mask, and this is {show_bound(self.max)}: "
+                "take x & 1 of a borrow, or x.is_zero() ^ 1 of any number"
+            )
 
     def mask(self) -> Number:
         """A bit as a limb of all ones or all zeros."""
-        if self.max > 1:
-            self.b.fail(f"only a bit makes a mask, and this is {show_bound(self.max)}")
+        self.require_bit()
         return self._coerce(0).wrapping_minus(self, 1)[0]
 
     def repeated(self, limbs: int) -> Number:
@@ -193,8 +237,8 @@ def _shift(b: Recorder, low: Limb, high: Limb, right: int) -> Limb:
     return out
 
 
-@dataclass(frozen=True)
-class Sum:
+@dataclass(frozen=True, eq=False)
+class Sum(Symbolic):
     """Limbs and limb products that are yet to be added up, in the order they are to be made.
 
     This is all that a multiplication algorithm produces. How carries travel is the ISA's affair.
@@ -204,6 +248,9 @@ class Sum:
     terms: tuple[Term, ...]
     max: int
     lemmas: tuple[Lemma, ...] = ()
+
+    def _recorder(self) -> Recorder:
+        return self.b
 
     @staticmethod
     def of(x: Number, factor: int = 1) -> Sum:
@@ -227,6 +274,8 @@ class Sum:
         return Sum(x.b, tuple(terms), min(bound, x.max * y.max))
 
     def __add__(self, other: Sum) -> Sum:
+        if not isinstance(other, Sum):
+            self.b.fail("only a sum can be added to a sum: write Sum.of(x)")
         terms, lemmas = self.terms + other.terms, self.lemmas + other.lemmas
         return Sum(self.b, terms, self.max + other.max, lemmas)
 

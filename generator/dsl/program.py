@@ -6,7 +6,7 @@ carry flag: `Add` and `Subtract` work on whole rows of limbs, and the ISA choose
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -231,6 +231,33 @@ def accesses(operation: Operation) -> list[Access]:
     if isinstance(operation, Call):
         return [x for x in operation.arguments if isinstance(x, Access)]
     return [operation.access] if isinstance(operation, Load | Store) else []
+
+
+def operands(operation: Operation) -> Sequence[Limb | Pointer]:
+    """The values that it reads, leaving out what the body of a loop does."""
+    found: Sequence[Limb | Pointer | None]
+    match operation:
+        case Load():
+            found = (operation.access.address.base,)
+        case Store():
+            found = operation.value, operation.access.address.base
+        case Add():
+            found = [limb for term in operation.terms for limb in (term.x, term.y)]
+        case Subtract():
+            found = operation.a + operation.b
+        case Logic():
+            found = operation.a, operation.b
+        case Shift():
+            found = operation.low, operation.high
+        case Relabel():
+            found = operation.ins
+        case Advance():
+            found = operation.address.base, operation.index
+        case Call():
+            found = [x.address.base if isinstance(x, Access) else x for x in operation.arguments]
+        case Loop():
+            found = operation.count, *(carried.first for carried in operation.carried)
+    return [value for value in found if value]
 
 
 def walk(body: tuple[Operation, ...]) -> Iterator[Operation]:

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Literal
 
 from generator.arithmetic.pseudo_mersenne import fold
-from generator.dsl.field import Element, Field, store
+from generator.dsl.field import Element, Field, Stored, store
 from generator.dsl.memory import Ref
 from generator.dsl.numbers import Number
 from generator.dsl.signature import Shape, struct
@@ -20,7 +20,7 @@ def pair(half: Shape) -> Shape:
     return struct(f"ls_{STEM}", re=half, im=half)
 
 
-class Fp2:
+class Fp2(Stored):
     def __init__(self, re: Element, im: Element, home: Ref | None = None) -> None:
         self.re, self.im, self.field = re, im, re.field
         self.home = home
@@ -28,6 +28,9 @@ class Fp2:
     @staticmethod
     def load(field: Field, ref: Ref) -> Fp2:
         return Fp2(field.load(ref[0]), field.load(ref[1]), ref)
+
+    def _is_held(self) -> bool:
+        return True  # by its halves, which look after themselves
 
     @property
     def elements(self) -> list[Element]:
@@ -41,6 +44,8 @@ class Fp2:
 
     def _operate(self, operation: FieldOperation, inline: Callable[[], Fp2], *others: Fp2) -> Fp2:
         field = self.field
+        for other in others:
+            self._require_like(other)
         if not field.calls(operation, STEM):
             with field.b.comment(operation):
                 return inline()
@@ -58,7 +63,7 @@ class Fp2:
 
         def inline() -> Fp2:
             combine = getattr(operator, operation)
-            if self.im.home and b.im.home:
+            if self.im.home is not None and b.im.home is not None:
                 return Fp2(combine(self.re, b.re), combine(self.im, b.im))
             im = combine(self.im, b.im)
             return Fp2(combine(self.re, b.re), im)
@@ -115,7 +120,7 @@ class Fp2:
         return Fp2(-self.re, -self.im)
 
     def __rmul__(self, factor: int) -> Fp2:
-        if factor == 2 and self.field.calls("add", STEM):
+        if operator.index(factor) == 2 and self.field.calls("add", STEM):
             return self + self
         return Fp2(factor * self.re, factor * self.im)
 

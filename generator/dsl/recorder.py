@@ -2,25 +2,23 @@
 
 from __future__ import annotations
 
-import linecache
-import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from typing import NoReturn
 
-from generator.dsl.program import Access, Limb, Note, Operation, Pointer, Traits
+from generator.dsl.program import Access, Limb, Note, Operation, Pointer, Region, Traits, operands
+from generator.dsl.source import Line, running_line
 from generator.errors import GenerationError
 from generator.schedule import Choices
 
 
-def _caller(*skipped: str) -> tuple[str, int, str]:
-    """Module, line number and text of the nearest statement outside the skipped packages."""
-    frame = sys._getframe(1)
-    while frame.f_back and frame.f_globals["__name__"].startswith(skipped):
-        frame = frame.f_back
-    text = linecache.getline(frame.f_code.co_filename, frame.f_lineno).strip()
-    return frame.f_globals["__name__"], frame.f_lineno, text
+@dataclass(eq=False)
+class Scope:
+    """The body of a kernel or of a loop."""
+
+    body: list[Operation] = field(default_factory=list)
+    closing: list[Callable[[], None]] = field(default_factory=list)  # checks to make at its end
 
 
 class Recorder:
@@ -30,18 +28,27 @@ class Recorder:
         self.choices = choices
         self.bits = traits.bits
         self.ones: int = 2**self.bits - 1
-        self.body: list[Operation] = []
+        self.scopes = [Scope()]  # those that are open, the innermost last
+        self.definition: Line | None = None  # for a fault of the description as a whole
+        self.written: list[Access] = []
+        self.redirected: dict[Region, str] = {}  # temporaries that were made in an output instead
         self.methods: dict[str, None] = {}
         self._note = Note()
         self._quoted = ""
         self._details: list[str] = []
-        self._written: list[Access] = []
-        self._made: list[Limb | Pointer] = []
-        self._expired: set[Limb | Pointer] = set()
+        self._lines: dict[int, Line] = {}  # by the number of each note
+        self._owners: dict[Limb | Pointer, Scope] = {}
 
-    def fail(self, problem: str) -> NoReturn:
-        module, line, text = _caller("generator.dsl", "contextlib")
-        raise GenerationError(f"{self.kernel}: {problem}\n  {module}, line {line}: {text}")
+    @property
+    def body(self) -> list[Operation]:
+        return self.scopes[-1].body
+
+    def fail(self, problem: str, line: Line | None = None) -> NoReturn:
+        """The line is by default the one of the description that is being run."""
+        raise GenerationError(f"{self.kernel}: {problem}\n  {line or running_line()}")
+
+    def origin(self, operation: Operation) -> Line | None:
+        return self._lines.get(operation.note.number)
 
     def method(self, words: str) -> None:
         """Name an algorithm in the heading of the kernel's listing."""
@@ -59,32 +66,49 @@ class Recorder:
         for source in sources:
             self.use(source)
             secret |= source.secret
-        self._made.append(limb := Limb(min(bound, self.ones), secret))
+        self._owners[limb := Limb(min(bound, self.ones), secret)] = self.scopes[-1]
         return limb
 
     def pointer(self, secret: bool) -> Pointer:
-        self._made.append(pointer := Pointer(secret))
+        self._owners[pointer := Pointer(secret)] = self.scopes[-1]
         return pointer
 
+    def assign(self, scope: Scope, *values: Limb | Pointer) -> None:
+        """Have values last as long as a scope other than the innermost."""
+        self._owners.update(dict.fromkeys(values, scope))
+
+    def is_within(self, value: Limb | Pointer | None, scopes: list[Scope]) -> bool:
+        constant = isinstance(value, Limb) and value.constant
+        return value is None or constant or self._owners.get(value) in scopes
+
     def use(self, value: Limb | Pointer | None) -> None:
-        if value in self._expired:
-            self.fail("a value made inside a loop is used after it; carry it out instead")
+        if self.is_within(value, self.scopes):
+            return
+        if value not in self._owners:
+            self.fail("a value of another kernel is used: pass it as an argument instead")
+        self.fail("a value made inside a loop is used after it: keep it in a `loop.carry` instead")
 
     def touch(self, access: Access) -> None:
         """Refuse to read an input where an output that may be the same buffer has been written."""
         region = access.address.region
         self.use(access.address.base)
+        if region in self.redirected:
+            output = self.redirected[region]
+            self.fail(f"a scratch buffer is used after it has moved to {output}: use {output}")
         if access.writes:
-            self._written.append(access)
+            self.written.append(access)
             return
-        for earlier in self._written:
+        for earlier in self.written:
             if earlier.address.region is not region and earlier.conflicts(access):
                 name = earlier.address.region.name
-                self.fail(f"{region.name} is read after {name}, which may alias it, is written")
+                self.fail(
+                    f"{region.name} is read after {name}, which may alias it, is written: "
+                    "load it first"
+                )
 
     def statement(self) -> str:
         """The line of the description that is being run."""
-        return self._quoted or _caller("generator.dsl", "generator.arithmetic", "contextlib")[2]
+        return self._quoted or running_line().text
 
     @contextmanager
     def quoting(self, statement: str) -> Iterator[None]:
@@ -94,17 +118,20 @@ class Recorder:
         self._quoted = outer
 
     def record(self, operation: Operation) -> None:
+        for value in operands(operation):
+            self.use(value)
         statement = self.statement()
         detail = ", ".join(self._details)
         if (statement, detail) != (self._note.statement, self._note.detail):
             self._note = Note(self._note.number + 1, statement, detail)
+            self._lines[self._note.number] = running_line()
         self.body.append(replace(operation, note=self._note))
 
     @contextmanager
     def nested(self) -> Iterator[list[Operation]]:
         """Record into a loop's body. The values made there end with it."""
-        outer, made = self.body, len(self._made)
-        self.body = []
-        yield self.body
-        self.body = outer
-        self._expired.update(self._made[made:])
+        self.scopes.append(scope := Scope())
+        yield scope.body
+        for check in scope.closing:
+            check()
+        self.scopes.pop()

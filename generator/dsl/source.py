@@ -1,0 +1,73 @@
+"""Looks at the Python of a description, to name its lines and to see what it rebinds."""
+
+from __future__ import annotations
+
+import dis
+import inspect
+import linecache
+import sys
+from collections.abc import Callable
+from functools import partial
+from types import FrameType
+from typing import NamedTuple
+
+_OURS = ("generator.dsl", "generator.arithmetic", "contextlib")
+
+
+class Line(NamedTuple):
+    module: str
+    number: int
+    text: str
+
+    def __str__(self) -> str:
+        return f"{self.module}, line {self.number}: {self.text}"
+
+
+def caller(skipped: tuple[str, ...] = _OURS) -> FrameType:
+    """The nearest frame outside these packages."""
+    frame = sys._getframe(1)
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith(skipped):
+        frame = frame.f_back
+    return frame
+
+
+def _line(module: str, file: str, number: int) -> Line:
+    return Line(module, number, linecache.getline(file, number).strip())
+
+
+def running_line() -> Line:
+    """The statement of the description that is being run."""
+    frame = caller()
+    return _line(frame.f_globals.get("__name__", ""), frame.f_code.co_filename, frame.f_lineno)
+
+
+def first_line(function: Callable[..., object]) -> Line:
+    while isinstance(function, partial):
+        function = function.func
+    if code := getattr(inspect.unwrap(function), "__code__", None):
+        return _line(function.__module__, code.co_filename, code.co_firstlineno)
+    return running_line()
+
+
+class Bindings:
+    """The variables of the function that begins a loop, as they are then."""
+
+    def __init__(self) -> None:
+        self._frame = caller((__name__, "generator.dsl.builder", "contextlib"))
+        self._start, self._values = self._frame.f_lasti, dict(self._frame.f_locals)
+
+    def updated(self) -> list[tuple[str, object, object]]:
+        """Each that has since been read and then given a new value, with the old and the new."""
+        now = self._frame.f_locals
+        changed = (name for name, old in self._values.items() if now.get(name, old) is not old)
+        return [(x, self._values[x], now[x]) for x in changed if self._is_read_first(x)]
+
+    def _is_read_first(self, name: str) -> bool:
+        for step in dis.get_instructions(self._frame.f_code):
+            names = step.argval if isinstance(step.argval, tuple) else (step.argval,)
+            if step.offset > self._start and step.opcode in _VARIABLES and name in names:
+                return step.opname.startswith("LOAD")
+        return False
+
+
+_VARIABLES = {*dis.haslocal, *dis.hasfree}
