@@ -30,7 +30,9 @@ class _Command(TyperCommand):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         given = self.make_parser(ctx).parse_args(list(args))[2]
         for option in given:
-            if given.count(option) > 1 and not (option.multiple or getattr(option, "is_flag", 0)):
+            if given.count(option) > 1 and not (
+                option.multiple or getattr(option, "is_flag", False)
+            ):
                 raise InputError(f"{option.opts[0]} is given more than once, and takes one value")
         return super().parse_args(ctx, args)
 
