@@ -1,5 +1,5 @@
-"""The meaning of Thumb-2 machine code, which Capstone decodes. There is no division here, and it
-is the only instruction whose time depends on its operands."""
+"""The meaning of Thumb-2 machine code, which Capstone decodes. Division is the only instruction
+whose time depends on its operands, so those must be known."""
 
 from __future__ import annotations
 
@@ -36,6 +36,10 @@ def _extend(x: Value, bits: int) -> Value:
     return field(x, 0, bits) + field(x, bits - 1, 1) * (WORD - (1 << bits))
 
 
+def _signed(x: Value, bits: int) -> Value:
+    return field(x, 0, bits) - field(x, bits - 1, 1) * (1 << bits)
+
+
 def _insert(d: Value, x: Value, low: int, count: int) -> Value:
     return (d & WORD - 1 - ((1 << count) - 1 << low)) + field(x, 0, count) * (1 << low)
 
@@ -48,6 +52,12 @@ _PLAIN: dict[str, Callable[..., Value]] = {
     "mla": lambda _, x, y, z: field(z + x * y, 0, 32),
     "mls": lambda _, x, y, z: field(z - x * y, 0, 32),
     "ubfx": lambda _, x, low, count: field(x, low, count),
+    "sbfx": lambda _, x, low, count: _extend(field(x, low, count), count),
+    "smulbb": lambda _, x, y: field(_signed(x, 16) * _signed(y, 16), 0, 32),
+    "smlabb": lambda _, x, y, z: field(z + _signed(x, 16) * _signed(y, 16), 0, 32),
+    "uxtab": lambda _, x, y: field(x + field(y, 0, 8), 0, 32),
+    "uxtah": lambda _, x, y: field(x + field(y, 0, 16), 0, 32),
+    "rbit": lambda _, x: sum(field(x, n, 1) * (1 << 31 - n) for n in range(32)),
     "bfi": _insert,
     "bfc": lambda d, low, count: _insert(d, 0, low, count),
     "uxtb": lambda _, x: field(x, 0, 8),
@@ -55,7 +65,7 @@ _PLAIN: dict[str, Callable[..., Value]] = {
     "sxtb": lambda _, x: _extend(x, 8),
     "sxth": lambda _, x: _extend(x, 16),
     "rev": lambda _, x: sum(field(x, 8 * n, 8) * (1 << 24 - 8 * n) for n in range(4)),
-    "clz": lambda _, x: 32 - x.bit_length() if type(x) is int else SECRET,
+    "clz": lambda _, x: 32 - x.bit_length() if isinstance(x, int) else SECRET,
     "vmov": lambda _, x: x,
 }
 _LONG: dict[str, Callable[..., Value]] = {
@@ -114,9 +124,9 @@ class Armv7em(Cpu):
 
     def _set(self, name: str, value: Value) -> None:
         if name == "pc":
-            if type(value) is int and value % 2 == 0:
+            if isinstance(value, int) and value % 2 == 0:
                 raise self.unknown("a jump out of Thumb code")
-            self.jump(value - 1 if type(value) is int else value)
+            self.jump(value - 1 if isinstance(value, int) else value)
         elif name == "sp":
             self.set_sp(value)
         else:
@@ -125,20 +135,20 @@ class Armv7em(Cpu):
     def _shifted(self, m: Operand, shift: str, amount: Operand) -> tuple[Value, Value]:
         """The second operand, and the carry that a logical instruction would take from it."""
         x, count = self._get(m), self._get(amount)
-        if type(count) is not int:
+        if not isinstance(count, int):
             return SECRET, SECRET
-        if not (count := count & 255):
+        if not (count := self.known(count & 255, "a shift")):
             return x, SECRET if isinstance(m, int) and m > 255 else self.r["c"]
         if shift == "lsl":
             result = field(x * (1 << count), 0, 32)
-            return result, x << count >> 32 & 1 if type(x) is int else SECRET
+            return result, x << count >> 32 & 1 if isinstance(x, int) else SECRET
         count = {"ror": (count - 1) % 32 + 1, "asr": min(count, 32)}.get(shift, count)
         result, out = divmod(x, 1 << count)
         if shift == "ror":
             result += out * (WORD >> count)
         elif shift == "asr":
             result += field(x, 31, 1) * (WORD - (WORD >> count))
-        return result, x >> count - 1 & 1 if type(x) is int else SECRET
+        return result, x >> count - 1 & 1 if isinstance(x, int) else SECRET
 
     def _alu(self, name: str, sets: str, d: str, n: Operand, *second: Value) -> None:
         """`sets` is "s" if it sets the flags, or "outside" if it does so only outside IT blocks."""
@@ -172,6 +182,16 @@ class Armv7em(Cpu):
         upper, lower = divmod(_LONG[name](*map(self._get, (low, high, *factors))), WORD)
         self._set(low, lower)
         self._set(high, field(upper, 0, 32))
+
+    def _divide(self, name: str, d: str, *operands: str) -> None:
+        x, y = (self.known(self._get(operand), "a division") for operand in operands)
+        if name == "sdiv":
+            x, y = _signed(x, 32), _signed(y, 32)
+        quotient = abs(x) // abs(y) if y else 0
+        self._set(d, (quotient if x * y > 0 else -quotient) % WORD)
+
+    def _branch_by_table(self, size: int, index: str) -> None:
+        self.pc += 2 * self.flash(self.pc + size * self.known(self.r[index], "a jump"), size)
 
     def _access(self, name: str, data: Sequence[str], base: Operand, *index: Value) -> None:
         """The index is a second operand, and then how the base is written back."""
@@ -232,8 +252,17 @@ def _operands(text: str) -> list[Value]:
     return [int(x[1:], 0) if x[0] == "#" else _NICKNAMES.get(x, x) for x in words]
 
 
+def _as_singles(name: str, text: str) -> tuple[str, str]:
+    """A compiler may move a pair of words through a double register."""
+    if name in ("vldr", "vstr"):
+        name = name[1:] + "d" * text.startswith("d")
+    elif name not in ("vpush", "vpop"):
+        return name, text
+    return name, re.sub(r"\bd(\d+)", lambda x: f"s{2 * int(x[1])}, s{2 * int(x[1]) + 1}", text)
+
+
 def _parse(mnemonic: str, text: str, address: int, size: int) -> tuple[Value, ...] | None:
-    name, cpu = mnemonic.removesuffix(".w"), Armv7em
+    (name, text), cpu = _as_singles(mnemonic.removesuffix(".w"), text), Armv7em
     if "." in name:
         return None
     operands = _operands(text)
@@ -245,6 +274,10 @@ def _parse(mnemonic: str, text: str, address: int, size: int) -> tuple[Value, ..
         return cpu._branch, name[1:], *operands
     if name in ("cbz", "cbnz", "bl", "blx", "bx"):
         return cpu._branch_on_zero if name[0] == "c" else cpu._call, name, *operands
+    if name in ("tbb", "tbh") and operands[0] == "pc":
+        return cpu._branch_by_table, 1 if name == "tbb" else 2, operands[1]
+    if name in ("udiv", "sdiv"):
+        return cpu._divide, name, *operands
     if name == "nop":
         return cpu._branch, "", address + size
     if name == "adr":

@@ -8,7 +8,7 @@ from functools import cache
 from typing import ClassVar
 
 from verify.proof.cpu import Cpu, Instruction
-from verify.proof.values import SECRET, Unproved, Value, field
+from verify.proof.values import SECRET, Unproved, Value, field, is_zero
 
 R = tuple(f"r{n}" for n in range(32))
 X, Y, Z = R[26:28], R[28:30], R[30:32]
@@ -81,8 +81,8 @@ class Avr(Cpu):
     def _multiply(self, _: str, d: str, s: str) -> None:
         product = self.r[d] * self.r[s]
         self.r["r1"], self.r["r0"] = divmod(product, 256)
-        plain = type(product) is int
-        self.r["c"], self.r["z"] = (product >> 15, int(not product)) if plain else (SECRET, SECRET)
+        plain = isinstance(product, int)
+        self.r["c"], self.r["z"] = (product >> 15, is_zero(product)) if plain else (SECRET, SECRET)
 
     def _unary(self, name: str, d: str) -> None:
         r, x = self.r, self.r[d]
@@ -103,7 +103,7 @@ class Avr(Cpu):
             half, r["c"] = divmod(x, 2)
             r[d] = top * 128 + half
             self.test(r[d], 8)
-            r["v"] = r["n"] ^ r["c"] if type(r[d]) is int else SECRET
+            r["v"] = r["n"] ^ r["c"] if isinstance(r[d], int) else SECRET
 
     def _word(self, name: str, d: str, constant: int) -> None:
         pair = d, _next(d)
@@ -125,6 +125,12 @@ class Avr(Cpu):
             self.r[d] = self.flash(self.known(address, "an address"), 1)
         if step:
             self.scatter(pointer, address + step)
+
+    def _direct(self, name: str, d: str, address: int) -> None:
+        if name == "sts":
+            self.store(address, 1, self.r[d])
+        else:
+            self.r[d] = self.load(address, 1)
 
     def _stack(self, name: str, d: str) -> None:
         if name == "push":
@@ -158,11 +164,11 @@ class Avr(Cpu):
             self.r["t"] = field(self.r[d], bit, 1)
         elif name == "bld":
             self.r[d] = (self.r[d] & (255 ^ 1 << bit)) + self.r["t"] * (1 << bit)
-        elif self.known(field(self.r[d], bit, 1), "a skip") == (name == "sbrs"):
+        elif self.condition(field(self.r[d], bit, 1)) == (name == "sbrs"):
             self.pc += self.fetch(self.pc).size
 
     def _skip_if_equal(self, _: str, d: str, s: str) -> None:
-        if self.known(self.r[d], "a skip") == self.known(self.r[s], "a skip"):
+        if not self.condition(self.r[d] - self.r[s]):
             self.pc += self.fetch(self.pc).size
 
     def _flag(self, name: str, flag: str) -> None:
@@ -187,6 +193,9 @@ class Avr(Cpu):
             target = 2 * ((w >> 3 & 62 | w & 1) << 16 | self.flash(address + 2, 2))
             name = "call" if w & 2 else "jmp"
             return Instruction(Avr._transfer, (name, target), 4, f"{name} {target:#x}")
+        if w & 0xFC0F == 0x9000:
+            direct = "sts" if w & 0x200 else "lds", R[w >> 4 & 31], self.flash(address + 2, 2)
+            return Instruction(Avr._direct, direct, 4, _text(*direct))
         if not (found := _decode(w, address + 2)):
             raise self.unknown(f"the opcode {w:#06x}")
         action, *operands = found
@@ -227,7 +236,8 @@ _IMMEDIATE: dict[int, tuple[Action, str]] = {  # by the top four
 }
 _UNARY = {0: "com", 1: "neg", 2: "swap", 3: "inc", 5: "asr", 6: "lsr", 7: "ror", 10: "dec"}
 _POINTERS = {1: (Z, 1), 2: (Z, -1), 9: (Y, 1), 10: (Y, -1), 12: (X, 0), 13: (X, 1), 14: (X, -1)}
-_BARE = {0: "nop", 0x9508: "ret", 0x9409: "ijmp", 0x9509: "icall", 0x9519: "eicall"}
+_INDIRECT = {0x9409: "ijmp", 0x9419: "eijmp", 0x9509: "icall", 0x9519: "eicall"}
+_BARE = {0: "nop", 0x9508: "ret", **_INDIRECT}
 
 
 def _decode(w: int, following: int) -> tuple[Value, ...] | None:

@@ -147,7 +147,7 @@ class Msp430(Cpu):
             r[_STATUS_BITS[y]] = int(name == "bis")
             return
         x = 0 if name == "mov" else self._read(target, size)
-        plain = type(x) is type(y) is int and source != target
+        plain = isinstance(x, int) and isinstance(y, int) and source != target
         if source == target and source[0] == "register" and name in ("sub", "subc", "xor"):
             x = y = 0
         if name in ("add", "addc"):

@@ -38,7 +38,7 @@ def prove_burn(subject: Subject, burn: Kernel) -> str:
                     f"it clears {depth} B of stack, and {name} uses {used} B, "
                     f"below which an interrupt pushes {pushed} B"
                 )
-    others = f"; it is not compared with {len(set(absent))} kernels in other images" * bool(absent)
+    others = f"; it is not compared with {len(set(absent))} kernels that this image lacks" * bool(absent)
     return f"it clears {depth} B below its return address{others}"
 
 
