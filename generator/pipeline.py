@@ -12,7 +12,7 @@ from generator.cycles import timeline
 from generator.dsl.builder import build
 from generator.dsl.program import Program
 from generator.dsl.signature import Kernel
-from generator.isa.machine import Code, Isa, instructions, written
+from generator.isa.machine import Clobbers, Code, Isa, MaskedTooLong, instructions, written
 from generator.passes.allocate import allocate
 from generator.passes.check import check
 from generator.passes.dead_code import remove_dead_code, remove_leftovers
@@ -44,15 +44,14 @@ class Function:
 Memo = dict[bytes, Function]  # what has been compiled for one chip, for other libraries to reuse
 
 
-def compile_program(
-    program: Program, isa: Isa, earlier: Mapping[str, Function], checked: bool = True
-) -> Function:
-    """`earlier` holds the kernels that this one calls. Only a search may skip the check."""
+def _translate(
+    program: Program, isa: Isa, clobbers: Clobbers, cautious: bool
+) -> tuple[Code, Code, int]:
+    """The code before allocation, the finished code, and the stack that it takes."""
     choices = program.choices
-    clobbers = {name: function.clobbers for name, function in earlier.items()}
     spare = len(isa.registers) - WORKING_REGISTERS * isa.argument_words
     room = max(spare, 0) * 8 * isa.word // isa.traits.bits  # limbs that a loop may keep in them
-    lowered = remove_dead_code(isa.lower(demote(program, room), clobbers))
+    lowered = remove_dead_code(isa.lower(demote(program, room), clobbers, cautious))
     if program.kernel.in_place:
         lowered = overwrite_in_place(lowered)
     code = allocate(shorten_lifetimes(lowered, choices.burst), isa, choices)
@@ -63,7 +62,18 @@ def compile_program(
         code = park_spills(code, isa.parking, choices.fpu_registers)
     code, size = lay_out_frame(code, isa.word)
     code = schedule(isa.combine(code), isa, choices.reach)
-    code, frame = isa.frame(code, size, program.kernel)
+    return lowered, *isa.frame(code, size, program.kernel)
+
+
+def compile_program(
+    program: Program, isa: Isa, earlier: Mapping[str, Function], checked: bool = True
+) -> Function:
+    """`earlier` holds the kernels that this one calls. Only a search may skip the check."""
+    clobbers = {name: function.clobbers for name, function in earlier.items()}
+    try:
+        lowered, code, frame = _translate(program, isa, clobbers, cautious=False)
+    except MaskedTooLong:
+        lowered, code, frame = _translate(program, isa, clobbers, cautious=True)
     if checked:
         check(program.kernel, lowered, code, isa)
     callees = (item.opcode.callee for item in instructions(code))

@@ -6,7 +6,7 @@ A limb or a pointer becomes one word or several, each in a virtual register, the
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -16,6 +16,7 @@ from generator.errors import GenerationError
 from generator.isa.machine import (
     FLAGS,
     Carried,
+    Clobbers,
     Code,
     Instruction,
     Item,
@@ -38,7 +39,8 @@ class Word:
 @dataclass(frozen=True)
 class Context:
     registers: tuple[str, ...]  # that may be allocated
-    clobbers: Mapping[str, tuple[str, ...]]  # what each private kernel changes
+    clobbers: Clobbers
+    cautious: bool = False
 
 
 def name_of(address: Address) -> str:

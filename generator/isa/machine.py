@@ -10,6 +10,7 @@ from typing import Any, Protocol
 
 from generator.dsl.program import Access, Note, Program, Region, Traits
 from generator.dsl.signature import Kernel
+from generator.errors import GenerationError
 
 FLAGS = "flags"  # the condition flags: an operand's name, and the one register that can hold it
 TEMPORARY = "temporary"
@@ -217,6 +218,13 @@ class Platform:
     argument_bytes: tuple[str, ...] = ()
 
 
+Clobbers = Mapping[str, tuple[str, ...]]  # what each private kernel changes
+
+
+class MaskedTooLong(GenerationError):
+    """Finished code keeps interrupts off for longer than the library promises."""
+
+
 class Isa(Protocol):
     """One ISA, set up for a chip and without the user's reserved registers."""
 
@@ -241,8 +249,9 @@ class Isa(Protocol):
     platform: Platform
     prologue: str  # directives and macros for the top of an assembly file
 
-    def lower(self, program: Program, clobbers: Mapping[str, tuple[str, ...]]) -> Code:
-        """Select instructions over virtual registers, given what each private kernel changes."""
+    def lower(self, program: Program, clobbers: Clobbers, cautious: bool = False) -> Code:
+        """Select instructions over virtual registers. If `frame` then raises MaskedTooLong, it is
+        asked again to be `cautious`."""
 
     def combine(self, code: Code) -> Code:
         """Fuse allocated instructions where the ISA has one that does the work of several."""

@@ -1,7 +1,5 @@
 """ARMv7E-M, the Thumb-2 instruction set of the Cortex-M4."""
 
-from collections.abc import Mapping
-
 from generator.dsl.program import Program, Traits
 from generator.dsl.signature import Kernel
 from generator.isa.armv7em import convention, encoding, timing
@@ -10,7 +8,7 @@ from generator.isa.armv7em.guards import CORE_UNNAMED
 from generator.isa.armv7em.lowering import ArmLowering
 from generator.isa.armv7em.spacing import space_out
 from generator.isa.lowering import Context
-from generator.isa.machine import Code, Parking
+from generator.isa.machine import Clobbers, Code, Parking
 from generator.targets import Target
 
 # Only where the build names no core, as a linker refuses to mix the M profile with A or R.
@@ -44,7 +42,7 @@ class Armv7em:
         self.prologue = _DIRECTIVES + "\n.fpu fpv4-sp-d16" * target.fpu
         self.registers = tuple(r for r in convention.REGISTERS if r not in reserved)
 
-    def lower(self, program: Program, clobbers: Mapping[str, tuple[str, ...]]) -> Code:
+    def lower(self, program: Program, clobbers: Clobbers, cautious: bool = False) -> Code:
         return ArmLowering(program, Context(self.registers, clobbers)).run()
 
     def combine(self, code: Code) -> Code:

@@ -1,7 +1,5 @@
 """8-bit AVR with a multiplier: ATmega and XMEGA."""
 
-from collections.abc import Mapping
-
 from generator.dsl.program import Program, Traits
 from generator.dsl.signature import Kernel
 from generator.isa.avr import convention, timing
@@ -9,7 +7,7 @@ from generator.isa.avr import instructions as op
 from generator.isa.avr.convention import is_pair
 from generator.isa.avr.lowering import AvrLowering
 from generator.isa.lowering import Context
-from generator.isa.machine import Code, Encoded, Instruction, Parking, fuse, rewrite_runs
+from generator.isa.machine import Clobbers, Code, Encoded, Instruction, Parking, fuse, rewrite_runs
 from generator.targets import Target
 
 # As IN and OUT address them. If a build has included <avr/io.h>, that has their addresses as data.
@@ -51,7 +49,7 @@ class Avr:
         self._core = timing.Core(target)
         self.load_from_frame, self.store_to_frame = self._core.load_y, self._core.store_y
 
-    def lower(self, program: Program, clobbers: Mapping[str, tuple[str, ...]]) -> Code:
+    def lower(self, program: Program, clobbers: Clobbers, cautious: bool = False) -> Code:
         return AvrLowering(program, Context(self.registers, clobbers), self._core).run()
 
     def combine(self, code: Code) -> Code:

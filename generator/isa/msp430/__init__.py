@@ -1,11 +1,17 @@
 """MSP430, on the classic core or on CPUX, with a 16-bit multiplier or with MPY32."""
 
-from collections.abc import Mapping
-
 from generator.dsl.program import Program, Traits
 from generator.dsl.signature import Kernel
 from generator.isa.lowering import Context
-from generator.isa.machine import Code, Encoded, Instruction, Opcode, Parking, rewrite_runs
+from generator.isa.machine import (
+    Clobbers,
+    Code,
+    Encoded,
+    Instruction,
+    Opcode,
+    Parking,
+    rewrite_runs,
+)
 from generator.isa.msp430 import convention, timing
 from generator.isa.msp430 import instructions as op
 from generator.isa.msp430.combine import MACROS, combine
@@ -40,8 +46,8 @@ class Msp430:
         ports = (f"#undef {port}\n#define {port} {base + at:#06x}" for port, at in PORTS.items())
         self.prologue = "\n".join([*ports, MACROS])
 
-    def lower(self, program: Program, clobbers: Mapping[str, tuple[str, ...]]) -> Code:
-        context = Context(self.registers, clobbers)
+    def lower(self, program: Program, clobbers: Clobbers, cautious: bool = False) -> Code:
+        context = Context(self.registers, clobbers, cautious)
         return Msp430Lowering(program, context, self._cpux, self._mpy32).run()
 
     def combine(self, code: Code) -> Code:

@@ -85,4 +85,5 @@ def frame(code: Code, size: int, kernel: Kernel, cpux: bool, bits: int) -> tuple
     tail += (_described(Instruction(op.POP, (r,)), grown(-2), restored(r)) for r in reversed(saved))
     back = _described(Instruction(op.ret(cpux)), END)
     whole = rewrite_runs((*head, *body, *tail, leaving, back), timing.pad)
+    timing.check_masking(whole, kernel.name)
     return widen_branches(whole, op.BRANCH_REACH, op.JNZ_FAR), 2 + 2 * len(saved) + size + below

@@ -12,7 +12,7 @@ from generator.isa.lowering import Context, Word, Words, name_of
 from generator.isa.machine import Instruction, Register, Virtual
 from generator.isa.msp430 import convention
 from generator.isa.msp430 import instructions as op
-from generator.isa.msp430.products import Products
+from generator.isa.msp430.products import LONG_STRETCH, SHORT_STRETCH, Products
 from generator.isa.two_operand import Step, TwoOperandLowering
 
 
@@ -21,9 +21,10 @@ class Msp430Lowering(TwoOperandLowering):
     arguments = tuple((register,) for register in convention.ARGUMENTS)
     volatile = convention.VOLATILE
 
-    def __init__(self, program: Program, context: Context, cpux: bool, mpy32: bool = False) -> None:
+    def __init__(self, program: Program, context: Context, cpux: bool, mpy32: bool) -> None:
         super().__init__(program, context)
         self.mpy32 = mpy32  # the chip has it, whatever the width of a limb
+        self.masked_words = LONG_STRETCH if mpy32 and not context.cautious else SHORT_STRETCH
         self.cpux, self.call_opcode = cpux, op.call(cpux)
         for region in program.constants:
             self.define(region, *self.emit(op.ADDRESS_OF, symbol=f"ls_{region.name}"))

@@ -24,8 +24,9 @@ if TYPE_CHECKING:
     from generator.isa.msp430.lowering import Msp430Lowering
 
 # Interrupts are let in again before a row or a column that would take a stretch past this many
-# words of products. No row is longer. That keeps each stretch under 2,500 cycles.
-MASKED_WORDS = 160
+# words of products. No row is longer. The short one keeps each stretch under 2,500 cycles. With
+# MPY32 a stretch costs more to open and close, so the long one is tried first.
+SHORT_STRETCH, LONG_STRETCH = 160, 340
 INSTRUCTIONS_PER_WORD = 3  # at the least
 
 Words = Sequence[Word | None]
@@ -101,7 +102,7 @@ class Products:
         for batch in _batches(products):
             self._lowering.annotate(self._add, batch[0])
             words = 2 * self._span * len(batch)
-            if masked and masked + words > MASKED_WORDS:
+            if masked and masked + words > self._lowering.masked_words:
                 self._unmask()
                 self._mask()
                 masked = 0
@@ -119,7 +120,7 @@ class Products:
         code = self._lowering.code
         recent = takewhile(
             lambda item: isinstance(item, Instruction) and not item.opcode.callee,
-            reversed(code[-INSTRUCTIONS_PER_WORD * MASKED_WORDS :]),
+            reversed(code[-INSTRUCTIONS_PER_WORD * self._lowering.masked_words :]),
         )
         unmask = None
         for distance, item in enumerate(instructions(list(recent))):

@@ -1,11 +1,15 @@
-"""The multiplier's latency. The chip does not wait for it, so a stall is written as NOPs."""
+"""The multiplier's latency, and how long its use keeps interrupts off.
+
+The chip does not wait for the multiplier, so a stall is written as NOPs.
+"""
 
 from dataclasses import replace
 
-from generator.isa.machine import Instruction
-from generator.isa.msp430.instructions import NOP, TwoOperand
+from generator.isa.machine import Code, Instruction, MaskedTooLong, instructions
+from generator.isa.msp430.instructions import MASK, NOP, UNMASK, TwoOperand
 from generator.isa.msp430.multiplier import COLUMN, LATENCY
 
+MAX_MASKED = 2500  # cycles
 Pending = tuple[int, ...] | None  # for each result, the cycles until it may be read
 
 
@@ -34,3 +38,12 @@ def pad(run: list[Instruction]) -> list[Instruction]:
         wait = Instruction(NOP, note=item.note, remark="wait for the multiplier")
         result += [*(replace(wait) for _ in range(cycles - item.opcode.cycles)), item]
     return result
+
+
+def check_masking(code: Code, name: str) -> None:
+    """Of padded code. No loop or call lies within a stretch."""
+    cycles = 0
+    for item in instructions(code):
+        cycles = item.opcode.cycles + (0 if item.opcode is MASK else cycles)
+        if item.opcode is UNMASK and cycles > MAX_MASKED:
+            raise MaskedTooLong(f"{name} would keep interrupts off for {cycles} cycles")
