@@ -8,11 +8,23 @@ from dataclasses import replace
 
 from generator.isa.machine import Instruction
 
+SECTION, START, END = ".cfi_sections .debug_frame", ".cfi_startproc", ".cfi_endproc"
+
 
 def described(item: Instruction, *directives: str, line: int = -1) -> Instruction:
     """With directives that hold from the end of one line of its text, by default the last."""
     line %= item.opcode.syntax.count("\n") + 1
     return replace(item, directives=(*item.directives, *((line, text) for text in directives)))
+
+
+def guarded(item: Instruction, *directives: str, line: int = -1) -> Instruction:
+    """The same, for a file in which `guard` says whether they are assembled."""
+    return described(item, *(f"LS_CFI({text})" for text in directives), line=line)
+
+
+def guard(condition: str) -> str:
+    lines = f"#if {condition}", SECTION, "#define LS_CFI(...) __VA_ARGS__"
+    return "\n".join((*lines, "#else", "#define LS_CFI(...)", "#endif"))
 
 
 def grown(size: int) -> str:
@@ -27,6 +39,3 @@ def saved_at(register: str | int, offset: int) -> str:
 
 def restored(register: str | int) -> str:
     return f".cfi_restore {register}"
-
-
-START, END = ".cfi_startproc", ".cfi_endproc"

@@ -38,8 +38,8 @@ def prove_burn(subject: Subject, burn: Kernel) -> str:
                     f"it clears {depth} B of stack, and {name} uses {used} B, "
                     f"below which an interrupt pushes {pushed} B"
                 )
-    others = f"; it is not compared with {len(set(absent))} kernels that this image lacks" * bool(absent)
-    return f"it clears {depth} B below its return address{others}"
+    others = f"; it is not compared with {len(set(absent))} kernels that this image lacks"
+    return f"it clears {depth} B below its return address{others * bool(absent)}"
 
 
 def _depth(subject: Subject, kernel: Kernel, counts: tuple[int, ...]) -> int:

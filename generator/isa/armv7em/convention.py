@@ -16,7 +16,7 @@ from generator.isa.machine import (
     instructions,
     written,
 )
-from generator.isa.unwinding import END, START, described, grown, restored, saved_at
+from generator.isa.unwinding import END, SECTION, START, described, grown, restored, saved_at
 from generator.targets import Target
 
 ARGUMENTS = ("r0", "r1", "r2", "r3")
@@ -29,10 +29,10 @@ BASIC_FRAME, EXTENDED_FRAME = 32, 104
 # The rest of the firmware may use the FPU, even if the kernels do not.
 MAY_USE_FPU = "defined(__ARM_FP) || !defined(__ARM_ARCH_7EM__)"
 FIRST_SINGLE = 64  # DWARF's number for s0
-DIRECTIVES = """\
+DIRECTIVES = f"""\
 .eabi_attribute Tag_ABI_align_needed, 1
 .eabi_attribute Tag_ABI_align_preserved, 1
-.cfi_sections .debug_frame"""
+{SECTION}"""
 
 
 def platform(target: Target) -> Platform:

@@ -19,7 +19,7 @@ from generator.isa.machine import (
     widen_branches,
     written,
 )
-from generator.isa.unwinding import END, START, described, grown, restored
+from generator.isa.unwinding import END, START, grown, guard, guarded, restored
 from generator.targets import Target
 
 ARGUMENTS = tuple((f"r{n}", f"r{n + 1}") for n in (24, 22, 20, 18))
@@ -29,8 +29,9 @@ REGISTERS = (*(f"r{n}" for n in range(18, 28)), *RESERVABLE)
 VOLATILE = (*REGISTERS[:10], *TRANSIENT)
 HANDLER_SAVES = 4  # an empty interrupt handler pushes r0, r1 and SREG, and may push RAMPZ
 STACK_POINTER, RETURN_ADDRESS = 32, 36  # as DWARF numbers them
-DIRECTIVES = """\
-.cfi_sections .debug_frame
+DIRECTIVES = f"""\
+/* GNU as gives frame descriptions a relocation that LLD lacks, so it makes them only on request. */
+{guard("defined(__clang__) || defined(__GCC_HAVE_DWARF2_CFI_ASM)")}
 #ifdef __AVR_3_BYTE_PC__
 .set .Lreturn_bytes, 3
 #else
@@ -73,7 +74,7 @@ class _Window:
         opcode = replace(opcode, cycles=opcode.cycles - self._core.push_saving * keep_flags)
         self.pushes |= keep_flags
         item = Instruction(opcode, ("Y", FLAGS)[: 2 - keep_flags], ("Y",), remark=f"Y {offset:+}")
-        return [described(described(item, grown(1), line=0), grown(-1)) if keep_flags else item]
+        return [guarded(guarded(item, grown(1), line=0), grown(-1)) if keep_flags else item]
 
     def apply(self, code: list[Item], flags_wanted_after: bool) -> list[Item]:
         wanted = [flags_wanted_after]
@@ -175,8 +176,8 @@ def frame(code: Code, size: int, kernel: Kernel, core: Core) -> tuple[Code, int]
             Instruction(core.push, (), ("r1",), remark="scrub"),
             Instruction(core.pop, ("r0",)),
         )
-        body += (described(push, grown(1)) for _ in range(below))
-        body += (described(pop, grown(-1)) for _ in range(below))
+        body += (guarded(push, grown(1)) for _ in range(below))
+        body += (guarded(pop, grown(-1)) for _ in range(below))
     saved += ["Y"] * (not kernel.private and (size > 0 or "Y" in changed))
     depth, tail = 0, list[Item]()
     for register in saved:
@@ -189,12 +190,12 @@ def frame(code: Code, size: int, kernel: Kernel, core: Core) -> tuple[Code, int]
         head.append(Instruction(op.READ_SP, ("Y",), ("SP",)))
         head += [
             Instruction(op.slide(-size, False), ("Y", FLAGS), ("Y",), remark=f"Y {-size}"),
-            described(set_sp, grown(size)),
+            guarded(set_sp, grown(size)),
         ]
-        tail[:0] = [*window.slide(size - 1, False), described(set_sp, grown(-size))]
+        tail[:0] = [*window.slide(size - 1, False), guarded(set_sp, grown(-size))]
     if kernel.scrub != "nothing":
         tail += _clear(spent, core.far_flash and kernel.scrub == "registers" and not burns(kernel))
-    whole = (*head, *body, *tail, leaving, described(Instruction(core.ret), END))
+    whole = (*head, *body, *tail, leaving, guarded(Instruction(core.ret), END))
     return widen_branches(
         whole, op.BRANCH_REACH, op.BRCC_FAR
     ), core.return_bytes + depth + size + below
@@ -202,7 +203,7 @@ def frame(code: Code, size: int, kernel: Kernel, core: Core) -> tuple[Code, int]
 
 def _start(entering: Instruction) -> Instruction:
     """Clang's assembler knows nothing of how a function starts here, so it is told."""
-    return described(
+    return guarded(
         entering,
         f"{START} simple",
         f".cfi_return_column {RETURN_ADDRESS}",
@@ -218,8 +219,8 @@ def _save(register: str, depth: int, core: Core) -> tuple[Instruction, Instructi
     pop = Instruction(core.pop_y if is_y else core.pop, (register,))
     numbers = (28, 29) if is_y else (int(register[1:]),)
     for line, number in enumerate(numbers):
-        push = described(push, grown(1), f"saved {number}, {depth + line}", line=line)
-        pop = described(pop, grown(-1), restored(number), line=-1 - line)
+        push = guarded(push, grown(1), f"saved {number}, {depth + line}", line=line)
+        pop = guarded(pop, grown(-1), restored(number), line=-1 - line)
     return push, pop
 
 

@@ -14,7 +14,7 @@ from generator.isa.machine import (
 )
 from generator.isa.msp430 import instructions as op
 from generator.isa.msp430 import multiplier, timing
-from generator.isa.unwinding import END, START, described, grown, restored, saved_at
+from generator.isa.unwinding import END, START, grown, guard, guarded, restored, saved_at
 from generator.targets import Target
 
 ARGUMENTS = ("r12", "r13", "r14", "r15")
@@ -22,14 +22,9 @@ VOLATILE = (*ARGUMENTS, "r11")
 RESERVABLE = tuple(f"r{n}" for n in range(4, 11))
 REGISTERS = (*VOLATILE, *RESERVABLE)
 INTERRUPT_FRAME = 4  # the core pushes pc and sr
-DIRECTIVES = """\
+DIRECTIVES = f"""\
 /* GNU as has no directives for frame descriptions on the MSP430. */
-#ifdef __clang__
-.cfi_sections .debug_frame
-#define LS_CFI(...) __VA_ARGS__
-#else
-#define LS_CFI(...)
-#endif"""
+{guard("defined(__clang__)")}"""
 
 
 def platform(target: Target) -> Platform:
@@ -55,13 +50,9 @@ def _clear(registers: list[str]) -> list[Item]:
     ]
 
 
-def _described(item: Instruction, *directives: str) -> Instruction:
-    return described(item, *(f"LS_CFI({text})" for text in directives))
-
-
 def _grow(size: int) -> Instruction:
     opcode = op.alu("sub" if size > 0 else "add", abs(size))
-    return _described(Instruction(opcode, ("sp", FLAGS), ("sp",)), grown(size))
+    return guarded(Instruction(opcode, ("sp", FLAGS), ("sp",)), grown(size))
 
 
 def frame(code: Code, size: int, kernel: Kernel, cpux: bool, bits: int) -> tuple[Code, int]:
@@ -70,7 +61,7 @@ def frame(code: Code, size: int, kernel: Kernel, cpux: bool, bits: int) -> tuple
     changed = written(body)
     saved = [r for r in RESERVABLE if r in changed and not kernel.private]
     spent = [r for r in VOLATILE if r not in leaving.ins]
-    head: list[Item] = [_described(entering, START)]
+    head: list[Item] = [guarded(entering, START)]
     tail: list[Item] = []
     if kernel.scrub != "nothing":
         tail = [*_clear_multiplier(spent[0], cpux, bits), *_clear(spent)]
@@ -79,11 +70,11 @@ def frame(code: Code, size: int, kernel: Kernel, cpux: bool, bits: int) -> tuple
     if below := INTERRUPT_FRAME * (kernel.scrub == "all"):
         places, store = range(0, below + size, 2), op.store(cpux, 2)
         tail += [_grow(below), *(Instruction(store, (), (spent[0], "sp"), (at,)) for at in places)]
-    head += (_described(Instruction(op.PUSH, (), (r,)), grown(2), saved_at(r, 0)) for r in saved)
+    head += (guarded(Instruction(op.PUSH, (), (r,)), grown(2), saved_at(r, 0)) for r in saved)
     head += [_grow(size)] if size else []
     tail += [_grow(-size - below)] if size + below else []
-    tail += (_described(Instruction(op.POP, (r,)), grown(-2), restored(r)) for r in reversed(saved))
-    back = _described(Instruction(op.ret(cpux)), END)
+    tail += (guarded(Instruction(op.POP, (r,)), grown(-2), restored(r)) for r in reversed(saved))
+    back = guarded(Instruction(op.ret(cpux)), END)
     whole = rewrite_runs((*head, *body, *tail, leaving, back), timing.pad)
     timing.check_masking(whole, kernel.name)
     return widen_branches(whole, op.BRANCH_REACH, op.JNZ_FAR), 2 + 2 * len(saved) + size + below
