@@ -15,9 +15,10 @@ _FILES = (
     "zephyr/CMakeLists.txt",
     "zephyr/Kconfig",
 )
-# Each tool's word for an ISA. The others are spread over too many boards to list.
-_ARDUINO = {"avr": "avr", "msp430": "msp430"}
-_PLATFORMIO = {"avr": "atmelavr", "msp430": "timsp430"}
+# Each tool's word for an ISA. Both build for the MSP430 with mspgcc, which the kernels do not suit.
+# Neither has a word for an ARM core, so there only the library's guard can tell.
+_ARDUINO = {"avr": "avr", "msp430": "none"}
+_PLATFORMIO = {"avr": "atmelavr", "msp430": "none"}
 
 
 @dataclass(frozen=True)
@@ -33,11 +34,23 @@ class Build:
         """The template of each file, by its path within the library's folder."""
         # Arduino and PlatformIO find a library by a header's name, so each needs one of its own.
         own_header = {f"src/{self.settings.prefix}_limbsmith.h": "build/own_header.h"}
-        return {path: f"build/{path}" for path in _FILES} | own_header
+        paths = _FILES + ("compile.cmake",) * bool(self.assembly)
+        return {path: f"build/{path}" for path in paths} | own_header
 
     @property
     def sources(self) -> list[str]:
         return sorted(path for path in self.paths if path.endswith((".c", ".S")))
+
+    @property
+    def assembly(self) -> list[str]:
+        return [path for path in self.sources if path.endswith(".S")]
+
+    @property
+    def public_headers(self) -> list[str]:
+        """The names of all the private ones start with limbsmith_."""
+        headers = (path for path in {*self.paths, *self.templates} if path.endswith(".h"))
+        own = f"src/{self.settings.prefix}_limbsmith.h"
+        return sorted(x for x in headers if x == own or not x.startswith("src/limbsmith_"))
 
     @property
     def name(self) -> str:

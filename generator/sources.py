@@ -124,8 +124,12 @@ class Sources(ABC):
         return sum(region.size for region in self.constants)
 
     @property
+    def secret_addresses(self) -> bool:
+        return not self.prime and self.settings.lookup == "direct"
+
+    @property
     def guard(self) -> list[str]:
-        return guard_lines(self.target, not self.prime and self.settings.lookup == "direct")
+        return guard_lines(self.target, self.secret_addresses)
 
     @cached_property
     def files(self) -> dict[str, str]:

@@ -2,12 +2,14 @@
 
 import json
 import re
+from urllib.parse import urlsplit
 
 import pytest
 from boards import Stm32f4
 from pages import shell
 from support import M4, ROOT, library
 
+from generator.library import ASSEMBLY
 from limbsmith.folder import write_folder
 from limbsmith.generating import generate_field
 from verify.toolchain import zig
@@ -146,7 +148,7 @@ def test_the_options_of_the_zephyr_module_and_of_platformio(tmp_path):
     [
         ("cortex-m4f", "ls", "limbsmith", "*", "*"),
         ("atxmega256a3", "ls_2", "ls_2_limbsmith", "avr", "atmelavr"),
-        ("msp430f1611", "Kernels", "Kernels_limbsmith", "msp430", "timsp430"),
+        ("msp430f1611", "Kernels", "Kernels_limbsmith", "none", "none"),
         ("portable", "host", "host_limbsmith", "*", "*"),
     ],
 )
@@ -157,6 +159,7 @@ def test_the_manifests_name_what_is_there(target, prefix, name, architecture, pl
     arduino = dict(line.split("=", 1) for line in text["library.properties"].splitlines()[1:])
     required = "name version author maintainer sentence paragraph category url architectures"
     assert list(arduino) == [*required.split(), "includes"]
+    assert all(arduino.values()) and (tmp_path / urlsplit(arduino["url"]).path).is_file()
     assert (arduino["name"], arduino["architectures"]) == (name, architecture)
 
     platformio = json.loads(text["library.json"])
@@ -176,6 +179,29 @@ def test_the_manifests_name_what_is_there(target, prefix, name, architecture, pl
     named, (headers,), sources = zephyr(tmp_path, f"CONFIG_{name.upper()}=y")
     assert named == [name] and (module / headers).resolve() == tmp_path / "src"
     assert [(module / s).resolve() for s in sources] == sorted(tmp_path.glob("src/*.[cS]"))
+
+
+def test_zephyr_offers_a_library_only_where_it_is_right():
+    def needs(made):
+        return re.findall("depends on (.*)", made.files["zephyr/Kconfig"].split("help")[0])
+
+    cores, fpu = needs(library("cortex-m4f", "2^64-59"))
+    assert {"CPU_CORTEX_M4", "CPU_CORTEX_M7", "ARMV8_M_DSP"} < set(cores.split(" || "))
+    assert fpu == "FPU && FPU_SHARING"
+    assert "!CPU_HAS_DCACHE" in needs(library(M4, features="x25519", lookup="direct"))[1]
+
+
+def test_make_takes_the_compiler_and_the_options_after_the_include(tmp_path):
+    write_folder(tmp_path / "tiny", library(M4, **TINY).files)
+    (tmp_path / "Makefile").write_text(
+        "include tiny/limbsmith.mk\nall:\n\t@echo $(TINY_CFLAGS) : $(TINY_ASM_SOURCES)\n"
+        f"ifdef LATE\nCC = {zig()} clang\nTINY_WATCHDOG_HOOK = feed \nTINY_OWN_SHA512 = 1\nendif\n"
+    )
+    plain = shell("make -s --warn-undefined-variables CC=gcc TINY_OWN_SHA512=no", tmp_path)
+    assert plain.stderr == ""
+    assert plain.stdout.split()[3:] == ["-ffixed-r5", "-ffixed-r9", ":", f"tiny/{ASSEMBLY}"]
+    late = shell("make -s LATE=1", tmp_path).stdout.split()[3:-2]
+    assert late == ["-DTINY_WATCHDOG_HOOK=feed", "-DTINY_OWN_SHA512", "-ffixed-r9"]
 
 
 def test_cmake_builds_the_portable_target_alone(tmp_path):
