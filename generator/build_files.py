@@ -19,6 +19,8 @@ _FILES = (
 # Neither has a word for an ARM core, so there only the library's guard can tell.
 _ARDUINO = {"avr": "avr", "msp430": "none"}
 _PLATFORMIO = {"avr": "atmelavr", "msp430": "none"}
+# GCC uses these as its frame pointer even when they are fixed.
+_FRAME_POINTER = {"armv7em": "r7", "msp430": "r4"}
 
 
 @dataclass(frozen=True)
@@ -74,7 +76,9 @@ class Build:
     @property
     def gcc_flags(self) -> list[str]:
         """Those that keep the C off the reserved registers."""
-        return [f"-ffixed-{register}" for register in self.settings.reserved_registers]
+        reserved = self.settings.reserved_registers
+        flags = [f"-ffixed-{register}" for register in reserved]
+        return flags + ["-fomit-frame-pointer"] * (_FRAME_POINTER.get(self.target.isa) in reserved)
 
     @property
     def clang_flags(self) -> list[str]:

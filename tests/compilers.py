@@ -18,4 +18,5 @@ def attempt(command, folder):
 
 
 def quietly(command, folder):
-    assert attempt(command, folder) == (0, ""), command
+    status, printed = attempt(command, folder)
+    assert not (status or printed), f"{printed[:3000]}\n{command}"

@@ -152,14 +152,15 @@ def test_unused_functions_fall_away():
 
 
 def test_the_makefile_keeps_gcc_off_reserved_registers(tmp_path):
-    limbsmith.generate(M4, tmp_path / "lib", settings={"reserved_registers": ["r4", "r9"]})
+    """Even off r7, which it takes for a frame pointer when it does not optimise."""
+    limbsmith.generate(M4, tmp_path / "lib", settings={"reserved_registers": ["r7", "r9"]})
     (tmp_path / "Makefile").write_text(
         "CC = arm-none-eabi-gcc\ninclude lib/limbsmith.mk\n"
-        "all:\n\t$(CC) -mcpu=cortex-m4 -O2 -ffreestanding -nostdlib -r $(LS_CFLAGS) $(LS_SOURCES)\n"
+        "all:\n\t$(CC) -mcpu=cortex-m4 -O0 -ffreestanding -nostdlib -r $(LS_CFLAGS) $(LS_SOURCES)\n"
     )
     run("make", cwd=tmp_path)
     code = run("arm-none-eabi-objdump", "-d", "-Mreg-names-raw", "a.out", cwd=tmp_path)
-    assert "r5" in code and "r4" not in code and "r9" not in code
+    assert "r5" in code and "r7" not in code and "r9" not in code
 
 
 @pytest.mark.parametrize("target", ISAS)
