@@ -83,13 +83,31 @@ void loop() {}
 """
 
 
+def hooked_builder(guide):
+    """The guide's command, with the hook in each property that its table of options names."""
+    command = re.search(r"^arduino-builder .*?(?=examples/)", guide.text, re.M | re.S)[0]
+    row = re.search(r"^\| Arduino, .*", guide.text, re.M)[0]
+    flags = "-DLS_WATCHDOG_HOOK=feed -DDECIMAL_DIG=__DECIMAL_DIG__"
+    return command + " ".join(f"-prefs '{x}={flags}'" for x in re.findall(r"`(\w+\.[\w.]+)`", row))
+
+
+@pytest.mark.slow
+def test_the_hook_reaches_the_library_on_a_board_with_flags_of_its_own(guide, tmp_path):
+    (tmp_path / "Fed.ino").write_text(
+        "#include <limbsmith.h>\nvoid feed() { PORTB++; }\n"
+        "void setup() { PORTD = ls_self_test(); }\nvoid loop() {}\n"
+    )
+    (tmp_path / "libraries").symlink_to(guide.follow("Arduino") / "libraries")
+    builder = hooked_builder(guide).replace("avr:uno", "avr:leonardo")
+    shell(f"mkdir uno; {builder} Fed.ino", tmp_path)
+    assert " U feed" in shell("avr-gcc-nm uno/libraries/limbsmith/*.o", tmp_path).stdout
+
+
 def test_a_sketch_with_two_libraries_and_a_watchdog(guide, tmp_path):
     write_folder(tmp_path / "more/poly", library("atmega328p", "2^64-59", prefix="poly").files)
     (tmp_path / "Two.ino").write_text(TWO_LIBRARIES)
     (tmp_path / "libraries").symlink_to(guide.follow("Arduino") / "libraries")
-    command = re.search(r"^arduino-builder .*?(?=examples/)", guide.text, re.M | re.S)[0]
-    more = "-libraries more -prefs build.extra_flags=-DLS_WATCHDOG_HOOK=feed Two.ino"
-    shell(f"mkdir uno; {command} {more}", tmp_path)
+    shell(f"mkdir uno; {hooked_builder(guide)} -libraries more Two.ino", tmp_path)
     key = fourq.encode(fourq.multiply(49, fourq.G))
     printed = run_uno(tmp_path / "uno/Two.ino.elf", b"").printed
     assert printed.split() == ["49", str(key[0]), "fed", ">"]
