@@ -8,7 +8,7 @@ def _names(families: dict[str, str]) -> tuple[str, ...]:
     return tuple(family + end for family, ends in families.items() for end in ends.split())
 
 
-# The FE42x have one, but it belongs to their metering processor.
+# The list gives the FE42x none, though their headers declare one.
 NO_MULTIPLIER = _names(
     {
         "msp430c": "091 092 111 1111 112 1121 1331 1351 311s 312 313 314 315 323 325 412 413",
@@ -21,7 +21,7 @@ NO_MULTIPLIER = _names(
         "msp430f4": "250 260 270 35 351 36 361 37 371 38 39 77 78 79",
         "msp430fe42": "3 32 3a 42 5 52 5a 7 72 7a",
         "msp430fg4": "250 260 270 37 38 39 77 78 79",
-        "msp430fr": "2000 2032 2033 2100 2110 2111 2310 2311 2422 2512 2522 4131 4132 4133",
+        "msp430fr": "2000 2032 2033 2100 2110 2111 2310 2311 4131 4132 4133",
         "msp430fw42": "3 5 7 8 9",
         "msp430g2": "001 513 533 544 553 744 755 855 955",
         "msp430g21": "01 02 11 12 13 21 31 32 52 53",
@@ -67,7 +67,7 @@ MPY32_AT_04C0 = _names(
         **dict.fromkeys(("msp430f672", "msp430f673"), "0 0a 1 1a 3 3a 4 4a 5 5a 6 6a"),
         **{f"msp430f67{row}{end}": "1 1a a" for row in "467" for end in "56789"},
         "msp430f67": "45 46 47 48 49 621 621a 641 641a 65 66 67 68 69 75 76 77 78 79",
-        "msp430fr2": "153 155 353 355 433 475 476 532 533 632 633 672 673 675 676",
+        "msp430fr2": "153 155 353 355 422 433 475 476 512 522 532 533 632 633 672 673 675 676",
         "msp430fr50": "41 43 431",
         **dict.fromkeys(("msp430fr572", "msp430fr573"), "0 1 2 3 4 5 6 7 8 9"),
         "msp430fr58": "47 471 48 49 57 58 59 67 671 68 69 70 72 721 87 88 89 891",
