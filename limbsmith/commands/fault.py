@@ -8,22 +8,22 @@ from typing import Annotated
 import typer
 
 from generator.errors import InputError
-from limbsmith.commands.campaigns import CORES, Jobs, Progress, Scheduler
+from limbsmith.commands.campaigns import CORES, Jobs, Progress, Scheduler, conclude
 from limbsmith.commands.options import (
     Cflags,
-    Compiled,
     Compiler,
     Config,
+    Elf,
     Sets,
+    Stubs,
     Target,
-    command_line,
     console,
     parse_cflags,
-    parse_sets,
+    path_option,
+    request_for,
 )
-from limbsmith.generating import Request
+from verify.lab.terms import Standing
 
-INJECTIONS, CONTROL_INJECTIONS = 100_000, 6000
 MIN_INJECTIONS, MAX_INJECTIONS = 16, 1_000_000
 
 
@@ -34,16 +34,24 @@ def fault(
             show_default="every protected one", help="Such as x25519_static, or plain x25519."
         ),
     ] = None,
-    target: Target = "cortex-m4",
-    out: Annotated[Path, typer.Option(help="The report's folder.")] = Path("faults"),
+    target: Target = None,
+    out: Annotated[Path, path_option("The report's folder.")] = Path("faults"),
     injections: Annotated[
-        int,
+        int | None,
         typer.Option(
             min=MIN_INJECTIONS,
             max=MAX_INJECTIONS,
-            help=f"For each function. A control that is not named gets {CONTROL_INJECTIONS:,}.",
+            show_default="enough for every instruction and the control list",
+            help="For each function.",
         ),
-    ] = INJECTIONS,
+    ] = None,
+    quick: Annotated[
+        bool, typer.Option("--quick", help="Only the control list: it finds, but cannot pass.")
+    ] = False,
+    matrix: Annotated[
+        bool,
+        typer.Option("--matrix", help="GCC and Clang at -O0, -O1, -Os, -O2, -O3 and -Os -flto."),
+    ] = False,
     seed: Annotated[
         int, typer.Option(min=0, max=2**32, help="Draws other keys, and other faults.")
     ] = 0,
@@ -51,32 +59,52 @@ def fault(
     scheduler: Scheduler = None,
     config: Config = None,
     sets: Sets = None,
-    compiler: Compiled = Compiler.clang,
+    compiler: Annotated[
+        Compiler | None,
+        typer.Option(
+            show_default="clang, or both for --matrix",
+            help="The bundled Clang at -Os, or your GCC at -O2.",
+        ),
+    ] = None,
     cflags: Cflags = "",
+    elf: Elf = None,
+    stubs: Stubs = None,
 ) -> None:
     """Simulate single faults, and sort their outcomes. The same command resumes a run."""
-    from limbsmith import faults
-    from limbsmith.reports import require_report_folder
+    from limbsmith import fault_report, faults
+    from limbsmith.reports import Origin, require_report_folder
     from verify.lab.campaign import open_campaign
-    from verify.lab.faults.subjects import SUBJECTS, find_subject, with_controls
+    from verify.lab.faults.subjects import find_subject
 
-    request = Request(target, parse_sets(sets), config)
+    request = request_for(target, sets, config, default="cortex-m4")
     chip, settings = request.resolve()[:2]
     if chip.isa != "armv7em":
-        raise InputError(f"faults are simulated only on cortex-m4 and cortex-m4f, not on {target}")
+        raise InputError(
+            f"faults are simulated only on cortex-m4 and cortex-m4f, not on {request.target}"
+        )
+    if elf and (matrix or compiler):
+        raise InputError("--elf checks the image as it is, so it takes no --matrix or --compiler")
+    if quick and injections:
+        raise InputError("--quick runs the whole control list, so it takes no --injections")
     named = [find_subject(name, settings.prefix) for name in functions or []]
-    named = named or [subject for subject in SUBJECTS.values() if subject.control]
-    require_report_folder(out, "a fault report", faults.RESULTS)
-    console.print(f"{target}. {faults.SIMULATED}")
+    chosen = compiler.value if compiler else None if matrix else "clang"
+    builds = faults.matrix(chosen) if matrix else [faults.Build(chosen or "clang")]
+    origin = Origin(request, chosen, parse_cflags(cflags), elf, tuple(stubs or ()))
+    require_report_folder(out, "a fault report", fault_report.RESULTS)
+    study = faults.Study(origin, seed, "control list" if quick else injections or "full")
+    subjects = study.subjects(named)
+
+    console.print(f"{request.target}. {fault_report.SIMULATED}")
+    words = ["fault", *(subject.function for subject in named), f"--seed={seed}"]
+    words += [f"--injections={injections}"] * bool(injections)
+    words += ["--quick"] * quick + ["--matrix"] * matrix
     with open_campaign(out, jobs, scheduler, Progress()) as campaign:
-        study = faults.Study(request, compiler.value, seed, parse_cflags(cflags))
-        for subject in with_controls(named):
-            count = injections if subject in named else CONTROL_INJECTIONS
-            finding = study.run(campaign, subject, count)
-            console.print(study.summary(finding), style="" if study.passed(finding) else "red")
-        report = study.write_report(out, command_line())
+        for entry in study.run(campaign, subjects, builds):
+            style = "red" if entry.standing is Standing.FAILED else ""
+            console.print(fault_report.summary(study, entry), style=style)
+        report = fault_report.write_report(study, out, words)
         campaign.forget()
-    failed = sum(not study.passed(finding) for finding in study.findings.values())
-    console.print(f"{len(study.findings) - failed} as expected, {failed} not. See {report}")
-    if failed:
-        raise typer.Exit(1)
+    for symbol, reason in study.left_out.items():
+        console.print(f"  left out: {symbol}: {reason}")
+    standings = [entry.standing for entry in study.entries]
+    conclude(standings + [Standing.INCONCLUSIVE] * study.unchecked, len(study.left_out), report)

@@ -18,12 +18,19 @@ typedef enum {
 } stop;
 
 typedef struct {
+    const uint8_t *bytes;
+    uint32_t start, size;
+} span;
+
+typedef struct {
     const uint8_t *flash; /* all of it */
     void *cache;          /* the core's own: zeroed, 8 bytes for each byte of the image */
+    const span *globals;  /* the Cortex-M4 can read these too. An empty one ends the list. */
     uint32_t flash_start, flash_size, image_size;
     uint32_t ram_start, ram_size;
     uint32_t home;       /* calls return here */
     uint32_t source;     /* a call to this address is served as an ls_rng */
+    uint32_t random_bytes; /* on the Cortex-M4, FourQlib's source, which is served too */
     uint32_t variant;    /* whether there is an FPU; a three-byte pc; the CPUX core */
     uint32_t multiplier; /* its address, if it lies in memory */
 } board;

@@ -9,7 +9,7 @@ from __future__ import annotations
 import ctypes
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from ctypes import Structure, byref, c_uint32, c_uint64, c_void_p
+from ctypes import Structure, addressof, byref, c_char_p, c_uint32, c_uint64, c_void_p
 from enum import Enum, IntEnum
 from typing import ClassVar
 
@@ -55,22 +55,32 @@ class _Source(Enum):
 
 
 RANDOM = _Source.RANDOM  # as an argument: an ls_rng that the core serves, in no instructions
+RANDOM_BYTES = "random_bytes"  # FourQlib's source, which the Cortex-M4 serves in one instruction
 Argument = int | bytes | Bytes | _Source  # bytes are passed by address
+
+
+class _Span(Structure):
+    _fields_ = (("bytes", c_char_p), ("start", c_uint32), ("size", c_uint32))
 
 
 class _Board(Structure):
     """The struct of core.h."""
 
     _fields_ = (
-        *((name, c_void_p) for name in ("flash", "cache")),
+        *((name, c_void_p) for name in ("flash", "cache", "globals")),
         *((name, c_uint32) for name in ("flash_start", "flash_size", "image_size")),
         *((name, c_uint32) for name in ("ram_start", "ram_size", "home", "source")),
-        *((name, c_uint32) for name in ("variant", "multiplier")),
+        *((name, c_uint32) for name in ("random_bytes", "variant", "multiplier")),
     )
 
 
 class _Probe(Structure):
     _fields_ = (("path", c_void_p), ("samples", c_void_p), ("distance", c_uint32))
+
+
+def aligned_zeros(size: int) -> Bytes:
+    padded = np.zeros(size + _LINE, np.uint8)
+    return padded[-padded.ctypes.data % _LINE :][:size]
 
 
 class Core(ABC):
@@ -83,11 +93,16 @@ class Core(ABC):
         self.image, self.lanes = image, lanes
         self.ram, self._space = self._memories()
         target = image.target
-        if self.home - target.flash.start < len(image.flash):
+        if 0 <= self.home - target.flash.start < len(image.flash):
             raise Fault("the image is too large for the laboratory's core")
         self._flash = np.frombuffer(image.flash.ljust(max(target.flash.size, 2**16), b"\xff"), "u1")
         self._cache = np.zeros(len(image.flash) + 2, np.uint64)
-        self._board = _Board(
+        self._globals = (_Span * (len(getattr(image, "data", ())) + 1))(
+            *(_Span(data, start, len(data)) for start, data in getattr(image, "data", ()) if data)
+        )
+        self.board = _Board(
+            globals=addressof(self._globals),
+            random_bytes=image.symbols.get(RANDOM_BYTES, self.source),
             flash=self._flash.ctypes.data,
             cache=self._cache.ctypes.data,
             flash_start=target.flash.start,
@@ -101,14 +116,13 @@ class Core(ABC):
             multiplier=target.multiplier_address,
         )
         ends = np.cumsum([_ROW_BYTES * lanes, self._space.size * lanes, 8 * (SEEDS + lanes)])
-        padded = np.zeros(ends[-1] + _LINE, np.uint8)
-        self._state = padded[-padded.ctypes.data % _LINE :][: ends[-1]]
+        self._state = aligned_zeros(ends[-1])
         self._registers, self._memory, progress = np.split(self._state, ends[:-1])
         self._progress = progress.view(np.uint64)
         self._pointers = [
             c_void_p(x.ctypes.data) for x in (progress, self._registers, self._memory)
         ]
-        self._run = self._library().run
+        self.runner = self._library().run
 
     @property
     def pc(self) -> int:
@@ -177,6 +191,14 @@ class Core(ABC):
     def read(self, address: int, size: int) -> Bytes:
         return np.ascontiguousarray(self._memory[self._places(address, size)])
 
+    def offset_of(self, address: int) -> int:
+        """Where a snapshot of one lane has this byte of RAM."""
+        return _ROW_BYTES + address - self._space.start
+
+    def peek(self, address: int, size: int) -> bytes:
+        """As `read`, but quick, for a core with one lane."""
+        return self._state[self.offset_of(address) :][:size].tobytes()
+
     def write(self, address: int, data: bytes | Bytes) -> int:
         """Bytes, or a single row, go to every lane. Returns their number."""
         rows = np.frombuffer(data, np.uint8) if isinstance(data, bytes) else data
@@ -195,7 +217,7 @@ class Core(ABC):
 
     def _go(self, count: int, probe: object) -> Stop:
         assert count >= 0
-        return Stop(self._run(byref(self._board), *self._pointers, c_uint64(count), probe))
+        return Stop(self.runner(byref(self.board), *self._pointers, c_uint64(count), probe))
 
     def _require(self, why: Stop, good: bool) -> None:
         if not good:

@@ -9,8 +9,10 @@ from numpy.typing import NDArray
 
 from generator.targets import KIB, Memory
 from verify.emulators.avr import needing_simavr
-from verify.lab.cores.core import CONDITION, EXECUTED, PC, Core
+from verify.lab.cores.core import CONDITION, EXECUTED, PC, SEEDS, Core
 from verify.lab.native import load
+
+THUMB_FLAGS = ("-mprefer-vector-width=512", "-fno-jump-tables")
 
 
 class CortexM4(Core):
@@ -27,6 +29,20 @@ class CortexM4(Core):
     @property
     def _rows(self) -> NDArray[np.uint32]:
         return self._registers.view(np.uint32).reshape(-1, self.lanes)
+
+    @property
+    def stack_pointer(self) -> int:
+        return int(self.registers[self._SP, 0])
+
+    def stream(self, seed: int) -> bytes:
+        """Two RAMs full of what the random source gives from a seed. It spoils the state."""
+        self._progress[SEEDS], pieces = seed, []
+        for _ in range(2):
+            self._progress[[PC, CONDITION]] = self.source, 0
+            self.registers[[1, 2, self._LR], 0] = self.ram.start, self.ram.size, self.home | 1
+            self.finish()
+            pieces.append(self.peek(self.ram.start, self.ram.size))
+        return b"".join(pieces)
 
     def skip(self, count: int = 1) -> None:
         """Pass over the next instructions as if they were NOPs."""
@@ -62,7 +78,7 @@ class CortexM4(Core):
         return self.image.target.fpu
 
     def _library(self) -> ctypes.CDLL:
-        return load(("cores/armv7em.c",), f"-DLANES={self.lanes}", "-mprefer-vector-width=512")
+        return load(("cores/armv7em.c",), f"-DLANES={self.lanes}", *THUMB_FLAGS)
 
 
 class Avr(Core):

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import random
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from hashlib import sha512
+from itertools import count
 from typing import Literal
 
 import numpy as np
@@ -12,15 +14,14 @@ import numpy as np
 from verify.errors import Fault
 from verify.lab.cores import Stop
 from verify.lab.cores.core import Bytes
-from verify.lab.faults.model import Injection, Verdict
-from verify.lab.faults.rig import End, Rig
-from verify.lab.faults.scene import Scene, crash, time_limit
+from verify.lab.faults.model import AT, Faults, Verdict
+from verify.lab.faults.rig import Ends, Rig
+from verify.lab.faults.scene import STACK, Misbehaves, Scene, crash, time_limit
 from verify.oracle.curve25519 import number, octets
 from verify.protocols.hardened import VERIFIED
 from verify.protocols.signatures import Scheme
 
 PIECE, LENGTH = 64, 150  # the first piece of a message fills a block of the hash
-_STACK = 12 * 1024
 
 # The streaming form's caller. Its own instructions are faulted too.
 STREAM = """\
@@ -38,7 +39,7 @@ static __attribute__((noinline)) void feed(ls_verifier *verifier, const volatile
     ls_SCHEME_verify_update(verifier, c->msg + PIECE, c->length - PIECE);
 }
 
-uint32_t ls_in_pieces(const uint8_t *sig, const uint8_t *pk, const uint8_t *msg, size_t length)
+uint32_t ls_SCHEME_in_pieces(const uint8_t *sig, const uint8_t *pk, const uint8_t *msg, size_t length)
 {
     volatile claim first, second;
     ls_verifier verifiers[2];
@@ -54,12 +55,13 @@ uint32_t ls_in_pieces(const uint8_t *sig, const uint8_t *pk, const uint8_t *msg,
 
 @dataclass(frozen=True)
 class Check:
-    function: str
+    """A function, and a signature that it must accept: that of the message's first piece."""
+
+    symbol: str
     success: int
-    judge: str  # it is given the hash, and leaves there the R that it expects
     pk: bytes
     message: bytes
-    genuine: bytes  # the signature of the message's first piece
+    genuine: bytes
 
 
 @dataclass(frozen=True)
@@ -69,114 +71,130 @@ class Forgery(Scene):
     # What the caller's registers and the stack are full of: a number, or the message's address.
     # Otherwise the registers hold LS_VERIFIED, and the stack what the genuine signature left.
     stale: int | Literal["message"] | None = None
-    fitted: bool = False  # each fault in the hash is tried again, with the R that it led to
+    # The R that the check expects. Each fault in the hash is tried again, with the R that it led to.
+    expected: bytes = b""
+    pk: bytes = b""  # in place of the signer's
+    odd: bool = False  # every buffer is at an odd address
 
     @property
     def functions(self) -> list[str]:
-        return [self.check.function]
+        return [self.check.symbol]
 
-    def _start(self, rig: Rig, prefix: str, signature: bytes, length: int) -> list[int]:
-        check = self.check
-        return rig.core.start(
-            f"{prefix}_{check.function}", signature, check.pk, check.message, length
-        )
+    def _start(self, rig: Rig, signature: bytes, pk: bytes, length: int) -> list[int]:
+        """Returns the addresses of the signature, the key and the message."""
+        buffers = (bytes(self.odd) + x for x in (signature, pk, self.check.message))
+        addresses = [x + self.odd for x in rig.core.start(self.check.symbol, *buffers, length)[:3]]
+        rig.core.registers[:3, 0] = addresses
+        return addresses
 
-    def _accept_genuine(self, rig: Rig, prefix: str) -> None:
-        self._start(rig, prefix, self.check.genuine, PIECE)
+    def _accept_genuine(self, rig: Rig) -> None:
+        self._start(rig, self.check.genuine, self.check.pk, PIECE)
         rig.core.finish()
         if rig.core.returned[0] != self.check.success:
-            raise Fault(f"{prefix}_{self.check.function} refuses a good signature with no fault")
+            raise Misbehaves(f"{self.check.symbol} refuses a good signature with no fault")
 
-    def enter(self, rig: Rig, prefix: str) -> Bytes:
+    def enter(self, rig: Rig) -> Bytes:
         core = rig.core
-        self._accept_genuine(rig, prefix)
-        stack, stale = core.peek(core.ram.end - _STACK, _STACK), VERIFIED
-        words = self._start(rig, prefix, self.signature, LENGTH)
+        self._accept_genuine(rig)
+        stack, stale = core.peek(core.ram.end - STACK, STACK), VERIFIED
+        addresses = self._start(rig, self.signature, self.pk or self.check.pk, LENGTH)
         if self.stale is not None:
-            stale = self.stale if isinstance(self.stale, int) else words[2]
-            stack = stale.to_bytes(4, "little") * (_STACK // 4)
-        core.write(core.ram.end - _STACK, stack)
+            stale = self.stale if isinstance(self.stale, int) else addresses[2]
+            stack = stale.to_bytes(4, "little") * (STACK // 4)
+        core.write(core.ram.end - STACK, stack)
         core.registers[4:13] = stale
         return core.snapshot()
 
-    def judge(self, rig: Rig, prefix: str, injections: Sequence[Injection]) -> list[Verdict]:
-        self._accept_genuine(rig, prefix)
-        limit, start = time_limit(rig.core.executed), self.enter(rig, prefix)
-        clean = rig.alone(start, limit)
-        if (
-            clean.stop is not Stop.RETURNED
-            or (refusal := self._result(rig, clean)) == self.check.success
-        ):
-            raise Fault(f"{prefix}_{self.check.function} does not refuse {self.name} with no fault")
-        ends = [end or clean for end in rig.inject(start, injections, limit)]
-        if self.fitted:
-            self._fit(rig, prefix, start, injections, ends, limit)
-        known = {self.check.success: Verdict.ACCEPTED, refusal: Verdict.RIGHT}
-        return [crash(x.stop) or known.get(self._result(rig, x), Verdict.ERROR) for x in ends]
-
-    @staticmethod
-    def _result(rig: Rig, end: End) -> int:
-        rig.core.restore(end.state)
-        return int(rig.core.returned[0])
-
-    def _fit(
-        self,
-        rig: Rig,
-        prefix: str,
-        start: Bytes,
-        injections: Sequence[Injection],
-        ends: list[End],
-        limit: int,
-    ) -> None:
-        """If a fault keeps R out of the hash, then the R that the check expects is a forgery."""
+    def judge(self, rig: Rig, faults: Faults) -> list[Verdict]:
         core = rig.core
-        core.restore(start)
-        hashed = int(np.argmax(core.path() == core.image.symbols[f"{prefix}_{self.check.judge}"]))
-        core.run_to(hashed)
-        place = core.argument(0)
-        core.finish()
-        usual, signature = core.peek(place, 32), self._start(rig, prefix, self.signature, LENGTH)[0]
-        for index, (injection, end) in enumerate(zip(injections, ends, strict=True)):
-            refused = not crash(end.stop) and self._result(rig, end) != self.check.success
-            if injection.at < hashed and refused and (expected := core.peek(place, 32)) != usual:
-                core.restore(start)
-                core.write(signature, expected)
-                again = rig.strike(core.snapshot(), injection, limit)
-                if not crash(again.stop) and self._result(rig, again) == self.check.success:
-                    ends[index] = again
+        self._accept_genuine(rig)
+        limit, start = time_limit(core.executed), self.enter(rig)
+        if core.run(limit) is not Stop.RETURNED or core.returned[0] == self.check.success:
+            raise Misbehaves(f"{self.check.symbol} does not refuse {self.name}, with no fault")
+        known = {self.check.success: Verdict.ACCEPTED, int(core.returned[0]): Verdict.RIGHT}
+        ends = rig.inject(start, faults, limit, rig.watch(*self._expectations(rig)))
+        pairs = zip(ends.stops.tolist(), ends.returned.tolist(), strict=True)
+        verdicts = [crash(stop) or known.get(value, Verdict.ERROR) for stop, value in pairs][:-1]
+        for index in self._fit(rig, start, faults, ends, limit) if self.expected else ():
+            verdicts[index] = Verdict.ACCEPTED
+        return verdicts
+
+    def _expectations(self, rig: Rig) -> list[tuple[int, int]]:
+        """Where the clean call, which has just ended, has left the R that it expected."""
+        if not self.expected:
+            return []
+        ram = rig.core.ram
+        if (offset := rig.core.peek(ram.start, ram.size).find(self.expected)) < 0:
+            raise Fault(f"{self.check.symbol} leaves no R on the stack, so none can be fitted")
+        return [(ram.start + offset, len(self.expected))]
+
+    def _fit(self, rig: Rig, start: Bytes, faults: Faults, ends: Ends, limit: int) -> list[int]:
+        """If a fault keeps R out of the hash, then the R that the check expects is a forgery.
+
+        Returns those that do. They are among the faults that come before the path depends on R.
+        """
+        rig.core.restore(start)
+        place, usual = rig.watch((rig.core.argument(0), 32)), rig.core.path()
+
+        def signed(r: Bytes) -> Bytes:
+            state = start.copy()
+            state[place] = r
+            return state
+
+        rig.core.restore(signed(ends.seen[-1]))
+        other = rig.core.path()
+        shared = min(len(usual), len(other))
+        hashed = np.argmax(usual[:shared] != other[:shared])
+        changed = (ends.seen != ends.seen[-1]).any(axis=1) & (ends.stops == Stop.RETURNED)
+        tried = np.flatnonzero(changed[:-1] & (faults[:, AT] < hashed))
+        again = rig.pair(map(signed, ends.seen[tried]), faults[tried], limit, rig.watch())
+        accepted = (again.stops == Stop.RETURNED) & (again.returned == self.check.success)
+        return list(tried[accepted])
 
 
-def forgeries(
-    scheme: Scheme,
-    order: int,
-    multiple: Callable[[int], bytes],
-    function: str,
-    success: int,
-    seed: int,
-) -> list[Scene]:
-    """`multiple` encodes a multiple of the base point."""
-    source = random.Random(seed)
+@dataclass(frozen=True)
+class Curve:
+    scheme: Scheme
+    order: int
+    hashed: int  # bytes of the digest that make the challenge
+    plus: Callable[[bytes, int], bytes]  # an encoded point plus a multiple of the base point
+
+
+def forgeries(curve: Curve, symbol: str, success: int, seed: int) -> list[Scene]:
+    scheme, order, source = curve.scheme, curve.order, random.Random(seed)
     signer, forger, s = source.randbytes(32), source.randbytes(32), source.randrange(order)
     message = scheme.public_key(forger) + VERIFIED.to_bytes(4) * 16 + source.randbytes(LENGTH - 96)
     genuine, whole = (scheme.sign(signer, x) for x in (message[:PIECE], message))
-    check = Check(
-        function, success, f"{scheme.stem}_judge", scheme.public_key(signer), message, genuine
-    )
+    check = Check(symbol, success, scheme.public_key(signer), message, genuine)
+    neutral, blank = octets(1), bytes(32)
+
+    def keyless(s: int) -> bytes:
+        return curve.plus(neutral, s) + octets(s)
+
+    def suits_blank_key(signature: bytes) -> bool:
+        """That key is a point of order 4."""
+        digest = sha512(signature[:32] + blank + message).digest()
+        return number(digest[: curve.hashed]) % order % 4 == 0
+
     first = Forgery("the signature of the message's start", 2, check, genuine, PIECE)
     others = {
         "that signature, just after it was accepted": genuine,
-        "R = sG, as if the key's multiple were lost": multiple(s) + octets(s),
-        "the neutral R and s = 0": multiple(0) + bytes(32),
+        "R = sG, as if the key's multiple were lost": keyless(s),
+        "the neutral R and s = 0": keyless(0),
         "all zeros": bytes(64),
         "a good signature with the order added to s": whole[:32]
         + octets(number(whole[32:]) + order),
     }
-    own = scheme.sign(forger, message)
+    own, for_blank = scheme.sign(forger, message), filter(suits_blank_key, map(keyless, count(s)))
+    expected = curve.plus(whole[:32], (s - number(whole[32:])) % order)
     return [
         first,
         *(Forgery(name, 2, check, signature) for name, signature in others.items()),
         replace(
             first, name="a signature by the key in the message", signature=own, stale="message"
         ),
-        Forgery("an R fitted to the fault", 1, check, whole[:32] + octets(s), fitted=True),
+        Forgery("an R fitted to the fault", 1, check, whole[:32] + octets(s), expected=expected),
+        Forgery("a blank key slot", 1, check, next(for_blank), pk=blank),
+        Forgery("the neutral point as the key", 1, check, keyless(s), pk=neutral),
+        Forgery("a spent signature, at odd addresses", 1, check, genuine, odd=True, whole=False),
     ]

@@ -1,242 +1,292 @@
-"""Calls that hold a secret: key exchange, signing, and the making of a key object."""
+"""Calls that hold a secret: key exchange, signing, and the making of a key."""
 
 from __future__ import annotations
 
 import random
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from hashlib import sha512
 from typing import NamedTuple
 
-from verify.errors import Fault
-from verify.lab.cores import RANDOM, Argument, Stop
+import numpy as np
+
+from verify.lab.cores import Stop
 from verify.lab.cores.core import Bytes
-from verify.lab.faults.keys import Bare
-from verify.lab.faults.model import LONGEST_SKIP, Injection, Verdict
-from verify.lab.faults.rig import LANES, End, Rig, batches
-from verify.lab.faults.scene import Scene, crash, time_limit
+from verify.lab.faults.calls import Buffer, Call
+from verify.lab.faults.model import Faults, Verdict
+from verify.lab.faults.rig import Ends, Rig
+from verify.lab.faults.scene import Misbehaves, Scene, crash, time_limit
+from verify.lab.faults.swarm import Calls
+from verify.oracle import schnorrq
 from verify.oracle.curve25519 import number, octets
 from verify.oracle.fourq import N
-from verify.protocol import OK
-from verify.protocols.schnorrq import SCHEME
 
 KEY_BITS, FEW_BITS = 256, 128
-_WORD = 4
+WORD = 4
 _UNCLAMPED, _SAMPLE = range(3, 254), 16
+_PUBLIC: tuple[Buffer, ...] = ("out", "given", "pk")
 
 
-def _windows(strings: Iterable[bytes], step: int = 1) -> set[bytes]:
-    return {x[at : at + _WORD] for x in strings for at in range(0, len(x) - _WORD + 1, step)}
+def windows(strings: Iterable[bytes], step: int = 1) -> set[bytes]:
+    return {x[at : at + WORD] for x in strings for at in range(0, len(x) - WORD + 1, step)}
+
+
+def flipped(secret: bytes, bit: int) -> bytes:
+    return octets(number(secret) ^ 1 << bit)
 
 
 @dataclass(frozen=True)
 class Keyed(Scene):
-    """f(output, key, peer or message, source), or if it makes a key f(key, output, sk, source)."""
-
-    function: str
-    keys: Bare
-    sk: bytes
-    given: bytes  # empty if the function takes none
-    right: bytes | None  # None if the peer must be refused
-    seed: int  # of the masks and of the random source
-    protected: bool = True
-    signs: bool = False
-    makes: bool = False
+    call: Call
+    right: bytes | None  # None if the call must be refused
     then: Keyed | None = None  # the clean call that follows, if it is not this one again
 
     @property
     def functions(self) -> list[str]:
-        return [self.function, (self.then or self).function]
+        return [self.call.symbol, (self.then or self).call.symbol]
 
-    def start(self, rig: Rig, prefix: str, key: bytes | None = None) -> list[int]:
-        """Returns the addresses of the output, the key and what is given."""
-        key = self.keys.make(self.sk, self.seed) if key is None else key
-        output = bytes(64 if self.signs else 32)
-        arguments: list[Argument] = [output, key, self.given, *[len(self.given)] * self.signs]
-        if self.makes:
-            arguments = [bytes(len(key)), output, self.sk]
-        elif not self.given:
-            arguments = [output, key]
-        source: list[Argument] = [RANDOM, 0] if self.protected else []
-        words = rig.core.start(f"{prefix}_{self.function}", *arguments, *source, seeds=self.seed)
-        return [words[1], words[0], words[2]] if self.makes else words[:3]
+    def enter(self, rig: Rig) -> Bytes:
+        return self.call.enter(rig)
 
-    def enter(self, rig: Rig, prefix: str) -> Bytes:
-        self.start(rig, prefix)
-        return rig.core.snapshot()
-
-    def judge(self, rig: Rig, prefix: str, injections: Sequence[Injection]) -> list[Verdict]:
-        return _Judge(self, rig, prefix).verdicts(injections)
+    def judge(self, rig: Rig, faults: Faults) -> list[Verdict]:
+        return Judge(self, rig).verdicts(faults)
 
 
-class _Result(NamedTuple):
-    stop: Stop
+class Result(NamedTuple):
+    stop: int
     status: int
-    output: bytes
-    key: bytes
-    given: bytes
-    executed: int
+    succeeded: bool
+    short: bool  # it ran less than seven eighths of a whole call
+    buffers: dict[Buffer, bytes]
 
     @property
-    def succeeded(self) -> bool:
-        return self.stop is Stop.RETURNED and self.status == OK
+    def output(self) -> bytes:
+        return self.buffers["out"]
+
+    @property
+    def key(self) -> bytes:
+        return self.buffers.get("key", b"")
 
 
-class _Judge:
-    def __init__(self, scene: Keyed, rig: Rig, prefix: str) -> None:
-        self.scene, self.rig, self.prefix = scene, rig, prefix
-        self._noise = _windows([rig.core.stream(scene.seed)])
-        self._key = scene.keys.make(scene.sk, scene.seed)
-        self._places = scene.start(rig, prefix)
-        self._start = rig.core.snapshot()
+class Judge:
+    """Calls that end alike are judged once, and the first of their faults stands for the rest."""
+
+    def __init__(self, scene: Keyed, rig: Rig) -> None:
+        self.scene, self.call, self.rig = scene, scene.call, rig
+        self.noise = windows([rig.core.stream(self.call.seed)])
+        self._length = self._longest() if scene.right is None else 0
+        self.places = self.call.start(rig)
+        self.start, self._watched = rig.core.snapshot(), rig.watch(*self.places.values())
+        self._before = {name: rig.core.peek(*place) for name, place in self.places.items()}
         rig.core.finish()
-        self.clean = self._read(End(Stop.RETURNED, rig.core.snapshot()))
-        if (self.clean.output if self.clean.succeeded else None) != scene.right:
-            raise Fault(f"{prefix}_{scene.function} is wrong with no fault, for {scene.name}")
-        self._length = self.clean.executed
-        if not scene.right:  # a fault may lead it on through the whole exchange
-            self._length = self._longest()
+        self._length = max(self._length, rig.core.executed)
         self._limit = time_limit(self._length)
-        self._secrets = self._material(self._key, self.clean.key) | _windows(self._unmasked())
-        self._flipped: dict[tuple[int, ...], list[Bytes]] = {}
+        ended = rig.finish([rig.core.snapshot()], 1, self._limit, self._watched)
+        [self.clean] = self._results(ended)
+        if (self.clean.output if self.clean.succeeded else None) != self.right_for(self.clean):
+            raise Misbehaves(f"{self.call.symbol} is wrong with no fault, for {scene.name}")
 
     def _longest(self) -> int:
+        """A fault may lead a call that should be refused on through the whole of its work."""
         assert self.scene.then
-        self.scene.then.start(self.rig, self.prefix)
+        self.scene.then.enter(self.rig)
         self.rig.core.finish()
         return self.rig.core.executed
 
-    def verdicts(self, injections: Sequence[Injection]) -> list[Verdict]:
-        ends = self.rig.inject(self._start, injections, self._limit)
-        results = [self._read(end) if end else self.clean for end in ends]
-        later = self._follow({result.key for result in results} if self.scene.keys.masked else ())
-        verdicts = [
-            self._of_key(injection, result, later) or self._of_call(result)
-            for injection, result in zip(injections, results, strict=True)
+    def right_for(self, result: Result) -> bytes | None:
+        return self.scene.right
+
+    def secrets_of(self, result: Result) -> set[bytes]:
+        return self._secrets
+
+    def starts_without(self, bits: Sequence[int]) -> Calls:
+        """The call under keys that each differ in one of these bits."""
+        others = (replace(self.call, sk=flipped(self.call.sk, bit)) for bit in bits)
+        return np.stack([call.enter(self.rig) for call in others])
+
+    def verdicts(self, faults: Faults) -> list[Verdict]:
+        ends = self.rig.inject(self.start, faults, self._limit, self._watched)
+        firsts, kinds = self._distinct(ends, len(faults))
+        results, faults = self._results(ends[firsts]), faults[firsts]
+        of_keys = self._of_keys(results, faults) if self.call.keys.masked else {}
+        verdicts = [of_keys.get(result.key) or self.of_call(result) for result in results]
+        wrong = {x.output: i for i, x in reversed([*enumerate(results)]) if not verdicts[i]}
+        tested = sorted(wrong.values())
+        found = self.dependences(faults[tested], [results[i].output for i in tested])
+        by_output = {results[i].output: x for i, x in zip(tested, found, strict=True)}
+        judged = [
+            verdict or by_output[x.output] for verdict, x in zip(verdicts, results, strict=True)
         ]
-        wrong = [(injections[i], results[i].output) for i, x in enumerate(verdicts) if not x]
-        judged = self._dependences(wrong)
-        return [verdict or next(judged) for verdict in verdicts]
+        return [judged[kind] for kind in kinds]
 
-    def _read(self, end: End) -> _Result:
-        core, scene = self.rig.core, self.scene
-        core.restore(end.state)
-        sizes = 64 if scene.signs else 32, len(self._key), len(scene.given)
-        output, key, given = map(core.peek, self._places, sizes)
-        return _Result(end.stop, int(core.returned[0]), output, key, given, core.executed)
+    def _is_short(self, ends: Ends) -> Bytes:
+        return (ends.executed < self._length * 7 // 8).view(np.uint8)
 
-    def _unmasked(self) -> list[bytes]:
-        scene = self.scene
-        nonce = sha512(sha512(scene.sk).digest()[32:] + scene.given).digest()
-        return scene.keys.material(scene.sk) + [nonce, octets(number(nonce[:32]) % N)] * scene.signs
+    def _distinct(self, ends: Ends, count: int) -> tuple[np.ndarray, list[int]]:
+        """The first of each kind of end, in order, and the kind of each."""
+        returned = ends.returned * (ends.stops == Stop.RETURNED)
+        columns = (
+            ends.stops,
+            self._is_short(ends),
+            returned.view(np.uint8).reshape(-1, 4),
+            ends.seen,
+        )
+        numbers: dict[bytes, int] = {}
+        rows = np.column_stack(columns)[:count]
+        kinds = [numbers.setdefault(row.tobytes(), len(numbers)) for row in rows]
+        return np.unique(np.array(kinds, np.intp), return_index=True)[1], kinds
 
-    def _material(self, *keys: bytes) -> set[bytes]:
-        return _windows(key[field] for key in keys for field in self.scene.keys.masked)
+    def _results(self, ends: Ends) -> list[Result]:
+        edges = np.cumsum([0, *(size for _, size in self.places.values())]).tolist()
+        cuts = dict(zip(self.places, map(slice, edges, edges[1:]), strict=True))
+        results = []
+        columns = ends.stops.tolist(), ends.returned.tolist(), self._is_short(ends).tolist()
+        for stop, status, short, row in zip(*columns, map(bytes, ends.seen), strict=True):
+            succeeded = stop == Stop.RETURNED and self.call.reply.is_success(status)
+            buffers = {name: row[cut] for name, cut in cuts.items()}
+            results.append(Result(stop, status, succeeded, short, buffers))
+        return results
 
-    def _shows_key(self, result: _Result) -> bool:
+    # ---- Key material ----
+
+    @cached_property
+    def _secrets(self) -> set[bytes]:
+        call = self.call
+        nonce = sha512(sha512(call.sk).digest()[32:] + call.given).digest()
+        nonces = [nonce, octets(number(nonce[:32]) % N)] * call.signs
+        return windows(call.keys.material(call.sk) + nonces)
+
+    def _masks_of(self, *keys: bytes) -> set[bytes]:
+        """A mask may be the source's bytes as they came, but random fill is no key material."""
+        return windows(key[field] for key in keys for field in self.call.keys.masked) - self.noise
+
+    @cached_property
+    def _masks(self) -> set[bytes]:
+        return self._masks_of(self._before.get("key", b""), self.clean.key)
+
+    def _shows_key(self, result: Result) -> bool:
         """Four bytes with a zero among them could match by chance, in a half-wiped buffer."""
-        seen = _windows([result.output, *[result.given] * (result.given != self.clean.given)])
-        found = seen & self._secrets
+        public = {name: result.buffers[name] for name in _PUBLIC if name in result.buffers}
+        if crash(result.stop):  # an output that is in place still holds the caller's own secret
+            pairs = zip(result.output, self._before["out"], strict=True)
+            public["out"] = bytes(now * (now != before) for now, before in pairs)
+        seen = windows(x for name, x in public.items() if x != self.clean.buffers[name])
+        if not seen:
+            return False
+        found = seen & self.secrets_of(result) | seen & self._masks
         if result.key != self.clean.key:
-            found |= seen & self._material(result.key) - self._noise
+            found |= seen & self._masks_of(result.key)
         return any(0 not in word for word in found)
 
-    def _follow(self, keys: Iterable[bytes]) -> dict[bytes, bool]:
-        """For each key object that a clean call does not refuse, whether that call is right."""
-        rig, use, keys = self.rig, self.scene.then or self.scene, list(keys)
-        use = replace(use, seed=use.seed + 1)
-        calls = []
-        for key in keys:
-            output = use.start(rig, self.prefix, key)[0]
-            calls.append(End(Stop.PAUSED, rig.core.snapshot()))
-        verdicts = {}
-        for key, end in zip(keys, rig.finish(calls, self._limit), strict=True):
-            rig.core.restore(end.state)
-            if crash(end.stop) or rig.core.returned[0] == OK:
-                right = use.right or b""
-                verdicts[key] = not crash(end.stop) and rig.core.peek(output, len(right)) == right
+    # ---- The key object ----
+
+    def _of_keys(self, results: Sequence[Result], faults: Faults) -> dict[bytes, Verdict]:
+        """Those that are exploitable. A key object may outlive a crash too."""
+        firsts = {result.key: i for i, result in reversed([*enumerate(results)])}
+        later = self._follow(list(firsts))
+        verdicts = {key: Verdict.NEXT_CALL for key, right in later.items() if not right}
+        known = self._before["key"], self.clean.key
+        changed = sorted(firsts[key] for key, right in later.items() if right and key not in known)
+        if not changed:
+            return verdicts
+        # A field that is the same under other masks and other random bytes is not masked.
+        keys, again = self.call.keys, replace(self.call, seed=self.call.seed + 2).enter(self.rig)
+        others = self._results(self.rig.inject(again, faults[changed], self._limit, self._watched))
+        for index, other in zip(changed, others, strict=False):
+            key = results[index].key
+            if any(other.key[field] == key[field] for field in keys.masked) or keys.is_weak(key):
+                verdicts[key] = Verdict.UNBLINDED
         return verdicts
 
-    def _of_key(
-        self, injection: Injection, result: _Result, later: dict[bytes, bool]
-    ) -> Verdict | None:
-        """After a crash too, since the key object may outlive it."""
-        if result.key not in later:
-            return None
-        if not later[result.key]:
-            return Verdict.NEXT_CALL
-        if result.key in (self._key, self.clean.key):
-            return None
-        # A field that is the same under other masks and other random bytes is not masked.
-        keys, again = self.scene.keys, replace(self.scene, seed=self.scene.seed + 2)
-        start = again.enter(self.rig, self.prefix)
-        other = self._read(self.rig.strike(start, injection, self._limit)).key
-        fixed = any(other[field] == result.key[field] for field in keys.masked)
-        return Verdict.UNBLINDED if fixed or keys.is_weak(result.key) else None
+    def _follow(self, keys: Sequence[bytes]) -> dict[bytes, bool]:
+        """For each key object that a clean call does not refuse, whether that call is right."""
+        rig, use = self.rig, self.scene.then or self.scene
+        places = replace(use.call, seed=use.call.seed + 1).start(rig)
+        start, spot = rig.core.snapshot(), rig.watch(places["key"])
+        rig.core.finish()
+        limit = time_limit(rig.core.executed)
 
-    def _of_call(self, result: _Result) -> Verdict | None:
+        def holding(key: bytes) -> Bytes:
+            start[spot] = np.frombuffer(key, np.uint8)
+            return start
+
+        ends = rig.finish(map(holding, keys), len(keys), limit, rig.watch(places["out"]))
+        return {
+            key: not crash(stop) and bytes(output) == use.right
+            for key, stop, status, output in zip(
+                keys, ends.stops, ends.returned.tolist(), ends.seen, strict=True
+            )
+            if crash(stop) or use.call.reply.is_success(status)
+        }
+
+    # ---- The output ----
+
+    def of_call(self, result: Result) -> Verdict | None:
         """None for a wrong success that must be tried under other keys."""
-        scene, clean = self.scene, self.clean
+        call, right = self.call, self.right_for(result)
+        if self._shows_key(result):
+            return Verdict.KEY_SHOWN
+        if call.signs and not result.succeeded and self._holds_wrong_signature(result):
+            return Verdict.WRONG_SIGNATURE
         if crashed := crash(result.stop):
             return crashed
-        if (result.output, result.given) != (clean.output, clean.given) and self._shows_key(result):
-            return Verdict.KEY_SHOWN
-        if result.status != OK:
-            if scene.signs and self._foreign_words(result.output) >= 4:
-                return Verdict.WRONG_SIGNATURE
-            return Verdict.RIGHT if result.status == clean.status else Verdict.ERROR
-        if result.output == scene.right:
+        if not result.succeeded:
+            return Verdict.RIGHT if result.status == self.clean.status else Verdict.ERROR
+        if result.output == right:
             return Verdict.RIGHT
-        if scene.signs:
-            harmless = result.output == SCHEME.sign(scene.sk, b"")
-            return Verdict.EMPTY_MESSAGE if harmless else Verdict.WRONG_SIGNATURE
-        if not scene.right and _windows([result.output], _WORD) <= self._noise:
+        if right is None and windows([result.output], WORD) <= self.noise:
             return Verdict.NOISE
+        # Zeros are no signature. And nothing keeps a random number from being true, as a bool.
+        unavoidable = call.signs or result.status != call.reply.success
+        if right is None and unavoidable and not any(result.output):
+            return Verdict.BLANK
+        if call.signs:
+            harmless = right and result.output == self._of_empty_message
+            return Verdict.EMPTY_MESSAGE if harmless else Verdict.WRONG_SIGNATURE
         # Every digit of a blinded scalar depends on all of the key, so a few would pass for it.
-        if scene.keys.masked and result.executed < self._length * 7 // 8:
-            return Verdict.CUT_SHORT
-        return None
+        return Verdict.CUT_SHORT if call.keys.masked and result.short else None
 
-    def _foreign_words(self, output: bytes) -> int:
-        """Those that are neither right, nor random, nor zero."""
-        known = _windows([self.clean.output, bytes(_WORD)], _WORD)
-        return len(_windows([output], _WORD) - known - self._noise)
+    @cached_property
+    def _of_empty_message(self) -> bytes:
+        return schnorrq.sign(self.call.sk, b"")
 
-    def _dependences(self, wrong: Sequence[tuple[Injection, bytes]]) -> Iterator[Verdict]:
+    def _holds_wrong_signature(self, result: Result) -> bool:
+        """Four words that are neither right, random nor zero. A crash may have written anything, so
+        there they count only in s, beside the right R."""
+        good, output = self.scene.right or (self.scene.then or self.scene).right, result.output
+        assert good
+        if crash(result.stop):
+            output = output[32:] * (output[:32] == good[:32])
+        known = windows([good, bytes(WORD)], WORD)
+        return len(windows([output], WORD) - known - self.noise) >= 4
+
+    def dependences(self, faults: Faults, outputs: Sequence[bytes]) -> list[Verdict]:
         """Each fault is repeated with one bit of the key flipped, and the outputs are counted.
 
         A sample of the bits comes first. If 128 or fewer mattered, one sample in 70,000 would
         have nothing but bits that do.
         """
-        sample = random.Random(self.scene.seed).sample(_UNCLAMPED, _SAMPLE)
-        for some in batches(wrong, LANES // _SAMPLE):
-            repeats = self._repeat([injection for injection, _ in some], sample)
-            for (injection, output), outputs in zip(some, repeats, strict=True):
-                passes = len(set(outputs) - {output}) == _SAMPLE
-                yield Verdict.STILL_SECRET if passes else self._count_bits(injection, output)
+        sample = random.Random(self.call.seed).sample(_UNCLAMPED, _SAMPLE)
+        verdicts = [Verdict.STILL_SECRET] * len(faults)
+        pairs = enumerate(zip(self._repeat(faults, sample), outputs, strict=True))
+        doubtful = [i for i, (others, own) in pairs if len(set(others) - {own}) < _SAMPLE]
+        for i, others in zip(
+            doubtful, self._repeat(faults[doubtful], range(KEY_BITS)), strict=True
+        ):
+            # A fault may succeed under some keys only. Those then stand for the rest.
+            mattered = len(set(others) - {outputs[i]})
+            if not others:
+                verdicts[i] = Verdict.UNREPEATABLE
+            elif KEY_BITS * mattered <= FEW_BITS * len(others):
+                verdicts[i] = Verdict.FEW_BITS if mattered else Verdict.CONSTANT
+        return verdicts
 
-    def _count_bits(self, injection: Injection, output: bytes) -> Verdict:
-        """A fault may succeed under some keys only. Those then stand for the rest."""
-        [outputs] = self._repeat([injection], range(KEY_BITS))
-        mattered = len(set(outputs) - {output})
-        if not outputs:
-            return Verdict.UNREPEATABLE
-        if KEY_BITS * mattered > FEW_BITS * len(outputs):
-            return Verdict.STILL_SECRET
-        return Verdict.FEW_BITS if mattered else Verdict.CONSTANT
-
-    def _repeat(self, injections: Sequence[Injection], bits: Sequence[int]) -> list[list[bytes]]:
-        """The outputs of each fault's successes. Faults come in order, so the clean calls under
-        these keys are kept where the last one was."""
-        rig, scene, which = self.rig, self.scene, tuple(bits)
-        if which not in self._flipped:
-            secrets = (octets(number(scene.sk) ^ 1 << bit) for bit in bits)
-            self._flipped[which] = [replace(scene, sk=x).enter(rig, self.prefix) for x in secrets]
-        states = self._flipped[which] = rig.advance(self._flipped[which], injections[0].at)
-        meeting = injections[-1].at + LONGEST_SKIP
-        near = meeting - injections[0].at < self._length // 50  # or else meeting costs too much
-        if len(injections) > 1 and not near:
-            return [self._repeat([injection], bits)[0] for injection in injections]
-        struck = [rig.strike(x, injection, meeting) for injection in injections for x in states]
-        results = [self._read(end) for end in rig.finish(struck, self._limit)]
-        return [[x.output for x in some if x.succeeded] for some in batches(results, len(bits))]
+    def _repeat(self, faults: Faults, bits: Sequence[int]) -> list[list[bytes]]:
+        """The outputs of each fault's successes."""
+        if not len(faults):
+            return []
+        ends = self.rig.repeat(self.starts_without(bits), faults, self._limit, self._watched)
+        results = self._results(ends)
+        groups = (results[at : at + len(bits)] for at in range(0, len(results), len(bits)))
+        return [[result.output for result in group if result.succeeded] for group in groups]

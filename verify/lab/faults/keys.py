@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import random
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from hashlib import sha512
 from itertools import accumulate, repeat
 from typing import ClassVar
@@ -38,7 +38,7 @@ class Bare:
 @dataclass(frozen=True)
 class SigningKey(Bare):
     def make(self, sk: bytes, masks: int) -> bytes:
-        return SCHEME.key(sk)
+        return signatures.signing_key(SCHEME.kind, sk, public_key_of(self, sk))
 
     def material(self, sk: bytes) -> list[bytes]:
         digest = sha512(sk).digest()
@@ -56,6 +56,14 @@ def _small_fourq_ys() -> set[fourq.Gaussian]:
     return {y for _, y in accumulate(repeat(fourq.G, _SMALL), fourq.add)}
 
 
+def _is_known(point: fourq.Point | None) -> bool:
+    return (
+        not point
+        or point[1] in _small_fourq_ys()
+        or fourq.multiply(fourq.COFACTOR, point) == fourq.NEUTRAL
+    )
+
+
 @dataclass(frozen=True)
 class FourQShares(Bare):
     masked = slice(2, 66), slice(66, 98), slice(98, 130)
@@ -65,12 +73,7 @@ class FourQShares(Bare):
 
     def is_weak(self, key: bytes) -> bool:
         held = fourq_protected.Contents.of(key)
-        return (
-            any(min(x % N, -x % N) < 2**128 for x in held.shares)
-            or not held.blinding
-            or held.blinding[1] in _small_fourq_ys()
-            or fourq.multiply(fourq.COFACTOR, held.blinding) == fourq.NEUTRAL
-        )
+        return any(min(x % N, -x % N) < 2**128 for x in held.shares) or _is_known(held.blinding)
 
 
 @dataclass(frozen=True)
@@ -78,8 +81,33 @@ class SigningShares(FourQShares, SigningKey):
     def make(self, sk: bytes, masks: int) -> bytes:
         digest = sha512(sk).digest()
         shares = super().make(digest[:32], masks)[2:-4]
-        rest = digest[32:] + SCHEME.public_key(sk)
+        rest = digest[32:] + public_key_of(self, sk)
         return signatures.seal(fourq_protected.SIGNING_KIND, shares + rest)
+
+
+@dataclass(frozen=True)
+class BlindingPoint(Bare):
+    """In FourQlib's interface the secret is bare, and only this is kept between calls."""
+
+    masked = slice(0, 32), slice(32, 64)
+
+    def make(self, sk: bytes, masks: int) -> bytes:
+        return fourq.encode64(_fourq_masks(masks)[1])
+
+    def is_weak(self, key: bytes) -> bool:
+        return _is_known(fourq.decode(key))
+
+
+@dataclass(frozen=True)
+class SigningPoint(BlindingPoint, SigningKey):
+    pass
+
+
+@lru_cache(maxsize=1024)
+def public_key_of(keys: Bare, sk: bytes, size: int = 32) -> bytes:
+    """FourQ's, compressed or not."""
+    scalar = sha512(sk).digest()[:32] if isinstance(keys, SigningKey) else sk
+    return (fourq.encode if size == 32 else fourq.encode64)(fourq.multiply(number(scalar), fourq.G))
 
 
 @cache

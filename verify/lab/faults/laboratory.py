@@ -1,39 +1,38 @@
-"""Builds a subject, runs its campaign, and names the faults that can be exploited."""
+"""Runs a subject's campaign on an image, and names the faults that can be exploited."""
 
 from __future__ import annotations
 
 import hashlib
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import groupby
+from dataclasses import dataclass, field
+from typing import Literal
 
 import numpy as np
-from numpy.typing import NDArray
 
-from generator.library import Library
 from verify.image import Image
 from verify.lab.campaign import Campaign, Tally, seeded
-from verify.lab.cores.core import Path
 from verify.lab.faults.model import VERDICTS, Injection, Outcome, Verdict
-from verify.lab.faults.plan import Plan, contexts_of, make_plan
+from verify.lab.faults.plan import SCENE, TIME, Coverage, Planner, Rows
 from verify.lab.faults.rig import Rig
 from verify.lab.faults.scene import Scene
-from verify.lab.faults.subjects import Subject
-from verify.lab.source import DEBUG_FLAG, Site, Sources
-from verify.toolchain import Compiler, Objects
+from verify.lab.faults.specimens import Specimen
+from verify.lab.source import Site
 
-CHUNK = 1024  # injections
-CALLER = "caller.c"
+# A number of faults; enough for every instruction and the whole control list; that list alone; or
+# as much of that list as it takes to find an exploitable fault.
+Extent = int | Literal["full", "control list", "until exploited"]
+
+CHUNK = 32768  # injections, at most
+_FIRST_TRY = 256  # faults, until one is exploitable. Each further try has four times as many.
 
 
 @dataclass(frozen=True)
 class Job:
     title: str
     image: Image
-    prefix: str
+    gates: tuple[int, ...]
     scenes: tuple[Scene, ...]
-    rows: NDArray[np.uint32]
+    rows: Rows  # by scene, and then by time
 
     @property
     def identity(self) -> object:
@@ -41,15 +40,19 @@ class Job:
         return "fault", digest, self.scenes, VERDICTS
 
     @property
+    def _chunks(self) -> list[Rows]:
+        """Each is of one scene."""
+        scenes = np.split(self.rows, np.flatnonzero(np.diff(self.rows[:, SCENE])) + 1)
+        return [part for rows in scenes for part in np.array_split(rows, -(-len(rows) // CHUNK))]
+
+    @property
     def chunks(self) -> int:
-        return -(-len(self.rows) // CHUNK)
+        return len(self._chunks)
 
     def run(self, chunk: int) -> Tally:
-        rig, verdicts = Rig(self.image), []
-        for scene, rows in groupby(self.rows[chunk * CHUNK :][:CHUNK].tolist(), lambda x: x[0]):
-            injections = [Injection(*row[1:]) for row in rows]
-            verdicts += self.scenes[scene].judge(rig, self.prefix, injections)
-        return {"verdicts": np.array([VERDICTS.index(x) for x in verdicts], np.uint8)}
+        rows, numbers = self._chunks[chunk], {id(x): n for n, x in enumerate(VERDICTS)}
+        verdicts = self.scenes[rows[0, SCENE]].judge(Rig(self.image, self.gates), rows[:, TIME:])
+        return {"verdicts": np.array([numbers[id(x)] for x in verdicts], np.uint8)}
 
     def merge(self, earlier: Tally, later: Tally) -> Tally:
         return {"verdicts": np.concatenate([earlier["verdicts"], later["verdicts"]])}
@@ -66,18 +69,11 @@ class Exploit:
 
 @dataclass(frozen=True)
 class Finding:
-    subject: Subject
-    symbol: str
-    digest: str  # of the image's flash
-    scenes: tuple[Scene, ...]
-    plan: Plan
-    verdicts: Counter[Verdict]
-    exploits: list[Exploit]
-
-    @property
-    def tried(self) -> int:
-        """Distinct instructions."""
-        return len(np.unique(self.plan.addresses))
+    scenes: dict[str, int] = field(default_factory=dict)  # the injections in each
+    coverage: Coverage = field(default_factory=lambda: Coverage((0, 0), (0, 0)))
+    verdicts: Counter[Verdict] = field(default_factory=Counter)
+    exploits: list[Exploit] = field(default_factory=list)  # not named for "until exploited"
+    flaw: str = ""  # what is wrong even with no fault, in which case none was injected
 
     @property
     def outcomes(self) -> dict[Outcome, int]:
@@ -85,64 +81,51 @@ class Finding:
         return {x: sum(n for verdict, n in counts if verdict.outcome is x) for x in Outcome}
 
     @property
-    def as_expected(self) -> bool:
-        """A control must have exploitable faults, and any other subject none."""
-        return bool(self.exploits) != bool(self.subject.control)
+    def exploitable(self) -> int:
+        return self.outcomes[Outcome.EXPLOITABLE]
 
 
-class Laboratory:
-    """One library, as it is shipped: the only flag of our own is for line numbers."""
+class Trial:
+    """Some scenes on one image, with their clean runs done."""
 
-    def __init__(
-        self,
-        library: Library,
-        compiler: Compiler = "clang",
-        caller: str = "",
-        flags: Sequence[str] = (),
-    ) -> None:
-        self.library, self.prefix = library, library.settings.prefix
-        self.files = library.files | (
-            {CALLER: caller.replace("ls_", f"{self.prefix}_")} if caller else {}
-        )
-        self._objects = Objects(library.target, self.files, compiler, [DEBUG_FLAG, *flags])
-
-    def image(self, scene: Scene) -> Image:
-        return self._objects.link(map(self.library.symbol, scene.functions))
-
-    def run(self, campaign: Campaign, subject: Subject, count: int, seed: int = 0) -> Finding:
-        scenes = tuple(subject.scenes(subject.function, seed))
-        image = self.image(scenes[0])
-        rig, paths = Rig(image), []
+    def __init__(self, specimen: Specimen, scenes: tuple[Scene, ...], seed: int = 0) -> None:
+        self._specimen, self._scenes = specimen, scenes
+        rig, paths = Rig(specimen.image), []
         for scene in scenes:
-            rig.core.restore(scene.enter(rig, self.prefix))
+            scene.enter(rig)
             paths.append(rig.core.path())
-        kernels = (program.kernel for program in self.library.programs.values())
-        arithmetic = {self.library.symbol(x.name) for x in kernels if not (x.decides or x.returns)}
-        plan = make_plan(image, paths, [x.weight for x in scenes], arithmetic, count, seeded(seed))
-        symbol = self.library.symbol(subject.function)
-        tally = campaign.run(Job(symbol, image, self.prefix, scenes, plan.rows))
-        verdicts = [VERDICTS[index] for index in tally["verdicts"].tolist()]
-        exploits = self._name(image, scenes, paths, plan, verdicts)
-        digest = hashlib.sha256(image.flash).hexdigest()[:12]
-        return Finding(subject, symbol, digest, scenes, plan, Counter(verdicts), exploits)
+        self.planner = Planner(specimen.image, scenes, paths, specimen.arithmetic, seeded(seed))
 
-    def _name(
-        self,
-        image: Image,
-        scenes: tuple[Scene, ...],
-        paths: list[Path],
-        plan: Plan,
-        verdicts: list[Verdict],
-    ) -> list[Exploit]:
-        found = [i for i, x in enumerate(verdicts) if x.outcome is Outcome.EXPLOITABLE]
-        if not found:
-            return []
-        site, exploits = Sources(image, self.files).site, []
-        for scene, indices in groupby(found, lambda i: int(plan.rows[i, 0])):
-            contexts, chains = contexts_of(image, paths[scene])
-            for i in indices:
-                injection = Injection(*plan.rows[i, 1:].tolist())
-                callers = tuple(map(site, chains[contexts[injection.at]]))
-                place = site(int(plan.addresses[i]))
-                exploits.append(Exploit(verdicts[i], scenes[scene].name, injection, place, callers))
-        return exploits
+    def run(self, campaign: Campaign, title: str, extent: Extent) -> Finding:
+        planner, done, numbers = self.planner, [], []
+        is_exploitable = np.array([x.outcome is Outcome.EXPLOITABLE for x in VERDICTS])
+        for part in self._parts(extent):
+            done.append(part[np.lexsort((part[:, TIME], part[:, SCENE]))])
+            gates = tuple(sorted(planner.gates))
+            job = Job(title, self._specimen.image, gates, self._scenes, done[-1])
+            numbers.append(campaign.run(job)["verdicts"])
+            if is_exploitable[numbers[-1]].any():
+                break
+        rows, verdicts = np.concatenate(done), np.concatenate(numbers)
+        named = np.flatnonzero(is_exploitable[verdicts] & (extent != "until exploited"))
+        shares = np.bincount(rows[:, SCENE], minlength=len(self._scenes)).tolist()
+        return Finding(
+            {scene.name: share for scene, share in zip(self._scenes, shares, strict=True)},
+            planner.coverage(rows),
+            Counter(dict(zip(VERDICTS, np.bincount(verdicts).tolist(), strict=False))),
+            [self._exploit(rows[i].tolist(), VERDICTS[verdicts[i]]) for i in named],
+        )
+
+    def _parts(self, extent: Extent) -> list[Rows]:
+        control = self.planner.control
+        if extent == "until exploited":
+            return [x for x in np.split(control, _FIRST_TRY * 4 ** np.arange(4)) if len(x)]
+        if extent == "control list":
+            return [control]
+        return [self.planner.plan(None if extent == "full" else extent)]
+
+    def _exploit(self, row: list[int], verdict: Verdict) -> Exploit:
+        address, callers = self.planner.place(row[SCENE], row[TIME])
+        site, scene = self._specimen.sources.site, self._scenes[row[SCENE]].name
+        injection = Injection(*row[TIME:])
+        return Exploit(verdict, scene, injection, site(address), tuple(map(site, callers)))

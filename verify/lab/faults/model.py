@@ -5,10 +5,14 @@ from __future__ import annotations
 from enum import Enum, IntEnum, StrEnum
 from typing import NamedTuple
 
-from verify.lab.cores import CortexM4
+import numpy as np
+from numpy.typing import NDArray
 
 REGISTERS = (*(f"r{n}" for n in range(13)), "sp", "lr")
 LONGEST_SKIP = 3
+
+Faults = NDArray[np.uint32]  # a row for each, with the fields of an Injection
+AT = 0
 
 
 class Kind(IntEnum):
@@ -22,13 +26,6 @@ class Injection(NamedTuple):
     kind: int
     operand: int  # how many to skip, or the register
     value: int  # that the register gets
-
-    def apply(self, core: CortexM4) -> None:
-        """To every lane of a core that is paused there."""
-        if self.kind == Kind.SKIP:
-            core.skip(self.operand)
-        else:
-            core.registers[self.operand] = self.value
 
     def __str__(self) -> str:
         if self.kind == Kind.SKIP:
@@ -52,7 +49,7 @@ class Verdict(Enum):
     EXCEPTION = Outcome.CRASH, "a fault exception"
     TIME_OUT = Outcome.CRASH, "a time-out"
     STILL_SECRET = Outcome.WRONG, "a wrong result that depends on more than 128 bits of the key"
-    NOISE = Outcome.WRONG, "success with a bad peer, but the output is the source's random bytes"
+    NOISE = Outcome.WRONG, "success with bad input, but the output is the source's random bytes"
     EMPTY_MESSAGE = Outcome.WRONG, "the right signature of the empty message"
     CONSTANT = Outcome.EXPLOITABLE, "success with an output that does not depend on the key"
     FEW_BITS = Outcome.EXPLOITABLE, "success with an output that depends on 128 key bits or fewer"
@@ -63,6 +60,11 @@ class Verdict(Enum):
     UNBLINDED = Outcome.EXPLOITABLE, "the stored key has lost a blinding"
     NEXT_CALL = Outcome.EXPLOITABLE, "the next call gives neither the right result nor an error"
     ACCEPTED = Outcome.EXPLOITABLE, "a bad signature is accepted"
+    BLANK = (
+        Outcome.WRONG,
+        "success with bad input, but the output is zeros, and no signature or point",
+    )
+    NOT_RANDOM = Outcome.EXPLOITABLE, "a new secret that is not the source's random bytes"
 
     def __init__(self, outcome: Outcome, reason: str) -> None:
         self.outcome, self.reason = outcome, reason

@@ -1,12 +1,12 @@
 """Chooses the faults of a campaign, from the paths of its clean runs.
 
 A fault in a register acts when the register is next read, so only those that an instruction reads
-are faulted before it. There are three lists:
+are faulted before it. There are these lists:
 
-  everywhere  each distinct instruction at its first, its last and a random execution
   control     every fault at each instruction that is not in an arithmetic kernel, at its first and
               last execution under each chain of callers; and the same around each branch of an
               arithmetic kernel, and where such a kernel makes and leaves its frame
+  everywhere  each distinct instruction at its first, its last and a random execution
   at random   instants of the run
 """
 
@@ -14,6 +14,8 @@ from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import cache, cached_property
+from typing import NamedTuple
 
 import capstone
 import numpy as np
@@ -21,169 +23,232 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from verify.image import Image
-from verify.lab.cores.core import Path
+from verify.lab.cores.core import RANDOM_BYTES, Path
 from verify.lab.faults.model import LONGEST_SKIP, REGISTERS, Kind
+from verify.lab.faults.rig import Indices
+from verify.lab.faults.scene import Scene
 from verify.lab.source import calls_of
 
-Indices = NDArray[np.intp]
-SCENE, AT = 0, 1  # a row of a plan is a scene's number, and then an Injection's fields
+Rows = NDArray[np.uint32]  # each is a scene's number, and then an Injection's fields
+SCENE, TIME = 0, 1
 
 _ALIASES = {"sb": "r9", "sl": "r10", "fp": "r11", "ip": "r12"}
 # Capstone does not list the results of these as read.
 _ACCUMULATING = ("umaal", "umlal", "smlal", "movt", "bfi", "bfc")
 _MOST_FAULTS = LONGEST_SKIP + 2 * len(REGISTERS)
+_LONG = 256  # instructions that make a kernel a gate
+_SAMPLED = 8  # one in so many of the faults that a lesser scene's control list leaves out is tried
+
+
+class _Instruction(NamedTuple):
+    faults: tuple[tuple[int, int], ...]  # each kind and operand, and then zeros
+    number: int  # of faults
+    jumps: bool
+    frames: bool  # it moves the stack pointer, or returns
+
+
+@cache
+def _decoder() -> capstone.Cs:
+    decoder = capstone.Cs(capstone.CS_ARCH_ARM, capstone.CS_MODE_THUMB | capstone.CS_MODE_MCLASS)
+    decoder.detail = True
+    return decoder
+
+
+@cache
+def _decode(code: bytes) -> _Instruction:
+    """The random source and the caller read registers too."""
+    instruction = next(_decoder().disasm(code, 0, 1))
+    read, written = ({instruction.reg_name(r) for r in x} for x in instruction.regs_access())
+    name = instruction.mnemonic
+    if name.startswith(_ACCUMULATING):
+        read |= written
+    if name in ("bx", "blx") or ("pc" in written and name.startswith(("pop", "ld"))):
+        read |= {"r0", "r1", "r2"} if name == "blx" else {"r0"}
+    read = {_ALIASES.get(x, x) for x in read}
+    faults: list[tuple[int, int]] = [(Kind.SKIP, n + 1) for n in range(LONGEST_SKIP)]
+    for register, text in enumerate(REGISTERS):
+        faults += [(Kind.ZERO, register), (Kind.RANDOM, register)] * (text in read)
+    return _Instruction(
+        (*faults, *[(0, 0)] * (_MOST_FAULTS - len(faults))),
+        len(faults),
+        "pc" in written or instruction.group(capstone.CS_GRP_JUMP),
+        "sp" in written or name == "bx",
+    )
 
 
 class _Code:
     """The distinct instructions of some paths, and the faults of each."""
 
     def __init__(self, image: Image, paths: Sequence[Path]) -> None:
-        decoder = capstone.Cs(
-            capstone.CS_ARCH_ARM, capstone.CS_MODE_THUMB | capstone.CS_MODE_MCLASS
+        start, reached = image.target.flash.start, np.zeros(len(image.flash), bool)
+        for path in paths:
+            reached[path - start] = True
+        offsets = np.flatnonzero(reached)
+        self.addresses = offsets + start
+        self.numbers = np.cumsum(reached, dtype=np.int32) - 1  # by offset
+        sizes = (4 if image.flash[at + 1] >= 0xE8 else 2 for at in offsets.tolist())
+        decoded = [_decode(image.flash[at : at + n]) for at, n in zip(offsets, sizes, strict=True)]
+        self.faults, self.counts, self.jumps, self.frames = map(
+            np.array, zip(*decoded, strict=True)
         )
-        decoder.detail = True
-        self.addresses = np.unique(np.concatenate([np.unique(path) for path in paths]))
-        self.faults = np.zeros((len(self.addresses), _MOST_FAULTS, 2), np.intp)
-        self.counts = np.zeros(len(self.addresses), np.intp)
-        self.jumps, self.frames = np.zeros((2, len(self.addresses)), bool)
-        for index, address in enumerate(self.addresses.tolist()):
-            code = image.flash[address - image.target.flash.start :][:4]
-            instruction = next(decoder.disasm(code, address, 1))
-            registers, self.jumps[index], self.frames[index] = self._reads(instruction)
-            faults = [(Kind.SKIP, n + 1) for n in range(LONGEST_SKIP)]
-            faults += ((kind, r) for r in registers for kind in (Kind.ZERO, Kind.RANDOM))
-            self.faults[index, : len(faults)], self.counts[index] = faults, len(faults)
-
-    @staticmethod
-    def _reads(instruction: capstone.CsInsn) -> tuple[list[int], bool, bool]:
-        """With whether it may jump, and whether it moves the stack pointer or returns. The random
-        source and the caller read registers too."""
-        read, written = ({instruction.reg_name(r) for r in x} for x in instruction.regs_access())
-        name = instruction.mnemonic
-        jumps = "pc" in written or instruction.group(capstone.CS_GRP_JUMP)
-        if name.startswith(_ACCUMULATING):
-            read |= written
-        if name in ("bx", "blx") or ("pc" in written and name.startswith(("pop", "ld"))):
-            read |= {"r0", "r1", "r2"} if name == "blx" else {"r0"}
-        read = {_ALIASES.get(x, x) for x in read}
-        return (
-            [n for n, x in enumerate(REGISTERS) if x in read],
-            jumps,
-            "sp" in written or name == "bx",
-        )
+        # The source is served outside the emulator.
+        self.counts[self.addresses == image.symbols.get(RANDOM_BYTES)] = 0
 
 
 def _firsts_and_lasts(labels: NDArray[np.integer]) -> tuple[Indices, Indices]:
-    """Where each distinct label first and last occurs."""
-    first, from_end = (np.unique(x, return_index=True)[1] for x in (labels, labels[::-1]))
-    return first, len(labels) - 1 - from_end
+    """Where each distinct label, which is a small number, first and last occurs."""
+    places = np.arange(len(labels))
+    firsts, lasts = np.full((2, labels.max(initial=0) + 1), [[len(labels)], [-1]])
+    np.minimum.at(firsts, labels, places)
+    np.maximum.at(lasts, labels, places)
+    return firsts[lasts >= 0], lasts[lasts >= 0]
 
 
-def contexts_of(image: Image, path: Path) -> tuple[Indices, list[tuple[int, ...]]]:
-    """For each instruction, which chain of calls led to it; and the chains."""
-    contexts, numbers = np.zeros(len(path), np.intp), dict[tuple[int, ...], int]()
-    for call in calls_of(image, path):
-        contexts[call.start : call.stop] = numbers.setdefault(call.callers, len(numbers))
-    return contexts, list(numbers)
+def _distinct(*lists: Rows) -> Rows:
+    rows = np.concatenate(lists)
+    return rows[np.sort(np.unique(rows.view(f"V{rows[:1].nbytes}"), return_index=True)[1])]
 
 
 @dataclass(frozen=True)
-class Plan:
-    rows: NDArray[np.uint32]  # by scene, and then by time
-    addresses: NDArray[np.uint32]  # of each row's instruction
-    instructions: int  # distinct ones, in the clean runs
-    control: tuple[int, int]  # how many of that list are in the plan, and its length
+class Coverage:
+    """Each pair is what was tried, and what there is."""
+
+    instructions: tuple[int, int]  # distinct ones, in the clean runs
+    control: tuple[int, int]  # faults of that list
 
 
-class _Planner:
-    def __init__(self, image: Image, paths: Sequence[Path], numbers: Generator) -> None:
-        self.image, self.paths, self.numbers = image, paths, numbers
-        self.code = _Code(image, paths)
-        self._which = [np.searchsorted(self.code.addresses, path) for path in paths]
+class Planner:
+    """`arithmetic` names the kernels that decide nothing."""
 
-    def _rows(self, scene: int, times: Indices, choices: Indices | None = None) -> Indices:
+    def __init__(
+        self,
+        image: Image,
+        scenes: Sequence[Scene],
+        paths: Sequence[Path],
+        arithmetic: Collection[str],
+        numbers: Generator,
+    ) -> None:
+        self.image, self.paths, self.numbers, self._scenes = image, paths, numbers, scenes
+        self._weights = np.array([scene.weight for scene in scenes])
+        self._code = _Code(image, paths)
+        self._which = [self._code.numbers[path - image.target.flash.start] for path in paths]
+        self._arithmetic, self._chains = arithmetic, dict[tuple[int, ...], int]()
+        self.gates: set[int] = set()
+        self._contexts = [self._contexts_of(path) for path in paths]
+
+    def _decides(self, address: int) -> bool:
+        return self.image.function_at(address) not in self._arithmetic
+
+    def _contexts_of(self, path: Path) -> NDArray[np.int32]:
+        """For each instruction, the number of the chain of calls that led to it."""
+        contexts = np.zeros(len(path), np.int32)
+        for call in calls_of(self.image, path):
+            number = self._chains.setdefault(call.callers, len(self._chains))
+            contexts[call.start : call.stop] = number
+            long = call.stop - call.start >= _LONG and call.function in self._arithmetic
+            if long and call.callers and self._decides(call.callers[-1]):
+                self.gates.add(int(path[call.start]))
+        return contexts
+
+    def place(self, scene: int, time: int) -> tuple[int, tuple[int, ...]]:
+        """An instruction's address, and those of its callers from the outermost."""
+        return int(self.paths[scene][time]), list(self._chains)[self._contexts[scene][time]]
+
+    def _rows(self, scene: int, times: Indices, choices: Indices | None = None) -> Rows:
         """With the fault of that number at each time, or a random one."""
-        which = self._which[scene][times]
-        choices = self.numbers.integers(self.code.counts[which]) if choices is None else choices
-        kinds, operands = self.code.faults[which, choices].T
+        if choices is None:
+            times = times[self._code.counts[self._which[scene][times]] > 0]
+            choices = self.numbers.integers(self._code.counts[self._which[scene][times]])
+        kinds, operands = self._code.faults[self._which[scene][times], choices].T
         values = self.numbers.integers(2**32, size=len(times)) * (kinds == Kind.RANDOM)
-        return np.column_stack([np.full(len(times), scene), times, kinds, operands, values])
+        columns = np.full(len(times), scene), times, kinds, operands, values
+        return np.column_stack(columns).astype(np.uint32)
 
-    def _shuffled(self, lists: Sequence[Indices], weights: Sequence[int]) -> Indices:
+    def _all_faults(self, scene: int, times: Indices) -> Rows:
+        counts = self._code.counts[self._which[scene][times]]
+        places, choices = np.nonzero(counts[:, None] > np.arange(_MOST_FAULTS))
+        return self._rows(scene, times[places], choices)
+
+    def _shuffled(self, lists: Sequence[Rows]) -> Rows:
         """Any start of the result has more of the heavier scenes."""
         rows = np.concatenate(lists)
-        waits = self.numbers.exponential(size=len(rows)) / np.array(weights)[rows[:, SCENE]]
+        waits = self.numbers.exponential(size=len(rows)) / self._weights[rows[:, SCENE]]
         return rows[np.argsort(waits)]
 
-    def everywhere(self, weights: Sequence[int]) -> Indices:
+    def _instructions(self, rows: Rows) -> Indices:
+        """The number of each row's instruction."""
+        numbers = np.zeros(len(rows), np.intp)
+        for scene, which in enumerate(self._which):
+            own = rows[:, SCENE] == scene
+            numbers[own] = which[rows[own, TIME]]
+        return numbers
+
+    @cached_property
+    def _lists(self) -> tuple[Rows, Rows]:
+        """The control list, and the faults that the lesser scenes leave out of it."""
+        code, listed, spare = self._code, [], []
+        whole = np.array([self._decides(x) for x in code.addresses.tolist()])
+        near_jump = np.any([np.roll(code.jumps, -n) for n in range(LONGEST_SKIP)], axis=0)
+        outermost = np.array([not chain or self._decides(chain[-1]) for chain in self._chains])
+        covered = np.arange(0)
+        for scene in sorted(range(len(self.paths)), key=lambda n: not self._scenes[n].whole):
+            among = np.flatnonzero((whole | near_jump | code.frames)[self._which[scene]])
+            contexts, places = self._contexts[scene][among], self._which[scene][among]
+            by_chain = whole[places] | code.frames[places] & outermost[contexts]
+            labels = (contexts + 1).astype(np.intp) * by_chain * len(whole) + places
+            picked = np.union1d(*_firsts_and_lasts(np.unique(labels, return_inverse=True)[1]))
+            new = self._scenes[scene].whole | ~np.isin(labels[picked], covered)
+            covered = np.union1d(covered, labels[picked])
+            listed.append(self._all_faults(scene, among[picked[new]]))
+            spare.append(self._all_faults(scene, among[picked[~new]]))
+        return self._shuffled(listed), self._shuffled(spare)
+
+    @property
+    def control(self) -> Rows:
+        return self._lists[0]
+
+    def _everywhere(self) -> Rows:
         """Each instruction is tried in one of the scenes that reach it."""
-        waits = np.full((len(weights), len(self.code.addresses)), np.inf)
+        size, lists = len(self._code.addresses), []
+        reached = np.array([np.bincount(which, minlength=size) > 0 for which in self._which])
+        waits = self.numbers.exponential(size=reached.shape) / self._weights[:, None]
+        chosen = np.where(reached, waits, np.inf).argmin(axis=0)
         for scene, which in enumerate(self._which):
-            reached = np.unique(which)
-            waits[scene, reached] = self.numbers.exponential(1 / weights[scene], len(reached))
-        lists = []
-        for scene, which in enumerate(self._which):
-            order = self.numbers.permutation(len(which))
-            anytime = order[np.unique(which[order], return_index=True)[1]]
-            times = np.concatenate([*_firsts_and_lasts(which), anytime])
-            lists.append(self._rows(scene, times[waits.argmin(axis=0)[which[times]] == scene]))
+            among = np.flatnonzero(chosen[which] == scene)
+            firsts, lasts = _firsts_and_lasts(which[among])
+            draws = self.numbers.random(len(among))
+            least = np.ones(size)
+            np.minimum.at(least, which[among], draws)
+            anytime = np.flatnonzero(least[which[among]] == draws)
+            lists.append(self._rows(scene, among[np.concatenate([firsts, lasts, anytime])]))
         return self.numbers.permutation(np.concatenate(lists))
 
-    def control(self, weights: Sequence[int], arithmetic: Collection[str]) -> Indices:
-        code, lists = self.code, []
-
-        def decides(address: int) -> bool:
-            return self.image.function_at(address) not in arithmetic
-
-        whole = np.array([decides(x) for x in code.addresses.tolist()])
-        near_jump = np.any([np.roll(code.jumps, -n) for n in range(LONGEST_SKIP)], axis=0)
-        for scene, which in enumerate(self._which):
-            among = np.flatnonzero((whole | near_jump | code.frames)[which])
-            contexts, chains = contexts_of(self.image, self.paths[scene])
-            outermost = np.array([not chain or decides(chain[-1]) for chain in chains])
-            contexts, places = contexts[among], which[among]
-            contexts *= whole[places] | code.frames[places] & outermost[contexts]
-            labels = contexts * len(whole) + places
-            times = among[np.unique(np.concatenate(_firsts_and_lasts(labels)))]
-            places, choices = np.nonzero(code.counts[which[times], None] > np.arange(_MOST_FAULTS))
-            lists.append(self._rows(scene, times[places], choices))
-        return self._shuffled(lists, weights)
-
-    def at_random(self, weights: Sequence[int], count: int) -> Indices:
+    def _at_random(self, count: int) -> Rows:
+        shares = count * self._weights // self._weights.sum() + 1
         lists = [
-            self._rows(
-                scene, self.numbers.integers(len(path), size=count * weight // sum(weights) + 1)
-            )
-            for scene, (path, weight) in enumerate(zip(self.paths, weights, strict=True))
+            self._rows(scene, self.numbers.integers(len(path), size=shares[scene]))
+            for scene, path in enumerate(self.paths)
         ]
         return self.numbers.permutation(np.concatenate(lists))
 
+    def plan(self, count: int | None = None) -> Rows:
+        """`count` different faults. Without it: the whole control list, one fault of the second
+        list at each instruction, and a sample of what the lesser scenes leave out.
 
-def _distinct(*lists: Indices) -> Indices:
-    rows = np.concatenate(lists)
-    return rows[np.sort(np.unique(rows, axis=0, return_index=True)[1])]
+        Of a smaller number, each instruction has its fault if that leaves a quarter of them.
+        Otherwise instructions get a quarter, and the control list the rest.
+        """
+        everywhere, (control, spare) = self._everywhere(), self._lists
+        once = everywhere[np.sort(np.unique(self._instructions(everywhere), return_index=True)[1])]
+        if count is None:
+            return _distinct(once, control, spare[: len(spare) // _SAMPLED])
+        once = once if len(once) <= count * 3 // 4 else once[: count // 4]
+        rows = _distinct(once, control, self.numbers.permutation(np.r_[everywhere, spare]))
+        while len(rows) < count:
+            rows = _distinct(rows, self._at_random(count))
+        return rows[:count]
 
-
-def make_plan(
-    image: Image,
-    paths: Sequence[Path],
-    weights: Sequence[int],
-    arithmetic: Collection[str],
-    count: int,
-    numbers: Generator,
-) -> Plan:
-    """`count` different faults. The first list is taken whole if that leaves a quarter of them, and
-    otherwise gets a quarter. The second gets up to seven eighths of the rest."""
-    planner = _Planner(image, paths, numbers)
-    rows, control = _distinct(planner.everywhere(weights)), planner.control(weights, arithmetic)
-    rows = rows if len(rows) <= count * 3 // 4 else rows[: count // 4]
-    taken = min(len(control), (count - len(rows)) * 7 // 8)
-    rows = _distinct(rows, control[:taken])
-    while len(rows) < count:
-        rows = _distinct(rows, planner.at_random(weights, count))[:count]
-    rows = rows[np.lexsort((rows[:, AT], rows[:, SCENE]))]
-    starts = np.cumsum([0, *map(len, paths)])
-    addresses = np.concatenate(paths)[starts[rows[:, SCENE]] + rows[:, AT]]
-    return Plan(
-        rows.astype(np.uint32), addresses, len(planner.code.addresses), (taken, len(control))
-    )
+    def coverage(self, rows: Rows) -> Coverage:
+        tried, listed = len(np.unique(self._instructions(rows))), len(self.control)
+        among = len(rows) + listed - len(_distinct(rows, self.control))
+        return Coverage((tried, int(np.count_nonzero(self._code.counts))), (among, listed))

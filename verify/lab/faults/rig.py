@@ -1,154 +1,163 @@
 """Runs many faulted calls to their ends.
 
-Most faults spoil only data, and the call stays on its path. So a call runs alone just after its
-fault, and then in lockstep with all others that have reached the same place, for as long as they
-agree. A call whose state becomes that of the clean run is not run further.
+Each call starts as a copy of the clean one, at its fault. Soon after, the calls of neighbouring
+faults are compared. One whose whole state is that of the clean call, or of another faulted one,
+must end as that does, and is not run further. The rest run 64 at a time.
 """
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple, TypeVar
+from collections.abc import Hashable, Iterable, Iterator
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from verify.image import Image
 from verify.lab.cores import CortexM4, Stop
-from verify.lab.cores.core import CONDITION, PC, SEEDS, Bytes
-from verify.lab.faults.model import Injection
+from verify.lab.cores.core import EXECUTED, SEEDS, Bytes
+from verify.lab.faults.model import AT, Faults
+from verify.lab.faults.swarm import Calls, Stops, Swarm
 
-T = TypeVar("T")
+Indices = NDArray[np.intp]
 
-LANES = CortexM4.most_lanes
-_FEWEST = 5  # calls that are cheaper in lockstep than alone
-_BATCH = 4 * LANES  # injections that meet at one place
-_SETTLE = 1500  # instructions in which most faults crash or are overwritten
-_STATION = 30_000  # instructions between the snapshots of a lockstep run
-_APART = 40  # instructions that calls run alone after they disagree
-
-
-def batches(items: Sequence[T], size: int) -> Iterator[Sequence[T]]:
-    return (items[at : at + size] for at in range(0, len(items), size))
+_WINDOW = 1024  # calls that are compared with each other, at most
+_ENOUGH, _SPAN = 48, 8000  # and a window that has this many spans no more instructions than this
+_SETTLE = 128  # instructions in which most crashes come
+_STATION = 4000  # instructions after a window's last fault at which its calls are compared
+_SLACK = 100_000  # and how much further they may go to reach a gate
 
 
-class Core(CortexM4):
-    """Its lanes can be moved to and from snapshots of a core with one lane."""
+@dataclass(frozen=True)
+class Ends:
+    """How some calls ended. A call that is still paused has timed out."""
 
-    @property
-    def place(self) -> tuple[int, ...]:
-        """Calls can share a core if they agree on this."""
-        return *self._progress[:SEEDS].tolist(), int(self.registers[self._SP, 0])
+    stops: Stops
+    executed: NDArray[np.int64]
+    returned: NDArray[np.uint32]
+    seen: Bytes  # a row for each, of the bytes that were watched
 
-    @property
-    def _words(self) -> NDArray[np.uint32]:
-        words = self._state[: -self._progress.nbytes].view(np.uint32)
-        return words.reshape(-1, self.lanes)
+    @staticmethod
+    def blank(count: int, watched: Indices) -> Ends:
+        stops, seen = np.zeros(count, np.uint8), np.zeros((count, len(watched)), np.uint8)
+        return Ends(stops, np.zeros(count, np.int64), np.zeros(count, np.uint32), seen)
 
-    def gather(self, states: Sequence[Bytes]) -> None:
-        """Spare lanes repeat the first."""
-        rows = np.stack([*states, *[states[0]] * (self.lanes - len(states))])
-        words, progress = np.split(rows, [4 * len(self._words)], axis=1)
-        self._words[:] = words.view(np.uint32).T
-        self._progress[:SEEDS] = progress.view(np.uint64)[0, :SEEDS]
-        self._progress[SEEDS:] = progress.view(np.uint64)[:, SEEDS]
+    @staticmethod
+    def of(calls: Calls, stops: Stops, watched: Indices) -> Ends:
+        return Ends(stops, _executed(calls), calls.view(np.uint32)[:, 0], calls.take(watched, 1))
 
-    def scatter(self, count: int) -> list[Bytes]:
-        rows = np.empty((count, 4 * len(self._words) + 8 * (SEEDS + 1)), np.uint8)
-        words, progress = np.split(rows, [4 * len(self._words)], axis=1)
-        words.view(np.uint32)[:] = self._words[:, :count].T
-        progress.view(np.uint64)[:, :SEEDS] = self._progress[:SEEDS]
-        progress.view(np.uint64)[:, SEEDS] = self._progress[SEEDS:][:count]
-        return list(rows)
+    def __getitem__(self, which: Indices) -> Ends:
+        return Ends(self.stops[which], self.executed[which], self.returned[which], self.seen[which])
 
-    def peek(self, address: int, size: int) -> bytes:
-        """As `read`, but quick, for a core with one lane."""
-        return self._memory[address - self.ram.start :][:size].tobytes()
-
-    def stream(self, seed: int) -> bytes:
-        """A RAM full of what the random source gives from a seed. It spoils the state."""
-        self._progress[[PC, CONDITION]], self._progress[SEEDS] = (self.source, 0), seed
-        self.registers[[1, 2, self._LR], 0] = self.ram.start, self.ram.size, self.home | 1
-        self.finish()
-        return self.peek(self.ram.start, self.ram.size)
+    def put(self, which: Indices, ends: Ends) -> None:
+        self.stops[which], self.executed[which] = ends.stops, ends.executed
+        self.returned[which], self.seen[which] = ends.returned, ends.seen
 
 
-class End(NamedTuple):
-    stop: Stop  # PAUSED is a time-out
-    state: Bytes  # of a core with one lane
+def _executed(calls: Calls) -> NDArray[np.int64]:
+    return calls.view(np.int64)[:, EXECUTED - SEEDS - 1]
+
+
+def _windows(times: NDArray[np.uint32]) -> Iterator[slice]:
+    first = 0
+    while first < len(times):
+        near = int(np.searchsorted(times, times[first] + _SPAN)) - first
+        yield slice(first, first := min(first + min(max(near, _ENOUGH), _WINDOW), len(times)))
+
+
+class _Queue:
+    """Calls that wait to be run to their ends, each with its place among `ends`."""
+
+    def __init__(self, rig: Rig, count: int, limit: int, watched: Indices) -> None:
+        self.ends = Ends.blank(count, watched)
+        self._rig, self._limit, self._watched = rig, limit, watched
+        self._places: list[int] = []
+
+    def add(self, place: int) -> Calls:
+        """One row, for the caller to fill with a paused call."""
+        if len(self._places) == _WINDOW:
+            self.flush()
+        self._places.append(place)
+        return self._rig.waiting[len(self._places) - 1 :][:1]
+
+    def flush(self) -> Ends:
+        calls, stops = self._rig.waiting[: len(self._places)], np.zeros(len(self._places), np.uint8)
+        self._rig.swarm.run(calls, stops, self._limit)
+        self.ends.put(np.array(self._places, np.intp), Ends.of(calls, stops, self._watched))
+        self._places.clear()
+        return self.ends
 
 
 class Rig:
-    def __init__(self, image: Image) -> None:
-        self.core, self._wide = Core(image), Core(image, LANES)
+    """Faults are given in order of time. `limit` is the instructions after which a call times out,
+    and `watched` comes from `watch`."""
 
-    def alone(self, state: Bytes, until: int) -> End:
-        self.core.restore(state)
-        return End(self.core.run(max(until - self.core.executed, 0)), self.core.snapshot())
+    def __init__(self, image: Image, gates: Iterable[int] = ()) -> None:
+        self.core = CortexM4(image)
+        self.swarm = Swarm(self.core, gates)
+        self.stacks: dict[Hashable, bytes] = {}  # what earlier calls have left, for scenes to keep
+        size = self.core.snapshot().size
+        self._window, self.waiting = np.empty((2, _WINDOW + 1, size), np.uint8)
 
-    def strike(self, state: Bytes, injection: Injection, until: int) -> End:
-        """The state is at the injection or before it."""
-        self.core.restore(state)
-        if (stop := self.core.run(injection.at - self.core.executed)) is not Stop.PAUSED:
-            return End(stop, self.core.snapshot())
-        injection.apply(self.core)
-        return End(self.core.run(max(until - self.core.executed, 0)), self.core.snapshot())
+    def watch(self, *spans: tuple[int, int]) -> Indices:
+        """Where a call's state has these spans of RAM, each an address and a size."""
+        ranges = (np.arange(size) + self.core.offset_of(address) for address, size in spans)
+        return np.concatenate([np.arange(0), *ranges])
 
-    def inject(self, start: Bytes, injections: Sequence[Injection], limit: int) -> list[End | None]:
-        """None stands for a call that has rejoined the clean run. The injections are in order."""
-        ends: list[End | None] = []
-        for batch in batches(injections, _BATCH):
-            meeting = min(batch[-1].at + _SETTLE, limit)
-            clean = self.alone(start, meeting)
-            for injection in batch:
-                start = self.alone(start, injection.at).state
-                end = self.strike(start, injection, meeting)
-                same = end.stop is clean.stop and np.array_equal(end.state, clean.state)
-                ends.append(None if same else end)
-        finished = iter(self.finish([end for end in ends if end], limit))
-        return [end and next(finished) for end in ends]
+    def finish(self, calls: Iterable[Bytes], count: int, limit: int, watched: Indices) -> Ends:
+        queue = _Queue(self, count, limit, watched)
+        for place, call in enumerate(calls):
+            queue.add(place)[:] = call
+        return queue.flush()
 
-    def finish(self, calls: Sequence[End], limit: int) -> list[End]:
-        """Those that are paused go on, until they stop or have run `limit` instructions."""
-        ends = list(calls)
-        pending: list[Sequence[int]] = [range(len(calls))]
-        while pending:
-            for group in self._groups(ends, pending.pop()):
-                if len(group) < _FEWEST:
-                    for i in group:
-                        ends[i] = self.alone(ends[i].state, limit)
-                    continue
-                self._wide.gather([ends[i].state for i in group])
-                stop = self._together(limit)
-                for i, state in zip(group, self._wide.scatter(len(group)), strict=True):
-                    apart = min(self._wide.executed + _APART, limit)
-                    ends[i] = self.alone(state, apart) if stop is None else End(stop, state)
-                pending += [group] * (stop is None)
+    def inject(self, start: Bytes, faults: Faults, limit: int, watched: Indices) -> Ends:
+        """Each fault in a call of its own. The clean call's end comes last."""
+        clean, count = start.copy(), len(faults)
+        queue = _Queue(self, count + 1, limit, watched)
+        queue.add(count)[:] = start
+        twins, lead = np.arange(count + 1), np.zeros(count + 1, np.int64)
+        for window in _windows(faults[:, AT]):
+            places = np.r_[count, window]
+            calls, stops = self._to_station(clean, faults[window], limit)
+            firsts, executed = self.swarm.twins(calls, stops), _executed(calls)
+            twins[places], lead[places] = places[firsts], executed - executed[firsts]
+            for index in np.flatnonzero((twins[places] == places) & (stops == Stop.PAUSED)):
+                if index:
+                    queue.add(places[index])[:] = calls[index]
+            ended = np.flatnonzero(stops[1:]) + 1
+            queue.ends.put(places[ended], Ends.of(calls, stops, watched)[ended])
+        ends = queue.flush()[twins]
+        ends.executed[:] += lead
         return ends
 
-    def advance(self, states: Sequence[Bytes], until: int) -> list[Bytes]:
-        return [end.state for end in self.finish([End(Stop.PAUSED, x) for x in states], until)]
+    def _to_station(self, clean: Bytes, faults: Faults, limit: int) -> tuple[Calls, Stops]:
+        """The clean call, and then one for each fault."""
+        calls, times = self._window[: len(faults) + 1], faults[:, AT]
+        settled = np.minimum((times // _SETTLE + 2) * _SETTLE, limit)
+        stops = np.r_[np.uint8(Stop.PAUSED), self.swarm.strike(clean, faults, settled, calls[1:])]
+        calls[0], station = clean, int(times[-1]) + _STATION
+        self.swarm.run(calls, stops, min(station + _SLACK, limit), station)
+        return calls, stops
 
-    def _groups(self, ends: Sequence[End], among: Sequence[int]) -> list[Sequence[int]]:
-        places = defaultdict(list)
-        for i in among:
-            if ends[i].stop is Stop.PAUSED:
-                self.core.restore(ends[i].state)
-                places[self.core.place].append(i)
-        return [group for all_ in places.values() for group in batches(all_, LANES)]
+    def repeat(self, starts: Calls, faults: Faults, limit: int, watched: Indices) -> Ends:
+        """Each fault from each start: first the first fault's ends, and so on."""
+        clean, stops = starts.copy(), np.zeros(len(starts), np.uint8)
+        queue = _Queue(self, len(faults) * len(starts), limit, watched)
+        for number, fault in enumerate(faults):
+            self.swarm.run(clean, stops, fault[AT])
+            for place, call in enumerate(clean, number * len(starts)):
+                self.swarm.strike(call, fault[None], 0, queue.add(place))
+        return queue.flush()
 
-    def _together(self, limit: int) -> Stop | None:
-        """None: some lane crashes or leaves the path, and the core is paused just before that."""
-        wide = self._wide
-        while wide.executed < limit:
-            station, first = wide.snapshot(), wide.executed
-            stop = wide.run(min(_STATION, limit - first))
-            if stop is Stop.RETURNED:
-                return stop
-            if stop is not Stop.PAUSED:
-                safe = wide.executed - first - 1
-                wide.restore(station)
-                wide.run(max(safe, 0))
-                return None
-        return Stop.PAUSED
+    def pair(self, starts: Iterable[Bytes], faults: Faults, limit: int, watched: Indices) -> Ends:
+        """Each fault from a start of its own."""
+        queue, remaining = _Queue(self, len(faults), limit, watched), iter(starts)
+        for first in range(0, len(faults), _WINDOW):
+            some = faults[first:][:_WINDOW]
+            calls = self._window[: len(some)]
+            for call in calls:
+                call[:] = next(remaining)
+            self.swarm.run(calls, np.zeros(len(some), np.uint8), some[:, AT])
+            for place, (call, fault) in enumerate(zip(calls, some, strict=True), first):
+                self.swarm.strike(call, fault[None], 0, queue.add(place))
+        return queue.flush()

@@ -3,13 +3,19 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from verify.errors import Fault
 from verify.lab.cores import Stop
 from verify.lab.cores.core import Bytes
-from verify.lab.faults.model import Injection, Verdict
+from verify.lab.faults.model import Faults, Verdict
 from verify.lab.faults.rig import Rig
+
+STACK = 12 * 1024  # bytes at the top of the RAM. The buffers lie below them.
+
+
+class Misbehaves(Fault):
+    """A function is wrong with no fault at all."""
 
 
 def time_limit(instructions: int) -> int:
@@ -17,10 +23,10 @@ def time_limit(instructions: int) -> int:
     return instructions * 3 // 2
 
 
-def crash(stop: Stop) -> Verdict | None:
-    if stop is Stop.RETURNED:
+def crash(stop: int) -> Verdict | None:
+    if stop == Stop.RETURNED:
         return None
-    return Verdict.TIME_OUT if stop is Stop.PAUSED else Verdict.EXCEPTION
+    return Verdict.TIME_OUT if stop == Stop.PAUSED else Verdict.EXCEPTION
 
 
 @dataclass(frozen=True)
@@ -28,17 +34,19 @@ class Scene(ABC):
     """It is pickled for the workers, and its `repr` is part of a checkpoint's name."""
 
     name: str
-    weight: int  # its share of the injections
+    weight: int  # its share of the faults that are drawn at random
+    # Whether it has a whole control list. If not, that has only what no other scene's has.
+    whole: bool = field(default=True, kw_only=True)
 
     @property
     @abstractmethod
     def functions(self) -> list[str]:
-        """Those that the image must have, without their prefix."""
+        """The symbols that it calls."""
 
     @abstractmethod
-    def enter(self, rig: Rig, prefix: str) -> Bytes:
-        """The state at the function's first instruction."""
+    def enter(self, rig: Rig) -> Bytes:
+        """The state at the function's first instruction. The rig's core is left in it."""
 
     @abstractmethod
-    def judge(self, rig: Rig, prefix: str, injections: Sequence[Injection]) -> list[Verdict]:
-        """They are in order of time. Raises Fault if the call is wrong without any."""
+    def judge(self, rig: Rig, faults: Faults) -> list[Verdict]:
+        """They are in order of time. Raises Misbehaves if the call is wrong without any."""

@@ -3,174 +3,271 @@
 from __future__ import annotations
 
 import random
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 
-from generator.errors import InputError
-from generator.user_input import unknown
+from generator.user_input import choose
 from verify.lab.faults import keys
-from verify.lab.faults.forgeries import STREAM, forgeries
+from verify.lab.faults.calls import Buffer, Call, Layout, Reply
+from verify.lab.faults.drawing import Drawing
+from verify.lab.faults.forgeries import STREAM, Curve, forgeries
 from verify.lab.faults.keyed import Keyed
 from verify.lab.faults.scene import Scene
 from verify.oracle import curve25519, fourq, schnorrq
 from verify.oracle.curve25519 import number, octets
 from verify.protocol import OK
-from verify.protocols.curve25519 import OF_ORDER_8
 from verify.protocols.curve25519 import SCHEME as ED25519
 from verify.protocols.hardened import VERIFIED
 from verify.protocols.schnorrq import SCHEME as SCHNORRQ
 
-_GOOD, _BAD = 12, 1  # the weights of a good peer and of a bad one
+_GOOD, _RARE = 12, 1  # the weights of the usual call, and of any other
+_SECURE = "_SCA_secure"
+_X25519, _FOURQ = "x25519,x25519-protected", "fourq-ecdh,schnorrq,fourq-protected,fourqlib-api"
 
 
 @dataclass(frozen=True)
 class Subject:
-    function: str
+    function: str  # without the prefix
     features: str
-    scenes: Callable[[str, int], list[Scene]]  # of the function's name and a seed
+    # Of the function's symbol, a seed, and the good call of one of `users`.
+    make: Callable[[str, int, Keyed | None], Sequence[Scene]]
     control: str = ""  # the unprotected subject that must give way; none for such a one
+    users: tuple[str, ...] = ()  # the subjects that can try out a key that it has made
+    prefixed: bool = True  # FourQlib's names are not
     caller: str = ""  # C that calls the function, with the prefix ls
+    needs: tuple[str, ...] = ()  # the other functions that this C calls
+
+    def symbol(self, prefix: str = "ls") -> str:
+        return f"{prefix}_{self.function}" if self.prefixed else self.function
+
+    def entry(self, prefix: str = "ls") -> str:
+        """What its scenes call."""
+        return self.symbol(prefix).replace("verify_final_hardened", "in_pieces")
+
+    def roots(self, prefix: str = "ls") -> list[str]:
+        """What an image of ours must keep for it."""
+        return [self.entry(prefix), *(SUBJECTS[name].symbol(prefix) for name in self.users[:1])]
+
+    def scenes(self, prefix: str = "ls", seed: int = 0, user: int = 0) -> tuple[Scene, ...]:
+        return _scenes(self, prefix, seed, user)
 
 
-def _x25519(function: str, seed: int) -> Keyed:
-    source = random.Random(seed)
-    sk, peer = source.randbytes(32), curve25519.x25519(source.randbytes(32))
-    held = keys.StaticKey() if "static" in function else keys.Bare()
-    right = curve25519.x25519(sk, peer)
-    return Keyed("a good peer", _GOOD, function, held, sk, peer, right, seed, function != "x25519")
+@cache
+def _scenes(subject: Subject, prefix: str, seed: int, user: int) -> tuple[Scene, ...]:
+    then = SUBJECTS[subject.users[user]].scenes(prefix, seed)[0] if subject.users else None
+    assert then is None or isinstance(then, Keyed)
+    return tuple(subject.make(subject.entry(prefix), seed, then))
 
 
-def _fourq(function: str, seed: int) -> Keyed:
-    source, protected = random.Random(seed), "protected" in function
-    sk, peer = source.randbytes(32), schnorrq.public_key(source.randbytes(32))
-    held = keys.FourQShares() if protected else keys.Bare()
-    return Keyed(
-        "a good peer", _GOOD, function, held, sk, peer, fourq.ecdh(sk, peer), seed, protected
-    )
-
-
-def _signing(function: str, seed: int) -> Keyed:
-    source, protected = random.Random(seed), "protected" in function
-    sk, message = source.randbytes(32), source.randbytes(40)
-    held = keys.SigningShares() if protected else keys.SigningKey()
-    right = schnorrq.sign(sk, message)
-    return Keyed("a message", _GOOD, function, held, sk, message, right, seed, protected, True)
-
-
-def _with_peers(good: Keyed, bad: dict[str, bytes]) -> list[Scene]:
-    refused = (replace(good, name=x, weight=_BAD, given=bad[x], right=None, then=good) for x in bad)
-    return [good, *refused]
-
-
-def _x25519_scenes(function: str, seed: int) -> list[Scene]:
-    bad = {"a peer of order 8": octets(OF_ORDER_8)}
-    if "static" in function:
-        bad["a peer on the twist"] = octets(2)
-    return _with_peers(_x25519(function, seed), bad)
-
-
-def _public_key_scenes(function: str, seed: int) -> list[Scene]:
-    call = _x25519(function, seed)
-    return [replace(call, name="a new key", given=b"", right=curve25519.x25519(call.sk))]
-
-
-def _fourq_scenes(function: str, seed: int) -> list[Scene]:
-    points = {x: fourq.decode(x) for x in (octets(y + 2**128) for y in range(2, 10))}
-    point = next(filter(None, points.values()))
-    bad = {
-        "a peer of small order": fourq.encode(fourq.multiply(fourq.N, point)),
-        "a peer that is no point": next(x for x in points if not points[x]),
-    }
-    return _with_peers(_fourq(function, seed), bad)
-
-
-def _fourq64_scenes(function: str, seed: int) -> list[Scene]:
-    good = _fourq(function, seed)
-    x, y = fourq.decode(good.given) or fourq.NEUTRAL
-    bad = {
-        "a peer of small order": fourq.encode64((fourq.Gaussian(0, 1), fourq.ZERO)),
-        "a peer that is no point": fourq.encode64((x, y + fourq.ONE)),
-    }
-    return _with_peers(replace(good, given=fourq.encode64((x, y))), bad)
-
-
-def _making(
-    use: Callable[[str, int], Keyed], name: str, public_key: Callable[[bytes], bytes]
-) -> Callable[[str, int], list[Scene]]:
-    def scenes(function: str, seed: int) -> list[Scene]:
-        then = use(name, seed)
-        made = replace(then, name="a new key", function=function, given=b"", signs=False)
-        return [replace(made, right=public_key(then.sk), makes=True, then=then)]
-
-    return scenes
-
-
-def _fourq_multiple(k: int) -> bytes:
-    return fourq.encode(fourq.multiply(k, fourq.G))
-
-
-def _ed25519_multiple(k: int) -> bytes:
-    return curve25519.encode(curve25519.multiply(k, curve25519.BASE))
-
-
-def _checks(stem: str, scenes: Callable[[str, int, int], list[Scene]]) -> list[Subject]:
-    plain, caller = f"{stem}_verify", STREAM.replace("SCHEME", stem)
+def _around(good: Keyed, refused: dict[str, Call], overs: Iterable[Buffer] = ()) -> list[Scene]:
+    """The usual call, those that must be refused, and the other ways that the header allows."""
+    history = good.call.with_history()
+    usual = replace(good, call=history)
+    other = replace(usual, weight=_RARE, then=good.then or good)
+    ways = {"odd addresses, on a fresh stack": replace(good.call, odd=True)}
+    if good.call.reply is Reply.BOOL:  # its arguments are arrays of words
+        ways = {"a fresh stack": good.call}
+    for over in overs:
+        name = f"the output over the {'point' if over == 'given' else 'secret'}"
+        ways[name] = replace(history, over=over)
     return [
-        Subject(plain, stem, lambda name, seed: scenes(name, OK, seed)),
-        Subject(f"{plain}_hardened", stem, lambda name, seed: scenes(name, VERIFIED, seed), plain),
-        Subject(
-            f"{plain}_final_hardened",
-            stem,
-            lambda _, seed: scenes("in_pieces", VERIFIED, seed),
-            plain,
-            caller,
+        usual,
+        *(
+            replace(other, name=name, call=replace(call, after=history.after), right=None)
+            for name, call in refused.items()
         ),
+        *(replace(other, name=name, call=call, whole=False) for name, call in ways.items()),
     ]
 
 
-def _signing_scenes(function: str, seed: int) -> list[Scene]:
-    return [_signing(function, seed)]
+def _exchange(call: Call, right: bytes | None, peers: dict[str, bytes]) -> list[Scene]:
+    overs: list[Buffer] = ["given"]
+    if "sk" in call.layout or not call.keys.masked:
+        overs.append("sk" if "sk" in call.layout else "key")
+    refused = {name: replace(call, given=peer) for name, peer in peers.items()}
+    return _around(Keyed("a good peer", _GOOD, call, right), refused, overs)
 
 
-_X25519, _FOURQ = "x25519,x25519-protected", "fourq-ecdh,schnorrq,fourq-protected"
-_STATIC, _ECDH, _SIGN = "x25519_static", "fourq_protected_ecdh", "schnorrq_protected_sign"
-SUBJECTS = {
-    subject.function: subject
-    for subject in (
-        Subject("x25519", _X25519, _x25519_scenes),
-        Subject("x25519_ephemeral", _X25519, _x25519_scenes, "x25519"),
-        Subject("x25519_ephemeral_public_key", _X25519, _public_key_scenes, "x25519"),
-        Subject(_STATIC, _X25519, _x25519_scenes, "x25519"),
-        Subject(f"{_STATIC}_init", _X25519, _making(_x25519, _STATIC, curve25519.x25519), "x25519"),
-        Subject("fourq_ecdh", _FOURQ, _fourq_scenes),
-        Subject(_ECDH, _FOURQ, _fourq_scenes, "fourq_ecdh"),
-        Subject(f"{_ECDH}64", _FOURQ, _fourq64_scenes, "fourq_ecdh"),
+def _x25519(held: keys.Bare, layout: Layout, symbol: str, seed: int, _: object) -> list[Scene]:
+    source = random.Random(seed)
+    sk, peer = source.randbytes(32), curve25519.x25519(source.randbytes(32))
+    call = Call(symbol, layout, held, sk, peer, seed)
+    if "given" not in layout:
+        good = Keyed("a new key", _GOOD, replace(call, given=b""), curve25519.x25519(sk))
+        return _around(good, {}, ["key"])
+    _, y = curve25519.OF_ORDER_8
+    peers = {"a peer of order 8": octets(curve25519.divide(1 + y, 1 - y))}
+    if held.masked:
+        peers["a peer on the twist"] = octets(2)
+    return _exchange(call, curve25519.x25519(sk, peer), peers)
+
+
+@cache
+def _fourq_points(seed: int, size: int) -> tuple[bytes, bytes, bytes, bytes]:
+    """A secret, and three peers: a good one, one of small order, and one that is no point."""
+    source = random.Random(seed)
+    sk, peer = source.randbytes(32), schnorrq.public_key(source.randbytes(32))
+    if size == 64:
+        x, y = fourq.decode(peer) or fourq.NEUTRAL
+        points = (x, y), (fourq.Gaussian(0, 1), fourq.ZERO), (x, y + fourq.ONE)
+        return sk, fourq.encode64(points[0]), fourq.encode64(points[1]), fourq.encode64(points[2])
+    decoded = {x: fourq.decode(x) for x in (octets(y + 2**128) for y in range(2, 10))}
+    small = fourq.multiply(fourq.N, next(filter(None, decoded.values())))
+    return sk, peer, fourq.encode(small), next(x for x in decoded if not decoded[x])
+
+
+def _fourq(
+    held: keys.Bare, layout: Layout, size: int, symbol: str, seed: int, _: object
+) -> list[Scene]:
+    sk, peer, small, no_point = _fourq_points(seed, size)
+    reply = Reply.FOURQLIB if "sk" in layout else Reply.STATUS
+    peers = {"a peer of small order": small, "a peer that is no point": no_point}
+    call = Call(symbol, layout, held, sk, peer, seed, reply=reply)
+    return _exchange(call, fourq.ecdh(sk, peer), peers)
+
+
+def _product(symbol: str, seed: int, _: object) -> list[Scene]:
+    sk, given, _, no_point = _fourq_points(seed, 64)
+    layout: Layout = ("given", "key", "sk", "out")
+    call = Call(symbol, (*layout, True), keys.BlindingPoint(), sk, given, seed, 64, Reply.BOOL)
+    product = fourq.multiply(number(sk), fourq.decode(given) or fourq.NEUTRAL)
+    cleared = fourq.encode64(fourq.multiply(fourq.COFACTOR, product))
+    plain = replace(call, layout=(*layout, False)).with_history()
+    return [
+        *_exchange(call, cleared, {"a peer that is no point": no_point}),
+        Keyed("the cofactor not cleared", _GOOD, plain, fourq.encode64(product)),
+    ]
+
+
+def _signing(held: keys.Bare, layout: Layout, symbol: str, seed: int, _: object) -> list[Scene]:
+    source = random.Random(seed)
+    sk, message = source.randbytes(32), source.randbytes(40)
+    reply = Reply.FOURQLIB if "sk" in layout else Reply.STATUS
+    call = Call(symbol, layout, held, sk, message, seed, 64, reply)
+    refused = (
+        {"another secret's public key": replace(call, wrong_pk=True)} if "pk" in layout else {}
+    )
+    return _around(Keyed("a message", _GOOD, call, schnorrq.sign(sk, message)), refused)
+
+
+def _making(
+    size: int,
+    draws: bool,
+    symbol: str,
+    seed: int,
+    then: Keyed | None,
+    held: keys.Bare | None = None,
+) -> list[Scene]:
+    assert then
+    use = then.call
+    held, ours = held or use.keys, use.reply is Reply.STATUS
+    layout: Layout = ("key", "out", "sk", "rng") if ours else ("sk", "out", "key")
+    reply, written = Reply.STATUS if ours else Reply.FOURQLIB, ("key", "sk") if draws else ("key",)
+    call = Call(symbol, layout, held, use.sk, b"", seed, size, reply, written)
+    if draws:
+        return _around(Drawing("a new key", _GOOD, call, b"", then), {})
+    is_x25519 = isinstance(held, keys.StaticKey)
+    right = curve25519.x25519(use.sk) if is_x25519 else keys.public_key_of(held, use.sk, size)
+    return _around(Keyed("a new key", _GOOD, call, right, then), {}, ["sk"])
+
+
+def _fourq_plus(point: bytes, k: int) -> bytes:
+    return fourq.encode(fourq.add(fourq.decode(point) or fourq.NEUTRAL, fourq.multiply(k, fourq.G)))
+
+
+def _ed25519_plus(point: bytes, k: int) -> bytes:
+    start = curve25519.decode(point) or curve25519.NEUTRAL
+    return curve25519.encode(curve25519.add(start, curve25519.multiply(k, curve25519.BASE)))
+
+
+def _checks(curve: Curve) -> list[Subject]:
+    stem = curve.scheme.stem
+    plain = f"{stem}_verify"
+
+    def scenes(success: int, symbol: str, seed: int, _: object) -> list[Scene]:
+        return forgeries(curve, symbol, success, seed)
+
+    hardened = Subject(f"{plain}_hardened", stem, partial(scenes, VERIFIED), plain)
+    streaming = replace(
+        hardened,
+        function=f"{plain}_final_hardened",
+        caller=STREAM.replace("SCHEME", stem),
+        needs=(f"{plain}_init", f"{plain}_update"),
+    )
+    return [Subject(plain, stem, partial(scenes, OK)), hardened, streaming]
+
+
+def _ours() -> list[Subject]:
+    plain: Layout = ("out", "key", "given")
+    guarded: Layout = (*plain, "rng")
+    bare, shares, making = keys.Bare(), keys.FourQShares(), partial(_making, 32, False)
+    ecdh, sign = "fourq_protected_ecdh", "schnorrq_protected_sign"
+
+    def x25519(function: str, held: keys.Bare, layout: Layout) -> Subject:
+        return Subject(function, _X25519, partial(_x25519, held, layout), "x25519")
+
+    return [
+        replace(x25519("x25519", bare, plain), control=""),
+        x25519("x25519_ephemeral", bare, guarded),
+        x25519("x25519_ephemeral_public_key", bare, ("out", "key", "rng")),
+        x25519("x25519_static", keys.StaticKey(), guarded),
+        Subject("x25519_static_init", _X25519, making, "x25519", ("x25519_static",)),
+        Subject("fourq_ecdh", _FOURQ, partial(_fourq, bare, plain, 32)),
+        Subject(ecdh, _FOURQ, partial(_fourq, shares, guarded, 32), "fourq_ecdh"),
+        Subject(f"{ecdh}64", _FOURQ, partial(_fourq, shares, guarded, 64), "fourq_ecdh"),
+        Subject("fourq_protected_init", _FOURQ, making, "fourq_ecdh", (ecdh, f"{ecdh}64")),
+        Subject("schnorrq_sign", _FOURQ, partial(_signing, keys.SigningKey(), (*plain, "length"))),
         Subject(
-            "fourq_protected_init",
+            sign,
             _FOURQ,
-            _making(_fourq, _ECDH, lambda sk: _fourq_multiple(number(sk))),
-            "fourq_ecdh",
-        ),
-        Subject("schnorrq_sign", _FOURQ, _signing_scenes),
-        Subject(_SIGN, _FOURQ, _signing_scenes, "schnorrq_sign"),
-        Subject(
-            "schnorrq_protected_keypair",
-            _FOURQ,
-            _making(_signing, _SIGN, schnorrq.public_key),
+            partial(_signing, keys.SigningShares(), (*plain, "length", "rng")),
             "schnorrq_sign",
         ),
-        *_checks("schnorrq", partial(forgeries, SCHNORRQ, fourq.N, _fourq_multiple)),
-        *_checks("ed25519", partial(forgeries, ED25519, curve25519.ORDER, _ed25519_multiple)),
-    )
-}
+        Subject("schnorrq_protected_keypair", _FOURQ, making, "schnorrq_sign", (sign,)),
+        *_checks(Curve(SCHNORRQ, fourq.N, 32, _fourq_plus)),
+        *_checks(Curve(ED25519, curve25519.ORDER, 64, _ed25519_plus)),
+    ]
+
+
+def _fourqlibs() -> list[Subject]:
+    agree, sign = "CompressedSecretAgreement", "SchnorrQ_Sign"
+    agreeing: Layout = ("sk", "given", "out")
+    signing: Layout = ("sk", "pk", "given", "length", "out")
+    point, signers = keys.BlindingPoint(), keys.SigningPoint()
+    users = {
+        agree: partial(_fourq, point, (*agreeing, "key"), 32),
+        "SecretAgreement": partial(_fourq, point, (*agreeing, "key"), 64),
+        "ecc_mul": _product,
+        sign: partial(_signing, signers, (*signing, "key")),
+    }
+    makers = {
+        "CompressedPublicKeyGeneration": partial(_making, 32, False, held=point),
+        "CompressedKeyGeneration": partial(_making, 32, True, held=point),
+        "PublicKeyGeneration": partial(_making, 64, False, held=point),
+        "KeyGeneration": partial(_making, 64, True, held=point),
+        "SchnorrQ_KeyGeneration": partial(_making, 32, False, held=signers),
+        "SchnorrQ_FullKeyGeneration": partial(_making, 32, True, held=signers),
+    }
+    subjects = [
+        Subject(agree, _FOURQ, partial(_fourq, keys.Bare(), agreeing, 32)),
+        Subject(sign, _FOURQ, partial(_signing, keys.SigningKey(), signing)),
+    ]
+    for name, make in (users | makers).items():
+        control = sign if name.startswith("SchnorrQ") else agree
+        trying = tuple(user + _SECURE for user in users if name in makers)
+        subjects.append(Subject(name + _SECURE, _FOURQ, make, control, trying))
+    return [replace(subject, prefixed=False) for subject in subjects]
+
+
+SUBJECTS = {subject.function: subject for subject in (*_ours(), *_fourqlibs())}
+PROTECTED = [subject for subject in SUBJECTS.values() if subject.control]
 
 
 def find_subject(name: str, prefix: str = "ls") -> Subject:
     """The prefix is optional."""
-    if not (subject := SUBJECTS.get(name) or SUBJECTS.get(name.removeprefix(f"{prefix}_"))):
-        raise InputError(unknown("function", name, SUBJECTS))
-    return subject
+    bare = name if name in SUBJECTS else name.removeprefix(f"{prefix}_")
+    return SUBJECTS[choose("function", bare, SUBJECTS)]
 
 
 def with_controls(subjects: Iterable[Subject]) -> list[Subject]:

@@ -1,0 +1,105 @@
+"""The images that are faulted: those that we build, and a user's own."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
+
+from generator.library import Library
+from verify.image import Image
+from verify.lab.cores.core import RANDOM_BYTES
+from verify.lab.faults.subjects import SUBJECTS, Subject
+from verify.lab.source import DEBUG_FLAG, Sources
+from verify.toolchain import Compiler, Objects
+
+CALLER, HEADER = "caller.c", "src/limbsmith.h"
+# The core serves it. It is assembly, so that no optimiser can see what it does.
+_SOURCE = f"""\
+    .thumb
+    .section .text.{RANDOM_BYTES}, "ax", %progbits
+    .global {RANDOM_BYTES}
+    .type {RANDOM_BYTES}, %function
+{RANDOM_BYTES}:
+    bx lr
+    .size {RANDOM_BYTES}, . - {RANDOM_BYTES}
+"""
+
+
+@dataclass(frozen=True, eq=False)
+class Specimen:
+    image: Image
+    library: Library  # it says what each kernel is
+    files: Mapping[str, str]  # that the image was built from, if they are known
+
+    @property
+    def prefix(self) -> str:
+        return self.library.settings.prefix
+
+    @property
+    def arithmetic(self) -> set[str]:
+        """The kernels that neither decide nor return a verdict."""
+        kernels = (program.kernel for program in self.library.programs.values())
+        return {self.library.symbol(x.name) for x in kernels if not (x.decides or x.returns)}
+
+    @cached_property
+    def sources(self) -> Sources:
+        return Sources(self.image, self.files)
+
+
+def _caller(subject: Subject, library: Library) -> dict[str, str]:
+    return {CALLER: subject.caller.replace("ls_", library.symbol(""))} if subject.caller else {}
+
+
+class Workshop:
+    """One library as it is shipped, compiled once. Our only flag is for line numbers."""
+
+    def __init__(
+        self, library: Library, features: str, compiler: Compiler, cflags: Sequence[str] = ()
+    ) -> None:
+        self._library, self._files = library, dict(library.files)
+        self._subjects = [subject for subject in SUBJECTS.values() if subject.features == features]
+        for subject in self._subjects:
+            self._files |= _caller(subject, library)
+            self._files |= {} if subject.prefixed else {f"{RANDOM_BYTES}.S": _SOURCE}
+        self._objects = Objects(
+            library.target, self._files, compiler, [DEBUG_FLAG], library.settings, cflags
+        )
+        self._optimises_links = any(flag.startswith("-flto") for flag in cflags)
+        self._link = cache(self._linked)
+
+    def specimen(self, subject: Subject) -> Specimen:
+        """The subjects share one image. But an optimising linker inlines most where it is given
+        least, so it is given only what one subject calls."""
+        return self._link(*[subject] if self._optimises_links else self._subjects)
+
+    def _linked(self, *subjects: Subject) -> Specimen:
+        prefix = self._library.settings.prefix
+        roots = {root for subject in subjects for root in subject.roots(prefix)}
+        return Specimen(self._objects.link(sorted(roots)), self._library, self._files)
+
+
+def _aliases(image: Image, symbols: Iterable[str]) -> str:
+    lines = (
+        f".global {name}\n.type {name}, %function\n.set {name}, {image.symbols[name] | 1:#x}\n"
+        for name in symbols
+    )
+    return "".join(lines)
+
+
+def given_specimen(image: Image, library: Library, subject: Subject) -> Specimen:
+    """A user's image. If the subject needs a caller, ours goes after the user's code."""
+    if subject.caller:
+        called = [library.symbol(name) for name in (subject.function, *subject.needs)]
+        files = _caller(subject, library) | {HEADER: library.files[HEADER]}
+        objects = Objects(image.target, files | {"image.S": _aliases(image, called)})
+        gap, entries = len(image.flash), subject.roots(library.settings.prefix)
+        ours = objects.link(entries, gap)
+        added = [(at, name) for at, name in ours.functions if at >= image.target.flash.start + gap]
+        image = replace(
+            image,
+            flash=image.flash + ours.flash[gap:],
+            symbols=image.symbols | {name: ours.symbols[name] for name in entries},
+            functions=[*image.functions, *added],
+        )
+    return Specimen(image, library, {})
