@@ -36,7 +36,7 @@ void ls_naf_next(ls_naf *naf)
 
 void ls_naf_start(ls_naf *naf, const uint8_t *scalar, unsigned size, unsigned multiples)
 {
-    for (naf->width = 2; multiples >>= 1;)
+    for (naf->width = 2; multiples >> (naf->width - 1);)
         naf->width++;
     naf->scalar = scalar;
     naf->at = (int)(size * 8 - 1);
