@@ -14,7 +14,9 @@
 #error "limbsmith needs an int of at least 16 bits: build without -mint8"
 #endif
 
-#if UINTPTR_MAX > 0xFFFFFFFF
+/* C++98 hides UINTPTR_MAX. */
+#if (defined(__SIZEOF_POINTER__) && __SIZEOF_POINTER__ > 4) || \
+    (defined(UINTPTR_MAX) && UINTPTR_MAX > 0xFFFFFFFF)
 #define RADIX 64
 typedef uint64_t digit_t;
 typedef int64_t sdigit_t;

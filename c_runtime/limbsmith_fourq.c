@@ -31,44 +31,89 @@ ls_status ls_fourq_public_key64(uint8_t pk[64], const uint8_t sk[32])
     return ls_fourq_mul_base(pk, sk);
 }
 
-ls_status ls_fourq_mul(uint8_t out[64], const uint8_t k[32], const uint8_t point[64])
+int ls_fourq_same(const uint8_t *a, const uint8_t *b, size_t size)
+{
+    unsigned differ = 0;
+
+    for (size_t at = 0; at < size; at += 16)
+        differ |= ls_fourq_parts_differ(a + at, b + at);
+    ls_burn();
+    return !differ;
+}
+
+/* A point is in the subgroup if it has no part of small order. p is for scratch. */
+LS_INLINED int in_subgroup(ls_fourq_point *p, const uint8_t point[64])
+{
+    uint8_t *const encoded = (uint8_t *)p + sizeof p->affine; /* free once the point is affine */
+
+    if (ls_fourq_decode64(&p->extended, point))
+        return 0;
+    ls_fourq_variable_base(p, 0, LS_FOURQ_SUBGROUP_PART);
+    ls_fourq_encode64(encoded, &p->affine);
+    return ls_fourq_same(encoded, point, 64);
+}
+
+int ls_fourq_in_subgroup(const uint8_t point[64])
+{
+    ls_fourq_point p;
+    const int inside = in_subgroup(&p, point);
+
+    LS_CLEAR_UP(p);
+    return inside;
+}
+
+LS_INLINED ls_status multiply(uint8_t out[64], const uint8_t k[32], const uint8_t point[64],
+                              int checked)
 {
     ls_fourq_point p;
 
-    if (ls_fourq_decode64(&p.extended, point))
-        return reject(out, 64);
-    ls_fourq_variable_base(&p, k, 0);
+    if ((checked && !in_subgroup(&p, point)) || ls_fourq_decode64(&p.extended, point))
+        return LS_FINISH(reject(out, 64), p);
+    ls_fourq_variable_base(&p, k, LS_FOURQ_UNCHECKED);
     ls_fourq_encode64(out, &p.affine);
     LS_CLEAR_UP(p);
     return LS_OK;
 }
 
+ls_status ls_fourq_mul(uint8_t out[64], const uint8_t k[32], const uint8_t point[64])
+{
+    return multiply(out, k, point, 1);
+}
+
+ls_status ls_fourq_mul_unchecked(uint8_t out[64], const uint8_t k[32], const uint8_t point[64])
+{
+    return multiply(out, k, point, 0);
+}
+
 /* For the neutral point the kernel writes zeros and returns 1, which is LS_BAD_KEY. So even that
  * rejection takes the same path as a success. */
-ls_status ls_fourq_agree(uint8_t shared[32], const uint8_t sk[32], ls_fourq_point *p)
+LS_INLINED ls_status agree(uint8_t shared[32], const uint8_t sk[32], ls_fourq_point *p)
 {
     unsigned neutral;
 
-    ls_fourq_variable_base(p, sk, 1);
+    ls_fourq_variable_base(p, sk, LS_FOURQ_CLEARED);
     neutral = ls_fourq_shared_secret(shared, &p->affine);
     LS_CLEAR_UP(*p);
     return (ls_status)neutral;
+}
+
+ls_status ls_fourq_agree(uint8_t shared[32], const uint8_t sk[32], ls_fourq_point *p)
+{
+    return agree(shared, sk, p);
 }
 
 ls_status ls_fourq_ecdh(uint8_t shared[32], const uint8_t sk[32], const uint8_t peer[32])
 {
     ls_fourq_point p;
 
-    return ls_fourq_decode(&p.extended, peer) ? reject(shared, 32)
-                                              : ls_fourq_agree(shared, sk, &p);
+    return ls_fourq_decode(&p.extended, peer) ? reject(shared, 32) : agree(shared, sk, &p);
 }
 
 ls_status ls_fourq_ecdh64(uint8_t shared[32], const uint8_t sk[32], const uint8_t peer[64])
 {
     ls_fourq_point p;
 
-    return ls_fourq_decode64(&p.extended, peer) ? reject(shared, 32)
-                                                : ls_fourq_agree(shared, sk, &p);
+    return ls_fourq_decode64(&p.extended, peer) ? reject(shared, 32) : agree(shared, sk, &p);
 }
 
 void ls_fourq_self_test(uint8_t result[32])

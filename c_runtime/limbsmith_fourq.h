@@ -2,6 +2,13 @@
 #ifndef LS_FOURQ_H
 #define LS_FOURQ_H
 
+/* For a helper that must add no frame to the stack. */
+#ifdef __GNUC__
+#define LS_INLINED static inline __attribute__((always_inline))
+#else
+#define LS_INLINED static inline
+#endif
+
 typedef struct {
     ls_limb limb[16 / sizeof(ls_limb)];
 } ls_fp;
@@ -44,9 +51,19 @@ typedef union {
 
 /* p = k * G. */
 void ls_fourq_fixed_base(ls_fourq_point *p, const uint8_t k[32]);
-/* p = k * p for an extended point of the subgroup, or with `cofactor` p = 392 * k * p for any. */
-void ls_fourq_variable_base(ls_fourq_point *p, const uint8_t k[32], int cofactor);
+/* What a variable-base multiplication makes of an extended point p. */
+enum {
+    LS_FOURQ_UNCHECKED,     /* k * p, for a point of the subgroup */
+    LS_FOURQ_CLEARED,       /* 392 * k * p, for any point */
+    LS_FOURQ_SUBGROUP_PART  /* p without its part of small order, for any point; k is not read */
+};
+void ls_fourq_variable_base(ls_fourq_point *p, const uint8_t k[32], int product);
+
 /* The secret shared with an extended point, which it wipes. LS_BAD_KEY: that is neutral. */
 ls_status ls_fourq_agree(uint8_t shared[32], const uint8_t sk[32], ls_fourq_point *p);
+/* Whether the bytes encode a point of the subgroup. It takes as long as a multiplication. */
+int ls_fourq_in_subgroup(const uint8_t point[64]);
+/* Compares bytes that may be secret. The size is a multiple of 16. */
+int ls_fourq_same(const uint8_t *a, const uint8_t *b, size_t size);
 
 #endif

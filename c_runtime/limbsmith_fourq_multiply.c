@@ -1,6 +1,7 @@
 /* Multiples of any point: by the endomorphisms, or by a fixed window where RAM is short.
  *
- * Both build a table from the point, which is public, and then add one entry for each digit.
+ * Both build a table from the point, and then add one entry for each digit. The point may be secret
+ * too, so the helpers are inlined: ls_burn clears only the frames of kernels that its caller called.
  */
 #include "limbsmith_internal.h"
 
@@ -17,7 +18,10 @@ typedef struct {
         struct {
             union {
                 ls_fourq_cached entry;
-                ls_limb parts[32 / sizeof(ls_limb)];
+                struct {
+                    ls_limb parts[32 / sizeof(ls_limb)];
+                    uint8_t scalar[32];
+                } start;
             } as;
             /* The window's recoding writes its digits eight at a time. */
             uint8_t digits[LS_FOURQ_WINDOW ? (LS_FOURQ_DIGITS + 7) / 8 * 8 : LS_FOURQ_DIGITS];
@@ -25,14 +29,14 @@ typedef struct {
     } u;
 } workspace;
 
-static void double_times(ls_fourq_extended *p, unsigned times)
+LS_INLINED void double_times(ls_fourq_extended *p, unsigned times)
 {
     while (times--)
         ls_fourq_double(p, p);
 }
 
 /* 392 = ((2 + 1) * 16 + 1) * 8. */
-static void clear_cofactor(ls_fourq_extended *p, ls_fourq_cached *original)
+LS_INLINED void clear_cofactor(ls_fourq_extended *p, ls_fourq_cached *original)
 {
     ls_fourq_cache(original, p);
     double_times(p, 1);
@@ -45,7 +49,7 @@ static void clear_cofactor(ls_fourq_extended *p, ls_fourq_cached *original)
 #if LS_FOURQ_WINDOW /* its width, or 0 for the endomorphisms */
 
 /* Entry u is (2u + 1) * p. */
-static void build_table(workspace *w, ls_fourq_extended *p)
+LS_INLINED void build_table(workspace *w, ls_fourq_extended *p)
 {
     ls_fourq_cached *const twice = &w->u.loop.as.entry;
     const ls_fourq_cached *step = &w->table[0].cached;
@@ -62,7 +66,7 @@ static void build_table(workspace *w, ls_fourq_extended *p)
 
 #else
 
-static void extend(workspace *w, unsigned to, unsigned from, ls_fourq_extended *spare)
+LS_INLINED void extend(workspace *w, unsigned to, unsigned from, ls_fourq_extended *spare)
 {
     LS_WATCHDOG();
     ls_fourq_add(spare, &w->u.image, &w->table[from].cached);
@@ -70,7 +74,7 @@ static void extend(workspace *w, unsigned to, unsigned from, ls_fourq_extended *
 }
 
 /* Entry u is p, plus phi(p) if bit 0 of u is set, psi(p) for bit 1, and psi(phi(p)) for bit 2. */
-static void build_table(workspace *w, ls_fourq_extended *p)
+LS_INLINED void build_table(workspace *w, ls_fourq_extended *p)
 {
     ls_fourq_extended *const image = &w->u.image;
     ls_fourq_projective *const tau_p = &w->table[7].isogenous;
@@ -100,7 +104,14 @@ static void build_table(workspace *w, ls_fourq_extended *p)
 
 #endif
 
-void ls_fourq_variable_base(ls_fourq_point *p, const uint8_t k[32], int cofactor)
+/* 1/392 modulo the order. It is stored byte by byte, since AVR would keep a table of C's in RAM. */
+static void put_over_392(volatile uint8_t *scalar)
+{
+#define PUT(byte) *scalar++ = byte;
+    LS_FOURQ_OVER_392(PUT)
+}
+
+void ls_fourq_variable_base(ls_fourq_point *p, const uint8_t k[32], int product)
 {
     ls_fourq_extended *const sum = &p->extended;
     workspace work;
@@ -108,17 +119,20 @@ void ls_fourq_variable_base(ls_fourq_point *p, const uint8_t k[32], int cofactor
     const uint8_t *digit = work.u.loop.digits + LS_FOURQ_DIGITS;
 
     LS_WATCHDOG();
-    if (cofactor)
+    if (product != LS_FOURQ_UNCHECKED)
         clear_cofactor(sum, &work.table[0].cached);
     LS_WATCHDOG();
     build_table(&work, sum);
+    if (product == LS_FOURQ_SUBGROUP_PART) {
+        put_over_392(work.u.loop.as.start.scalar);
+        k = work.u.loop.as.start.scalar;
+    }
 
-    /* The secret comes in here. From now on kernels are called from this function alone. */
 #if LS_FOURQ_WINDOW
     ls_fourq_recode_window(work.u.loop.digits, k);
 #else
-    ls_fourq_decompose(work.u.loop.as.parts, k);
-    ls_fourq_recode(work.u.loop.digits, work.u.loop.as.parts);
+    ls_fourq_decompose(work.u.loop.as.start.parts, k);
+    ls_fourq_recode(work.u.loop.digits, work.u.loop.as.start.parts);
 #endif
     ls_fourq_lookup(entry, &work.table[0].cached, --digit);
     ls_fourq_uncache(&p->projective, entry);
@@ -131,5 +145,5 @@ void ls_fourq_variable_base(ls_fourq_point *p, const uint8_t k[32], int cofactor
     }
     LS_WATCHDOG();
     ls_fourq_to_affine(&p->affine, sum);
-    LS_CLEAR_UP(work.u);
+    LS_CLEAR_UP(work);
 }

@@ -9,6 +9,8 @@ __attribute__((weak)) int random_bytes(unsigned char *out, unsigned int length)
 __attribute__((weak)) int crypto_sha512(const unsigned char *in, unsigned long long length,
                                         unsigned char *out)
 {
+    if ((size_t)length != length)
+        return ls_erase(LS_FAULT, out, 64) != LS_OK;
     return ls_sha512(out, in, (size_t)length) != LS_OK;
 }
 
@@ -29,9 +31,11 @@ ECCRYPTO_STATUS ls_fourqlib_rejection(const uint8_t *encoded, size_t size)
     return reduced ? ECCRYPTO_ERROR : ECCRYPTO_ERROR_INVALID_PARAMETER;
 }
 
+/* The two halves are equal if the source writes nothing, or is stuck on a byte or a word. */
 int ls_fourqlib_draw(uint8_t secret[32], uint8_t *pk, size_t size)
 {
-    if (random_bytes(secret, 32) == 1)
+    ls_erase(LS_OK, secret, 32);
+    if (random_bytes(secret, 32) == 1 && !ls_fourq_same(secret, secret + 16, 16))
         return 1;
     ls_erase(LS_OK, secret, 32);
     ls_erase(LS_OK, pk, size);
@@ -52,16 +56,25 @@ void eccset(point_t out)
     ls_fourq_mul_base(bytes, bytes);
 }
 
+/* Inlined, its point would be on the stack under ls_fourq_mul as well. */
+__attribute__((noinline)) static bool cleared_product(uint8_t out[64], const uint8_t k[32],
+                                                      const uint8_t encoded[64])
+{
+    ls_fourq_point p;
+
+    if (ls_fourq_decode64(&p.extended, encoded))
+        return LS_FINISH(ls_erase(LS_BAD_KEY, out, 64), p) == LS_OK;
+    ls_fourq_variable_base(&p, k, LS_FOURQ_CLEARED);
+    ls_fourq_encode64(out, &p.affine);
+    LS_CLEAR_UP(p);
+    return true;
+}
+
 bool ecc_mul(point_t p, digit_t *k, point_t out, bool clear_cofactor)
 {
-    ls_fourq_point point;
-
-    if (ls_fourq_decode64(&point.extended, (const uint8_t *)p))
-        return ls_erase(LS_BAD_KEY, out, 64) == LS_OK;
-    ls_fourq_variable_base(&point, (const uint8_t *)k, clear_cofactor);
-    ls_fourq_encode64((uint8_t *)out, &point.affine);
-    LS_CLEAR_UP(point);
-    return true;
+    if (clear_cofactor)
+        return cleared_product((uint8_t *)out, (const uint8_t *)k, (const uint8_t *)p);
+    return ls_fourq_mul((uint8_t *)out, (const uint8_t *)k, (const uint8_t *)p) == LS_OK;
 }
 
 bool ecc_mul_fixed(digit_t *k, point_t out)
@@ -81,7 +94,8 @@ bool ecc_mul_double(digit_t *k, point_t q, digit_t *l, point_t out)
     ls_fourq_point point;
     uint8_t scalars[64];
 
-    if (ls_fourq_decode64(&point.extended, (const uint8_t *)q))
+    if (!ls_fourq_in_subgroup((const uint8_t *)q) ||
+        ls_fourq_decode64(&point.extended, (const uint8_t *)q))
         return ls_erase(LS_BAD_KEY, out, 64) == LS_OK;
     reduce(scalars, k);
     reduce(scalars + 32, l);
@@ -158,13 +172,19 @@ ECCRYPTO_STATUS SchnorrQ_Sign(const unsigned char *secret, const unsigned char *
                               const unsigned char *msg, const unsigned int length,
                               unsigned char *sig)
 {
-    uint8_t digest[64];
+    struct {
+        uint8_t digest[64], pk[32];
+    } own;
     ls_status status;
 
-    if (ls_sha512(digest, secret, 32))
+    if (ls_sha512(own.digest, secret, 32))
         return status_of(ls_erase(LS_FAULT, sig, 64));
-    status = ls_schnorrq_sign_with(sig, digest, pk, msg, length);
-    return status_of(LS_FINISH(status, digest));
+    ls_schnorrq_commit(own.pk, own.digest);
+    if (ls_fourq_same(own.pk, pk, 32))
+        status = ls_schnorrq_sign_with(sig, own.digest, own.pk, msg, length);
+    else
+        status = ls_erase(LS_BAD_KEY, sig, 64);
+    return status_of(LS_FINISH(status, own));
 }
 
 ECCRYPTO_STATUS SchnorrQ_Verify(const unsigned char *pk, const unsigned char *msg,

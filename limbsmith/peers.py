@@ -31,7 +31,9 @@ def _named(names: str, *cycles: int) -> dict[str, int]:
 
 
 _field = partial(_named, "fp_mul fp_sqr fp2_mul fp2_sqr")
-_fourq = partial(_named, "fourq_mul fourq_mul_base fourq_ecdh64 fourq_ecdh ephemeral64 ephemeral")
+_fourq = partial(
+    _named, "fourq_mul_unchecked fourq_mul_base fourq_ecdh64 fourq_ecdh ephemeral64 ephemeral"
+)
 _schnorrq = partial(_named, "schnorrq_keypair schnorrq_sign schnorrq_verify")
 _ed25519 = partial(_named, "ed25519_keypair ed25519_sign ed25519_verify")
 

@@ -1,5 +1,6 @@
 /* A program as it would be written for FourQlib. Each function takes its arguments from one buffer. */
 #include "FourQ_api.h"
+#include "FourQ_params.h"
 
 typedef struct {
     digit_t k[NWORDS_ORDER], l[NWORDS_ORDER];
@@ -7,11 +8,15 @@ typedef struct {
     unsigned char secret[32], pk[64], out[64], valid, flag, length[2], message[300];
 } record;
 
+#ifndef DRAWN
+#define DRAWN(i, old) (i + 1) /* byte i, in place of an old one */
+#endif
+
 #ifndef NO_RANDOM_BYTES
 int random_bytes(unsigned char *out, unsigned int n)
 {
     for (unsigned int i = 0; i < n; i++)
-        ((volatile unsigned char *)out)[i] = (unsigned char)(i + 1);
+        ((volatile unsigned char *)out)[i] = (unsigned char)DRAWN(i, out[i]);
     return 1;
 }
 #endif

@@ -11,13 +11,13 @@ from verify.protocols.fourq import FUNCTIONS
 
 DIRECT, GCC, SMALL = {"lookup": "direct"}, {"compiler": "gcc"}, {"profile": "small"}
 CYCLES = [
-    (M4, DIRECT, {"mul": 221_000, "ecdh": 253_000, "mul_base": 105_000}),
+    (M4, DIRECT, {"mul_unchecked": 221_000, "ecdh": 253_000, "mul_base": 105_000}),
     (M4, {}, {"ecdh": 295_000}),
     (M4, SMALL, {"ecdh": 709_437}),
-    ("cortex-m4f", DIRECT, {"mul": 210_000}),
-    (MEGA, {}, {"mul": 5_500_000, "ecdh": 6_100_000, "mul_base": 2_400_000}),
-    (FR5969, DIRECT, {"mul": 2_140_000, "ecdh": 2_410_000, "mul_base": 925_000}),
-    (FR5969, DIRECT | {"multiplier": 16}, {"mul": 3_890_000}),
+    ("cortex-m4f", DIRECT, {"mul_unchecked": 210_000}),
+    (MEGA, {}, {"mul_unchecked": 5_500_000, "ecdh": 6_100_000, "mul_base": 2_400_000}),
+    (FR5969, DIRECT, {"mul_unchecked": 2_140_000, "ecdh": 2_410_000, "mul_base": 925_000}),
+    (FR5969, DIRECT | {"multiplier": 16}, {"mul_unchecked": 3_890_000}),
 ]
 # Stack, and the flash of ls_fourq_ecdh with ls_fourq_public_key.
 MEMORY = [

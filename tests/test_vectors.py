@@ -7,7 +7,7 @@ from support import FR5969, ISAS, M4, MEGA, firmware, needs_shared, sample, shar
 from generator.targets import TARGETS
 from verify.emulators import Buffer
 from verify.oracle import fourq, fourq_kernels, kernels
-from verify.protocol import BAD_KEY, OK
+from verify.protocol import BAD_KEY, OK, Case
 
 # FourQlib and CIRCL agree on this exchange.
 SECRET = bytes.fromhex("499a548186fc23ee2cf3fc4ad8786ff6f3555a8672d5241fda054183978bb744")
@@ -38,6 +38,17 @@ def test_all_392_points_of_small_order_are_rejected():
     for point in points:
         answer = firmware(M4).operate("fourq_ecdh", SECRET, fourq.encode(point))
         assert (answer.status, answer.output) == (BAD_KEY, bytes(32))
+
+
+@pytest.mark.parametrize("settings", [{}, {"profile": "small"}], ids=str)
+def test_a_product_is_right_or_refused_for_any_point_of_the_curve(settings):
+    built = firmware(M4, **settings)
+    for point in fourq.NEUTRAL, fourq.G:
+        product = fourq.encode64(fourq.multiply(int.from_bytes(SECRET, "little"), point))
+        built.expect("fourq_mul", Case((SECRET, fourq.encode64(point)), (product,)))
+    for small in sample(fourq.small_order_points()[1:], 25):
+        for point in small, fourq.add(small, fourq.G):
+            built.expect("fourq_mul", Case((SECRET, fourq.encode64(point)), (bytes(64),), BAD_KEY))
 
 
 def test_keys_agree_between_the_isas():

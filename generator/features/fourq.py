@@ -4,7 +4,12 @@ from dataclasses import replace
 
 from generator.curves.fixed_base import comb_recoding_kernel, odd_residue_kernel
 from generator.curves.fourq import scalars
-from generator.curves.fourq.encoding import compressed_kernels, uncompressed_kernels
+from generator.curves.fourq.constants import COFACTOR, ORDER
+from generator.curves.fourq.encoding import (
+    compressed_kernels,
+    parts_differ_kernel,
+    uncompressed_kernels,
+)
 from generator.curves.fourq.layout import FOURQ, Layout
 from generator.curves.fourq.plain import PRIME
 from generator.curves.fourq.points import endomorphism_kernels, fp2_kernels, point_kernels
@@ -16,6 +21,7 @@ from generator.features.part import CACHED, EXTENDED, Offers, Part
 from generator.settings import Settings
 
 ECDH_ANSWER = "e930699d71894df4e70dad7d9379cd075ecfd7b8e2965286d660969de4814c50"
+_OVER_COFACTOR = pow(COFACTOR, -1, ORDER).to_bytes(32, "little")
 
 
 def _points(traits: Traits, settings: Settings) -> list[Kernel]:
@@ -61,6 +67,7 @@ VARIABLE_BASE = Part(
         "LS_FOURQ_WINDOW": settings.method.window or 0,
         "LS_FOURQ_ENTRIES": settings.method.entries,
         "LS_FOURQ_DIGITS": settings.method.digits,
+        "LS_FOURQ_OVER_392(BYTE)": " ".join(f"BYTE({byte})" for byte in _OVER_COFACTOR),
     },
     stack=lambda settings: (settings.method.entries + 1) * CACHED + EXTENDED,
 )
@@ -72,6 +79,7 @@ FIXED_BASE = Part(
 )
 ECDH = Part(
     needs=(VARIABLE_BASE, FIXED_BASE),
+    kernels=lambda *_: [parts_differ_kernel()],
     sources=("limbsmith_fourq.c",),
     interface="fourq",
     self_test=("fourq_self_test", ECDH_ANSWER),

@@ -9,6 +9,13 @@ from generator.features.schnorrq import SCHNORRQ
 FOURQLIB = Part(
     needs=(ECDH, SCHNORRQ),
     kernels=lambda *_: [comparison_kernel("fourq_part_is_reduced", 16, P, "p")],
-    sources=("FourQ.h", "FourQ_api.h", "limbsmith_fourqlib.h", "limbsmith_fourqlib.c"),
+    sources=(
+        "FourQ.h",
+        "FourQ_params.h",
+        "limbsmith_fourqlib.h",
+        "limbsmith_fourqlib.c",
+        "limbsmith_fourqlib_messages.c",
+    ),
+    headers=("FourQ_api.h",),
 )
 OFFERS: Offers = {("fourqlib-api",): FOURQLIB}

@@ -80,7 +80,9 @@ def decode(encoded: bytes) -> Point | None:
 
 
 BASE = decode(octets(divide(4, 5))) or NEUTRAL
-OF_ORDER_8 = decode(octets(0x5FC536D880238B13933C6D305ACDFD5F098EFF289F4C345B027B2C28F95E826)) or BASE
+OF_ORDER_8 = (
+    decode(octets(0x5FC536D880238B13933C6D305ACDFD5F098EFF289F4C345B027B2C28F95E826)) or BASE
+)
 SMALL_ORDER = [multiply(k, OF_ORDER_8) for k in range(8)]
 
 

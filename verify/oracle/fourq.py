@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import astuple, dataclass
+from functools import cache
 
 from generator.curves.fourq import constants
 from generator.curves.fourq.plain import Constant
@@ -121,6 +122,7 @@ def ecdh(secret: bytes, peer: bytes) -> bytes | None:
     return shared[1].to_bytes() if shared and shared != NEUTRAL else None
 
 
+@cache
 def small_order_points() -> list[Point]:
     """All 392, as the sums of the small-order parts of some points."""
     group, y = [NEUTRAL], 1

@@ -111,6 +111,7 @@ def fourq_tests(method: Method) -> dict[str, Test]:
     return {
         **field_tests("fp", P),
         **comb_tests("fourq", N, method.comb),
+        "fourq_parts_differ": lambda r, a, b: r == [list(a) != list(b)],
         "fp2_add": _equal(lambda a, b: [a + b]),
         "fp2_sub": _equal(lambda a, b: [a - b]),
         "fp2_mul": _equal(lambda a, b: [a * b]),

@@ -66,6 +66,7 @@ def _differ(_: object, r: Sequence[Any], a: Sequence[Any], b: Sequence[Any]) -> 
 COPY = Specification(EXACT, lambda a: a)
 COMMON = {
     "copy_byte": COPY,
+    "fourq_parts_differ": Specification(EXACT, claim=_differ),
     "guard_copy": COPY,
     "guard_differ": Specification(EXACT, claim=_differ),
     "scalar_product": Specification(EXACT, lambda a, b, c: a * b + c),

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import random
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING
 
+from verify.errors import Fault
 from verify.oracle import fourq
 from verify.oracle.fourq import G
 from verify.oracle.fourq_kernels import fourq_tests, rare_inputs
@@ -21,6 +22,7 @@ FUNCTIONS: dict[str, tuple[int, tuple[bytes, ...]]] = {
     "fourq_public_key64": (64, ()),
     "fourq_mul_base": (64, ()),
     "fourq_mul": (64, (fourq.encode64(PEER),)),
+    "fourq_mul_unchecked": (64, (fourq.encode64(PEER),)),
     "fourq_ecdh": (32, (fourq.encode(PEER),)),
     "fourq_ecdh64": (32, (fourq.encode64(PEER),)),
 }
@@ -32,6 +34,8 @@ def expected(name: str, k: bytes, *points: bytes) -> Case:
         output = fourq.ecdh(k, *points)
     else:
         point = fourq.decode(*points) if points else G
+        if name == "fourq_mul" and point and fourq.multiply(fourq.N, point) != fourq.NEUTRAL:
+            point = None
         encode = fourq.encode if name == "fourq_public_key" else fourq.encode64
         output = encode(fourq.multiply(int.from_bytes(k, "little"), point)) if point else None
     return Case((k, *points), (output or bytes(FUNCTIONS[name][0]),), OK if output else BAD_KEY)
@@ -42,16 +46,26 @@ def _operation(name: str, size: int, points: tuple[bytes, ...]) -> Operation:
     return Operation(parameters, lambda _, k: expected(name, k, *points))
 
 
-def check_rejections(chip: Chip, source: random.Random) -> None:
-    k, small_order = source.randbytes(32), (fourq.Gaussian(0, 1), fourq.ZERO)
-    off_curve = fourq.encode64((PEER[0], PEER[1] + fourq.ONE))
-    for name, key in (
-        ("fourq_ecdh", b"\xff" * 32),
-        ("fourq_ecdh", fourq.encode(small_order)),
-        ("fourq_ecdh64", off_curve),
-        ("fourq_mul", off_curve),
-    ):
-        chip.expect(name, expected(name, k, key), interrupts=True)
+_OF_ORDER_4 = (fourq.Gaussian(0, 1), fourq.ZERO)
+_OFF_CURVE = fourq.encode64((PEER[0], PEER[1] + fourq.ONE))
+_REJECTED = {
+    "fourq_ecdh": (b"\xff" * 32, fourq.encode(_OF_ORDER_4)),
+    "fourq_ecdh64": (_OFF_CURVE,),
+    "fourq_mul": (_OFF_CURVE, fourq.encode64(fourq.add(PEER, _OF_ORDER_4))),
+    "fourq_mul_unchecked": (_OFF_CURVE,),
+}
+
+
+def check_rejections(name: str, chip: Chip, source: random.Random) -> None:
+    for key in _REJECTED[name]:
+        chip.expect(name, expected(name, source.randbytes(32), key), interrupts=True)
+
+
+def check_secret_point(name: str, chip: Chip, source: random.Random) -> None:
+    k = source.randbytes(32)
+    first, second = (chip.operate(name, k, fourq.encode64(point)).run for point in (G, PEER))
+    if (first.path, first.residue) != (second.path, second.residue):
+        raise Fault(f"{name}: its path, or what it leaves behind, depends on the point")
 
 
 def _self_test(k: bytes) -> bytes:
@@ -61,7 +75,10 @@ def _self_test(k: bytes) -> bytes:
 PROTOCOLS = [
     Protocol(
         {name: _operation(name, *row) for name, row in FUNCTIONS.items()},
-        [Check(("fourq_ecdh", "fourq_ecdh64", "fourq_mul"), "rejected keys", check_rejections)],
+        [
+            *(Check((x,), "rejected keys", partial(check_rejections, x)) for x in _REJECTED),
+            Check(("fourq_mul",), "a secret point", partial(check_secret_point, "fourq_mul")),
+        ],
         lambda settings: fourq_tests(settings.method),
         fourq.P,
         rare_inputs,

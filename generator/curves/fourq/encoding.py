@@ -94,10 +94,23 @@ def _shared_secret(b: Builder, shared: Ref, p: Ref) -> Number:
 
 
 def _decoder(shapes: Layout, size: str, summary: str, describe: Callable[..., Number]) -> Kernel:
-    encoded = Input("encoded", HALF.repeat(4 if size else 2), secret=False)
+    """A compressed point is a public key. One of 64 bytes may be secret."""
+    encoded = Input("encoded", HALF.repeat(4 if size else 2), secret=bool(size))
     parameters = (Output("r", shapes.extended), encoded)
     invalid = "the bytes are not the encoding of a point"
     return Kernel(f"fourq_decode{size}", summary, parameters, describe, invalid)
+
+
+def parts_differ_kernel() -> Kernel:
+    def describe(b: Builder, x: Ref, y: Ref) -> Number:
+        with b.loop(16) as loop:
+            differences = loop.carry(b.number(0), 255)
+            differences.value |= loop.walk(x, 1).load() ^ loop.walk(y, 1).load()
+        return (differences.value.is_zero() ^ 1).reveal()
+
+    part = byte_string(1).repeat(16)
+    parameters = (Input("a", part), Input("b", part))
+    return Kernel("fourq_parts_differ", "compares 16 bytes", parameters, describe, "they differ")
 
 
 def compressed_kernels(shapes: Layout) -> list[Kernel]:
