@@ -1,48 +1,180 @@
-"""The libraries that `limbsmith leak` tests, and the export of their traces."""
+"""What one `limbsmith leak` tests: its rows, their images, and what it leaves out."""
 
 from __future__ import annotations
 
 import os
 import shutil
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import cache, cached_property, partial
 from pathlib import Path
 
 from generator.errors import InputError
+from generator.library import Library
+from generator.user_input import choose
 from limbsmith.folder import require_writable, staging
-from limbsmith.generating import Request
-from verify.lab.experiments import Conditions, Laboratory, Row
+from limbsmith.reports import Exhibit, Origin
+from verify.errors import Fault
+from verify.foreign import read_foreign
+from verify.image import Image
+from verify.lab.cores import boot
+from verify.lab.experiments import ROWS, TABLES, Row, rows_for, with_tests
 from verify.lab.export import MAX_BYTES, WRITERS, companion, traces_of
+from verify.lab.laboratory import Conditions, Laboratory
+from verify.lab.source import DEBUG_FLAG, GAP
+from verify.lab.terms import Test
+from verify.protocols import OPERATIONS
+from verify.toolchain import Objects
+
+EVERY_FUNCTION = "functions"  # as an experiment's name
 
 
-def laboratories(
-    request: Request, conditions: Conditions, rows: Sequence[Row]
-) -> dict[str, Laboratory]:
-    """By feature. Each library has just the one that its rows need, so that small chips hold it."""
-    return {
-        feature: Laboratory(request.with_settings(features=feature).library(), conditions)
-        for feature in dict.fromkeys(row.subject.feature for row in rows)
-    }
+class Study:
+    """Each library has just the feature that its rows need, so that small chips hold it."""
+
+    def __init__(
+        self, origin: Origin, conditions: Conditions, names: Sequence[str], tests: Sequence[Test]
+    ) -> None:
+        self.origin, self.conditions, self.tests = origin, conditions, tests
+        self.target, settings, _ = origin.request.resolve()
+        self.prefix = settings.prefix
+        self.exhibits: dict[str, Exhibit] = {}
+        self._impossible: dict[str, str] = {}  # the reason, for each row that the image lacks
+        self._library, self._objects = cache(self._make_library), cache(self._compile)
+        self._link, self._laboratory = cache(self._make_image), cache(self._make_laboratory)
+        self.names = list(names or [EVERY_FUNCTION if origin.elf else "fourq"])
+        chosen = {row.name: row for name in self.names for row in self._rows_named(name)}
+        self.rows = list(chosen.values())
+
+    def symbol(self, function: str) -> str:
+        return f"{self.prefix}_{function}"
+
+    @cached_property
+    def _given(self) -> Image:
+        assert self.origin.elf
+        image = read_foreign(self.origin.elf, self.target, self.origin.stubs)
+        if not self._functions_of(image):
+            raise InputError(
+                f"{self.origin.elf} has no public function that starts with {self.prefix}_"
+            )
+        self.exhibits["given"] = Exhibit("given", image)
+        return image
+
+    def _functions_of(self, image: Image) -> list[str]:
+        return [name for name in OPERATIONS if self.symbol(name) in image.symbols]
+
+    def _functions(self, feature: str = "") -> list[str]:
+        """The public ones of the user's image, or else of a library."""
+        if self.origin.elf:
+            return self._functions_of(self._given)
+        return self._library(feature).interface
+
+    def _rows_named(self, name: str) -> list[Row]:
+        functions = {self.symbol(x): x for x in OPERATIONS}
+        name = choose("experiment", name, [*TABLES, *ROWS, EVERY_FUNCTION, *functions])
+        if name == EVERY_FUNCTION:
+            return with_tests((x for f in self._functions() for x in rows_for(f)), self.tests)
+        if name in functions:
+            if functions[name] not in self._functions():
+                cure = "" if self.origin.elf else ": give its feature with --set features=..."
+                raise InputError(f"the library has no {name}{cure}")
+            if not (rows := rows_for(functions[name])):
+                raise InputError(f"{name} takes no secret, so it has no leakage test")
+        else:
+            rows = list(TABLES.get(name) or [ROWS[name]])
+        if not (cut := with_tests(rows, self.tests)):
+            raise InputError(f"{name} has no such test: it has {', '.join(rows[0].tests)}")
+        reasons = {row.name: reason for row in cut if (reason := self._obstacle(row))}
+        if name in reasons:
+            raise InputError(f"{name} cannot run on {self.origin.elf}: {reasons[name]}")
+        self._impossible |= reasons
+        return [row for row in cut if row.name not in reasons]
+
+    def _obstacle(self, row: Row) -> str:
+        if self.origin.elf and row.subject.function not in self._functions():
+            return f"the image has no {self.symbol(row.subject.function)}"
+        if self.origin.elf and row.off:
+            return "it switches a countermeasure off, which only an evaluation build can"
+        return ""
+
+    def _make_library(self, feature: str) -> Library:
+        request = self.origin.request
+        return (request.with_settings(features=feature) if feature else request).library()
+
+    def _compile(self, feature: str, off: tuple[str, ...]) -> Objects:
+        """With every countermeasure on, this is the build that ships, with line numbers."""
+        library, origin = self._library(feature), self.origin
+        assert origin.compiler
+        macros = ["EVALUATION", *(f"NO_{switch}" for switch in off)] if off else []
+        flags = [DEBUG_FLAG, *(f"-D{self.prefix.upper()}_{macro}" for macro in macros)]
+        return Objects(
+            library.target, library.files, origin.compiler, flags, library.settings, origin.cflags
+        )
+
+    def _make_image(self, feature: str, off: tuple[str, ...], *functions: str) -> Image | Fault:
+        try:
+            image = self._objects(feature, off).link(map(self.symbol, functions), GAP)
+            boot(image)
+        except Fault as fault:
+            return fault
+        return image
+
+    def _make_laboratory(self, name: str) -> Laboratory:
+        exhibit = self.exhibits[name]
+        return Laboratory(exhibit.image, self.prefix, exhibit.sources, self.conditions)
+
+    def exhibit(self, row: Row) -> Exhibit:
+        """A whole library, or just the row's function if the whole is too large."""
+        if self.origin.elf:
+            return self.exhibits["given"]
+        name = row.name if row.off else row.feature or "library"
+        image = self._link(row.feature, row.off, *self._functions(row.feature))
+        if isinstance(image, Fault):
+            name, image = row.name, self._link(row.feature, row.off, row.subject.function)
+        if isinstance(image, Fault):
+            raise image
+        library = self._library(row.feature)
+        made = Exhibit(name, image, library.settings.spelled(), library.files)
+        return self.exhibits.setdefault(name, made)
+
+    def laboratory(self, row: Row) -> Laboratory:
+        return self._laboratory(self.exhibit(row).name)
+
+    @property
+    def left_out(self) -> dict[str, str]:
+        """The rows that the image does not allow, and each public function that no row calls."""
+        called, reasons = {row.subject.function for row in self.rows}, {}
+        for feature in dict.fromkeys(row.feature for row in self.rows) or [""]:
+            for function in (x for x in self._functions(feature) if x not in called):
+                if not (rows := rows_for(function)):
+                    reason = "it takes no secret"
+                elif not with_tests(rows, self.tests):
+                    reason = "it has none of the tests that --test names"
+                else:
+                    reason = f"it was not asked for: the experiment `{EVERY_FUNCTION}` has it"
+                reasons[self.symbol(function)] = reason
+        return self._impossible | reasons
+
+    @property
+    def words(self) -> list[str]:
+        """Of the command, those that its results depend on."""
+        given = self.conditions
+        words = ["leak", *self.names, *(f"--test={test}" for test in self.tests)]
+        words += [f"--traces={given.traces}"] if given.traces else []
+        return [*words, f"--model={given.model}", f"--noise={given.noise}", f"--seed={given.seed}"]
 
 
-def export(
-    path: Path,
-    request: Request,
-    conditions: Conditions,
-    rows: Sequence[Row],
-    progress: Callable[[str, int, int], None],
-) -> list[Path]:
+def export(path: Path, study: Study, progress: Callable[[str, int, int], None]) -> list[Path]:
     if path.suffix not in WRITERS:
         raise InputError(f"--export takes a file whose name ends in {' or '.join(WRITERS)}")
-    if len(rows) > 1 or len(rows[0].tests) > 1:
+    if sum(len(row.tests) for row in study.rows) != 1:
         raise InputError("--export writes one test of one row, such as: fourq-all --test point")
     files = [companion(path), path] if path.suffix == ".npy" else [path]
     for file in files:
         if os.path.lexists(file):
             raise InputError(f"{file} exists: move it away, or choose another name")
     require_writable(path)
-    [row], [laboratory] = rows, laboratories(request, conditions, rows).values()
-    recording = laboratory.recording(row, row.tests[0])
+    [row] = study.rows
+    recording = study.laboratory(row).recording(row, row.tests[0])
     if (size := 2 * recording.traces * len(recording.span)) > MAX_BYTES:
         raise InputError(f"that is {size / 2**30:,.1f} GiB, and the limit is {MAX_BYTES >> 30}")
     with staging(path) as folder:

@@ -1,43 +1,25 @@
-"""What `limbsmith leak` prints of each test, and the report that it writes."""
+"""The report that `limbsmith leak` writes."""
 
 from __future__ import annotations
 
-import json
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
-from generator import VERSION
 from generator.sources import render
-from limbsmith.folder import write_folder
+from limbsmith import leakage_words as words
+from limbsmith.leakage import Study
 from limbsmith.leakage_plots import plot
-from limbsmith.reports import REPORT, as_code, csv_text, place
+from limbsmith.reports import Evidence, code, csv_text, place
 from limbsmith.svg import svg
-from verify.lab.cpa import GUESSES, CpaResult
-from verify.lab.experiments import Finding, Laboratory, Result
+from verify.lab.cpa import CpaResult
 from verify.lab.export import SIMULATED
+from verify.lab.laboratory import Finding, Result, Stopped
+from verify.lab.terms import Standing
 from verify.lab.tvla import Leak
 
-RESULTS, RESULTS_VERSION = "leakage.json", 1
+RESULTS = "leakage.json"
 SHOWN = 12  # leaking instructions in the report, for each test
-
-
-def _magnitude(t: float) -> str:
-    return "∞" if math.isinf(t) else f"{t:,.1f}"
-
-
-def outcome(result: Result) -> str:
-    if isinstance(result, CpaResult):
-        verdict = "digit recovered" if result.leaks else "CPA fails"
-        return f"{verdict}: rank {result.ranks[-1]} of {GUESSES}, ρ = {result.rho:.2f}"
-    verdict = f"{result.leaking:,} samples leak" if result.leaks else "no leak"
-    doubts = f", {result.unconfirmed:,} unconfirmed" * (result.unconfirmed and not result.leaks)
-    return f"{verdict}: peak t = {_magnitude(result.peak)}, limit {result.threshold:.1f}{doubts}"
-
-
-def line(finding: Finding) -> str:
-    text = f"  {'ok  ' if finding.passed else 'FAIL'}  {finding.name:<26} {outcome(finding.result)}"
-    return text + "; its control finds nothing, so this does not count" * finding.control_failed
 
 
 def _leak_table(leaks: Sequence[Leak]) -> str:
@@ -70,22 +52,35 @@ def _figures(result: Result) -> dict[str, object]:
     }
 
 
-def _results(laboratory: Laboratory, findings: Sequence[Finding]) -> str:
-    tests = [
-        {
-            "row": finding.row.name,
-            "test": finding.result.recording.test,
-            "as_expected": finding.passed,
-            **_figures(finding.result),
-            "control": finding.control and _figures(finding.control),
-        }
-        for finding in findings
-    ]
-    given = laboratory.conditions
-    facts = {"version": RESULTS_VERSION, "limbsmith": VERSION, "note": SIMULATED}
-    facts |= {"target": laboratory.library.target.name, "compiler": given.compiler}
-    facts |= {"model": given.model, "noise": given.noise, "seed": given.seed, "tests": tests}
-    return json.dumps(facts, indent=1) + "\n"
+def _test(study: Study, finding: Finding) -> dict[str, object]:
+    recording = finding.result.recording
+    device = recording.device
+    return {
+        "row": finding.row.name,
+        "test": recording.test,
+        "function": device.function,
+        "image": study.exhibit(finding.row).name,
+        "placement": device.placement.label,
+        "other_placements": [placement.label for placement in finding.also],
+        "finding": words.found(finding.result),
+        "expected_to_leak": finding.row.should_leak,
+        "standing": finding.standing,
+        "as_expected": finding.standing is Standing.EXPECTED,
+        "first_instruction": recording.span.start,
+        "call_instructions": len(device.path),
+        **_figures(finding.result),
+        "control": finding.control and _figures(finding.control),
+    }
+
+
+def _stop(study: Study, stopped: Stopped) -> dict[str, object]:
+    return {
+        "row": stopped.row.name,
+        "function": study.symbol(stopped.row.subject.function),
+        "placement": stopped.placement.label,
+        "finding": words.trouble(stopped),
+        "standing": stopped.standing,
+    }
 
 
 def _worst(finding: Finding) -> list[Leak]:
@@ -93,34 +88,42 @@ def _worst(finding: Finding) -> list[Leak]:
     judged = sorted((leak for leak in finding.leaks if not leak.region), key=lambda x: -x.peak)
     firsts: dict[object, Leak] = {}
     for leak in judged:
-        firsts.setdefault((leak.site.function, leak.site.statement), leak)
+        firsts.setdefault((leak.site.function, leak.site.statement or leak.site.line), leak)
     return list(firsts.values())[:SHOWN]
 
 
-def write_report(
-    folder: Path, command: str, built: Mapping[str, Laboratory], findings: Sequence[Finding]
-) -> Path:
-    first = next(iter(built.values()))
+def left_out(study: Study, outcomes: Sequence[Finding | Stopped]) -> dict[str, str]:
+    unrun = (x for x in outcomes if isinstance(x, Stopped) and x.standing is Standing.INCONCLUSIVE)
+    names = {f"{study.symbol(x.row.subject.function)} ({x.row.name})": x for x in unrun}
+    return {name: words.trouble(x) for name, x in names.items()} | study.left_out
+
+
+def write_report(folder: Path, study: Study, outcomes: Sequence[Finding | Stopped]) -> Path:
+    findings = [x for x in outcomes if isinstance(x, Finding)]
+    stops = [x for x in outcomes if isinstance(x, Stopped)]
+    standings, omitted = [x.standing for x in outcomes], left_out(study, outcomes)
     page = render(
         "leakage.md",
-        command=as_code(command),
-        version=VERSION,
+        study=study,
         simulated=SIMULATED,
-        built=built,
-        laboratory=first,
         findings=findings,
-        outcome=outcome,
+        stops=stops,
+        counts={standing: standings.count(standing) for standing in Standing},
+        omitted=omitted,
+        published={x.row.name: x.row.published for x in findings if x.row.published},
+        words=words,
+        code=code,
         worst=_worst,
-        magnitude=_magnitude,
     )
-    files = {RESULTS: _results(first, findings), REPORT: page}
-    for finding in findings:
-        files[f"{finding.name}.svg"] = svg(plot(finding))
-        if finding.leaks:
-            files[f"{finding.name}.csv"] = _leak_table(finding.leaks)
-    for feature, laboratory in built.items():
-        for path, text in laboratory.library.files.items():
-            if path.startswith("src/"):
-                files[f"{feature}/{Path(path).name}"] = text
-    write_folder(folder, files)
-    return folder / REPORT
+    files = {f"{x.name}.svg": svg(plot(x)) for x in findings}
+    files |= {f"{x.name}.csv": _leak_table(x.leaks) for x in findings if x.leaks}
+    given = study.conditions
+    figures = {
+        "model": given.model,
+        "noise": given.noise,
+        "seed": given.seed,
+        "tests": [_test(study, finding) for finding in findings],
+        "stopped": [_stop(study, stopped) for stopped in stops],
+    }
+    evidence = Evidence(study.origin, study.words, SIMULATED, [*study.exhibits.values()], omitted)
+    return evidence.write(folder, page, RESULTS, figures, files)

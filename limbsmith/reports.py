@@ -32,7 +32,7 @@ class Origin:
     """Where a command's images come from: our own builds, or the user's file."""
 
     request: Request
-    compiler: Compiler = "clang"
+    compiler: Compiler | None = "clang"  # None if the command runs each in turn
     cflags: tuple[str, ...] = ()
     elf: Path | None = None
     stubs: tuple[str, ...] = ()
@@ -88,7 +88,7 @@ class Evidence:
         words = ["limbsmith", *self.words, f"--target={target.name}"]
         if origin.elf:
             words += [f"--elf={self.exhibits[0].path}", *(f"--stub={x}" for x in origin.stubs)]
-        else:
+        elif origin.compiler:
             words.append(f"--compiler={origin.compiler}")
         if origin.cflags:
             words.append(f"--cflags={shlex.join(origin.cflags)}")

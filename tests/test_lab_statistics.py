@@ -8,8 +8,8 @@ import pytest
 from scipy import stats
 
 from verify.lab import statistics
+from verify.lab.inputs import fourq_walk
 from verify.lab.statistics import FIXED, FULL_SCALE, UNUSED, VARIED
-from verify.lab.subjects import fourq_walk
 from verify.oracle import fourq
 
 

@@ -1,9 +1,13 @@
 """`limbsmith leak`: planted leaks on each ISA, protected FourQ, the report and the exports."""
 
 import csv
+import hashlib
 import json
-from dataclasses import replace
+import shlex
+import shutil
+from dataclasses import dataclass, replace
 from functools import cache
+from typing import ClassVar
 
 import numpy as np
 import pytest
@@ -12,38 +16,43 @@ from in_process import limbsmith
 from scipy import stats
 from support import ISAS, M4, MEGA, ROOT, library
 
-from generator.errors import InputError
 from generator.targets import TARGETS
-from limbsmith import leakage, leakage_report
+from limbsmith import leakage, leakage_words
 from limbsmith.folder import write_folder
+from limbsmith.generating import Request
+from limbsmith.leakage_plots import plot
+from limbsmith.reports import Origin
 from verify.errors import Fault
-from verify.lab import terms
-from verify.lab.campaign import Campaign, open_campaign
+from verify.lab import inputs, terms
+from verify.lab.campaign import Campaign, open_campaign, seeded
 from verify.lab.cores import Model
 from verify.lab.cpa import run_cpa
-from verify.lab.experiments import ROWS, Conditions, Finding, Laboratory, choose_rows
+from verify.lab.experiments import ROWS, Row
+from verify.lab.laboratory import Conditions, Laboratory, Stopped
 from verify.lab.recording import Device, Recording
+from verify.lab.regions import Regions
 from verify.lab.source import DEBUG_FLAG, GAP, Sources
-from verify.lab.subjects import Subject, random_strings
+from verify.lab.subjects import Exchange
+from verify.lab.terms import Standing
 from verify.lab.tvla import TvlaJob, run_tvla
+from verify.protocol import PUBLIC, RNG, SECRET, out
+from verify.protocols import x25519_protected
 from verify.toolchain import Objects
 
 POINT, KEY, CPA = terms.Test
-# It masks the key's first byte, which is in the open only in the input region. PLANT adds a line.
+EXPECTED, FAILED, INCONCLUSIVE = Standing
+RELEASED = ROOT / "tests" / "released" / "leakage"
+# It reads the peer's first byte, which is its input region, and then a mask. PLANT adds a line.
 TOY = """#include <stddef.h>
 #include <stdint.h>
-#define MARKER(name) __attribute__((noinline)) void ls_mark_##name(void) \\
-    { __asm__ volatile("/*" #name "*/"); }
-MARKER(input_begin) MARKER(input_end)
 void ls_peek(const uint8_t *byte);
 int ls_toy(volatile uint8_t *out, const uint8_t *key, const uint8_t *peer,
            int (*rng)(void *, volatile uint8_t *, size_t), void *context)
 {
-    ls_mark_input_begin();
+    uint8_t mask[2];
     ls_peek(peer);
-    ls_mark_input_end();
-    rng(context, out, 1);
-    ls_peek((const uint8_t *)out);
+    rng(context, mask, 2);
+    ls_peek(mask);
     PLANT
     *out = 0;
     return (void)key, 0;
@@ -56,8 +65,17 @@ PEEK = {
 }
 
 
-def zeros(secret, peer):
-    return bytes(32)
+@dataclass(frozen=True)
+class Toy(Exchange):
+    parameters = out(32), SECRET, PUBLIC, RNG
+
+
+def first_peek(calls):
+    call = calls.nth(0, "peek")
+    return Regions((range(call.start, call.stop),))
+
+
+SUBJECT = Toy("toy", inputs.random_strings, lambda *_: b"\0", regions=first_peek)
 
 
 @cache
@@ -67,10 +85,7 @@ def toy(target, plant="", compiler="clang", gap=GAP):
     lines += [".type ls_peek, %function", "ls_peek:", "    /* x = byte.load() */", *PEEK[chip.isa]]
     files = {"toy.c": TOY.replace("PLANT", plant), "peek.S": "\n".join(lines) + "\n"}
     image = Objects(chip, files, compiler, [DEBUG_FLAG]).link(["ls_toy"], gap)
-    device = Device(
-        Subject("toy", "toy", random_strings, zeros, protected=True), image, "ls", seed=2
-    )
-    return device, Sources(image, files), lines
+    return Device(SUBJECT, image, "ls", seed=2), Sources(image, files), lines
 
 
 def whole(device, test, traces=600, **more):
@@ -91,9 +106,9 @@ def test_a_planted_leak_is_named_by_function_instruction_and_line(build):
     assert result.leaks and in_kernel.site.function == "ls_peek"
     assert (in_kernel.site.instruction, in_kernel.site.statement) == (load, "x = byte.load()")
     assert in_kernel.site.line == f"peek.S:{lines.index(load) + 1}"
-    assert [(x.function, x.line) for x in in_kernel.callers] == [("ls_toy", "toy.c:15")]
+    assert [(x.function, x.line) for x in in_kernel.callers] == [("ls_toy", "toy.c:11")]
     assert {(x.site.function, x.site.line, x.site.statement) for x in in_c} == {
-        ("ls_toy", "toy.c:15", "ls_peek(key); *out = key[0];")
+        ("ls_toy", "toy.c:11", "ls_peek(key); *out = key[0];")
     }
 
 
@@ -134,18 +149,93 @@ def test_a_path_that_depends_on_the_key_is_an_error(target):
 
 
 def test_a_build_with_a_wrong_result_is_not_tested():
-    with pytest.raises(Fault, match="wrong secret"):
-        whole(toy(M4, "out[1] = 1;")[0], KEY)
+    with pytest.raises(Fault, match="wrong result"):
+        whole(toy(M4, "*out = 1; return 0;")[0], KEY)
+
+
+def toy_outcomes(plant, traces=2000, **row):
+    """The toy has no masks for a control to hold, so its controls find nothing."""
+    laboratory = Laboratory(toy(M4, plant)[0].image, "ls", {}, Conditions(traces=traces))
+    return list(laboratory.run(Campaign(), Row("toy", "", SUBJECT, (KEY,), **row)))
+
+
+@pytest.mark.parametrize(
+    ("condition", "placements"),
+    [("out == key", {"-1-over-2", "-1-over-2-odd"}), ("(uintptr_t)key & 1", {"-odd"})],
+)
+def test_a_leak_or_a_branch_is_found_in_whichever_placement_has_it(condition, placements):
+    found = toy_outcomes(f"if ({condition}) ls_peek(key);", 200)
+    leaking = {x.result.recording.device.placement.name for x in found if x.result.leaks}
+    assert placements <= leaking and "" not in leaking
+    found = toy_outcomes(f"if ({condition} && *key & 4) ls_peek(peer);", 200, leaks_because="x")
+    stopped = [x for x in found if isinstance(x, Stopped)]
+    assert placements <= {x.placement.name for x in stopped}
+    assert all(x.standing is FAILED and "path depends" in str(x.fault) for x in stopped)
+
+
+def test_placements_that_do_the_same_work_share_one_test():
+    [finding] = toy_outcomes("ls_peek(key);", 200)
+    assert len(finding.also) == 5
+
+
+@pytest.mark.parametrize(
+    ("plant", "because", "traces", "standing"),
+    [
+        ("ls_peek(key);", "", 200, FAILED),
+        ("ls_peek(key);", "it is planted", 200, EXPECTED),
+        ("", "", 1999, INCONCLUSIVE),
+        ("", "it is not planted", 1999, INCONCLUSIVE),
+        ("", "it is not planted", 2000, FAILED),
+        ("", "", 2000, FAILED),  # its control finds nothing
+        ("*(volatile int *)0x40003000 = 1;", "", 2000, INCONCLUSIVE),
+    ],
+)
+def test_verdicts(plant, because, traces, standing):
+    [outcome] = toy_outcomes(plant, traces, leaks_because=because)
+    assert outcome.standing is standing and f"verdict:  {standing}" in leakage_words.lines(outcome)
+
+
+def test_a_plot_is_linear_and_holds_its_peak():
+    [finding] = toy_outcomes("ls_peek(key);", leaks_because="it is planted")
+    [axes] = plot(finding).axes
+    assert axes.get_yscale() == "linear" and "linear" in axes.get_ylabel()
+    assert 10 < finding.result.peak < axes.get_ylim()[1] < 1.2 * finding.result.peak
+    assert f"peak t {finding.result.peak:.1f}" in axes.get_title("left")
+
+
+def test_static_keys_are_those_of_the_oracle():
+    masks = inputs.Masks(seeded(1), seeded, (), held=False)
+    secret, make = bytes(range(32)), inputs.static_keys(masks)
+    first, second = (x25519_protected.require_key(make(secret), secret, "") for _ in range(2))
+    assert first.factor != second.factor and first.r != second.r
+
+
+class Built(leakage.Study):
+    """Each library is compiled once for all the tests."""
+
+    objects: ClassVar = {}
+
+    def _make_library(self, feature):
+        return library(M4, features=feature)
+
+    def _compile(self, feature, off):
+        if (key := (feature, off, self.origin.cflags)) not in self.objects:
+            self.objects[key] = super()._compile(feature, off)
+        return self.objects[key]
 
 
 @cache
-def laboratory():
-    return Laboratory(library(M4, features="fourq-protected"), Conditions(traces=256, seed=1))
+def study():
+    return Built(Origin(Request(M4)), Conditions(traces=256, seed=1), [], [])
 
 
 @cache
 def findings(row):
-    return list(laboratory().run(Campaign(), ROWS[row]))
+    return list(study().laboratory(ROWS[row]).run(Campaign(), ROWS[row]))
+
+
+def recording_of(row, test):
+    return study().laboratory(ROWS[row]).recording(ROWS[row], test)
 
 
 @pytest.mark.parametrize(
@@ -153,39 +243,47 @@ def findings(row):
 )
 def test_the_published_rows_and_their_controls(row):
     for finding in findings(row):
-        assert finding.result.leaks == (row == "fourq-none"), leakage_report.line(finding)
-        assert row == "fourq-none" or finding.control.leaks, leakage_report.line(finding)
+        assert finding.result.leaks == (row == "fourq-none"), leakage_words.lines(finding)
+        assert row == "fourq-none" or finding.control.leaks, leakage_words.lines(finding)
+        assert 0.015 < finding.result.recording.share < 0.025
 
 
-def test_nothing_leaks_in_the_whole_call_but_the_input_and_the_output():
-    for finding, regions in zip(
-        findings("fourq-whole"), [{"input", "output"}, {"output"}], strict=True
-    ):
-        assert finding.passed and {leak.region for leak in finding.leaks} == regions
-        assert finding.result.judged.mean() > 0.95
+@pytest.mark.parametrize(
+    "row",
+    [
+        "fourq-whole",
+        pytest.param("x25519-static", marks=pytest.mark.slow),
+        pytest.param("fourq-whole64", marks=pytest.mark.exhaustive),
+    ],
+)
+def test_nothing_leaks_in_the_whole_call_but_the_input_and_the_output(row):
+    for finding, regions in zip(findings(row), [{"input", "output"}, {"output"}], strict=True):
+        assert finding.control.leaks and {leak.region for leak in finding.leaks} == regions
+        assert finding.result.judged.mean() > 0.95 and finding.also
 
 
 def test_address_randomisation_hides_the_swap_bit():
-    lab = Laboratory(library(M4, features="x25519-protected"), Conditions(traces=256))
-    [bare], [masked] = (lab.run(Campaign(), ROWS[f"x25519-swap-{x}"]) for x in ("open", "masked"))
+    [bare], [masked] = (findings(f"x25519-swap-{x}") for x in ("open", "masked"))
     assert bare.result.leaks and all("swap" in leak.site.function for leak in bare.leaks)
     assert masked.control.leaks and not masked.result.leaks
 
 
-def test_a_result_does_not_count_without_its_control():
-    good = findings("fourq-all")[0]
-    bad = Finding(good.row, good.result, [], control=good.result)
-    assert good.passed and not bad.passed and "does not count" in leakage_report.line(bad)
+def test_a_result_counts_only_with_enough_traces_and_its_control():
+    few = findings("fourq-all")[0]
+    enough = replace(few.result, recording=replace(few.result.recording, traces=2000))
+    good, bad = replace(few, result=enough), replace(few, result=enough, control=enough)
+    assert [x.standing for x in (few, good, bad)] == [INCONCLUSIVE, EXPECTED, FAILED]
+    assert "does not count" in leakage_words.lines(bad)
 
 
 def test_cpa_recovers_the_digit_from_distances_and_through_noise():
-    recording = replace(laboratory().recording(ROWS["fourq-none"], CPA), model=Model.hd, noise=3)
+    recording = replace(recording_of("fourq-none", CPA), model=Model.hd, noise=3)
     result = run_cpa(Campaign(), "", recording)
     assert result.leaks and result.rho < 0.9 and result.counts.tolist() == [128, 256]
 
 
 def test_workers_give_the_same_sums():
-    recording = laboratory().recording(ROWS["fourq-all"], POINT)
+    recording = recording_of("fourq-all", POINT)
     job = TvlaJob("", replace(recording, span=range(20_000, 90_000), traces=600, noise=1))
     with open_campaign(None, jobs=2) as campaign:
         there = campaign.run(job)
@@ -198,56 +296,127 @@ def leak(monkeypatch, tmp_path):
     """The command, in this process and on the library that is built already."""
 
     def run(*arguments):
-        def built(request, conditions, rows):
-            monkeypatch.setattr(laboratory(), "conditions", conditions)
-            return {"fourq-protected": laboratory()}
-
-        monkeypatch.setattr(leakage, "laboratories", built)
-        done = limbsmith("leak", "--jobs=1", "--seed=1", *arguments)
+        seed = [] if any(x.startswith("--seed") for x in arguments) else ["--seed=1"]
+        done = limbsmith("leak", "--jobs=1", *seed, *arguments)
         return done.returncode, done.stdout + done.stderr
 
+    monkeypatch.setattr(leakage, "Study", Built)
     monkeypatch.chdir(tmp_path)
     return run
 
 
-def test_the_report(leak, tmp_path):
+def read_report(folder):
+    results = json.loads((folder / "leakage.json").read_text("utf-8"))
+    return (folder / "report.md").read_text("utf-8"), results
+
+
+def test_the_report_replaces_a_released_one(leak, tmp_path):
+    shutil.copytree(RELEASED / "report", folder := tmp_path / "leakage")
+    assert read_report(folder)[1]["version"] == 1
+    keys = read_report(folder)[1].keys(), read_report(folder)[1]["tests"][0].keys()
     status, printed = leak("fourq-none", "--traces=200")
-    folder = tmp_path / "leakage"
-    report = (folder / "report.md").read_text("utf-8")
-    results = json.loads((folder / "leakage.json").read_text())
-    assert status == 0 and "digit recovered: rank 1" in printed
+    report, results = read_report(folder)
+    assert status == 0 and "CPA recovers a digit" in printed and " ok " not in printed
+    assert "found:    the peer's point LEAKS" in printed and "expected: a leak, since" in printed
     assert all("traces are simulated" in text for text in (printed, report, results["note"]))
+    assert results["version"] == 2 and keys[0] < results.keys()
+    assert keys[1] < results["tests"][1].keys() and not list(folder.glob("fourq-protected/*"))
     for name in "fourq-none-point.svg", "fourq-none-cpa.svg":
         assert f"]({name})" in report and "simulated" in (folder / name).read_text("utf-8")
+    ours, theirs = report.split("## Other people's results")
+    assert "% of the call" in ours and "0.22" not in ours and "ρ ≈ 0.22 | Liu, Longa" in theirs
+
+    [image] = results["images"]
+    assert hashlib.sha256((folder / image["file"]).read_bytes()).hexdigest() == image["sha256"]
+    assert "clang version" in image["compiler"] and "-DLS_NO_POINT_BLINDING" in image["flags"]
+    assert all(image[key] in report for key in ("sha256", "compiler", "flags"))
+    assert "not asked for" in results["left_out"]["ls_fourq_protected_init"]
+
     with (folder / "fourq-none-point.csv").open(encoding="utf-8") as file:
         named = list(csv.DictReader(file))
     count = sum(len(row["samples"].split()) for row in named)
-    assert results["version"] == 1 and count == results["tests"][0]["leaking_samples"] > 1000
-    assembly = (folder / "fourq-protected/limbsmith_kernels.S").read_text("utf-8").split("\n")
+    assert count == results["tests"][0]["leaking_samples"] > 1000
+    assembly = (folder / "images/fourq-none/limbsmith_kernels.S").read_text("utf-8").split("\n")
     for row in named:
         assert assembly[int(row["line"].split(":")[1]) - 1].split() == row["instruction"].split()
     assert not list(folder.glob("checkpoint*"))
 
-    assert leak("fourq-none", "--test=cpa", "--traces=16", "--noise=99")[0] == 1
-    assert not (folder / "fourq-none-point.csv").exists()
+
+def test_too_few_traces_are_inconclusive(leak, tmp_path):
+    status, printed = leak("fourq-all", "--test=point", "--traces=16")
+    report, results = read_report(tmp_path / "leakage")
+    assert status == 3 and "0 as expected, 0 not as expected, 1 inconclusive" in printed
+    assert "inconclusive" in report and not results["tests"][0]["as_expected"]
+    assert "EVALUATION" not in results["images"][0]["flags"]
+
+
+def shipped(path, *functions):
+    """An image with no markers, which has only these functions."""
+    image = study()._objects("fourq-protected", ()).link(f"ls_{x}" for x in functions)
+    path.write_bytes(image.elf)
+
+
+def test_a_report_of_a_users_image_repeats_from_its_own_folder(leak, tmp_path, monkeypatch):
+    shipped(elf := tmp_path / "my `firmware`.elf", "fourq_protected_ecdh")
+    status, printed = leak("fourq", f"--elf={elf}", "--test=cpa", "--traces=64")
+    first = read_report(tmp_path / "leakage")[1]
+    assert status == 3 and [x["row"] for x in first["tests"]] == ["fourq-all"]
+    assert first["tests"][0]["control"]["leaks"]
+    assert "left out: fourq-none: it switches a countermeasure off" in printed
+    assert first["images"][0]["sha256"] == hashlib.sha256(elf.read_bytes()).hexdigest()
+    assert leak("fourq-none", f"--elf={elf}")[0] == leak("x25519-static", f"--elf={elf}")[0] == 2
+    assert leak("x25519", f"--elf={elf}", "--out=none")[0] == 3
+
+    elf.unlink()
+    monkeypatch.chdir(tmp_path / "leakage")
+    assert leak(*shlex.split(first["command"])[2:])[0] == 3
+    assert read_report(tmp_path / "leakage" / "repeated")[1] == first
+
+
+@pytest.mark.slow
+def test_every_function_of_a_users_image_is_tested_or_named(leak, tmp_path):
+    shipped(tmp_path / "a.elf", "fourq_protected_ecdh64", "self_test")
+    status, _ = leak("--elf=a.elf", "--traces=64", "--test=key")
+    results = read_report(tmp_path / "leakage")[1]
+    standings = {x["function"]: x["standing"] for x in results["tests"]}
+    assert status == 3 and results["left_out"]["ls_self_test"] == "it takes no secret"
+    assert standings["ls_fourq_protected_ecdh64"] == INCONCLUSIVE
+    assert standings["ls_fourq_protected_init"] == EXPECTED
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("flags", ["-O0", pytest.param("-O3 -flto", marks=pytest.mark.exhaustive)])
+def test_a_users_flags_reach_the_image(leak, tmp_path, flags):
+    status, _ = leak("fourq-all", "--test=point", "--traces=2000", f"--cflags={flags}")
+    results = read_report(tmp_path / "leakage")[1]
+    assert status == 0 and results["images"][0]["flags"].endswith(flags)
+    assert f"--cflags={flags}" in shlex.split(results["command"])
 
 
 def test_exports_hold_the_traces_that_the_test_saw(leak, tmp_path):
     for name in "a.npy", "a.trs":
         assert leak("fourq-none", "--test=point", "--traces=70", f"--export={name}")[0] == 0
-    traces, inputs = np.load("a.npy"), np.load("a.inputs.npz")
-    fixed, varied = (traces[inputs["group"] == group] for group in (0, 1))
-    assert len({bytes(x) for x in inputs["peer"]}) == 1 + len(varied) == 36
-    ours = run_tvla(Campaign(), "", laboratory().recording(ROWS["fourq-none"], POINT)).t
+    traces, given = np.load("a.npy"), np.load("a.inputs.npz")
+    fixed, varied = (traces[given["group"] == group] for group in (0, 1))
+    assert len({bytes(x) for x in given["peer"]}) == 1 + len(varied) == 36
+    ours = run_tvla(Campaign(), "", replace(recording_of("fourq-none", POINT), traces=70)).t
     varies = varied.std(axis=0) > 0
     theirs = stats.ttest_1samp(varied[:, varies].astype(float), fixed[:1, varies])[0]
-    assert ours[varies] == pytest.approx(-theirs) and len(inputs["address"]) == len(ours)
+    assert ours[varies] == pytest.approx(-theirs) and len(given["address"]) == len(ours)
     with trsfile.open("a.trs") as file:
         description = file.get_header(trsfile.Header.DESCRIPTION)
-        assert description == inputs["description"] and json.loads(description)["version"] == 1
+        assert description == given["description"] and json.loads(description)["version"] == 2
         assert (np.array([trace.samples for trace in file]) == traces).all()
-        assert bytes(file[69].parameters["PEER"].value) == bytes(inputs["peer"][69])
+        assert bytes(file[69].parameters["PEER"].value) == bytes(given["peer"][69])
     assert sorted(x.name for x in tmp_path.iterdir()) == ["a.inputs.npz", "a.npy", "a.trs"]
+
+    # Whatever reads version 2 reads version 1: nothing has been renamed or retyped.
+    old_traces, old = np.load(RELEASED / "a.npy"), np.load(RELEASED / "a.inputs.npz")
+    assert old_traces.dtype == traces.dtype and old.keys() == given.keys()
+    assert json.loads(str(old["description"])).keys() < json.loads(description).keys()
+    with trsfile.open(str(RELEASED / "a.trs")) as file:
+        assert (np.array([trace.samples for trace in file]) == old_traces).all()
+        assert bytes(file[0].parameters["PEER"].value) == bytes(old["peer"][0])
 
 
 ONE = "fourq-none", "--test=point"
@@ -264,6 +433,10 @@ ONE = "fourq-none", "--test=point"
         (["--out=library"], "other than a leakage report"),
         (["--out=notes"], "not written by limbsmith"),
         (["--out=notes/report.md"], "cannot write"),
+        (["--elf=a.elf"], "cannot read"),
+        (["--elf=notes/report.md"], "not an ELF file"),
+        (["--elf=a.elf", "--cflags=-O1"], "takes no --cflags"),
+        (["--stub=hook"], "is for --elf"),
         (["--export=a.npy"], "one test of one row"),
         ([*ONE, "--export=a.txt"], ".npy or .trs"),
         ([*ONE, "--export=notes/old.npy"], "old.inputs.npz exists"),
@@ -281,10 +454,8 @@ def test_bad_use_changes_nothing(leak, tmp_path, arguments, message):
 
 
 def test_a_table_keeps_the_rows_that_have_the_test():
-    rows = choose_rows(["fourq", "fourq-all"], [KEY])
+    rows = Built(Origin(Request(M4)), Conditions(), ["FourQ", "fourq_all"], [KEY]).rows
     assert [row.name for row in rows] == ["fourq-scalar", "fourq-all", "fourq-whole"]
-    with pytest.raises(InputError):
-        choose_rows([""])
 
 
 def test_the_page_has_every_row():

@@ -2,39 +2,45 @@
 
 from __future__ import annotations
 
+import math
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from generator.errors import InputError
-from limbsmith.commands.campaigns import CORES, Jobs, Progress, Scheduler
+from limbsmith.commands.campaigns import CORES, Jobs, Progress, Scheduler, conclude
 from limbsmith.commands.options import (
+    Cflags,
     Compiled,
     Compiler,
     Config,
+    Elf,
     Sets,
+    Stubs,
     Target,
-    command_line,
     console,
-    parse_sets,
+    parse_cflags,
+    path_option,
+    request_for,
 )
-from limbsmith.generating import Request
-from verify.lab.terms import Model, Test
+from verify.lab.terms import Model, Standing, Test
 
 MIN_TRACES, MAX_TRACES = 16, 100_000_000  # the sums stay exact in a double up to there
 MAX_NOISE = 500
+_STYLES = {Standing.EXPECTED: "", Standing.FAILED: "red", Standing.INCONCLUSIVE: "yellow"}
 
 
 def leak(
     experiments: Annotated[
         list[str] | None,
         typer.Argument(
-            show_default="fourq", help="A table (fourq, x25519), or rows such as fourq-all."
+            show_default="fourq; with --elf, functions",
+            help="A table (fourq, x25519), a row (fourq-all), a C function, or all `functions`.",
         ),
     ] = None,
-    target: Target = "cortex-m4",
-    out: Annotated[Path, typer.Option(help="The report's folder.")] = Path("leakage"),
+    target: Target = None,
+    out: Annotated[Path, path_option("The report's folder.")] = Path("leakage"),
     model: Annotated[Model, typer.Option(help="Hamming weight or distance.")] = Model.hw,
     test: Annotated[
         list[Test] | None, typer.Option(help="Only this test of each row. Repeat at will.")
@@ -50,40 +56,46 @@ def leak(
     jobs: Jobs = CORES,
     scheduler: Scheduler = None,
     export: Annotated[
-        Path | None, typer.Option(help="Instead, write one test's traces to a .npy or .trs file.")
+        Path | None, path_option("Instead, write one test's traces to a .npy or .trs file.")
     ] = None,
     config: Config = None,
     sets: Sets = None,
     compiler: Compiled = Compiler.clang,
+    cflags: Cflags = "",
+    elf: Elf = None,
+    stubs: Stubs = None,
 ) -> None:
     """Simulate power traces, and run TVLA and CPA on them. The same command resumes a run."""
-    from limbsmith import leakage, leakage_report
-    from limbsmith.reports import require_report_folder
+    from limbsmith import leakage, leakage_report, leakage_words
+    from limbsmith.reports import Origin, require_report_folder
     from verify.lab.campaign import open_campaign
-    from verify.lab.experiments import Conditions, choose_rows
     from verify.lab.export import SIMULATED
+    from verify.lab.laboratory import Conditions
 
-    rows = choose_rows(experiments or ["fourq"], test or [])
-    request = Request(target, parse_sets(sets), config)
-    request.resolve()
-    conditions = Conditions(model, noise, traces, seed, compiler.value)
+    if math.isnan(noise):
+        raise InputError("--noise takes a number")
+    if export and scheduler:
+        raise InputError("--export records on this machine, so it takes no --scheduler")
+    request = request_for(target, sets, config, default="cortex-m4")
+    origin = Origin(request, compiler.value, parse_cflags(cflags), elf, tuple(stubs or ()))
+    if not export:
+        require_report_folder(out, "a leakage report", leakage_report.RESULTS)
+    conditions = Conditions(model, noise, traces, seed)
+    study = leakage.Study(origin, conditions, experiments or [], test or [])
     if export:
-        if scheduler:
-            raise InputError("--export records on this machine, so it takes no --scheduler")
-        written = leakage.export(export, request, conditions, rows, Progress())
+        written = leakage.export(export, study, Progress())
         console.print(f"Wrote {' and '.join(map(str, written))}. {SIMULATED}")
         return
-    require_report_folder(out, "a leakage report", leakage_report.RESULTS)
     with open_campaign(out, jobs, scheduler, Progress()) as campaign:
-        laboratories, findings = leakage.laboratories(request, conditions, rows), []
-        console.print(f"{target}, {conditions.model.meaning}. {SIMULATED}")
-        for row in rows:
-            for finding in laboratories[row.subject.feature].run(campaign, row):
-                findings.append(finding)
-                console.print(leakage_report.line(finding), style="" if finding.passed else "red")
-        report = leakage_report.write_report(out, command_line(), laboratories, findings)
+        console.print(f"{request.target}, {model.meaning}. {SIMULATED}")
+        outcomes = []
+        for row in study.rows:
+            for outcome in study.laboratory(row).run(campaign, row):
+                outcomes.append(outcome)
+                console.print(leakage_words.lines(outcome), style=_STYLES[outcome.standing])
+        report = leakage_report.write_report(out, study, outcomes)
         campaign.forget()
-    failed = sum(not finding.passed for finding in findings)
-    console.print(f"{len(findings) - failed} as expected, {failed} not. See {report}")
-    if failed:
-        raise typer.Exit(1)
+    for name, reason in study.left_out.items():
+        console.print(f"left out: {name}: {reason}")
+    left_out = leakage_report.left_out(study, outcomes)
+    conclude([outcome.standing for outcome in outcomes], len(left_out), report)

@@ -1,27 +1,26 @@
-"""The rows of the published tables, and what it takes to run one."""
+"""The rows of `limbsmith leak`: those of the published tables, and one for any other function."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from generator.errors import InputError
-from generator.library import Library
-from generator.user_input import unknown
 from verify.lab import subjects
-from verify.lab.campaign import Campaign
-from verify.lab.cpa import CpaResult, run_cpa
-from verify.lab.recording import Device, Recording
-from verify.lab.source import DEBUG_FLAG, GAP, Sources
-from verify.lab.subjects import ADDRESSES, BLINDING, PROJECTIVE, SCALAR, SCALAR_BLINDING, Subject
-from verify.lab.terms import Model, Test
-from verify.lab.tvla import Leak, TvlaResult, run_tvla
-from verify.toolchain import Compiler, Objects
+from verify.lab.inputs import ADDRESSES, BLINDING, PROJECTIVE, SCALAR, SCALAR_BLINDING
+from verify.lab.subjects import Subject, Unmasked
+from verify.lab.terms import Test
+from verify.protocol import RNG
+from verify.protocols import OPERATIONS
 
-# A control has at most this many traces. With the random bytes held, a key reaches FourQ's
-# window only through carries, so that control needs more than the others.
-CONTROL_TRACES, WEAK_CONTROL_TRACES = 1000, 5000
-Result = TvlaResult | CpaResult
+UNMASKED_TRACES = 256  # a secret that is not masked shows in far fewer
+
+
+@dataclass(frozen=True)
+class Published:
+    """Other people's result, measured on their own code on real hardware."""
+
+    result: str
+    source: str
 
 
 @dataclass(frozen=True)
@@ -30,23 +29,47 @@ class Row:
     summary: str
     subject: Subject
     tests: tuple[Test, ...]
-    published: str = ""
-    should_leak: bool = False
+    feature: str = ""  # that a library is built with for it
+    leaks_because: str = ""  # empty if it should not leak
+    published: Published | None = None
     off: tuple[str, ...] = ()
     windowed: bool = False
     traces: int = 5000  # of both groups together
 
+    @property
+    def should_leak(self) -> bool:
+        return bool(self.leaks_because)
 
+
+_LIU = (
+    'Liu, Longa, Pereira, Reparaz and Seo, "FourQ on embedded devices with strong countermeasures '
+    'against side-channel attacks", CHES 2017: EM traces of a Cortex-M'
+)
+_BATINA = (
+    'Batina, Chmielewski, Haase, Samwel and Schwabe, "SCA-secure ECC in software": '
+    "power traces of an STM32F407"
+)
 _TVLA, _POINT, _KEY = (Test.point, Test.key), (Test.point, Test.cpa), (Test.key, Test.cpa)
+_UNPROTECTED = "this function has no countermeasures"
+_WHOLE = Row(
+    "fourq-whole", "every countermeasure", subjects.FOURQ_PROTECTED, _TVLA, "fourq-protected"
+)
 
 
 def _window(name: str, summary: str, tests: tuple[Test, ...], published: str, *on: str) -> Row:
-    off = tuple(switch for switch in (SCALAR, BLINDING, PROJECTIVE) if switch not in on)
-    subject = subjects.FOURQ_PROTECTED
-    return Row(f"fourq-{name}", summary, subject, tests, published, not on, off, windowed=True)
+    return replace(
+        _WHOLE,
+        name=f"fourq-{name}",
+        summary=summary,
+        tests=tests,
+        leaks_because="" if on else "every countermeasure is switched off",
+        published=Published(published, _LIU),
+        off=tuple(switch for switch in (SCALAR, BLINDING, PROJECTIVE) if switch not in on),
+        windowed=True,
+    )
 
 
-_HOLDS = "no leak; CPA fails"
+_HOLDS = "no leak in 5,000 traces; CPA fails"
 _FOURQ = (
     _window("none", "no countermeasure", _POINT, "leaks; digit recovered, ρ ≈ 0.22"),
     _window("blinding", "point blinding only", _POINT, _HOLDS, BLINDING),
@@ -59,135 +82,69 @@ _FOURQ = (
         "no first-order leak in 10,000,000 traces",
         *(SCALAR, BLINDING, PROJECTIVE),
     ),
-    Row("fourq-whole", "every countermeasure", subjects.FOURQ_PROTECTED, _TVLA),
+    _WHOLE,
 )
+_PLAIN = Row("x25519-plain", "unprotected", subjects.X25519, _TVLA, "x25519", _UNPROTECTED)
 _STATIC = Row(
     "x25519-static",
     "the static form",
     subjects.STATIC,
     _TVLA,
-    "no leak but the input and the output",
+    "x25519-protected",
+    published=Published("no leak but the input and the output", _BATINA),
     traces=4000,
 )
 _SWAP = replace(_STATIC, tests=(Test.key,), windowed=True)
 _X25519 = (
-    Row(
-        "x25519-plain",
-        "unprotected",
-        subjects.X25519,
-        _TVLA,
-        "t = 71 (point), 65 (key)",
-        should_leak=True,
-        traces=2000,
-    ),
+    replace(_PLAIN, published=Published("t = 71 (point), 65 (key)", _BATINA), traces=2000),
     replace(
         _STATIC,
         name="x25519-ephemeral",
         summary="the ephemeral form",
         subject=subjects.EPHEMERAL,
-        published="t = 19 (point), 15 (key)",
-        should_leak=True,
+        leaks_because="this form blinds neither the key, which is used once, nor the peer's point",
+        published=Published("t = 19 (point), 15 (key)", _BATINA),
     ),
     _STATIC,
     replace(
         _SWAP,
         name="x25519-swap-open",
         summary="static, without scalar blinding or address randomisation",
-        published="the swap bit leaks, t = 12.5",
-        should_leak=True,
+        leaks_because="both countermeasures that hide the swap bit are switched off",
+        published=Published("the swap bit leaks, t = 12.5", _BATINA),
         off=(SCALAR_BLINDING, ADDRESSES),
     ),
     replace(
         _SWAP,
         name="x25519-swap-masked",
         summary="static, without scalar blinding",
-        published="the swap bit does not leak",
+        published=Published("the swap bit does not leak", _BATINA),
         off=(SCALAR_BLINDING,),
     ),
 )
-_OTHERS = (Row("fourq-plain", "unprotected", subjects.FOURQ, _TVLA, should_leak=True, traces=2000),)
+_OTHERS = (
+    replace(_WHOLE, name="fourq-whole64", subject=subjects.FOURQ_PROTECTED64),
+    replace(_PLAIN, name="fourq-plain", subject=subjects.FOURQ, feature="fourq-ecdh", traces=2000),
+)
 TABLES = {"fourq": _FOURQ, "x25519": _X25519}
 ROWS = {row.name: row for row in (*_FOURQ, *_X25519, *_OTHERS)}
 
 
-def choose_rows(names: Iterable[str], tests: Iterable[Test] = ()) -> list[Row]:
-    """The names are those of rows or of tables. If tests are given, rows keep only those."""
-    known, wanted = TABLES | {name: (row,) for name, row in ROWS.items()}, set(tests) or set(Test)
-    chosen: list[Row] = []
-    for name in names:
-        if name not in known:
-            raise InputError(unknown("experiment", name, known))
-        cut = [replace(x, tests=tuple(t for t in x.tests if t in wanted)) for x in known[name]]
-        if not any(row.tests for row in cut):
-            raise InputError(f"{name} has no such test: it has {', '.join(known[name][0].tests)}")
-        chosen += (row for row in cut if row.tests)
-    return list(dict.fromkeys(chosen))
+def rows_for(function: str) -> list[Row]:
+    """Those that a shipped image allows. A function with no secret has none."""
+    if rows := [x for x in ROWS.values() if x.subject.function == function and not x.off]:
+        return [replace(row, feature="") for row in rows]
+    if function not in OPERATIONS or not OPERATIONS[function].has_secrets:
+        return []
+    summary, reason = "unprotected", _UNPROTECTED
+    if RNG in OPERATIONS[function].parameters:
+        summary, reason = "protected", "it is given its secret whole, or hashes it with no mask"
+    subject = Unmasked(function)
+    return [Row(function, summary, subject, (Test.key,), "", reason, traces=UNMASKED_TRACES)]
 
 
-@dataclass(frozen=True)
-class Conditions:
-    model: Model = Model.hw
-    noise: float = 0
-    traces: int | None = None  # in place of each row's own number
-    seed: int = 0
-    compiler: Compiler = "clang"
-
-
-@dataclass(frozen=True)
-class Finding:
-    row: Row
-    result: Result
-    leaks: list[Leak]  # TVLA's, those in the public regions included
-    control: Result | None  # a row that should leak is its own
-
-    @property
-    def name(self) -> str:
-        return f"{self.row.name}-{self.result.recording.test}"
-
-    @property
-    def control_failed(self) -> bool:
-        return self.control is not None and not self.control.leaks
-
-    @property
-    def passed(self) -> bool:
-        return self.result.leaks == self.row.should_leak and not self.control_failed
-
-
-class Laboratory:
-    """One library, and its evaluation builds."""
-
-    def __init__(self, library: Library, conditions: Conditions) -> None:
-        self.library, self.conditions = library, conditions
-        self._objects: dict[tuple[str, ...], Objects] = {}
-        self._devices: dict[tuple[Subject, tuple[str, ...]], Device] = {}
-
-    def device(self, row: Row) -> Device:
-        library, prefix, key = self.library, self.library.settings.prefix, (row.subject, row.off)
-        if row.off not in self._objects:
-            macros = ("EVALUATION", *(f"NO_{switch}" for switch in row.off))
-            flags = [DEBUG_FLAG, *(f"-D{prefix.upper()}_{macro}" for macro in macros)]
-            compiler = self.conditions.compiler
-            self._objects[row.off] = Objects(library.target, library.files, compiler, flags)
-        if key not in self._devices:
-            image = self._objects[row.off].link(map(library.symbol, row.subject.roots), GAP)
-            self._devices[key] = Device(row.subject, image, prefix, row.off, self.conditions.seed)
-        return self._devices[key]
-
-    def recording(self, row: Row, test: Test) -> Recording:
-        device, given = self.device(row), self.conditions
-        span = device.marked("window")[0] if row.windowed else range(len(device.path))
-        return Recording(device, span, test, given.traces or row.traces, given.model, given.noise)
-
-    def run(self, campaign: Campaign, row: Row) -> Iterator[Finding]:
-        sources = None
-        for test in row.tests:
-            recording, title = self.recording(row, test), f"{row.name}, {test.label}"
-            run = run_cpa if test is Test.cpa else run_tvla
-            most = WEAK_CONTROL_TRACES if row.windowed and test is Test.key else CONTROL_TRACES
-            held = replace(recording, held=True, traces=min(recording.traces, most))
-            control = None if row.should_leak else run(campaign, f"{title}, control", held)
-            result, leaks = run(campaign, title, recording), []
-            if isinstance(result, TvlaResult) and result.confirmed.any():
-                sources = sources or Sources(recording.device.image, self.library.files)
-                leaks = result.name_leaks(sources)
-            yield Finding(row, result, leaks, control)
+def with_tests(rows: Iterable[Row], tests: Iterable[Test]) -> list[Row]:
+    """If tests are given, each row keeps only those, and goes if it has none of them."""
+    wanted = set(tests) or set(Test)
+    cut = (replace(row, tests=tuple(x for x in row.tests if x in wanted)) for row in rows)
+    return [row for row in cut if row.tests]

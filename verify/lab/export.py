@@ -13,9 +13,8 @@ from generator import VERSION
 from verify.lab.cores.core import Samples
 from verify.lab.recording import Recording
 from verify.lab.statistics import UNUSED
-from verify.lab.subjects import SIZE
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MAX_BYTES = 16 * 2**30
 SIMULATED = (
     "These traces are simulated. They show what the instruction stream leaks under one model, and "
@@ -46,13 +45,17 @@ def _description(recording: Recording) -> str:
         "limbsmith": VERSION,
         "note": SIMULATED,
         "target": device.image.target.name,
-        "function": device.symbol(device.subject.function),
+        "function": device.function,
+        "image_sha256": device.image.sha256,
+        "compiler": device.image.compiler,
+        "flags": device.image.flags,
         "off": device.off,
         "test": recording.test,
         "model": recording.model,
         "noise": recording.noise,
         "seed": device.seed,
         "first_instruction": recording.span.start,
+        "call_instructions": len(device.path),
     }
     return json.dumps(facts)
 
@@ -63,7 +66,8 @@ def companion(path: Path) -> Path:
 
 def write_npy(path: Path, recording: Recording, traces: Iterable[Trace]) -> None:
     count, span = recording.traces, recording.span
-    inputs: dict[str, Any] = {name: np.empty((count, SIZE), np.uint8) for name in ("key", "peer")}
+    sizes = {"key": len(recording.device.secret), "peer": len(recording.device.peer)}
+    inputs: dict[str, Any] = {name: np.empty((count, n), np.uint8) for name, n in sizes.items()}
     inputs["group"] = np.empty(count, np.uint8)
     with path.open("wb") as file:
         header = {"descr": "<i2", "fortran_order": False, "shape": (count, len(span))}
@@ -91,7 +95,8 @@ def write_trs(path: Path, recording: Recording, traces: Iterable[Trace]) -> None
             parameters = TraceParameterMap()
             given = {"GROUP": bytes([trace.group]), "KEY": trace.key, "PEER": trace.peer}
             for name, data in given.items():
-                parameters[name] = ByteArrayParameter(data)
+                if data:  # some functions have no peer
+                    parameters[name] = ByteArrayParameter(data)
             file.append(trsfile.Trace(trsfile.SampleCoding.SHORT, trace.samples, parameters))
 
 

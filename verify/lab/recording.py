@@ -10,16 +10,20 @@ from functools import cached_property, partial
 import numpy as np
 from numpy.random import Generator
 
-from verify.errors import Fault
+from verify.errors import Fault, Unobservable
 from verify.image import Image
 from verify.lab.campaign import seeded
-from verify.lab.cores import Core, boot
+from verify.lab.cores import Core, Stop, boot
 from verify.lab.cores.core import Path, Samples
+from verify.lab.inputs import SIZE, Masks, rows
+from verify.lab.placement import USUAL, Placement, start
+from verify.lab.regions import Calls, Regions
 from verify.lab.statistics import FIXED, FULL_SCALE, UNUSED, VARIED, Groups
-from verify.lab.subjects import SIZE, Masks, Subject, random_strings, require_success, rows
+from verify.lab.subjects import Subject, is_written
 from verify.lab.terms import Model, Test
 
-Caller = Callable[[list[bytes], list[bytes]], int]  # starts a call; gives its output's address
+# From each lane's secret and peer: starts a call, and gives the addresses of its buffers.
+Caller = Callable[[list[bytes], list[bytes]], dict[int, int]]
 
 _BLOCK = 2**19  # samples recorded at once, over all lanes: they stay in the host's cache
 _SECRET, _PEER, _HELD, _INPUTS, _MASKS, _NOISE = range(6)  # what a stream of numbers is for
@@ -34,6 +38,7 @@ class Device:
     prefix: str
     off: tuple[str, ...] = ()  # the countermeasures that it was built without
     seed: int = 0
+    placement: Placement = USUAL
 
     def symbol(self, name: str) -> str:
         return f"{self.prefix}_{name}"
@@ -49,37 +54,48 @@ class Device:
     def caller(self, core: Core, numbers: Generator, held: bool) -> Caller:
         """With `held`, every call gets the same masks and the same random bytes."""
         masks = Masks(numbers, partial(seeded, self.seed, _HELD), self.off, held)
-        make_keys, seeds = self.subject.keys(core, self.prefix, masks), masks.seeds()
+        inputs_of, seeds = self.subject.inputs(masks), masks.seeds()
 
-        def call(secrets: list[bytes], peers: list[bytes]) -> int:
-            arguments = self.subject.arguments(make_keys(secrets), rows(peers))
+        def call(secrets: list[bytes], peers: list[bytes]) -> dict[int, int]:
+            inputs = [rows(x) for x in zip(*map(inputs_of, secrets, peers), strict=True)]
             chosen = np.fromiter(seeds, np.uint64, core.lanes)
-            return core.start(self.symbol(self.subject.function), *arguments, seeds=chosen)[0]
+            parameters = self.subject.parameters
+            return start(core, self.function, parameters, self.placement, inputs, chosen)
 
         return call
+
+    @property
+    def function(self) -> str:
+        return self.symbol(self.subject.function)
 
     @cached_property
     def path(self) -> Path:
         """That of one call, whose result is checked. Every trace must follow it."""
-        core, function = boot(self.image, lockstep=True), self.symbol(self.subject.function)
+        try:
+            core = boot(self.image, lockstep=True)
+        except Fault as fault:
+            raise Unobservable(str(fault)) from None
         call = self.caller(core, seeded(self.seed), held=False)
-        shared = call([self.secret] * core.lanes, [self.peer] * core.lanes)
-        path = core.path()
-        require_success(core, function)
-        expected = self.subject.oracle(self.secret, self.peer)
-        if any(bytes(result) != expected for result in core.read(shared, SIZE)):
-            raise Fault(f"{function} gives a wrong secret in the build to be tested")
+        addresses = call([self.secret] * core.lanes, [self.peer] * core.lanes)
+        try:
+            path = core.path()
+        except Fault as fault:
+            # A user's hook may need hardware. If only another placement crashes, that is no excuse.
+            if core.run(1) is Stop.DIVERGED or self.placement != USUAL:
+                raise
+            raise Unobservable(f"{fault}. With --elf, --stub skips a function") from None
+        core.finish()
+        if status := core.returned.max():
+            raise Fault(f"it gives status {status} for good inputs")
+        written = (addresses[i] for i, x in enumerate(self.subject.parameters) if is_written(x))
+        for at, right in zip(written, self.subject.outputs(self.secret, self.peer), strict=True):
+            if right and (core.read(at, len(right)) != rows([right])).any():
+                raise Fault("it gives a wrong result")
         return path
 
-    def entries(self, function: str) -> list[int]:
-        """Where in the path it is called."""
-        address = self.image.symbols.get(self.symbol(function), -1)
-        return list(np.flatnonzero(self.path == address).tolist())
-
-    def marked(self, name: str) -> list[range]:
-        """The stretches of the path between a pair of markers."""
-        ends = (self.entries(f"mark_{name}_{end}") for end in ("begin", "end"))
-        return [range(start, stop) for start, stop in zip(*ends, strict=True)]
+    @cached_property
+    def regions(self) -> Regions:
+        return self.subject.regions(Calls(self.image, self.path, self.prefix))
 
 
 @dataclass(frozen=True)
@@ -114,7 +130,12 @@ class Recording:
         device = self.device
         image = device.image.target.name, hashlib.sha256(device.image.flash).hexdigest()
         how = self.span, self.test, self.traces, self.model, self.noise, self.held, self.repetition
-        return *image, device.subject.function, device.off, device.seed, how
+        return *image, device.subject.function, device.off, device.seed, device.placement, how
+
+    @property
+    def share(self) -> float:
+        """Of the call's instructions."""
+        return len(self.span) / len(self.device.path)
 
     @property
     def chunk_size(self) -> int:
@@ -124,7 +145,7 @@ class Recording:
             return 128 if lockstep else 8
         if not lockstep:
             return 16
-        return 2048 if 10 * len(self.span) < len(self.device.path) else 512
+        return 2048 if self.share < 0.1 else 512
 
     @property
     def chunks(self) -> int:
@@ -144,7 +165,7 @@ class Recording:
         labels = [VARIED] if self.test is Test.cpa else [FIXED, VARIED]
         order = inputs.permutation(np.resize(np.array(labels, np.int8), count))
         order = np.pad(order, (0, -count % core.lanes), constant_values=UNUSED)
-        varied = (random_strings if self.test is Test.key else device.subject.peers)(inputs)
+        varied = (device.subject.secrets if self.test is Test.key else device.subject.peers)(inputs)
         for groups in order.reshape(-1, core.lanes):
             secrets, peers = [device.secret] * core.lanes, [device.peer] * core.lanes
             for lane in np.flatnonzero(groups == VARIED):
@@ -160,7 +181,7 @@ class Recording:
             part = expected[first : first + len(room)]
             path, block = core.record(len(part), self.model, room[: len(part)])
             if strayed := path[path != part][:1].tolist():
-                raise Fault(f"the path depends on the data\n  at {core.image.place(strayed[0])}")
+                raise Fault(f"its path depends on its data\n  at {core.image.place(strayed[0])}")
             if self.noise:
                 noisy = block + self.noise * noise.standard_normal(block.shape, np.float32)
                 block[:] = np.rint(noisy).clip(-FULL_SCALE, FULL_SCALE)

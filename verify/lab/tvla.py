@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 
 import numpy as np
@@ -13,10 +13,9 @@ from verify.lab.campaign import Campaign, Tally
 from verify.lab.recording import Recording, RecordingJob
 from verify.lab.source import Site, Sources, calls_of
 from verify.lab.statistics import Reals
-from verify.lab.terms import Test
+from verify.lab.terms import Model, Test
 
-# Where each test finds a leak by nature. The input has nothing of the key in it.
-PUBLIC_REGIONS = {Test.point: ("input", "output"), Test.key: ("output",)}
+PROBE_TRACES = 64
 
 
 class TvlaJob(RecordingJob):
@@ -97,17 +96,35 @@ class TvlaResult:
 
 def run_tvla(campaign: Campaign, title: str, recording: Recording) -> TvlaResult:
     """The second set is recorded only if the first has a peak to confirm."""
-    span, limit = recording.span, statistics.threshold(len(recording.span))
+    limit = statistics.threshold(len(recording.span))
     t = statistics.welch_t(campaign.run(TvlaJob(title, recording)))
     confirmed = abs(t) > limit
     if confirmed.any():
         second = campaign.run(TvlaJob(f"{title}, second set", recording.again()))
         u = statistics.welch_t(second)
         confirmed &= (abs(u) > limit) & (np.sign(t) == np.sign(u))
+    return TvlaResult(recording, t, limit, confirmed, _public_regions(recording))
+
+
+def _public_regions(recording: Recording) -> list[tuple[str, range]]:
+    """Where the test finds a leak by nature. The input has nothing of the key in it."""
+    span, found = recording.span, recording.device.regions
+    named = [("input", part) for part in found.inputs if recording.test is Test.point]
     regions = []
-    for name in PUBLIC_REGIONS[recording.test]:
-        for part in recording.device.marked(name):
-            start, stop = max(part.start, span.start), min(part.stop, span.stop)
-            if start < stop:
-                regions.append((name, range(start - span.start, stop - span.start)))
-    return TvlaResult(recording, t, limit, confirmed, regions)
+    for name, part in named + [("output", part) for part in found.outputs]:
+        start, stop = max(part.start, span.start), min(part.stop, span.stop)
+        if start < stop:
+            regions.append((name, range(start - span.start, stop - span.start)))
+    return regions
+
+
+def is_alike(one: Recording, other: Recording) -> bool:
+    """Whether two placements do the same work on the data, so that one's test stands for both.
+
+    A few traces of each have the same inputs and random bytes. If only pointers differ, each sample
+    differs by a constant, and so t is the same. A path that depends on the data is a Fault.
+    """
+    few = min(one.chunk_size, PROBE_TRACES)
+    probes = (replace(x, traces=few, model=Model.hw, noise=0) for x in (one, other))
+    t, u = (statistics.welch_t(TvlaJob("", probe).run(0)) for probe in probes)
+    return np.array_equal(one.device.path, other.device.path) and np.allclose(t, u)

@@ -19,7 +19,8 @@ from typing import Any, Literal, Protocol, TypeVar
 
 from verify.errors import ToolError
 
-T, R = TypeVar("T"), TypeVar("R")
+T = TypeVar("T")
+R = TypeVar("R")
 
 AHEAD = 2  # results held or under way for each worker: enough to keep it busy, and a memory bound
 

@@ -1,0 +1,140 @@
+"""Runs a row's leakage tests on an image, with their controls, and judges what they find."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from verify.errors import Fault, Unobservable
+from verify.image import Image
+from verify.lab.campaign import Campaign
+from verify.lab.cpa import CpaResult, run_cpa
+from verify.lab.experiments import Row
+from verify.lab.placement import USUAL, Placement, other_placements
+from verify.lab.recording import Device, Recording
+from verify.lab.source import Sources
+from verify.lab.terms import Model, Standing, Test
+from verify.lab.tvla import Leak, TvlaResult, is_alike, run_tvla
+
+ENOUGH_TRACES = 2000  # a test that finds nothing in fewer is inconclusive
+# A control first tries at most this many. With the random bytes held, a key reaches FourQ's
+# window only through carries, so that control needs more than the others.
+CONTROL_TRACES, WEAK_CONTROL_TRACES = 1000, 5000
+Result = TvlaResult | CpaResult
+
+
+@dataclass(frozen=True)
+class Conditions:
+    model: Model = Model.hw
+    noise: float = 0
+    traces: int | None = None  # in place of each row's own number
+    seed: int = 0
+
+
+@dataclass(frozen=True)
+class Finding:
+    row: Row
+    result: Result
+    leaks: list[Leak]  # TVLA's, those in the public regions included
+    control: Result | None  # a row that should leak is its own
+    # The other placements that were run. Those of a row that should leak have a constant path, and
+    # any other row's give the same t as this one.
+    also: tuple[Placement, ...] = ()
+
+    @property
+    def name(self) -> str:
+        recording = self.result.recording
+        return f"{self.row.name}-{recording.test}{recording.device.placement.name}"
+
+    @property
+    def control_failed(self) -> bool:
+        return self.control is not None and not self.control.leaks
+
+    @property
+    def standing(self) -> Standing:
+        if self.result.leaks:
+            return Standing.EXPECTED if self.row.should_leak else Standing.FAILED
+        if self.result.recording.traces < ENOUGH_TRACES:
+            return Standing.INCONCLUSIVE
+        if self.row.should_leak or self.control_failed:
+            return Standing.FAILED
+        return Standing.EXPECTED
+
+
+@dataclass(frozen=True)
+class Stopped:
+    """A row that has no traces: its code is wrong, or the emulator cannot run it."""
+
+    row: Row
+    placement: Placement
+    fault: Fault
+
+    @property
+    def standing(self) -> Standing:
+        return Standing.INCONCLUSIVE if isinstance(self.fault, Unobservable) else Standing.FAILED
+
+
+class Laboratory:
+    """One image. `files` are its sources, if they are known."""
+
+    def __init__(
+        self, image: Image, prefix: str, files: Mapping[str, str], conditions: Conditions
+    ) -> None:
+        self.image, self.prefix, self.files, self.conditions = image, prefix, files, conditions
+
+    @cached_property
+    def _sources(self) -> Sources:
+        return Sources(self.image, self.files)
+
+    def device(self, row: Row, placement: Placement = USUAL) -> Device:
+        seed = self.conditions.seed
+        return Device(row.subject, self.image, self.prefix, row.off, seed, placement)
+
+    def recording(self, row: Row, test: Test, device: Device | None = None) -> Recording:
+        device, given = device or self.device(row), self.conditions
+        window = device.regions.window
+        span = window if row.windowed else range(len(device.path))
+        return Recording(device, span, test, given.traces or row.traces, given.model, given.noise)
+
+    def run(self, campaign: Campaign, row: Row) -> Iterator[Finding | Stopped]:
+        """A placement that changes the work on the data gets the whole test for itself.
+
+        A window touches none of the caller's buffers, so it has only the usual placement.
+        """
+        usual = self.device(row)
+        placements = [] if row.windowed else other_placements(row.subject.parameters)
+        others = [self.device(row, placement) for placement in placements]
+        try:
+            for test in row.tests:
+                recording = self.recording(row, test, usual)
+                finding, also = self._test(campaign, row, recording), []
+                for device in list(others):
+                    try:
+                        other = self.recording(row, test, device)
+                        if is_alike(recording, other) or row.should_leak:
+                            also.append(device.placement)
+                        else:
+                            yield self._test(campaign, row, other)
+                    except Fault as fault:
+                        others.remove(device)
+                        yield Stopped(row, device.placement, fault)
+                yield replace(finding, also=tuple(also))
+        except Fault as fault:
+            yield Stopped(row, usual.placement, fault)
+
+    def _test(self, campaign: Campaign, row: Row, recording: Recording) -> Finding:
+        title = f"{row.name}{recording.device.placement.name}, {recording.test.label}"
+        run = run_cpa if recording.test is Test.cpa else run_tvla
+        control: Result | None = None
+        if not row.should_leak:
+            weak = row.windowed and recording.test is Test.key
+            first = min(recording.traces, WEAK_CONTROL_TRACES if weak else CONTROL_TRACES)
+            for count in sorted({first, recording.traces}):
+                held = replace(recording, held=True, traces=count)
+                if (control := run(campaign, f"{title}, control of {count:,}", held)).leaks:
+                    break
+        result, leaks = run(campaign, title, recording), []
+        if isinstance(result, TvlaResult) and result.confirmed.any():
+            leaks = result.name_leaks(self._sources)
+        return Finding(row, result, leaks, control)
