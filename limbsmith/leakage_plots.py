@@ -11,32 +11,37 @@ from matplotlib.ticker import StrMethodFormatter
 from limbsmith import leakage_words as words
 from verify.lab.cpa import GUESSES, CpaResult
 from verify.lab.laboratory import Finding
+from verify.lab.terms import Standing
 from verify.lab.tvla import TvlaResult
 
 _COLUMNS = 700  # each shows the least and the greatest t of its samples, so no peak is lost
-_INK, _ALARM, _FAINT, _REGION = "#1f5fa8", "#c0392b", "#b0b0b0", "#f3e3b8"
+_INK, _ALARM, _FAINT, _REGION = "#1f5fa8", "#c0392b", "#b0b0b0", "#d9a92f"
 _COMMAS = "{x:,.0f}"
 
 
 def _draw_t(axes: Axes, result: TvlaResult) -> None:
     """On a linear axis that holds every finite t of the verdict. A triangle marks any other."""
-    limit, first = result.threshold, result.recording.span.start
+    limit, first, length = result.threshold, result.recording.span.start, len(result.t)
     judged = abs(result.t[result.judged])
     top = 1.15 * max(1.5 * limit, judged[np.isfinite(judged)].max(initial=0))
-    starts = np.unique(np.linspace(0, len(result.t), _COLUMNS, endpoint=False, dtype=int))
-    low, high = np.minimum.reduceat(result.t, starts), np.maximum.reduceat(result.t, starts)
-    edges = first + np.append(starts, len(result.t))
-    upper, lower = high.clip(-top, top), low.clip(-top, top)
-    axes.stairs(upper, edges, baseline=lower, fill=True, color=_INK, linewidth=0.4, edgecolor=_INK)
-    for index, (_, part) in enumerate(result.regions):
-        label = None if index else f"left out: the {' and the '.join(dict(result.regions))}"
-        axes.axvspan(first + part.start, first + part.stop, color=_REGION, zorder=0, label=label)
-    for side, ends, marker in (1, high, "^"), (-1, low, "v"):
+    starts = np.unique(np.linspace(0, length, _COLUMNS, endpoint=False, dtype=int))
+    edges = first + np.append(starts, length)
+    layers = [(result.judged, _INK, "in the verdict")]
+    if result.regions:
+        layers.append((~result.judged, _REGION, f"left out: the {words.regions(result)}"))
+    for chosen, colour, label in layers[::-1]:
+        t = np.where(chosen, result.t, 0)
+        low, high = np.minimum.reduceat(t, starts), np.maximum.reduceat(t, starts)
+        upper, lower = high.clip(-top, top), low.clip(-top, top)
+        axes.stairs(upper, edges, baseline=lower, fill=True, color=colour, lw=0.6, label=label)
+        for side, ends, marker in (1, high, "^"), (-1, low, "v"):
+            if len(beyond := edges[:-1][side * ends > top]):
+                heights, name = np.full(len(beyond), side * top), "beyond the axis"
+                axes.plot(beyond, heights, marker, color=colour, ms=5, clip_on=False, label=name)
+    for side in 1, -1:
         axes.axhline(side * limit, color=_ALARM, linewidth=0.8, linestyle="--", label="the limit")
-        if len(beyond := edges[:-1][side * ends > top]):
-            heights, label = np.full(len(beyond), side * top), "beyond the axis"
-            axes.plot(beyond, heights, marker, color="k", markersize=4, clip_on=False, label=label)
-    axes.set(xlabel="instruction of the call", xlim=(edges[0], edges[-1]))
+    margin = length / 100
+    axes.set(xlabel="instruction of the call", xlim=(first - margin, first + length + margin))
     axes.set(ylabel="Welch's t (linear scale)", ylim=(-top, top))
 
 
@@ -70,9 +75,13 @@ def plot(finding: Finding) -> Figure:
     figure.legend(legend.values(), legend, loc="outside lower center", ncols=4, fontsize=9)
     recording = finding.result.recording
     where = f"simulated {recording.device.image.target.name}, {recording.model.meaning}"
+    found, expected = (
+        "a leak" if leak else "no leak" for leak in (finding.result.leaks, finding.row.should_leak)
+    )
+    doubt = "Too few traces: inconclusive." if finding.standing is Standing.INCONCLUSIVE else ""
     figure.suptitle(
         f"{words.heading(finding)} ({where})\n"
-        f"{words.span(recording)}. Verdict: {words.verdict(finding)}",
+        f"Over {words.span(recording)}. Found: {found}. Expected: {expected}. {doubt}",
         fontsize=11,
     )
     return figure

@@ -28,12 +28,15 @@ def span(recording: Recording) -> str:
     return f"a window of {length:,} instructions, {share(recording.share)} of the call"
 
 
+def regions(result: TvlaResult) -> str:
+    return " and the ".join(dict(result.regions))
+
+
 def coverage(result: Result) -> str:
     """What the verdict is about."""
     text = span(result.recording)
     if isinstance(result, TvlaResult) and result.regions:
-        names = " and the ".join(dict(result.regions))
-        text += f", but for the {names} ({share(1 - result.judged.mean())})"
+        text += f", but for the {regions(result)} ({share(1 - result.judged.mean())})"
     return text
 
 
