@@ -134,7 +134,7 @@ def test_loop_variables_change_at_once_and_ordered_stores_stay():
     library, pair = sources(PRIME), limb_array(4, 2)
     parameters = Output("r", replace(pair, c_type="uint32_t")), Input("a", byte_string(4).repeat(2))
     functions = print_kernels([Kernel("swap", "", parameters, describe)], Schedule(), {})
-    assert "store32_in_order(r, UINT32_C(0));" in "".join(functions["swap"].lines)
+    assert "store32_in_order(r, hide(UINT32_C(0)));" in "".join(functions["swap"].lines)
     built = sanitized(replace(library, functions=library.functions | functions))
     assert built.run_kernel("swap", [5, 7])[0] == [7, 5]
 
