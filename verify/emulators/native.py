@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import hashlib
-import os
-import tempfile
 from collections.abc import Sequence
 from ctypes import Structure, c_char_p, c_uint32, c_uint64
 from pathlib import Path
 
-from verify.toolchain import STRICT, run_tool, zig
+from verify.cache import cache_folder as cache_folder
+from verify.cache import cached_program, mending_zig, zig_cc
+from verify.toolchain import STRICT, run_tool
 
 _HERE = Path(__file__).parent
 MAX_SPANS = 8
@@ -37,10 +37,6 @@ class Monitor(Structure):
     )
 
 
-def cache_folder() -> Path:
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "limbsmith"
-
-
 def build_for_host(sources: Sequence[str | Path], flags: Sequence[str], host: str = "") -> Path:
     """Compile C files into the user's cache, unless they are there. Names are from this folder.
 
@@ -49,12 +45,9 @@ def build_for_host(sources: Sequence[str | Path], flags: Sequence[str], host: st
     paths = [_HERE / source for source in sources]
     texts = [path.read_bytes() for path in [*paths, *sorted(_HERE.parent.rglob("*.h"))]]
     key = hashlib.sha256(repr((flags, host, texts)).encode()).hexdigest()[:16]
-    cache = cache_folder()
-    built = cache / f"{paths[0].stem}-{key}"
-    if not built.exists():
-        cache.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=cache) as folder:
-            options = ["-O2", "-mcpu=baseline", "-s", *STRICT]
-            run_tool([zig(), "cc", *options, *paths, *flags, "-o", "built"], Path(folder))
-            (Path(folder) / "built").replace(built)
-    return built
+
+    def make(built: Path) -> None:
+        command = [*zig_cc(), "-O2", "-mcpu=baseline", "-s", *STRICT, *paths, *flags, "-o", built]
+        mending_zig(lambda: run_tool(command, built.parent))
+
+    return cached_program(f"{paths[0].stem}-{key}", make)
