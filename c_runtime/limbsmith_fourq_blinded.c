@@ -32,12 +32,9 @@ static ls_status load(ls_fourq_work *w, ls_fourq_scalable *p, const uint8_t *enc
 
 ls_status ls_fourq_blinded_load(ls_fourq_work *w, const uint8_t *encoded, size_t size)
 {
-    ls_status status;
+    const ls_status status = load(w, &w->p, encoded, size);
 
-    LS_MARK(input_begin);
-    status = load(w, &w->p, encoded, size);
     ls_burn(); /* or the next values would replace the point's in the registers */
-    LS_MARK(input_end);
     return status;
 }
 
@@ -61,20 +58,48 @@ static ls_status store(ls_fourq_work *w, uint8_t encoded[64], ls_fourq_scalable 
     return LS_OK;
 }
 
-ls_status ls_fourq_blinded_update(ls_fourq_work *w, uint8_t next[64], const uint8_t blinding[64])
+/* b = 3b, or minus that if the coin that has been drawn is odd. */
+static void triple(ls_fourq_work *w, ls_fourq_extended *b)
 {
-    ls_fourq_extended *const b = &w->spare.extended;
     ls_fourq_cached *const once = &w->u.table[15].cached;
 
-    LS_TRY(load(w, &w->spare, blinding, 64));
-    LS_TRY(LS_DRAW(LS_POINT_BLINDING, &w->guard, w->drawn, 1));
     if (LS_POINT_BLINDING) {
         ls_fourq_cache(once, b);
         ls_fourq_double(b, b);
         ls_fourq_add(b, b, once);
         negate(b, w->drawn);
     }
+}
+
+ls_status ls_fourq_blinded_update(ls_fourq_work *w, uint8_t next[64], const uint8_t blinding[64])
+{
+    LS_TRY(load(w, &w->spare, blinding, 64));
+    LS_TRY(LS_DRAW(LS_POINT_BLINDING, &w->guard, w->drawn, 1));
+    triple(w, &w->spare.extended);
     return store(w, next, &w->spare);
+}
+
+/* A stale pointer could have made the new point from the peer's, which is known. */
+LS_APART ls_status ls_fourq_check_update(ls_fourq_work *w, const uint8_t next[64],
+                                         const uint8_t blinding[64])
+{
+    ls_fourq_extended *const b = &w->u.scratch.expected.extended;
+    ls_fourq_cached *const found = &w->u.table[14].cached;
+    const uint8_t odd = 1;
+
+    LS_WATCHDOG();
+    if (ls_fourq_decode64(b, next))
+        return LS_FAULT;
+    negate(b, &odd);
+    ls_fourq_cache(found, b);
+    if (ls_fourq_decode64(b, blinding))
+        return LS_FAULT;
+    triple(w, b);
+    ls_fourq_add(b, b, found);
+    if (!ls_fourq_is_zero(&b->x))
+        return LS_FAULT;
+    LS_STEP(&w->guard);
+    return LS_OK;
 }
 
 /* The lattice vector goes in before the second share. Without it the two decompositions would add
@@ -214,15 +239,10 @@ ls_status ls_fourq_blinded_multiply(ls_fourq_work *w, const ls_fourq_blinded_sca
     ls_fourq_negate_if(&w->p.projective.x, &w->p.projective.x, &odd);
     for (unsigned column = LS_FOURQ_COLUMNS; column--;) {
         LS_WATCHDOG();
-        if (column == 63)
-            LS_MARK(window_begin);
         LS_TRY(add_column(w, &w->digits[column]));
-        if (column == 62)
-            LS_MARK(window_end);
     }
     LS_TRY(check_digits_spent(w));
     ls_fourq_add(&w->p.extended, &w->p.extended, minus_b);
-    LS_MARK(output_begin);
     return store(w, w->u.scratch.bytes, &w->p);
 }
 
@@ -236,18 +256,28 @@ LS_APART void ls_fourq_blinded_encode(ls_fourq_work *w, uint8_t *encoded, size_t
     }
 }
 
-LS_APART ls_status ls_fourq_blinded_agree(ls_fourq_work *w, uint8_t shared[32])
+LS_APART ls_status ls_fourq_blinded_confirm(ls_fourq_work *w, const uint8_t *encoded, size_t size)
 {
-    ls_fourq_shared_secret(w->u.scratch.bytes, &w->spare.affine);
-    return ls_fourq_shared_secret(shared, &w->p.affine) ? LS_BAD_KEY : LS_OK;
+    LS_TRY(ls_guard_compare(encoded, w->u.scratch.bytes, size));
+    LS_STEP(&w->guard);
+    return LS_OK;
 }
 
-LS_APART ls_status ls_fourq_blinded_confirm(ls_fourq_work *w, const uint8_t *out, size_t size)
+/* Two steps. For the neutral point each kernel gives 1, so one skipped test lets nothing through. */
+LS_APART static ls_status take_y(ls_fourq_work *w)
 {
-    LS_TRY(ls_guard_compare(out, w->u.scratch.bytes, size));
-    LS_STEP(&w->guard);
-    LS_MARK(output_end);
-    return LS_OK;
+    if (ls_fourq_shared_secret(w->guard.result, &w->p.affine))
+        return LS_BAD_KEY;
+    ls_guard_propose(&w->guard);
+    if (ls_fourq_shared_secret(w->u.scratch.bytes, &w->spare.affine))
+        return LS_BAD_KEY;
+    return ls_fourq_blinded_confirm(w, w->guard.result, 32);
+}
+
+ls_status ls_fourq_blinded_agree(ls_fourq_work *w, const ls_fourq_blinded_scalar *k)
+{
+    LS_TRY(ls_fourq_blinded_multiply(w, k));
+    return take_y(w);
 }
 
 ls_status ls_fourq_blinded_base(ls_fourq_work *w, uint8_t *encoded, size_t size,

@@ -2,7 +2,7 @@
 #ifndef LS_FOURQ_BLINDED_H
 #define LS_FOURQ_BLINDED_H
 
-#include "limbsmith_guard.h"
+#include "limbsmith_job.h"
 
 #ifdef LS_NO_SCALAR_RANDOMIZATION
 #define LS_SCALAR_RANDOMIZATION 0
@@ -36,7 +36,7 @@ typedef union {
     ls_fourq_cached cached;
 } ls_fourq_scalable;
 
-/* All the secrets of one call. */
+/* The start of every job. */
 typedef struct {
     ls_guard guard;
     ls_fp rho;
@@ -59,6 +59,8 @@ typedef struct {
                 ls_fourq_blinded_scalar scalar;
             } key;
             uint8_t bytes[64], again[64];
+            ls_fourq_scalable expected;
+            uint8_t piece[128]; /* of a message */
         } scratch;
     } u;
 } ls_fourq_work;
@@ -67,10 +69,11 @@ typedef struct {
 ls_status ls_fourq_blinded_load(ls_fourq_work *w, const uint8_t *encoded, size_t size);
 #define LS_LOAD_STEPS 1
 
-/* next = 3 times the blinding point, or minus that. They may be one buffer. It leaves the new point
- * in `spare`, affine. LS_BAD_KEY: the old one is not on the curve. */
+/* next = 3 times the blinding point, or minus that. LS_BAD_KEY: the old one is not on the curve. */
 ls_status ls_fourq_blinded_update(ls_fourq_work *w, uint8_t next[64], const uint8_t blinding[64]);
-#define LS_UPDATE_STEPS 3
+/* LS_FAULT unless it is. Neither function changes p. */
+ls_status ls_fourq_check_update(ls_fourq_work *w, const uint8_t next[64], const uint8_t blinding[64]);
+#define LS_UPDATE_STEPS 4 /* of the two together */
 
 /* p = 392 * p. LS_BAD_KEY: it is then the neutral point. */
 ls_status ls_fourq_blinded_clear_cofactor(ls_fourq_work *w);
@@ -78,22 +81,19 @@ ls_status ls_fourq_blinded_clear_cofactor(ls_fourq_work *w);
 
 /* p = k * p for a point of the subgroup. k may lie in scratch.key.
  * The result is on the curve, and is left three times: affine in p and in `spare`, and
- * as its 64 bytes in scratch.bytes. The output region has begun. */
+ * as its 64 bytes in scratch.bytes. */
 ls_status ls_fourq_blinded_multiply(ls_fourq_work *w, const ls_fourq_blinded_scalar *k);
 #define LS_MULTIPLY_STEPS (3 + 16 + LS_FOURQ_COLUMNS + 1)
 
 /* Writes that result in 32 or 64 bytes. */
 void ls_fourq_blinded_encode(ls_fourq_work *w, uint8_t *encoded, size_t size);
-/* The same for its y. LS_BAD_KEY: it is the neutral point. */
-ls_status ls_fourq_blinded_agree(ls_fourq_work *w, uint8_t shared[32]);
-/* Reads back what either has written. The output region ends. */
-ls_status ls_fourq_blinded_confirm(ls_fourq_work *w, const uint8_t *out, size_t size);
-#define LS_RELEASE_STEPS 1
+/* One step: reads it back. */
+ls_status ls_fourq_blinded_confirm(ls_fourq_work *w, const uint8_t *encoded, size_t size);
 
 /* The encoding of k * G. */
 ls_status ls_fourq_blinded_base(ls_fourq_work *w, uint8_t *encoded, size_t size,
                                 const ls_fourq_blinded_scalar *k);
-#define LS_BASE_STEPS (LS_LOAD_STEPS + LS_MULTIPLY_STEPS + LS_RELEASE_STEPS)
+#define LS_BASE_STEPS (LS_LOAD_STEPS + LS_MULTIPLY_STEPS + 1)
 
 /* Two random shares of any 32 bytes, which may lie where the first share goes. */
 ls_status ls_fourq_split(ls_fourq_work *w, ls_fourq_blinded_scalar *shares, const uint8_t k[32]);
@@ -106,9 +106,13 @@ ls_status ls_fourq_check_split(ls_fourq_work *w, const ls_fourq_blinded_scalar *
 ls_status ls_fourq_move_shares(ls_fourq_work *w, ls_fourq_blinded_scalar *next,
                                const ls_fourq_blinded_scalar *k);
 
-/* Gives the key object of `size` bytes new shares and its next blinding point. It is written only
- * after every check. LS_BAD_KEY: it is damaged, or of another kind. */
-ls_status ls_fourq_refresh(ls_fourq_work *w, void *key, size_t size, uint8_t kind);
+/* Gives the job's key object new shares and its next blinding point, and stores it for the caller
+ * if the work has taken `steps` steps before this. LS_BAD_KEY: it is damaged, or of another kind. */
+ls_status ls_fourq_refresh(ls_fourq_work *w, uint8_t kind, unsigned steps);
 #define LS_REFRESH_STEPS (LS_UPDATE_STEPS + 3)
+
+/* The result = the y of k * p. LS_BAD_KEY: that is the neutral point. */
+ls_status ls_fourq_blinded_agree(ls_fourq_work *w, const ls_fourq_blinded_scalar *k);
+#define LS_AGREE_STEPS (LS_MULTIPLY_STEPS + 2)
 
 #endif

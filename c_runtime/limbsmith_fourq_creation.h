@@ -9,36 +9,30 @@
 #include "limbsmith_fourq_blinded.h"
 
 typedef struct {
-    /* The caller's buffers. The draft and the check each have their own pointer to the secret. */
-    const uint8_t *volatile secret[2];
-    void *volatile key;
-    uint8_t *volatile pk;
-    const void *draft;
-    size_t size;
+    ls_fourq_work work;
+    uint8_t secret[32];
     ls_fourq_protected_key logarithm; /* of the blinding point */
-    uint8_t encoded[32];              /* the public key */
 } ls_fourq_creation;
 
-/* A public function's first act. It makes no call. */
-#define LS_BEGIN_CREATION(c, object, to, public_key, given)                                 \
-    ((c).secret[0] = (given), (c).key = (to), (c).pk = (public_key), (c).secret[1] = (given), \
-     (c).draft = &(object), (c).size = sizeof(object))
-
 /* Given the draft's shares, this draws them again, since a fault may have left the first draw
- * known. It then makes the draft's blinding point, and c->encoded. */
-ls_status ls_fourq_draft(ls_fourq_work *w, ls_fourq_creation *c, ls_fourq_blinded_scalar *k);
+ * known. It then makes the draft's blinding point, and the public key as the result. */
+ls_status ls_fourq_draft(ls_fourq_creation *c, ls_fourq_blinded_scalar *k);
 
-/* Once the draft has its checksum, and its shares have been checked: works out both points again,
- * and writes the caller's buffers. */
-ls_status ls_fourq_issue(ls_fourq_work *w, ls_fourq_creation *c, const ls_fourq_blinded_scalar *k);
+/* Once the draft has its checksum, and its shares have been checked: works out both points again. */
+ls_status ls_fourq_check_points(ls_fourq_creation *c, const ls_fourq_blinded_scalar *k);
+#define LS_CREATION_STEPS (4 + 4 * LS_BASE_STEPS + 2) /* of the two together */
 
-/* Reads both buffers back, as the public function knows them. */
-ls_status ls_fourq_confirm_issue(ls_fourq_work *w, const ls_fourq_creation *c, const void *key,
-                                 size_t size, const uint8_t pk[32]);
-#define LS_CREATION_STEPS (3 + 4 * LS_BASE_STEPS + 4) /* of the three together */
+/* One step more than LS_BASE_STEPS: LS_FAULT unless that is the encoding of k * G. */
+ls_status ls_fourq_check_multiple(ls_fourq_work *w, const uint8_t *encoded, size_t size,
+                                  const ls_fourq_blinded_scalar *k);
 
-/* As ls_guard_finish. After a failure the key object is zeros. */
-ls_status ls_fourq_finish_creation(ls_fourq_work *w, const ls_fourq_creation *c, ls_status status,
-                                   unsigned steps);
+/* A job that makes a key object for key exchange. Its public key has 32 or 64 bytes. */
+typedef struct {
+    ls_fourq_creation c;
+    ls_fourq_protected_key draft;
+} ls_fourq_making;
+
+ls_status ls_fourq_make(ls_fourq_making *m);
+#define LS_FOURQ_MAKE_STEPS (1 + LS_SPLIT_STEPS + LS_CREATION_STEPS)
 
 #endif

@@ -54,41 +54,51 @@ ls_status ls_fourq_move_shares(ls_fourq_work *w, ls_fourq_blinded_scalar *next,
     return LS_OK;
 }
 
-/* It comes after the new checksum. So whatever a fault spoils, in either object, is found here or
- * by the checksum later. One step. */
-LS_APART static ls_status check_refresh(ls_fourq_work *w, const void *key, size_t size,
-                                        uint8_t kind)
+/* The job's copy of the key object. */
+static void *held(const ls_fourq_work *w)
 {
-    const ls_fourq_blinded_scalar *const k = scalar_of(key);
+    return w->guard.terms.object;
+}
+
+LS_APART static ls_status draft(ls_fourq_work *w, uint8_t kind)
+{
+    const size_t size = w->guard.terms.object_size;
+    const ls_fourq_blinded_scalar *const k = scalar_of(held(w));
+    ls_fourq_protected_key *const fresh = &w->u.scratch.key.head;
+
+    LS_TRY(ls_fourq_blinded_update(w, fresh->scalar.blinding, k->blinding));
+    LS_TRY(ls_fourq_move_shares(w, &fresh->scalar, k));
+    LS_TRY(ls_guard_transfer(&fresh->scalar + 1, k + 1, REST(size)));
+    ls_seal(fresh, size, kind);
+    return LS_OK;
+}
+
+/* It comes after the new checksum. So whatever a fault spoils, in either object, is found here or
+ * by the checksum later. One step of its own. */
+LS_APART static ls_status check_draft(ls_fourq_work *w, uint8_t kind)
+{
+    const size_t size = w->guard.terms.object_size;
+    const ls_fourq_blinded_scalar *const k = scalar_of(held(w));
     const ls_fourq_blinded_scalar *const next = &w->u.scratch.key.head.scalar;
     uint8_t *const lost = w->u.scratch.again, *const gained = w->u.scratch.again + 32;
 
     LS_WATCHDOG();
-    if (!ls_is_sealed(key, size, kind))
+    if (!ls_is_sealed(held(w), size, kind))
         return LS_BAD_KEY;
     /* The sum is the same if one share has lost what the other has gained. */
     subtract(lost, k->shares[0], next->shares[0]);
     subtract(gained, next->shares[1], k->shares[1]);
     LS_TRY(ls_guard_compare(lost, gained, 32));
     LS_TRY(ls_guard_compare(next + 1, k + 1, REST(size)));
-    if (ls_fourq_shared_secret(w->u.scratch.bytes, &w->spare.affine))
-        return LS_FAULT; /* the neutral point would blind nothing */
+    LS_TRY(ls_fourq_check_update(w, next->blinding, k->blinding));
     LS_STEP(&w->guard);
     return LS_OK;
 }
 
-ls_status ls_fourq_refresh(ls_fourq_work *w, void *key, size_t size, uint8_t kind)
+LS_APART ls_status ls_fourq_refresh(ls_fourq_work *w, uint8_t kind, unsigned steps)
 {
-    ls_fourq_protected_key *const fresh = &w->u.scratch.key.head;
-    const ls_fourq_blinded_scalar *const k = scalar_of(key);
-
-    LS_TRY(ls_fourq_blinded_update(w, fresh->scalar.blinding, k->blinding));
-    LS_TRY(ls_fourq_move_shares(w, &fresh->scalar, k));
-    /* After the secrets are written: it leaves a pointer to the object's end in a register. */
-    LS_TRY(ls_guard_transfer(&fresh->scalar + 1, k + 1, REST(size)));
-    ls_seal(fresh, size, kind);
-    LS_TRY(check_refresh(w, key, size, kind));
-    LS_TRY(ls_guard_transfer(key, fresh, size));
-    LS_STEP(&w->guard);
-    return LS_OK;
+    LS_TRY(draft(w, kind));
+    LS_TRY(check_draft(w, kind));
+    LS_TRY(ls_guard_transfer(held(w), &w->u.scratch.key, w->guard.terms.object_size));
+    return ls_guard_store_key(&w->guard, steps + LS_REFRESH_STEPS - 1);
 }

@@ -11,16 +11,11 @@
 #define MARGIN 224
 #endif
 
-void ls_guard_start(ls_guard *guard, ls_rng rng, void *context)
-{
-    guard->rng = rng;
-    guard->context = context;
-    ls_wipe(&guard->steps, sizeof guard->steps);
-}
-
 static ls_status fill(const ls_guard *guard, uint8_t *out, size_t size)
 {
-    return guard->rng && guard->rng(guard->context, out, size) == 0 ? LS_OK : LS_RNG_FAILED;
+    const ls_terms *const terms = &guard->terms;
+
+    return terms->rng && terms->rng(terms->context, out, size) == 0 ? LS_OK : LS_RNG_FAILED;
 }
 
 ls_status ls_guard_draw(ls_guard *guard, uint8_t *out, size_t size)
@@ -31,19 +26,33 @@ ls_status ls_guard_draw(ls_guard *guard, uint8_t *out, size_t size)
 
 ls_status ls_guard_redraw(ls_guard *guard, uint8_t *out, size_t size, unsigned attempt)
 {
+    ls_burn();
     return attempt < REDRAWS ? fill(guard, out, size) : LS_RNG_FAILED;
 }
 
-/* Blocks go from the end down. The last overlaps the one before, unless the size is a multiple of
- * 8. */
-#define NEXT_BLOCK(size) ((size) > 8 ? (size) - 8 : 0)
+ls_status ls_guard_check_sound(const uint8_t drawn[32])
+{
+    if (ls_guard_compare(drawn, drawn + 16, 16) == LS_OK)
+        return LS_RNG_FAILED;
+    for (const uint8_t *half = drawn; half != drawn + 32; half += 16)
+        if (ls_guard_compare(half, half + 1, 15) == LS_OK)
+            return LS_RNG_FAILED;
+    return LS_OK;
+}
+
+ls_status ls_guard_draw_sound(ls_guard *guard, uint8_t *out, size_t size)
+{
+    ls_erase(LS_OK, out, size);
+    LS_TRY(ls_guard_draw(guard, out, size));
+    return ls_guard_check_sound(out);
+}
 
 ls_status ls_guard_compare(const void *a, const void *b, size_t size)
 {
     unsigned differ = 0;
 
     while (size) {
-        size = NEXT_BLOCK(size);
+        size = LS_NEXT_BLOCK(size, 8);
         differ |= ls_guard_differ((const uint8_t *)a + size, (const uint8_t *)b + size);
     }
     return differ ? LS_FAULT : LS_OK;
@@ -52,40 +61,30 @@ ls_status ls_guard_compare(const void *a, const void *b, size_t size)
 ls_status ls_guard_transfer(void *to, const void *from, size_t size)
 {
     for (size_t at = size; at;) {
-        at = NEXT_BLOCK(at);
+        at = LS_NEXT_BLOCK(at, 8);
         ls_guard_copy((uint8_t *)to + at, (const uint8_t *)from + at);
     }
     return ls_guard_compare(to, from, size);
 }
 
-/* It gives a known failure whatever it is given: a fault may send a success here, or a number that
- * a one-byte enum would cut to 0. Its erasing returns one too, as a fault may leave that result in
- * the register. */
-static ls_status fail(ls_guard *guard, volatile ls_status status, uint8_t *out, size_t size)
+LS_APART void ls_guard_wipe_all(void *object, size_t size)
 {
-    ls_erase(LS_FAULT, out, size); /* a source may report success and write nothing */
-    if (status != LS_RNG_FAILED && ls_guard_draw(guard, out, size) != LS_OK)
-        ls_erase(LS_FAULT, out, size);
-    return status == LS_BAD_KEY || status == LS_RNG_FAILED ? status : LS_FAULT;
-}
-
-ls_status ls_guard_finish(ls_guard *guard, ls_status status, unsigned steps, uint8_t *out,
-                          size_t size)
-{
-    const uint8_t *const taken = guard->steps.bytes;
-
-    /* No call has 0 steps, but a fault may leave 0 in both arguments before the first is taken. */
-    if (status != LS_OK || !steps || (taken[0] | (unsigned)taken[1] << 8) != steps ||
-        taken[2] | taken[3])
-        return fail(guard, status, out, size);
-    return LS_OK;
+#ifdef LS_PORTABLE
+    ls_wipe(object, size); /* a compiler may drop the stores of a kernel that is C */
+#else
+    for (size_t at = size / sizeof(ls_limb); at;) {
+        at = LS_NEXT_BLOCK(at, 64 / sizeof(ls_limb));
+        ls_guard_wipe((ls_limb *)object + at);
+    }
+#endif
 }
 
 LS_APART static void burn_deepest(void)
 {
     ls_limb margin[MARGIN / sizeof(ls_limb)];
 
-    LS_CLEAR_UP(margin);
+    ls_burn();
+    ls_guard_wipe_all(margin, sizeof margin);
 }
 
 LS_APART void ls_guard_burn_deeper(void)
@@ -93,7 +92,8 @@ LS_APART void ls_guard_burn_deeper(void)
     ls_limb margin[MARGIN / sizeof(ls_limb)];
 
     burn_deepest();
-    LS_CLEAR_UP(margin);
+    ls_burn();
+    ls_guard_wipe_all(margin, sizeof margin);
 }
 
 int ls_guard_counting_rng(void *context, uint8_t *out, size_t length)
@@ -101,7 +101,7 @@ int ls_guard_counting_rng(void *context, uint8_t *out, size_t length)
     volatile uint8_t *const count = context;
 
     while (length--)
-        *out++ = *count += 37;
+        *out++ = *count = (uint8_t)(*count + 37);
     return 0;
 }
 
@@ -115,10 +115,9 @@ void ls_seal(void *key, size_t size, uint8_t kind)
     ls_guard_checksum(bytes + size - 4, bytes, (unsigned)size / 2 - 2);
 }
 
-int ls_is_sealed(const void *key, size_t size, uint8_t kind)
+int ls_has_checksum(const void *key, size_t size)
 {
     const uint8_t *const bytes = key;
-    const volatile uint8_t *const header = key;
     uint8_t end[8];
     unsigned differ;
 
@@ -126,18 +125,17 @@ int ls_is_sealed(const void *key, size_t size, uint8_t kind)
     ls_guard_checksum(end + 4, bytes, (unsigned)size / 2 - 2);
     differ = ls_guard_differ(end, bytes + size - 8);
     ls_erase(LS_OK, end, sizeof end);
-    return !differ && header[0] == kind && header[1] == KEY_VERSION;
+    return !differ;
+}
+
+int ls_is_sealed(const void *key, size_t size, uint8_t kind)
+{
+    const volatile uint8_t *const header = key;
+
+    return ls_has_checksum(key, size) && header[0] == kind && header[1] == KEY_VERSION;
 }
 
 #ifdef LS_EVALUATION
-
-/* Each has its own text, so that no compiler makes one function of them. */
-#define DEFINE_MARKER(name)                              \
-    __attribute__((noinline)) void ls_mark_##name(void)  \
-    {                                                    \
-        __asm__ volatile("/* " #name " */" ::: "memory"); \
-    }
-LS_MARKERS(DEFINE_MARKER)
 
 ls_status ls_guard_hold(ls_guard *guard, uint8_t *out, size_t size)
 {

@@ -1,47 +1,71 @@
-/* What the protected forms share: random draws, a flow counter, and the end of a call. */
+/* What the protected forms share: random draws, a flow counter, comparing and wiping. */
 #ifndef LS_GUARD_H
 #define LS_GUARD_H
 
-#include "limbsmith_internal.h"
+#include "limbsmith_gate.h"
 
+/* One of the caller's buffers, and the call's own copy of it. Only limbsmith_ports.c reaches the
+ * caller's. Whatever the copy holds at any time may be shown in that buffer. */
 typedef struct {
-    union {
-        uint8_t bytes[4];
-        ls_limb limbs[4 / sizeof(ls_limb)];
-    } steps; /* the flow counter */
+    uint8_t *theirs, *ours;
+    size_t size; /* 0 if the function has no such argument, and otherwise at least 8 */
+} ls_port;
+
+/* A message has any size and no copy. A key is a key object, or FourQlib's blinding point. */
+enum { LS_SECRET, LS_PUBLIC, LS_MESSAGE, LS_KEY, LS_OUT, LS_PORTS };
+
+enum {
+    LS_MAKES_KEY = 1,    /* the key is an output */
+    LS_MAKES_SECRET = 2, /* the secret is an output, and is drawn */
+    LS_KEY_HAS_OUT = 4,  /* the output is the key object's own copy of the public key */
+    LS_FOURQLIB = 8      /* a success is 1, and a failure leaves zeros */
+};
+
+/* All that a call takes from its arguments. It has no padding, so two can be compared. */
+typedef struct {
     ls_rng rng;
     void *context;
+    ls_port ports[LS_PORTS];
+    void *object; /* the key object that the key's copy is, or is part of */
+    size_t object_size;
+    unsigned style;   /* of the flags above */
+    unsigned option;  /* the function's own */
+    unsigned steps;   /* that its work takes */
+    uint32_t refusal; /* the token for LS_BAD_KEY */
+} ls_terms;
+
+/* It is the first member of a job, which holds all the secrets of a call. */
+typedef struct {
+    union {
+        struct {
+            uint32_t taken, due, success;
+        } count;
+        ls_limb limbs[12 / sizeof(ls_limb)];
+    } flow;
+    ls_terms terms;
+    ls_call *call;
+    size_t size;      /* of the job */
+    uint32_t refusal; /* the work may change it, to say what is wrong with a key */
+    uint8_t result[64];
+    uint8_t checksums[2][8]; /* of the result, and of the caller's copy */
 } ls_guard;
-
-#define LS_TRY(call)                      \
-    do {                                  \
-        const ls_status failure = (call); \
-        if (failure != LS_OK)             \
-            return failure;               \
-    } while (0)
-
-/* For a check, which must work out its pointers anew. If the compiler shared them with the code
- * that it checks, one fault would mislead both. */
-#if defined(__clang__)
-#define LS_APART __attribute__((noinline))
-#elif defined(__GNUC__)
-#define LS_APART __attribute__((noinline, noclone))
-#else
-#define LS_APART
-#endif
 
 /* Counts one step of the call. It is a kernel, so no compiler can fold the steps of a loop into
  * one addition. It also clears the scratch registers. */
-#define LS_STEP(guard) ls_guard_step((guard)->steps.limbs, (guard)->steps.limbs)
-
-void ls_guard_start(ls_guard *guard, ls_rng rng, void *context);
+#define LS_STEP(guard) ls_guard_step((guard)->flow.limbs, (guard)->flow.limbs)
 
 /* One step. LS_RNG_FAILED: the source is null, or has failed. */
 ls_status ls_guard_draw(ls_guard *guard, uint8_t *out, size_t size);
 
 /* The same in line, for a main loop. An earlier draw must have shown that the source is not null. */
 #define LS_DRAW_MORE(guard, out, size) \
-    (LS_STEP(guard), (guard)->rng((guard)->context, out, size) ? LS_RNG_FAILED : LS_OK)
+    (LS_STEP(guard), (guard)->terms.rng((guard)->terms.context, out, size) ? LS_RNG_FAILED : LS_OK)
+
+/* One step, for 32 bytes or more. It also refuses a source that is stuck, or that writes nothing. */
+ls_status ls_guard_draw_sound(ls_guard *guard, uint8_t *out, size_t size);
+
+/* LS_RNG_FAILED if the two halves are the same, or either is one byte over and over. */
+ls_status ls_guard_check_sound(const uint8_t drawn[32]);
 
 /* For a value that may be unfit, such as zero: call it after a draw, with 0, 1, 2 and so on, for as
  * long as the value is. It counts no step, and gives up on a source that is stuck. */
@@ -51,13 +75,14 @@ ls_status ls_guard_redraw(ls_guard *guard, uint8_t *out, size_t size, unsigned a
 ls_status ls_guard_compare(const void *a, const void *b, size_t size);
 ls_status ls_guard_transfer(void *to, const void *from, size_t size);
 
-/* Ends every path of a public function. A success must have taken exactly `steps` steps, or it
- * becomes LS_FAULT. After a failure `out` holds random bytes, or zeros if there are none. */
-ls_status ls_guard_finish(ls_guard *guard, ls_status status, unsigned steps, uint8_t *out,
-                          size_t size);
+/* Blocks go from the end down. The last overlaps the one before, unless it fits exactly. */
+#define LS_NEXT_BLOCK(at, block) ((at) > (block) ? (at) - (block) : 0)
 
-/* As LS_CLEAR_UP, for a function that calls its kernels through other functions. */
-#define LS_GUARD_CLEAR_UP(object) (ls_guard_burn_deeper(), LS_CLEAR_UP(object))
+/* As ls_wipe, by a kernel, for an object of 64 bytes or more. */
+void ls_guard_wipe_all(void *object, size_t size);
+
+/* Clears the stack further down than ls_burn, for a function that calls its kernels through others.
+ * It leaves the part that ls_burn clears to its caller. */
 void ls_guard_burn_deeper(void);
 
 /* For self-tests, which need no secrecy. The context is one byte. */
@@ -66,21 +91,14 @@ int ls_guard_counting_rng(void *context, uint8_t *out, size_t length);
 /* A key object starts with its kind and its version, and ends with their CRC-32 and the key's. Its
  * size is even, and at most 514. */
 void ls_seal(void *key, size_t size, uint8_t kind);
+int ls_has_checksum(const void *key, size_t size);
 int ls_is_sealed(const void *key, size_t size, uint8_t kind);
 
-/* An evaluation build marks regions of the trace, and can hold one countermeasure's draws constant.
- * Never ship one. */
+/* An evaluation build can hold one countermeasure's draws constant. Never ship one. */
 #ifdef LS_EVALUATION
-#define LS_MARKERS(EACH)                                                  \
-    EACH(input_begin) EACH(input_end) EACH(window_begin) EACH(window_end) \
-    EACH(output_begin) EACH(output_end)
-#define LS_DECLARE_MARKER(name) void ls_mark_##name(void);
-LS_MARKERS(LS_DECLARE_MARKER)
 ls_status ls_guard_hold(ls_guard *guard, uint8_t *out, size_t size);
-#define LS_MARK(name) ls_mark_##name()
 #define LS_DRAW(on, guard, out, size) ((on) ? ls_guard_draw : ls_guard_hold)(guard, out, size)
 #else
-#define LS_MARK(name) ((void)0)
 #define LS_DRAW(on, guard, out, size) ls_guard_draw(guard, out, size)
 #endif
 

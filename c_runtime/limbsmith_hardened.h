@@ -1,93 +1,113 @@
 /* Signature checks that one fault cannot turn into a success. A scheme's own file includes this,
- * after it has defined:
- *
- *   SCHEME(name)               that scheme's function
- *   JUDGE(challenge, sig, pk)  its verdict as an ls_status. It leaves R in the challenge.
+ * after it has defined JUDGE(challenge, sig, pk), which gives the scheme's verdict as an ls_status
+ * and leaves R in the challenge. The bodies of its two gates are check_whole and check_pieces.
  *
  * A signature can be crafted to suit a fault anywhere in the hash or the curve arithmetic, so all of
  * it is done twice, and the two passes share no value that one fault could spoil for both.
  *
- * LS_VERIFIED appears nowhere in the code: a tally reaches it only if each pass finds all 32 bytes of
- * R equal. STEP is odd, so no smaller count gives it. The tally and the arguments are volatile, which
- * keeps them out of the preserved registers, where a skipped move would leave the caller's values.
+ * The verdict is a tally, which kernels keep. It reaches LS_VERIFIED only if it has been started and
+ * both passes have found R equal. A pass that fails replaces it with a refusal.
  */
-#define STEP 0x2B5D1C87u
-#define START ((uint32_t)(LS_VERIFIED - 64 * (uint64_t)STEP))
+#include "limbsmith_gate.h"
+
+enum { SIG, PK, MSG, LENGTH };
 
 typedef struct {
-    const uint8_t *sig, *pk, *msg;
-    size_t length;
-} claim;
-
-typedef struct {
-    volatile uint32_t tally;
-    volatile ls_status status;
+    ls_call *call;
     uint8_t challenge[64];
+    uint8_t kept[32]; /* the second pass's public key */
 } trial;
+
+static const uint8_t *given(const trial *t, unsigned pass, unsigned which)
+{
+    return (const uint8_t *)t->call->given[pass][which];
+}
 
 static ls_status judge(trial *t, const uint8_t sig[64], const uint8_t pk[32])
 {
-    const volatile uint8_t *const r = t->challenge;
-    const ls_status status = JUDGE(t->challenge, sig, pk);
-
-    if (status != LS_OK)
-        return status;
-    for (unsigned i = 0; i < 32; i++)
-        if (r[i] == sig[i])
-            t->tally += STEP;
+    LS_TRY(JUDGE(t->challenge, sig, pk));
+    ls_tally_add(t->call->verdict.limbs, t->call->verdict.limbs, t->challenge, sig);
     return LS_OK;
 }
 
-static ls_status judge_claim(trial *t, const volatile claim *c)
+static void conclude(trial *t, ls_status status)
 {
-    if (ls_challenge(t->challenge, c->sig, c->pk, c->msg, c->length))
+    if (status != LS_OK)
+        ls_give_refusal(t->call, LS_TOKEN(status));
+}
+
+/* A stale pointer in the first pass could write the forger's key over the caller's. */
+LS_APART static void keep_key(trial *t)
+{
+    ls_copy(t->kept, given(t, 1, PK), 32);
+}
+
+LS_APART static ls_status judge_claim(trial *t, unsigned pass)
+{
+    const uint8_t *const pk = pass ? t->kept : given(t, 0, PK);
+
+    if (ls_challenge(t->challenge, given(t, pass, SIG), pk, given(t, pass, MSG),
+                     (size_t)t->call->given[pass][LENGTH]))
         return LS_FAULT;
-    return judge(t, c->sig, c->pk);
+    return judge(t, given(t, pass, SIG), pk);
 }
 
-static ls_status judge_verifier(trial *t, ls_verifier *verifier)
+/* Or one of them over the copy. */
+LS_APART static ls_status check_key(const trial *t)
 {
-    if (ls_verifier_close(verifier, t->challenge))
-        return LS_FAULT;
-    return judge(t, verifier->sig, verifier->pk);
+    return ls_same32(t->kept, given(t, 0, PK)) ? LS_OK : LS_FAULT;
 }
 
-static uint32_t verdict(trial *t)
+static ls_status judge_twice(trial *t)
 {
-    if (t->status != LS_OK)
-        t->tally = t->status;
-    return t->tally;
+    keep_key(t);
+    LS_TRY(judge_claim(t, 0));
+    LS_TRY(check_key(t));
+    return judge_claim(t, 1);
 }
 
-uint32_t SCHEME(verify_hardened)(const uint8_t sig[64], const uint8_t pk[32], const uint8_t *msg,
-                                 size_t length)
+static void check_whole(ls_call *call)
 {
-    volatile claim first, second;
-    uint8_t kept[32];
     trial t;
 
-    /* An argument's two stores are too far apart for one fault to skip both. */
-    first.length = length, first.msg = msg, first.pk = pk, first.sig = sig;
-    second.length = length, second.msg = msg, second.pk = pk, second.sig = sig;
-    /* A stale pointer in the first pass could write the forger's key over the caller's. */
-    for (unsigned i = 0; i < 32; i++)
-        ((volatile uint8_t *)kept)[i] = second.pk[i];
-    second.pk = kept;
-    t.tally = START;
-    if ((t.status = judge_claim(&t, &first)) == LS_OK)
-        t.status = judge_claim(&t, &second);
-    return verdict(&t);
+    t.call = call;
+    ls_tally_start(call->verdict.limbs);
+    conclude(&t, judge_twice(&t));
+}
+
+/* Each pass takes its verifier from its own copy of the arguments. */
+static ls_verifier *verifier(const trial *t, unsigned pass)
+{
+    return (ls_verifier *)t->call->given[pass][pass];
 }
 
 /* Closing spends a verifier, so one cannot stand in for both. */
-uint32_t SCHEME(verify_final_hardened)(ls_verifier *first, ls_verifier *second)
+LS_APART static ls_status judge_verifier(trial *t, unsigned pass)
 {
-    ls_verifier *volatile const other = second;
+    if (ls_verifier_close(verifier(t, pass), t->challenge))
+        return LS_FAULT;
+    return judge(t, verifier(t, pass)->sig, verifier(t, pass)->pk);
+}
+
+/* A fault while the first was fed may have written over the caller's key. */
+LS_APART static ls_status check_keys(const trial *t)
+{
+    return ls_same32(verifier(t, 0)->pk, verifier(t, 1)->pk) ? LS_OK : LS_FAULT;
+}
+
+static ls_status judge_both(trial *t)
+{
+    LS_TRY(judge_verifier(t, 0));
+    LS_TRY(check_keys(t));
+    return judge_verifier(t, 1);
+}
+
+static void check_pieces(ls_call *call)
+{
     trial t;
 
-    t.tally = START;
-    if ((t.status = judge_verifier(&t, first)) == LS_OK)
-        t.status = judge_verifier(&t, other);
-    other->open = 0;
-    return verdict(&t);
+    t.call = call;
+    ls_tally_start(call->verdict.limbs);
+    conclude(&t, judge_both(&t));
+    verifier(&t, 1)->open = 0;
 }

@@ -7,132 +7,163 @@
  */
 #include "limbsmith_schnorrq_protected.h"
 
-LS_APART ls_status ls_schnorrq_expand(ls_schnorrq_work *s, ls_schnorrq_protected_key *key,
-                                      const uint8_t seed[32])
+LS_APART ls_status ls_schnorrq_expand(ls_fourq_work *w, uint8_t digest[64],
+                                      ls_schnorrq_protected_key *key, const uint8_t seed[32])
 {
-    LS_TRY(ls_sha512(s->digest, seed, 32));
-    LS_TRY(ls_fourq_split(&s->work, &key->scalar, s->digest));
-    return ls_guard_transfer(key->prefix, s->digest + 32, 32);
+    LS_TRY(ls_sha512(digest, seed, 32));
+    LS_TRY(ls_fourq_split(w, &key->scalar, digest));
+    return ls_guard_transfer(key->prefix, digest + 32, 32);
 }
 
-LS_APART ls_status ls_schnorrq_check_expansion(ls_schnorrq_work *s,
+LS_APART ls_status ls_schnorrq_check_expansion(ls_fourq_work *w, uint8_t digest[64],
                                                const ls_schnorrq_protected_key *key,
                                                const uint8_t seed[32])
 {
-    LS_TRY(ls_sha512(s->challenge, seed, 32));
-    LS_TRY(ls_guard_compare(key->prefix, s->challenge + 32, 32));
-    return ls_fourq_check_split(&s->work, &key->scalar, s->challenge);
+    LS_TRY(ls_sha512(digest, seed, 32));
+    LS_TRY(ls_guard_compare(key->prefix, digest + 32, 32));
+    return ls_fourq_check_split(w, &key->scalar, digest);
 }
 
-LS_APART ls_status ls_schnorrq_nonce(ls_schnorrq_work *s, const ls_schnorrq_protected_key *key,
-                                     unsigned pass)
+LS_APART static ls_status check_draft(ls_schnorrq_making *m)
 {
-    return ls_sha512_of_two(s->digest, key->prefix, 32, s->msg[pass], s->length[pass]);
+    ls_fourq_work *const w = &m->c.work;
+
+    LS_TRY(ls_schnorrq_check_expansion(w, m->digest, &m->draft, m->c.secret));
+    LS_TRY(ls_guard_compare(m->draft.pk, w->guard.result, 32));
+    LS_STEP(&w->guard);
+    return ls_fourq_check_points(&m->c, &m->draft.scalar);
+}
+
+LS_APART ls_status ls_schnorrq_make(ls_schnorrq_making *m)
+{
+    ls_fourq_work *const w = &m->c.work;
+
+    LS_TRY(ls_port_take(&w->guard, LS_SECRET));
+    LS_TRY(ls_schnorrq_expand(w, m->digest, &m->draft, m->c.secret));
+    LS_TRY(ls_fourq_draft(&m->c, &m->draft.scalar));
+    LS_TRY(ls_guard_transfer(m->draft.pk, w->guard.result, 32));
+    ls_seal(&m->draft, sizeof m->draft, LS_KIND_SCHNORRQ_PROTECTED);
+    return check_draft(m);
+}
+
+/* Copies the message from `at` on, as far as there is room. Gives how many bytes that is. */
+LS_APART static size_t read_piece(ls_fourq_work *w, size_t at)
+{
+    const ls_port *const message = &w->guard.terms.ports[LS_MESSAGE];
+    size_t size = message->size - at;
+
+    if (size > sizeof w->u.scratch.piece)
+        size = sizeof w->u.scratch.piece;
+    ls_copy(w->u.scratch.piece, message->theirs + at, size);
+    return size;
+}
+
+/* The hash is never given the caller's pointer, through which a fault could write its state. */
+LS_APART static ls_status absorb_message(ls_fourq_work *w, ls_sha512_state *state)
+{
+    for (size_t at = 0, size; at < w->guard.terms.ports[LS_MESSAGE].size; at += size) {
+        size = read_piece(w, at);
+        ls_burn();
+        LS_TRY(ls_sha512_update(state, w->u.scratch.piece, size));
+    }
+    return LS_OK;
+}
+
+/* digest = the hash of its own first `size` bytes, and then the message. */
+LS_APART static ls_status hash(ls_fourq_work *w, uint8_t digest[64], size_t size)
+{
+    ls_sha512_state state;
+    const int failed = ls_sha512_init(&state) || ls_sha512_update(&state, digest, size) ||
+                       absorb_message(w, &state) || ls_sha512_final(&state, digest);
+
+    ls_guard_burn_deeper();
+    return LS_FINISH(failed ? LS_FAULT : LS_OK, state);
 }
 
 /* s = (r - h * k1) - h * k2, for the nonce r in s->digest. */
-LS_APART static ls_status sign(ls_schnorrq_work *s, const ls_schnorrq_protected_key *key,
-                               unsigned pass)
+LS_APART static ls_status sign(ls_schnorrq_signing *s, uint8_t sig[64])
 {
-    uint8_t *const sig = s->made[pass];
-    ls_fourq_blinded_scalar *const nonce = &s->work.u.scratch.key.scalar;
+    ls_fourq_work *const w = &s->work;
+    ls_fourq_blinded_scalar *const nonce = &w->u.scratch.key.scalar;
 
-    LS_TRY(ls_fourq_split(&s->work, nonce, s->digest));
-    LS_TRY(ls_guard_transfer(nonce->blinding, key->scalar.blinding, 64));
-    LS_TRY(ls_fourq_blinded_base(&s->work, sig, 32, nonce));
-    LS_TRY(ls_challenge(s->challenge, sig, key->pk, s->msg[pass], s->length[pass]));
+    LS_TRY(ls_guard_transfer(s->digest, s->key.prefix, 32));
+    LS_TRY(hash(w, s->digest, 32));
+    LS_TRY(ls_fourq_split(w, nonce, s->digest));
+    LS_TRY(ls_guard_transfer(nonce->blinding, s->key.scalar.blinding, 64));
+    LS_TRY(ls_fourq_blinded_base(w, sig, 32, nonce));
+    LS_TRY(ls_guard_transfer(s->challenge, sig, 32));
+    LS_TRY(ls_guard_transfer(s->challenge + 32, s->key.pk, 32));
+    LS_TRY(hash(w, s->challenge, 64));
     LS_WATCHDOG();
     ls_fourq_scalar_negate(s->challenge, s->challenge);
-    ls_fourq_scalar_muladd(s->digest, s->challenge, key->scalar.shares[0], s->digest);
+    ls_fourq_scalar_muladd(s->digest, s->challenge, s->key.scalar.shares[0], s->digest);
     ls_burn();
-    ls_fourq_scalar_muladd(sig + 32, s->challenge, key->scalar.shares[1], s->digest);
-    ls_guard_burn_deeper(); /* from here too, as this frame is large if the hashes are inlined */
+    ls_fourq_scalar_muladd(sig + 32, s->challenge, s->key.scalar.shares[1], s->digest);
     ls_burn();
-    LS_STEP(&s->work.guard);
+    LS_STEP(&w->guard);
     return LS_OK;
 }
 
-LS_APART ls_status ls_schnorrq_sign_twice(ls_schnorrq_work *s, uint8_t sig[64],
-                                          const ls_schnorrq_protected_key *key)
+/* A stray write to the key would spoil both alike, and its checksum finds that at the end. */
+LS_APART ls_status ls_schnorrq_sign_twice(ls_schnorrq_signing *s)
 {
-    LS_TRY(ls_guard_draw(&s->work.guard, sig, 64));
-    LS_TRY(sign(s, key, 0));
-    LS_TRY(ls_schnorrq_nonce(s, key, 1));
-    LS_TRY(sign(s, key, 1));
-    LS_TRY(ls_guard_compare(s->made[0], s->made[1], 64));
-    /* A stray write to the key would have spoilt both alike. */
-    if (!ls_is_sealed(key, sizeof *key, LS_KIND_SCHNORRQ_PROTECTED))
-        return LS_FAULT;
-    LS_STEP(&s->work.guard);
-    return ls_guard_transfer(sig, s->made[0], 64);
-}
+    ls_guard *const guard = &s->work.guard;
 
-LS_APART ls_status ls_schnorrq_confirm(ls_schnorrq_work *s, const uint8_t sig[64])
-{
-    LS_TRY(ls_guard_compare(sig, s->made[1], 64));
-    LS_STEP(&s->work.guard);
+    LS_TRY(sign(s, guard->result));
+    ls_guard_propose(guard);
+    LS_TRY(sign(s, s->again));
+    LS_TRY(ls_guard_compare(guard->result, s->again, 64));
+    LS_STEP(guard);
     return LS_OK;
 }
 
-typedef struct {
-    ls_schnorrq_work s;
-    ls_fourq_creation creation;
-    ls_schnorrq_protected_key draft;
-} job;
-
-static ls_status create(job *j)
+LS_APART static void lay_making(ls_terms *terms, ls_schnorrq_making *m, const uintptr_t *given)
 {
-    ls_schnorrq_protected_key *const draft = &j->draft;
-
-    /* The seed is copied first, so a stray write over it fails the check. */
-    LS_TRY(ls_guard_transfer(draft->prefix, j->creation.secret[0], 32));
-    LS_TRY(ls_schnorrq_expand(&j->s, draft, draft->prefix));
-    LS_TRY(ls_fourq_draft(&j->s.work, &j->creation, &draft->scalar));
-    LS_TRY(ls_guard_transfer(draft->pk, j->creation.encoded, 32));
-    ls_seal(draft, sizeof *draft, LS_KIND_SCHNORRQ_PROTECTED);
-    LS_TRY(ls_schnorrq_check_expansion(&j->s, draft, j->creation.secret[1]));
-    LS_TRY(ls_guard_compare(draft->pk, j->creation.encoded, 32));
-    return ls_fourq_issue(&j->s.work, &j->creation, &draft->scalar);
+    LS_LAY_PORT(terms, LS_KEY, given[0], &m->draft, sizeof m->draft);
+    LS_LAY_PORT(terms, LS_OUT, given[1], m->c.work.guard.result, 32);
+    LS_LAY_PORT(terms, LS_SECRET, given[2], m->c.secret, 32);
+    LS_LAY_OBJECT(terms, m->draft);
+    ls_lay_source(terms, given + 3);
+    terms->style = LS_MAKES_KEY;
+    if (given[1] == given[0] + offsetof(ls_schnorrq_protected_key, pk))
+        terms->style |= LS_KEY_HAS_OUT;
+    terms->steps = LS_SCHNORRQ_MAKE_STEPS;
 }
 
+LS_JOB(schnorrq_protected_keypair, ls_schnorrq_making, lay_making, ls_schnorrq_make)
+
+LS_APART static ls_status refresh_and_sign(ls_schnorrq_signing *s)
+{
+    LS_TRY(ls_port_take(&s->work.guard, LS_KEY));
+    LS_TRY(ls_fourq_refresh(&s->work, LS_KIND_SCHNORRQ_PROTECTED, 1));
+    return ls_schnorrq_sign_twice(s);
+}
+
+LS_APART static void lay_signing(ls_terms *terms, ls_schnorrq_signing *s, const uintptr_t *given)
+{
+    LS_LAY_PORT(terms, LS_OUT, given[0], s->work.guard.result, 64);
+    LS_LAY_PORT(terms, LS_KEY, given[1], &s->key, sizeof s->key);
+    LS_LAY_PORT(terms, LS_MESSAGE, given[2], NULL, (size_t)given[3]);
+    LS_LAY_OBJECT(terms, s->key);
+    ls_lay_source(terms, given + 4);
+    terms->steps = 1 + LS_REFRESH_STEPS + LS_SIGN_STEPS;
+}
+
+LS_JOB(schnorrq_protected_sign, ls_schnorrq_signing, lay_signing, refresh_and_sign)
+
+#ifndef LS_GATES
 ls_status ls_schnorrq_protected_keypair(ls_schnorrq_protected_key *key, uint8_t pk[32],
                                         const uint8_t seed[32], ls_rng rng, void *context)
 {
-    job j;
-    ls_status status;
-
-    LS_BEGIN_CREATION(j.creation, j.draft, key, pk, seed);
-    ls_guard_start(&j.s.work.guard, rng, context);
-    if ((status = create(&j)) == LS_OK)
-        status = ls_fourq_confirm_issue(&j.s.work, &j.creation, key, sizeof *key, pk);
-    status = ls_fourq_finish_creation(&j.s.work, &j.creation, status,
-                                      LS_EXPAND_STEPS + LS_CREATION_STEPS);
-    LS_GUARD_CLEAR_UP(j);
-    return status;
-}
-
-static ls_status refresh_and_sign(ls_schnorrq_work *s, uint8_t sig[64],
-                                  ls_schnorrq_protected_key *key)
-{
-    LS_TRY(ls_schnorrq_nonce(s, key, 0)); /* first, so a stray write over the message is noticed */
-    LS_TRY(ls_fourq_refresh(&s->work, key, sizeof *key, LS_KIND_SCHNORRQ_PROTECTED));
-    LS_TRY(ls_schnorrq_sign_twice(s, sig, key));
-    return ls_schnorrq_confirm(s, sig);
+    LS_GATE(ls_status, schnorrq_protected_keypair, LS_FAULT, key, pk, seed, rng, context, 0);
 }
 
 ls_status ls_schnorrq_protected_sign(uint8_t sig[64], ls_schnorrq_protected_key *key,
                                      const uint8_t *msg, size_t length, ls_rng rng, void *context)
 {
-    ls_schnorrq_work s;
-    ls_status status;
-
-    LS_NOTE_MESSAGE(s, msg, length);
-    ls_guard_start(&s.work.guard, rng, context);
-    status = refresh_and_sign(&s, sig, key);
-    status = ls_guard_finish(&s.work.guard, status, LS_REFRESH_STEPS + LS_SIGN_STEPS, sig, 64);
-    LS_GUARD_CLEAR_UP(s);
-    return status;
+    LS_GATE(ls_status, schnorrq_protected_sign, LS_FAULT, sig, key, msg, length, rng, context);
 }
+#endif
 
 void ls_schnorrq_protected_self_test(uint8_t result[32])
 {

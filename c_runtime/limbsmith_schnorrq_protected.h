@@ -5,36 +5,32 @@
 #include "limbsmith_fourq_creation.h"
 #include "limbsmith_signatures.h"
 
+/* A job that makes a signing key. */
 typedef struct {
-    /* First, so that its address is one step from the stack pointer. A skipped first step of two
-     * could leave it pointing into the caller's buffers. */
-    ls_fourq_work work;
-    uint8_t digest[64], challenge[64], made[2][64];
-    volatile size_t length[2];
-    const uint8_t *volatile msg[2];
-} ls_schnorrq_work;
+    ls_fourq_creation c;
+    uint8_t digest[64];
+    ls_schnorrq_protected_key draft;
+} ls_schnorrq_making;
 
-/* A signing function's first act. Each pass has its own copy, or one fault could cut the message
- * short for both. */
-#define LS_NOTE_MESSAGE(s, bytes, size) \
-    ((s).length[0] = (size), (s).msg[0] = (bytes), (s).length[1] = (size), (s).msg[1] = (bytes))
+ls_status ls_schnorrq_make(ls_schnorrq_making *m);
+#define LS_SCHNORRQ_MAKE_STEPS (LS_FOURQ_MAKE_STEPS + 1)
 
-/* Fills the shares and the prefix from the seed. */
-ls_status ls_schnorrq_expand(ls_schnorrq_work *s, ls_schnorrq_protected_key *key,
+/* Fills the shares and the prefix from the seed, by way of the digest. */
+ls_status ls_schnorrq_expand(ls_fourq_work *w, uint8_t digest[64], ls_schnorrq_protected_key *key,
                              const uint8_t seed[32]);
-/* LS_FAULT unless hashing the seed again bears them out. */
-ls_status ls_schnorrq_check_expansion(ls_schnorrq_work *s, const ls_schnorrq_protected_key *key,
-                                      const uint8_t seed[32]);
-#define LS_EXPAND_STEPS LS_SPLIT_STEPS /* of the two together */
+/* LS_FAULT unless hashing the seed again bears them out. With the other, it is LS_SPLIT_STEPS. */
+ls_status ls_schnorrq_check_expansion(ls_fourq_work *w, uint8_t digest[64],
+                                      const ls_schnorrq_protected_key *key, const uint8_t seed[32]);
 
-/* s->digest = the nonce of pass 0 or 1. */
-ls_status ls_schnorrq_nonce(ls_schnorrq_work *s, const ls_schnorrq_protected_key *key,
-                            unsigned pass);
-/* The key must have its checksum, and the first nonce must have been made. */
-ls_status ls_schnorrq_sign_twice(ls_schnorrq_work *s, uint8_t sig[64],
-                                 const ls_schnorrq_protected_key *key);
-/* Reads the signature back. */
-ls_status ls_schnorrq_confirm(ls_schnorrq_work *s, const uint8_t sig[64]);
-#define LS_SIGN_STEPS (1 + 2 * (1 + LS_BASE_STEPS + 1) + 2) /* of the two together */
+/* The start of a job that signs. */
+typedef struct {
+    ls_fourq_work work;
+    uint8_t digest[64], challenge[64], again[64]; /* the first signature is the result */
+    ls_schnorrq_protected_key key;
+} ls_schnorrq_signing;
+
+/* The result = the signature of the caller's message. */
+ls_status ls_schnorrq_sign_twice(ls_schnorrq_signing *s);
+#define LS_SIGN_STEPS (2 * (1 + LS_BASE_STEPS + 1) + 2)
 
 #endif

@@ -1,8 +1,7 @@
 /* The ladder of protected X25519, and the checks on what goes into it and comes out. */
 #include "limbsmith_x25519_protected.h"
 
-#define DRAWN 12   /* bytes for one swap */
-#define WINDOW 128 /* an evaluation build marks the two steps from this bit down */
+#define DRAWN 12 /* bytes for one swap */
 
 LS_APART void ls_x25519_read_scalar(ls_x25519_work *w, const uint8_t sk[32])
 {
@@ -52,8 +51,6 @@ ls_status ls_x25519_climb(ls_x25519_work *w, unsigned bits, unsigned masked)
         LS_TRY(ls_guard_redraw(&w->guard, w->spare.bytes, 32, attempt));
 
     for (unsigned index = bits;; index--) {
-        if (index == WINDOW)
-            LS_MARK(window_begin);
         LS_TRY(swap(w, &w->swaps, index));
         if (masked)
             LS_TRY(swap(w, &w->masks, index));
@@ -64,8 +61,6 @@ ls_status ls_x25519_climb(ls_x25519_work *w, unsigned bits, unsigned masked)
         if (masked)
             ls_x25519_rescale(&pair->q.x, &pair->q.x, &w->ladder.u.xz.z);
         LS_STEP(&w->guard);
-        if (index == WINDOW - 1)
-            LS_MARK(window_end);
     }
 }
 
@@ -95,26 +90,18 @@ ls_status ls_x25519_affine(ls_x25519_work *w, uint8_t x[32], const ls_x25519_poi
 ls_status ls_x25519_conclude(ls_x25519_work *w, const ls_x25519_point *point)
 {
     invert(w, point);
-    LS_MARK(output_begin);
-    ls_x25519_encode(w->scalar, &point->x, &w->spare.element);
-    LS_TRY(check_x(w, w->scalar, point));
+    ls_x25519_encode(w->guard.result, &point->x, &w->spare.element);
+    ls_guard_propose(&w->guard);
+    LS_TRY(check_x(w, w->guard.result, point));
     if (ls_x25519_clear_cofactor(&w->ladder.pair.q, &w->ladder.pair.q))
         return LS_FAULT;
     LS_STEP(&w->guard);
     return LS_OK;
 }
 
-LS_APART ls_status ls_x25519_release(ls_x25519_work *w, unsigned steps)
-{
-    LS_TRY(ls_guard_finish(&w->guard, LS_OK, steps, w->out, 32));
-    return ls_guard_transfer(w->out, w->scalar, 32);
-}
-
 ls_status ls_x25519_confirm(ls_x25519_work *w, const ls_x25519_point *point)
 {
-    LS_TRY(check_x(w, w->out, point));
-    LS_MARK(output_end);
-    return LS_OK;
+    return check_x(w, w->guard.result, point);
 }
 
 void ls_x25519_nine(uint8_t u[32])

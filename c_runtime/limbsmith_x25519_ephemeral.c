@@ -3,43 +3,39 @@
 #include "limbsmith_x25519_protected.h"
 
 #define BITS 252 /* of κ */
-#define STEPS (2 + LS_AFFINE_STEPS + LS_CLIMB_STEPS(BITS, 0) + 2 + LS_CONCLUDE_STEPS)
+#define STEPS (1 + LS_AFFINE_STEPS + 1 + LS_CLIMB_STEPS(BITS, 0) + 3 + LS_CONCLUDE_STEPS + 1)
 
-/* Two steps. It checks the scalar, reads the peer's key, and fills the output with random bytes. */
-LS_APART static ls_status admit(ls_x25519_work *w)
-{
-    LS_TRY(ls_x25519_check_scalar(w, w->sk));
-    ls_wipe(&w->masks, sizeof w->masks);
-    ls_x25519_plan(w, w->scalar);
-    LS_MARK(input_begin);
-    ls_x25519_load(&w->ladder.pair.p, w->peer);
-    return ls_guard_draw(&w->guard, w->out, 32);
-}
+typedef struct {
+    ls_x25519_work w;
+    uint8_t sk[32];
+} ephemeral;
 
-/* Two steps. */
-LS_APART static ls_status check_ladder(ls_x25519_work *w)
-{
-    LS_TRY(ls_x25519_check_plan(w, w->scalar));
-    if (ls_x25519_is_astray(&w->ladder))
-        return LS_FAULT;
-    LS_STEP(&w->guard);
-    return LS_OK;
-}
-
-LS_APART static ls_status exchange(ls_x25519_work *w)
+/* u = 8 times the peer's point, affine. */
+LS_APART static ls_status meet(ls_x25519_work *w)
 {
     ls_x25519_point *const p = &w->ladder.pair.p;
     uint8_t *const x = (uint8_t *)&w->ladder.u.y;
 
+    ls_x25519_load(p, LS_PEER(w));
     if (ls_x25519_clear_cofactor(p, p))
         return LS_BAD_KEY;
     LS_TRY(ls_x25519_affine(w, x, p));
     ls_x25519_load(&w->ladder.u.xz, x);
-    LS_MARK(input_end);
-    LS_TRY(ls_x25519_climb(w, BITS, 0));
-    LS_TRY(check_ladder(w));
-    LS_TRY(ls_x25519_conclude(w, p));
-    return ls_x25519_release(w, STEPS);
+    return LS_OK;
+}
+
+/* Three steps. The masks are zeroed again, as a stray plan there would cancel the true one. */
+LS_APART static ls_status check_ladder(ephemeral *e)
+{
+    ls_x25519_work *const w = &e->w;
+
+    ls_wipe(&w->masks, sizeof w->masks);
+    LS_TRY(ls_x25519_check_plan(w, w->scalar));
+    LS_TRY(ls_x25519_check_scalar(w, e->sk));
+    if (ls_x25519_is_astray(&w->ladder))
+        return LS_FAULT;
+    LS_STEP(&w->guard);
+    return LS_OK;
 }
 
 LS_APART static ls_status confirm(ls_x25519_work *w)
@@ -47,43 +43,61 @@ LS_APART static ls_status confirm(ls_x25519_work *w)
     return ls_x25519_confirm(w, &w->ladder.pair.p);
 }
 
-/* The flow check stays with the public function, so that it is made even if this is skipped. */
-static ls_status run(ls_x25519_work *w)
+LS_APART static ls_status exchange(ephemeral *e)
 {
-    LS_TRY(admit(w));
-    LS_TRY(exchange(w));
+    ls_x25519_work *const w = &e->w;
+
+    LS_TRY(ls_port_take(&w->guard, LS_PUBLIC));
+    LS_TRY(meet(w));
+    LS_TRY(ls_port_take(&w->guard, LS_SECRET));
+    ls_x25519_read_scalar(w, e->sk);
+    ls_x25519_plan(w, w->scalar);
+    LS_TRY(ls_x25519_climb(w, BITS, 0));
+    LS_TRY(check_ladder(e));
+    LS_TRY(ls_x25519_conclude(w, &w->ladder.pair.p));
     return confirm(w);
 }
 
+/* It has no peer's port, so the base point stays in that place. */
+LS_APART static ls_status public_key(ephemeral *e)
+{
+    ls_x25519_nine(LS_PEER(&e->w));
+    return exchange(e);
+}
+
+static void lay_key(ls_terms *terms, ephemeral *e, const uintptr_t *given)
+{
+    LS_LAY_PORT(terms, LS_OUT, given[0], e->w.guard.result, 32);
+    LS_LAY_PORT(terms, LS_SECRET, given[1], e->sk, 32);
+    terms->steps = STEPS;
+}
+
+LS_APART static void lay_exchange(ls_terms *terms, ephemeral *e, const uintptr_t *given)
+{
+    lay_key(terms, e, given);
+    LS_LAY_PORT(terms, LS_PUBLIC, given[2], LS_PEER(&e->w), 32);
+    ls_lay_source(terms, given + 3);
+}
+
+LS_APART static void lay_public_key(ls_terms *terms, ephemeral *e, const uintptr_t *given)
+{
+    lay_key(terms, e, given);
+    ls_lay_source(terms, given + 2);
+}
+
+LS_JOB(x25519_ephemeral, ephemeral, lay_exchange, exchange)
+LS_JOB(x25519_ephemeral_public_key, ephemeral, lay_public_key, public_key)
+
+#ifndef LS_GATES
 ls_status ls_x25519_ephemeral(uint8_t shared[32], const uint8_t sk[32], const uint8_t peer[32],
                               ls_rng rng, void *context)
 {
-    ls_x25519_work w;
-    ls_status status;
-
-    LS_ENTER(w, shared, sk, peer, rng, context);
-    ls_x25519_read_scalar(&w, sk);
-    LS_START_COUNT(w);
-    status = run(&w);
-    status = ls_guard_finish(&w.guard, status, STEPS + 1, w.out, 32);
-    LS_GUARD_CLEAR_UP(w);
-    return status;
+    LS_GATE(ls_status, x25519_ephemeral, LS_FAULT, shared, sk, peer, rng, context, 0);
 }
 
-/* The scalar is read before the base point is written, so a stray write over it fails the check. */
 ls_status ls_x25519_ephemeral_public_key(uint8_t pk[32], const uint8_t sk[32], ls_rng rng,
                                          void *context)
 {
-    ls_x25519_work w;
-    uint8_t *const base = (uint8_t *)&w.ladder.u.y;
-    ls_status status;
-
-    LS_ENTER(w, pk, sk, base, rng, context);
-    ls_x25519_read_scalar(&w, sk);
-    ls_x25519_nine(base);
-    LS_START_COUNT(w);
-    status = run(&w);
-    status = ls_guard_finish(&w.guard, status, STEPS + 1, w.out, 32);
-    LS_GUARD_CLEAR_UP(w);
-    return status;
+    LS_GATE(ls_status, x25519_ephemeral_public_key, LS_FAULT, pk, sk, rng, context, 0, 0);
 }
+#endif

@@ -3,7 +3,7 @@
 #ifndef LS_X25519_PROTECTED_H
 #define LS_X25519_PROTECTED_H
 
-#include "limbsmith_guard.h"
+#include "limbsmith_job.h"
 
 #if !defined LS_EVALUATION && (defined LS_NO_SCALAR_BLINDING || defined LS_NO_ADDRESS_RANDOMIZATION)
 #error "only a build with LS_EVALUATION may switch a countermeasure off"
@@ -21,13 +21,9 @@
 
 typedef struct {
     ls_guard guard;
-    /* The caller's buffers. In a register, one skipped instruction could make one of them the place
-     * where a secret is put. So they are stored here before the first call, and read when needed. */
-    uint8_t *out;
-    const uint8_t *sk, *peer;
     ls_x25519_climber ladder;
     ls_x25519_swaps swaps, masks;
-    uint8_t scalar[32]; /* and at last the secret */
+    uint8_t scalar[32];
     union {
         ls_fp25519 element;
         uint8_t bytes[32];
@@ -36,13 +32,8 @@ typedef struct {
 
 #define LS_BITS_OF(swaps) ((uint8_t *)(swaps).bits)
 
-/* Begins a public function, and makes no call. */
-#define LS_ENTER(w, output, secret, point, source, state)                             \
-    ((w).out = (output), (w).sk = (secret), (w).peer = (point), (w).guard.rng = (source), \
-     (w).guard.context = (state))
-
-/* Sets the flow counter to 0. */
-#define LS_START_COUNT(w) ls_guard_start(&(w).guard, (w).guard.rng, (w).guard.context)
+/* The result has 32 bytes, so the copy of the peer's key can follow it. */
+#define LS_PEER(w) ((w)->guard.result + 32)
 
 /* A scalar that a fault has spoilt may be short enough to guess. So each check here computes its
  * value again, and is one step. */
@@ -66,14 +57,11 @@ ls_status ls_x25519_climb(ls_x25519_work *w, unsigned bits, unsigned masked);
 ls_status ls_x25519_affine(ls_x25519_work *w, uint8_t x[32], const ls_x25519_point *point);
 #define LS_AFFINE_STEPS 1
 
-/* As ls_x25519_affine, into w->scalar. LS_FAULT if that x is of small order, as 0 is. */
+/* As ls_x25519_affine, into the result. LS_FAULT if that x is of small order, as 0 is. */
 ls_status ls_x25519_conclude(ls_x25519_work *w, const ls_x25519_point *point);
-#define LS_CONCLUDE_STEPS (LS_AFFINE_STEPS + 1)
+#define LS_CONCLUDE_STEPS (LS_AFFINE_STEPS + 2)
 
-/* Copies w->scalar to the caller, if the call has taken exactly `steps` steps so far. */
-ls_status ls_x25519_release(ls_x25519_work *w, unsigned steps);
-
-/* One step: LS_FAULT unless the caller has been given the x of the point. */
+/* One step: LS_FAULT unless the result is the x of the point. */
 ls_status ls_x25519_confirm(ls_x25519_work *w, const ls_x25519_point *point);
 
 /* The base point. */

@@ -25,12 +25,11 @@ ls_status ls_static_multiply(ls_static_state *s, const uint8_t k[32], unsigned b
 
 ls_status ls_static_times_k(ls_static_state *s)
 {
-    uint8_t *const eight = (uint8_t *)&s->addend;
-
-    ls_erase(LS_OK, eight, 32);
-    eight[0] = 8;
-    LS_TRY(ls_static_multiply(s, eight, COFACTOR_BITS));
+    ls_erase(LS_OK, s->factor, 32);
+    s->factor[0] = 8;
+    LS_TRY(ls_static_multiply(s, s->factor, COFACTOR_BITS));
     LS_TRY(ls_static_multiply(s, s->w.scalar, LONG_BITS));
+    LS_TRY(ls_guard_transfer(s->factor, s->r, 8));
     return ls_static_multiply(s, s->factor, SHORT_BITS);
 }
 
@@ -64,140 +63,154 @@ void ls_static_reblind(uint8_t r[32], const uint8_t x[32], const uint8_t divisor
     ls_burn();
 }
 
-/* Without this call, Clang runs out of AVR's pointer registers at -O0. */
-static const ls_x25519_static_key *stored(const ls_static_state *s)
+ls_status ls_static_blind(ls_static_state *s)
 {
-    return s->stored;
+    ls_erase(LS_OK, s->r, 8);
+    LS_TRY(ls_static_stir(s, s->r));
+    ls_static_reblind(s->w.scalar, s->key.scalar, s->r, s->key.factor);
+    return LS_OK;
 }
 
-/* s->key gets c·R, c·S and a new f. It leaves c in s->factor. */
-LS_APART static ls_status renew(ls_static_state *s)
+/* One step. */
+static ls_status load_point(ls_static_state *s, ls_x25519_whole *point, unsigned which)
 {
+    ls_x25519_load_point(point, s->key.points[which]);
+    return check_point(s, point);
+}
+
+/* From the old key, what the new one must bear out: κ/r, and −c(R + S) in the addend, for a c that
+ * is drawn into s->factor. The checksum comes last, so it finds a stray write too. */
+LS_APART static ls_status predict(ls_static_state *s)
+{
+    ls_x25519_whole *const u = &s->w.ladder.u;
+
     ls_erase(LS_OK, s->factor, 32);
     LS_TRY(ls_guard_draw(&s->w.guard, s->w.spare.bytes, 2));
     ls_x25519_small_factor(s->factor, s->w.spare.bytes);
+    LS_TRY(load_point(s, u, R));
+    LS_TRY(load_point(s, &s->addend, S));
+    if (ls_x25519_add(u, u, &s->addend))
+        return LS_FAULT;
+    LS_TRY(ls_static_multiply(s, s->factor, SMALL_BITS));
+    LS_TRY(ls_guard_transfer(&s->addend, u, sizeof *u));
+    ls_x25519_negate(&s->addend.y, &s->addend.y);
+    LS_TRY(ls_static_blind(s));
+    if (!ls_is_sealed(&s->key, sizeof s->key, KIND))
+        return LS_FAULT;
+    LS_STEP(&s->w.guard);
+    return LS_OK;
+}
+
+/* s->key gets c·R, c·S and a new f. */
+LS_APART static ls_status remask(ls_static_state *s)
+{
     for (unsigned point = R; point <= S; point++) {
-        ls_x25519_load_point(&s->w.ladder.u, stored(s)->points[point]);
+        ls_x25519_load_point(&s->w.ladder.u, s->key.points[point]);
         LS_TRY(ls_static_multiply(s, s->factor, SMALL_BITS));
         LS_TRY(ls_static_store_point(s, s->key.points[point]));
     }
+    LS_TRY(ls_guard_transfer(s->old_f, s->key.factor, 8));
     LS_TRY(ls_static_stir(s, s->key.factor));
-    ls_static_reblind(s->key.scalar, stored(s)->scalar, s->key.factor, stored(s)->factor);
+    ls_static_reblind(s->w.spare.bytes, s->key.scalar, s->key.factor, s->old_f);
+    LS_TRY(ls_guard_transfer(s->key.scalar, s->w.spare.bytes, 32));
     ls_seal(&s->key, sizeof s->key, KIND);
     return LS_OK;
 }
 
-/* Two steps: u = R + S. */
-static ls_status sum_points(ls_static_state *s, const ls_x25519_static_key *key)
-{
-    ls_x25519_whole *const u = &s->w.ladder.u;
-
-    ls_x25519_load_point(u, key->points[R]);
-    LS_TRY(check_point(s, u));
-    ls_x25519_load_point(&s->addend, key->points[S]);
-    LS_TRY(check_point(s, &s->addend));
-    return ls_x25519_add(u, u, &s->addend) ? LS_FAULT : LS_OK;
-}
-
-ls_status ls_static_blind(ls_static_state *s, const ls_x25519_static_key *key)
-{
-    ls_erase(LS_OK, s->factor, 32);
-    LS_TRY(ls_static_stir(s, s->factor));
-    ls_static_reblind(s->w.scalar, key->scalar, s->factor, key->factor);
-    return LS_OK;
-}
-
-/* The new points must add up to c(R + S), and both keys must give the same κ/r, which the exchange
- * then uses. This comes after the new checksum, so whatever a fault spoils in either key is
- * found by one check or another. */
-LS_APART static ls_status compare_keys(ls_static_state *s)
+/* Three steps. The new R plus the addend must be minus the new S, and the new key must give the same
+ * κ/r. This comes after the new checksum, so whatever a fault spoils is found by one or the other. */
+LS_APART static ls_status check_prediction(ls_static_state *s)
 {
     ls_x25519_work *const w = &s->w;
+    ls_x25519_whole *const u = &w->ladder.u;
 
-    LS_TRY(sum_points(s, s->stored));
-    LS_TRY(ls_static_multiply(s, s->factor, SMALL_BITS));
-    LS_TRY(sum_points(s, &s->key));
-    if (ls_x25519_differ(&w->ladder.u.xz, &w->ladder.pair.p))
+    LS_TRY(load_point(s, u, R));
+    if (ls_x25519_add(u, u, &s->addend))
         return LS_FAULT;
-    LS_TRY(ls_static_blind(s, s->stored));
-    ls_static_reblind(w->spare.bytes, s->key.scalar, s->factor, s->key.factor);
-    LS_TRY(ls_guard_compare(w->spare.bytes, s->w.scalar, 32));
-    if (!ls_is_sealed(s->stored, sizeof s->key, KIND))
+    LS_TRY(load_point(s, &s->addend, S));
+    if (ls_x25519_differ(&u->xz, &s->addend.xz) || !ls_x25519_add(u, u, &s->addend))
         return LS_FAULT;
+    ls_static_reblind(w->spare.bytes, s->key.scalar, s->r, s->key.factor);
+    LS_TRY(ls_guard_compare(w->spare.bytes, w->scalar, 32));
     LS_STEP(&w->guard);
     return LS_OK;
 }
 
-/* A peer of small order would fail at the end too, but a fault on the way would then give a
- * multiple of R. */
-LS_APART ls_status ls_static_admit(ls_static_state *s)
+LS_APART ls_status ls_static_renew(ls_static_state *s)
 {
-    unsigned unfit;
-
-    for (size_t at = sizeof s->key; at;) {
-        at = at > 8 ? at - 8 : 0;
-        ls_guard_copy((uint8_t *)&s->key + at, (const uint8_t *)s->stored + at);
-        LS_STEP(&s->w.guard);
-    }
-    LS_TRY(ls_guard_compare(&s->key, s->stored, sizeof s->key));
     LS_WATCHDOG();
-    LS_MARK(input_begin);
-    unfit = ls_x25519_lift(&s->peer, s->w.peer);
-    unfit |= ls_x25519_clear_cofactor(&s->w.ladder.pair.p, &s->peer.xz);
-    LS_STEP(&s->w.guard);
-    LS_MARK(input_end);
-    LS_TRY(ls_guard_draw(&s->w.guard, s->w.out, 32));
-    LS_WATCHDOG();
-    return unfit || !ls_is_sealed(&s->key, sizeof s->key, KIND) ? LS_BAD_KEY : LS_OK;
+    if (!ls_is_sealed(&s->key, sizeof s->key, KIND))
+        return LS_BAD_KEY;
+    LS_TRY(predict(s));
+    LS_TRY(remask(s));
+    return check_prediction(s);
 }
 
-/* The key is renewed first, so a call that is cut short has used no mask that the next will use. */
+/* A peer of small order would fail at the end too, but a fault on the way would then give a
+ * multiple of R. */
+LS_APART ls_status ls_static_meet(ls_static_state *s)
+{
+    LS_WATCHDOG();
+    if (ls_x25519_lift(&s->peer, LS_PEER(&s->w)) ||
+        ls_x25519_clear_cofactor(&s->w.ladder.pair.p, &s->peer.xz))
+        return LS_BAD_KEY;
+    LS_STEP(&s->w.guard);
+    LS_WATCHDOG();
+    return LS_OK;
+}
+
+LS_APART static ls_status confirm(ls_static_state *s)
+{
+    return ls_x25519_confirm(&s->w, &s->w.ladder.u.xz);
+}
+
 LS_APART ls_status ls_static_exchange(ls_static_state *s)
 {
     ls_x25519_work *const w = &s->w;
     ls_x25519_whole *const u = &w->ladder.u;
 
-    LS_TRY(renew(s));
-    LS_TRY(compare_keys(s));
-    LS_TRY(ls_guard_finish(&w->guard, LS_OK, REFRESH_STEPS, w->spare.bytes, 32));
-    LS_TRY(ls_guard_transfer(s->stored, &s->key, sizeof s->key));
-
     ls_x25519_load_point(u, s->key.points[R]);
-    LS_MARK(input_begin);
     if (ls_x25519_add(u, u, &s->peer))
         return LS_BAD_KEY;
     LS_STEP(&w->guard);
-    LS_MARK(input_end);
     LS_TRY(ls_static_times_k(s));
     ls_x25519_load_point(&s->addend, s->key.points[S]);
     if (ls_x25519_add(u, u, &s->addend))
         return LS_BAD_KEY;
     LS_TRY(check_point(s, u));
-    return ls_x25519_conclude(w, &u->xz);
+    LS_TRY(ls_x25519_conclude(w, &u->xz));
+    return confirm(s);
 }
 
-LS_APART ls_status ls_static_confirm(ls_static_state *s)
+#define STEPS_TO_RENEW (1 + 1 + 1 + RENEW_STEPS)
+
+/* The key is renewed first, so a call that is cut short has used no mask that the next will use. */
+LS_APART static ls_status work(ls_static_state *s)
 {
-    return ls_x25519_confirm(&s->w, &s->w.ladder.u.xz);
+    LS_TRY(ls_port_take(&s->w.guard, LS_PUBLIC));
+    LS_TRY(ls_static_meet(s));
+    LS_TRY(ls_port_take(&s->w.guard, LS_KEY));
+    LS_TRY(ls_static_renew(s));
+    LS_TRY(ls_guard_store_key(&s->w.guard, STEPS_TO_RENEW));
+    return ls_static_exchange(s);
 }
 
+LS_APART static void lay(ls_terms *terms, ls_static_state *s, const uintptr_t *given)
+{
+    LS_LAY_PORT(terms, LS_OUT, given[0], s->w.guard.result, 32);
+    LS_LAY_PORT(terms, LS_KEY, given[1], &s->key, sizeof s->key);
+    LS_LAY_PORT(terms, LS_PUBLIC, given[2], LS_PEER(&s->w), 32);
+    LS_LAY_OBJECT(terms, s->key);
+    ls_lay_source(terms, given + 3);
+    terms->steps = STEPS_TO_RENEW + 1 + EXCHANGE_STEPS;
+}
+
+LS_JOB(x25519_static, ls_static_state, lay, work)
+
+#ifndef LS_GATES
 ls_status ls_x25519_static(uint8_t shared[32], ls_x25519_static_key *key, const uint8_t peer[32],
                            ls_rng rng, void *context)
 {
-    ls_static_state s;
-    ls_status status;
-
-    LS_ENTER(s.w, shared, NULL, peer, rng, context);
-    s.stored = key;
-    LS_START_COUNT(s.w);
-    status = ls_static_admit(&s);
-    if (status == LS_OK)
-        status = ls_static_exchange(&s);
-    if (status == LS_OK)
-        status = ls_x25519_release(&s.w, STEPS);
-    if (status == LS_OK)
-        status = ls_static_confirm(&s);
-    status = ls_guard_finish(&s.w.guard, status, STEPS + 1, s.w.out, 32);
-    LS_GUARD_CLEAR_UP(s);
-    return status;
+    LS_GATE(ls_status, x25519_static, LS_FAULT, shared, key, peer, rng, context, 0);
 }
+#endif

@@ -19,8 +19,9 @@ enum { R, S };
 typedef struct {
     ls_x25519_work w; /* w.ladder.u is the point in hand, u */
     ls_x25519_whole peer, addend;
-    uint8_t factor[32]; /* r, where w.scalar is κ/r; or another factor before those are made */
-    ls_x25519_static_key key, *stored; /* the one in hand, and the caller's */
+    uint8_t factor[32];         /* for the next ladder */
+    uint8_t r[8], old_f[8];     /* w.scalar is κ/r */
+    ls_x25519_static_key key;
 } ls_static_state;
 
 /* u = k·u, for any k of that many bits. */
@@ -43,20 +44,19 @@ void ls_static_reblind(uint8_t r[32], const uint8_t x[32], const uint8_t divisor
                        const uint8_t factor[8]);
 
 /* One step: draws r, and makes κ/r from the key. */
-ls_status ls_static_blind(ls_static_state *s, const ls_x25519_static_key *key);
+ls_status ls_static_blind(ls_static_state *s);
 
-/* Reads the key and the peer, and fills the output with random bytes. */
-ls_status ls_static_admit(ls_static_state *s);
-#define ADMIT_STEPS ((sizeof(ls_x25519_static_key) + 7) / 8 + 2)
+/* One step: finds a y for the peer's key. LS_BAD_KEY: there is none, or it is of small order. */
+ls_status ls_static_meet(ls_static_state *s);
 
-/* Renews the caller's key, and leaves the secret in s->w.scalar. */
+/* Gives s->key new masks, and leaves κ/r. LS_BAD_KEY: the key was damaged. */
+ls_status ls_static_renew(ls_static_state *s);
+#define PREDICT_STEPS (1 + 2 + MULTIPLY_STEPS(SMALL_BITS) + 1 + 1)
+#define REMASK_STEPS (2 * (MULTIPLY_STEPS(SMALL_BITS) + LS_AFFINE_STEPS) + 1)
+#define RENEW_STEPS (PREDICT_STEPS + REMASK_STEPS + 3)
+
+/* After those two, this leaves the secret in the result. */
 ls_status ls_static_exchange(ls_static_state *s);
-#define RENEW_STEPS (1 + 2 * (MULTIPLY_STEPS(SMALL_BITS) + LS_AFFINE_STEPS) + 1)
-#define COMPARE_STEPS (2 * 2 + MULTIPLY_STEPS(SMALL_BITS) + 1 + 1)
-#define REFRESH_STEPS (ADMIT_STEPS + RENEW_STEPS + COMPARE_STEPS)
-#define STEPS (REFRESH_STEPS + 1 + TIMES_K_STEPS + 1 + LS_CONCLUDE_STEPS) /* with the admission */
-
-/* One step: LS_FAULT unless the caller has been given the x of u. */
-ls_status ls_static_confirm(ls_static_state *s);
+#define EXCHANGE_STEPS (1 + TIMES_K_STEPS + 1 + LS_CONCLUDE_STEPS + 1)
 
 #endif

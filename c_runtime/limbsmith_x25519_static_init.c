@@ -21,25 +21,36 @@ static ls_status split(ls_static_state *s)
     return LS_OK;
 }
 
-#define CREATE_STEPS (2 + TIMES_K_STEPS + 4 + 3 * LS_AFFINE_STEPS + 2 * MULTIPLY_STEPS(LONG_BITS))
+typedef struct {
+    ls_static_state s;
+    uint8_t sk[32], x[32]; /* x is the public key */
+} making;
 
-/* u = the public key A = kG, and x is its x. */
-LS_APART static ls_status make_public(ls_static_state *s, uint8_t x[32])
+#define PUBLIC_STEPS (2 + TIMES_K_STEPS + LS_AFFINE_STEPS)
+#define KEY_STEPS (4 + 2 * (MULTIPLY_STEPS(LONG_BITS) + LS_AFFINE_STEPS))
+#define TRIAL_STEPS (1 + RENEW_STEPS + EXCHANGE_STEPS + 1)
+
+/* u = the public key A = kG. */
+LS_APART static ls_status make_public(making *m)
 {
+    ls_static_state *const s = &m->s;
+
+    ls_x25519_read_scalar(&s->w, m->sk);
     LS_TRY(split(s));
-    LS_TRY(ls_static_blind(s, &s->key));
+    LS_TRY(ls_static_blind(s));
     lift_base(s);
     LS_TRY(ls_static_times_k(s));
-    return ls_x25519_affine(&s->w, x, &s->w.ladder.u.xz);
+    return ls_x25519_affine(&s->w, m->x, &s->w.ladder.u.xz);
 }
 
 /* With a random t, S is t·(−A) and R is t·G. The scalar is split again, so that one fault cannot
  * spoil both the key and A; and t is drawn twice, so that one cannot leave it known. */
-LS_APART static ls_status make_key(ls_static_state *s)
+LS_APART static ls_status make_key(making *m)
 {
+    ls_static_state *const s = &m->s;
     ls_x25519_whole *const u = &s->w.ladder.u;
 
-    ls_x25519_read_scalar(&s->w, s->w.sk);
+    ls_x25519_read_scalar(&s->w, m->sk);
     LS_TRY(split(s));
     LS_TRY(ls_guard_draw(&s->w.guard, s->factor, 32));
     LS_TRY(ls_guard_draw(&s->w.guard, s->factor, 32));
@@ -55,48 +66,48 @@ LS_APART static ls_status make_key(ls_static_state *s)
     return LS_OK;
 }
 
-/* An exchange with the base point must give the public key. It has a flow count of its own. */
-LS_APART static ls_status try_out(ls_static_state *s, const uint8_t x[32])
+/* An exchange with the base point must give the public key, which is then the result. */
+LS_APART static ls_status try_out(making *m)
 {
-    LS_TRY(ls_guard_transfer(s->stored, &s->key, sizeof s->key));
-    LS_START_COUNT(s->w);
-    ls_x25519_nine(s->factor);
-    s->w.peer = s->factor;
-    LS_TRY(ls_static_admit(s));
+    ls_static_state *const s = &m->s;
+
+    ls_x25519_nine(LS_PEER(&s->w));
+    LS_TRY(ls_static_meet(s));
+    LS_TRY(ls_static_renew(s));
     LS_TRY(ls_static_exchange(s));
-    LS_TRY(ls_guard_compare(s->w.scalar, x, 32));
-    return ls_x25519_release(&s->w, STEPS);
+    LS_TRY(ls_guard_compare(s->w.guard.result, m->x, 32));
+    LS_STEP(&s->w.guard);
+    return LS_OK;
 }
 
+LS_APART static ls_status work(making *m)
+{
+    LS_TRY(ls_port_take(&m->s.w.guard, LS_SECRET));
+    LS_TRY(make_public(m));
+    LS_TRY(make_key(m));
+    return try_out(m);
+}
+
+LS_APART static void lay(ls_terms *terms, making *m, const uintptr_t *given)
+{
+    LS_LAY_PORT(terms, LS_KEY, given[0], &m->s.key, sizeof m->s.key);
+    LS_LAY_PORT(terms, LS_OUT, given[1], m->s.w.guard.result, 32);
+    LS_LAY_PORT(terms, LS_SECRET, given[2], m->sk, 32);
+    LS_LAY_OBJECT(terms, m->s.key);
+    ls_lay_source(terms, given + 3);
+    terms->style = LS_MAKES_KEY;
+    terms->steps = 1 + PUBLIC_STEPS + KEY_STEPS + TRIAL_STEPS;
+}
+
+LS_JOB(x25519_static_init, making, lay, work)
+
+#ifndef LS_GATES
 ls_status ls_x25519_static_init(ls_x25519_static_key *key, uint8_t pk[32], const uint8_t sk[32],
                                 ls_rng rng, void *context)
 {
-    struct {
-        ls_static_state s;
-        uint8_t x[32];
-    } all;
-    ls_guard *const guard = &all.s.w.guard;
-    ls_status status;
-    volatile ls_status verdict = LS_FAULT; /* a jump to the end may find LS_OK in a register */
-
-    LS_ENTER(all.s.w, pk, sk, NULL, rng, context);
-    all.s.stored = key;
-    ls_x25519_read_scalar(&all.s.w, sk);
-    LS_START_COUNT(all.s.w);
-    status = make_public(&all.s, all.x);
-    if (status == LS_OK)
-        status = make_key(&all.s);
-    status = ls_guard_finish(guard, status, CREATE_STEPS, all.s.w.out, 32);
-    if (status == LS_OK)
-        status = try_out(&all.s, all.x);
-    if (status == LS_OK)
-        status = ls_static_confirm(&all.s);
-    verdict = ls_guard_finish(guard, status, STEPS + 1, all.s.w.out, 32);
-    if (verdict != LS_OK)
-        ls_erase(LS_OK, all.s.stored, sizeof all.s.key);
-    LS_GUARD_CLEAR_UP(all);
-    return verdict;
+    LS_GATE(ls_status, x25519_static_init, LS_FAULT, key, pk, sk, rng, context, 0);
 }
+#endif
 
 void ls_x25519_protected_self_test(uint8_t result[32])
 {

@@ -1,17 +1,20 @@
-"""The kernels under c_runtime/limbsmith_guard.c, with which C moves and compares secrets unseen."""
+"""The kernels with which the protected forms' C moves and compares secrets unseen, and those that
+decide for it: they start and keep the flow count, release an output, give a success, and wipe."""
 
-from functools import reduce
+from functools import partial, reduce
 from operator import xor
 
 from generator.curves.key_objects import ALL_ONES, CHECKSUM, POLYNOMIAL
+from generator.curves.verdicts import WORD
 from generator.dsl.builder import Builder
 from generator.dsl.memory import Ref
 from generator.dsl.numbers import Number
-from generator.dsl.signature import Cell, Count, Input, Kernel, Output, Shape, byte_string
+from generator.dsl.signature import Count, Input, Kernel, Output, byte_string, limb_array, struct
 
 BLOCK = byte_string(1).repeat(8)
 RECIPROCAL = (0, 6, 9, 10, 12)  # of the CRC's polynomial: its first 16 terms, from the top down
-COUNTER = Shape("ls_limb", (Cell("", 4, 2**32 - 1),))
+FLOW = struct("ls_limb", taken=WORD, due=WORD, success=WORD)
+WIPED = limb_array(16, 4)
 
 
 def _copy(b: Builder, r: Ref, a: Ref) -> None:
@@ -24,6 +27,32 @@ def _differ(b: Builder, x: Ref, y: Ref) -> Number:
     for ours, theirs in zip(x.split(), y.split(), strict=True):
         difference |= ours.load() ^ theirs.load()
     return (difference.is_zero() ^ 1).reveal()
+
+
+def _zero(b: Builder, r: Ref) -> None:
+    for place in r.split():
+        place.store(0)
+
+
+def _on_course(flow: Ref) -> Number:
+    """1 if as many steps have been taken as are due."""
+    taken, due, _ = flow.split()
+    return (taken.load() ^ due.load()).is_zero()
+
+
+def _is_astray(b: Builder, flow: Ref) -> Number:
+    return _on_course(flow) ^ 1
+
+
+def _release(b: Builder, r: Ref, a: Ref, flow: Ref) -> None:
+    mask = _on_course(flow).mask()
+    for place, byte in zip(r.split(), a.split(), strict=True):
+        place.store(byte.load() & mask)
+
+
+def _accept(b: Builder, r: Ref, verdict: Ref, flow: Ref) -> None:
+    mask, refusal = _on_course(flow).mask().repeated(32 // b.bits), verdict.load()
+    r.store(refusal ^ (refusal ^ flow.split()[-1].load()) & mask)
 
 
 def _step(b: Builder, r: Ref, steps: Ref) -> None:
@@ -47,15 +76,31 @@ def _checksum(b: Builder, r: Ref, body: Ref, pairs: Number) -> None:
 
 def guard_kernels() -> list[Kernel]:
     a, b = Input("a", BLOCK), Input("b", BLOCK)
+    flow = Input("flow", FLOW, secret=False)
+    deciding = partial(Kernel, scrub="registers", decides=True)
     return [
-        Kernel("guard_copy", "r = a, for eight bytes", (Output("r", BLOCK), a), _copy),
+        deciding("guard_copy", "r = a, for eight bytes", (Output("r", BLOCK), a), _copy),
         Kernel("guard_differ", "compares eight bytes", (a, b), _differ, "they differ"),
-        Kernel(
+        Kernel("guard_wipe", "r = 0", (Output("r", WIPED),), _zero, decides=True),
+        deciding("guard_start", "r = a count of 0", (Output("r", WORD),), _zero),
+        deciding(
             "guard_step",
             "r = steps + 1 modulo 2^32, and the scratch registers are cleared",
-            (Output("r", COUNTER, ("steps",)), Input("steps", COUNTER, secret=False)),
+            (Output("r", WORD, ("steps",)), Input("steps", WORD, secret=False)),
             _step,
-            scrub="registers",
+        ),
+        Kernel("guard_is_astray", "checks the count", (flow,), _is_astray, "taken is not due"),
+        deciding(
+            "guard_release",
+            "r = a if taken is due, and otherwise 0, for eight bytes",
+            (Output("r", BLOCK), a, flow),
+            _release,
+        ),
+        deciding(
+            "guard_accept",
+            "r = success if taken is due, and otherwise the verdict so far",
+            (Output("r", WORD, ("verdict",)), Input("verdict", WORD, secret=False), flow),
+            _accept,
         ),
         Kernel(
             "guard_checksum",

@@ -1,6 +1,25 @@
-"""What the protected forms of both curves are built on."""
+"""What the protected forms of both curves, and the hardened signature checks, are built on."""
 
 from generator.curves.guards import guard_kernels
+from generator.curves.verdicts import refusal_kernel
 from generator.features.part import Part
+from generator.gates import ARGUMENTS
 
-GUARD = Part(kernels=lambda *_: guard_kernels(), sources=("limbsmith_guard.h", "limbsmith_guard.c"))
+GATE = Part(
+    kernels=lambda *_: [refusal_kernel()],
+    sources=("limbsmith_gate.h", "limbsmith_gate.c"),
+    defines=lambda _: {"LS_GATE_ARGUMENTS": ARGUMENTS},
+)
+GUARD = Part(
+    needs=(GATE,),
+    kernels=lambda *_: guard_kernels(),
+    sources=(
+        "limbsmith_overlap.h",
+        "limbsmith_guard.h",
+        "limbsmith_guard.c",
+        "limbsmith_ports.h",
+        "limbsmith_ports.c",
+        "limbsmith_job.h",
+        "limbsmith_job.c",
+    ),
+)

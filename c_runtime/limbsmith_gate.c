@@ -1,0 +1,23 @@
+#include "limbsmith_gate.h"
+
+LS_APART void ls_give_refusal(ls_call *call, uint32_t token)
+{
+    ls_word word;
+
+    word.value = token;
+    ls_burn(); /* so the kernel finds none of a forger's words in the registers */
+    ls_refuse(call->verdict.limbs, word.limbs);
+}
+
+#ifdef LS_GATES
+/* The C says it, as assembly is often built with other flags. The caller's source of random bytes
+ * and watchdog hook would need that register. */
+uintptr_t ls_static_base_mask(void)
+{
+#if defined(__PIC__) || defined(__ARM_RWPI)
+    return UINTPTR_MAX;
+#else
+    return 0;
+#endif
+}
+#endif

@@ -1,0 +1,72 @@
+/* Private to the library: the way into a function that must withstand a fault, and out of it.
+ *
+ * The public function is a gate. It stores its arguments twice, and a verdict that is a refusal. It
+ * clears the stack below it, calls the function's body, and returns what the verdict has become.
+ * Only kernels write the verdict, so no value that the C has left anywhere is ever returned.
+ *
+ * Where LS_GATES is defined the gates are assembly. They then clear the preserved registers too, so
+ * an instruction that is skipped in the body finds nothing of the caller's.
+ */
+#ifndef LS_GATE_H
+#define LS_GATE_H
+
+#include "limbsmith_internal.h"
+
+/* For a function that must work out its pointers anew. If the compiler shared them with its caller,
+ * one fault could mislead both a value and its check. */
+#if defined(__clang__)
+#define LS_APART __attribute__((noinline))
+#elif defined(__GNUC__) && __GNUC__ >= 8
+#define LS_APART __attribute__((noipa))
+#elif defined(__GNUC__)
+#define LS_APART __attribute__((noinline, noclone))
+#else
+#define LS_APART
+#endif
+
+#define LS_TRY(call)                      \
+    do {                                  \
+        const ls_status failure = (call); \
+        if (failure != LS_OK)             \
+            return failure;               \
+    } while (0)
+
+typedef union {
+    uint32_t value;
+    ls_limb limbs[4 / sizeof(ls_limb)];
+} ls_word;
+
+typedef struct {
+    ls_word verdict;
+    uintptr_t given[2][LS_GATE_ARGUMENTS];
+} ls_call;
+
+/* A refusal's code is passed as a token. A status, a count or a size that a fault leaves in its
+ * place is then no code at all, and above all not a success. */
+#define LS_TOKEN(code) ((uint32_t)(code) << 24)
+void ls_give_refusal(ls_call *call, uint32_t token);
+
+/* Begins the definition of the body of a public function, whose name is given without the prefix. */
+#define LS_BODY(name)                \
+    void ls_body_##name(ls_call *call); \
+    void ls_body_##name(ls_call *call)
+
+#ifdef LS_GATES
+/* All ones if this build may keep the address of its data in a preserved register, and otherwise 0. */
+uintptr_t ls_static_base_mask(void);
+#else
+#define LS_NOTE(to, a, b, c, d, e, f)                                                      \
+    ((to)[0] = (uintptr_t)(a), (to)[1] = (uintptr_t)(b), (to)[2] = (uintptr_t)(c),         \
+     (to)[3] = (uintptr_t)(d), (to)[4] = (uintptr_t)(e), (to)[5] = (uintptr_t)(f))
+/* All of a gate in C. Six arguments follow the refusal. */
+#define LS_GATE(type, name, refusal, ...)     \
+    ls_call call;                             \
+    LS_NOTE(call.given[0], __VA_ARGS__);      \
+    call.verdict.value = (refusal);           \
+    LS_NOTE(call.given[1], __VA_ARGS__);      \
+    ls_burn();                                \
+    ls_body_##name(&call);                    \
+    return (type)call.verdict.value
+#endif
+
+#endif

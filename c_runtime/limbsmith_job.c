@@ -1,0 +1,192 @@
+#include "limbsmith_job.h"
+
+#define HAS(guard, flag) ((guard)->terms.style & (flag))
+
+void ls_lay_source(ls_terms *terms, const uintptr_t *given)
+{
+    terms->rng = (ls_rng)given[0];
+    terms->context = (void *)given[1];
+    terms->refusal = LS_TOKEN(LS_BAD_KEY);
+}
+
+/* If a fault has put the job over the caller's frame, this zeroes the arguments too. */
+LS_APART void ls_job_open(ls_guard *guard, size_t size, ls_call *call)
+{
+    ls_guard_wipe_all(guard, size);
+    guard->call = call;
+    guard->size = size;
+    ls_guard_start(guard->flow.limbs);
+}
+
+/* Nothing is written to the caller after this. */
+static ls_status close_ports(ls_guard *guard, ls_status status)
+{
+    return ls_erase(status, guard->terms.ports, sizeof guard->terms.ports);
+}
+
+LS_APART ls_status ls_job_review(ls_guard *guard, const ls_terms *again)
+{
+    if (ls_guard_compare(&guard->terms, again, sizeof *again) != LS_OK)
+        return close_ports(guard, LS_FAULT);
+    LS_STEP(guard);
+    return LS_OK;
+}
+
+/* Whether writing one of the outputs would destroy a key. */
+static int would_lose_a_key(const ls_guard *guard)
+{
+    return (!HAS(guard, LS_KEY_HAS_OUT) && ls_ports_overlap(guard, LS_KEY, LS_OUT)) ||
+           (HAS(guard, LS_FOURQLIB) && ls_ports_overlap(guard, LS_KEY, LS_SECRET)) ||
+           (HAS(guard, LS_MAKES_SECRET) && ls_ports_overlap(guard, LS_SECRET, LS_OUT));
+}
+
+static int is_in_place(const ls_guard *guard)
+{
+    return ls_ports_overlap(guard, LS_OUT, LS_SECRET) ||
+           ls_ports_overlap(guard, LS_OUT, LS_PUBLIC) || ls_ports_overlap(guard, LS_OUT, LS_MESSAGE);
+}
+
+static ls_status draw_noise(ls_guard *guard)
+{
+    return ls_guard_draw_sound(guard, guard->result, guard->terms.ports[LS_OUT].size);
+}
+
+/* The caller has it from the start, so it is then checked as any other input is. */
+static ls_status make_secret(ls_guard *guard)
+{
+    uint8_t *const secret = guard->terms.ports[LS_SECRET].ours;
+
+    LS_TRY(ls_guard_draw_sound(guard, secret, 32));
+    LS_TRY(ls_port_give(guard, LS_SECRET, 2));
+    LS_TRY(ls_port_check(guard, LS_SECRET));
+    LS_TRY(ls_guard_check_sound(guard->terms.ports[LS_SECRET].ours));
+    LS_STEP(guard);
+    return LS_OK;
+}
+
+/* The output is filled with noise, so a call that is cut short leaves nothing that can be guessed. */
+LS_APART static ls_status admit(ls_guard *guard)
+{
+    guard->refusal = guard->terms.refusal;
+    if (would_lose_a_key(guard))
+        return close_ports(guard, LS_BAD_KEY);
+    if (HAS(guard, LS_MAKES_SECRET))
+        LS_TRY(make_secret(guard));
+    LS_TRY(draw_noise(guard));
+    if (!is_in_place(guard))
+        ls_port_spill(guard, LS_OUT);
+    return LS_OK;
+}
+
+/* The work then finds none of the caller's pointers on the stack. */
+LS_APART ls_status ls_job_admit(ls_guard *guard)
+{
+    const ls_status status = admit(guard);
+
+    ls_guard_burn_deeper();
+    ls_burn();
+    return status;
+}
+
+LS_APART void ls_guard_propose(ls_guard *guard)
+{
+    ls_guard_checksum(guard->checksums[0], guard->result,
+                      (unsigned)guard->terms.ports[LS_OUT].size / 2);
+    LS_STEP(guard);
+}
+
+/* One step. FourQlib's blinding point has no checksum of its own to show a stray write. */
+LS_APART static ls_status check_object(ls_guard *guard)
+{
+    if (guard->terms.object && !ls_has_checksum(guard->terms.object, guard->terms.object_size))
+        return LS_FAULT;
+    LS_STEP(guard);
+    return LS_OK;
+}
+
+LS_APART ls_status ls_guard_store_key(ls_guard *guard, unsigned steps)
+{
+    LS_TRY(check_object(guard));
+    return ls_port_give(guard, LS_KEY, LS_ADMISSION_STEPS + steps + 1);
+}
+
+/* One step. A source may have stuck since the call began. */
+LS_APART static ls_status check_source(ls_guard *guard)
+{
+    uint8_t drawn[32];
+
+    return ls_guard_draw_sound(guard, drawn, sizeof drawn);
+}
+
+/* Wipes all but the guard, and closes the ports that are inputs. So no secret is there to be moved
+ * by mistake while the output is written. */
+LS_APART static void forget(ls_guard *guard)
+{
+    ls_port *const ports = guard->terms.ports;
+
+    ports[LS_PUBLIC].size = ports[LS_MESSAGE].size = 0;
+    if (!HAS(guard, LS_MAKES_SECRET))
+        ports[LS_SECRET].size = 0;
+    if (!HAS(guard, LS_MAKES_KEY))
+        ports[LS_KEY].size = 0;
+    ls_guard_burn_deeper();
+    ls_burn();
+    ls_guard_wipe_all(guard + 1, guard->size - sizeof *guard);
+}
+
+/* The steps that are due when `more` have been taken since the last review. */
+static unsigned due(const ls_guard *guard, unsigned more)
+{
+    return LS_ADMISSION_STEPS + guard->terms.steps + 1 + more;
+}
+
+LS_APART static ls_status deliver(ls_guard *guard)
+{
+    LS_TRY(check_source(guard));
+    LS_TRY(ls_port_check(guard, LS_SECRET));
+    LS_TRY(ls_port_check(guard, LS_PUBLIC));
+    LS_TRY(check_object(guard));
+    if (HAS(guard, LS_MAKES_KEY))
+        LS_TRY(ls_port_give(guard, LS_KEY, due(guard, 4)));
+    LS_TRY(ls_port_check(guard, LS_KEY));
+    forget(guard);
+    LS_TRY(ls_port_give(guard, LS_OUT, due(guard, 5)));
+    LS_TRY(ls_port_check_result(guard));
+    guard->flow.count.due = due(guard, 6);
+    guard->flow.count.success = HAS(guard, LS_FOURQLIB) ? 1 : LS_OK;
+    if (ls_guard_is_astray(guard->flow.limbs))
+        return LS_FAULT;
+    ls_guard_accept(guard->call->verdict.limbs, guard->call->verdict.limbs, guard->flow.limbs);
+    return LS_OK;
+}
+
+/* Any other status leaves the gate's own refusal. */
+LS_APART static void refuse(ls_guard *guard, ls_status status)
+{
+    if (status == LS_BAD_KEY)
+        ls_give_refusal(guard->call, guard->refusal);
+    else if (status == LS_RNG_FAILED && !HAS(guard, LS_FOURQLIB))
+        ls_give_refusal(guard->call, LS_TOKEN(LS_RNG_FAILED));
+}
+
+/* The outputs get zeros, or noise where a zero could pass for a secret. */
+LS_APART static void spoil(ls_guard *guard, ls_status status)
+{
+    forget(guard);
+    if (HAS(guard, LS_FOURQLIB) || status == LS_RNG_FAILED || !guard->terms.ports[LS_OUT].size ||
+        draw_noise(guard) != LS_OK)
+        ls_erase(LS_OK, guard->result, sizeof guard->result);
+    ls_port_spill(guard, LS_OUT);
+    ls_port_spill(guard, LS_KEY);
+    ls_port_spill(guard, LS_SECRET);
+}
+
+LS_APART void ls_job_finish(ls_guard *guard, ls_status status)
+{
+    if (status != LS_OK || (status = deliver(guard)) != LS_OK) {
+        spoil(guard, status);
+        refuse(guard, status);
+    }
+    ls_guard_burn_deeper();
+    ls_burn();
+}

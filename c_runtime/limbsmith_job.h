@@ -1,0 +1,71 @@
+/* Private to the library: the course of every protected call.
+ *
+ * A function defines a job, which is a struct that starts with an ls_guard, and two functions:
+ *
+ *   void lay(ls_terms *, job *, const uintptr_t *given)  reads the arguments into zeroed terms
+ *   ls_status work(job *)                                 leaves its output in the guard's result
+ *
+ * Any one step may be lost. Each check that passes counts a step, and kernels release the output and
+ * give a success only if the count is exact. The job starts as zeros, so nothing that was on the
+ * stack can stand for a step or a result.
+ */
+#ifndef LS_JOB_H
+#define LS_JOB_H
+
+#include "limbsmith_ports.h"
+
+/* Steps that come before the work, and more if the secret is drawn. */
+#define LS_ADMISSION_STEPS 2
+#define LS_MAKE_SECRET_STEPS 3
+
+/* For `lay`. */
+#define LS_LAY_PORT(terms, port, argument, copy, bytes)                              \
+    ((terms)->ports[port].theirs = (uint8_t *)(argument),                            \
+     (terms)->ports[port].ours = (uint8_t *)(copy), (terms)->ports[port].size = (bytes))
+#define LS_LAY_OBJECT(terms, key) ((terms)->object = &(key), (terms)->object_size = sizeof(key))
+/* The source and its context are the arguments from `given` on. */
+void ls_lay_source(ls_terms *terms, const uintptr_t *given);
+
+/* One step: takes the checksum of the result, with which the caller's copy is checked at the end.
+ * The work must check the result after this. */
+void ls_guard_propose(ls_guard *guard);
+
+/* Gives the caller the renewed key, if the work has taken `steps` steps. It counts one more. */
+ls_status ls_guard_store_key(ls_guard *guard, unsigned steps);
+
+void ls_job_open(ls_guard *guard, size_t size, ls_call *call);
+ls_status ls_job_review(ls_guard *guard, const ls_terms *again);
+ls_status ls_job_admit(ls_guard *guard);
+void ls_job_finish(ls_guard *guard, ls_status status);
+
+/* Defines a public function's body. Its terms are laid from one copy of the arguments, and checked
+ * against the other before the work and after it. ls_burn must be called from the body itself. */
+#define LS_JOB(name, type, lay, work)                            \
+    LS_APART static ls_status review_##name(type *job)           \
+    {                                                            \
+        ls_guard *const guard = (ls_guard *)job;                 \
+        ls_terms again;                                          \
+                                                                 \
+        ls_wipe(&again, sizeof again);                           \
+        lay(&again, job, guard->call->given[1]);                 \
+        return ls_job_review(guard, &again);                     \
+    }                                                            \
+                                                                 \
+    LS_BODY(name)                                                \
+    {                                                            \
+        type job;                                                \
+        ls_guard *const guard = (ls_guard *)&job;                \
+        ls_status status;                                        \
+                                                                 \
+        ls_job_open(guard, sizeof job, call);                    \
+        lay(&guard->terms, &job, guard->call->given[0]);         \
+        if ((status = review_##name(&job)) == LS_OK &&           \
+            (status = ls_job_admit(guard)) == LS_OK &&           \
+            (status = work(&job)) == LS_OK)                      \
+            status = review_##name(&job);                        \
+        ls_job_finish(guard, status);                            \
+        ls_burn();                                               \
+        ls_guard_wipe_all(&job, sizeof job);                     \
+    }
+
+#endif

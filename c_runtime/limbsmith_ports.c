@@ -1,0 +1,94 @@
+#include "limbsmith_overlap.h"
+#include "limbsmith_ports.h"
+
+/* Read anew for each block, so one fault misplaces one block, and no loop runs past the size. */
+typedef const volatile ls_port *view;
+
+#define EACH_BLOCK(at, port) for (size_t at = (port)->size; at && at <= (port)->size;)
+
+LS_APART static void copy_in(view port)
+{
+    EACH_BLOCK(at, port) {
+        at = LS_NEXT_BLOCK(at, 8);
+        ls_guard_copy(port->ours + at, port->theirs + at);
+    }
+}
+
+LS_APART static void copy_out(view port)
+{
+    EACH_BLOCK(at, port) {
+        at = LS_NEXT_BLOCK(at, 8);
+        ls_guard_copy(port->theirs + at, port->ours + at);
+    }
+}
+
+LS_APART static void release(view port, const ls_limb *flow)
+{
+    EACH_BLOCK(at, port) {
+        at = LS_NEXT_BLOCK(at, 8);
+        ls_guard_release(port->theirs + at, port->ours + at, flow);
+    }
+}
+
+LS_APART static ls_status compare(view port)
+{
+    return ls_guard_compare(port->ours, port->theirs, port->size);
+}
+
+LS_APART static int overlap(view a, view b)
+{
+    return a->size && b->size && ls_overlap(a->theirs, a->size, b->theirs, b->size);
+}
+
+LS_APART static void sum_output(ls_guard *guard)
+{
+    const view out = &guard->terms.ports[LS_OUT];
+
+    ls_guard_checksum(guard->checksums[1], out->theirs, (unsigned)out->size / 2);
+}
+
+LS_APART ls_status ls_port_check(ls_guard *guard, unsigned port)
+{
+    const ls_status status = compare(&guard->terms.ports[port]);
+
+    ls_burn();
+    LS_TRY(status);
+    LS_STEP(guard);
+    return LS_OK;
+}
+
+LS_APART ls_status ls_port_take(ls_guard *guard, unsigned port)
+{
+    copy_in(&guard->terms.ports[port]);
+    return ls_port_check(guard, port);
+}
+
+/* The test here keeps the caller's bytes as they are. The kernel's own would write zeros. */
+LS_APART ls_status ls_port_give(ls_guard *guard, unsigned port, unsigned steps)
+{
+    guard->flow.count.due = steps;
+    if (ls_guard_is_astray(guard->flow.limbs))
+        return LS_FAULT;
+    release(&guard->terms.ports[port], guard->flow.limbs);
+    ls_burn();
+    return LS_OK;
+}
+
+LS_APART void ls_port_spill(ls_guard *guard, unsigned port)
+{
+    copy_out(&guard->terms.ports[port]);
+    ls_burn();
+}
+
+LS_APART int ls_ports_overlap(const ls_guard *guard, unsigned a, unsigned b)
+{
+    return overlap(&guard->terms.ports[a], &guard->terms.ports[b]);
+}
+
+LS_APART ls_status ls_port_check_result(ls_guard *guard)
+{
+    sum_output(guard);
+    LS_TRY(ls_guard_compare(guard->checksums[0], guard->checksums[1], 8));
+    LS_STEP(guard);
+    return LS_OK;
+}

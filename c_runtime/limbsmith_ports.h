@@ -1,0 +1,31 @@
+/* Private to the library: all that the protected forms do with the caller's buffers.
+ *
+ * A skipped instruction leaves an old value in a register or on the stack. If that were one of the
+ * caller's pointers, a kernel could write a secret through it. So the work is done on copies, and
+ * each function here clears the registers and the stack behind it. Each takes a port's number, and
+ * no pointer: a wrong number moves another port's bytes to where they belong.
+ */
+#ifndef LS_PORTS_H
+#define LS_PORTS_H
+
+#include "limbsmith_guard.h"
+
+/* One step: LS_FAULT unless the copy is the same as the caller's buffer. */
+ls_status ls_port_check(ls_guard *guard, unsigned port);
+
+/* One step: makes the copy, and checks it. */
+ls_status ls_port_take(ls_guard *guard, unsigned port);
+
+/* Writes the copy out, if the call has taken exactly `steps` steps. It counts none. */
+ls_status ls_port_give(ls_guard *guard, unsigned port, unsigned steps);
+
+/* Writes out a copy that holds only zeros or noise. */
+void ls_port_spill(ls_guard *guard, unsigned port);
+
+/* Whether the caller's buffers of two ports share a byte. Its caller must burn. */
+int ls_ports_overlap(const ls_guard *guard, unsigned a, unsigned b);
+
+/* One step: LS_FAULT unless the caller's output has the checksum of the result. */
+ls_status ls_port_check_result(ls_guard *guard);
+
+#endif

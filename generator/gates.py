@@ -1,0 +1,34 @@
+"""The gates: the entries of the public functions that must withstand a fault.
+
+A compiler may keep an argument or a result in one register or one word of the stack, where one
+skipped instruction leaves the caller's old value in its place. So on an ISA that has gates, these
+functions start and end in assembly. c_runtime/limbsmith_gate.h says what lies between.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+ARGUMENTS = 6  # the most that a gate passes on
+LONGEST_SKIP = 3  # instructions that one fault may skip
+FAULT = 4  # LS_FAULT
+
+
+@dataclass(frozen=True)
+class Gate:
+    symbol: str
+    arguments: int  # each is as wide as a pointer, or less
+    refusal: int = FAULT  # what it returns unless its body gives another verdict
+
+    @property
+    def body(self) -> str:
+        return f"ls_body_{self.symbol.removeprefix('ls_')}"
+
+    @property
+    def heading(self) -> list[str]:
+        return [
+            f"{self.symbol}: the gate to {self.body}",
+            f"It stores its {self.arguments} arguments twice, and clears the registers and the "
+            "stack below it.",
+            f"It returns the verdict, which is {self.refusal} until the body changes it.",
+        ]

@@ -1,0 +1,76 @@
+"""A gate under the AAPCS: a prologue, one call and an epilogue. See generator/gates.py."""
+
+from dataclasses import replace
+
+from generator.gates import ARGUMENTS, LONGEST_SKIP, Gate
+from generator.isa.armv7em import convention
+from generator.isa.armv7em import instructions as op
+from generator.isa.machine import Code, Instruction, Kind, Opcode
+from generator.isa.unwinding import END, START, described, grown, restored
+
+WORD = 4
+VERDICT = 0  # its offset in ls_call. The two copies of the arguments follow it.
+CALL_SIZE = WORD * (1 + 2 * ARGUMENTS)
+STATIC_BASES = ("r9", "r10")  # where position-independent code may keep the address of its data
+BL = Opcode("bl {0}", size=4)
+UDF = Opcode("udf.w #0", size=4)
+
+
+def gate_code(gate: Gate, reserved: tuple[str, ...]) -> Code:
+    saved = tuple(r for r in convention.PRESERVED if r not in reserved)
+    size = CALL_SIZE + (CALL_SIZE + WORD * len(saved)) % 8
+    result, spare = convention.ARGUMENTS[0], convention.VOLATILE[-1]
+
+    def note(copy: int) -> list[Instruction]:
+        """Each copy has its own loads of the arguments on the stack."""
+        code = []
+        for index in range(gate.arguments):
+            beyond = index - len(convention.ARGUMENTS)
+            register = spare if beyond >= 0 else convention.ARGUMENTS[index]
+            if beyond >= 0:
+                code.append(_load(spare, size + WORD * (len(saved) + beyond)))
+            place = WORD * (1 + ARGUMENTS * copy + index)
+            code.append(_store(register, place, f"given[{copy}][{index}]"))
+        return code
+
+    # A POP of the return address by any other function then faults, as it is not Thumb code.
+    mark = Instruction(op.alu("eor", "immediate", False), ("lr",), ("lr",), (1,))
+    pop = Opcode(f"pop.w {{{{{', '.join(saved)}}}}}", saved, kind=Kind.POP, size=4)
+    cleared = [r for r in saved if r != "lr"]
+    keep = op.alu("and", "register", False)
+    return (
+        described(Instruction(Opcode("")), START),
+        replace(mark, remark="no other function can return there"),
+        convention.save(Instruction(op.push(saved), (), saved), *saved),
+        convention.grow(size),
+        *note(0),
+        Instruction(op.MOV_IMMEDIATE, (spare,), (), (gate.refusal,)),
+        _store(spare, VERDICT, "verdict"),
+        *(Instruction(op.MOV_IMMEDIATE, (r,), (), (0,)) for r in cleared if r not in STATIC_BASES),
+        *note(1),
+        _call("ls_static_base_mask"),
+        *(Instruction(keep, (r,), (r, result)) for r in cleared if r in STATIC_BASES),
+        _call("ls_burn"),
+        Instruction(op.MOV, (result,), ("sp",)),
+        _call(gate.body),
+        _call("ls_burn"),
+        *[_load(result, VERDICT, "no skip loses both this and the burn")] * LONGEST_SKIP,
+        convention.grow(-size),
+        described(Instruction(pop, saved), grown(-WORD * len(saved)), *map(restored, saved)),
+        mark,
+        Instruction(op.BX_LR, (), ("lr",)),
+        *[Instruction(UDF, remark="a skipped return stops here")] * LONGEST_SKIP,
+        described(Instruction(Opcode("")), END),
+    )
+
+
+def _call(symbol: str) -> Instruction:
+    return Instruction(BL, immediates=(symbol,))
+
+
+def _load(register: str, offset: int, remark: str = "") -> Instruction:
+    return Instruction(op.LDR, (register,), ("sp",), (offset,), remark=remark)
+
+
+def _store(register: str, offset: int, remark: str) -> Instruction:
+    return Instruction(op.STR, (), (register, "sp"), (offset,), remark=remark)
