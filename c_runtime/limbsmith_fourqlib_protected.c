@@ -1,18 +1,7 @@
-/* FourQlib's _SCA_secure functions. Their caller keeps the key whole, so it is split in each
- * call. */
+/* FourQlib's _SCA_secure functions. Their caller keeps the secret whole and a blinding point, so each
+ * call makes a key object of the two. The blinding point in it is all that the caller gets back. */
 #include "limbsmith_fourqlib.h"
 #include "limbsmith_schnorrq_protected.h"
-
-typedef struct {
-    ls_fourq_work work;
-    ls_fourq_blinded_scalar k;
-    ECCRYPTO_STATUS refusal; /* what LS_BAD_KEY stands for */
-} job;
-
-typedef struct {
-    ls_schnorrq_work s;
-    ls_schnorrq_protected_key key;
-} signing_job;
 
 static int source(void *context, uint8_t *out, size_t length)
 {
@@ -20,224 +9,293 @@ static int source(void *context, uint8_t *out, size_t length)
     return random_bytes(out, (unsigned)length) != 1;
 }
 
-/* In this interface a failure leaves zeros. */
-static ECCRYPTO_STATUS finish(ls_fourq_work *w, ls_status status, unsigned steps, uint8_t *out,
-                              size_t size)
-{
-    if (ls_guard_finish(&w->guard, status, steps, out, size) == LS_OK)
-        return ECCRYPTO_SUCCESS;
-    ls_erase(status, out, size);
-    return ECCRYPTO_ERROR;
-}
+#define LAY_BLINDING(terms, argument, key)                                   \
+    (LS_LAY_PORT(terms, LS_KEY, argument, (key).scalar.blinding, 64), LS_LAY_OBJECT(terms, key), \
+     (terms)->rng = source, (terms)->style = LS_FOURQLIB,                    \
+     (terms)->refusal = LS_TOKEN(ECCRYPTO_ERROR_INVALID_PARAMETER))
 
-/* `ours` and the caller's point both become its next value. */
-static ls_status renew(ls_fourq_work *w, uint8_t ours[64], uint8_t blinding[64])
+/* If a point has been rejected, this notes why. A function whose terms refuse with `false` keeps that. */
+LS_APART static ls_status reading(ls_guard *guard, ls_status status, unsigned port)
 {
-    LS_TRY(ls_fourq_blinded_update(w, ours, blinding));
-    return ls_guard_transfer(blinding, ours, 64);
-}
+    const ls_port *const point = &guard->terms.ports[port];
 
-static ls_status reading(job *j, ls_status status, const uint8_t *encoded, size_t size)
-{
-    if (status == LS_BAD_KEY)
-        j->refusal = ls_fourqlib_rejection(encoded, size);
+    if (status == LS_BAD_KEY && ls_fourqlib_rejection(point->ours, point->size) == ECCRYPTO_ERROR)
+        guard->refusal = LS_TOKEN(ECCRYPTO_ERROR);
     return status;
 }
 
-#define PRODUCT_STEPS \
-    (LS_LOAD_STEPS + LS_UPDATE_STEPS + LS_SPLIT_STEPS + 1 + LS_MULTIPLY_STEPS + LS_RELEASE_STEPS)
+/* ---- Multiplication and key exchange ---- */
 
-/* The result is a point of 64 bytes, or a shared secret of 32. */
-static ls_status multiply(job *j, uint8_t *out, size_t out_size, const uint8_t k[32],
-                          const uint8_t *point, size_t size, uint8_t blinding[64], int cofactor)
+typedef struct {
+    ls_fourq_work work;
+    uint8_t secret[32], point[64];
+    ls_fourq_protected_key key;
+} product;
+
+#define REKEY_STEPS (2 + LS_SPLIT_STEPS + 1)
+
+/* Makes the key object and renews it, after `steps` steps. */
+LS_APART static ls_status rekey(product *j, unsigned steps)
 {
     ls_fourq_work *const w = &j->work;
 
-    LS_TRY(reading(j, ls_fourq_blinded_load(w, point, size), point, size));
-    LS_TRY(reading(j, renew(w, j->k.blinding, blinding), blinding, 64));
-    LS_TRY(ls_fourq_split(w, &j->k, k));
-    LS_TRY(ls_fourq_check_split(w, &j->k, k));
-    LS_TRY(ls_guard_draw(&w->guard, out, out_size));
-    j->refusal = ECCRYPTO_ERROR_SHARED_KEY;
-    if (cofactor && ls_fourq_blinded_clear_cofactor(w) != LS_OK && out_size == 32)
-        return LS_BAD_KEY;
-    LS_TRY(ls_fourq_blinded_multiply(w, &j->k));
-    if (out_size == 64)
-        ls_fourq_blinded_encode(w, out, 64);
-    else
-        LS_TRY(ls_fourq_blinded_agree(w, out));
-    return ls_fourq_blinded_confirm(w, out, out_size);
+    LS_TRY(ls_port_take(&w->guard, LS_SECRET));
+    LS_TRY(ls_port_take(&w->guard, LS_KEY));
+    LS_TRY(ls_fourq_split(w, &j->key.scalar, j->secret));
+    ls_seal(&j->key, sizeof j->key, LS_KIND_FOURQ_PROTECTED);
+    LS_TRY(ls_fourq_check_split(w, &j->key.scalar, j->secret));
+    LS_TRY(ls_port_check(&w->guard, LS_KEY));
+    return reading(&w->guard, ls_fourq_refresh(w, LS_KIND_FOURQ_PROTECTED, steps + REKEY_STEPS),
+                   LS_KEY);
 }
 
-static ECCRYPTO_STATUS product(uint8_t *out, size_t out_size, const uint8_t k[32],
-                               const uint8_t *point, size_t size, uint8_t blinding[64],
-                               int cofactor)
+static ls_status load_point(product *j)
 {
-    job j;
-    ls_status status;
-    ECCRYPTO_STATUS verdict;
+    ls_guard *const guard = &j->work.guard;
+    const size_t size = guard->terms.ports[LS_PUBLIC].size;
 
-    j.refusal = ECCRYPTO_ERROR;
-    ls_guard_start(&j.work.guard, source, 0);
-    status = multiply(&j, out, out_size, k, point, size, blinding, cofactor);
-    verdict = finish(&j.work, status, PRODUCT_STEPS + (cofactor ? LS_COFACTOR_STEPS : 0),
-                     out, out_size);
+    return reading(guard, ls_fourq_blinded_load(&j->work, j->point, size), LS_PUBLIC);
+}
+
+#define STEPS_TO_REKEY (1 + LS_LOAD_STEPS + LS_COFACTOR_STEPS)
+
+static ls_status sharing(ls_guard *guard, ls_status status)
+{
     if (status == LS_BAD_KEY)
-        verdict = j.refusal;
-    LS_GUARD_CLEAR_UP(j);
-    return verdict;
+        guard->refusal = LS_TOKEN(ECCRYPTO_ERROR_SHARED_KEY);
+    return status;
 }
 
-bool ecc_mul_SCA_secure(point_t p, point_t blinding, digit_t *k, point_t out, bool clear_cofactor)
+LS_APART static ls_status agree(product *j)
 {
-    return product((uint8_t *)out, 64, (const uint8_t *)k, (const uint8_t *)p, 64,
-                   (uint8_t *)blinding, clear_cofactor) == ECCRYPTO_SUCCESS;
+    ls_fourq_work *const w = &j->work;
+
+    LS_TRY(ls_port_take(&w->guard, LS_PUBLIC));
+    LS_TRY(load_point(j));
+    LS_TRY(sharing(&w->guard, ls_fourq_blinded_clear_cofactor(w)));
+    LS_TRY(rekey(j, STEPS_TO_REKEY));
+    return sharing(&w->guard, ls_fourq_blinded_agree(w, &j->key.scalar));
 }
 
-ECCRYPTO_STATUS CompressedSecretAgreement_SCA_secure(const unsigned char *secret,
-                                                     const unsigned char *peer,
-                                                     unsigned char *shared, unsigned char *blinding)
+LS_APART static void lay_agreement(ls_terms *terms, product *j, const uintptr_t *given)
 {
-    return product(shared, 32, secret, peer, 32, blinding, 1);
+    LS_LAY_PORT(terms, LS_SECRET, given[0], j->secret, 32);
+    LS_LAY_PORT(terms, LS_PUBLIC, given[1], j->point, 32);
+    LS_LAY_PORT(terms, LS_OUT, given[2], j->work.guard.result, 32);
+    LAY_BLINDING(terms, given[3], j->key);
+    terms->steps = STEPS_TO_REKEY + REKEY_STEPS + LS_REFRESH_STEPS + LS_AGREE_STEPS;
 }
 
-ECCRYPTO_STATUS SecretAgreement_SCA_secure(const unsigned char *secret, const unsigned char *peer,
-                                           unsigned char *shared, unsigned char *blinding)
+LS_APART static void lay_agreement64(ls_terms *terms, product *j, const uintptr_t *given)
 {
-    return product(shared, 32, secret, peer, 64, blinding, 1);
+    lay_agreement(terms, j, given);
+    terms->ports[LS_PUBLIC].size = 64;
 }
 
-/* Key generation makes a key object, of which this interface keeps only the blinding point. */
-static ECCRYPTO_STATUS hand_over(ls_status status, const ls_fourq_blinded_scalar *k, uint8_t *pk,
-                                 size_t size, uint8_t blinding[64])
-{
-    if (status == LS_OK && ls_guard_transfer(blinding, k->blinding, 64) == LS_OK)
-        return ECCRYPTO_SUCCESS;
-    ls_erase(status, pk, size);
-    ls_erase(status, blinding, 64);
-    return ECCRYPTO_ERROR;
-}
+LS_JOB(CompressedSecretAgreement_SCA_secure, product, lay_agreement, agree)
+LS_JOB(SecretAgreement_SCA_secure, product, lay_agreement64, agree)
 
-/* A public key's 32 bytes become its 64. */
-static ls_status decompress(uint8_t pk[64])
+/* One step. */
+LS_APART static ls_status require_the_point(product *j)
 {
-    ls_fourq_point p;
-
-    LS_WATCHDOG();
-    if (ls_fourq_decode(&p.extended, pk))
-        return LS_FAULT;
-    LS_WATCHDOG();
-    ls_fourq_to_affine(&p.affine, &p.extended);
-    ls_fourq_encode64(pk, &p.affine);
-    LS_CLEAR_UP(p);
+    if (ls_guard_compare(j->work.u.scratch.bytes, j->point, 64) != LS_OK)
+        return LS_BAD_KEY;
+    LS_STEP(&j->work.guard);
     return LS_OK;
 }
 
-static ECCRYPTO_STATUS public_key(const uint8_t secret[32], uint8_t *pk, size_t size,
-                                  uint8_t blinding[64])
-{
-    ls_fourq_protected_key key;
-    ls_status status = ls_fourq_protected_init(&key, pk, secret, source, 0);
-    ECCRYPTO_STATUS verdict;
+#define SUBGROUP_STEPS (LS_MULTIPLY_STEPS + 2 + LS_LOAD_STEPS)
 
-    if (status == LS_OK && size == 64)
-        status = decompress(pk);
-    verdict = hand_over(status, &key.scalar, pk, size, blinding);
-    ls_guard_burn_deeper();
-    LS_FINISH(status, key);
-    return verdict;
+/* Given 392 times the point, this loads the point itself if it is in the subgroup. It then is that
+ * multiple over 392. The scalar is public, so any shares and any blinding point will do. */
+LS_APART static ls_status require_subgroup(product *j)
+{
+    ls_fourq_blinded_scalar *const k = &j->work.u.scratch.key.scalar;
+    volatile uint8_t *share = k->shares[0];
+
+    ls_erase(LS_OK, k, sizeof *k);
+    ls_fourq_small_multiple(k->blinding, 1);
+#define PUT(byte) *share++ = byte;
+    LS_FOURQ_OVER_392(PUT)
+    LS_TRY(ls_fourq_blinded_multiply(&j->work, k));
+    LS_TRY(require_the_point(j));
+    LS_TRY(require_the_point(j)); /* or one fault would let a point of small order through */
+    return load_point(j);
 }
 
-ECCRYPTO_STATUS CompressedPublicKeyGeneration_SCA_secure(const unsigned char *secret,
-                                                         unsigned char *pk, unsigned char *blinding)
+static unsigned steps_to_rekey(const ls_terms *terms)
 {
-    return public_key(secret, pk, 32, blinding);
+    return STEPS_TO_REKEY + (terms->option ? 0 : SUBGROUP_STEPS);
 }
 
-ECCRYPTO_STATUS PublicKeyGeneration_SCA_secure(const unsigned char *secret, unsigned char *pk,
-                                               unsigned char *blinding)
+LS_APART static ls_status multiply(product *j)
 {
-    return public_key(secret, pk, 64, blinding);
+    ls_fourq_work *const w = &j->work;
+
+    LS_TRY(ls_port_take(&w->guard, LS_PUBLIC));
+    LS_TRY(load_point(j));
+    ls_fourq_blinded_clear_cofactor(w); /* the neutral point is a product like any other */
+    if (!w->guard.terms.option)
+        LS_TRY(require_subgroup(j));
+    LS_TRY(rekey(j, steps_to_rekey(&w->guard.terms)));
+    LS_TRY(ls_fourq_blinded_multiply(w, &j->key.scalar));
+    ls_fourq_blinded_encode(w, w->guard.result, 64);
+    ls_guard_propose(&w->guard);
+    return ls_fourq_blinded_confirm(w, w->guard.result, 64);
 }
 
-ECCRYPTO_STATUS SchnorrQ_KeyGeneration_SCA_secure(const unsigned char *secret, unsigned char *pk,
-                                                  unsigned char *blinding)
+LS_APART static void lay_product(ls_terms *terms, product *j, const uintptr_t *given)
 {
-    ls_schnorrq_protected_key key;
-    const ls_status status = ls_schnorrq_protected_keypair(&key, pk, secret, source, 0);
-    const ECCRYPTO_STATUS verdict = hand_over(status, &key.scalar, pk, 32, blinding);
-
-    ls_guard_burn_deeper();
-    LS_FINISH(status, key);
-    return verdict;
+    LS_LAY_PORT(terms, LS_PUBLIC, given[0], j->point, 64);
+    LAY_BLINDING(terms, given[1], j->key);
+    LS_LAY_PORT(terms, LS_SECRET, given[2], j->secret, 32);
+    LS_LAY_PORT(terms, LS_OUT, given[3], j->work.guard.result, 64);
+    terms->option = (uint8_t)given[4]; /* whether to clear the cofactor */
+    terms->refusal = LS_TOKEN(false);
+    terms->steps = steps_to_rekey(terms) + REKEY_STEPS + LS_REFRESH_STEPS + LS_MULTIPLY_STEPS + 2;
 }
 
-static ECCRYPTO_STATUS erase_unless_success(ECCRYPTO_STATUS verdict, uint8_t *bytes, size_t size)
+LS_JOB(ecc_mul_SCA_secure, product, lay_product, multiply)
+
+/* ---- Key generation ---- */
+
+static void lay_pair(ls_terms *terms, ls_fourq_creation *c, const uintptr_t *given, size_t size)
 {
-    if (verdict != ECCRYPTO_SUCCESS)
-        ls_erase(LS_FAULT, bytes, size);
-    return verdict;
+    LS_LAY_PORT(terms, LS_SECRET, given[0], c->secret, 32);
+    LS_LAY_PORT(terms, LS_OUT, given[1], c->work.guard.result, size);
+    terms->style |= LS_MAKES_KEY;
 }
 
-static int draw_secret(uint8_t secret[32], uint8_t *pk, size_t size, uint8_t blinding[64])
+static void draw_the_secret(ls_terms *terms)
 {
-    ls_erase(LS_OK, blinding, 64);
-    return ls_fourqlib_draw(secret, pk, size);
+    terms->style |= LS_MAKES_SECRET;
+    terms->steps += LS_MAKE_SECRET_STEPS;
 }
 
-ECCRYPTO_STATUS CompressedKeyGeneration_SCA_secure(unsigned char *secret, unsigned char *pk,
-                                                   unsigned char *blinding)
+LS_APART static void lay_public(ls_terms *terms, ls_fourq_making *m, const uintptr_t *given)
 {
-    if (!draw_secret(secret, pk, 32, blinding))
-        return ECCRYPTO_ERROR;
-    return erase_unless_success(public_key(secret, pk, 32, blinding), secret, 32);
+    LAY_BLINDING(terms, given[2], m->draft);
+    lay_pair(terms, &m->c, given, 32);
+    terms->steps = LS_FOURQ_MAKE_STEPS;
 }
 
-ECCRYPTO_STATUS KeyGeneration_SCA_secure(unsigned char *secret, unsigned char *pk,
-                                         unsigned char *blinding)
+LS_APART static void lay_public64(ls_terms *terms, ls_fourq_making *m, const uintptr_t *given)
 {
-    if (!draw_secret(secret, pk, 64, blinding))
-        return ECCRYPTO_ERROR;
-    return erase_unless_success(public_key(secret, pk, 64, blinding), secret, 32);
+    lay_public(terms, m, given);
+    terms->ports[LS_OUT].size = 64;
 }
 
-ECCRYPTO_STATUS SchnorrQ_FullKeyGeneration_SCA_secure(unsigned char *secret, unsigned char *pk,
-                                                      unsigned char *blinding)
+LS_APART static void lay_signer(ls_terms *terms, ls_schnorrq_making *m, const uintptr_t *given)
 {
-    if (!draw_secret(secret, pk, 32, blinding))
-        return ECCRYPTO_ERROR;
-    return erase_unless_success(SchnorrQ_KeyGeneration_SCA_secure(secret, pk, blinding),
-                                secret, 32);
+    LAY_BLINDING(terms, given[2], m->draft);
+    lay_pair(terms, &m->c, given, 32);
+    terms->steps = LS_SCHNORRQ_MAKE_STEPS;
 }
 
-static ls_status sign(signing_job *j, uint8_t sig[64], const uint8_t seed[32], const uint8_t pk[32],
-                      uint8_t blinding[64])
+LS_APART static void lay_new(ls_terms *terms, ls_fourq_making *m, const uintptr_t *given)
 {
-    LS_TRY(renew(&j->s.work, j->key.scalar.blinding, blinding));
-    LS_TRY(ls_guard_transfer(j->key.pk, pk, 32));
-    LS_TRY(ls_schnorrq_expand(&j->s, &j->key, seed));
-    ls_seal(&j->key, sizeof j->key, LS_KIND_SCHNORRQ_PROTECTED);
-    LS_TRY(ls_schnorrq_check_expansion(&j->s, &j->key, seed));
-    LS_TRY(ls_guard_compare(j->key.pk, pk, 32));
-    LS_TRY(ls_schnorrq_nonce(&j->s, &j->key, 0));
-    LS_TRY(ls_schnorrq_sign_twice(&j->s, sig, &j->key));
-    return ls_schnorrq_confirm(&j->s, sig);
+    lay_public(terms, m, given);
+    draw_the_secret(terms);
 }
+
+LS_APART static void lay_new64(ls_terms *terms, ls_fourq_making *m, const uintptr_t *given)
+{
+    lay_public64(terms, m, given);
+    draw_the_secret(terms);
+}
+
+LS_APART static void lay_new_signer(ls_terms *terms, ls_schnorrq_making *m, const uintptr_t *given)
+{
+    lay_signer(terms, m, given);
+    draw_the_secret(terms);
+}
+
+LS_JOB(CompressedPublicKeyGeneration_SCA_secure, ls_fourq_making, lay_public, ls_fourq_make)
+LS_JOB(PublicKeyGeneration_SCA_secure, ls_fourq_making, lay_public64, ls_fourq_make)
+LS_JOB(SchnorrQ_KeyGeneration_SCA_secure, ls_schnorrq_making, lay_signer, ls_schnorrq_make)
+LS_JOB(CompressedKeyGeneration_SCA_secure, ls_fourq_making, lay_new, ls_fourq_make)
+LS_JOB(KeyGeneration_SCA_secure, ls_fourq_making, lay_new64, ls_fourq_make)
+LS_JOB(SchnorrQ_FullKeyGeneration_SCA_secure, ls_schnorrq_making, lay_new_signer, ls_schnorrq_make)
+
+/* ---- Signing ---- */
+
+typedef struct {
+    ls_schnorrq_signing s;
+    uint8_t seed[32];
+} signing;
+
+#define STEPS_TO_REFRESH (3 + LS_SPLIT_STEPS + 1)
+
+LS_APART static ls_status check_public_key(ls_schnorrq_signing *s)
+{
+    return ls_fourq_check_multiple(&s->work, s->key.pk, 32, &s->key.scalar);
+}
+
+/* Two signatures of one message under different public keys give the secret away. So the key is
+ * worked out twice: a forger could fit one to a fault in either. */
+LS_APART static ls_status sign(signing *j)
+{
+    ls_schnorrq_signing *const s = &j->s;
+    ls_fourq_work *const w = &s->work;
+
+    LS_TRY(ls_port_take(&w->guard, LS_PUBLIC));
+    LS_TRY(ls_port_take(&w->guard, LS_SECRET));
+    LS_TRY(ls_port_take(&w->guard, LS_KEY));
+    LS_TRY(ls_schnorrq_expand(w, s->digest, &s->key, j->seed));
+    ls_seal(&s->key, sizeof s->key, LS_KIND_SCHNORRQ_PROTECTED);
+    LS_TRY(ls_schnorrq_check_expansion(w, s->challenge, &s->key, j->seed));
+    LS_TRY(ls_port_check(&w->guard, LS_KEY));
+    LS_TRY(reading(&w->guard, ls_fourq_refresh(w, LS_KIND_SCHNORRQ_PROTECTED, STEPS_TO_REFRESH),
+                   LS_KEY));
+    LS_TRY(check_public_key(s));
+    LS_TRY(ls_schnorrq_sign_twice(s));
+    return check_public_key(s);
+}
+
+LS_APART static void lay_signing(ls_terms *terms, signing *j, const uintptr_t *given)
+{
+    LS_LAY_PORT(terms, LS_SECRET, given[0], j->seed, 32);
+    LS_LAY_PORT(terms, LS_PUBLIC, given[1], j->s.key.pk, 32);
+    LS_LAY_PORT(terms, LS_MESSAGE, given[2], NULL, (unsigned)given[3]);
+    LS_LAY_PORT(terms, LS_OUT, given[4], j->s.work.guard.result, 64);
+    LAY_BLINDING(terms, given[5], j->s.key);
+    terms->steps = STEPS_TO_REFRESH + LS_REFRESH_STEPS + LS_SIGN_STEPS + 2 * (LS_BASE_STEPS + 1);
+}
+
+LS_JOB(SchnorrQ_Sign_SCA_secure, signing, lay_signing, sign)
+
+#ifndef LS_GATES
+bool ecc_mul_SCA_secure(point_t p, point_t blinding, digit_t *k, point_t out, bool clear_cofactor)
+{
+    LS_GATE(bool, ecc_mul_SCA_secure, false, p, blinding, k, out, clear_cofactor, 0);
+}
+
+#define AGREEMENT(name)                                                                     \
+    ECCRYPTO_STATUS name(const unsigned char *secret, const unsigned char *peer,            \
+                         unsigned char *shared, unsigned char *blinding)                    \
+    {                                                                                       \
+        LS_GATE(ECCRYPTO_STATUS, name, ECCRYPTO_ERROR, secret, peer, shared, blinding, 0, 0); \
+    }
+AGREEMENT(CompressedSecretAgreement_SCA_secure)
+AGREEMENT(SecretAgreement_SCA_secure)
+
+#define GENERATION(name, byte)                                                        \
+    ECCRYPTO_STATUS name(byte *secret, unsigned char *pk, unsigned char *blinding)    \
+    {                                                                                 \
+        LS_GATE(ECCRYPTO_STATUS, name, ECCRYPTO_ERROR, secret, pk, blinding, 0, 0, 0); \
+    }
+GENERATION(CompressedPublicKeyGeneration_SCA_secure, const unsigned char)
+GENERATION(PublicKeyGeneration_SCA_secure, const unsigned char)
+GENERATION(SchnorrQ_KeyGeneration_SCA_secure, const unsigned char)
+GENERATION(CompressedKeyGeneration_SCA_secure, unsigned char)
+GENERATION(KeyGeneration_SCA_secure, unsigned char)
+GENERATION(SchnorrQ_FullKeyGeneration_SCA_secure, unsigned char)
 
 ECCRYPTO_STATUS SchnorrQ_Sign_SCA_secure(const unsigned char *secret, const unsigned char *pk,
                                          const unsigned char *msg, const unsigned int length,
                                          unsigned char *sig, unsigned char *blinding)
 {
-    signing_job j;
-    ls_status status;
-    ECCRYPTO_STATUS verdict;
-
-    LS_NOTE_MESSAGE(j.s, msg, length);
-    ls_guard_start(&j.s.work.guard, source, 0);
-    status = sign(&j, sig, secret, pk, blinding);
-    verdict = finish(&j.s.work, status, LS_UPDATE_STEPS + LS_EXPAND_STEPS + LS_SIGN_STEPS, sig, 64);
-    if (status == LS_BAD_KEY)
-        verdict = ls_fourqlib_rejection(blinding, 64);
-    LS_GUARD_CLEAR_UP(j);
-    return verdict;
+    LS_GATE(ECCRYPTO_STATUS, SchnorrQ_Sign_SCA_secure, ECCRYPTO_ERROR, secret, pk, msg, length, sig,
+            blinding);
 }
+#endif
