@@ -11,8 +11,9 @@ from generator.curves.wiping import burn_kernel
 from generator.dsl.program import Program, Traits
 from generator.errors import TooLarge
 from generator.features import burns_of, parts_of
+from generator.gates import Gate
 from generator.isa.machine import Isa
-from generator.listing import Listing, write_listing
+from generator.listing import Listing, write_gates, write_listing
 from generator.pipeline import Function, Memo, compile_kernels, secret_depth
 from generator.reserving import check_reserved
 from generator.schedule import Schedule
@@ -55,6 +56,11 @@ class Library(Sources):
         return {
             name: write_listing(function, self.isa) for name, function in self.functions.items()
         }
+
+    @cached_property
+    def gates(self) -> dict[Gate, list[str]]:
+        """Each that is assembly, with its lines."""
+        return write_gates((gate for part in self.parts for gate in part.gates), self.isa)
 
     @property
     def assembly_size(self) -> int:

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import count, groupby
 
 from generator.contract import comment, contract
 from generator.dsl.program import Note
 from generator.dsl.signature import Kernel
+from generator.gates import Gate
 from generator.isa.machine import Code, Instruction, Isa, Kind, Loop, instructions
 from generator.pipeline import Function
 
@@ -89,3 +90,10 @@ def write_listing(function: Function, isa: Isa) -> Listing:
         f"cost    {time} cycles (modelled), {function.stack} B stack, {writer.size} B flash"
     )
     return Listing(kernel, list(map(comment, heading)), lines, writer.size)
+
+
+def write_gates(gates: Iterable[Gate], isa: Isa) -> dict[Gate, list[str]]:
+    """None, if the ISA leaves them to the C."""
+    if not (code_of := isa.platform.gate):
+        return {}
+    return {x: list(_Writer(isa).lines(code_of(x, isa.reserved), x.symbol)) for x in gates}

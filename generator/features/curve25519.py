@@ -15,7 +15,7 @@ from generator.curves.lookups import comb_lookup_kernel, public_lookup_kernels
 from generator.dsl.program import Traits
 from generator.dsl.signature import Kernel
 from generator.features.part import CACHED, EXTENDED, Offers, Part
-from generator.features.signatures import SIGNATURES
+from generator.features.signatures import SIGNATURES, hardened_gates
 from generator.settings import Settings
 
 X25519_ANSWER = "2513511a6315c30d3b59bc57b6f069ff14c2d5a7a94fe554d4ae347454991036"
@@ -62,6 +62,7 @@ X25519 = Part(
 ED25519_PART = Part(
     needs=(FIELD, SIGNATURES),
     kernels=_ed25519,
+    gates=hardened_gates("ed25519"),
     sources=(
         "limbsmith_comb.h",
         "limbsmith_interleave.h",

@@ -6,8 +6,9 @@ from generator.features.fourqlib import FOURQLIB
 from generator.features.guard import GUARD
 from generator.features.part import CACHED, EXTENDED, Offers, Part
 from generator.features.schnorrq import SCHNORRQ, SCHNORRQ_ANSWER
+from generator.gates import Gate
 
-WORK = ENTRIES * CACHED + 2 * EXTENDED + COLUMNS + 32  # bytes: ls_fourq_work
+WORK = ENTRIES * CACHED + 2 * EXTENDED + COLUMNS + 200  # bytes: ls_fourq_work
 
 BLINDED = Part(
     needs=(UNCOMPRESSED, GUARD),
@@ -17,6 +18,7 @@ BLINDED = Part(
 )
 EXCHANGE = Part(
     needs=(BLINDED,),
+    gates=tuple(Gate(f"ls_fourq_protected_{name}", 5) for name in ("init", "ecdh", "ecdh64")),
     sources=(
         "limbsmith_fourq_creation.h",
         "limbsmith_fourq_creation.c",
@@ -28,12 +30,29 @@ EXCHANGE = Part(
 )
 SIGNING = Part(
     needs=(EXCHANGE, SCHNORRQ),
+    gates=(Gate("ls_schnorrq_protected_keypair", 5), Gate("ls_schnorrq_protected_sign", 6)),
     sources=("limbsmith_schnorrq_protected.h", "limbsmith_schnorrq_protected.c"),
     interface="schnorrq_protected",
     stack=lambda _: WORK + 1200,  # those, four digests and the state of a hash
     self_test=("schnorrq_protected_self_test", SCHNORRQ_ANSWER),
 )
-SCA_SECURE = Part(needs=(SIGNING, FOURQLIB), sources=("limbsmith_fourqlib_protected.c",))
+_SCA_ARGUMENTS = {
+    "ecc_mul": 5,
+    "CompressedPublicKeyGeneration": 3,
+    "CompressedKeyGeneration": 3,
+    "CompressedSecretAgreement": 4,
+    "PublicKeyGeneration": 3,
+    "KeyGeneration": 3,
+    "SecretAgreement": 4,
+    "SchnorrQ_KeyGeneration": 3,
+    "SchnorrQ_FullKeyGeneration": 3,
+    "SchnorrQ_Sign": 6,
+}
+SCA_SECURE = Part(
+    needs=(SIGNING, FOURQLIB),
+    gates=tuple(Gate(f"{name}_SCA_secure", n, refusal=0) for name, n in _SCA_ARGUMENTS.items()),
+    sources=("limbsmith_fourqlib_protected.c",),
+)
 OFFERS: Offers = {
     ("fourq-protected",): EXCHANGE,
     ("fourq-protected", "schnorrq"): SIGNING,

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from generator.dsl.program import Traits
 from generator.dsl.signature import Kernel
+from generator.gates import Gate
 from generator.settings import Settings
 
 EXTENDED, CACHED = 160, 128  # the bytes of a point, on either curve
@@ -17,6 +18,7 @@ class Part:
     needs: tuple[Part, ...] = ()
     # Callees come before their callers.
     kernels: Callable[[Traits, Settings], list[Kernel]] = lambda *_: []
+    gates: tuple[Gate, ...] = ()  # its public functions that withstand a fault
     sources: tuple[str, ...] = ()  # files of c_runtime/
     types: tuple[str, ...] = ()  # headers there that declare the structs its kernels take
     headers: tuple[str, ...] = ()  # public headers of its own, from templates/interface/

@@ -9,7 +9,7 @@ from generator.dsl.program import Traits
 from generator.dsl.signature import Kernel
 from generator.features.fourq import FIXED_BASE, POINTS
 from generator.features.part import CACHED, EXTENDED, Offers, Part
-from generator.features.signatures import SIGNATURES
+from generator.features.signatures import SIGNATURES, hardened_gates
 from generator.settings import Settings
 
 SCHNORRQ_ANSWER = "7741e2b6e4ac39ab9303dce68c97187f21622c5c657694d5d4d647b84c1e2300"
@@ -29,6 +29,7 @@ def _kernels(traits: Traits, settings: Settings) -> list[Kernel]:
 SCHNORRQ = Part(
     needs=(POINTS, FIXED_BASE, SIGNATURES),
     kernels=_kernels,
+    gates=hardened_gates("schnorrq"),
     sources=(
         "limbsmith_schnorrq.h",
         "limbsmith_schnorrq_sign.c",

@@ -3,8 +3,11 @@
 from generator.curves.group_order import product_kernel
 from generator.curves.key_objects import key_object_kernels
 from generator.curves.sha512 import sha512_kernels
+from generator.curves.verdicts import tally_kernels
 from generator.curves.wiping import copy_kernel
+from generator.features.guard import GATE
 from generator.features.part import Part
+from generator.gates import Gate
 
 SIGNING_KEY_SIZE = 102
 
@@ -17,8 +20,8 @@ SHA512 = Part(
     interface="sha512",
 )
 SIGNATURES = Part(
-    needs=(SHA512, SCALAR_PRODUCT),
-    kernels=lambda *_: key_object_kernels("signing_key", SIGNING_KEY_SIZE),
+    needs=(SHA512, SCALAR_PRODUCT, GATE),
+    kernels=lambda *_: key_object_kernels("signing_key", SIGNING_KEY_SIZE) + tally_kernels(),
     sources=(
         "limbsmith_signatures.h",
         "limbsmith_signatures.c",
@@ -28,3 +31,7 @@ SIGNATURES = Part(
     ),
     interface="signatures",
 )
+
+
+def hardened_gates(stem: str) -> tuple[Gate, ...]:
+    return Gate(f"ls_{stem}_verify_hardened", 4), Gate(f"ls_{stem}_verify_final_hardened", 2)

@@ -5,10 +5,15 @@ from generator.curves.curve25519.static_key import static_key_kernels
 from generator.features.curve25519 import X25519_ANSWER, X_LINE
 from generator.features.guard import GUARD
 from generator.features.part import Offers, Part
+from generator.gates import Gate
 
 PROTECTED = Part(
     needs=(X_LINE, GUARD),
     kernels=lambda traits, _: protected_ladder_kernels(traits) + static_key_kernels(traits),
+    gates=(
+        Gate("ls_x25519_ephemeral_public_key", 4),
+        *(Gate(f"ls_x25519_{name}", 5) for name in ("ephemeral", "static_init", "static")),
+    ),
     sources=(
         "limbsmith_x25519_protected.h",
         "limbsmith_x25519_climb.c",
@@ -19,7 +24,7 @@ PROTECTED = Part(
     ),
     types=("limbsmith_x25519_climber.h",),
     interface="x25519_protected",
-    stack=lambda _: 900,  # ls_static_state
+    stack=lambda _: 1000,  # ls_static_state
     self_test=("x25519_protected_self_test", X25519_ANSWER),
 )
 OFFERS: Offers = {("x25519-protected",): PROTECTED}

@@ -10,6 +10,7 @@ from typing import Any, Protocol
 
 from generator.dsl.program import Access, Note, Program, Region, Traits
 from generator.dsl.signature import Kernel
+from generator.gates import Gate
 from generator.errors import GenerationError
 
 FLAGS = "flags"  # the condition flags: an operand's name, and the one register that can hold it
@@ -216,6 +217,8 @@ class Platform:
     stack_alignment: int
     # Where C puts the bytes of its arguments, in order, if that may be a reservable register.
     argument_bytes: tuple[str, ...] = ()
+    # A gate's code, given the reserved registers. Without this the gates are C.
+    gate: Callable[[Gate, tuple[str, ...]], Code] | None = None
 
 
 Clobbers = Mapping[str, tuple[str, ...]]  # what each private kernel changes

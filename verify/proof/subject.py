@@ -9,7 +9,7 @@ from generator.arithmetic.prime import Prime
 from generator.dsl.signature import Cell, Count, Kernel, Shape
 from generator.settings import Settings
 from verify.image import Image
-from verify.proof import bit_kernels, curve25519, fourq, scalars, x25519_protected
+from verify.proof import bit_kernels, curve25519, fourq, guards, scalars, x25519_protected
 from verify.proof.armv7em import Armv7em
 from verify.proof.avr import Avr
 from verify.proof.cpu import Cpu, Instruction
@@ -36,7 +36,7 @@ def specifications(settings: Settings, prime: Prime | None) -> dict[str, Specifi
     if prime:
         return field_specifications("field", prime.p)
     curves = fourq.specifications(settings) | curve25519.specifications(settings)
-    fixed = COMMON | x25519_protected.SPECIFICATIONS | scalars.SPECIFICATIONS
+    fixed = COMMON | guards.SPECIFICATIONS | x25519_protected.SPECIFICATIONS | scalars.SPECIFICATIONS
     return curves | fixed | bit_kernels.specifications(settings)
 
 

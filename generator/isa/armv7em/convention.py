@@ -65,23 +65,23 @@ def frame(code: Code, size: int, kernel: Kernel, fpu: bool) -> tuple[Code, int]:
         tail = _clear(spent, parked)
     if kernel.scrub == "all":
         below = -stack % 8 + (EXTENDED_FRAME if fpu else BASIC_FRAME)
-        tail += [_grow(below), *_zero(below + size, spent[0])]
+        tail += [grow(below), *_zero(below + size, spent[0])]
         stack += below
     else:
         below = 0
     if not fpu and (burns(kernel) or kernel.scrub == "all"):
         more = EXTENDED_FRAME - BASIC_FRAME
-        deeper = (_grow(more), *_zero(more, spent[0]), _grow(-more))
+        deeper = (grow(more), *_zero(more, spent[0]), grow(-more))
         tail += (replace(item, only_if=MAY_USE_FPU) for item in deeper)
     if saved:
-        head.append(_save(Instruction(op.push(saved), (), saved), *saved))
+        head.append(save(Instruction(op.push(saved), (), saved), *saved))
     numbers = [FIRST_SINGLE + op.SINGLES.index(single) for single in singles]
     if singles:
         head.append(
-            _save(Instruction(op.vector_transfer(Kind.PUSH, singles), (), singles), *numbers)
+            save(Instruction(op.vector_transfer(Kind.PUSH, singles), (), singles), *numbers)
         )
-    head += [_grow(size)] if size else []
-    tail += [_grow(-size - below)] if size + below else []
+    head += [grow(size)] if size else []
+    tail += [grow(-size - below)] if size + below else []
     if singles:
         pop = Instruction(op.vector_transfer(Kind.POP, singles), singles)
         tail.append(described(pop, grown(-4 * len(singles)), *map(restored, numbers)))
@@ -91,12 +91,12 @@ def frame(code: Code, size: int, kernel: Kernel, fpu: bool) -> tuple[Code, int]:
     return (*head, *body, *tail), stack
 
 
-def _save(push: Instruction, *registers: str | int) -> Instruction:
+def save(push: Instruction, *registers: str | int) -> Instruction:
     places = (saved_at(register, 4 * index) for index, register in enumerate(registers))
     return described(push, grown(4 * len(registers)), *places)
 
 
-def _grow(size: int) -> Instruction:
+def grow(size: int) -> Instruction:
     if abs(size) > op.MAX_OFFSET:
         raise GenerationError(f"a frame of {abs(size)} bytes is beyond the reach of a load")
     opcode = op.SUBW if size > 0 else op.ADDW
