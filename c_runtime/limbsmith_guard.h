@@ -9,6 +9,7 @@
 typedef struct {
     uint8_t *theirs, *ours;
     size_t size; /* 0 if the function has no such argument, and otherwise at least 8 */
+    size_t unused; /* so that finding a port takes no multiplication, which needs a helper */
 } ls_port;
 
 /* A message has any size and no copy. A key is a key object, or FourQlib's blinding point. */

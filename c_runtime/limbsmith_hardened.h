@@ -18,10 +18,7 @@ typedef struct {
     uint8_t kept[32]; /* the second pass's public key */
 } trial;
 
-static const uint8_t *given(const trial *t, unsigned pass, unsigned which)
-{
-    return (const uint8_t *)t->call->given[pass][which];
-}
+#define GIVEN(t, pass, which) ((const uint8_t *)(t)->call->given[pass][which])
 
 static ls_status judge(trial *t, const uint8_t sig[64], const uint8_t pk[32])
 {
@@ -39,31 +36,29 @@ static void conclude(trial *t, ls_status status)
 /* A stale pointer in the first pass could write the forger's key over the caller's. */
 LS_APART static void keep_key(trial *t)
 {
-    ls_copy(t->kept, given(t, 1, PK), 32);
+    ls_copy(t->kept, GIVEN(t, 1, PK), 32);
 }
 
-LS_APART static ls_status judge_claim(trial *t, unsigned pass)
+LS_APART static ls_status judge_claim(trial *t, const uintptr_t *given, const uint8_t pk[32])
 {
-    const uint8_t *const pk = pass ? t->kept : given(t, 0, PK);
-
-    if (ls_challenge(t->challenge, given(t, pass, SIG), pk, given(t, pass, MSG),
-                     (size_t)t->call->given[pass][LENGTH]))
+    if (ls_challenge(t->challenge, (const uint8_t *)given[SIG], pk, (const uint8_t *)given[MSG],
+                     (size_t)given[LENGTH]))
         return LS_FAULT;
-    return judge(t, given(t, pass, SIG), pk);
+    return judge(t, (const uint8_t *)given[SIG], pk);
 }
 
 /* Or one of them over the copy. */
 LS_APART static ls_status check_key(const trial *t)
 {
-    return ls_same32(t->kept, given(t, 0, PK)) ? LS_OK : LS_FAULT;
+    return ls_same32(t->kept, GIVEN(t, 0, PK)) ? LS_OK : LS_FAULT;
 }
 
 static ls_status judge_twice(trial *t)
 {
     keep_key(t);
-    LS_TRY(judge_claim(t, 0));
+    LS_TRY(judge_claim(t, t->call->given[0], GIVEN(t, 0, PK)));
     LS_TRY(check_key(t));
-    return judge_claim(t, 1);
+    return judge_claim(t, t->call->given[1], t->kept);
 }
 
 static void check_whole(ls_call *call)
@@ -76,30 +71,27 @@ static void check_whole(ls_call *call)
 }
 
 /* Each pass takes its verifier from its own copy of the arguments. */
-static ls_verifier *verifier(const trial *t, unsigned pass)
-{
-    return (ls_verifier *)t->call->given[pass][pass];
-}
+#define VERIFIER(t, pass) ((ls_verifier *)(t)->call->given[pass][pass])
 
 /* Closing spends a verifier, so one cannot stand in for both. */
-LS_APART static ls_status judge_verifier(trial *t, unsigned pass)
+LS_APART static ls_status judge_verifier(trial *t, ls_verifier *verifier)
 {
-    if (ls_verifier_close(verifier(t, pass), t->challenge))
+    if (ls_verifier_close(verifier, t->challenge))
         return LS_FAULT;
-    return judge(t, verifier(t, pass)->sig, verifier(t, pass)->pk);
+    return judge(t, verifier->sig, verifier->pk);
 }
 
 /* A fault while the first was fed may have written over the caller's key. */
 LS_APART static ls_status check_keys(const trial *t)
 {
-    return ls_same32(verifier(t, 0)->pk, verifier(t, 1)->pk) ? LS_OK : LS_FAULT;
+    return ls_same32(VERIFIER(t, 0)->pk, VERIFIER(t, 1)->pk) ? LS_OK : LS_FAULT;
 }
 
 static ls_status judge_both(trial *t)
 {
-    LS_TRY(judge_verifier(t, 0));
+    LS_TRY(judge_verifier(t, VERIFIER(t, 0)));
     LS_TRY(check_keys(t));
-    return judge_verifier(t, 1);
+    return judge_verifier(t, VERIFIER(t, 1));
 }
 
 static void check_pieces(ls_call *call)
@@ -109,5 +101,5 @@ static void check_pieces(ls_call *call)
     t.call = call;
     ls_tally_start(call->verdict.limbs);
     conclude(&t, judge_both(&t));
-    verifier(&t, 1)->open = 0;
+    VERIFIER(&t, 1)->open = 0;
 }
