@@ -129,7 +129,6 @@ LS_APART static void forget(ls_guard *guard)
         ports[LS_SECRET].size = 0;
     if (!HAS(guard, LS_MAKES_KEY))
         ports[LS_KEY].size = 0;
-    ls_guard_burn_deeper();
     ls_burn();
     ls_guard_wipe_all(guard + 1, guard->size - sizeof *guard);
 }
@@ -183,10 +182,10 @@ LS_APART static void spoil(ls_guard *guard, ls_status status)
 
 LS_APART void ls_job_finish(ls_guard *guard, ls_status status)
 {
+    ls_guard_burn_deeper();
+    ls_burn();
     if (status != LS_OK || (status = deliver(guard)) != LS_OK) {
         spoil(guard, status);
         refuse(guard, status);
     }
-    ls_guard_burn_deeper();
-    ls_burn();
 }

@@ -18,6 +18,9 @@
 #define LS_ADMISSION_STEPS 2
 #define LS_MAKE_SECRET_STEPS 3
 
+/* Where a result has 32 bytes, the copy of a peer's key of 32 can follow it. */
+#define LS_PEER(work) ((work)->guard.result + 32)
+
 /* For `lay`. */
 #define LS_LAY_PORT(terms, port, argument, copy, bytes)                              \
     ((terms)->ports[port].theirs = (uint8_t *)(argument),                            \

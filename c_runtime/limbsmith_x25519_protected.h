@@ -32,9 +32,6 @@ typedef struct {
 
 #define LS_BITS_OF(swaps) ((uint8_t *)(swaps).bits)
 
-/* The result has 32 bytes, so the copy of the peer's key can follow it. */
-#define LS_PEER(w) ((w)->guard.result + 32)
-
 /* A scalar that a fault has spoilt may be short enough to guess. So each check here computes its
  * value again, and is one step. */
 
