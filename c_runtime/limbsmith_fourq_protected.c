@@ -3,8 +3,8 @@
 
 LS_APART static void lay_making(ls_terms *terms, ls_fourq_making *m, const uintptr_t *given)
 {
-    LS_LAY_PORT(terms, LS_KEY, given[0], &m->draft, sizeof m->draft);
-    LS_LAY_PORT(terms, LS_OUT, given[1], m->c.work.guard.result, 32);
+    LS_LAY_OUTPUT(terms, LS_KEY, given[0], &m->draft, sizeof m->draft);
+    LS_LAY_OUTPUT(terms, LS_OUT, given[1], m->c.work.guard.result, 32);
     LS_LAY_PORT(terms, LS_SECRET, given[2], m->c.secret, 32);
     LS_LAY_OBJECT(terms, m->draft);
     ls_lay_source(terms, given + 3);
@@ -41,8 +41,8 @@ LS_APART static ls_status exchange(meeting *m)
 
 LS_APART static void lay(ls_terms *terms, meeting *m, const uintptr_t *given)
 {
-    LS_LAY_PORT(terms, LS_OUT, given[0], m->work.guard.result, 32);
-    LS_LAY_PORT(terms, LS_KEY, given[1], &m->key, sizeof m->key);
+    LS_LAY_OUTPUT(terms, LS_OUT, given[0], m->work.guard.result, 32);
+    LS_LAY_OUTPUT(terms, LS_KEY, given[1], &m->key, sizeof m->key);
     LS_LAY_PORT(terms, LS_PUBLIC, given[2], LS_PEER(&m->work), 32);
     LS_LAY_OBJECT(terms, m->key);
     ls_lay_source(terms, given + 3);

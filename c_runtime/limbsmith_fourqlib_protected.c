@@ -9,9 +9,9 @@ static int source(void *context, uint8_t *out, size_t length)
     return random_bytes(out, (unsigned)length) != 1;
 }
 
-#define LAY_BLINDING(terms, argument, key)                                   \
-    (LS_LAY_PORT(terms, LS_KEY, argument, (key).scalar.blinding, 64), LS_LAY_OBJECT(terms, key), \
-     (terms)->rng = source, (terms)->style = LS_FOURQLIB,                    \
+#define LAY_BLINDING(terms, argument, key)                              \
+    (LS_LAY_OUTPUT(terms, LS_KEY, argument, (key).scalar.blinding, 64), \
+     LS_LAY_OBJECT(terms, key), (terms)->rng = source, (terms)->style = LS_FOURQLIB, \
      (terms)->refusal = LS_TOKEN(ECCRYPTO_ERROR_INVALID_PARAMETER))
 
 /* If a point has been rejected, this notes why. A function whose terms refuse with `false` keeps that. */
@@ -81,7 +81,7 @@ LS_APART static void lay_agreement(ls_terms *terms, product *j, const uintptr_t 
 {
     LS_LAY_PORT(terms, LS_SECRET, given[0], j->secret, 32);
     LS_LAY_PORT(terms, LS_PUBLIC, given[1], j->point, 32);
-    LS_LAY_PORT(terms, LS_OUT, given[2], j->work.guard.result, 32);
+    LS_LAY_OUTPUT(terms, LS_OUT, given[2], j->work.guard.result, 32);
     LAY_BLINDING(terms, given[3], j->key);
     terms->steps = STEPS_TO_REKEY + REKEY_STEPS + LS_REFRESH_STEPS + LS_AGREE_STEPS;
 }
@@ -149,7 +149,7 @@ LS_APART static void lay_product(ls_terms *terms, product *j, const uintptr_t *g
     LS_LAY_PORT(terms, LS_PUBLIC, given[0], j->point, 64);
     LAY_BLINDING(terms, given[1], j->key);
     LS_LAY_PORT(terms, LS_SECRET, given[2], j->secret, 32);
-    LS_LAY_PORT(terms, LS_OUT, given[3], j->work.guard.result, 64);
+    LS_LAY_OUTPUT(terms, LS_OUT, given[3], j->work.guard.result, 64);
     terms->option = (uint8_t)given[4]; /* whether to clear the cofactor */
     terms->refusal = LS_TOKEN(false);
     terms->steps = steps_to_rekey(terms) + REKEY_STEPS + LS_REFRESH_STEPS + LS_MULTIPLY_STEPS + 2;
@@ -162,13 +162,13 @@ LS_JOB(ecc_mul_SCA_secure, product, lay_product, multiply)
 static void lay_pair(ls_terms *terms, ls_fourq_creation *c, const uintptr_t *given, size_t size)
 {
     LS_LAY_PORT(terms, LS_SECRET, given[0], c->secret, 32);
-    LS_LAY_PORT(terms, LS_OUT, given[1], c->work.guard.result, size);
+    LS_LAY_OUTPUT(terms, LS_OUT, given[1], c->work.guard.result, size);
     terms->style |= LS_MAKES_KEY;
 }
 
 static void draw_the_secret(ls_terms *terms)
 {
-    terms->style |= LS_MAKES_SECRET;
+    terms->ports[LS_SECRET].written = 32;
     terms->steps += LS_MAKE_SECRET_STEPS;
 }
 
@@ -182,7 +182,7 @@ LS_APART static void lay_public(ls_terms *terms, ls_fourq_making *m, const uintp
 LS_APART static void lay_public64(ls_terms *terms, ls_fourq_making *m, const uintptr_t *given)
 {
     lay_public(terms, m, given);
-    terms->ports[LS_OUT].size = 64;
+    terms->ports[LS_OUT].size = terms->ports[LS_OUT].written = 64;
 }
 
 LS_APART static void lay_signer(ls_terms *terms, ls_schnorrq_making *m, const uintptr_t *given)
@@ -257,7 +257,7 @@ LS_APART static void lay_signing(ls_terms *terms, signing *j, const uintptr_t *g
     LS_LAY_PORT(terms, LS_SECRET, given[0], j->seed, 32);
     LS_LAY_PORT(terms, LS_PUBLIC, given[1], j->s.key.pk, 32);
     LS_LAY_PORT(terms, LS_MESSAGE, given[2], NULL, (unsigned)given[3]);
-    LS_LAY_PORT(terms, LS_OUT, given[4], j->s.work.guard.result, 64);
+    LS_LAY_OUTPUT(terms, LS_OUT, given[4], j->s.work.guard.result, 64);
     LAY_BLINDING(terms, given[5], j->s.key);
     terms->steps = STEPS_TO_REFRESH + LS_REFRESH_STEPS + LS_SIGN_STEPS + 2 * (LS_BASE_STEPS + 1);
 }

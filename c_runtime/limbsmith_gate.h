@@ -1,8 +1,9 @@
 /* Private to the library: the way into a function that must withstand a fault, and out of it.
  *
- * The public function is a gate. It stores its arguments twice, and a verdict that is a refusal. It
- * clears the stack below it, calls the function's body, and returns what the verdict has become.
- * Only kernels write the verdict, so no value that the C has left anywhere is ever returned.
+ * The public function is a gate. It stores its arguments twice, and a verdict of 0. It clears the
+ * stack below it, calls the function's body, and returns the verdict XOR the function's refusal. So
+ * a verdict that is left or wiped refuses. Only kernels write it, so no value that the C has left
+ * anywhere is ever returned.
  *
  * Where LS_GATES is defined the gates are assembly. They then clear the preserved registers too, so
  * an instruction that is skipped in the body finds nothing of the caller's.
@@ -41,9 +42,12 @@ typedef struct {
     uintptr_t given[2][LS_GATE_ARGUMENTS];
 } ls_call;
 
-/* A refusal's code is passed as a token. A status, a count or a size that a fault leaves in its
- * place is then no code at all, and above all not a success. */
-#define LS_TOKEN(code) ((uint32_t)(code) << 24)
+/* The verdict that stands for an ls_status. FourQlib's codes stand for themselves. */
+#define LS_VERDICT(status) ((uint32_t)(status) ^ LS_FAULT)
+
+/* A refusal's verdict is passed as a token. A status, a count or a size that a fault leaves in its
+ * place is then no verdict at all, and above all not a success. */
+#define LS_TOKEN(verdict) ((uint32_t)(verdict) << 24)
 void ls_give_refusal(ls_call *call, uint32_t token);
 
 /* Begins the definition of the body of a public function, whose name is given without the prefix. */
@@ -62,11 +66,11 @@ uintptr_t ls_static_base_mask(void);
 #define LS_GATE(type, name, refusal, ...)     \
     ls_call call;                             \
     LS_NOTE(call.given[0], __VA_ARGS__);      \
-    call.verdict.value = (refusal);           \
+    call.verdict.value = 0;                   \
     LS_NOTE(call.given[1], __VA_ARGS__);      \
     ls_burn();                                \
     ls_body_##name(&call);                    \
-    return (type)call.verdict.value
+    return (type)(call.verdict.value ^ (refusal))
 #endif
 
 #endif

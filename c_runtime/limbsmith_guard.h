@@ -8,18 +8,18 @@
  * caller's. Whatever the copy holds at any time may be shown in that buffer. */
 typedef struct {
     uint8_t *theirs, *ours;
-    size_t size; /* 0 if the function has no such argument, and otherwise at least 8 */
-    size_t unused; /* so that finding a port takes no multiplication, which needs a helper */
+    size_t size;    /* 0 if the function has no such argument, and otherwise at least 8 */
+    size_t written; /* the same if the call may write it, and otherwise 0 */
 } ls_port;
 
-/* A message has any size and no copy. A key is a key object, or FourQlib's blinding point. */
+/* A secret that is written is drawn. A message has any size and no copy. A key is a key object, or
+ * FourQlib's blinding point. */
 enum { LS_SECRET, LS_PUBLIC, LS_MESSAGE, LS_KEY, LS_OUT, LS_PORTS };
 
 enum {
-    LS_MAKES_KEY = 1,    /* the key is an output */
-    LS_MAKES_SECRET = 2, /* the secret is an output, and is drawn */
-    LS_KEY_HAS_OUT = 4,  /* the output is the key object's own copy of the public key */
-    LS_FOURQLIB = 8      /* a success is 1, and a failure leaves zeros */
+    LS_MAKES_KEY = 1,   /* the key is not an input too */
+    LS_KEY_HAS_OUT = 2, /* the output is the key object's own copy of the public key */
+    LS_FOURQLIB = 4     /* its verdicts are FourQlib's, and a failure leaves zeros */
 };
 
 /* All that a call takes from its arguments. It has no padding, so two can be compared. */

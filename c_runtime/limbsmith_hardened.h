@@ -30,7 +30,7 @@ static ls_status judge(trial *t, const uint8_t sig[64], const uint8_t pk[32])
 static void conclude(trial *t, ls_status status)
 {
     if (status != LS_OK)
-        ls_give_refusal(t->call, LS_TOKEN(status));
+        ls_give_refusal(t->call, LS_TOKEN(LS_VERDICT(status)));
 }
 
 /* A stale pointer in the first pass could write the forger's key over the caller's. */

@@ -1,12 +1,13 @@
 #include "limbsmith_job.h"
 
 #define HAS(guard, flag) ((guard)->terms.style & (flag))
+#define MAKES_SECRET(guard) ((guard)->terms.ports[LS_SECRET].written)
 
 void ls_lay_source(ls_terms *terms, const uintptr_t *given)
 {
     terms->rng = (ls_rng)given[0];
     terms->context = (void *)given[1];
-    terms->refusal = LS_TOKEN(LS_BAD_KEY);
+    terms->refusal = LS_TOKEN(LS_VERDICT(LS_BAD_KEY));
 }
 
 /* If a fault has put the job over the caller's frame, this zeroes the arguments too. */
@@ -37,7 +38,7 @@ static int would_lose_a_key(const ls_guard *guard)
 {
     return (!HAS(guard, LS_KEY_HAS_OUT) && ls_ports_overlap(guard, LS_KEY, LS_OUT)) ||
            (HAS(guard, LS_FOURQLIB) && ls_ports_overlap(guard, LS_KEY, LS_SECRET)) ||
-           (HAS(guard, LS_MAKES_SECRET) && ls_ports_overlap(guard, LS_SECRET, LS_OUT));
+           (MAKES_SECRET(guard) && ls_ports_overlap(guard, LS_SECRET, LS_OUT));
 }
 
 static int is_in_place(const ls_guard *guard)
@@ -70,12 +71,13 @@ LS_APART static ls_status admit(ls_guard *guard)
     guard->refusal = guard->terms.refusal;
     if (would_lose_a_key(guard))
         return close_ports(guard, LS_BAD_KEY);
-    if (HAS(guard, LS_MAKES_SECRET))
+    if (MAKES_SECRET(guard))
         LS_TRY(make_secret(guard));
     LS_TRY(draw_noise(guard));
-    if (!is_in_place(guard))
-        ls_port_spill(guard, LS_OUT);
-    return LS_OK;
+    if (is_in_place(guard))
+        return LS_OK;
+    ls_port_spill(guard, LS_OUT);
+    return is_in_place(guard) ? LS_FAULT : LS_OK; /* or the noise would pass for an input */
 }
 
 /* The work then finds none of the caller's pointers on the stack. */
@@ -118,17 +120,12 @@ LS_APART static ls_status check_source(ls_guard *guard)
     return ls_guard_draw_sound(guard, drawn, sizeof drawn);
 }
 
-/* Wipes all but the guard, and closes the ports that are inputs. So no secret is there to be moved
- * by mistake while the output is written. */
+/* Wipes all but the guard, so no secret is there to be moved by mistake while the output is written.
+ * A key that was an input is not written again. */
 LS_APART static void forget(ls_guard *guard)
 {
-    ls_port *const ports = guard->terms.ports;
-
-    ports[LS_PUBLIC].size = ports[LS_MESSAGE].size = 0;
-    if (!HAS(guard, LS_MAKES_SECRET))
-        ports[LS_SECRET].size = 0;
     if (!HAS(guard, LS_MAKES_KEY))
-        ports[LS_KEY].size = 0;
+        guard->terms.ports[LS_KEY].written = 0;
     ls_burn();
     ls_guard_wipe_all(guard + 1, guard->size - sizeof *guard);
 }
@@ -152,25 +149,27 @@ LS_APART static ls_status deliver(ls_guard *guard)
     LS_TRY(ls_port_give(guard, LS_OUT, due(guard, 5)));
     LS_TRY(ls_port_check_result(guard));
     guard->flow.count.due = due(guard, 6);
-    guard->flow.count.success = HAS(guard, LS_FOURQLIB) ? 1 : LS_OK;
+    guard->flow.count.success = HAS(guard, LS_FOURQLIB) ? 1 : LS_VERDICT(LS_OK);
     if (ls_guard_is_astray(guard->flow.limbs))
         return LS_FAULT;
     ls_guard_accept(guard->call->verdict.limbs, guard->call->verdict.limbs, guard->flow.limbs);
     return LS_OK;
 }
 
-/* Any other status leaves the gate's own refusal. */
-LS_APART static void refuse(ls_guard *guard, ls_status status)
+static uint32_t token_of(const ls_guard *guard, ls_status status)
 {
     if (status == LS_BAD_KEY)
-        ls_give_refusal(guard->call, guard->refusal);
-    else if (status == LS_RNG_FAILED && !HAS(guard, LS_FOURQLIB))
-        ls_give_refusal(guard->call, LS_TOKEN(LS_RNG_FAILED));
+        return guard->refusal;
+    if (status == LS_RNG_FAILED && !HAS(guard, LS_FOURQLIB))
+        return LS_TOKEN(LS_VERDICT(LS_RNG_FAILED));
+    return LS_TOKEN(0);
 }
 
-/* The outputs get zeros, or noise where a zero could pass for a secret. */
-LS_APART static void spoil(ls_guard *guard, ls_status status)
+/* The verdict goes first, since a fault may send a success here. The outputs get zeros, or noise
+ * where zeros could pass for a secret. */
+LS_APART static void refuse(ls_guard *guard, ls_status status)
 {
+    ls_give_refusal(guard->call, token_of(guard, status));
     forget(guard);
     if (HAS(guard, LS_FOURQLIB) || status == LS_RNG_FAILED || !guard->terms.ports[LS_OUT].size ||
         draw_noise(guard) != LS_OK)
@@ -184,8 +183,6 @@ LS_APART void ls_job_finish(ls_guard *guard, ls_status status)
 {
     ls_guard_burn_deeper();
     ls_burn();
-    if (status != LS_OK || (status = deliver(guard)) != LS_OK) {
-        spoil(guard, status);
+    if (status != LS_OK || (status = deliver(guard)) != LS_OK)
         refuse(guard, status);
-    }
 }

@@ -25,6 +25,8 @@
 #define LS_LAY_PORT(terms, port, argument, copy, bytes)                              \
     ((terms)->ports[port].theirs = (uint8_t *)(argument),                            \
      (terms)->ports[port].ours = (uint8_t *)(copy), (terms)->ports[port].size = (bytes))
+#define LS_LAY_OUTPUT(terms, port, argument, copy, bytes) \
+    (LS_LAY_PORT(terms, port, argument, copy, bytes), (terms)->ports[port].written = (bytes))
 #define LS_LAY_OBJECT(terms, key) ((terms)->object = &(key), (terms)->object_size = sizeof(key))
 /* The source and its context are the arguments from `given` on. */
 void ls_lay_source(ls_terms *terms, const uintptr_t *given);

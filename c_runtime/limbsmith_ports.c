@@ -4,11 +4,11 @@
 /* Read anew for each block, so one fault misplaces one block, and no loop runs past the size. */
 typedef const volatile ls_port *view;
 
-#define EACH_BLOCK(at, port) for (size_t at = (port)->size; at && at <= (port)->size;)
+#define EACH_BLOCK(at, size) for (size_t at = (size); at && at <= (size);)
 
 LS_APART static void copy_in(view port)
 {
-    EACH_BLOCK(at, port) {
+    EACH_BLOCK(at, port->size) {
         at = LS_NEXT_BLOCK(at, 8);
         ls_guard_copy(port->ours + at, port->theirs + at);
     }
@@ -16,7 +16,7 @@ LS_APART static void copy_in(view port)
 
 LS_APART static void copy_out(view port)
 {
-    EACH_BLOCK(at, port) {
+    EACH_BLOCK(at, port->written) {
         at = LS_NEXT_BLOCK(at, 8);
         ls_guard_copy(port->theirs + at, port->ours + at);
     }
@@ -24,7 +24,7 @@ LS_APART static void copy_out(view port)
 
 LS_APART static void release(view port, const ls_limb *flow)
 {
-    EACH_BLOCK(at, port) {
+    EACH_BLOCK(at, port->written) {
         at = LS_NEXT_BLOCK(at, 8);
         ls_guard_release(port->theirs + at, port->ours + at, flow);
     }

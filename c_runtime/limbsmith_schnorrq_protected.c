@@ -119,8 +119,8 @@ LS_APART ls_status ls_schnorrq_sign_twice(ls_schnorrq_signing *s)
 
 LS_APART static void lay_making(ls_terms *terms, ls_schnorrq_making *m, const uintptr_t *given)
 {
-    LS_LAY_PORT(terms, LS_KEY, given[0], &m->draft, sizeof m->draft);
-    LS_LAY_PORT(terms, LS_OUT, given[1], m->c.work.guard.result, 32);
+    LS_LAY_OUTPUT(terms, LS_KEY, given[0], &m->draft, sizeof m->draft);
+    LS_LAY_OUTPUT(terms, LS_OUT, given[1], m->c.work.guard.result, 32);
     LS_LAY_PORT(terms, LS_SECRET, given[2], m->c.secret, 32);
     LS_LAY_OBJECT(terms, m->draft);
     ls_lay_source(terms, given + 3);
@@ -141,8 +141,8 @@ LS_APART static ls_status refresh_and_sign(ls_schnorrq_signing *s)
 
 LS_APART static void lay_signing(ls_terms *terms, ls_schnorrq_signing *s, const uintptr_t *given)
 {
-    LS_LAY_PORT(terms, LS_OUT, given[0], s->work.guard.result, 64);
-    LS_LAY_PORT(terms, LS_KEY, given[1], &s->key, sizeof s->key);
+    LS_LAY_OUTPUT(terms, LS_OUT, given[0], s->work.guard.result, 64);
+    LS_LAY_OUTPUT(terms, LS_KEY, given[1], &s->key, sizeof s->key);
     LS_LAY_PORT(terms, LS_MESSAGE, given[2], NULL, (size_t)given[3]);
     LS_LAY_OBJECT(terms, s->key);
     ls_lay_source(terms, given + 4);

@@ -67,7 +67,7 @@ LS_APART static ls_status public_key(ephemeral *e)
 
 static void lay_key(ls_terms *terms, ephemeral *e, const uintptr_t *given)
 {
-    LS_LAY_PORT(terms, LS_OUT, given[0], e->w.guard.result, 32);
+    LS_LAY_OUTPUT(terms, LS_OUT, given[0], e->w.guard.result, 32);
     LS_LAY_PORT(terms, LS_SECRET, given[1], e->sk, 32);
     terms->steps = STEPS;
 }

@@ -197,8 +197,8 @@ LS_APART static ls_status work(ls_static_state *s)
 
 LS_APART static void lay(ls_terms *terms, ls_static_state *s, const uintptr_t *given)
 {
-    LS_LAY_PORT(terms, LS_OUT, given[0], s->w.guard.result, 32);
-    LS_LAY_PORT(terms, LS_KEY, given[1], &s->key, sizeof s->key);
+    LS_LAY_OUTPUT(terms, LS_OUT, given[0], s->w.guard.result, 32);
+    LS_LAY_OUTPUT(terms, LS_KEY, given[1], &s->key, sizeof s->key);
     LS_LAY_PORT(terms, LS_PUBLIC, given[2], LS_PEER(&s->w), 32);
     LS_LAY_OBJECT(terms, s->key);
     ls_lay_source(terms, given + 3);

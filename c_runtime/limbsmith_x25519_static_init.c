@@ -90,8 +90,8 @@ LS_APART static ls_status work(making *m)
 
 LS_APART static void lay(ls_terms *terms, making *m, const uintptr_t *given)
 {
-    LS_LAY_PORT(terms, LS_KEY, given[0], &m->s.key, sizeof m->s.key);
-    LS_LAY_PORT(terms, LS_OUT, given[1], m->s.w.guard.result, 32);
+    LS_LAY_OUTPUT(terms, LS_KEY, given[0], &m->s.key, sizeof m->s.key);
+    LS_LAY_OUTPUT(terms, LS_OUT, given[1], m->s.w.guard.result, 32);
     LS_LAY_PORT(terms, LS_SECRET, given[2], m->sk, 32);
     LS_LAY_OBJECT(terms, m->s.key);
     ls_lay_source(terms, given + 3);

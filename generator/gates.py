@@ -30,5 +30,5 @@ class Gate:
             f"{self.symbol}: the gate to {self.body}",
             f"It stores its {self.arguments} arguments twice, and clears the registers and the "
             "stack below it.",
-            f"It returns the verdict, which is {self.refusal} until the body changes it.",
+            f"It returns the verdict XOR {self.refusal}, so a verdict that is left at 0 refuses.",
         ]

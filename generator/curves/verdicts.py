@@ -3,11 +3,12 @@
 from generator.dsl.builder import Builder
 from generator.dsl.memory import Ref
 from generator.dsl.signature import Input, Kernel, Output, aligned_number, byte_string
+from generator.gates import FAULT
 
 WORD = aligned_number(4)
 VERIFIED = 0xC9C9C9C9
 PASS = 0x2B5D1C87  # what one pass adds. LS_VERIFIED itself is then nowhere in the code.
-START = (VERIFIED - 2 * PASS) % 2**32
+START = ((VERIFIED ^ FAULT) - 2 * PASS) % 2**32
 
 
 def _refuse(b: Builder, r: Ref, token: Ref) -> None:

@@ -7,14 +7,14 @@ import zlib
 from typing import TYPE_CHECKING
 
 from verify.errors import Fault
-from verify.protocol import RNG_FAILED, Case, Protocol
+from verify.protocol import FAULT, RNG_FAILED, Case, Protocol
 from verify.protocols.hardened import VERIFIED
 
 if TYPE_CHECKING:
     from verify.chip import Answer, Chip
 
 PASS = 0x2B5D1C87  # what each pass of a hardened check adds to its tally
-TALLY_START = (VERIFIED - 2 * PASS) % 2**32
+TALLY_START = ((VERIFIED ^ FAULT) - 2 * PASS) % 2**32
 
 
 def check_bad_sources(chip: Chip, name: str, case: Case, calls: list[int]) -> list[Answer]:

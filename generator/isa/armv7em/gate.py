@@ -34,7 +34,7 @@ def gate_code(gate: Gate, reserved: tuple[str, ...]) -> Code:
         return code
 
     # A POP of the return address by any other function then faults, as it is not Thumb code.
-    mark = Instruction(op.alu("eor", "immediate", False), ("lr",), ("lr",), (1,))
+    mark = _flip("lr", 1)
     pop = Opcode(f"pop.w {{{{{', '.join(saved)}}}}}", saved, kind=Kind.POP, size=4)
     cleared = [r for r in saved if r != "lr"]
     keep = op.alu("and", "register", False)
@@ -44,7 +44,7 @@ def gate_code(gate: Gate, reserved: tuple[str, ...]) -> Code:
         convention.save(Instruction(op.push(saved), (), saved), *saved),
         convention.grow(size),
         *note(0),
-        Instruction(op.MOV_IMMEDIATE, (spare,), (), (gate.refusal,)),
+        Instruction(op.MOV_IMMEDIATE, (spare,), (), (0,)),
         _store(spare, VERDICT, "verdict"),
         *(Instruction(op.MOV_IMMEDIATE, (r,), (), (0,)) for r in cleared if r not in STATIC_BASES),
         *note(1),
@@ -55,6 +55,7 @@ def gate_code(gate: Gate, reserved: tuple[str, ...]) -> Code:
         _call(gate.body),
         _call("ls_burn"),
         *[_load(result, VERDICT, "no skip loses both this and the burn")] * LONGEST_SKIP,
+        *([_flip(result, gate.refusal)] if gate.refusal else []),
         convention.grow(-size),
         described(Instruction(pop, saved), grown(-WORD * len(saved)), *map(restored, saved)),
         mark,
@@ -66,6 +67,10 @@ def gate_code(gate: Gate, reserved: tuple[str, ...]) -> Code:
 
 def _call(symbol: str) -> Instruction:
     return Instruction(BL, immediates=(symbol,))
+
+
+def _flip(register: str, bits: int) -> Instruction:
+    return Instruction(op.alu("eor", "immediate", False), (register,), (register,), (bits,))
 
 
 def _load(register: str, offset: int, remark: str = "") -> Instruction:
