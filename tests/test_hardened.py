@@ -56,7 +56,7 @@ def test_verdicts(target, stem):
     assert verdict(machine, "whole", Buffer(signature + b"\xff" * 32), 0) == BAD_KEY
 
     def fed(claim):
-        machine.call("feed", verifier := Buffer.output(300), *claim)
+        machine.call("feed", verifier := Buffer.output(328), *claim)
         return verifier
 
     assert verdict(machine, "both", fed(good), fed(good)) == VERIFIED

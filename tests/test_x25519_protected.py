@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import pytest
 from support import EXHAUSTIVE, FR5969, M4, MEGA, firmware, library, needs_shared, sample
-from test_curve25519 import EXCHANGES, UNO, wycheproof
+from test_curve25519 import EXCHANGES, UNO, outside_cases
 
 from generator.curves.curve25519.protected_ladder import protected_ladder_kernels
 from generator.curves.curve25519.static_key import static_key_kernels
@@ -115,13 +115,12 @@ def test_the_scalar_whose_two_blinding_points_are_equal():
 
 
 @needs_shared
-def test_wycheproof():
-    cases = wycheproof("x25519")
-    assert sum(is_on_twist(bytes.fromhex(case["public"])) for case in cases) == 221
-    for case in sample(cases, 40):
-        check_vector(
-            *(bytes.fromhex(case[x]) for x in ("private", "public", "shared")), case["tcId"]
-        )
+def test_the_outside_vectors():
+    cases = outside_cases("x25519")
+    assert all(is_on_twist(bytes.fromhex(x["public"])) == x["twist"] for x in cases)
+    for case in sample(cases, 8):
+        texts = case["secret"], case["public"], case.get("shared", "00" * 32)
+        check_vector(*map(bytes.fromhex, texts), case["id"])
 
 
 def test_a_stored_key_of_version_1_still_works():

@@ -36,7 +36,9 @@ def specifications(settings: Settings, prime: Prime | None) -> dict[str, Specifi
     if prime:
         return field_specifications("field", prime.p)
     curves = fourq.specifications(settings) | curve25519.specifications(settings)
-    fixed = COMMON | guards.SPECIFICATIONS | x25519_protected.SPECIFICATIONS | scalars.SPECIFICATIONS
+    fixed = (
+        COMMON | guards.SPECIFICATIONS | x25519_protected.SPECIFICATIONS | scalars.SPECIFICATIONS
+    )
     return curves | fixed | bit_kernels.specifications(settings)
 
 
