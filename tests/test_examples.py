@@ -105,7 +105,7 @@ def test_the_cycle_counts_are_those_of_the_functions(page):
     elf = built(page, "Cycle counts") / "cycles/cycles.elf"
     image = Image.read(TARGETS[M4], elf.read_bytes())
     counts = dict(map(str.split, Stm32f4(image.flash, image=image).printed.splitlines()))
-    assert len(counts) == 6
+    assert len(counts) == 7
     machine, point = boot(image), fourq.encode64(fourq.decode(PEER))
     for name, count in counts.items():
         peer = Buffer(PEER if name == "ls_fourq_ecdh" else point)

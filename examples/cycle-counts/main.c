@@ -53,5 +53,6 @@ int main(void)
     MEASURE(ls_fourq_ecdh64, out, scalar, point);
     MEASURE(ls_fourq_mul_base, point, scalar);
     MEASURE(ls_fourq_mul, out, scalar, point);
+    MEASURE(ls_fourq_mul_unchecked, out, scalar, point);
     return 0;
 }
