@@ -13,16 +13,14 @@ from generator.errors import InputError, TooLarge
 from generator.library import Library
 from generator.settings import PROFILES
 from limbsmith.bench import FIELD_OPERATIONS, SCALAR, linked_size, run_operation
-from verify.emulators import Buffer, Run
+from verify.emulators import Run
 from verify.errors import Overflow
 from verify.firmware import Firmware
-from verify.protocols import curve25519, schnorrq
-from verify.protocols.signatures import VERIFIER_SIZE
+from verify.protocols import FUNCTIONS, OPERATIONS
 
 # Each is larger and faster than the one before, under either kind of lookup.
 COMBS = ((2, 1), (3, 1), (4, 1), (4, 2), (4, 3), (5, 2), (5, 3), (5, 5))
 Choice = dict[str, Any]
-_MESSAGE = bytes(200)  # more than a block of SHA-512
 
 
 @dataclass(frozen=True)
@@ -47,24 +45,10 @@ class Trial:
 
 
 def other_runs(firmware: Firmware) -> Iterator[tuple[str, Run]]:
-    """A good call to each streaming and hardened function, since those are not operations."""
-    message = Buffer(_MESSAGE), len(_MESSAGE)
-    calls: list[tuple[str, tuple[Buffer | int, ...]]] = []
-    first, second = Buffer.output(VERIFIER_SIZE), Buffer.output(VERIFIER_SIZE)
-    if "sha512" in firmware.library.interface:
-        calls += [("sha512_init", (first,)), ("sha512_update", (first, *message))]
-        calls += [("sha512_final", (first, Buffer.output(64)))]
-    for scheme in schnorrq.SCHEME, curve25519.SCHEME:
-        if (name := f"{scheme.stem}_verify") not in firmware.library.interface:
-            continue
-        signed = Buffer(scheme.sign(SCALAR, _MESSAGE)), Buffer(scheme.public_key(SCALAR))
-        calls += [(f"{name}_hardened", (*signed, *message))]
-        for final, verifiers in ("final", (first,)), ("final_hardened", (first, second)):
-            calls += [(f"{name}_init", (x, *signed)) for x in verifiers]
-            calls += [(f"{name}_update", (x, *message)) for x in verifiers]
-            calls += [(f"{name}_{final}", verifiers)]
-    for name, arguments in calls:
-        yield name, firmware.call(name, *arguments)
+    """A good call to each function of limbsmith.h that is no operation."""
+    for name in firmware.library.interface:
+        if name in FUNCTIONS and name not in OPERATIONS:
+            yield name, firmware.operate(name, *FUNCTIONS[name].case(firmware, SCALAR).inputs).run
 
 
 def measure(library: Library) -> Trial:

@@ -4,19 +4,36 @@ from __future__ import annotations
 
 import random
 import struct
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from generator.settings import Settings
 from verify.emulators import Buffer, Machine, Run
-from verify.emulators.machine import MAX_MASKED
-from verify.errors import Fault
-from verify.protocol import Case
-from verify.protocols import OPERATIONS
+from verify.emulators.machine import MAX_MASKED, Unpassed
+from verify.errors import Fault, Unobservable
+from verify.protocol import Case, Operation, Way
+from verify.protocols import FUNCTIONS, OPERATIONS
+from verify.protocols.fourqlib import RANDOM_BYTES
 
 HARNESS = {"harness.c": Path(__file__).with_name("harness.c").read_text("utf-8")}
 HARNESS_FUNCTIONS = ("harness_rng", "harness_watchdog")
+MAX_SHOWN = 200  # bytes of one argument, in a message
+_RANDOM_BYTES = Path(__file__).with_name("random_bytes.c").read_text("utf-8")
+
+
+def source_at(address: int | None) -> dict[str, str]:
+    """FourQlib's random_bytes, with its context at that address, or on the host in a global."""
+    place = "" if address is None else f"#define CONTEXT ((void *){address:#x})\n"
+    return {"random_bytes.c": place + _RANDOM_BYTES}
+
+
+def symbol_of(name: str, prefix: str) -> str:
+    """Of a kernel or a public function."""
+    bare = name == RANDOM_BYTES or (name in FUNCTIONS and not FUNCTIONS[name].prefixed)
+    return name if bare else f"{prefix}_{name}"
 
 
 @dataclass(frozen=True)
@@ -27,11 +44,26 @@ class Rng:
     stuck: int | None = None  # the one byte that it gives
     calls: int = 0xFFFF  # after this many it fails
     null: bool = False
+    silent: bool = False  # it reports success, and writes nothing
 
     @property
     def context(self) -> bytes:
         masks = (0xFF, 0) if self.stuck is None else (0, self.stuck)
-        return random.Random(self.seed).randbytes(16) + struct.pack("<HBB", self.calls, *masks)
+        tail = struct.pack("<HBBI", self.calls, *masks, self.silent)
+        return random.Random(self.seed).randbytes(16) + tail
+
+    def stream(self, length: int) -> bytes:
+        """The first bytes that it gives, if it is sound."""
+
+        def rotate(x: int, bits: int) -> int:
+            return (x % 2**32 * (2**32 + 1) >> 32 - bits) % 2**32
+
+        a, b, c, d = struct.unpack_from("<4I", self.context)
+        given = b""
+        while len(given) < length:
+            given += ((rotate(a + d, 7) + a) % 2**32).to_bytes(4, "little")
+            a, b, c, d = a ^ d ^ b, b ^ c ^ a, c ^ a ^ (b << 9) % 2**32, rotate(d ^ b, 11)
+        return given[:length]
 
 
 @dataclass(frozen=True)
@@ -39,6 +71,7 @@ class Answer:
     status: int
     outputs: tuple[bytes, ...]  # and the updated inputs, in the parameters' order
     run: Run
+    rng: Rng = Rng()
 
     @property
     def output(self) -> bytes:
@@ -46,11 +79,13 @@ class Answer:
 
 
 class Chip:
-    def __init__(self, machine: Machine, settings: Settings) -> None:
-        self.machine, self.settings = machine, settings
+    def __init__(self, machine: Machine, settings: Settings, extra_state: int = 0) -> None:
+        """A user's own SHA-512 may make each state larger, by `extra_state` bytes."""
+        self.machine, self.settings, self._extra_state = machine, settings, extra_state
+        self.reached: defaultdict[str, set[str]] = defaultdict(set)  # the symbols that each has run
 
     def symbol(self, name: str) -> str:
-        return f"{self.settings.prefix}_{name}"
+        return symbol_of(name, self.settings.prefix)
 
     def machine_for(self, name: str) -> Machine | None:
         """One whose image has that function."""
@@ -66,50 +101,99 @@ class Chip:
         return machine
 
     def call(self, name: str, *arguments: Buffer | int, interrupts: bool = False) -> Run:
-        return self._machine(name).call(self.symbol(name), *arguments, interrupts=interrupts)
+        run = self._machine(name).call(self.symbol(name), *arguments, interrupts=interrupts)
+        self.reached[name].update(run.profile)
+        return run
 
     def operate(
         self,
         name: str,
         *inputs: bytes,
-        over: tuple[int, int] | None = None,
+        way: Way | None = None,
         misalign: int = 0,
         interrupts: bool = False,
         rng: Rng = Rng(),
     ) -> Answer:
-        """With `over`, that output and that input are one buffer."""
-        parameters = OPERATIONS[name].parameters
-        given = [Buffer(data, misalign=misalign) for data in inputs]
-        outs = [Buffer.output(p.size, misalign) for p in parameters if p.kind == "out"]
-        if over:
-            shared, data = outs[over[0]], inputs[over[1]]
-            shared.data, given[over[1]] = data.ljust(len(shared.data), b"\xcc"), shared
-        arguments: list[Buffer | int] = []
-        results: list[tuple[Buffer, int]] = []
-        for parameter in parameters:
+        """With no `way`, the buffers lie apart, and `misalign` shifts all that may be shifted."""
+        function, machine = FUNCTIONS[name], self._machine(name)
+        way = way or function.way((), misalign)
+        contents = self._contents(function, inputs)
+        buffers = {at: Buffer(data, misalign=way.offset(at)) for at, data in contents.items()}
+        if way.shared:
+            output, position = way.shared
+            buffers[output].data = contents[position].ljust(len(contents[output]), b"\xcc")
+            buffers[position] = buffers[output]
+        arguments: list[Buffer | int] = [Unpassed(rng.context, True)] * function.draws
+        for at, parameter in enumerate(function.parameters):
             if parameter.kind == "rng":
-                function = 0 if rng.null else self._machine(name).function_pointer("harness_rng")
-                arguments += function, Buffer(rng.context, writable=True)
-                continue
-            arguments.append(buffer := (outs if parameter.kind == "out" else given).pop(0))
-            if parameter.kind == "message":
-                arguments.append(len(buffer.data))
-            elif parameter.kind != "in":
-                buffer.writable = True
-                results.append((buffer, parameter.size or len(buffer.data)))
+                pointer = 0 if rng.null else machine.function_pointer("harness_rng")
+                arguments += pointer, Buffer(rng.context, writable=True)
+            elif parameter.kind == "number":
+                arguments += contents[at]
+            else:
+                buffers[at].writable |= parameter.kind in ("out", "updated")
+                arguments += [buffers[at], len(contents[at])][: 1 + (parameter.kind == "message")]
+        if any(parameter.long for parameter in function.parameters):
+            arguments = _with_long_length(machine.image.target.isa, *arguments)
         run = self.call(name, *arguments, interrupts=interrupts)
-        for function_name in HARNESS_FUNCTIONS:
+        for function_name in *HARNESS_FUNCTIONS, RANDOM_BYTES:
             del run.profile[function_name]
-        return Answer(run.value, tuple(buffer.data[:size] for buffer, size in results), run)
+        written = (at for at, p in enumerate(function.parameters) if p.kind in ("out", "updated"))
+        outputs = tuple(buffers[at].data[: len(contents[at])] for at in written)
+        return Answer(_result(function, run), outputs, run, rng)
+
+    def _contents(self, function: Operation, inputs: Sequence[bytes]) -> dict[int, bytes]:
+        """What each parameter holds before a call, by its position."""
+        places = [at for at, parameter in enumerate(function.parameters) if parameter.is_input]
+        return dict(zip(places, inputs, strict=True)) | {
+            at: b"\xcc" * (parameter.size + self._extra_state * bool(parameter.state))
+            for at, parameter in enumerate(function.parameters)
+            if parameter.kind == "out"
+        }
 
     def expect(self, name: str, case: Case, **options: Any) -> Answer:
         """Operate, and raise Fault unless the result is the case's."""
         answer = self.operate(name, *case.inputs, **options)
-        call = f"{self.symbol(name)}({', '.join(data.hex() for data in case.inputs)})"
+        call = f"{self.symbol(name)}({', '.join(map(_shown, case.inputs))})"
         pairs = zip(case.outputs, answer.outputs, strict=True)
         if answer.status != case.status or any(x not in (None, y) for x, y in pairs):
-            shown = " and ".join([f"status {answer.status}", *(x.hex() for x in answer.outputs)])
+            status = f"status {answer.status:{'#x' if answer.status > 9 else 'd'}}"
+            shown = " and ".join([status, *map(_shown, answer.outputs)])
             raise Fault(f"{call} gives {shown}, which is wrong")
         if answer.run.masked > MAX_MASKED:
             raise Fault(f"{call} keeps interrupts off for {answer.run.masked} cycles")
+        try:
+            if case.judge:
+                case.judge(answer)
+        except Unobservable:
+            raise
+        except Fault as fault:
+            raise Fault(f"after {call}: {fault}") from None
         return answer
+
+
+def _shown(data: bytes) -> str:
+    return data.hex() if len(data) <= MAX_SHOWN else f"{data[:16].hex()}... of {len(data)} bytes"
+
+
+def _result(function: Operation, run: Run) -> int:
+    match function.returns:
+        case "void":
+            return 0
+        case "bool":
+            return run.value & 0xFF
+        case "uint32" if run.long_value is not None:
+            return run.long_value
+    return run.value
+
+
+def _with_long_length(isa: str, *arguments: Buffer | int) -> list[Buffer | int]:
+    """A pointer, a length of 64 bits and another pointer, as the words that each ABI passes."""
+    data, length, out = arguments
+    layouts: dict[str, list[Buffer | int]] = {
+        "armv7em": [data, 0, length, 0, out],
+        "avr": [data, 0, 0, 0, length, out],
+        "msp430": [data, out, 0, 0, length, 0, 0, 0],
+        "portable": [data, length, out],
+    }
+    return layouts[isa]

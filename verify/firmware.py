@@ -7,9 +7,12 @@ from collections.abc import Iterable, Sequence
 from generator.dsl.signature import Count, Input, Kernel, Output, Shape
 from generator.library import Library
 from generator.sources import Sources
-from verify.chip import HARNESS, HARNESS_FUNCTIONS, Chip
+from verify.chip import HARNESS, HARNESS_FUNCTIONS, Chip, source_at
 from verify.emulators import Buffer, Machine, Run, boot
+from verify.emulators.machine import GAP
 from verify.errors import Overflow
+from verify.inventory import declared
+from verify.protocols.fourqlib import RANDOM_BYTES
 from verify.toolchain import Compiler, Objects
 
 Argument = Sequence[int] | int  # the numbers in a buffer, or a count
@@ -30,7 +33,14 @@ def unpack(shape: Shape, data: bytes) -> list[int]:
 def entry_points(whole: Sources) -> list[str]:
     """All that tests call, in a library `with_entries`."""
     public = [kernel.name for kernel in whole.public_kernels]
-    return [*map(whole.symbol, public + whole.interface), *HARNESS_FUNCTIONS]
+    functions = declared(whole.files, whole.settings.prefix).values()
+    return [*map(whole.symbol, public), *functions, *HARNESS_FUNCTIONS]
+
+
+def with_harness(whole: Sources, context: int | None) -> dict[str, str]:
+    """A library's files and a caller's. `context` is where random_bytes finds its state."""
+    draws = RANDOM_BYTES in declared(whole.files, whole.settings.prefix)
+    return whole.files | HARNESS | (source_at(context) if draws else {})
 
 
 class Build(Chip):
@@ -119,7 +129,7 @@ class Firmware(Build):
         if hooked:
             flags = [*flags, f"-D{library.settings.prefix.upper()}_WATCHDOG_HOOK=harness_watchdog"]
         whole = library.with_entries()
-        sources = whole.files | HARNESS
+        sources = with_harness(whole, library.target.ram.start + GAP)
         self.objects = Objects(library.target, sources, compiler, flags, library.settings, cflags)
         self._roots, self._gap = entry_points(whole), gap
         self._alone: dict[str, Machine | None] = {}

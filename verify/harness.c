@@ -8,6 +8,7 @@ typedef struct {
     uint32_t state[4];
     uint16_t calls;    /* that still succeed */
     uint8_t keep, set; /* masks on each byte, for a source that is stuck */
+    uint32_t silent;   /* it reports success, and writes nothing */
 } source;
 
 #define ROTATE(x, bits) ((x) << (bits) | (x) >> (32 - (bits)))
@@ -21,6 +22,8 @@ int harness_rng(void *context, uint8_t *out, size_t length)
     if (!s->calls)
         return -1;
     s->calls--;
+    if (s->silent)
+        return 0;
     for (size_t i = 0; i < length; i++, word >>= 8) {
         if (i % 4 == 0) {
             uint32_t shifted = w[1] << 9;

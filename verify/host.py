@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
+import shlex
 import shutil
 import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from generator.sources import Sources
-from verify.chip import HARNESS
 from verify.emulators.native import build_for_host
 from verify.emulators.portable import Host
 from verify.errors import ToolError
-from verify.firmware import Build, entry_points
-from verify.toolchain import STRICT, Compiler, run_tool, write_sources, zig
+from verify.firmware import Build, entry_points, with_harness
+from verify.toolchain import Compiler, anchored, run_tool, version, warnings, write_sources, zig
 
 UNSEEN = (
     "Only results are checked: constant time, wiping, interrupts and the calling convention "
@@ -29,10 +29,16 @@ def host_compiler(compiler: Compiler) -> list[str | Path]:
     return ["gcc", "-O2"]
 
 
-def shared_object(files: Mapping[str, str], command: Sequence[str | Path], folder: Path) -> Path:
+def shared_object(
+    files: Mapping[str, str],
+    command: Sequence[str | Path],
+    folder: Path,
+    cflags: Sequence[str] = (),
+) -> Path:
     write_sources(folder, files)
     units = [name for name in files if name.endswith(".c")]
-    run_tool([*command, *STRICT, "-shared", "-fPIC", *units, "-o", "library.so"], folder)
+    flags = [*warnings(cflags), *anchored(cflags), "-shared", "-fPIC"]
+    run_tool([*command, *flags, *units, "-o", "library.so"], folder, cflags)
     return folder / "library.so"
 
 
@@ -42,10 +48,18 @@ def loader() -> Path:
 
 class HostBuild(Build):
     def __init__(
-        self, library: Sources, compiler: Compiler = "clang", flags: Sequence[str] = ()
+        self,
+        library: Sources,
+        compiler: Compiler = "clang",
+        flags: Sequence[str] = (),
+        cflags: Sequence[str] = (),
     ) -> None:
         whole = library.with_entries()
         self._folder = tempfile.TemporaryDirectory(prefix="limbsmith-")
         command = [*host_compiler(compiler), *flags]
-        built = shared_object(whole.files | HARNESS, command, Path(self._folder.name))
-        super().__init__(library, Host([loader(), built], entry_points(whole)))
+        built = shared_object(with_harness(whole, None), command, Path(self._folder.name), cflags)
+        program = command[: 1 + (compiler == "clang")]
+        self.compiler = version(*program)
+        self.flags = shlex.join(map(str, [*command[len(program) :], *warnings(cflags), *cflags]))
+        functions = [*entry_points(whole), "harness_set_source"]
+        super().__init__(library, Host([loader(), built], functions))

@@ -3,24 +3,48 @@
 from __future__ import annotations
 
 import hashlib
+import struct
 from bisect import bisect_right
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from io import BytesIO
 
 from elftools.elf.constants import SH_FLAGS
 from elftools.elf.elffile import ELFFile
-from elftools.elf.sections import ARMAttributesSection, Section, SymbolTableSection
+from elftools.elf.sections import ARMAttributesSection, Section, Symbol, SymbolTableSection
 
 from generator.targets import Target
 
+_RETURNS = {"armv7em": b"\x70\x47", "avr": b"\x08\x95", "msp430": b"\x30\x41"}
 _FIXED_AT_LINK = (".got", ".data.rel.ro")  # marked as writable, for a loader that we do not have
 
 
 def is_read_only(section: Section) -> bool:
-    writable = section["sh_flags"] & SH_FLAGS.SHF_WRITE and not section.name.startswith(
-        _FIXED_AT_LINK
+    writable = section["sh_flags"] & SH_FLAGS.SHF_WRITE and not (
+        section["sh_flags"] & SH_FLAGS.SHF_EXECINSTR or section.name.startswith(_FIXED_AT_LINK)
     )
     return bool(section["sh_flags"] & SH_FLAGS.SHF_ALLOC and section.data_size and not writable)
+
+
+def _jump(isa: str, address: int, goal: int) -> tuple[int, int]:
+    """The two words of a jump that reaches all of the flash."""
+    if isa == "avr":
+        return 0x940C | goal >> 17 & 1, goal >> 1 & 0xFFFF
+    if isa == "msp430":
+        return 0x4030, goal
+    distance = (goal - address - 4) // 2
+    sign = distance < 0
+    j1, j2 = ((distance >> bit & 1) == sign for bit in (22, 21))
+    return (
+        0xF000 | sign << 10 | distance >> 11 & 0x3FF,
+        0x9000 | j1 << 13 | j2 << 11 | distance & 0x7FF,
+    )
+
+
+def _is_local(symbol: Symbol) -> bool:
+    """A linker also makes hidden symbols local, but those keep to the calling convention."""
+    visible = symbol["st_other"]["visibility"] == "STV_DEFAULT"
+    return bool(visible and symbol["st_info"]["bind"] == "STB_LOCAL")
 
 
 @dataclass(frozen=True)
@@ -34,12 +58,14 @@ class Image:
     functions: list[tuple[int, str]]  # those in flash, by address, after one that stands for none
     compiler: str = "an unknown compiler"  # its name and version
     flags: str = "not recorded in the file"  # those of the C files, as a shell takes them
+    data: tuple[tuple[int, bytes], ...] = ()  # a user's globals, by address, as they are at reset
+    local: frozenset[str] = frozenset()  # the functions that only their own file could call
 
     @staticmethod
     def read(target: Target, elf: bytes, gap: int = 0) -> Image:
         file = ELFFile(BytesIO(elf))
         flash = bytearray()
-        symbols, sizes, functions = {}, {}, [(-1, "?")]
+        symbols, sizes, functions, local = {}, {}, [(-1, "?")], set()
         for section in file.iter_sections():
             start = section["sh_addr"] - target.flash.start
             if is_read_only(section) and 0 <= start <= target.flash.size - section.data_size:
@@ -50,12 +76,20 @@ class Image:
             for symbol in section.iter_symbols():
                 if symbol["st_info"]["type"] == "STT_FILE":
                     continue
+                if symbol["st_shndx"] == "SHN_UNDEF":
+                    continue
                 is_function = symbol["st_info"]["type"] == "STT_FUNC"
+                local.discard(symbol.name)  # a global comes after any local one of its name
+                if is_function and _is_local(symbol):
+                    local.add(symbol.name)
                 symbols[symbol.name] = address = symbol["st_value"] & ~int(is_function)
                 sizes[symbol.name] = symbol["st_size"]
                 if is_function and target.flash.start <= address < target.flash.end:
                     functions.append((address, symbol.name))
-        return Image(target, elf, bytes(flash), gap, symbols, sizes, sorted(functions))
+        functions.sort()
+        return Image(
+            target, elf, bytes(flash), gap, symbols, sizes, functions, local=frozenset(local)
+        )
 
     @property
     def sha256(self) -> str:
@@ -72,6 +106,24 @@ class Image:
             for attribute in scope.iter_attributes("TAG_FP_ARCH")
         )
         return replace(self, target=replace(self.target, fpu=True)) if uses else self
+
+    def stubbed(self, names: Iterable[str]) -> Image:
+        """Each of these functions returns at once."""
+        image = self
+        for name in names:
+            image = image._patched(self.symbols[name], _RETURNS[self.target.isa])
+        return image
+
+    def has_room_for_a_jump(self, name: str) -> bool:
+        start = self.symbols[name] - self.target.flash.start
+        return self.sizes[name] >= 4 and 0 <= start < len(self.flash)
+
+    def with_jump(self, address: int, goal: int) -> Image:
+        return self._patched(address, struct.pack("<HH", *_jump(self.target.isa, address, goal)))
+
+    def _patched(self, address: int, code: bytes) -> Image:
+        start = address - self.target.flash.start
+        return replace(self, flash=self.flash[:start] + code + self.flash[start + len(code) :])
 
     def function_at(self, address: int) -> str:
         return self.functions[bisect_right(self.functions, (address, "\x7f")) - 1][1]

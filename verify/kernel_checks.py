@@ -144,9 +144,11 @@ def check_kernel(firmware: Build, name: str, examples: int = 40, start: int = 0)
     )
     @given(inputs(kernel, library.traits.bits, protocol), st.integers(1, 3))
     def run(arguments: tuple[Argument, ...], misalign: int) -> None:
-        check(arguments, (), 0)  # with no interrupts, which would overwrite what it leaves behind
+        check(arguments, (), 0)
         for shared in kernel.aliasings()[1:] or [()]:
             check(arguments, shared, misalign)
+        for shared in kernel.aliasings()[1:] * bool(library.prime):  # its kernels are public
+            check(arguments, shared, 0)
 
     set_hypothesis_home_dir(cache_folder() / "hypothesis")  # not the user's own folder
     return run()

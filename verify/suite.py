@@ -1,4 +1,4 @@
-"""All the checks of one library, or of one image."""
+"""Sets of checks, and the brief run of them all. verify/examination.py has the thorough one."""
 
 from __future__ import annotations
 
@@ -23,6 +23,16 @@ def kernel_checks(firmware: Build, examples: int, seed: int, kernels: Iterable[s
     }
 
 
+def protocol_checks(chip: Chip, seed: int, name: str | None = None) -> Checks:
+    """Those that are particular to one function, or to any, and that the chip has all it needs for."""
+    checks = (check for protocol in PROTOCOLS for check in protocol.checks)
+    return {
+        f"{chip.symbol(x.needs[0])}: {x.title}": partial(x.run, chip, random.Random(seed))
+        for x in checks
+        if name in (None, x.needs[0]) and all(map(chip.machine_for, x.needs))
+    }
+
+
 def operation_checks(chip: Chip, seed: int) -> Checks:
     checks: Checks = {}
     for name in chip.operations:
@@ -31,11 +41,7 @@ def operation_checks(chip: Chip, seed: int) -> Checks:
         if OPERATIONS[name].has_secrets:
             secrecy = partial(check_secrecy, chip, name, random.Random(seed))
             checks[f"{chip.symbol(name)}: constant time and wiping"] = secrecy
-    for check in (check for protocol in PROTOCOLS for check in protocol.checks):
-        if all(map(chip.machine_for, check.needs)):
-            title = f"{chip.symbol(check.needs[0])}: {check.title}"
-            checks[title] = partial(check.run, chip, random.Random(seed))
-    return checks
+    return checks | protocol_checks(chip, seed)
 
 
 def run(checks: Checks) -> Iterator[tuple[str, Fault | None]]:

@@ -13,12 +13,15 @@ from generator.errors import InputError
 from limbsmith.commands.options import (
     AnyPrime,
     AnyTarget,
+    Cflags,
     Compiled,
     Compiler,
     Config,
     Sets,
     console,
     firmwares,
+    parse_cflags,
+    path_option,
     requests_for,
 )
 
@@ -29,12 +32,13 @@ def bench(
     config: Config = None,
     sets: Sets = None,
     compiler: Compiled = Compiler.clang,
+    cflags: Cflags = "",
     as_json: Annotated[bool, typer.Option("--json", help="Print a list of objects.")] = False,
     watchdog: Annotated[
         bool, typer.Option("--watchdog", help="Build with the hook, and show its longest gap.")
     ] = False,
     page: Annotated[
-        Path | None, typer.Option(help="Instead, write the page of all the chips' figures.")
+        Path | None, path_option("Instead, write the page of all the chips' figures.")
     ] = None,
 ) -> None:
     """Measure cycles, stack, flash and energy, beside the peers."""
@@ -44,14 +48,19 @@ def bench(
     if page:
         from limbsmith.page import write_page
 
-        if target or prime or config or sets or as_json or watchdog or compiler != Compiler.clang:
+        if any(
+            (target, prime, config, sets, cflags, as_json, watchdog, compiler != Compiler.clang)
+        ):
             raise InputError("--page has its own chips and settings, so it takes no other option")
         write_page(page)
         return
     figures = []
-    for firmware in firmwares(requests_for(target, sets, config, prime), compiler, watchdog):
+    requests = requests_for(target, sets, config, prime)
+    for firmware in firmwares(requests, compiler, watchdog, parse_cflags(cflags)):
         figures += (measured := benchmark.bench(firmware))
         if not as_json:
             console.print(tables.figures(firmware.library, measured), soft_wrap=False)
+            image = firmware.machine.image
+            console.print(f"Built by {image.compiler}, with {image.flags}")
     if as_json:
         print(json.dumps(list(map(asdict, figures)), indent=2))

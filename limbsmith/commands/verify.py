@@ -2,29 +2,102 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Annotated
+from textwrap import indent
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from generator.errors import InputError
 from generator.targets import PORTABLE
 from limbsmith.commands.options import (
+    INCONCLUSIVE,
     AnyPrime,
     AnyTarget,
+    Cflags,
     Compiled,
     Compiler,
     Config,
+    Elf,
     Sets,
+    Stubs,
+    command_line,
     console,
-    exit_if_failed,
     firmwares,
+    parse_cflags,
     requests_for,
 )
-from verify.errors import Unobservable
+from limbsmith.generating import Request
+
+if TYPE_CHECKING:
+    from verify.examination import Line
+    from verify.image import Image
 
 MAX_EXAMPLES = 1_000_000
+
+
+def _introduce(title: str, image: Image, seed: int) -> None:
+    console.print(f"{title}, emulated", style="bold")
+    facts = {"sha256": image.sha256, "compiler": image.compiler, "flags": image.flags, "seed": seed}
+    for key, value in facts.items():
+        console.print(f"  {key:9}{value}")
+
+
+def _of_image(
+    elf: Path, request: Request, stubs: Sequence[str], examples: int, seed: int
+) -> Iterator[Line]:
+    from verify.examination import Line, Mark, examine_image
+    from verify.firmware import Build
+    from verify.foreign import load_foreign
+
+    target, settings, prime = request.resolve()
+    chip = load_foreign(elf, target, settings, stubs)
+    field = Build(request.library(), chip.machine) if prime else None
+    _introduce(f"{elf} on {target.name}", chip.machine.image, seed)
+    yield from examine_image(chip, field, examples, seed)
+    for name in stubs:
+        yield Line(Mark.LEFT_OUT, name, "--stub makes it return at once")
+
+
+def _of_libraries(
+    requests: Sequence[Request], compiler: Compiler, cflags: Sequence[str], examples: int, seed: int
+) -> Iterator[Line]:
+    from verify.examination import examine_library
+    from verify.host import UNSEEN, HostBuild
+
+    if requests[0].target == PORTABLE.name:
+        build = HostBuild(requests[0].sources(), compiler.value, cflags=cflags)
+        console.print(f"{PORTABLE.name}, on this machine. {UNSEEN}", style="bold")
+        console.print(f"  compiler {build.compiler}\n  flags    {build.flags}\n  seed     {seed}")
+        yield from examine_library(build, examples, seed)
+        return
+    for firmware in firmwares(requests, compiler, cflags=cflags):
+        _introduce(firmware.library.target.name, firmware.machine.image, seed)
+        yield from examine_library(firmware, examples, seed)
+
+
+def _report(lines: Iterable[Line]) -> int:
+    """Gives the exit status."""
+    from verify.examination import Mark
+
+    styles = {Mark.FAILED: "red", Mark.UNCHECKED: "yellow"}
+    counts: Counter[Mark] = Counter()
+    for line in lines:
+        counts[line.mark] += 1
+        text = f"  {line.mark.value:6}{line.subject}"
+        if line.mark is Mark.FAILED:
+            text += "\n" + indent(line.detail, " " * 8)
+        elif line.detail:
+            text += ": " + indent(line.detail, " " * 6).lstrip()
+        console.print(text, style=styles.get(line.mark))
+    passed, failed, unchecked = (counts[x] for x in (Mark.PASSED, Mark.FAILED, Mark.UNCHECKED))
+    status = 1 if failed else INCONCLUSIVE if unchecked or not passed else 0
+    summary = f"{passed} passed, {failed} failed" + f", {unchecked} not checked" * bool(unchecked)
+    console.print(f"To repeat: {command_line()}")
+    console.print(summary + ": inconclusive" * (status == INCONCLUSIVE))
+    return status
 
 
 def verify(
@@ -33,57 +106,24 @@ def verify(
     config: Config = None,
     sets: Sets = None,
     compiler: Compiled = Compiler.clang,
+    cflags: Cflags = "",
     examples: Annotated[
         int, typer.Option(min=2, max=MAX_EXAMPLES, help="Inputs to draw for each kernel.")
     ] = 40,
     seed: Annotated[int, typer.Option(help="Draws other inputs.")] = 0,
-    elf: Annotated[
-        Path | None, typer.Option(help="Check the library's functions in your own linked image.")
-    ] = None,
-    stub: Annotated[
-        list[str] | None,
-        typer.Option(metavar="FUNCTION", help="With --elf: skip this, such as a watchdog hook."),
-    ] = None,
+    elf: Elf = None,
+    stub: Stubs = None,
 ) -> None:
     """Check results, calling convention, constant time and wiping, in an emulator."""
-    from verify import suite
-    from verify.chip import Chip
-    from verify.firmware import Build
-    from verify.foreign import load_foreign
-    from verify.host import UNSEEN, HostBuild
-    from verify.protocols import OPERATIONS
-
-    if elf and (target in (None, PORTABLE.name) or prime):
-        raise InputError("--elf needs the chip's --target, and takes no --prime")
-    if stub and not elf:
-        raise InputError("--stub is for --elf")
     requests = requests_for(target, sets, config, prime)
-    chips: Iterable[Chip]
-    if elf:
-        chips = [load_foreign(elf, *requests[0].resolve()[:2], stub or ())]
-    elif target == PORTABLE.name:
-        chips = [HostBuild(requests[0].sources(), compiler.value)]
+    if not elf:
+        if stub:
+            raise InputError("--stub is for --elf")
+        lines = _of_libraries(requests, compiler, parse_cflags(cflags), examples, seed)
+    elif len(requests) > 1 or requests[0].target == PORTABLE.name:
+        raise InputError("--elf needs the chip's --target")
+    elif cflags:
+        raise InputError("--elf builds nothing, so it takes no --cflags")
     else:
-        chips = firmwares(requests, compiler)
-    passed = failed = 0
-    for chip in chips:
-        where = "emulated" if chip.machine.emulated else f"on this machine. {UNSEEN}"
-        if isinstance(chip, Build):
-            console.print(f"{chip.library.target.name}, {where}", style="bold")
-            for name in sorted({*chip.library.interface} & OPERATIONS.keys() - {*chip.operations}):
-                console.print(f"  n/a   {chip.symbol(name)} is too large for the chip's flash")
-            results = suite.run_checks(chip, examples, seed)
-        else:
-            console.print(f"{elf} on {target}, {where}", style="bold")
-            results = suite.run(suite.operation_checks(chip, seed))
-        for name, fault in results:
-            if isinstance(fault, Unobservable):
-                console.print(f"  n/a   {name}")
-            elif fault:
-                console.print(f"  FAIL  {fault}", style="red")
-                failed += 1
-            else:
-                console.print(f"  ok    {name}")
-                passed += 1
-    console.print(f"{passed} passed, {failed} failed")
-    exit_if_failed(failed)
+        lines = _of_image(elf, requests[0], stub or (), examples, seed)
+    raise typer.Exit(_report(lines))

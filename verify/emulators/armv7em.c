@@ -1,8 +1,7 @@
 /* Unicorn's hooks for the Cortex-M4: the monitor, and the rules that Unicorn does not enforce. */
-#include <string.h>
-
+#include "armv7em_absent.h"
 #include "armv7em_access.h"
-#include "monitor.h"
+#include "interrupt.h"
 
 #define SCRIBBLE 128 /* bytes that an interrupt's frame and its handler overwrite */
 
@@ -13,10 +12,12 @@ typedef struct {
     uint8_t *ram;
     const uint8_t *flash;
     uint32_t *blocks; /* address and size of each block, in the order run */
+    const span *globals; /* of a user's image */
+    uint32_t global_count;
     uint32_t block_count, block_limit;
     uint32_t ram_start, flash_start, flash_size;
     uint32_t has_fpu;
-    int32_t ids[17]; /* Unicorn's names for r0 to r15 and the flags */
+    int32_t ids[33]; /* Unicorn's names for r0 to r15, the flags, and s0 to s15 */
 } context;
 
 static uint32_t get(context *c, void *engine, unsigned number)
@@ -32,6 +33,14 @@ static uint32_t halfword(const context *c, uint32_t address)
     return at + 1 < c->flash_size ? c->flash[at] | (uint32_t)c->flash[at + 1] << 8 : 0;
 }
 
+static int is_global(const context *c, uint32_t address, uint32_t size)
+{
+    for (const span *s = c->globals; s < c->globals + c->global_count; s++)
+        if (address >= s->start && address + size <= s->end)
+            return 1;
+    return 0;
+}
+
 /* As with UNALIGN_TRP set: every access must be aligned, not only LDM, STM, LDRD and STRD. */
 static void watch_memory(context *c, void *engine, access a, uint32_t sp, int pushes)
 {
@@ -44,7 +53,7 @@ static void watch_memory(context *c, void *engine, access a, uint32_t sp, int pu
     if (pushes)
         sp = address;
     for (; a.count; a.count--, address += a.size)
-        if (!a.writes && address - c->flash_start < c->flash_size)
+        if ((!a.writes && address - c->flash_start < c->flash_size) || is_global(c, address, a.size))
             digest(&c->m->addresses, address);
         else
             watch_access(c->m, address, a.size, (int)a.writes, sp);
@@ -54,6 +63,18 @@ static void watch_memory(context *c, void *engine, access a, uint32_t sp, int pu
 static int moves_down(uint32_t first, uint32_t second)
 {
     return (first & 0xFE00) == 0xB400 || ((first & 0xFE00) == 0xF800 ? second & 0x100 : first & 0x20);
+}
+
+/* The core aligns the stack, and pushes eight words. With the FPU, 18 more lie above those. */
+static void interrupt(context *c, void *engine, uint32_t sp)
+{
+    static const uint8_t pushed[] = {0, 1, 2, 3, 12, 14, 15, 16};
+    uint8_t *top = c->ram + (sp - c->ram_start);
+    const uint32_t depth = sp % 8 + (c->has_fpu ? 104 : 32);
+
+    scribble(c->m, top, sp, SCRIBBLE);
+    for (unsigned i = 0; i < (c->has_fpu ? 24u : 8u); i++)
+        push_register(c->m, top, sp, depth - 4 * i, get(c, engine, i < 8 ? pushed[i] : i + 9), 4);
 }
 
 void on_instruction(void *engine, uint64_t address, uint32_t size, context *c)
@@ -66,6 +87,8 @@ void on_instruction(void *engine, uint64_t address, uint32_t size, context *c)
     if (pc - c->flash_start >= c->flash_size)
         fail(m, "it runs outside its code", pc);
     watch_instruction(m, pc, sp);
+    if (size == 4 && is_absent(first, second))
+        fail(m, "the chip has no such instruction", pc);
     if (a.count && a.base != PC) /* a literal's address is part of the path */
         watch_memory(c, engine, a, sp,
                      a.base == SP && (int32_t)a.offset < 0 && moves_down(first, second));
@@ -81,11 +104,8 @@ void on_instruction(void *engine, uint64_t address, uint32_t size, context *c)
         fail(m, "the stack pointer is not fit for an interrupt", sp);
     if (m->fault)
         c->stop(engine);
-    else if (m->interrupts) {
-        uint32_t room = sp - m->stack_floor, scribbled = room < SCRIBBLE ? room : SCRIBBLE;
-
-        memset(c->ram + (sp - scribbled - c->ram_start), (uint8_t)(pc >> 1 ^ 0x5A), scribbled);
-    }
+    else if (m->interrupts)
+        interrupt(c, engine, sp);
 }
 
 void on_block(void *engine, uint64_t address, uint32_t size, context *c)

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from generator.targets import PORTABLE
-from verify.emulators.machine import PAINT, Buffer, Machine, Run
+from verify.emulators.machine import PAINT, Buffer, Machine, Run, Unpassed
 from verify.errors import Fault, Unobservable
 from verify.image import Image
 
@@ -76,6 +76,9 @@ class Host(Machine):
 
     def call(self, function: str, *arguments: Buffer | int, interrupts: bool = False) -> Run:
         """Raises Fault if it crashes, or writes to an input or just outside a buffer."""
+        if arguments and isinstance(arguments[0], Unpassed):  # here it is a global of the harness
+            self.call("harness_set_source", Buffer(arguments[0].data))
+            arguments = arguments[1:]
         buffers = list(dict.fromkeys(x for x in arguments if isinstance(x, Buffer)))
         sent = [self._painted(buffer, buffer.data) for buffer in buffers]
         request = _words(self.image.symbols[function], len(sent))

@@ -3,12 +3,16 @@
 from verify.protocols import (
     common,
     curve25519,
+    exchanges,
     fourq,
     fourq_protected,
+    fourqlib,
     hardened,
     schnorrq,
     schnorrq_protected,
     signatures,
+    signing,
+    streaming,
     x25519_protected,
 )
 
@@ -20,8 +24,15 @@ _MODULES = (
     curve25519,
     x25519_protected,
     signatures,
+    exchanges,
+    signing,
+    streaming,
     hardened,
+    fourqlib,
     common,
 )
 PROTOCOLS = [protocol for module in _MODULES for protocol in module.PROTOCOLS]
 OPERATIONS = {name: x for protocol in PROTOCOLS for name, x in protocol.operations.items()}
+# Every public function of the curves, by its name without the prefix. Those of a bare field are
+# kernels, which declare themselves.
+FUNCTIONS = OPERATIONS | {name: x for each in PROTOCOLS for name, x in each.functions.items()}

@@ -1,0 +1,167 @@
+"""What `limbsmith verify` does with a chip: every thorough check, and a list of what is left out."""
+
+from __future__ import annotations
+
+import random
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import Enum
+from functools import partial
+
+from verify.chip import Chip
+from verify.errors import Fault, Unobservable
+from verify.firmware import Build
+from verify.inventory import declared, other_prefixes, public_functions
+from verify.operation_checks import check_results, check_secrecy, check_self_test, check_sources
+from verify.protocols import FUNCTIONS, PROTOCOLS
+from verify.protocols.fourqlib import RANDOM_BYTES
+from verify.suite import Checks, kernel_checks, protocol_checks, run
+
+_CALLERS = "it is the caller's own, so a test source stands in for it"
+_OWN_HASH = ("sha512_init", "sha512_update", "sha512_final")
+
+
+class Mark(Enum):
+    PASSED = "ok"
+    FAILED = "FAIL"
+    LEFT_OUT = "n/a"  # nothing that could ship goes unchecked for it
+    UNCHECKED = "???"  # which makes the whole inconclusive
+
+
+@dataclass(frozen=True)
+class Line:
+    mark: Mark
+    subject: str
+    detail: str = ""
+
+
+def _lines(checks: Checks) -> Iterator[Line]:
+    for title, fault in run(checks):
+        if isinstance(fault, Unobservable):
+            yield Line(Mark.LEFT_OUT, title)
+        else:
+            yield Line(Mark.FAILED, title, str(fault)) if fault else Line(Mark.PASSED, title)
+
+
+def _obstacle(chip: Chip, name: str) -> str:
+    """Why a function that the image has cannot be checked, if it cannot."""
+    function, machine = FUNCTIONS[name], chip.machine_for(name)
+    assert machine
+    for group in function.needs:
+        if not any(map(chip.machine_for, group)):
+            return f"its state can be judged only with {' or '.join(map(chip.symbol, group))}"
+    if function.is_random and "harness_rng" not in machine.image.symbols:
+        return "the flash has no room left for a source of random bytes"
+    if function.draws and RANDOM_BYTES not in machine.image.symbols:
+        return f"{RANDOM_BYTES} is inlined or too short, so a test source cannot replace it"
+    return ""
+
+
+def _has_own_hash(chip: Chip) -> bool:
+    """Whether the image was built with LS_OWN_SHA512: its hash then runs no kernel of ours."""
+    if not (chip.machine.emulated and all(map(chip.machine_for, ("sha512_init", "sha512_final")))):
+        return False
+    try:
+        case = FUNCTIONS["sha512_final"].case(chip, bytes(32))
+        return chip.symbol("sha512_compress") not in chip.expect("sha512_final", case).run.profile
+    except Fault:
+        return False  # its own checks say what is wrong
+
+
+def _function_lines(chip: Chip, name: str, seed: int, own_hash: bool) -> Iterator[Line]:
+    function, symbol = FUNCTIONS[name], chip.symbol(name)
+    if obstacle := _obstacle(chip, name):
+        yield Line(Mark.UNCHECKED, symbol, obstacle)
+        return
+    source, own = partial(random.Random, seed), own_hash and name in _OWN_HASH
+    ways = len(function.ways)
+    called = f", in {ways} ways of calling" * (ways > 1)
+    checks: Checks = {
+        f"{symbol}: results{called}": partial(check_results, chip, name, source(), True)
+    }
+    if function.has_secrets:
+        title = f"{symbol}: constant time{'' if own else ' and wiping'}{called}"
+        checks[title] = partial(check_secrecy, chip, name, source(), True, not own)
+    if function.is_random:
+        checks[f"{symbol}: no random bytes"] = partial(check_sources, chip, name, source())
+    if name == "self_test":
+        checks[f"{symbol}: it notices a broken kernel"] = partial(check_self_test, chip)
+    if own:
+        yield Line(Mark.LEFT_OUT, f"{symbol}: wiping", "it is yours, and is checked in its callers")
+    else:
+        checks |= protocol_checks(chip, seed, name)
+    yield from _lines(checks)
+
+
+def examine_library(build: Build, examples: int, seed: int) -> Iterator[Line]:
+    """Of our own build: each kernel, and then each function that its headers declare."""
+    library = build.library
+    yield from _lines(kernel_checks(build, examples, seed, library.programs))
+    for name, symbol in declared(library.files, library.settings.prefix).items():
+        if name == RANDOM_BYTES:
+            yield Line(Mark.LEFT_OUT, symbol, _CALLERS)
+        elif name in library.programs:
+            continue
+        elif name not in FUNCTIONS:
+            yield Line(Mark.UNCHECKED, symbol, "limbsmith has no declaration of it")
+        elif not build.machine_for(name):
+            yield Line(Mark.LEFT_OUT, symbol, "it is too large for the chip's flash")
+        else:
+            yield from _function_lines(build, name, seed, own_hash=False)
+
+
+def _family(name: str) -> set[str]:
+    """The functions that the checks of this one call."""
+    stems = {parameter.state for parameter in FUNCTIONS[name].parameters} - {""}
+    return {name} | {x for x, f in FUNCTIONS.items() if stems & {p.state for p in f.parameters}}
+
+
+def examine_image(chip: Chip, field: Build | None, examples: int, seed: int) -> Iterator[Line]:
+    """Of a user's build. `field` is the same image as a bare field, if the prime is known."""
+    image, prefix = chip.machine.image, chip.settings.prefix
+    found, own_hash = public_functions(image, prefix), _has_own_hash(chip)
+    doubtful: dict[str, tuple[list[str], str]] = {}
+    for name in found.symbols:
+        for line in _function_lines(chip, name, seed, own_hash):
+            if line.mark is Mark.FAILED and _family(name) & {*found.local}:
+                why = f"LTO has made it local, and may have changed how it is called: {line.detail}"
+                doubtful.setdefault(name, ([chip.symbol(name)], why))
+            else:
+                yield line
+    for name, copies in found.clones.items():
+        doubtful[name] = copies, f"LTO has left only {', '.join(copies)}"
+    for name, (copies, why) in doubtful.items():
+        others = [x for x in found.symbols if x not in (*_family(name), *found.local, "self_test")]
+        if callers := [chip.symbol(x) for x in others if chip.reached[x] >= {*copies}]:
+            detail = f"LTO has made it a part of {callers[0]}, and it is checked only there"
+            yield Line(Mark.LEFT_OUT, chip.symbol(name), detail)
+        else:
+            cure = f"Link with -Wl,-u,{chip.symbol(name)}"
+            yield Line(Mark.UNCHECKED, chip.symbol(name), f"{why}\n  {cure}")
+    for name, symbol in found.field.items():
+        if not field or name not in field.library.programs:
+            yield Line(Mark.UNCHECKED, symbol, "give the --prime that it was generated for")
+        elif name in field.library.interface:
+            yield from _lines(kernel_checks(field, examples, seed, [name]))
+    if found.has_random_bytes:
+        yield Line(Mark.LEFT_OUT, RANDOM_BYTES, _CALLERS)
+    yield from _unreached(chip)
+    for other in other_prefixes(image, prefix):
+        yield Line(
+            Mark.LEFT_OUT, f"{other}_*", f"another library: check it with --set prefix={other}"
+        )
+    if not found.field:
+        absent = ", ".join(map(chip.symbol, found.absent))
+        yield from [Line(Mark.LEFT_OUT, "not in the image, or inlined", absent)] * bool(absent)
+
+
+def _unreached(chip: Chip) -> Iterator[Line]:
+    """A curve's main kernels betray a public function that has been inlined into its caller."""
+    reached = set().union(*chip.reached.values())
+    kernels = {chip.symbol(name) for protocol in PROTOCOLS for name in protocol.benched}
+    if unreached := sorted(kernels & chip.machine.image.symbols.keys() - reached):
+        why = (
+            "no check has run this code. If LTO has inlined the function that calls it, "
+            f"link with -Wl,-u,{chip.symbol('NAME')}"
+        )
+        yield Line(Mark.UNCHECKED, ", ".join(unreached), why)
