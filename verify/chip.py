@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from generator.settings import Settings
 from verify.emulators import Buffer, Machine, Run
@@ -20,6 +20,7 @@ from verify.protocols.fourqlib import RANDOM_BYTES
 
 HARNESS = {"harness.c": Path(__file__).with_name("harness.c").read_text("utf-8")}
 HARNESS_FUNCTIONS = ("harness_rng", "harness_watchdog")
+Word = TypeVar("Word")
 MAX_SHOWN = 200  # bytes of one argument, in a message
 _RANDOM_BYTES = Path(__file__).with_name("random_bytes.c").read_text("utf-8")
 
@@ -134,7 +135,7 @@ class Chip:
                 buffers[at].writable |= parameter.kind in ("out", "updated")
                 arguments += [buffers[at], len(contents[at])][: 1 + (parameter.kind == "message")]
         if any(parameter.long for parameter in function.parameters):
-            arguments = _with_long_length(machine.image.target.isa, *arguments)
+            arguments = with_long_length(machine.image.target.isa, *arguments)
         run = self.call(name, *arguments, interrupts=interrupts)
         for function_name in *HARNESS_FUNCTIONS, RANDOM_BYTES:
             del run.profile[function_name]
@@ -182,15 +183,16 @@ def _result(function: Operation, run: Run) -> int:
             return 0
         case "bool":
             return run.value & 0xFF
+        case "pointer":  # its address is in the run
+            return run.value != 0
         case "uint32" if run.long_value is not None:
             return run.long_value
     return run.value
 
 
-def _with_long_length(isa: str, *arguments: Buffer | int) -> list[Buffer | int]:
+def with_long_length(isa: str, data: Word, length: Word, out: Word) -> list[Word | int]:
     """A pointer, a length of 64 bits and another pointer, as the words that each ABI passes."""
-    data, length, out = arguments
-    layouts: dict[str, list[Buffer | int]] = {
+    layouts: dict[str, list[Word | int]] = {
         "armv7em": [data, 0, length, 0, out],
         "avr": [data, 0, 0, 0, length, out],
         "msp430": [data, out, 0, 0, length, 0, 0, 0],

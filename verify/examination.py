@@ -1,4 +1,4 @@
-"""What `limbsmith verify` does with a chip: every thorough check, and a list of what is left out."""
+"""What `limbsmith verify` does with a chip: each thorough check, and a list of what is left out."""
 
 from __future__ import annotations
 

@@ -107,6 +107,13 @@ class Image:
         )
         return replace(self, target=replace(self.target, fpu=True)) if uses else self
 
+    def text_at(self, address: int) -> bytes:
+        """The string that starts there, among the globals or in the flash."""
+        for start, data in *self.data, (self.target.flash.start, self.flash):
+            if 0 <= address - start < len(data):
+                return data[address - start :].partition(b"\0")[0]
+        return b""
+
     def stubbed(self, names: Iterable[str]) -> Image:
         """Each of these functions returns at once."""
         image = self

@@ -10,6 +10,7 @@ import random
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import reduce
+from itertools import islice
 from operator import and_, or_
 
 from verify.chip import Answer, Chip, Rng
@@ -39,7 +40,7 @@ def check_results(chip: Chip, name: str, source: random.Random, thorough: bool =
     """Against the oracle, in place and at odd addresses, with an interrupt at each instruction."""
     function, k = FUNCTIONS[name], source.randbytes(32)
     if thorough:
-        cases, ways = function.cases(chip, k), function.ways
+        cases, ways = list(function.cases(chip, k)), function.ways
         calls = [(case, way) for case in cases[:2] for way in ways]
         calls += [(case, Way()) for case in cases[2:]]
     else:
@@ -84,7 +85,7 @@ def _compare(
     chip: Chip,
     name: str,
     cases: dict[bytes, Case],
-    way: Way = Way(),
+    way: Way,
     wiping: bool = True,
     interrupts: bool = False,
 ) -> None:
@@ -116,18 +117,18 @@ def check_secrecy(
     """Secrets change neither the path, nor the addresses under `scan`, nor what is left."""
     function, k = FUNCTIONS[name], source.randbytes(32)
     if not thorough:
-        return _compare(chip, name, {x: function.case(chip, x) for x in (k, *EDGES)}, wiping=wiping)
+        return _compare(chip, name, {x: function.case(chip, x) for x in (k, *EDGES)}, Way(), wiping)
     if not chip.machine.emulated:
         raise Unobservable("only an emulator can see this")
     pair = [k, bytes(byte ^ 0xFF for byte in k)]
     pool = [*pair, *(source.randbytes(32) for _ in range(POOL))]
-    samples = {x: function.cases(chip, x) for x in (*pool, *EDGES)}
+    good = {x: next(function.cases(chip, x)) for x in (*pool, *EDGES)}
 
-    def calls(secrets: Sequence[bytes], sample: int = 0) -> dict[bytes, Case]:
-        return {x: samples[x][sample] for x in secrets}
+    def calls(secrets: Sequence[bytes]) -> dict[bytes, Case]:
+        return {x: good[x] for x in secrets}
 
     def differing(outputs: bool) -> list[bytes]:
-        return _differing({x: _secret_bits(function, samples[x][0], outputs) for x in pool})
+        return _differing({x: _secret_bits(function, good[x], outputs) for x in pool})
 
     plain, *others = function.ways
     _compare(chip, name, calls([*pair, *differing(outputs=True), *EDGES]), plain, wiping)
@@ -135,8 +136,8 @@ def check_secrecy(
     for way in others:
         secrets = [*pair, *differing(outputs=False), source.choice(pool[2:])]
         _compare(chip, name, calls(secrets), way, wiping)
-    for sample in range(1, len(samples[k])):
-        _compare(chip, name, calls(pair, sample), plain, wiping)
+    for cases in zip(*(islice(function.cases(chip, x), 1, None) for x in pair), strict=True):
+        _compare(chip, name, dict(zip(pair, cases, strict=True)), plain, wiping)
     return None
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import random
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import cycle, product
 from typing import TYPE_CHECKING, Literal
@@ -30,7 +30,7 @@ class Parameter:
     name: str = ""  # as in the header
     aligned: bool = False  # its C type keeps it on a word's boundary
     apart: bool = False  # the header lets it overlap no other argument
-    key_object: bool = False  # an output that overlaps it is refused, and nothing is written
+    key_object: bool = False  # as an input: an output over it is refused, and nothing is written
     state: str = ""  # an opaque state, which the functions STATE_init and STATE_update make
     long: bool = False  # a message whose length is an unsigned long long
 
@@ -79,8 +79,8 @@ class Operation:
     varies: bool = False  # its inputs are all public, and its time depends on them
     # Calls that are made in the same way, and reach more of it. The first is a good one, and if
     # the function can refuse, the second is refused.
-    samples: Callable[[Chip, bytes], Sequence[Case]] | None = None
-    returns: Literal["status", "int", "bool", "uint32", "void"] = "status"
+    samples: Callable[[Chip, bytes], Iterable[Case]] | None = None
+    returns: Literal["status", "int", "bool", "uint32", "pointer", "void"] = "status"
     prefixed: bool = True
     draws: bool = False  # it calls FourQlib's random_bytes
     failure: int = RNG_FAILED  # its result when the source of random bytes fails
@@ -95,8 +95,8 @@ class Operation:
     def has_secrets(self) -> bool:
         return self.is_random or any(parameter.secret for parameter in self.parameters)
 
-    def cases(self, chip: Chip, k: bytes) -> Sequence[Case]:
-        return self.samples(chip, k) if self.samples else [self.case(chip, k)]
+    def cases(self, chip: Chip, k: bytes) -> Iterator[Case]:
+        yield from self.samples(chip, k) if self.samples else [self.case(chip, k)]
 
     def named(self, names: str) -> Operation:
         """With the header's name for each parameter. A message or an RNG has one name."""

@@ -24,7 +24,7 @@ def kernel_checks(firmware: Build, examples: int, seed: int, kernels: Iterable[s
 
 
 def protocol_checks(chip: Chip, seed: int, name: str | None = None) -> Checks:
-    """Those that are particular to one function, or to any, and that the chip has all it needs for."""
+    """The further checks of one function, or of all, whose needs the chip meets."""
     checks = (check for protocol in PROTOCOLS for check in protocol.checks)
     return {
         f"{chip.symbol(x.needs[0])}: {x.title}": partial(x.run, chip, random.Random(seed))

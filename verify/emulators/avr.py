@@ -143,9 +143,8 @@ class Emulator(Machine):
             if not kept:
                 raise Fault(f"it does not preserve {name}")
         scratch = bytes([*(after[number] for number in _SCRATCH), call.sreg])
-        return Run(
-            int.from_bytes(after[24:26], "little"), ram, scratch, profile, masked=call.masked
-        )
+        value, long_value = (int.from_bytes(after[low:26], "little") for low in (24, 22))
+        return Run(value, ram, scratch, profile, masked=call.masked, long_value=long_value)
 
     def _ask(self, call: _Call, ram: bytes) -> tuple[_Call, bytes, Counter[str]]:
         if not self._child.usable:

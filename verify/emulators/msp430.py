@@ -105,6 +105,7 @@ class Emulator(Machine):
             struct.pack("<15H", *after[_PRESERVED.stop :], after[_SR], *call.multiplier),
             self._profile(self._cycles),
             masked=call.masked,
+            long_value=after[_FIRST_ARGUMENT] | after[_FIRST_ARGUMENT + 1] << 16,
         )
 
     def disassemble(self, address: int) -> str:

@@ -30,7 +30,7 @@ class HostRun(Run):
     ram = registers = gap = stack = path = addresses = residue = cycles = _unseen
 
     def __init__(self, value: int) -> None:
-        self.value, self.profile = value, Counter()
+        self.value, self.long_value, self.profile = value, None, Counter()
 
     def __repr__(self) -> str:
         return f"HostRun({self.value})"

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
@@ -49,18 +49,25 @@ def with_key_object(case: Case, position: int, require: RequireKey, secret: byte
     return replace(case, judge=judge)
 
 
+def making_a_key(operation: Operation, names: str) -> Operation:
+    """Its first parameter is a new key object."""
+    key, *others = operation.named(names).parameters
+    return replace(operation, parameters=(replace(key, key_object=True), *others))
+
+
 def creation(operation: Operation, require: RequireKey, names: str) -> Operation:
     def samples(chip: Chip, k: bytes) -> list[Case]:
         return [with_key_object(operation.case(chip, k), 0, require, k)]
 
-    return replace(operation.named(names), samples=samples)
+    return replace(making_a_key(operation, names), samples=samples)
 
 
 def _exchange(
     name: str, names: str, case: Callable[[bytes, bytes], Case], peers: Sequence[bytes]
 ) -> Operation:
-    def samples(chip: Chip, k: bytes) -> list[Case]:
-        return [_OPERATIONS[name].case(chip, k), *(case(k, peer) for peer in peers)]
+    def samples(chip: Chip, k: bytes) -> Iterator[Case]:
+        yield _OPERATIONS[name].case(chip, k)
+        yield from (case(k, peer) for peer in peers)
 
     return replace(_OPERATIONS[name].named(names), samples=samples)
 
@@ -68,11 +75,11 @@ def _exchange(
 def _static(
     name: str, case: Callable[[bytes, bytes], Case], peers: Sequence[bytes], require: RequireKey
 ) -> Operation:
-    def samples(chip: Chip, k: bytes) -> list[Case]:
+    def samples(chip: Chip, k: bytes) -> Iterator[Case]:
         k = k if int.from_bytes(k, "little") % oracle.N else k[::-1]  # a scalar of 0 is refused
         key, good = _OPERATIONS[name].case(chip, k).inputs
-        cases = [with_key_object(case(k, peer), 1, require, k) for peer in (good, *peers)]
-        return [*cases, Case((damaged(key), good), (None, damaged(key)), BAD_KEY)]
+        yield from (with_key_object(case(k, peer), 1, require, k) for peer in (good, *peers))
+        yield Case((damaged(key), good), (None, damaged(key)), BAD_KEY)
 
     return replace(_OPERATIONS[name].named("shared key peer rng"), samples=samples)
 

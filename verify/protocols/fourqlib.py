@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache, partial
 from hashlib import sha512
@@ -23,10 +23,10 @@ if TYPE_CHECKING:
 
 RANDOM_BYTES = "random_bytes"  # the caller's function, which the checks replace with their own
 ERROR, SUCCESS, INVALID_PARAMETER, SHARED_KEY = 0, 1, 6, 7
-Samples = Callable[["Chip", bytes], Sequence[Case]]
+Samples = Callable[["Chip", bytes], Iterable[Case]]
 
 _SCALAR, _POINT, _RESULT = (replace(x, aligned=True) for x in (SECRET, PUBLIC, out(64)))
-_FLAG = Parameter("number")
+_NUMBER = Parameter("number")
 _BLINDING = Parameter("updated", 64, secret=True, apart=True)
 _PEER = oracle.encode64(fourq.PEER)
 _DRAWN = 256  # a new secret key is among the first so many bytes of the source
@@ -38,7 +38,7 @@ def _function(names: str, parameters: Sequence[Parameter], samples: Samples) -> 
     )
 
 
-@lru_cache
+@lru_cache(512)
 def _product(k: bytes, point: bytes, factor: int = 1) -> oracle.Point:
     decoded = oracle.decode(point)
     assert decoded
@@ -49,12 +49,10 @@ def _public_key(size: int, k: bytes) -> bytes:
     return (oracle.encode if size == 32 else oracle.encode64)(_product(k, oracle.encode64(G)))
 
 
-def _multiplying(_: Chip, k: bytes) -> list[Case]:
-    plain, cleared = (
-        Case((_PEER, k, bytes([flag])), (oracle.encode64(_product(k, _PEER, factor)),), True)
-        for flag, factor in ((0, 1), (1, COFACTOR))
-    )
-    return [plain, Case((OFF_CURVE, k, b"\0"), (bytes(64),), False), cleared]
+def _multiplying(_: Chip, k: bytes) -> Iterator[Case]:
+    yield Case((_PEER, k, b"\0"), (oracle.encode64(_product(k, _PEER)),), True)
+    yield Case((OFF_CURVE, k, b"\0"), (bytes(64),), False)
+    yield Case((_PEER, k, b"\1"), (oracle.encode64(_product(k, _PEER, COFACTOR)),), True)
 
 
 def _doubly(_: Chip, k: bytes) -> list[Case]:
@@ -88,20 +86,19 @@ def _agreeing(name: str, size: int) -> Operation:
     good = fourq.FUNCTIONS[name][1][0]
     refusals = {no_point: INVALID_PARAMETER if size == 32 else ERROR}
 
-    def samples(_: Chip, k: bytes) -> list[Case]:
-        cases = (fourq.expected(name, k, peer) for peer in (good, no_point, small, other))
-        return [
-            replace(x, status=refusals.get(x.inputs[1], SHARED_KEY) if x.status else SUCCESS)
-            for x in cases
-        ]
+    def samples(_: Chip, k: bytes) -> Iterator[Case]:
+        for peer in good, no_point, small, other:
+            case = fourq.expected(name, k, peer)
+            yield replace(case, status=refusals.get(peer, SHARED_KEY) if case.status else SUCCESS)
 
     return _function("secret peer shared", [SECRET, PUBLIC, out(32)], samples)
 
 
-def _signing(_: Chip, seed: bytes) -> list[Case]:
+def _signing(_: Chip, seed: bytes) -> Iterator[Case]:
     pk = SCHEME.public_key(seed)
-    good, empty = (Case((seed, pk, x), (SCHEME.sign(seed, x),), SUCCESS) for x in (TEXT, b""))
-    return [good, Case((seed, oracle.encode(fourq.PEER), TEXT), (bytes(64),), ERROR), empty]
+    yield Case((seed, pk, TEXT), (SCHEME.sign(seed, TEXT),), SUCCESS)
+    yield Case((seed, oracle.encode(fourq.PEER), TEXT), (bytes(64),), ERROR)
+    yield Case((seed, pk, b""), (SCHEME.sign(seed, b""),), SUCCESS)
 
 
 def _verifying(_: Chip, seed: bytes) -> list[Case]:
@@ -118,6 +115,19 @@ def _verifying(_: Chip, seed: bytes) -> list[Case]:
         return Case((pk, message, signature), (None,), status, judge)
 
     return [case(*claim) for claim in claims(SCHEME, seed, TEXT)]
+
+
+def _naming(chip: Chip, _: bytes) -> list[Case]:
+    def judge(name: bytes, answer: Answer) -> None:
+        machine = chip.machine_for("FourQ_get_error_message")
+        if machine and machine.emulated and machine.image.text_at(answer.run.value) != name:
+            raise Fault(f"the message is not {name.decode()}")
+
+    names = {SUCCESS: b"SUCCESS", ERROR: b"ERROR", SHARED_KEY: b"ERROR_SHARED_KEY"}
+    return [
+        Case((bytes([status]),), (), True, partial(judge, b"ECCRYPTO_" + name))
+        for status, name in names.items()
+    ]
 
 
 def _secure(twin: Operation, position: int, generates: bool = False) -> Operation:
@@ -139,9 +149,9 @@ def _secure(twin: Operation, position: int, generates: bool = False) -> Operatio
         outputs = (*plain.outputs[:written], None, *plain.outputs[written:])
         return Case(inputs, outputs, plain.status, judge)
 
-    def samples(chip: Chip, k: bytes) -> list[Case]:
+    def samples(chip: Chip, k: bytes) -> Iterator[Case]:
         point = oracle.encode64(_product(sha512(k).digest()[:3], oracle.encode64(G)))
-        return [case(plain, point) for plain in twin.cases(chip, k)]
+        return (case(plain, point) for plain in twin.cases(chip, k))
 
     blinding = replace(
         _BLINDING,
@@ -167,15 +177,16 @@ _USES = {
     "SchnorrQ_Sign": _function("secret pk msg sig", [SECRET, PUBLIC, MESSAGE, out(64)], _signing),
 }
 _MULTIPLY = replace(
-    _function("p k out clear_cofactor", [_POINT, _SCALAR, _RESULT, _FLAG], _multiplying),
+    _function("p k out clear_cofactor", [_POINT, _SCALAR, _RESULT, _NUMBER], _multiplying),
     returns="bool",
 )
 _VALID = replace(out(4), aligned=True, apart=True)
 _DIGITS = replace(_SCALAR, secret=False)
 _FUNCTIONS = {
     "crypto_sha512": _function(
-        "in out", [replace(MESSAGE, secret=True, long=True), out(64)], hashing()
+        "in out", [replace(MESSAGE, secret=True, long=True), out(64)], hashing
     ),
+    "FourQ_get_error_message": replace(_function("status", [_NUMBER], _naming), returns="pointer"),
     "eccset": replace(
         _function("out", [_RESULT], lambda *_: [Case((), (oracle.encode64(G),))]), returns="void"
     ),

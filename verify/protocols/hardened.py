@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import random
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
 from verify.emulators import Buffer
 from verify.errors import Fault
-from verify.protocol import FAULT, MESSAGE, PUBLIC, VERIFIED, Case, Check, Protocol
+from verify.protocol import BAD_SIGNATURE, FAULT, MESSAGE, PUBLIC, VERIFIED, Case, Check, Protocol
 from verify.protocols.signing import all_claims
 from verify.protocols.streaming import VERIFIERS, Verifier, sampled
 
@@ -19,24 +20,24 @@ if TYPE_CHECKING:
 __all__ = ["PROTOCOLS", "VERIFIED"]
 
 
-def _whole(verifier: Verifier, chip: Chip, seed: bytes) -> list[Case]:
-    claims = all_claims(verifier.scheme, chip, seed)
-    return [Case(claim[:3], (), claim.status or VERIFIED) for claim in claims]
+def _whole(verifier: Verifier, chip: Chip, seed: bytes) -> Iterator[Case]:
+    for claim in all_claims(verifier.scheme, chip, seed):
+        yield Case(claim[:3], (), claim.status or VERIFIED)
 
 
-def _in_pieces(verifier: Verifier, chip: Chip, seed: bytes) -> list[Case]:
+def _in_pieces(verifier: Verifier, chip: Chip, seed: bytes) -> Iterator[Case]:
     """Both verifiers have the same claim; or only one has a good claim, or is open."""
-    states = [(verifier.given(chip, x), x.status) for x in verifier.claims(chip, seed)]
-    (good, _), (forged, refusal), closed = states[0], states[1], bytes(len(states[0][0]))
-    pairs = [((state, state), status or VERIFIED) for state, status in states]
-    for other, status in (forged, refusal), (closed, FAULT):
-        pairs += [((good, other), status), ((other, good), status)]
-    spent = partial(verifier.require_spent, chip)
-    return [Case(pair, (None, None), status, spent) for pair, status in pairs]
+    spent, states = partial(verifier.require_spent, chip), []
+    for claim in verifier.claims(chip, seed):
+        states.append(state := verifier.given(chip, claim))
+        yield Case((state, state), (None, None), claim.status or VERIFIED, spent)
+    good, forged = states[:2]
+    for other, status in (forged, BAD_SIGNATURE), (bytes(len(good)), FAULT):
+        yield from (Case(x, (None, None), status, spent) for x in ((good, other), (other, good)))
 
 
 def _check_one_for_both(verifier: Verifier, chip: Chip, source: random.Random) -> None:
-    state = Buffer(verifier.given(chip, verifier.claims(chip, source.randbytes(32))[0]), True)
+    state = Buffer(verifier.given(chip, next(verifier.claims(chip, source.randbytes(32)))), True)
     if chip.call(verifier.hardened, state, state).value & 0xFFFF == VERIFIED & 0xFFFF:
         raise Fault(f"{chip.symbol(verifier.hardened)} takes one verifier for both")
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import random
-from collections.abc import Callable
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache
 from hashlib import sha512
@@ -13,7 +13,7 @@ from verify.oracle import curve25519 as ed25519
 from verify.oracle import fourq
 from verify.protocol import BAD_KEY, BAD_SIGNATURE, OK, Case, Operation, Protocol
 from verify.protocols import curve25519, schnorrq, schnorrq_protected, signatures
-from verify.protocols.exchanges import creation, damaged, with_key_object
+from verify.protocols.exchanges import creation, damaged, making_a_key, with_key_object
 from verify.protocols.signatures import Scheme
 
 if TYPE_CHECKING:
@@ -59,7 +59,7 @@ def _reworked(scheme: Scheme, seed: bytes, good: Claim, r: bytes, orders: int = 
 
 @lru_cache
 def claims(scheme: Scheme, seed: bytes, message: bytes) -> list[Claim]:
-    """A good signature, and then what must be refused: wrong in s, in R, in the key, in the text."""
+    """A good signature, and then what must be refused: a wrong s, R, key or message."""
     good = Claim(scheme.sign(seed, message), scheme.public_key(seed), message)
     forged, r = good._replace(status=BAD_SIGNATURE), good.signature[:32]
     ends = (0, -1) if message else ()
@@ -75,25 +75,23 @@ def claims(scheme: Scheme, seed: bytes, message: bytes) -> list[Claim]:
     ]
 
 
-def all_claims(scheme: Scheme, chip: Chip, seed: bytes) -> list[Claim]:
+def all_claims(scheme: Scheme, chip: Chip, seed: bytes) -> Iterator[Claim]:
     """With an empty message and a long one too."""
-    others = (claims(scheme, seed, message)[0] for message in (b"", long_message(chip, seed)))
-    return [*claims(scheme, seed, TEXT), *others]
+    yield from claims(scheme, seed, TEXT)
+    yield from (claims(scheme, seed, message)[0] for message in (b"", long_message(chip, seed)))
 
 
-def hashing(status: int = OK) -> Callable[[Chip, bytes], list[Case]]:
-    def samples(chip: Chip, k: bytes) -> list[Case]:
-        messages = k * 9, b"", (k * 4)[:111], (k * 4)[:112], k * 4
-        return [Case((data,), (sha512(data).digest(),), status) for data in messages]
-
-    return samples
+def hashing(_: Chip, k: bytes) -> list[Case]:
+    messages = k * 9, b"", (k * 4)[:111], (k * 4)[:112], k * 4
+    return [Case((data,), (sha512(data).digest(),)) for data in messages]
 
 
 def _scheme(scheme: Scheme) -> dict[str, Operation]:
-    def signing(chip: Chip, seed: bytes) -> list[Case]:
+    def signing(chip: Chip, seed: bytes) -> Iterator[Case]:
         key = scheme.key(seed)
-        good, empty = (Case((key, text), (scheme.sign(seed, text),)) for text in (TEXT, b""))
-        return [good, Case((damaged(key), TEXT), (bytes(64),), BAD_KEY), empty]
+        yield Case((key, TEXT), (scheme.sign(seed, TEXT),))
+        yield Case((damaged(key), TEXT), (bytes(64),), BAD_KEY)
+        yield Case((key, b""), (scheme.sign(seed, b""),))
 
     def verifying(chip: Chip, seed: bytes) -> list[Case]:
         return [Case(claim[:3], (), claim.status) for claim in all_claims(scheme, chip, seed)]
@@ -101,25 +99,24 @@ def _scheme(scheme: Scheme) -> dict[str, Operation]:
     keypair, sign, verify = (f"{scheme.stem}_{step}" for step in ("keypair", "sign", "verify"))
     operations = scheme.operations
     return {
-        keypair: operations[keypair].named("key pk seed"),
+        keypair: making_a_key(operations[keypair], "key pk seed"),
         sign: replace(operations[sign].named("sig key msg"), samples=signing),
         verify: replace(operations[verify].named("sig pk msg"), samples=verifying),
     }
 
 
-def _protected_signing(_: Chip, seed: bytes) -> list[Case]:
+def _protected_signing(_: Chip, seed: bytes) -> Iterator[Case]:
     require = schnorrq_protected.require_signing_key
-    cases = (schnorrq_protected.signing_case(seed, text) for text in (TEXT, b""))
-    good, empty = (with_key_object(case, 1, require, seed) for case in cases)
-    key = damaged(good.inputs[0])
-    return [good, Case((key, TEXT), (None, key), BAD_KEY), empty]
+    yield with_key_object(good := schnorrq_protected.signing_case(seed, TEXT), 1, require, seed)
+    yield Case((key := damaged(good.inputs[0]), TEXT), (None, key), BAD_KEY)
+    yield with_key_object(schnorrq_protected.signing_case(seed), 1, require, seed)
 
 
 _PROTECTED = schnorrq_protected.PROTOCOLS[0].operations
 _FUNCTIONS = {
     **{name: function for scheme in SCHEMES for name, function in _scheme(scheme).items()},
     "sha512": replace(
-        signatures.PROTOCOLS[0].operations["sha512"].named("digest data"), samples=hashing()
+        signatures.PROTOCOLS[0].operations["sha512"].named("digest data"), samples=hashing
     ),
     schnorrq_protected.KEYPAIR: creation(
         _PROTECTED[schnorrq_protected.KEYPAIR],

@@ -5,10 +5,11 @@ A state is opaque. So the image's own functions make each one, and judge it by r
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from hashlib import sha512
+from itertools import islice
 from typing import TYPE_CHECKING
 
 from verify.errors import Fault
@@ -32,12 +33,12 @@ if TYPE_CHECKING:
 
 
 def sampled(
-    names: str, parameters: Sequence[Parameter], samples: Callable[[Chip, bytes], Sequence[Case]]
+    names: str, parameters: Sequence[Parameter], samples: Callable[[Chip, bytes], Iterable[Case]]
 ) -> Operation:
     """A function whose first sample is its case."""
-    return Operation(tuple(parameters), lambda chip, k: samples(chip, k)[0], samples=samples).named(
-        names
-    )
+    return Operation(
+        tuple(parameters), lambda chip, k: next(iter(samples(chip, k))), samples=samples
+    ).named(names)
 
 
 def _state(stem: str, size: int, secret: bool = False) -> tuple[Parameter, Parameter]:
@@ -113,10 +114,10 @@ class Verifier:
         self.final, self.hardened = f"{self.stem}_final", f"{self.stem}_final_hardened"
         self.opened, self.state = _state(self.stem, VERIFIER_SIZE)
 
-    def claims(self, chip: Chip, seed: bytes) -> list[Claim]:
+    def claims(self, chip: Chip, seed: bytes) -> Iterator[Claim]:
         if chip.machine_for(self.update):
             return all_claims(self.scheme, chip, seed)
-        return claims(self.scheme, seed, b"")
+        return iter(claims(self.scheme, seed, b""))
 
     def given(self, chip: Chip, claim: Claim) -> bytes:
         """A verifier that has been given all of a claim."""
@@ -139,26 +140,25 @@ class Verifier:
     def _init(self, chip: Chip, seed: bytes) -> list[Case]:
         return [
             Case(claim[:2], (None,), OK, partial(self._ends_in, chip, claim.message, claim.status))
-            for claim in self.claims(chip, seed)[:2]
+            for claim in islice(self.claims(chip, seed), 2)
         ]
 
-    def _update(self, chip: Chip, seed: bytes) -> list[Case]:
+    def _update(self, chip: Chip, seed: bytes) -> Iterator[Case]:
         def case(message: bytes, start: int, end: int) -> Case:
             before = claims(self.scheme, seed, message)[0]._replace(message=message[:start])
             judge = partial(self._ends_in, chip, message[end:], OK)
             return Case((self.given(chip, before), message[start:end]), (None,), OK, judge)
 
-        good, long = case(TEXT, 5, 145), long_message(chip, seed)
-        closed = Case((bytes(len(good.inputs[0])), TEXT), (None,), FAULT)
-        return [good, closed, case(long, 0, len(long)), case(TEXT * 2, 64, 192)]
+        yield (good := case(TEXT, 5, 145))
+        yield Case((bytes(len(good.inputs[0])), TEXT), (None,), FAULT)
+        yield case(long := long_message(chip, seed), 0, len(long))
+        yield case(TEXT * 2, 64, 192)
 
-    def _final(self, chip: Chip, seed: bytes) -> list[Case]:
-        spent = partial(self.require_spent, chip)
-        cases = [
-            Case((self.given(chip, claim),), (None,), claim.status, spent)
-            for claim in self.claims(chip, seed)
-        ]
-        return [*cases, Case((bytes(len(cases[0].inputs[0])),), (None,), FAULT)]
+    def _final(self, chip: Chip, seed: bytes) -> Iterator[Case]:
+        for claim in self.claims(chip, seed):
+            state = self.given(chip, claim)
+            yield Case((state,), (None,), claim.status, partial(self.require_spent, chip))
+        yield Case((bytes(len(state)),), (None,), FAULT)
 
     @property
     def functions(self) -> dict[str, Operation]:
