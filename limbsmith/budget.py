@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any
 
+from generator.advice import budget_advice
 from generator.errors import InputError, TooLarge
 from generator.library import Library
 from generator.settings import PROFILES
@@ -92,7 +93,7 @@ def fit(make: Callable[[Choice], Library], given: Mapping[str, Any], curves: boo
     if fitting := [trial for trial in trials.values() if trial.fits]:
         return min(fitting, key=lambda trial: (trial.cycles, trial.flash)).noted
     if not trials:
-        raise InputError("no configuration of these features fits the chip itself: ask for fewer")
+        raise InputError(f"no configuration fits the chip itself: {budget_advice(given, curves)}")
     smallest = min(trials.values(), key=lambda trial: (trial.flash, trial.stack)).noted
     shallowest = min(trials.values(), key=lambda trial: (trial.stack, trial.flash)).noted
     problem = f"no configuration fits the budget. The smallest takes {smallest.footprint}"

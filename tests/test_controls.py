@@ -13,7 +13,6 @@ from verify import operation_checks
 from verify.errors import Fault
 from verify.firmware import Firmware
 from verify.kernel_checks import check_kernel
-from verify.protocols.fourq import check_rejections
 from verify.toolchain import Objects
 
 
@@ -41,6 +40,10 @@ def check_secrecy(built, source):
 
 def check_results(built, source):
     operation_checks.check_results(built, "fourq_ecdh", source)
+
+
+def check_rejections(built, source):
+    operation_checks.check_results(built, "fourq_ecdh", source, thorough=True)
 
 
 def check_self_test(built, source):

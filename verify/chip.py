@@ -133,7 +133,8 @@ class Chip:
                 arguments += contents[at]
             else:
                 buffers[at].writable |= parameter.kind in ("out", "updated")
-                arguments += [buffers[at], len(contents[at])][: 1 + (parameter.kind == "message")]
+                arguments.append(buffers[at])
+                arguments += [len(contents[at])] * (parameter.kind == "message")
         if any(parameter.long for parameter in function.parameters):
             arguments = with_long_length(machine.image.target.isa, *arguments)
         run = self.call(name, *arguments, interrupts=interrupts)

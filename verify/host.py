@@ -9,6 +9,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from generator.sources import Sources
+from verify.cache import mending_zig, zig_cc
 from verify.emulators.native import build_for_host
 from verify.emulators.portable import Host
 from verify.errors import ToolError
@@ -23,7 +24,7 @@ UNSEEN = (
 
 def host_compiler(compiler: Compiler) -> list[str | Path]:
     if compiler == "clang":
-        return [zig(), "cc", "-Os", "-mcpu=baseline"]
+        return [*zig_cc(), "-Os", "-mcpu=baseline"]
     if not shutil.which("gcc"):
         raise ToolError("gcc is missing: on Debian, apt install gcc libc6-dev")
     return ["gcc", "-O2"]
@@ -38,7 +39,7 @@ def shared_object(
     write_sources(folder, files)
     units = [name for name in files if name.endswith(".c")]
     flags = [*warnings(cflags), *anchored(cflags), "-shared", "-fPIC"]
-    run_tool([*command, *flags, *units, "-o", "library.so"], folder, cflags)
+    mending_zig(lambda: run_tool([*command, *flags, *units, "-o", "library.so"], folder, cflags))
     return folder / "library.so"
 
 
@@ -58,8 +59,8 @@ class HostBuild(Build):
         self._folder = tempfile.TemporaryDirectory(prefix="limbsmith-")
         command = [*host_compiler(compiler), *flags]
         built = shared_object(with_harness(whole, None), command, Path(self._folder.name), cflags)
-        program = command[: 1 + (compiler == "clang")]
-        self.compiler = version(*program)
-        self.flags = shlex.join(map(str, [*command[len(program) :], *warnings(cflags), *cflags]))
+        self.compiler = version(zig(), "clang") if compiler == "clang" else version("gcc")
+        ours = [word for word in map(str, command) if word.startswith("-")]
+        self.flags = shlex.join([*ours, *warnings(cflags), *cflags])
         functions = [*entry_points(whole), "harness_set_source"]
         super().__init__(library, Host([loader(), built], functions))

@@ -15,9 +15,9 @@ from hypothesis.configuration import set_hypothesis_home_dir
 
 from generator.dsl.signature import Cell, Count, Input, Kernel, Output
 from generator.sources import Sources
+from verify.cache import cache_folder
 from verify.emulators import Run
 from verify.emulators.machine import MAX_MASKED, PAINT
-from verify.emulators.native import cache_folder
 from verify.errors import Fault
 from verify.firmware import Argument, Build, Firmware
 from verify.oracle.kernels import Test, field_tests

@@ -88,8 +88,9 @@ def run_tool(command: Sequence[str | Path], folder: Path, cflags: Sequence[str] 
         errors="replace",
         check=False,
     )
-    if overflow := re.search("overflowed by [0-9]+ bytes", done.stderr):
-        raise Overflow(f"the chip's flash is {overflow[0]}")
+    if re.search("overflowed by|will not fit in region", done.stderr):
+        excess = re.findall(" by [0-9]+ bytes", done.stderr)[:1]
+        raise Overflow(f"the chip's flash is overflowed{''.join(excess)}")
     if done.returncode and cflags:
         raise _refusal(cflags, done.stderr)
     if done.returncode or (done.stderr and not cflags):

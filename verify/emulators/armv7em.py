@@ -15,7 +15,7 @@ from ctypes import (
     c_uint64,
     c_void_p,
 )
-from itertools import pairwise
+from itertools import chain, pairwise
 
 import unicorn
 from unicorn import arm_const
@@ -66,7 +66,7 @@ class Emulator(Machine):
         read_write = unicorn.UC_PROT_READ | unicorn.UC_PROT_WRITE
         engine.mem_map_ptr(self.ram.start, self.ram.size, read_write, addressof(self._ram))
         spans = [(address, address + len(data), True) for address, data in image.data]
-        self._spans = (c_uint32 * 3 * len(spans))(*spans)
+        self._spans = (c_uint32 * (3 * len(spans)))(*chain(*spans))
         pages = {at for start, end, _ in spans for at in range(start // _PAGE * _PAGE, end, _PAGE)}
         for page in pages:
             if not flash.start <= page < flash.end:

@@ -71,17 +71,17 @@ class Machine(ABC):
     def __init__(self, image: Image) -> None:
         self.image = image
         self.ram = image.target.ram
-        self._painted = bytearray([PAINT]) * self.ram.size
+        self._reset = bytearray([PAINT]) * self.ram.size
         self._globals = first_buffer(image) - GAP - self.ram.start  # their size
         for address, data in image.data:
             if 0 <= (offset := address - self.ram.start) < self._globals:
-                self._painted[offset : offset + len(data)] = data
+                self._reset[offset : offset + len(data)] = data
 
     def call(self, function: str, *arguments: Buffer | int, interrupts: bool = False) -> Run:
         """Raises Fault if the function breaks a rule of the chip or of the calling convention."""
         monitor = Monitor(interrupts=interrupts, budget=MAX_INSTRUCTIONS)
         monitor.marker = self.image.symbols.get("harness_watchdog", 1)
-        ram, places, cursor = self._painted.copy(), {}, self._globals + GAP
+        ram, places, cursor = self._reset.copy(), {}, self._globals + GAP
         buffers = dict.fromkeys(x for x in arguments if isinstance(x, Buffer))
         for index, buffer in enumerate(buffers):
             offset = cursor + buffer.misalign

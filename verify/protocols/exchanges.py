@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from verify.chip import Answer, Chip
 
 RequireKey = Callable[[bytes, bytes, str], object]  # of a key object, its secret, and the occasion
-_OPERATIONS = {
+_OPERATIONS: dict[str, Operation] = {
     name: operation
     for module in (fourq, curve25519, fourq_protected, x25519_protected)
     for protocol in module.PROTOCOLS
@@ -91,7 +91,7 @@ def _fourq(name: str) -> Operation:
     no_point, small, good = FOURQ_PEERS[len(points[0])]
     if "ecdh" in name:
         return _exchange(name, "shared sk peer", case, (no_point, small, good))
-    outside = [small] * (name == "fourq_mul" and "fourq_mul_unchecked" in fourq.FUNCTIONS)
+    outside = [small] * (name == "fourq_mul")
     return _exchange(name, "out k point", case, (no_point, *outside, good))
 
 
