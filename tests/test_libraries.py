@@ -20,7 +20,8 @@ from generator.dsl.field import MULTIPLY
 from generator.library import ASSEMBLY
 from generator.targets import TARGETS
 from limbsmith.bench import run_operation
-from verify.firmware import Firmware
+from verify.emulators import boot
+from verify.firmware import Build, Firmware
 from verify.kernel_checks import check_kernel
 
 
@@ -46,7 +47,7 @@ def test_each_target_with_its_defaults(target):
         (M4, {"profile": "balanced", "comb": "2,1", "prefix": "Radio"}),
         (M4, {"profile": "small", "compiler": "gcc"}),
         (M4, {"endomorphisms": False, "comb": "8,2"}),
-        # The tables start below 64 KiB and end above it.
+        # The code starts below 64 KiB and ends above it.
         (MEGA, {"lookup": "scan", "profile": "balanced", "compiler": "gcc", "gap": 0x10000 - 2000}),
         (MEGA, {"gap": 0x20000}),
         (FR5969, {"multiplier": 16, "lookup": "direct"}),
@@ -56,6 +57,16 @@ def test_each_target_with_its_defaults(target):
 )
 def test_other_settings(target, settings):
     assert quick_faults(firmware(target, **settings), 10) == []
+
+
+@pytest.mark.slow
+def test_a_table_that_starts_below_64_kib_and_ends_above_it():
+    built, table = firmware(MEGA), "ls_fourq_comb_table"
+    roots, image = ["ls_fourq_public_key"], built.machine.image
+    gap = 0x10000 - built.objects.link(roots).symbols[table] - image.sizes[table] // 2 & ~1
+    moved = Build(built.library, boot(built.objects.link(roots, gap)))
+    assert moved.machine.image.symbols[table] in range(0x10000 - image.sizes[table], 0x10000)
+    run_operation(moved, "fourq_public_key")
 
 
 @pytest.mark.parametrize(

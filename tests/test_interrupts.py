@@ -1,0 +1,86 @@
+"""An interrupt at any instruction leaves no secret behind, and none waits for too long."""
+
+import random
+from dataclasses import replace
+
+import pytest
+from support import FR5969, ISAS, M4, MEGA, firmware, library
+
+from generator.isa.armv7em import convention as arm
+from generator.isa.msp430 import lowering, timing
+from generator.library import Library, _with_burns
+from generator.pipeline import compile_program
+from generator.targets import TARGETS
+from verify.emulators import boot
+from verify.errors import Fault
+from verify.firmware import Build, Firmware
+from verify.interrupt_checks import check_interrupted_wiping
+from verify.kernel_checks import check_kernel
+
+SMALL = {"features": "x25519", "profile": "small"}
+LEAK = "what an interrupt leaves on the stack depends on the secret"
+SLOW = pytest.mark.slow
+HARD_FLOAT = ("-mfloat-abi=hard", "-mfpu=fpv4-sp-d16")
+
+
+def check(built, name="x25519"):
+    check_interrupted_wiping(built, name, random.Random(0))
+
+
+def on_a_core_with_an_fpu(built):
+    return Build(built.library, boot(replace(built.machine.image, target=TARGETS["cortex-m4f"])))
+
+
+@pytest.mark.parametrize("target", [M4, *(pytest.param(x, marks=SLOW) for x in (MEGA, FR5969))])
+def test_a_burn_reaches_below_what_an_interrupt_pushes(target, monkeypatch):
+    made = library(target, **SMALL)
+    check(firmware(target, **SMALL))
+    monkeypatch.setattr(made.isa, "platform", replace(made.isa.platform, interrupt_frame=0))
+    shallow = _with_burns(Library(made.target, made.settings, None, made.isa, made.functions))
+    with pytest.raises(Fault, match=LEAK):
+        check(Firmware(shallow))
+
+
+def test_a_burn_clears_the_registers_first(monkeypatch):
+    check(firmware(M4), "fourq_ecdh")
+    monkeypatch.setattr(arm, "burns", lambda kernel: False)
+    with pytest.raises(Fault, match=LEAK):
+        check(Firmware(_with_burns(library(M4, **SMALL))))
+
+
+@SLOW
+def test_the_frame_is_longer_in_firmware_that_uses_the_fpu():
+    check(firmware("cortex-m4f", **SMALL))
+    check(on_a_core_with_an_fpu(firmware(M4, flags=HARD_FLOAT, **SMALL)))
+    check_kernel(on_a_core_with_an_fpu(firmware(M4, "2^89-1", flags=HARD_FLOAT)), "field_mul", 4)
+    with pytest.raises(Fault, match=LEAK):
+        check(on_a_core_with_an_fpu(firmware(M4, **SMALL)))
+
+
+@SLOW
+@pytest.mark.parametrize("target", ISAS)
+def test_a_bare_field_wipes_below_its_own_frame(target, monkeypatch):
+    check_kernel(firmware(target, "2^89-1"), "field_mul", examples=4)
+    made = library(target, "2^89-1")
+    constant = {M4: "BASIC_FRAME", MEGA: "HANDLER_SAVES", FR5969: "INTERRUPT_FRAME"}[target]
+    monkeypatch.setattr(f"generator.isa.{made.target.isa}.convention.{constant}", 0)
+    shallow = {"field_mul": compile_program(made.programs["field_mul"], made.isa, made.functions)}
+    with pytest.raises(Fault, match="what it leaves behind depends"):
+        check_kernel(Firmware(replace(made, functions=made.functions | shallow)), "field_mul", 4)
+
+
+@SLOW
+def test_a_stretch_that_would_be_too_long_is_cut_up(monkeypatch):
+    made = library(FR5969, "2^255-19")
+
+    def stretches():
+        function = compile_program(made.programs["field_mul"], made.isa, made.functions)
+        built = replace(made, functions={"field_mul": function})
+        return "\n".join(built.listings["field_mul"].lines).count("dint")
+
+    usual = stretches()
+    monkeypatch.setattr(timing, "MAX_MASKED", 1500)
+    assert stretches() > usual
+    monkeypatch.setattr(lowering, "SHORT_STRETCH", lowering.LONG_STRETCH)
+    with pytest.raises(timing.MaskedTooLong, match="field_mul would keep interrupts off"):
+        stretches()
