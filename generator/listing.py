@@ -89,6 +89,9 @@ def write_listing(function: Function, isa: Isa) -> Listing:
     heading.append(
         f"cost    {time} cycles (modelled), {function.stack} B stack, {writer.size} B flash"
     )
+    if optional := [item for item in instructions(function.code) if item.only_if]:
+        more = sum(item.opcode.width for item in optional)
+        heading.append(f"deeper  it wipes {more} B more stack if {optional[0].only_if}")
     return Listing(kernel, list(map(comment, heading)), lines, writer.size)
 
 

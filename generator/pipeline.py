@@ -77,7 +77,10 @@ def compile_program(
     if checked:
         check(program.kernel, lowered, code, isa)
     callees = (item.opcode.callee for item in instructions(code))
-    stack = frame + max((earlier[callee.name].stack for callee in callees if callee), default=0)
+    deepest = max((earlier[callee.name].stack for callee in callees if callee), default=0)
+    # It takes the room for wiping an interrupt's frame only after its last call.
+    wiped = isa.platform.interrupt_frame * (program.kernel.scrub == "all")
+    stack = frame + max(deepest - wiped, 0)
     once, twice = (_count_cycles(code, isa, earlier, count) for count in (1, 2))
     changed = written(code)
     changed.discard(isa.stack_pointer)

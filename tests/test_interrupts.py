@@ -11,6 +11,7 @@ from generator.isa.msp430 import lowering, timing
 from generator.library import Library, _with_burns
 from generator.pipeline import compile_program
 from generator.targets import TARGETS
+from limbsmith.bench import run_operation
 from verify.emulators import boot
 from verify.errors import Fault
 from verify.firmware import Build, Firmware
@@ -62,6 +63,8 @@ def test_the_frame_is_longer_in_firmware_that_uses_the_fpu():
 def test_a_bare_field_wipes_below_its_own_frame(target, monkeypatch):
     check_kernel(firmware(target, "2^89-1"), "field_mul", examples=4)
     made = library(target, "2^89-1")
+    for name, function in made.functions.items():
+        assert run_operation(firmware(target, "2^89-1"), name).stack == function.stack, name
     constant = {M4: "BASIC_FRAME", MEGA: "HANDLER_SAVES", FR5969: "INTERRUPT_FRAME"}[target]
     monkeypatch.setattr(f"generator.isa.{made.target.isa}.convention.{constant}", 0)
     shallow = {"field_mul": compile_program(made.programs["field_mul"], made.isa, made.functions)}
