@@ -42,7 +42,7 @@ def platform(target: Target) -> Platform:
 def frame(code: Code, size: int, kernel: Kernel, fpu: bool) -> tuple[Code, int]:
     """The stack pointer moves before the frame is used, so an interrupt finds nothing below it."""
     entering, *body, leaving = code
-    assert isinstance(leaving, Instruction)
+    assert isinstance(entering, Instruction) and isinstance(leaving, Instruction)
     changed = written(body)
     saved = tuple(r for r in RESERVABLE if r in changed and not kernel.private)
     if saved or "lr" in changed:

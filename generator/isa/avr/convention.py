@@ -151,7 +151,7 @@ def is_pair(*registers: object) -> bool:
 
 def frame(code: Code, size: int, kernel: Kernel, core: Core) -> tuple[Code, int]:
     entering, *body, leaving = code
-    assert isinstance(leaving, Instruction)
+    assert isinstance(entering, Instruction) and isinstance(leaving, Instruction)
     changed = written(body)
     saved = [r for r in RESERVABLE if r in changed and not kernel.private]
     spent = [r for r in VOLATILE if r not in ("r1", *leaving.ins)]

@@ -57,7 +57,7 @@ def _grow(size: int) -> Instruction:
 
 def frame(code: Code, size: int, kernel: Kernel, cpux: bool, bits: int) -> tuple[Code, int]:
     entering, *body, leaving = code
-    assert isinstance(leaving, Instruction)
+    assert isinstance(entering, Instruction) and isinstance(leaving, Instruction)
     changed = written(body)
     saved = [r for r in RESERVABLE if r in changed and not kernel.private]
     spent = [r for r in VOLATILE if r not in leaving.ins]
