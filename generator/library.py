@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from generator.advice import flash_advice, ram_advice, runtime_stack
 from generator.arithmetic.prime import Prime
 from generator.catalogue import feature_kernels, library_kernels, load_schedule
 from generator.curves.wiping import burn_kernel
@@ -101,10 +102,10 @@ def make_library(
 ) -> Library:
     """Each feature must fit the chip. They need not all fit at once, as a linker drops some."""
     for feature in () if prime else settings.features:
-        if (least := max(x.stack(settings) for x in parts_of([feature]))) > target.ram.size:
+        if (least := runtime_stack(settings, feature)) > target.ram.size:
             raise TooLarge(
                 f"{feature} needs more than {least} B of RAM, "
-                f"and {target.name} has {target.ram.size} B: leave the feature out"
+                f"and {target.name} has {target.ram.size} B: {ram_advice(settings, feature)}"
             )
     isa, schedule = settings.isa(target), load_schedule(target, settings, prime)
     if not prime:
@@ -112,14 +113,19 @@ def make_library(
     kernels = library_kernels(isa.traits, settings, prime)
     functions = compile_kernels(kernels, isa, schedule, {}, memo)
     library = _with_burns(Library(target, settings, prime, isa, functions))
-    flash = library.assembly_size if prime else max(map(library.feature_size, settings.features))
+    features = () if prime else settings.features
+    largest = max(features, key=library.feature_size, default=None)
+    deepest = max(features, key=lambda x: runtime_stack(settings, x), default=None)
+    flash = library.feature_size(largest) if largest else library.assembly_size
     stack = max(function.stack for function in functions.values())
     ram = target.ram.size + stack - library.stack_room
-    for need, memory, name in (flash, target.flash, "flash"), (ram, target.ram, "RAM"):
+    for need, memory, name, advice in (
+        (flash, target.flash, "flash", flash_advice(settings, largest)),
+        (ram, target.ram, "RAM", ram_advice(settings, deepest)),
+    ):
         if need > memory.size:
             raise TooLarge(
-                f"this needs {need} B of {name}, and {target.name} has {memory.size} B: "
-                "try profile=small, a smaller comb, or fewer features"
+                f"this needs {need} B of {name}, and {target.name} has {memory.size} B: {advice}"
             )
     return library
 

@@ -10,8 +10,8 @@ from typing import Any, Protocol
 
 from generator.dsl.program import Access, Note, Program, Region, Traits
 from generator.dsl.signature import Kernel
-from generator.gates import Gate
 from generator.errors import GenerationError
+from generator.gates import Gate
 
 FLAGS = "flags"  # the condition flags: an operand's name, and the one register that can hold it
 TEMPORARY = "temporary"

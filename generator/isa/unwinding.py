@@ -19,12 +19,12 @@ def described(item: Instruction, *directives: str, line: int = -1) -> Instructio
 
 def guarded(item: Instruction, *directives: str, line: int = -1) -> Instruction:
     """The same, for a file in which `guard` says whether they are assembled."""
-    return described(item, *(f"LS_CFI({text})" for text in directives), line=line)
+    return described(item, *(f"LS_CFI {text}" for text in directives), line=line)
 
 
 def guard(condition: str) -> str:
-    lines = f"#if {condition}", SECTION, "#define LS_CFI(...) __VA_ARGS__"
-    return "\n".join((*lines, "#else", "#define LS_CFI(...)", "#endif"))
+    start = f"#if {condition}", SECTION, "#endif", ".macro LS_CFI directive:vararg"
+    return "\n".join((*start, f"#if {condition}", "\\directive", "#endif", ".endm"))
 
 
 def grown(size: int) -> str:
