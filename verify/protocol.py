@@ -14,7 +14,6 @@ if TYPE_CHECKING:
     from verify.chip import Answer, Chip
 
 OK, BAD_KEY, BAD_SIGNATURE, RNG_FAILED, FAULT = range(5)
-VERIFIED = 0xC9C9_C9C9
 
 
 @dataclass(frozen=True)

@@ -7,12 +7,12 @@ from verify.protocols import (
     fourq,
     fourq_protected,
     fourqlib,
-    hardened,
     schnorrq,
     schnorrq_protected,
     signatures,
     signing,
     streaming,
+    verdicts,
     x25519_protected,
 )
 
@@ -27,7 +27,7 @@ _MODULES = (
     exchanges,
     signing,
     streaming,
-    hardened,
+    verdicts,
     fourqlib,
     common,
 )

@@ -18,13 +18,13 @@ from verify.protocol import (
     MESSAGE,
     OK,
     PUBLIC,
-    VERIFIED,
     Case,
     Operation,
     Parameter,
     Protocol,
     out,
 )
+from verify.protocols.hardened import VERIFIED
 from verify.protocols.signatures import STATE_SIZE, VERIFIER_SIZE, Scheme
 from verify.protocols.signing import SCHEMES, TEXT, Claim, all_claims, claims, long_message
 
