@@ -6,12 +6,17 @@ import re
 import shlex
 import subprocess
 import sys
+from pathlib import Path
+from typing import get_args, get_type_hints
 
 import pytest
+import typer
 from in_process import limbsmith
 from support import M4, MEGA, ROOT, cli
 
 from generator.targets import TARGETS
+from limbsmith import InputError, generate_field
+from limbsmith.cli import app
 from limbsmith.folder import write_folder
 from verify import firmware, kernel_checks
 from verify.emulators import avr
@@ -54,6 +59,9 @@ def test_a_library_does_not_replace_a_report(tmp_path):
         f"generate --target {M4} --out OUT --config OUT",
         "generate --target z80 --out OUT",
         "generate --out OUT",
+        f"generate --target {M4} --target {MEGA} --out OUT",
+        f"generate --target {M4} --out OUT --set target={MEGA}",
+        f"generate --target {M4} --out OUT --set max-flash=30K --set max_flash=40K",
         "bench --set multiplier=16",
         "bench --page README.md",
         f"tune --target {M4} --out README.md/schedule.toml",
@@ -67,6 +75,51 @@ def test_bad_use_is_status_2(arguments, tmp_path, monkeypatch):
     monkeypatch.chdir(ROOT)
     done = limbsmith(*arguments.replace("OUT", str(tmp_path / "out")).split())
     assert done.returncode == 2 and done.stderr and not (tmp_path / "out").exists()
+
+
+FIELD = "field", "--prime", "2^64-59"
+
+
+def test_ordinary_spellings(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    (tmp_path / "a.toml").write_text('target = "Cortex-M4"')
+    sets = "reserved_registers=r9", "Reserved-Registers=R7", "profile=small", "PROFILE=Small"
+    done = limbsmith(*FIELD, "--Out=~/crypto", "--config=~/a.toml", *(f"--set={x}" for x in sets))
+    assert f"for {M4} to {tmp_path / 'crypto'}" in done.stdout
+    assert "reserved_registers=r7,r9" in (tmp_path / "crypto/limbsmith-report.md").read_text()
+
+
+def test_the_python_interface_takes_paths_as_the_commands_do(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.chdir(tmp_path)
+    for out, config in ("", None), ("a\0", None), (None, None), ("a", ""):
+        with pytest.raises(InputError, match=r"^(out|config): "):
+            generate_field("2^64-59", "Portable", out, config=config)
+    assert tmp_path / "a/src/limbsmith.h" in generate_field("2^64-59", "Portable", "~/a")
+    assert os.listdir(tmp_path) == ["a"]
+
+
+def test_every_path_of_every_command_is_read_alike():
+    parameters = [
+        (command.callback.__name__, name, get_args(hint)[1].parser)
+        for command in app.registered_commands
+        for name, hint in get_type_hints(command.callback, include_extras=True).items()
+        if get_args(hint) and get_args(hint)[0] in (Path, Path | None)
+    ]
+    assert len(parameters) > 20 and [x[:2] for x in parameters if not x[2]] == []
+    for *_, parser in parameters:
+        assert parser("~/a") == Path.home() / "a"
+        with pytest.raises(typer.BadParameter, match="empty"):
+            parser("")
+
+
+def test_an_output_stream_that_lacks_our_characters():
+    command = [sys.executable, "-m", "limbsmith", "explain", "field_mul", "--target", M4]
+    environment = os.environ | {"PYTHONIOENCODING": "ascii"}
+    done = subprocess.run(
+        [*command, *FIELD[1:]], cwd=ROOT, env=environment, capture_output=True, check=True
+    )
+    assert rb"r = a\xb7b" in done.stdout
 
 
 def test_a_failed_check_is_status_1_and_says_how_to_repeat_it(monkeypatch):
@@ -96,11 +149,11 @@ def test_with_every_target_left_out_nothing_has_passed(monkeypatch):
 def test_bench():
     command = "bench", "--target", M4, "--set", "lookup=direct"
     rows = json.loads(limbsmith(*command, "--json").stdout)
-    mul = next(row for row in rows if row["operation"] == "ls_fourq_mul")
+    mul = next(row for row in rows if row["operation"] == "ls_fourq_mul_unchecked")
     assert mul["target"] == M4
     assert 0 < mul["stack"] < mul["flash"] < mul["cycles"] < mul["peer_cycles"]
     table = limbsmith(*command).stdout
-    assert re.search(rf"ls_fourq_mul +{mul['cycles']:,} .*442,003", table) and "FourQlib" in table
+    assert re.search(rf"ls_fourq_mul_unchecked +{mul['cycles']:,} .*442,003", table) and "FourQlib" in table
 
 
 def test_targets():
