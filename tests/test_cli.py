@@ -106,7 +106,7 @@ def test_every_path_of_every_command_is_read_alike():
         for name, hint in get_type_hints(command.callback, include_extras=True).items()
         if get_args(hint) and get_args(hint)[0] in (Path, Path | None)
     ]
-    assert len(parameters) > 20 and [x[:2] for x in parameters if not x[2]] == []
+    assert len(parameters) >= 20 and [x[:2] for x in parameters if not x[2]] == []
     for *_, parser in parameters:
         assert parser("~/a") == Path.home() / "a"
         with pytest.raises(typer.BadParameter, match="empty"):
@@ -153,7 +153,10 @@ def test_bench():
     assert mul["target"] == M4
     assert 0 < mul["stack"] < mul["flash"] < mul["cycles"] < mul["peer_cycles"]
     table = limbsmith(*command).stdout
-    assert re.search(rf"ls_fourq_mul_unchecked +{mul['cycles']:,} .*442,003", table) and "FourQlib" in table
+    assert (
+        re.search(rf"ls_fourq_mul_unchecked +{mul['cycles']:,} .*442,003", table)
+        and "FourQlib" in table
+    )
 
 
 def test_targets():

@@ -208,7 +208,9 @@ def test_advice_names_only_what_would_help(given, feature, advice):
 
 def test_advice_for_ram_and_for_a_budget():
     given = {"profile": "small", "endomorphisms": True}
-    assert ram_advice(settings(**given), "fourq-ecdh") == "try endomorphisms=false, or a larger chip"
+    assert (
+        ram_advice(settings(**given), "fourq-ecdh") == "try endomorphisms=false, or a larger chip"
+    )
     assert budget_advice(given, False).startswith("try leaving profile to the search, a smaller")
 
 

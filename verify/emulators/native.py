@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from ctypes import Structure, c_char_p, c_uint32, c_uint64
 from pathlib import Path
 
-from verify.cache import cache_folder as cache_folder
 from verify.cache import cached_program, mending_zig, zig_cc
 from verify.toolchain import STRICT, run_tool
 
