@@ -16,6 +16,8 @@ ls_status ls_ed25519_keypair(ls_ed25519_key *key, uint8_t pk[32], const uint8_t 
 {
     ls_signing_key *const stored = &key->stored;
 
+    if (ls_pk_spoils_key(pk, stored))
+        return LS_BAD_KEY;
     if (ls_sha512(stored->digest, seed, 32))
         return ls_erase(ls_erase(LS_FAULT, pk, 32), key, sizeof *key);
     ls_ed25519_clamp(stored->pk, stored->digest);
@@ -34,6 +36,8 @@ ls_status ls_ed25519_sign(uint8_t sig[64], const ls_ed25519_key *key, const uint
     /* Each digest is reduced into its first half, which frees the second. */
     uint8_t *const commitment = work.nonce + 32, *const secret = work.challenge + 32;
 
+    if (ls_overlap(sig, 64, key, sizeof *key))
+        return LS_BAD_KEY;
     if (!ls_signing_key_is_intact((const uint8_t *)key, LS_KIND_ED25519))
         return LS_FINISH(ls_erase(LS_BAD_KEY, sig, 64), work);
     if (ls_sha512_of_two(work.nonce, stored->digest + 32, 32, msg, length))

@@ -31,15 +31,18 @@ ECCRYPTO_STATUS ls_fourqlib_rejection(const uint8_t *encoded, size_t size)
     return reduced ? ECCRYPTO_ERROR : ECCRYPTO_ERROR_INVALID_PARAMETER;
 }
 
-/* The two halves are equal if the source writes nothing, or is stuck on a byte or a word. */
-int ls_fourqlib_draw(uint8_t secret[32], uint8_t *pk, size_t size)
+/* Draws a secret key, or zeroes both keys. Its two halves are equal if the source writes nothing, or
+ * is stuck on a byte or a word. */
+static ECCRYPTO_STATUS draw(uint8_t secret[32], uint8_t *pk, size_t size)
 {
+    if (ls_overlap(secret, 32, pk, size))
+        return ECCRYPTO_ERROR_INVALID_PARAMETER;
     ls_erase(LS_OK, secret, 32);
     if (random_bytes(secret, 32) == 1 && !ls_fourq_same(secret, secret + 16, 16))
-        return 1;
+        return ECCRYPTO_SUCCESS;
     ls_erase(LS_OK, secret, 32);
     ls_erase(LS_OK, pk, size);
-    return 0;
+    return ECCRYPTO_ERROR;
 }
 
 static ECCRYPTO_STATUS status_of(ls_status status)
@@ -126,19 +129,24 @@ ECCRYPTO_STATUS SchnorrQ_KeyGeneration(const unsigned char *secret, unsigned cha
 
 ECCRYPTO_STATUS CompressedKeyGeneration(unsigned char *secret, unsigned char *pk)
 {
-    return ls_fourqlib_draw(secret, pk, 32) ? CompressedPublicKeyGeneration(secret, pk)
-                                            : ECCRYPTO_ERROR;
+    const ECCRYPTO_STATUS drawn = draw(secret, pk, 32);
+
+    return drawn == ECCRYPTO_SUCCESS ? CompressedPublicKeyGeneration(secret, pk) : drawn;
 }
 
 ECCRYPTO_STATUS KeyGeneration(unsigned char *secret, unsigned char *pk)
 {
-    return ls_fourqlib_draw(secret, pk, 64) ? PublicKeyGeneration(secret, pk) : ECCRYPTO_ERROR;
+    const ECCRYPTO_STATUS drawn = draw(secret, pk, 64);
+
+    return drawn == ECCRYPTO_SUCCESS ? PublicKeyGeneration(secret, pk) : drawn;
 }
 
 ECCRYPTO_STATUS SchnorrQ_FullKeyGeneration(unsigned char *secret, unsigned char *pk)
 {
-    if (ls_fourqlib_draw(secret, pk, 32) && SchnorrQ_KeyGeneration(secret, pk) == ECCRYPTO_SUCCESS)
-        return ECCRYPTO_SUCCESS;
+    const ECCRYPTO_STATUS drawn = draw(secret, pk, 32);
+
+    if (drawn != ECCRYPTO_SUCCESS || SchnorrQ_KeyGeneration(secret, pk) == ECCRYPTO_SUCCESS)
+        return drawn;
     return status_of(ls_erase(LS_FAULT, secret, 32));
 }
 

@@ -8,7 +8,4 @@
 /* Why an encoding of 32 or 64 bytes was rejected. */
 ECCRYPTO_STATUS ls_fourqlib_rejection(const uint8_t *encoded, size_t size);
 
-/* Draws a secret key. If that fails, it zeroes both keys and returns 0. */
-int ls_fourqlib_draw(uint8_t secret[32], uint8_t *pk, size_t size);
-
 #endif

@@ -12,6 +12,8 @@ void ls_schnorrq_commit(uint8_t pk[32], const uint8_t k[32])
 
 ls_status ls_schnorrq_keypair(ls_schnorrq_key *key, uint8_t pk[32], const uint8_t seed[32])
 {
+    if (ls_pk_spoils_key(pk, &key->stored))
+        return LS_BAD_KEY;
     if (ls_sha512(key->stored.digest, seed, 32))
         return ls_erase(ls_erase(LS_FAULT, pk, 32), key, sizeof *key);
     ls_schnorrq_commit(key->stored.pk, key->stored.digest);
@@ -41,8 +43,11 @@ ls_status ls_schnorrq_sign_with(uint8_t sig[64], const uint8_t digest[64], const
 ls_status ls_schnorrq_sign(uint8_t sig[64], const ls_schnorrq_key *key, const uint8_t *msg,
                            size_t length)
 {
-    unsigned intact = ls_signing_key_is_intact((const uint8_t *)key, LS_KIND_SCHNORRQ);
+    unsigned intact;
 
+    if (ls_overlap(sig, 64, key, sizeof *key))
+        return LS_BAD_KEY;
+    intact = ls_signing_key_is_intact((const uint8_t *)key, LS_KIND_SCHNORRQ);
     ls_burn();
     if (!intact)
         return ls_erase(LS_BAD_KEY, sig, 64);

@@ -3,6 +3,7 @@
 #define LS_SIGNATURES_H
 
 #include "limbsmith_internal.h"
+#include "limbsmith_overlap.h"
 
 enum { LS_KIND_SCHNORRQ = 1, LS_KIND_ED25519 };
 
@@ -13,6 +14,12 @@ ls_status ls_sha512_of_two(uint8_t digest[64], const uint8_t *head, size_t head_
 /* The hash of R, the public key and the message. */
 ls_status ls_challenge(uint8_t digest[64], const uint8_t r[32], const uint8_t pk[32],
                        const uint8_t *msg, size_t length);
+
+/* Whether giving out pk would damage the key object. Its own copy of pk is a safe place. */
+static inline int ls_pk_spoils_key(const uint8_t pk[32], const ls_signing_key *key)
+{
+    return pk != key->pk && ls_overlap(pk, 32, key, sizeof *key);
+}
 
 /* Completes a key whose digest and pk are in place, and gives out pk. */
 ls_status ls_signing_key_seal(ls_signing_key *key, uint8_t pk[32], uint8_t kind);

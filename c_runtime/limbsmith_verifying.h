@@ -37,14 +37,12 @@ ls_status SCHEME(verify_final)(ls_verifier *verifier)
 /* The result is s, if that signature is accepted and is refused for another message. */
 void SCHEME(self_test)(uint8_t result[32])
 {
-    union {
-        SCHEME(key) key;
-        uint8_t sig[64];
-    } u;
+    SCHEME(key) key;
+    uint8_t sig[64];
 
-    SCHEME(keypair)(&u.key, result, result);
-    SCHEME(sign)(u.sig, &u.key, result, 32);
-    if (SCHEME(verify)(u.sig, result, result, 32) == LS_OK &&
-        SCHEME(verify)(u.sig, result, result, 31) == LS_BAD_SIGNATURE)
-        ls_copy(result, u.sig + 32, 32);
+    SCHEME(keypair)(&key, result, result);
+    SCHEME(sign)(sig, &key, result, 32);
+    if (SCHEME(verify)(sig, result, result, 32) == LS_OK &&
+        SCHEME(verify)(sig, result, result, 31) == LS_BAD_SIGNATURE)
+        ls_copy(result, sig + 32, 32);
 }

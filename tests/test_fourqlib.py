@@ -88,6 +88,14 @@ def test_key_generation_refuses_a_stuck_source(drawn):
         assert (got["status"], got["secret"], got["pk"][:32]) == (0, bytes(32), bytes(32))
 
 
+def test_a_new_secret_key_is_not_lost_under_its_public_key():
+    functions = "CompressedKeyGeneration", "KeyGeneration", "SchnorrQ_FullKeyGeneration"
+    machine, keys = boot(objects(M4).link(functions)), Buffer(SECRET + PEER, True)
+    for function in functions:
+        status = machine.call(function, keys, keys).value
+        assert (STATUSES[status], keys.data) == ("ERROR_INVALID_PARAMETER", SECRET + PEER)
+
+
 def test_signing_needs_the_secrets_own_public_key():
     own = schnorrq.public_key(SECRET)
     flipped = (own[:at] + bytes([own[at] ^ 0x80]) + own[at + 1 :] for at in (0, 15, 16, 31))

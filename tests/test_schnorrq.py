@@ -85,13 +85,15 @@ def test_forgeries_under_a_neutral_key_and_with_s_plus_the_order():
         )
 
 
+@pytest.mark.slow
 def test_keys_of_small_order_are_refused_in_every_form():
-    """A sample of the points, which have eight orders, and the neutral point's other encodings."""
-    points = sample(fourq.small_order_points(), 20)
-    others = [y.to_bytes(32, "little") for y in (0, 1 + 2**255, 1 + (fourq.P << 128), fourq.P + 1)]
+    """Each of the points, and some encodings that are not canonical."""
+    points = fourq.small_order_points()
+    others = [
+        y.to_bytes(32, "little") for y in (1 + 2**255, fourq.P, 1 + (fourq.P << 128), fourq.P + 1)
+    ]
     for pk in *map(fourq.encode, points), *others:
-        for signature in bytes(64), b"\xff" * 64:
-            check_refused(signer(M4), "schnorrq", pk, signature)
+        check_refused(signer(M4), "schnorrq", pk, b"\xff" * 64)
 
 
 @pytest.mark.parametrize("compiler", ["clang", "gcc"])

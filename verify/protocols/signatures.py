@@ -15,6 +15,7 @@ from verify.protocol import (
     BAD_KEY,
     BAD_SIGNATURE,
     FAULT,
+    KEY,
     MESSAGE,
     OK,
     PUBLIC,
@@ -66,7 +67,7 @@ class Scheme:
                 (out(KEY_SIZE), out(32), SECRET), lambda _, k: Case((k,), (key(k), pk(k)))
             ),
             f"{self.stem}_sign": Operation(
-                (out(64), SECRET, MESSAGE), lambda _, k: Case((key(k), b""), (sign(k, b""),))
+                (out(64), KEY, MESSAGE), lambda _, k: Case((key(k), b""), (sign(k, b""),))
             ),
             f"{self.stem}_verify": Operation(
                 (PUBLIC, PUBLIC, MESSAGE),
