@@ -97,8 +97,8 @@ class Core(ABC):
             raise Fault("the image is too large for the laboratory's core")
         self._flash = np.frombuffer(image.flash.ljust(max(target.flash.size, 2**16), b"\xff"), "u1")
         self._cache = np.zeros(len(image.flash) + 2, np.uint64)
-        self._globals = (_Span * (len(getattr(image, "data", ())) + 1))(
-            *(_Span(data, start, len(data)) for start, data in getattr(image, "data", ()) if data)
+        self._globals = (_Span * (len(image.data) + 1))(
+            *(_Span(data, start, len(data)) for start, data in image.data if data)
         )
         self.board = _Board(
             globals=addressof(self._globals),

@@ -65,22 +65,28 @@ INLINE int is_uniform(const core *c, word x)
     return !__builtin_reduce_or((x ^ lead(c, x)) & (APART ? c->party->mask : all(~0u)));
 }
 
-#if LANES == 64
-typedef _Bool flags __attribute__((ext_vector_type(LANES)));
+/* A set of lanes has two halves of 32 bits. These are the bit of each lane in that half, or zero. */
+INLINE word bits_in(unsigned half)
+{
+    word bits = all(0);
 
+#pragma unroll
+    EACH_LANE bits[lane] = (uint32_t)(lane / 32 == half) << lane % 32;
+    return bits;
+}
+
+/* Those that are not zero. */
 INLINE lanes lanes_of(word x)
 {
-    return __builtin_bit_cast(lanes, __builtin_convertvector(x != 0, flags));
+    const word set = (word)(x != 0);
+
+    return __builtin_reduce_or(set & bits_in(0)) | (lanes)__builtin_reduce_or(set & bits_in(1)) << 32;
 }
 
 INLINE word mask_of(lanes set)
 {
-    return (word)(__builtin_convertvector(__builtin_bit_cast(flags, set), word) != 0);
+    return (word)(((bits_in(0) & (uint32_t)set) | (bits_in(1) & (uint32_t)(set >> 32))) != 0);
 }
-#else
-#define lanes_of(x) ((lanes)((x)[0] != 0))
-#define mask_of(set) all(-(uint32_t)(set))
-#endif
 
 INLINE void enrol(party *p, lanes set)
 {

@@ -13,9 +13,9 @@ import numpy as np
 
 from verify.errors import Fault
 from verify.lab.cores import Stop
-from verify.lab.cores.core import Bytes
+from verify.lab.cores.core import Bytes, Path
 from verify.lab.faults.model import AT, Faults, Verdict
-from verify.lab.faults.rig import Ends, Rig
+from verify.lab.faults.rig import Rig
 from verify.lab.faults.scene import STACK, Misbehaves, Scene, crash, time_limit
 from verify.oracle.curve25519 import number, octets
 from verify.protocols.hardened import VERIFIED
@@ -112,23 +112,25 @@ class Forgery(Scene):
         if core.run(limit) is not Stop.RETURNED or core.returned[0] == self.check.success:
             raise Misbehaves(f"{self.check.symbol} does not refuse {self.name}, with no fault")
         known = {self.check.success: Verdict.ACCEPTED, int(core.returned[0]): Verdict.RIGHT}
-        ends = rig.inject(start, faults, limit, rig.watch(*self._expectations(rig)))
+        ends = rig.inject(start, faults, limit, rig.watch())
         pairs = zip(ends.stops.tolist(), ends.returned.tolist(), strict=True)
         verdicts = [crash(stop) or known.get(value, Verdict.ERROR) for stop, value in pairs][:-1]
-        for index in self._fit(rig, start, faults, ends, limit) if self.expected else ():
+        for index in self._fit(rig, start, faults, limit) if self.expected else ():
             verdicts[index] = Verdict.ACCEPTED
         return verdicts
 
-    def _expectations(self, rig: Rig) -> list[tuple[int, int]]:
-        """Where the clean call, which has just ended, has left the R that it expected."""
-        if not self.expected:
-            return []
-        ram = rig.core.ram
-        if (offset := rig.core.peek(ram.start, ram.size).find(self.expected)) < 0:
-            raise Fault(f"{self.check.symbol} leaves no R on the stack, so none can be fitted")
-        return [(ram.start + offset, len(self.expected))]
+    def _landmark(self, rig: Rig, start: Bytes, path: Path) -> tuple[int, int]:
+        """An instruction that runs once, while the R that is expected is in RAM; and where R is."""
+        core = rig.core
+        core.restore(start)
+        _, firsts, counts = np.unique(path, return_index=True, return_counts=True)
+        for time in np.sort(firsts[counts == 1]).tolist():
+            core.run_to(time)
+            if (offset := core.peek(core.ram.start, core.ram.size).find(self.expected)) >= 0:
+                return core.pc, core.ram.start + offset
+        raise Fault(f"{self.check.symbol} never stores the R that it expects: none can be fitted")
 
-    def _fit(self, rig: Rig, start: Bytes, faults: Faults, ends: Ends, limit: int) -> list[int]:
+    def _fit(self, rig: Rig, start: Bytes, faults: Faults, limit: int) -> list[int]:
         """If a fault keeps R out of the hash, then the R that the check expects is a forgery.
 
         Returns those that do. They are among the faults that come before the path depends on R.
@@ -141,12 +143,14 @@ class Forgery(Scene):
             state[place] = r
             return state
 
-        rig.core.restore(signed(ends.seen[-1]))
+        rig.core.restore(signed(np.frombuffer(self.expected, np.uint8)))
         other = rig.core.path()
         shared = min(len(usual), len(other))
-        hashed = np.argmax(usual[:shared] != other[:shared])
-        changed = (ends.seen != ends.seen[-1]).any(axis=1) & (ends.stops == Stop.RETURNED)
-        tried = np.flatnonzero(changed[:-1] & (faults[:, AT] < hashed))
+        early = faults[faults[:, AT] < np.argmax(usual[:shared] != other[:shared])]
+        landmark, address = self._landmark(rig, start, usual)
+        ends = rig.halting_at(landmark).inject(start, early, limit, rig.watch((address, 32)))
+        changed = (ends.seen != ends.seen[-1]).any(axis=1) & (ends.stops == Stop.BAD_INSTRUCTION)
+        tried = np.flatnonzero(changed)
         again = rig.pair(map(signed, ends.seen[tried]), faults[tried], limit, rig.watch())
         accepted = (again.stops == Stop.RETURNED) & (again.returned == self.check.success)
         return list(tried[accepted])

@@ -7,8 +7,8 @@ must end as that does, and is not run further. The rest run 64 at a time.
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,6 +26,9 @@ _ENOUGH, _SPAN = 48, 8000  # and a window that has this many spans no more instr
 _SETTLE = 128  # instructions in which most crashes come
 _STATION = 4000  # instructions after a window's last fault at which its calls are compared
 _SLACK = 100_000  # and how much further they may go to reach a gate
+_STAGE = 100_000  # instructions between later comparisons
+_UNDEFINED = b"\x00\xde"  # UDF
+_JOINED = 255  # in place of a Stop
 
 
 @dataclass(frozen=True)
@@ -81,9 +84,19 @@ class _Queue:
         return self._rig.waiting[len(self._places) - 1 :][:1]
 
     def flush(self) -> Ends:
-        calls, stops = self._rig.waiting[: len(self._places)], np.zeros(len(self._places), np.uint8)
-        self._rig.swarm.run(calls, stops, self._limit)
-        self.ends.put(np.array(self._places, np.intp), Ends.of(calls, stops, self._watched))
+        """In stages, after each of which those that are left are compared and close ranks."""
+        count, swarm = len(self._places), self._rig.swarm
+        calls, stops = self._rig.waiting[:count], np.zeros(count, np.uint8)
+        twins, lead, executed = np.arange(count), np.zeros(count, np.int64), _executed(calls)
+        while (going := (stops == Stop.PAUSED) & (executed < self._limit)).any():
+            swarm.run(calls, stops, self._limit, int(executed[going].min()) + _STAGE)
+            firsts = swarm.twins(calls, stops)
+            lead += (executed - executed[firsts])[twins]
+            twins = firsts[twins].astype(np.intp)
+            stops[firsts != np.arange(count)] = _JOINED
+        ends = Ends.of(calls, stops, self._watched)[twins]
+        ends.executed[:] += lead
+        self.ends.put(np.array(self._places, np.intp), ends)
         self._places.clear()
         return self.ends
 
@@ -92,12 +105,19 @@ class Rig:
     """Faults are given in order of time. `limit` is the instructions after which a call times out,
     and `watched` comes from `watch`."""
 
-    def __init__(self, image: Image, gates: Iterable[int] = ()) -> None:
-        self.core = CortexM4(image)
+    def __init__(self, image: Image, gates: Sequence[int] = ()) -> None:
+        self.core, self._gates = CortexM4(image), gates
         self.swarm = Swarm(self.core, gates)
         self.stacks: dict[Hashable, bytes] = {}  # what earlier calls have left, for scenes to keep
         size = self.core.snapshot().size
         self._window, self.waiting = np.empty((2, _WINDOW + 1, size), np.uint8)
+
+    def halting_at(self, address: int) -> Rig:
+        """A rig whose calls stop there, as at a bad instruction."""
+        image = self.core.image
+        at = address - image.target.flash.start
+        flash = image.flash[:at] + _UNDEFINED + image.flash[at + len(_UNDEFINED) :]
+        return Rig(replace(image, flash=flash), self._gates)
 
     def watch(self, *spans: tuple[int, int]) -> Indices:
         """Where a call's state has these spans of RAM, each an address and a size."""

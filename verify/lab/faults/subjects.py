@@ -61,24 +61,23 @@ def _scenes(subject: Subject, prefix: str, seed: int, user: int) -> tuple[Scene,
 
 
 def _around(good: Keyed, refused: dict[str, Call], overs: Iterable[Buffer] = ()) -> list[Scene]:
-    """The usual call, those that must be refused, and the other ways that the header allows."""
-    history = good.call.with_history()
-    usual = replace(good, call=history)
-    other = replace(usual, weight=_RARE, then=good.then or good)
-    ways = {"odd addresses, on a fresh stack": replace(good.call, odd=True)}
-    if good.call.reply is Reply.BOOL:  # its arguments are arrays of words
-        ways = {"a fresh stack": good.call}
-    for over in overs:
-        name = f"the output over the {'point' if over == 'given' else 'secret'}"
-        ways[name] = replace(history, over=over)
-    return [
-        usual,
-        *(
+    """The usual call and those that must be refused, each after a good call and on a fresh stack;
+    and the calls in place that the header allows."""
+    history, odd = good.call.with_history(), good.call.reply is not Reply.BOOL  # it takes words
+    other = replace(good, weight=_RARE, then=good.then or good)
+    scenes: list[Scene] = [replace(good, call=history)]
+    for name, call in refused.items():
+        scenes.append(
             replace(other, name=name, call=replace(call, after=history.after), right=None)
-            for name, call in refused.items()
-        ),
-        *(replace(other, name=name, call=call, whole=False) for name, call in ways.items()),
-    ]
+        )
+    for name, call in ({good.name: good.call} | refused).items():
+        right = None if name in refused else good.right
+        fresh = f"{name}, on a fresh stack" + " and at odd addresses" * odd
+        scenes.append(replace(other, name=fresh, call=replace(call, odd=odd), right=right))
+    for over in overs:
+        name = f"the output over the {'public input' if over == 'given' else 'secret'}"
+        scenes.append(replace(other, name=name, call=replace(history, over=over), whole=False))
+    return scenes
 
 
 def _exchange(call: Call, right: bytes | None, peers: dict[str, bytes]) -> list[Scene]:
@@ -148,7 +147,8 @@ def _signing(held: keys.Bare, layout: Layout, symbol: str, seed: int, _: object)
     refused = (
         {"another secret's public key": replace(call, wrong_pk=True)} if "pk" in layout else {}
     )
-    return _around(Keyed("a message", _GOOD, call, schnorrq.sign(sk, message)), refused)
+    overs: list[Buffer] = ["given"] if held.masked else []
+    return _around(Keyed("a message", _GOOD, call, schnorrq.sign(sk, message)), refused, overs)
 
 
 def _making(

@@ -11,9 +11,10 @@
 #define ROW_WORDS 64
 #define FEWEST 5 /* lanes that are cheaper here than alone */
 #define LAG 6000 /* instructions by which a party may fall behind the largest */
-#define NOBODY UINT32_MAX
+#define FAR 20000 /* instructions to a station */
 #define TILE 16 /* words that are moved between a call and its lane at a time */
 
+typedef uint32_t tile __attribute__((vector_size(4 * TILE), aligned(4)));
 typedef stop runner(const board *, progress *, void *, void *, uint64_t, const probe *);
 
 typedef struct {
@@ -24,7 +25,7 @@ typedef struct {
 } hive;
 
 typedef struct {
-    word r[ROWS], kept[ROWS]; /* of the party, and of the lanes that wait */
+    word r[ROWS], kept[ROW_WORDS]; /* of the party, and of the lanes that wait */
     word pc, condition, executed, until;
     word rank; /* see `rank_of` */
     party party;
@@ -83,18 +84,15 @@ INLINE uint32_t least(word x, lanes among)
     return __builtin_reduce_min(x | ~mask_of(among));
 }
 
-static void copy_registers(word *to, const word *from, const word *mask, unsigned has_fpu)
-{
-    for (unsigned row = 0; row < BUS; row = row == LR && !has_fpu ? N : row + 1)
-        to[row] = mask ? choose(*mask, from[row], to[row]) : from[row];
-}
+#define EACH_REGISTER(b) \
+    for (unsigned row = 0; row < BUS; row = row == LR && !(b)->variant ? N : row + 1)
 
 /* Some of the party stop at `pc`, `done` instructions after it was formed. */
 static void leave(swarm *s, lanes some, uint32_t pc, uint32_t condition, uint32_t done)
 {
     const word mask = mask_of(some);
 
-    copy_registers(s->kept, s->r, &mask, s->hive->board->variant);
+    EACH_REGISTER(s->hive->board) s->kept[row] = choose(mask, s->r[row], s->kept[row]);
     s->pc = choose(mask, all(pc), s->pc);
     s->condition = choose(mask, all(condition), s->condition);
     s->executed += mask & done;
@@ -285,26 +283,55 @@ static void run_party(swarm *s)
 
 /* ---- Between calls and lanes ---- */
 
-static void transpose(word *rows, uint32_t *const calls[], unsigned count, size_t first, size_t words,
-                      int gathers)
+/* Most of the RAM is the same in all calls, and most stays so. Such tiles are not moved by words. */
+static void gather(word *rows, uint32_t *const calls[], unsigned count, size_t first, size_t words)
 {
-    for (size_t tile = 0; tile < words; tile += TILE) {
-        const size_t size = words - tile < TILE ? words - tile : TILE;
-        uint32_t differ = size < TILE;
+    tile differences[words / TILE];
 
-        /* Most of the RAM is the same in all calls. */
-        for (unsigned lane = 1; gathers && !differ && lane < count; lane++)
-            for (size_t i = 0; i < TILE; i++)
-                differ |= calls[lane][first + tile + i] ^ calls[0][first + tile + i];
-        for (size_t i = 0; gathers && !differ && i < TILE; i++)
-            rows[tile + i] = all(calls[0][first + tile + i]);
-        for (unsigned lane = 0; (differ || !gathers) && lane < count; lane++)
-            for (size_t i = tile; i < tile + size; i++)
-                if (gathers)
-                    rows[i][lane] = calls[lane][first + i];
-                else
-                    calls[lane][first + i] = rows[i][lane];
+    memset(differences, 0, sizeof differences);
+    for (unsigned lane = 1; lane < count; lane++)
+        for (size_t t = 0; t < words / TILE; t++)
+            differences[t] |= ((tile *)(calls[lane] + first))[t] ^ ((tile *)(calls[0] + first))[t];
+    for (size_t at = 0; at < words; at += TILE) {
+        const unsigned apart = __builtin_reduce_or(differences[at / TILE]) ? count : 0;
+
+        for (size_t i = at; i < at + TILE; i++)
+            rows[i] = all(calls[0][first + i]);
+        for (unsigned lane = 1; lane < apart; lane++)
+            for (size_t i = at; i < at + TILE; i++)
+                rows[i][lane] = calls[lane][first + i];
     }
+}
+
+static void scatter(const word *rows, uint32_t *const calls[], unsigned count, size_t first,
+                    size_t words)
+{
+    const word present = mask_of(~(lanes)0 >> (LANES - count));
+    tile firsts[words / TILE];
+    uint8_t apart[words / TILE];
+
+    for (size_t t = 0; t < words / TILE; t++) {
+        word differences = all(0);
+
+        for (size_t i = 0; i < TILE; i++) {
+            firsts[t][i] = rows[t * TILE + i][0];
+            differences |= rows[t * TILE + i] ^ rows[t * TILE + i][0];
+        }
+        apart[t] = __builtin_reduce_or(differences & present) != 0;
+    }
+    for (unsigned lane = 0; lane < count; lane++)
+        memcpy(calls[lane] + first, firsts, sizeof firsts);
+    for (size_t at = 0; at < words; at += TILE)
+        for (unsigned lane = 1; apart[at / TILE] && lane < count; lane++)
+            for (size_t i = at; i < at + TILE; i++)
+                calls[lane][first + i] = rows[i][lane];
+}
+
+/* Whether those that wait are better run alone. Near a station they must stay, to find a gate. */
+static int is_sparse(const swarm *s)
+{
+    return __builtin_popcountll(s->waiting) < FEWEST &&
+           (!s->waiting || least(s->executed, s->waiting) + FAR < s->station);
 }
 
 static void run_batch(swarm *s, uint32_t *const calls[], const uint32_t until[], unsigned count)
@@ -312,8 +339,8 @@ static void run_batch(swarm *s, uint32_t *const calls[], const uint32_t until[],
     const hive *const h = s->hive;
     const board *const b = h->board;
 
-    transpose(s->kept, calls, count, 0, ROWS, 1);
-    transpose(h->ram, calls, count, ROW_WORDS, b->ram_size / 4, 1);
+    gather(s->kept, calls, count, 0, ROW_WORDS);
+    gather(h->ram, calls, count, ROW_WORDS, b->ram_size / 4);
     s->waiting = s->gated = s->chasing = 0;
     for (unsigned lane = 0; lane < count; lane++) {
         const progress *const at = progress_of(b, calls[lane]);
@@ -324,22 +351,29 @@ static void run_batch(swarm *s, uint32_t *const calls[], const uint32_t until[],
         s->ended[lane] = PAUSED;
         queue(s, (lanes)1 << lane, s->pc[lane], LEVEL);
     }
-    while (__builtin_popcountll(s->waiting) >= (s->station == NOBODY ? FEWEST : 1)) {
+    while (!is_sparse(s)) {
         enrol(&s->party, next_party(s));
         s->waiting &= ~s->party.running, s->gated &= ~s->party.running;
-        copy_registers(s->r, s->kept, 0, b->variant);
+        EACH_REGISTER(b) s->r[row] = s->kept[row];
         run_party(s);
     }
-    transpose(s->kept, calls, count, 0, ROWS, 0);
-    transpose(h->ram, calls, count, ROW_WORDS, b->ram_size / 4, 0);
+    scatter(s->kept, calls, count, 0, ROW_WORDS);
+    scatter(h->ram, calls, count, ROW_WORDS, b->ram_size / 4);
     for (unsigned lane = 0; lane < count; lane++) {
         progress *const at = progress_of(b, calls[lane]);
 
         at->pc = s->pc[lane], at->condition = s->condition[lane];
         at->executed = s->executed[lane], at->random[0] = s->random[lane];
         if (s->waiting >> lane & 1)
-            s->ended[lane] = (uint8_t)run_alone(h, calls[lane], until[lane]);
+            s->ended[lane] = (uint8_t)run_alone(h, calls[lane], until[lane] < s->station ? until[lane] : s->station);
     }
+}
+
+static int is_behind(const hive *h, uint32_t *call, uint32_t until, uint32_t station)
+{
+    const progress *const at = progress_of(h->board, call);
+
+    return at->executed < station && at->executed <= until;
 }
 
 /* Each call that is paused runs until it stops, has run until[i] instructions in all, or comes to a
@@ -355,7 +389,7 @@ void run_calls(const hive *h, void *calls, uint8_t stops[], const uint32_t until
         unsigned size = 0;
 
         for (; i < count && size < LANES; i++)
-            if (stops[i] == PAUSED) {
+            if (stops[i] == PAUSED && is_behind(h, call_at(h->board, calls, i), until[i], station)) {
                 batch[size] = call_at(h->board, calls, i), limits[size] = until[i];
                 places[size++] = i;
             }
