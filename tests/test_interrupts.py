@@ -15,17 +15,19 @@ from limbsmith.bench import run_operation
 from verify.emulators import boot
 from verify.errors import Fault
 from verify.firmware import Build, Firmware
-from verify.interrupt_checks import check_interrupted_wiping
 from verify.kernel_checks import check_kernel
+from verify.protocols import OPERATIONS
 
 SMALL = {"features": "x25519", "profile": "small"}
-LEAK = "what an interrupt leaves on the stack depends on the secret"
 SLOW = pytest.mark.slow
 HARD_FLOAT = ("-mfloat-abi=hard", "-mfpu=fpv4-sp-d16")
 
 
-def check(built, name="x25519"):
-    check_interrupted_wiping(built, name, random.Random(0))
+def leaks(built, name="x25519"):
+    """One run stands for an interrupt at each instruction: see verify/emulators/interrupt.h."""
+    cases = (OPERATIONS[name].case(built, random.Random(n).randbytes(32)) for n in range(2))
+    first, second = (built.expect(name, case, interrupts=True).run.residue for case in cases)
+    return first != second
 
 
 def on_a_core_with_an_fpu(built):
@@ -35,27 +37,24 @@ def on_a_core_with_an_fpu(built):
 @pytest.mark.parametrize("target", [M4, *(pytest.param(x, marks=SLOW) for x in (MEGA, FR5969))])
 def test_a_burn_reaches_below_what_an_interrupt_pushes(target, monkeypatch):
     made = library(target, **SMALL)
-    check(firmware(target, **SMALL))
+    assert not leaks(firmware(target, **SMALL))
     monkeypatch.setattr(made.isa, "platform", replace(made.isa.platform, interrupt_frame=0))
     shallow = _with_burns(Library(made.target, made.settings, None, made.isa, made.functions))
-    with pytest.raises(Fault, match=LEAK):
-        check(Firmware(shallow))
+    assert leaks(Firmware(shallow))
 
 
 def test_a_burn_clears_the_registers_first(monkeypatch):
-    check(firmware(M4), "fourq_ecdh")
+    assert not leaks(firmware(M4), "fourq_ecdh")
     monkeypatch.setattr(arm, "burns", lambda kernel: False)
-    with pytest.raises(Fault, match=LEAK):
-        check(Firmware(_with_burns(library(M4, **SMALL))))
+    assert leaks(Firmware(_with_burns(library(M4, **SMALL))))
 
 
 @SLOW
 def test_the_frame_is_longer_in_firmware_that_uses_the_fpu():
-    check(firmware("cortex-m4f", **SMALL))
-    check(on_a_core_with_an_fpu(firmware(M4, flags=HARD_FLOAT, **SMALL)))
+    assert not leaks(firmware("cortex-m4f", **SMALL))
+    assert not leaks(on_a_core_with_an_fpu(firmware(M4, flags=HARD_FLOAT, **SMALL)))
     check_kernel(on_a_core_with_an_fpu(firmware(M4, "2^89-1", flags=HARD_FLOAT)), "field_mul", 4)
-    with pytest.raises(Fault, match=LEAK):
-        check(on_a_core_with_an_fpu(firmware(M4, **SMALL)))
+    assert leaks(on_a_core_with_an_fpu(firmware(M4, **SMALL)))
 
 
 @SLOW
