@@ -95,6 +95,8 @@ def _generate(
     settings: Mapping[str, object] | None,
     prime: str | None = None,
 ) -> list[Path]:
+    if not isinstance(settings, Mapping | None):
+        raise InputError('settings: give a dict, such as {"profile": "small"}')
     folder = given_path("out", out)
     file = None if config is None else given_path("config", config)
     request = Request(target, settings or {}, file, prime)
@@ -117,12 +119,13 @@ def generate(
 
 
 def generate_field(
-    prime: str,
+    prime: str | int,
     target: str,
     out: StrPath,
     *,
     config: StrPath | None = None,
     settings: Mapping[str, object] | None = None,
 ) -> list[Path]:
-    """As `generate`, but for arithmetic modulo a prime such as "2^130-5"."""
-    return _generate(target, out, config, settings, prime)
+    """As `generate`, but for arithmetic modulo a prime such as "2^130-5", or 2**130 - 5."""
+    text = hex(prime) if isinstance(prime, int) else str(prime)
+    return _generate(target, out, config, settings, text)

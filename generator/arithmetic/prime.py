@@ -53,7 +53,7 @@ def parse_prime(text: str) -> Prime:
     """Read "2^130-5", "2**130 - 5", or the number itself in decimal or hexadecimal."""
     from sympy import isprime  # slow to import, and no other command needs it
 
-    plain = "".join(text.split()).replace("−", "-").replace("**", "^").lower()
+    plain = re.sub("[−–]", "-", "".join(text.split())).replace("**", "^").lower()
     if match := re.fullmatch(r"2\^([0-9]{1,9})-([0-9]{1,200})", plain):
         k, c = map(int, match.groups())
     elif re.fullmatch(r"[1-9][0-9]{0,199}|0x[0-9a-f]{1,200}", plain):
