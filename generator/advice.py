@@ -8,7 +8,10 @@ from typing import Any
 from generator.features import parts_of
 from generator.settings import Feature, Settings
 
-_LEAST = {"comb=2,1": {"comb": (2, 1)}, "endomorphisms=false": {"endomorphisms": False}}
+_LEAST: dict[str, dict[str, Any]] = {
+    "comb=2,1": {"comb": (2, 1)},
+    "endomorphisms=false": {"endomorphisms": False},
+}
 
 
 def _either(ways: list[str]) -> str:

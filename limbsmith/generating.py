@@ -9,7 +9,7 @@ from os import PathLike
 from pathlib import Path
 
 from generator.arithmetic.prime import Prime, parse_prime
-from generator.errors import TooLarge
+from generator.errors import InputError, TooLarge
 from generator.library import Library, make_library
 from generator.pipeline import Memo
 from generator.portable.library import make_portable_library

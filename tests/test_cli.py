@@ -95,6 +95,8 @@ def test_the_python_interface_takes_paths_as_the_commands_do(tmp_path, monkeypat
     for out, config in ("", None), ("a\0", None), (None, None), ("a", ""):
         with pytest.raises(InputError, match=r"^(out|config): "):
             generate_field("2^64-59", "Portable", out, config=config)
+    with pytest.raises(InputError, match="give a dict"):
+        generate_field("2^64-59", "Portable", "a", settings=["profile=small"])
     assert tmp_path / "a/src/limbsmith.h" in generate_field(2**64 - 59, "Portable", "~/a")
     assert os.listdir(tmp_path) == ["a"]
 

@@ -4,19 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass
 
 from generator.dsl import program
 from generator.dsl.footprint import check_footprint
 from generator.dsl.forwarding import forward
+from generator.dsl.loop import Loop
 from generator.dsl.memory import Ref
-from generator.dsl.numbers import Number, show_bound
+from generator.dsl.numbers import Number
 from generator.dsl.program import (
     Access,
     Address,
-    Advance,
     Call,
-    Carried,
     Limb,
     Program,
     Region,
@@ -24,109 +22,9 @@ from generator.dsl.program import (
 )
 from generator.dsl.recorder import Recorder, Scope
 from generator.dsl.signature import Count, Input, Kernel, Output, Parameter, Shape
-from generator.dsl.source import Bindings, Line, first_line, running_line
-from generator.dsl.symbolic import Symbolic
+from generator.dsl.source import Line, first_line, running_line
 from generator.schedule import Choices
 from generator.user_input import unknown
-
-
-@dataclass(eq=False, slots=True)
-class Variable(Symbolic):
-    """A number that a loop carries. Assign to `value` in the loop; read it there or afterwards."""
-
-    value: Number
-    bound: int
-    b: Recorder
-
-    def _recorder(self) -> Recorder:
-        return self.b
-
-
-class Loop:
-    """The handle of a loop whose body is being described."""
-
-    def __init__(self, b: Builder, count: Number) -> None:
-        """It is made as the body begins."""
-        self._b, self._count, self._bindings = b, count, Bindings()
-        *self._outer, self._scope = b.scopes
-        self._variables: list[tuple[Variable, Number, Number]] = []
-        self._cursors: list[tuple[program.Pointer, Ref, int]] = []
-
-    def carry(self, first: Number, bound: int, secret: bool = True) -> Variable:
-        """A variable that starts as `first` and is at most `bound` in every pass."""
-        b, first = self._b, Number.of(self._b, first)
-        self._require_earlier(*first.limbs)
-        shifts = range(0, bound.bit_length(), b.bits)
-        current = Number(b, (b.limb(bound >> shift, secret=secret) for shift in shifts), bound)
-        b.assign(self._scope, *current.limbs)
-        self._admit(first, current)
-        self._variables.append((variable := Variable(current, bound, b), first, current))
-        return variable
-
-    def index(self) -> Number:
-        """The number of the pass, from 0. The count is a power of two."""
-        last = self._count.max - 1
-        if last & last + 1:
-            self._b.fail("only a loop of 2^n passes has an index")
-        variable = self.carry(self._b.number(0), last, secret=False)
-        current, variable.value = variable.value, variable.value + 1 & last
-        return current
-
-    def walk(self, array: Ref, cells: int, step: int = 0) -> Ref:
-        """The next `cells` cells of the array in each pass, or those `step` cells further on."""
-        b, base = self._b, array.address.base
-        self._require_earlier(base)
-        shape, secret = (
-            array.entry(cells, self._count.max, step or cells),
-            bool(base and base.secret),
-        )
-        first, here = program.Pointer(secret), program.Pointer(secret)
-        b.assign(self._outer[-1], first)
-        b.assign(self._scope, here)
-        self._outer[-1].body.append(Advance(first, array.address))
-        cursor = Ref(b, Address(array.address.region, 0, here), shape)
-        self._cursors.append((first, cursor, array[: step or cells].shape.size))
-        return cursor
-
-    def _require_earlier(self, *values: Limb | program.Pointer | None) -> None:
-        if self._scope not in self._b.scopes:
-            self._b.fail("this loop has ended: `carry`, `index` and `walk` belong inside it")
-        if not all(self._b.is_within(value, self._outer) for value in values):
-            self._b.fail("a loop starts from what is made inside a loop: make it before this one")
-
-    def _admit(self, value: Number, current: Number) -> None:
-        for limb in value.limbs:
-            self._b.use(limb)
-        if value.max > current.max:
-            have, room = show_bound(value.max), show_bound(current.max)
-            self._b.fail(f"a loop variable must stay {room}, and this is {have}")
-        if value.secret and not current.secret:
-            self._b.fail("a public loop variable is given a secret")
-
-    def close(self) -> list[Carried]:
-        b, carried = self._b, []
-        for name, old, new in self._bindings.updated():
-            walked = isinstance(new, Ref) and any(new is cursor for _, cursor, _ in self._cursors)
-            if isinstance(old, Symbolic | int) and type(new) is type(old) and not walked:
-                b.fail(
-                    f"Python runs a loop's body once, so each pass would start from the same "
-                    f"{name}: use `loop.carry`, `loop.index` or `loop.walk`, or else a new name"
-                )
-        for start, cursor, stride in self._cursors:
-            here = cursor.address.base
-            assert here
-            step = Address(cursor.address.region, stride, here)
-            b.record(Advance(following := b.pointer(here.secret), step))
-            carried.append(Carried(here, start, following, program.Pointer(here.secret)))
-        for variable, first, current in self._variables:
-            variable.value = Number.of(b, variable.value)
-            self._admit(variable.value, current)
-            final = [Limb(limb.max, limb.secret) for limb in current.limbs]
-            b.assign(self._outer[-1], *final)
-            stages = (x.padded(len(current)) for x in (current, first, variable.value))
-            carried += map(Carried, *stages, final)
-            variable.value = Number(b, final, variable.bound)
-        return carried
 
 
 class Builder(Recorder):

@@ -12,6 +12,7 @@ from types import FrameType
 from typing import NamedTuple
 
 _OURS = ("generator.dsl", "generator.arithmetic", "contextlib")
+_VARIABLES = {*dis.haslocal, *dis.hasfree}  # the opcodes that name one
 
 
 class Line(NamedTuple):
@@ -53,7 +54,9 @@ class Bindings:
     """The variables of the function that begins a loop, as they are then."""
 
     def __init__(self) -> None:
-        self._frame = caller((__name__, "generator.dsl.builder", "contextlib"))
+        self._frame = caller(
+            (__name__, "generator.dsl.builder", "generator.dsl.loop", "contextlib")
+        )
         self._start, self._values = self._frame.f_lasti, dict(self._frame.f_locals)
 
     def updated(self) -> list[tuple[str, object, object]]:
@@ -68,6 +71,3 @@ class Bindings:
             if step.offset > self._start and step.opcode in _VARIABLES and name in names:
                 return step.opname.startswith("LOAD")
         return False
-
-
-_VARIABLES = {*dis.haslocal, *dis.hasfree}
