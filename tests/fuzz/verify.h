@@ -36,8 +36,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     REQUIRE(status == LS_OK || status == LS_BAD_KEY || status == LS_BAD_SIGNATURE);
     REQUIRE(in_pieces(sig, pk, lengths, data, size) == status);
     if (status == LS_OK) {
-        /* Of s, since under an Ed25519 key of small order another R may do as well. */
-        sig[32 + bit[0] % 32] ^= (uint8_t)(1 << bit[1] % 8);
+        sig[bit[0] % 64] ^= (uint8_t)(1 << bit[1] % 8);
         REQUIRE(OF(verify)(sig, pk, data, size) == LS_BAD_SIGNATURE);
     }
     return 0;
