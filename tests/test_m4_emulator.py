@@ -1,5 +1,7 @@
 """The Cortex-M4's monitor decodes each access itself. Unicorn's memory hooks are its reference."""
 
+import re
+
 import pytest
 import unicorn
 
@@ -27,11 +29,11 @@ INSTRUCTIONS = sorted(
 )
 
 
-def machine_of(*bodies):
+def machine_of(*bodies, flags=()):
     text = ".syntax unified\n.thumb\n"
     for number, body in enumerate(bodies):
         text += f".type f{number}, %function\nf{number}: {body}\nbx lr\n"
-    return boot(Objects(TARGETS["cortex-m4f"], {"f.S": text}).link())
+    return boot(Objects(TARGETS["cortex-m4f"], {"f.S": text}, flags=flags).link())
 
 
 def test_each_form_is_allowed_exactly_the_bytes_that_it_touches():
@@ -84,3 +86,29 @@ def test_only_the_access_whose_condition_holds_counts():
 def test_a_jump_past_the_image_is_a_fault():
     with pytest.raises(Fault, match="runs outside its code"):
         machine_of("b.w . + 0x1000").call("f0")
+
+
+LATER_CORES = """
+    lda r1, [r0]; stlh r1, [r0]; ldaex r1, [r0]; stlex r2, r1, [r0]; tt r1, r0; sg; bxns lr
+    mrs r1, msplim; msr psplim, r1; mrs r1, msp_ns; vlldm r0; vlstm r0; vseleq.f32 s0, s1, s2
+    vmaxnm.f32 s0, s1, s2; vrinta.f32 s0, s1; vrintz.f32 s0, s1; vcvta.s32.f32 s0, s1
+    vadd.f64 d0, d1, d2; vmov.f64 d0, d1; vcvt.f64.f32 d0, s2; vcvt.f32.f64 s0, d2
+    csel r1, r2, r3, eq; clrm {r1}; lsll r2, r3, #1; dls lr, r1; vscclrm {s0, vpr}
+    vadd.i32 q0, q0, q1; vadd.f16 s0, s1, s2; .inst.w 0xec410b30; .inst.w 0xedd00b00
+"""
+THIS_CORE = """
+    vfma.f32 s0, s1, s2; vmov r1, r2, d0; vmov.32 d0[1], r1; vldr d0, [r0]; vmrs r1, fpscr
+    mrs r1, primask; mrs r1, apsr; ldrexb r1, [r0]; orrs.w r1, r2, ip; umaal r1, r2, r3, ip
+"""
+
+
+def test_an_instruction_of_a_later_core_is_refused():
+    absent, present = (re.split("[;\n]", text.strip()) for text in (LATER_CORES, THIS_CORE))
+    machine = machine_of(
+        *absent, *present, flags=["-mcpu=cortex-m55", "-mfpu=fp-armv8-fullfp16-d16"]
+    )
+    for number in range(len(absent)):
+        with pytest.raises(Fault, match="has no such instruction"):
+            machine.call(f"f{number}", Buffer(bytes(160), writable=True))
+    for number in range(len(absent), len(absent + present)):
+        machine.call(f"f{number}", Buffer(bytes(160), writable=True))

@@ -91,6 +91,9 @@ def _function_lines(chip: Chip, name: str, seed: int, own_hash: bool) -> Iterato
     else:
         checks |= protocol_checks(chip, seed, name)
     yield from _lines(checks)
+    for check in (x for protocol in PROTOCOLS for x in protocol.checks if x.needs[0] == name):
+        if missing := [chip.symbol(x) for x in check.needs if not chip.machine_for(x)]:
+            yield Line(Mark.LEFT_OUT, f"{symbol}: {check.title}", f"it needs {', '.join(missing)}")
 
 
 def examine_library(build: Build, examples: int, seed: int) -> Iterator[Line]:
