@@ -19,7 +19,7 @@ from generator.contract import prototype
 from generator.dsl.builder import Builder
 from generator.dsl.program import Program, Region, Traits
 from generator.dsl.signature import Kernel
-from generator.errors import InputError
+from generator.errors import GenerationError, InputError
 from generator.features import parts_of
 from generator.features.part import Part
 from generator.settings import Settings
@@ -116,8 +116,15 @@ class Sources(ABC):
 
     @property
     def constants(self) -> list[Region]:
-        regions = (region for x in self.programs.values() for region in x.constants)
-        return list({region.name: region for region in regions}.values())
+        found: dict[str, Region] = {}
+        for name, program in self.programs.items():
+            for region in program.constants:
+                if found.setdefault(region.name, region).data != region.data:
+                    raise GenerationError(
+                        f"{name}: another kernel has a different constant named {region.name}: "
+                        "rename one"
+                    )
+        return list(found.values())
 
     @property
     def table_size(self) -> int:

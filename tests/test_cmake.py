@@ -42,7 +42,7 @@ target_compile_options(common INTERFACE -include${CMAKE_SOURCE_DIR}/board.h)
 link_libraries($<BUILD_INTERFACE:common>)
 """
 EXPORT = """
-install(TARGETS limbsmith EXPORT sdk)
+install(TARGETS limbsmith EXPORT sdk ARCHIVE DESTINATION lib)
 install(EXPORT sdk DESTINATION cmake)
 """
 
@@ -72,7 +72,7 @@ def succeeds(status, printed):
 def test_project_wide_options_and_an_installed_copy(tmp_path):
     succeeds(*build(tmp_path, M4, with_library(tmp_path, M4, before=OPTIONS, after=EXPORT)))
     succeeds(*attempt("cmake --install out", tmp_path))
-    symbols = attempt("arm-none-eabi-gcc-nm sdk/lib*/liblimbsmith.a", tmp_path)[1]
+    symbols = attempt("arm-none-eabi-gcc-nm sdk/lib/liblimbsmith.a", tmp_path)[1]
     assert " U feed" in symbols, "the forced header must still reach the library's C"
 
     user = PROJECT.format(before="include(../sdk/cmake/sdk.cmake)", after="")

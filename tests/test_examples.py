@@ -6,7 +6,7 @@ import struct
 import pytest
 from boards import Stm32f4, run_uno
 from pages import Page, promised_margin, shell
-from support import M4
+from support import M4, ROOT
 from test_vectors import PEER, SECRET
 
 from generator.targets import TARGETS
@@ -99,6 +99,16 @@ def test_the_signing_script_refuses_bad_input(page, tmp_path):
 def test_the_loader_is_not_built_without_a_key(page, tmp_path):
     command = f"cmake -S examples/secure-boot -B {tmp_path} -DLIBRARY=build/m4"
     assert "Give -DSIGNER" in shell(command, page.follow("Examples"), check=False).stderr
+
+
+def test_an_image_signed_with_an_earlier_release_starts(page):
+    released, folder = ROOT / "tests/released/boot", built(page, "Secure boot")
+    ours, theirs = ((x / "signer.key").read_bytes()[66:98] for x in (folder, released))
+    loader = (folder / "boot/boot.bin").read_bytes()
+    assert loader.count(ours) == 1
+    flash = loader.replace(ours, theirs).ljust(SLOT, b"\xff")
+    printed = Stm32f4(flash + (released / "signed.bin").read_bytes()).printed
+    assert printed == "image accepted\nthe application is running\n"
 
 
 def test_the_cycle_counts_are_those_of_the_functions(page):

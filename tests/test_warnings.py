@@ -70,6 +70,14 @@ def test_either_compiler_s_objects_suit_either_linker(target, compiler, tmp_path
     link_alone(target, tmp_path)
 
 
+@slow
+@pytest.mark.parametrize("core", ["cortex-m33", "cortex-a7 -marm", "cortex-r5", None])
+def test_every_feature_s_assembly_on_other_cores(core, tmp_path):
+    flags = f"{STRICT} -mcpu={core}" if core else STRICT
+    for compiler in ARM_GCC, ARM_CLANG:
+        quietly(f"{compiler} {flags} -c src/*.S", everything(M4, tmp_path))
+
+
 def test_the_strict_flags_would_find_a_narrowing(tmp_path):
     (tmp_path / "x.c").write_text("char f(int x);\nchar f(int x) { return x; }\n")
     for compiler in GCC[M4], CLANG[M4]:
