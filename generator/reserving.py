@@ -4,7 +4,7 @@ A compiler does so whatever -ffixed says, and then neither saves nor restores th
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from generator import resources
 from generator.errors import InputError
@@ -12,13 +12,23 @@ from generator.features.part import Part
 from generator.isa.machine import Isa
 
 # A function's definition or prototype starts its line.
-_FUNCTION = re.compile(r"^\w[\w *]*[ *]\w+\(([^()]*)\)", re.MULTILINE)
+_FUNCTION = re.compile(r"^(?:__attribute__\S+ )?\w[\w *]*[ *]\w+\(([^()]*)\)", re.MULTILINE)
+_WIDE = {8: re.compile(r"\blong long\b|int64_t"), 4: re.compile(r"\blong\b|int32_t")}
 
 
 def _size(parameter: str, pointer: int) -> int:
     """Nothing narrower than a pointer takes less room."""
-    wide = re.fullmatch(r"[\w\s]*int(32|64)_t[\w\s]*", parameter)
-    return max(int(wide[1]) // 8, pointer) if wide else pointer
+    is_pointer = "*" in parameter or "[" in parameter
+    sizes = (size for size, words in _WIDE.items() if words.search(parameter) and not is_pointer)
+    return max(sizes, default=pointer)
+
+
+def _argument_sizes(text: str, pointer: int) -> Iterator[int]:
+    """The bytes that each function of a file takes, and each of the compiler's own helpers."""
+    for parameters in _FUNCTION.findall(text):
+        sizes = [_size(parameter, pointer) for parameter in parameters.split(",")]
+        yield sum(sizes)
+        yield 2 * max(sizes)  # a helper may compare or add two of them
 
 
 def check_reserved(isa: Isa, parts: Iterable[Part]) -> None:
@@ -27,11 +37,7 @@ def check_reserved(isa: Isa, parts: Iterable[Part]) -> None:
         return
     pointer = isa.word * isa.argument_words
     texts = ((resources.C_RUNTIME / x).read_text("utf-8") for part in parts for x in part.sources)
-    size = max(
-        sum(_size(parameter, pointer) for parameter in parameters.split(","))
-        for text in texts
-        for parameters in _FUNCTION.findall(text)
-    )
+    size = max(size for text in texts for size in _argument_sizes(text, pointer))
     if taken := [register for register in isa.reserved if register in at_risk[:size]]:
         free = [register for register in isa.reservable if register not in at_risk[:size]]
         raise InputError(
