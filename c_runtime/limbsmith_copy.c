@@ -1,7 +1,10 @@
 #include "limbsmith_internal.h"
 
+/* The size is read anew for each byte, so no fault in the loop sends it past the end. */
 void ls_copy(uint8_t *to, const uint8_t *from, size_t size)
 {
-    while (size--)
-        ls_copy_byte(to++, from++);
+    const volatile size_t end = size;
+
+    for (size_t at = 0; at < end; at++)
+        ls_copy_byte(to + at, from + at);
 }

@@ -118,31 +118,44 @@ LS_APART static void recode(ls_fourq_work *w, uint8_t *digits, const ls_fourq_bl
     LS_CLEAR_UP(w->u.scratch.parts);
 }
 
-/* Three steps. */
-static void times_8(ls_fourq_work *w)
+/* One step for each doubling. */
+static void double_times(ls_fourq_work *w, ls_fourq_extended *p, unsigned times)
 {
     LS_WATCHDOG();
-    for (unsigned i = 0; i < 3; i++) {
-        ls_fourq_double(&w->p.extended, &w->p.extended);
+    while (times--) {
+        ls_fourq_double(p, p);
         LS_STEP(&w->guard);
     }
 }
 
-/* 392 = (1 - 8) * (1 - 8) * 8. No point has order 49, so either of the first two factors is enough.
- * Hence after one skipped operation a point of small order still ends with x = 0. If it got past
- * here, the result would have few values, or after another fault would be a multiple of B. */
+/* 392 = ((2 + 1) * 16 + 1) * 8. */
 ls_status ls_fourq_blinded_clear_cofactor(ls_fourq_work *w)
 {
+    ls_fourq_extended *const p = &w->p.extended;
+
+    ls_fourq_cache(&w->spare.cached, p);
+    double_times(w, p, 1);
+    ls_fourq_add(p, p, &w->spare.cached);
+    double_times(w, p, 4);
+    ls_fourq_add(p, p, &w->spare.cached);
+    double_times(w, p, 3);
+    return ls_fourq_is_zero(&p->x) ? LS_BAD_KEY : LS_OK;
+}
+
+/* If its order divides 56, then -28 = (1 - 8) * 4 times it has x = 0. */
+LS_APART unsigned ls_fourq_blinded_is_small(ls_fourq_work *w, const uint8_t encoded[64])
+{
+    ls_fourq_extended *const q = &w->u.scratch.expected.extended;
+    ls_fourq_cached *const once = &w->u.table[15].cached;
     const uint8_t odd = 1;
 
-    for (unsigned i = 0; i < 2; i++) {
-        ls_fourq_cache(&w->spare.cached, &w->p.extended);
-        times_8(w);
-        negate(&w->p.extended, &odd);
-        ls_fourq_add(&w->p.extended, &w->p.extended, &w->spare.cached);
-    }
-    times_8(w);
-    return ls_fourq_is_zero(&w->p.extended.x) ? LS_BAD_KEY : LS_OK;
+    ls_fourq_decode64(q, encoded);
+    ls_fourq_cache(once, q);
+    double_times(w, q, 3);
+    negate(q, &odd);
+    ls_fourq_add(q, q, once);
+    double_times(w, q, 2);
+    return ls_fourq_is_zero(&q->x);
 }
 
 /* `count` entries from `to` on are p plus those from `from` on. One step for each. */
@@ -263,20 +276,21 @@ LS_APART ls_status ls_fourq_blinded_confirm(ls_fourq_work *w, const uint8_t *enc
     return LS_OK;
 }
 
-/* Two steps. For the neutral point each kernel gives 1, so one skipped test lets nothing through. */
+/* Two steps. */
 LS_APART static ls_status take_y(ls_fourq_work *w)
 {
-    if (ls_fourq_shared_secret(w->guard.result, &w->p.affine))
-        return LS_BAD_KEY;
+    ls_fourq_shared_secret(w->guard.result, &w->p.affine);
     ls_guard_propose(&w->guard);
-    if (ls_fourq_shared_secret(w->u.scratch.bytes, &w->spare.affine))
-        return LS_BAD_KEY;
+    ls_fourq_shared_secret(w->u.scratch.bytes, &w->spare.affine);
     return ls_fourq_blinded_confirm(w, w->guard.result, 32);
 }
 
 ls_status ls_fourq_blinded_agree(ls_fourq_work *w, const ls_fourq_blinded_scalar *k)
 {
     LS_TRY(ls_fourq_blinded_multiply(w, k));
+    /* The scalar is 0, or a fault has let a peer of small order through. */
+    if (ls_fourq_blinded_is_small(w, w->u.scratch.bytes))
+        return LS_BAD_KEY;
     return take_y(w);
 }
 

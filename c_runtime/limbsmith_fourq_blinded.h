@@ -77,13 +77,17 @@ ls_status ls_fourq_check_update(ls_fourq_work *w, const uint8_t next[64], const 
 
 /* p = 392 * p. LS_BAD_KEY: it is then the neutral point. */
 ls_status ls_fourq_blinded_clear_cofactor(ls_fourq_work *w);
-#define LS_COFACTOR_STEPS 9
+#define LS_COFACTOR_STEPS 8
 
 /* p = k * p for a point of the subgroup. k may lie in scratch.key.
  * The result is on the curve, and is left three times: affine in p and in `spare`, and
  * as its 64 bytes in scratch.bytes. */
 ls_status ls_fourq_blinded_multiply(ls_fourq_work *w, const ls_fourq_blinded_scalar *k);
 #define LS_MULTIPLY_STEPS (3 + 16 + LS_FOURQ_COLUMNS + 1)
+
+/* 1 if a point of the curve, such as that result, is of small order. It leaves p and `spare`. */
+unsigned ls_fourq_blinded_is_small(ls_fourq_work *w, const uint8_t encoded[64]);
+#define LS_SMALL_STEPS 5
 
 /* Writes that result in 32 or 64 bytes. */
 void ls_fourq_blinded_encode(ls_fourq_work *w, uint8_t *encoded, size_t size);
@@ -113,6 +117,6 @@ ls_status ls_fourq_refresh(ls_fourq_work *w, uint8_t kind, unsigned steps);
 
 /* The result = the y of k * p. LS_BAD_KEY: that is the neutral point. */
 ls_status ls_fourq_blinded_agree(ls_fourq_work *w, const ls_fourq_blinded_scalar *k);
-#define LS_AGREE_STEPS (LS_MULTIPLY_STEPS + 2)
+#define LS_AGREE_STEPS (LS_MULTIPLY_STEPS + LS_SMALL_STEPS + 2)
 
 #endif

@@ -123,6 +123,35 @@ LS_APART static ls_status require_subgroup(product *j)
     return load_point(j);
 }
 
+static unsigned secret_is_zero(product *j)
+{
+    uint8_t *const zero = j->work.u.scratch.again, *const negated = zero + 32;
+    unsigned differ = 0;
+
+    ls_erase(LS_OK, zero, 32);
+    ls_fourq_share_sub(negated, zero, j->secret);
+    for (unsigned at = 0; at < 32; at += 8)
+        differ |= ls_guard_differ(negated + at, zero);
+    return differ ^ 1;
+}
+
+#define ORDER_STEPS (2 * LS_SMALL_STEPS + 1)
+
+/* The product is the neutral point if the point is of small order or the scalar is 0, and otherwise
+ * it is not of small order. No branch tells which. */
+LS_APART static ls_status check_order(product *j)
+{
+    ls_fourq_work *const w = &j->work;
+    const unsigned due = ls_fourq_blinded_is_small(w, j->point) | secret_is_zero(j);
+    const unsigned small = ls_fourq_blinded_is_small(w, w->guard.result);
+    const unsigned neutral = ls_fourq_shared_secret(w->u.scratch.again, &w->spare.affine);
+
+    if ((small ^ due) | (neutral ^ due))
+        return LS_FAULT;
+    LS_STEP(&w->guard);
+    return LS_OK;
+}
+
 static unsigned steps_to_rekey(const ls_terms *terms)
 {
     return STEPS_TO_REKEY + (terms->option ? 0 : SUBGROUP_STEPS);
@@ -141,7 +170,8 @@ LS_APART static ls_status multiply(product *j)
     LS_TRY(ls_fourq_blinded_multiply(w, &j->key.scalar));
     ls_fourq_blinded_encode(w, w->guard.result, 64);
     ls_guard_propose(&w->guard);
-    return ls_fourq_blinded_confirm(w, w->guard.result, 64);
+    LS_TRY(ls_fourq_blinded_confirm(w, w->guard.result, 64));
+    return check_order(j);
 }
 
 LS_APART static void lay_product(ls_terms *terms, product *j, const uintptr_t *given)
@@ -152,7 +182,8 @@ LS_APART static void lay_product(ls_terms *terms, product *j, const uintptr_t *g
     LS_LAY_OUTPUT(terms, LS_OUT, given[3], j->work.guard.result, 64);
     terms->option = (uint8_t)given[4]; /* whether to clear the cofactor */
     terms->refusal = LS_TOKEN(false);
-    terms->steps = steps_to_rekey(terms) + REKEY_STEPS + LS_REFRESH_STEPS + LS_MULTIPLY_STEPS + 2;
+    terms->steps = steps_to_rekey(terms) + REKEY_STEPS + LS_REFRESH_STEPS + LS_MULTIPLY_STEPS + 2 +
+                   ORDER_STEPS;
 }
 
 LS_JOB(ecc_mul_SCA_secure, product, lay_product, multiply)

@@ -3,6 +3,7 @@
 /* A sound source gives one unfit value in 2^126 or fewer. */
 #define REDRAWS 3
 #define KEY_VERSION 1
+#define LARGEST_TRANSFER 200
 /* Less than ls_burn clears. Twice this is more than the C's frames between a public function and
  * its kernels. */
 #ifdef __OPTIMIZE__
@@ -47,23 +48,26 @@ ls_status ls_guard_draw_sound(ls_guard *guard, uint8_t *out, size_t size)
     return ls_guard_check_sound(out);
 }
 
+/* It only reads, and a block that it misses is one fault. */
 ls_status ls_guard_compare(const void *a, const void *b, size_t size)
 {
     unsigned differ = 0;
 
     while (size) {
-        size = LS_NEXT_BLOCK(size, 8);
+        size = size > 8 ? size - 8 : 0;
         differ |= ls_guard_differ((const uint8_t *)a + size, (const uint8_t *)b + size);
     }
     return differ ? LS_FAULT : LS_OK;
 }
 
-ls_status ls_guard_transfer(void *to, const void *from, size_t size)
+LS_APART ls_status ls_guard_transfer(void *to, const void *from, size_t size)
 {
-    for (size_t at = size; at;) {
-        at = LS_NEXT_BLOCK(at, 8);
+    const volatile size_t bytes = size;
+
+    if (bytes > LARGEST_TRANSFER) /* a negative one would run down the stack */
+        return LS_FAULT;
+    LS_EACH_BLOCK(at, bytes, 8)
         ls_guard_copy((uint8_t *)to + at, (const uint8_t *)from + at);
-    }
     return ls_guard_compare(to, from, size);
 }
 
@@ -72,10 +76,10 @@ LS_APART void ls_guard_wipe_all(void *object, size_t size)
 #ifdef LS_PORTABLE
     ls_wipe(object, size); /* a compiler may drop the stores of a kernel that is C */
 #else
-    for (size_t at = size / sizeof(ls_limb); at;) {
-        at = LS_NEXT_BLOCK(at, 64 / sizeof(ls_limb));
+    const volatile size_t limbs = size / sizeof(ls_limb);
+
+    LS_EACH_BLOCK(at, limbs, 64 / sizeof(ls_limb))
         ls_guard_wipe((ls_limb *)object + at);
-    }
 #endif
 }
 

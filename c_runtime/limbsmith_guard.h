@@ -72,12 +72,16 @@ ls_status ls_guard_check_sound(const uint8_t drawn[32]);
  * long as the value is. It counts no step, and gives up on a source that is stuck. */
 ls_status ls_guard_redraw(ls_guard *guard, uint8_t *out, size_t size, unsigned attempt);
 
-/* Sizes are 0, or at least 8. Both give LS_FAULT unless the two end up the same. */
+/* Sizes are 0, or at least 8, and for a transfer at most 200. Both give LS_FAULT unless the two end up the same. */
 ls_status ls_guard_compare(const void *a, const void *b, size_t size);
 ls_status ls_guard_transfer(void *to, const void *from, size_t size);
 
-/* Blocks go from the end down. The last overlaps the one before, unless it fits exactly. */
-#define LS_NEXT_BLOCK(at, block) ((at) > (block) ? (at) - (block) : 0)
+/* A loop over the offsets of the blocks of an object, from the end down. The last block overlaps the
+ * one before, unless it fits exactly. `size` must be volatile: each offset is checked against it
+ * anew, so that no fault sends the loop past either end. */
+#define LS_EACH_BLOCK(at, size, block)                                                   \
+    for (size_t at = (size); at && (at = at > (block) ? at - (block) : 0) < (size) && \
+                             at + (block) <= (size);)
 
 /* As ls_wipe, by a kernel, for an object of 64 bytes or more. */
 void ls_guard_wipe_all(void *object, size_t size);

@@ -1,33 +1,25 @@
 #include "limbsmith_overlap.h"
 #include "limbsmith_ports.h"
 
-/* Read anew for each block, so one fault misplaces one block, and no loop runs past the size. */
+/* Read anew for each block, so one fault misplaces one block. */
 typedef const volatile ls_port *view;
-
-#define EACH_BLOCK(at, size) for (size_t at = (size); at && at <= (size);)
 
 LS_APART static void copy_in(view port)
 {
-    EACH_BLOCK(at, port->size) {
-        at = LS_NEXT_BLOCK(at, 8);
+    LS_EACH_BLOCK(at, port->size, 8)
         ls_guard_copy(port->ours + at, port->theirs + at);
-    }
 }
 
 LS_APART static void copy_out(view port)
 {
-    EACH_BLOCK(at, port->written) {
-        at = LS_NEXT_BLOCK(at, 8);
+    LS_EACH_BLOCK(at, port->written, 8)
         ls_guard_copy(port->theirs + at, port->ours + at);
-    }
 }
 
 LS_APART static void release(view port, const ls_limb *flow)
 {
-    EACH_BLOCK(at, port->written) {
-        at = LS_NEXT_BLOCK(at, 8);
+    LS_EACH_BLOCK(at, port->written, 8)
         ls_guard_release(port->theirs + at, port->ours + at, flow);
-    }
 }
 
 LS_APART static ls_status compare(view port)
