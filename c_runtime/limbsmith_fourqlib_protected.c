@@ -154,7 +154,7 @@ LS_APART static ls_status check_order(product *j)
 
 static unsigned steps_to_rekey(const ls_terms *terms)
 {
-    return STEPS_TO_REKEY + (terms->option ? 0 : SUBGROUP_STEPS);
+    return STEPS_TO_REKEY + (terms->style & LS_CLEARS_COFACTOR ? 0 : SUBGROUP_STEPS);
 }
 
 LS_APART static ls_status multiply(product *j)
@@ -164,7 +164,7 @@ LS_APART static ls_status multiply(product *j)
     LS_TRY(ls_port_take(&w->guard, LS_PUBLIC));
     LS_TRY(load_point(j));
     ls_fourq_blinded_clear_cofactor(w); /* the neutral point is a product like any other */
-    if (!w->guard.terms.option)
+    if (!(w->guard.terms.style & LS_CLEARS_COFACTOR))
         LS_TRY(require_subgroup(j));
     LS_TRY(rekey(j, steps_to_rekey(&w->guard.terms)));
     LS_TRY(ls_fourq_blinded_multiply(w, &j->key.scalar));
@@ -180,10 +180,11 @@ LS_APART static void lay_product(ls_terms *terms, product *j, const uintptr_t *g
     LAY_BLINDING(terms, given[1], j->key);
     LS_LAY_PORT(terms, LS_SECRET, given[2], j->secret, 32);
     LS_LAY_OUTPUT(terms, LS_OUT, given[3], j->work.guard.result, 64);
-    terms->option = (uint8_t)given[4]; /* whether to clear the cofactor */
+    if ((uint8_t)given[4])
+        terms->style = LS_FOURQLIB | LS_CLEARS_COFACTOR;
     terms->refusal = LS_TOKEN(false);
-    terms->steps = steps_to_rekey(terms) + REKEY_STEPS + LS_REFRESH_STEPS + LS_MULTIPLY_STEPS + 2 +
-                   ORDER_STEPS;
+    terms->steps = (uint16_t)(steps_to_rekey(terms) + REKEY_STEPS + LS_REFRESH_STEPS +
+                              LS_MULTIPLY_STEPS + 2 + ORDER_STEPS);
 }
 
 LS_JOB(ecc_mul_SCA_secure, product, lay_product, multiply)
@@ -194,13 +195,13 @@ static void lay_pair(ls_terms *terms, ls_fourq_creation *c, const uintptr_t *giv
 {
     LS_LAY_PORT(terms, LS_SECRET, given[0], c->secret, 32);
     LS_LAY_OUTPUT(terms, LS_OUT, given[1], c->work.guard.result, size);
-    terms->style |= LS_MAKES_KEY;
+    terms->style = LS_FOURQLIB | LS_MAKES_KEY;
 }
 
 static void draw_the_secret(ls_terms *terms)
 {
     terms->ports[LS_SECRET].written = 32;
-    terms->steps += LS_MAKE_SECRET_STEPS;
+    terms->steps = (uint16_t)(terms->steps + LS_MAKE_SECRET_STEPS);
 }
 
 LS_APART static void lay_public(ls_terms *terms, ls_fourq_making *m, const uintptr_t *given)

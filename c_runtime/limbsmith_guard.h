@@ -17,9 +17,10 @@ typedef struct {
 enum { LS_SECRET, LS_PUBLIC, LS_MESSAGE, LS_KEY, LS_OUT, LS_PORTS };
 
 enum {
-    LS_MAKES_KEY = 1,   /* the key is not an input too */
-    LS_KEY_HAS_OUT = 2, /* the output is the key object's own copy of the public key */
-    LS_FOURQLIB = 4     /* its verdicts are FourQlib's, and a failure leaves zeros */
+    LS_MAKES_KEY = 1,      /* the key is not an input too */
+    LS_KEY_HAS_OUT = 2,    /* the output is the key object's own copy of the public key */
+    LS_FOURQLIB = 4,       /* its verdicts are FourQlib's, and a failure leaves zeros */
+    LS_CLEARS_COFACTOR = 8 /* FourQlib's multiplication has been asked to */
 };
 
 /* All that a call takes from its arguments. It has no padding, so two can be compared. */
@@ -28,10 +29,9 @@ typedef struct {
     void *context;
     ls_port ports[LS_PORTS];
     void *object; /* the key object that the key's copy is, or is part of */
-    size_t object_size;
-    unsigned style;   /* of the flags above */
-    unsigned option;  /* the function's own */
-    unsigned steps;   /* that its work takes */
+    uint8_t object_size;
+    uint8_t style;    /* of the flags above */
+    uint16_t steps;   /* that its work takes */
     uint32_t refusal; /* the token for LS_BAD_KEY */
 } ls_terms;
 
@@ -48,7 +48,7 @@ typedef struct {
     size_t size;      /* of the job */
     uint32_t refusal; /* the work may change it, to say what is wrong with a key */
     uint8_t result[64];
-    uint8_t checksums[2][8]; /* of the result, and of the caller's copy */
+    uint8_t checksum[8]; /* of the result, and then zeros */
 } ls_guard;
 
 /* Counts one step of the call. It is a kernel, so no compiler can fold the steps of a loop into

@@ -66,7 +66,7 @@ static ls_status make_secret(ls_guard *guard)
 }
 
 /* The output is filled with noise, so a call that is cut short leaves nothing that can be guessed. */
-LS_APART static ls_status admit(ls_guard *guard)
+LS_APART ls_status ls_job_admit(ls_guard *guard)
 {
     guard->refusal = guard->terms.refusal;
     if (would_lose_a_key(guard))
@@ -80,20 +80,9 @@ LS_APART static ls_status admit(ls_guard *guard)
     return is_in_place(guard) ? LS_FAULT : LS_OK; /* or the noise would pass for an input */
 }
 
-/* The work then finds none of the caller's pointers on the stack. */
-LS_APART ls_status ls_job_admit(ls_guard *guard)
-{
-    const ls_status status = admit(guard);
-
-    ls_guard_burn_deeper();
-    ls_burn();
-    return status;
-}
-
 LS_APART void ls_guard_propose(ls_guard *guard)
 {
-    ls_guard_checksum(guard->checksums[0], guard->result,
-                      (unsigned)guard->terms.ports[LS_OUT].size / 2);
+    ls_guard_checksum(guard->checksum, guard->result, (unsigned)guard->terms.ports[LS_OUT].size / 2);
     LS_STEP(guard);
 }
 
@@ -181,8 +170,6 @@ LS_APART static void refuse(ls_guard *guard, ls_status status)
 
 LS_APART void ls_job_finish(ls_guard *guard, ls_status status)
 {
-    ls_guard_burn_deeper();
-    ls_burn();
     if (status != LS_OK || (status = deliver(guard)) != LS_OK)
         refuse(guard, status);
 }

@@ -43,34 +43,43 @@ ls_status ls_job_review(ls_guard *guard, const ls_terms *again);
 ls_status ls_job_admit(ls_guard *guard);
 void ls_job_finish(ls_guard *guard, ls_status status);
 
+/* It must be called from the body itself, as ls_burn clears the stack just below its caller. */
+#define LS_CLEAR_BELOW() (ls_guard_burn_deeper(), ls_burn())
+
 /* Defines a public function's body. Its terms are laid from one copy of the arguments, and checked
- * against the other before the work and after it. ls_burn must be called from the body itself. */
-#define LS_JOB(name, type, lay, work)                            \
-    LS_APART static ls_status review_##name(type *job)           \
-    {                                                            \
-        ls_guard *const guard = (ls_guard *)job;                 \
-        ls_terms again;                                          \
-                                                                 \
-        ls_wipe(&again, sizeof again);                           \
-        lay(&again, job, guard->call->given[1]);                 \
-        return ls_job_review(guard, &again);                     \
-    }                                                            \
-                                                                 \
-    LS_BODY(name)                                                \
-    {                                                            \
-        type job;                                                \
-        ls_guard *const guard = (ls_guard *)&job;                \
-        ls_status status;                                        \
-                                                                 \
-        ls_job_open(guard, sizeof job, call);                    \
-        lay(&guard->terms, &job, guard->call->given[0]);         \
-        if ((status = review_##name(&job)) == LS_OK &&           \
-            (status = ls_job_admit(guard)) == LS_OK &&           \
-            (status = work(&job)) == LS_OK)                      \
-            status = review_##name(&job);                        \
-        ls_job_finish(guard, status);                            \
-        ls_burn();                                               \
-        ls_guard_wipe_all(&job, sizeof job);                     \
+ * against the other before the work and after it. The work finds nothing on the stack, and leaves
+ * nothing there. */
+#define LS_JOB(name, type, lay, work)                    \
+    LS_APART static ls_status review_##name(type *job)   \
+    {                                                    \
+        ls_guard *const guard = (ls_guard *)job;         \
+        ls_terms again;                                  \
+                                                         \
+        ls_wipe(&again, sizeof again);                   \
+        lay(&again, job, guard->call->given[1]);         \
+        return ls_job_review(guard, &again);             \
+    }                                                    \
+                                                         \
+    LS_BODY(name)                                        \
+    {                                                    \
+        type job;                                        \
+        ls_guard *const guard = (ls_guard *)&job;        \
+        ls_status status;                                \
+                                                         \
+        ls_job_open(guard, sizeof job, call);            \
+        lay(&guard->terms, &job, guard->call->given[0]); \
+        status = review_##name(&job);                    \
+        LS_CLEAR_BELOW();                                \
+        if (status == LS_OK)                             \
+            status = ls_job_admit(guard);                \
+        if (status == LS_OK)                             \
+            status = work(&job);                         \
+        if (status == LS_OK)                             \
+            status = review_##name(&job);                \
+        LS_CLEAR_BELOW();                                \
+        ls_job_finish(guard, status);                    \
+        ls_burn();                                       \
+        ls_guard_wipe_all(&job, sizeof job);             \
     }
 
 #endif

@@ -32,11 +32,11 @@ LS_APART static int overlap(view a, view b)
     return a->size && b->size && ls_overlap(a->theirs, a->size, b->theirs, b->size);
 }
 
-LS_APART static void sum_output(ls_guard *guard)
+LS_APART static void sum_output(const ls_guard *guard, uint8_t sum[4])
 {
     const view out = &guard->terms.ports[LS_OUT];
 
-    ls_guard_checksum(guard->checksums[1], out->theirs, (unsigned)out->size / 2);
+    ls_guard_checksum(sum, out->theirs, (unsigned)out->size / 2);
 }
 
 LS_APART ls_status ls_port_check(ls_guard *guard, unsigned port)
@@ -74,13 +74,21 @@ LS_APART void ls_port_spill(ls_guard *guard, unsigned port)
 
 LS_APART int ls_ports_overlap(const ls_guard *guard, unsigned a, unsigned b)
 {
-    return overlap(&guard->terms.ports[a], &guard->terms.ports[b]);
+    const int found = overlap(&guard->terms.ports[a], &guard->terms.ports[b]);
+
+    ls_burn();
+    return found;
 }
 
 LS_APART ls_status ls_port_check_result(ls_guard *guard)
 {
-    sum_output(guard);
-    LS_TRY(ls_guard_compare(guard->checksums[0], guard->checksums[1], 8));
+    uint8_t sum[8];
+    ls_status status;
+
+    ls_erase(LS_OK, sum, sizeof sum);
+    sum_output(guard, sum);
+    status = ls_guard_compare(guard->checksum, sum, sizeof sum);
+    LS_TRY(LS_FINISH(status, sum));
     LS_STEP(guard);
     return LS_OK;
 }

@@ -22,7 +22,7 @@ ls_status ls_port_give(ls_guard *guard, unsigned port, unsigned steps);
 /* Writes out a copy that holds only zeros or noise. */
 void ls_port_spill(ls_guard *guard, unsigned port);
 
-/* Whether the caller's buffers of two ports share a byte. Its caller must burn. */
+/* Whether the caller's buffers of two ports share a byte. */
 int ls_ports_overlap(const ls_guard *guard, unsigned a, unsigned b);
 
 /* One step: LS_FAULT unless the caller's output has the checksum of the result. */

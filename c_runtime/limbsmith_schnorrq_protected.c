@@ -126,7 +126,7 @@ LS_APART static void lay_making(ls_terms *terms, ls_schnorrq_making *m, const ui
     ls_lay_source(terms, given + 3);
     terms->style = LS_MAKES_KEY;
     if (given[1] == given[0] + offsetof(ls_schnorrq_protected_key, pk))
-        terms->style |= LS_KEY_HAS_OUT;
+        terms->style = LS_MAKES_KEY | LS_KEY_HAS_OUT;
     terms->steps = LS_SCHNORRQ_MAKE_STEPS;
 }
 

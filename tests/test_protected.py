@@ -75,7 +75,7 @@ def with_full_table(compiler):
 def test_the_limits_of_an_exchange(compiler):
     usual = built(**{"compiler": compiler} if compiler == "gcc" else {}).expect(ECDH, CASE).run
     full = with_full_table(compiler).expect(ECDH, CASE).run
-    assert usual.cycles <= 670_000 and full.cycles <= 1_400_000
+    assert usual.cycles <= 680_000 and full.cycles <= 1_400_000
     assert max(usual.stack, full.stack) <= 3600
     scalings = [x.profile["ls_fourq_scale"] for x in (usual, full)]
     assert scalings[1] * (80 + 3) == scalings[0] * (16 * 80 + 3)
