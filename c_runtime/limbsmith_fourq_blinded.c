@@ -300,7 +300,7 @@ ls_status ls_fourq_blinded_base(ls_fourq_work *w, uint8_t *encoded, size_t size,
     ls_fourq_small_multiple(w->u.scratch.again, 0);
     LS_TRY(ls_fourq_blinded_load(w, w->u.scratch.again, 64));
     LS_TRY(ls_fourq_blinded_multiply(w, k));
-    ls_guard_burn_deeper(); /* this may be deeper than the body's own clearing reaches */
+    ls_burn(); /* this may be deeper than the body's own clearing reaches */
     ls_fourq_blinded_encode(w, encoded, size);
     return ls_fourq_blinded_confirm(w, encoded, size);
 }
