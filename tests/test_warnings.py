@@ -3,10 +3,11 @@
 import portable
 import pytest
 from compilers import ARM_CLANG, ARM_GCC, AVR_CLANG, AVR_GCC, LLD, MSP430_CLANG, attempt, quietly
-from support import EVERYTHING, FR5969, M4, MEGA, library
+from support import EVERYTHING, M4, MEGA, library
 
 from verify.toolchain import write_sources
 
+F1611 = "msp430f1611"  # the MSP430 that has the RAM for every feature
 COMMON = (
     "-Werror -Wall -Wextra -Wpedantic -Wconversion -Wsign-conversion -Wshadow -Wcast-align "
     "-Wcast-qual -Wundef -Wmissing-declarations -Wvla -Wdouble-promotion -Wredundant-decls "
@@ -20,7 +21,7 @@ GCC = {M4: f"{ARM_GCC} -mcpu=cortex-m4 -Wcast-align=strict", MEGA: f"{AVR_GCC} -
 CLANG = {
     M4: f"{ARM_CLANG} -mcpu=cortex-m4 -mfloat-abi=soft",
     MEGA: f"{AVR_CLANG} -mmcu=atmega2560",
-    FR5969: f"{MSP430_CLANG} -mmcu=msp430fr5969",
+    F1611: f"{MSP430_CLANG} -mmcu=msp430f1611",
 }
 COMPILERS = {"gcc": GCC, "clang": CLANG}
 HOOKED = "-DLS_WATCHDOG_HOOK=feed -DLS_OWN_SHA512"
@@ -46,7 +47,7 @@ def link_alone(target, folder):
         pytest.param(M4, "clang", "-Os", "fast", marks=slow),
         pytest.param(MEGA, "gcc", "-Os", "small", marks=slow),
         pytest.param(MEGA, "clang", "-Os", "small", marks=slow),
-        pytest.param(FR5969, "clang", "-O2", "small", marks=exhaustive),
+        pytest.param(F1611, "clang", "-O2", "small", marks=exhaustive),
         pytest.param(M4, "gcc", "-O0", "small", marks=exhaustive),
         pytest.param(M4, "gcc", "-Os", "small", marks=exhaustive),
         pytest.param(M4, "gcc", "-O3", "balanced", marks=exhaustive),
