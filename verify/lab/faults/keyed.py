@@ -252,13 +252,13 @@ class Judge:
         return schnorrq.sign(self.call.sk, b"")
 
     def _holds_wrong_signature(self, result: Result) -> bool:
-        """Four words that are neither right, random nor zero. A crash may have written anything, so
+        """Four words that are neither right, random, zero nor as they were. A crash may have written anything, so
         there they count only in s, beside the right R."""
         good, output = self.scene.right or (self.scene.then or self.scene).right, result.output
         assert good
         if crash(result.stop):
             output = output[32:] * (output[:32] == good[:32])
-        known = windows([good, bytes(WORD)], WORD)
+        known = windows([good, self._before["out"], bytes(WORD)], WORD)
         return len(windows([output], WORD) - known - self.noise) >= 4
 
     def dependences(self, faults: Faults, outputs: Sequence[bytes]) -> list[Verdict]:

@@ -22,7 +22,7 @@ from verify.lab.source import Site
 # as much of that list as it takes to find an exploitable fault.
 Extent = int | Literal["full", "control list", "until exploited"]
 
-CHUNK = 32768  # injections, at most
+CHUNK = 65536  # injections, at most
 _FIRST_TRY = 256  # faults, until one is exploitable. Each further try has four times as many.
 
 

@@ -25,8 +25,8 @@ from numpy.typing import NDArray
 from verify.image import Image
 from verify.lab.cores.core import RANDOM_BYTES, Path
 from verify.lab.faults.model import LONGEST_SKIP, REGISTERS, Kind
-from verify.lab.faults.rig import Indices
 from verify.lab.faults.scene import Scene
+from verify.lab.faults.swarm import Indices
 from verify.lab.source import calls_of
 
 Rows = NDArray[np.uint32]  # each is a scene's number, and then an Injection's fields
@@ -131,10 +131,12 @@ class Planner:
         self.image, self.paths, self.numbers, self._scenes = image, paths, numbers, scenes
         self._weights = np.array([scene.weight for scene in scenes])
         self._code = _Code(image, paths)
-        self._which = [self._code.numbers[path - image.target.flash.start] for path in paths]
         self._arithmetic, self._chains = arithmetic, dict[tuple[int, ...], int]()
         self.gates: set[int] = set()
-        self._contexts = [self._contexts_of(path) for path in paths]
+        twins = [next(n for n, x in enumerate(paths) if np.array_equal(x, path)) for path in paths]
+        which = {n: self._code.numbers[paths[n] - image.target.flash.start] for n in twins}
+        contexts = {n: self._contexts_of(paths[n]) for n in which}
+        self._which, self._contexts = [which[n] for n in twins], [contexts[n] for n in twins]
 
     def _decides(self, address: int) -> bool:
         return self.image.function_at(address) not in self._arithmetic

@@ -1,13 +1,13 @@
 """Runs many faulted calls to their ends.
 
-Each call starts as a copy of the clean one, at its fault. Soon after, the calls of neighbouring
-faults are compared. One whose whole state is that of the clean call, or of another faulted one,
-must end as that does, and is not run further. The rest run 64 at a time.
+Each call starts as a copy of the clean one, at its fault. Calls are compared just after their
+faults, again a little later, and then at intervals. One whose whole state is that of another must
+end as that does, and is not run further. The clean call is among them.
 """
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -15,90 +15,96 @@ from numpy.typing import NDArray
 
 from verify.image import Image
 from verify.lab.cores import CortexM4, Stop
-from verify.lab.cores.core import EXECUTED, SEEDS, Bytes
+from verify.lab.cores.core import Bytes
 from verify.lab.faults.model import AT, Faults
-from verify.lab.faults.swarm import Calls, Stops, Swarm
+from verify.lab.faults.swarm import Calls, Indices, Swarm
 
-Indices = NDArray[np.intp]
-
-_WINDOW = 1024  # calls that are compared with each other, at most
-_ENOUGH, _SPAN = 48, 8000  # and a window that has this many spans no more instructions than this
+_SLOTS = 1536
+_WINDOW = 512  # faults that are injected at a time, at most
+_ENOUGH, _SPAN = 96, 4000  # and a window that has this many spans no more instructions than this
 _SETTLE = 128  # instructions in which most crashes come
-_STATION = 4000  # instructions after a window's last fault at which its calls are compared
-_SLACK = 100_000  # and how much further they may go to reach a gate
+_STATION = 2000  # instructions after a window's last fault at which its calls are compared
 _STAGE = 100_000  # instructions between later comparisons
 _UNDEFINED = b"\x00\xde"  # UDF
-_JOINED = 255  # in place of a Stop
+_FREE = -1
 
 
 @dataclass(frozen=True)
 class Ends:
     """How some calls ended. A call that is still paused has timed out."""
 
-    stops: Stops
+    stops: NDArray[np.uint8]
     executed: NDArray[np.int64]
     returned: NDArray[np.uint32]
     seen: Bytes  # a row for each, of the bytes that were watched
 
-    @staticmethod
-    def blank(count: int, watched: Indices) -> Ends:
-        stops, seen = np.zeros(count, np.uint8), np.zeros((count, len(watched)), np.uint8)
-        return Ends(stops, np.zeros(count, np.int64), np.zeros(count, np.uint32), seen)
-
-    @staticmethod
-    def of(calls: Calls, stops: Stops, watched: Indices) -> Ends:
-        return Ends(stops, _executed(calls), calls.view(np.uint32)[:, 0], calls.take(watched, 1))
-
     def __getitem__(self, which: Indices) -> Ends:
         return Ends(self.stops[which], self.executed[which], self.returned[which], self.seen[which])
 
-    def put(self, which: Indices, ends: Ends) -> None:
-        self.stops[which], self.executed[which] = ends.stops, ends.executed
-        self.returned[which], self.seen[which] = ends.returned, ends.seen
 
-
-def _executed(calls: Calls) -> NDArray[np.int64]:
-    return calls.view(np.int64)[:, EXECUTED - SEEDS - 1]
-
-
-def _windows(times: NDArray[np.uint32]) -> Iterator[slice]:
-    first = 0
-    while first < len(times):
+def _windows(times: NDArray[np.uint32]) -> list[slice]:
+    edges = [0]
+    while (first := edges[-1]) < len(times):
         near = int(np.searchsorted(times, times[first] + _SPAN)) - first
-        yield slice(first, first := min(first + min(max(near, _ENOUGH), _WINDOW), len(times)))
+        edges.append(min(first + min(max(near, _ENOUGH), _WINDOW), len(times)))
+    return list(map(slice, edges, edges[1:]))
 
 
-class _Queue:
-    """Calls that wait to be run to their ends, each with its place among `ends`."""
+class _Pool:
+    """Numbered calls on their way to their ends. They wait in the swarm's slots while there is room."""
 
-    def __init__(self, rig: Rig, count: int, limit: int, watched: Indices) -> None:
-        self.ends = Ends.blank(count, watched)
-        self._rig, self._limit, self._watched = rig, limit, watched
-        self._places: list[int] = []
+    def __init__(self, swarm: Swarm, count: int, limit: int, watched: Indices) -> None:
+        self._swarm, self._limit, self._watched = swarm, limit, watched
+        self._numbers = np.full(_SLOTS, _FREE)
+        # The call that each has joined, and how many more instructions it had then run.
+        self._joined, self._lead = np.arange(count), np.zeros(count, np.int64)
+        stops, seen = np.zeros(count, np.uint8), np.zeros((count, len(watched)), np.uint8)
+        self._ends = Ends(stops, np.zeros(count, np.int64), np.zeros(count, np.uint32), seen)
+        swarm.clear(np.arange(_SLOTS))
 
-    def add(self, place: int) -> Calls:
-        """One row, for the caller to fill with a paused call."""
-        if len(self._places) == _WINDOW:
-            self.flush()
-        self._places.append(place)
-        return self._rig.waiting[len(self._places) - 1 :][:1]
+    def admit(self, numbers: Indices) -> Indices:
+        """Slots, for the caller to fill with these calls."""
+        while len(free := np.flatnonzero(self._numbers == _FREE)) < len(numbers):
+            self._stage()
+        self._numbers[free[: len(numbers)]] = numbers
+        return free[: len(numbers)]
 
-    def flush(self) -> Ends:
-        """In stages, after each of which those that are left are compared and close ranks."""
-        count, swarm = len(self._places), self._rig.swarm
-        calls, stops = self._rig.waiting[:count], np.zeros(count, np.uint8)
-        twins, lead, executed = np.arange(count), np.zeros(count, np.int64), _executed(calls)
-        while (going := (stops == Stop.PAUSED) & (executed < self._limit)).any():
-            swarm.run(calls, stops, self._limit, int(executed[going].min()) + _STAGE)
-            firsts = swarm.twins(calls, stops)
-            lead += (executed - executed[firsts])[twins]
-            twins = firsts[twins].astype(np.intp)
-            stops[firsts != np.arange(count)] = _JOINED
-        ends = Ends.of(calls, stops, self._watched)[twins]
-        ends.executed[:] += lead
-        self.ends.put(np.array(self._places, np.intp), ends)
-        self._places.clear()
-        return self.ends
+    def sort_out(self, slots: Indices) -> Indices:
+        """Frees the slots of those calls that have just ended or joined another. Returns the rest."""
+        swarm, numbers, ends = self._swarm, self._numbers, self._ends
+        over = (swarm.stops[slots] != Stop.PAUSED) | (swarm.executed[slots] >= self._limit)
+        ended, going = slots[over], slots[~over]
+        ends.stops[numbers[ended]] = swarm.stops[ended]
+        ends.executed[numbers[ended]] = swarm.executed[ended]
+        ends.returned[numbers[ended]] = swarm.returned[ended]
+        ends.seen[numbers[ended]] = swarm.calls[ended[:, None], self._watched]
+        twins = swarm.twins(going)
+        self._joined[numbers[going]] = numbers[twins]
+        self._lead[numbers[going]] = swarm.executed[going] - swarm.executed[twins]
+        freed = np.concatenate([ended, going[twins != going]])
+        numbers[freed] = _FREE
+        swarm.clear(freed)
+        return going[twins == going]
+
+    def advance(self, slots: Indices, station: int) -> None:
+        """Calls that have run equally far are likely to be on one path."""
+        executed = self._swarm.executed[slots]
+        behind = slots[np.argsort(executed, kind="stable")][: np.count_nonzero(executed < station)]
+        self._swarm.run(behind, min(station + _STAGE, self._limit), station)
+        self.sort_out(behind)
+
+    def _stage(self) -> None:
+        slots = np.flatnonzero(self._numbers != _FREE)
+        self.advance(slots, (int(self._swarm.executed[slots].min()) // _STAGE + 1) * _STAGE)
+
+    def finish(self) -> Ends:
+        while (self._numbers != _FREE).any():
+            self._stage()
+        joined, lead = self._joined, self._lead
+        while (joined[joined] != joined).any():
+            joined, lead = joined[joined], lead + lead[joined]
+        ends = self._ends[joined]
+        return replace(ends, executed=ends.executed + lead)
 
 
 class Rig:
@@ -107,10 +113,8 @@ class Rig:
 
     def __init__(self, image: Image, gates: Sequence[int] = ()) -> None:
         self.core, self._gates = CortexM4(image), gates
-        self.swarm = Swarm(self.core, gates)
+        self._swarm, self._cursors = (Swarm(self.core, gates, x) for x in (_SLOTS, _WINDOW))
         self.stacks: dict[Hashable, bytes] = {}  # what earlier calls have left, for scenes to keep
-        size = self.core.snapshot().size
-        self._window, self.waiting = np.empty((2, _WINDOW + 1, size), np.uint8)
 
     def halting_at(self, address: int) -> Rig:
         """A rig whose calls stop there, as at a bad instruction."""
@@ -125,59 +129,60 @@ class Rig:
         return np.concatenate([np.arange(0), *ranges])
 
     def finish(self, calls: Iterable[Bytes], count: int, limit: int, watched: Indices) -> Ends:
-        queue = _Queue(self, count, limit, watched)
-        for place, call in enumerate(calls):
-            queue.add(place)[:] = call
-        return queue.flush()
+        """That many calls with no fault."""
+        pool, remaining = _Pool(self._swarm, count, limit, watched), iter(calls)
+        for first in range(0, count, _WINDOW):
+            for slot in pool.admit(np.arange(first, min(first + _WINDOW, count))):
+                self._swarm.calls[slot] = next(remaining)
+        return pool.finish()
 
     def inject(self, start: Bytes, faults: Faults, limit: int, watched: Indices) -> Ends:
         """Each fault in a call of its own. The clean call's end comes last."""
-        clean, count = start.copy(), len(faults)
-        queue = _Queue(self, count + 1, limit, watched)
-        queue.add(count)[:] = start
-        twins, lead = np.arange(count + 1), np.zeros(count + 1, np.int64)
-        for window in _windows(faults[:, AT]):
-            places = np.r_[count, window]
-            calls, stops = self._to_station(clean, faults[window], limit)
-            firsts, executed = self.swarm.twins(calls, stops), _executed(calls)
-            twins[places], lead[places] = places[firsts], executed - executed[firsts]
-            for index in np.flatnonzero((twins[places] == places) & (stops == Stop.PAUSED)):
-                if index:
-                    queue.add(places[index])[:] = calls[index]
-            ended = np.flatnonzero(stops[1:]) + 1
-            queue.ends.put(places[ended], Ends.of(calls, stops, watched)[ended])
-        ends = queue.flush()[twins]
-        ends.executed[:] += lead
-        return ends
-
-    def _to_station(self, clean: Bytes, faults: Faults, limit: int) -> tuple[Calls, Stops]:
-        """The clean call, and then one for each fault."""
-        calls, times = self._window[: len(faults) + 1], faults[:, AT]
-        settled = np.minimum((times // _SETTLE + 2) * _SETTLE, limit)
-        stops = np.r_[np.uint8(Stop.PAUSED), self.swarm.strike(clean, faults, settled, calls[1:])]
-        calls[0], station = clean, int(times[-1]) + _STATION
-        self.swarm.run(calls, stops, min(station + _SLACK, limit), station)
-        return calls, stops
+        swarm, clean, count, windows = (
+            self._swarm,
+            start.copy(),
+            len(faults),
+            _windows(faults[:, AT]),
+        )
+        pool = _Pool(swarm, count + 1 + len(windows), limit, watched)
+        swarm.calls[pool.admit(np.array([count]))] = start
+        for spare, window in enumerate(windows, count + 1):
+            times = faults[window, AT]
+            slots = pool.admit(np.r_[window, spare])
+            settled = np.minimum((times // _SETTLE + 2) * _SETTLE, limit)
+            swarm.strike(slots[:-1], clean, faults[window], settled)
+            swarm.calls[slots[-1]] = clean
+            pool.advance(pool.sort_out(slots), int(times[-1]) + _STATION)
+        return pool.finish()[np.arange(count + 1)]
 
     def repeat(self, starts: Calls, faults: Faults, limit: int, watched: Indices) -> Ends:
         """Each fault from each start: first the first fault's ends, and so on."""
-        clean, stops = starts.copy(), np.zeros(len(starts), np.uint8)
-        queue = _Queue(self, len(faults) * len(starts), limit, watched)
+        pool, slots = (
+            _Pool(self._swarm, len(faults) * len(starts), limit, watched),
+            self._hold(starts),
+        )
         for number, fault in enumerate(faults):
-            self.swarm.run(clean, stops, fault[AT])
-            for place, call in enumerate(clean, number * len(starts)):
-                self.swarm.strike(call, fault[None], 0, queue.add(place))
-        return queue.flush()
+            self._cursors.run(slots[self._cursors.stops[slots] == Stop.PAUSED], fault[AT])
+            self._strike(pool, number * len(starts), [fault] * len(starts))
+        return pool.finish()
 
     def pair(self, starts: Iterable[Bytes], faults: Faults, limit: int, watched: Indices) -> Ends:
         """Each fault from a start of its own."""
-        queue, remaining = _Queue(self, len(faults), limit, watched), iter(starts)
+        pool, remaining = _Pool(self._swarm, len(faults), limit, watched), iter(starts)
         for first in range(0, len(faults), _WINDOW):
             some = faults[first:][:_WINDOW]
-            calls = self._window[: len(some)]
-            for call in calls:
-                call[:] = next(remaining)
-            self.swarm.run(calls, np.zeros(len(some), np.uint8), some[:, AT])
-            for place, (call, fault) in enumerate(zip(calls, some, strict=True), first):
-                self.swarm.strike(call, fault[None], 0, queue.add(place))
-        return queue.flush()
+            self._cursors.run(self._hold([next(remaining) for _ in some]), some[:, AT])
+            self._strike(pool, first, list(some))
+        return pool.finish()
+
+    def _hold(self, starts: Calls | Sequence[Bytes]) -> Indices:
+        self._cursors.clear(slots := np.arange(len(starts)))
+        self._cursors.calls[slots] = starts
+        return slots
+
+    def _strike(self, pool: _Pool, first: int, faults: Sequence[Faults]) -> None:
+        """Copies of the cursors, which are at these faults, become the calls from `first` on."""
+        slots = pool.admit(first + np.arange(len(faults)))
+        for slot, cursor, fault in zip(slots[:, None], self._cursors.calls, faults, strict=False):
+            self._swarm.strike(slot, cursor, fault, 0)
+        pool.sort_out(slots)

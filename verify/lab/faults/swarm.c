@@ -1,15 +1,16 @@
-/* Runs many calls of one image to their ends, 64 at a time. swarm.py mirrors these types.
+/* Runs many calls of one image to their ends, 32 at a time. swarm.py mirrors these types.
  *
  * Each lane has a pc of its own. The lanes that are at one place run as a party, and the others
  * wait. Which party runs next decides only the speed: a lane ends as it would alone.
  *
  * A call is the snapshot of a core with one lane: ROW_WORDS of registers, the RAM, and a `progress`.
  */
+#define LANES 32
 #define APART 1
 #include "../cores/thumb_execute.h"
 
 #define ROW_WORDS 64
-#define FEWEST 5 /* lanes that are cheaper here than alone */
+#define FEWEST 3 /* lanes that are cheaper here than alone */
 #define LAG 6000 /* instructions by which a party may fall behind the largest */
 #define FAR 20000 /* instructions to a station */
 #define TILE 16 /* words that are moved between a call and its lane at a time */
@@ -21,7 +22,11 @@ typedef struct {
     const board *board;
     runner *alone;        /* the core with one lane */
     const uint8_t *gates; /* for each halfword of the image, whether a long kernel starts there */
-    word *ram;
+    word *ram;            /* the lanes' */
+    uint32_t *calls;      /* one in each slot */
+    uint8_t *stops;       /* of each slot */
+    uint64_t *digests;    /* of each slot's state, where another may join it; otherwise 0 */
+    size_t slots;
 } hive;
 
 typedef struct {
@@ -42,9 +47,14 @@ static size_t words_of(const board *b)
     return ROW_WORDS + b->ram_size / 4;
 }
 
-static uint32_t *call_at(const board *b, void *calls, size_t index)
+static size_t size_of_call(const board *b)
 {
-    return (uint32_t *)calls + index * (words_of(b) + (sizeof(progress) + 8) / 4);
+    return 4 * words_of(b) + sizeof(progress) + sizeof(uint64_t);
+}
+
+static uint32_t *call_at(const hive *h, size_t slot)
+{
+    return h->calls + slot * size_of_call(h->board) / 4;
 }
 
 static progress *progress_of(const board *b, uint32_t *call)
@@ -369,34 +379,23 @@ static void run_batch(swarm *s, uint32_t *const calls[], const uint32_t until[],
     }
 }
 
-static int is_behind(const hive *h, uint32_t *call, uint32_t until, uint32_t station)
-{
-    const progress *const at = progress_of(h->board, call);
-
-    return at->executed < station && at->executed <= until;
-}
-
-/* Each call that is paused runs until it stops, has run until[i] instructions in all, or comes to a
+/* The calls in these slots run until they stop, have run until[i] instructions in all, or come to a
  * gate after `station` of them. */
-void run_calls(const hive *h, void *calls, uint8_t stops[], const uint32_t until[], size_t count,
+void run_calls(const hive *h, size_t count, const uint32_t slots[], const uint32_t until[],
                uint32_t station)
 {
     swarm s __attribute__((aligned(64))) = {.hive = h, .station = station};
 
-    for (size_t i = 0; i < count;) {
-        uint32_t *batch[LANES], limits[LANES];
-        size_t places[LANES];
-        unsigned size = 0;
+    for (size_t first = 0, size; first < count; first += size) {
+        const size_t batches = (count - first + LANES - 1) / LANES;
+        uint32_t *batch[LANES];
 
-        for (; i < count && size < LANES; i++)
-            if (stops[i] == PAUSED && is_behind(h, call_at(h->board, calls, i), until[i], station)) {
-                batch[size] = call_at(h->board, calls, i), limits[size] = until[i];
-                places[size++] = i;
-            }
-        if (size)
-            run_batch(&s, batch, limits, size);
-        while (size--)
-            stops[places[size]] = s.ended[size];
+        size = (count - first) / batches;
+        for (size_t i = 0; i < size; i++)
+            batch[i] = call_at(h, slots[first + i]);
+        run_batch(&s, batch, until + first, (unsigned)size);
+        for (size_t i = 0; i < size; i++)
+            h->stops[slots[first + i]] = s.ended[i], h->digests[slots[first + i]] = 0;
     }
 }
 
@@ -426,20 +425,19 @@ static void apply(const board *b, uint32_t *call, const injection *fault)
 
 /* `clean` goes on to each fault in turn, and a copy of it gets the fault. The copy then runs alone
  * until `settled[i]`, since many crash at once. */
-void strike(const hive *h, uint32_t *clean, const injection faults[], const uint32_t settled[],
-            size_t count, void *calls, uint8_t stops[])
+void strike(const hive *h, size_t count, const uint32_t slots[], const injection faults[],
+            const uint32_t settled[], uint32_t *clean)
 {
-    const size_t size = (size_t)(call_at(h->board, clean, 1) - clean) * 4;
     stop why = PAUSED;
 
     for (size_t i = 0; i < count; i++) {
-        uint32_t *const call = call_at(h->board, calls, i);
+        uint32_t *const call = call_at(h, slots[i]);
 
         why = why ? why : run_alone(h, clean, faults[i].at);
-        memcpy(call, clean, size);
+        memcpy(call, clean, size_of_call(h->board));
         if (!why)
             apply(h->board, call, &faults[i]);
-        stops[i] = (uint8_t)(why ? why : run_alone(h, call, settled[i]));
+        h->stops[slots[i]] = (uint8_t)(why ? why : run_alone(h, call, settled[i]));
     }
 }
 
@@ -447,11 +445,14 @@ void strike(const hive *h, uint32_t *clean, const injection faults[], const uint
 
 static uint64_t digest(const uint32_t *words, size_t count)
 {
-    uint64_t sum = 0;
+    tile sums = {0}, sums_of_sums = {0};
+    uint64_t result = 0;
 
-    for (size_t i = 0; i < count; i++)
-        sum += (uint64_t)(words[i] ^ words[i] >> 15) * (uint32_t)(0x9E3779B1u * (2 * i + 1));
-    return sum;
+    for (size_t t = 0; t < count / TILE; t++)
+        sums_of_sums += sums += ((const tile *)words)[t];
+    for (size_t i = 0; i < TILE; i++)
+        result = (result + sums[i]) * 0x9E3779B97F4A7C15u + sums_of_sums[i];
+    return result << 1;
 }
 
 static int is_same(const board *b, uint32_t *x, uint32_t *y)
@@ -462,22 +463,25 @@ static int is_same(const board *b, uint32_t *x, uint32_t *y)
            !memcmp(x, y, 4 * words_of(b));
 }
 
-/* For each paused call, the first whose whole state is the same, whatever it took to get there. */
-void find_twins(const hive *h, void *calls, const uint8_t stops[], size_t count, uint64_t digests[],
-                uint32_t twins[])
+/* For each of these slots, another whose call is paused in the very same state, whatever it took
+ * to get there; or else itself. */
+void find_twins(const hive *h, size_t count, const uint32_t slots[], uint32_t twins[])
 {
     for (size_t i = 0; i < count; i++) {
-        uint32_t *const call = call_at(h->board, calls, i);
-        size_t j = 0;
+        uint32_t *const call = call_at(h, twins[i] = slots[i]);
+        uint64_t own;
+        size_t other = 0;
 
-        twins[i] = (uint32_t)i;
-        if (stops[i] != PAUSED)
+        if (h->stops[slots[i]] != PAUSED)
             continue;
         call[SINK] = call[BUS] = 0; /* nothing reads these */
-        digests[i] = digest(call, words_of(h->board));
-        while (j < i && (digests[j] != digests[i] || stops[j] != PAUSED ||
-                         !is_same(h->board, call, call_at(h->board, calls, j))))
-            j++;
-        twins[i] = (uint32_t)j;
+        own = digest(call, words_of(h->board)) | 1;
+        while (other < h->slots &&
+               (h->digests[other] != own || !is_same(h->board, call, call_at(h, other))))
+            other++;
+        if (other < h->slots)
+            twins[i] = (uint32_t)other;
+        else
+            h->digests[slots[i]] = own;
     }
 }

@@ -9,74 +9,74 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from verify.lab.cores import CortexM4
-from verify.lab.cores.core import Bytes, aligned_zeros
+from verify.lab.cores import CortexM4, Stop
+from verify.lab.cores.core import EXECUTED, SEEDS, Bytes, aligned_zeros
 from verify.lab.cores.isas import THUMB_FLAGS
 from verify.lab.faults.model import Faults
 from verify.lab.native import load
 
 Calls = Bytes  # a row for each: the snapshot of a core with one lane
-Stops = NDArray[np.uint8]
+Indices = NDArray[np.intp]
 NO_STATION = 2**32 - 1
+_LANES = 32
 
 
 class _Hive(Structure):
-    _fields_ = tuple((name, c_void_p) for name in ("board", "alone", "gates", "ram"))
+    _fields_ = (
+        *((x, c_void_p) for x in ("board", "alone", "gates", "ram", "calls", "stops", "digests")),
+        ("slots", c_size_t),
+    )
 
 
-def _address(array: NDArray[Any]) -> c_void_p:
-    assert array.flags.c_contiguous
-    return c_void_p(array.ctypes.data)
-
-
-def _each(values: ArrayLike, count: int) -> NDArray[np.uint32]:
-    return np.full(count, values, np.uint32)
+def _words(values: ArrayLike, *shape: int) -> NDArray[np.uint32]:
+    return np.full(shape, values, np.uint32)
 
 
 class Swarm:
-    """`gates` are the entries of long kernels, where calls that have parted wait for each other."""
+    """Slots for calls. `gates` are the entries of long kernels, where calls that have parted wait
+    for each other."""
 
-    def __init__(self, core: CortexM4, gates: Iterable[int]) -> None:
-        image, lanes = core.image, CortexM4.most_lanes
-        self._core, self._ram = core, aligned_zeros(core.ram.size * lanes)
+    def __init__(self, core: CortexM4, gates: Iterable[int], slots: int) -> None:
+        image, size = core.image, core.snapshot().size
+        self.calls: Calls = np.zeros((slots, size), np.uint8)
+        self.stops, self._digests = np.zeros(slots, np.uint8), np.zeros(slots, np.uint64)
+        self.executed = self.calls.view(np.int64)[:, EXECUTED - SEEDS - 1]
+        self.returned = self.calls.view(np.uint32)[:, 0]
+        self._core, self._ram = core, aligned_zeros(core.ram.size * _LANES)
         self._gates = np.zeros(len(image.flash) // 2 + 1, np.uint8)
         self._gates[[(gate - image.target.flash.start) // 2 for gate in gates]] = 1
-        self._library = load(("faults/swarm.c",), f"-DLANES={lanes}", *THUMB_FLAGS)
+        self._library = load(("faults/swarm.c",), *THUMB_FLAGS)
+        arrays = self._gates, self._ram, self.calls, self.stops, self._digests
         self._hive = _Hive(
             addressof(core.board),
             cast(core.runner, c_void_p),
-            _address(self._gates),
-            _address(self._ram),
+            *(array.ctypes.data for array in arrays),
+            slots,
         )
 
-    def strike(self, clean: Bytes, faults: Faults, settled: ArrayLike, calls: Calls) -> Stops:
-        """`clean` goes on to each fault in turn. Each of `calls` becomes a copy of it with that
-        fault, which has run until `settled`."""
-        stops, until = np.empty(len(faults), np.uint8), _each(settled, len(faults))
-        faults = np.ascontiguousarray(faults, np.uint32)
-        assert len(calls) == len(faults)
-        pointers = map(_address, (clean, faults, until))
-        self._library.strike(
-            byref(self._hive), *pointers, c_size_t(len(faults)), _address(calls), _address(stops)
-        )
-        return stops
+    def _call(self, name: str, slots: Indices, *arguments: NDArray[Any] | c_uint32) -> None:
+        values = _words(slots, len(slots)), *arguments
+        passed = (x if isinstance(x, c_uint32) else c_void_p(x.ctypes.data) for x in values)
+        getattr(self._library, name)(byref(self._hive), c_size_t(len(slots)), *passed)
 
-    def run(self, calls: Calls, stops: Stops, until: ArrayLike, station: int = NO_STATION) -> None:
-        """Those that are paused go on until they stop, have run `until` instructions in all, or
-        come to a gate after `station` of them."""
-        limits = _each(until, len(calls))
-        pointers = map(_address, (calls, stops, limits))
-        self._library.run_calls(
-            byref(self._hive), *pointers, c_size_t(len(calls)), c_uint32(station)
-        )
+    def clear(self, slots: Indices) -> None:
+        """No call will join those that were there."""
+        self.stops[slots], self._digests[slots] = Stop.PAUSED, 0
 
-    def twins(self, calls: Calls, stops: Stops) -> NDArray[np.uint32]:
-        """For each paused call, the first that is in the same state. Any other is its own."""
-        digests, twins = np.zeros(len(calls), np.uint64), np.empty(len(calls), np.uint32)
-        self._library.find_twins(
-            byref(self._hive),
-            *map(_address, (calls, stops)),
-            c_size_t(len(calls)),
-            *map(_address, (digests, twins)),
-        )
-        return twins
+    def strike(self, slots: Indices, clean: Bytes, faults: Faults, settled: ArrayLike) -> None:
+        """`clean` goes on to each fault in turn. Each slot gets a copy of it with that fault, which
+        has run until `settled`."""
+        assert clean.flags.c_contiguous and clean.shape == self.calls[0].shape
+        count = len(slots)
+        self._call("strike", slots, _words(faults, count, 4), _words(settled, count), clean)
+
+    def run(self, slots: Indices, until: ArrayLike, station: int = NO_STATION) -> None:
+        """These paused calls go on until they stop, have run `until` instructions in all, or come
+        to a gate after `station` of them. Neighbours in `slots` run together."""
+        self._call("run_calls", slots, _words(until, len(slots)), c_uint32(station))
+
+    def twins(self, slots: Indices) -> Indices:
+        """For each of these calls, which have just run: the slot of one that is paused in the same
+        state, and was given here before; or else its own."""
+        self._call("find_twins", slots, twins := _words(0, len(slots)))
+        return twins.astype(np.intp)
