@@ -35,9 +35,11 @@ def everything(target, folder, profile="small"):
 
 def link_alone(target, folder):
     """With both linkers, and with no library: not even the compiler's own."""
-    quietly(f"{LLD} --fatal-warnings --entry=0 *.o", folder)
     if target in GCC:
+        quietly(f"{LLD} --fatal-warnings --entry=0 *.o", folder)
         quietly(f"{GCC[target]} -nostdlib -Wl,--fatal-warnings,--entry=0 *.o", folder)
+    else:  # all the features together are beyond its 16-bit addresses
+        quietly(f"{LLD} --fatal-warnings -r *.o -o joined && nm --undefined-only joined", folder)
 
 
 @pytest.mark.parametrize(
