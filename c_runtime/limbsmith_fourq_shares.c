@@ -67,6 +67,7 @@ LS_APART static ls_status draft(ls_fourq_work *w, uint8_t kind)
     ls_fourq_protected_key *const fresh = &w->u.scratch.key.head;
 
     LS_TRY(ls_fourq_blinded_update(w, fresh->scalar.blinding, k->blinding));
+    LS_WATCHDOG();
     LS_TRY(ls_fourq_move_shares(w, &fresh->scalar, k));
     LS_TRY(ls_guard_transfer(&fresh->scalar + 1, k + 1, REST(size)));
     ls_seal(fresh, size, kind);
@@ -99,6 +100,7 @@ LS_APART ls_status ls_fourq_refresh(ls_fourq_work *w, uint8_t kind, unsigned ste
 {
     LS_TRY(draft(w, kind));
     LS_TRY(check_draft(w, kind));
+    LS_WATCHDOG();
     LS_TRY(ls_guard_transfer(held(w), &w->u.scratch.key, w->guard.terms.object_size));
     return ls_guard_store_key(&w->guard, steps + LS_REFRESH_STEPS - 1);
 }

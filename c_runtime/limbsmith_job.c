@@ -89,6 +89,7 @@ LS_APART void ls_guard_propose(ls_guard *guard)
 /* One step. FourQlib's blinding point has no checksum of its own to show a stray write. */
 LS_APART static ls_status check_object(ls_guard *guard)
 {
+    LS_WATCHDOG();
     if (guard->terms.object && !ls_has_checksum(guard->terms.object, guard->terms.object_size))
         return LS_FAULT;
     LS_STEP(guard);
@@ -135,6 +136,7 @@ LS_APART static ls_status deliver(ls_guard *guard)
         LS_TRY(ls_port_give(guard, LS_KEY, due(guard, 4)));
     LS_TRY(ls_port_check(guard, LS_KEY));
     forget(guard);
+    LS_WATCHDOG();
     LS_TRY(ls_port_give(guard, LS_OUT, due(guard, 5)));
     LS_TRY(ls_port_check_result(guard));
     guard->flow.count.due = due(guard, 6);

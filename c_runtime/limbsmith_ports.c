@@ -51,6 +51,7 @@ LS_APART ls_status ls_port_check(ls_guard *guard, unsigned port)
 
 LS_APART ls_status ls_port_take(ls_guard *guard, unsigned port)
 {
+    LS_WATCHDOG();
     copy_in(&guard->terms.ports[port]);
     return ls_port_check(guard, port);
 }

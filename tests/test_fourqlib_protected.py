@@ -95,6 +95,24 @@ def test_a_bad_blinding_point_or_source_leaves_zeros(function):
         assert not any(got["out"][: len(wanted)])
 
 
+def test_no_signature_is_made_under_another_public_key():
+    own = schnorrq.public_key(SECRET)
+    for pk in schnorrq.public_key(bytes(32)), own[:31] + bytes([own[31] ^ 0x80]), bytes(32):
+        got = program()("SchnorrQ_Sign", secret=SECRET, pk=pk, message=b"a")
+        assert (got["status"], got["out"]) == (ERROR, bytes(64))
+
+
+def test_a_point_outside_the_subgroup_is_multiplied_only_if_the_cofactor_is_cleared():
+    small = fourq.Gaussian(0, 1), fourq.ZERO
+    for point in fourq.G, fourq.NEUTRAL, small, fourq.add(fourq.G, small):
+        for k, cleared in (5, 0), (5, 1), (fourq.N, 0):
+            given = {"k": k.to_bytes(32, "little"), "flag": bytes([cleared])}
+            got = program()("ecc_mul", point=fourq.encode64(point), **given)
+            product = fourq.encode64(fourq.multiply(k * (fourq.COFACTOR if cleared else 1), point))
+            good = cleared or point in (fourq.G, fourq.NEUTRAL)
+            assert (got["status"], got["point"]) == ((1, product) if good else (0, bytes(64)))
+
+
 @needs_shared
 @pytest.mark.parametrize("file", ["fourq-ecdh", "fourq-scalarmul", "schnorrq"])
 def test_the_outside_vectors_with_their_statuses(file):

@@ -64,6 +64,10 @@ def test_verdicts(target, stem):
         assert verdict(machine, "both", fed(good), fed(cut)) == BAD_SIGNATURE
         assert verdict(machine, "both", fed(cut), spent := fed(good)) == BAD_SIGNATURE
         assert verdict(machine, "both", fed(good), spent) == FAULT
+        other = SCHEMES[stem].sign(bytes(32), MESSAGE) + SCHEMES[stem].public_key(bytes(32))
+        forged = Buffer(other + MESSAGE), len(MESSAGE)
+        assert verdict(machine, "both", fed(forged), fed(forged)) == VERIFIED
+        assert verdict(machine, "both", fed(good), fed(forged)) == FAULT
         assert verdict(machine, "both", one := fed(good), one) == FAULT
 
 
