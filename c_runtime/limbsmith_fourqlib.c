@@ -9,7 +9,7 @@ __attribute__((weak)) int random_bytes(unsigned char *out, unsigned int length)
 __attribute__((weak)) int crypto_sha512(const unsigned char *in, unsigned long long length,
                                         unsigned char *out)
 {
-    if ((size_t)length != length)
+    if (length > (size_t)-1)
         return ls_erase(LS_FAULT, out, 64) != LS_OK;
     return ls_sha512(out, in, (size_t)length) != LS_OK;
 }
