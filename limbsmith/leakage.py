@@ -22,10 +22,20 @@ from verify.lab.export import MAX_BYTES, WRITERS, companion, traces_of
 from verify.lab.laboratory import Conditions, Laboratory
 from verify.lab.source import DEBUG_FLAG, GAP
 from verify.lab.terms import Test
-from verify.protocols import OPERATIONS
+from verify.protocols import FUNCTIONS
+from verify.chip import symbol_of
+from verify.inventory import declared, other_prefixes, public_functions
+from verify.lab.cores.core import RANDOM_BYTES
+from verify.lab.faults.specimens import SOURCE
 from verify.toolchain import Objects
 
 EVERY_FUNCTION = "functions"  # as an experiment's name
+
+
+def _why_no_row(function: str) -> str:
+    if FUNCTIONS[function].draws:
+        return "it draws its own secret, so no group of traces can have a fixed one"
+    return "it takes no secret"
 
 
 class Study:
@@ -41,36 +51,38 @@ class Study:
         self._impossible: dict[str, str] = {}  # the reason, for each row that the image lacks
         self._library, self._objects = cache(self._make_library), cache(self._compile)
         self._link, self._laboratory = cache(self._make_image), cache(self._make_laboratory)
-        self.names = list(names or [EVERY_FUNCTION if origin.elf else "fourq"])
+        self._by_symbol = {self.symbol(x): x for x in FUNCTIONS}
+        known = [*TABLES, *ROWS, EVERY_FUNCTION, *self._by_symbol]
+        names = names or [EVERY_FUNCTION if origin.elf else "fourq"]
+        self.names = [choose("experiment", name, known) for name in names]
         chosen = {row.name: row for name in self.names for row in self._rows_named(name)}
         self.rows = list(chosen.values())
 
     def symbol(self, function: str) -> str:
-        return f"{self.prefix}_{function}"
+        return symbol_of(function, self.prefix)
 
     @cached_property
     def _given(self) -> Image:
         assert self.origin.elf
         image = read_foreign(self.origin.elf, self.target, self.origin.stubs)
-        if not self._functions_of(image):
+        found = public_functions(image, self.prefix)
+        if not (found.symbols or found.clones or found.field):
+            others = [f"--set prefix={other}" for other in other_prefixes(image, self.prefix)]
             raise InputError(
-                f"{self.origin.elf} has no public function that starts with {self.prefix}_"
+                f"{self.origin.elf} has no public function that starts with {self.prefix}_: "
+                f"{' or '.join(others) or 'do not strip it, and under LTO link with -Wl,-u,NAME'}"
             )
         self.exhibits["given"] = Exhibit("given", image)
         return image
 
-    def _functions_of(self, image: Image) -> list[str]:
-        return [name for name in OPERATIONS if self.symbol(name) in image.symbols]
-
     def _functions(self, feature: str = "") -> list[str]:
         """The public ones of the user's image, or else of a library."""
         if self.origin.elf:
-            return self._functions_of(self._given)
-        return self._library(feature).interface
+            return list(public_functions(self._given, self.prefix).symbols)
+        return [x for x in declared(self._library(feature).files, self.prefix) if x in FUNCTIONS]
 
     def _rows_named(self, name: str) -> list[Row]:
-        functions = {self.symbol(x): x for x in OPERATIONS}
-        name = choose("experiment", name, [*TABLES, *ROWS, EVERY_FUNCTION, *functions])
+        functions = self._by_symbol
         if name == EVERY_FUNCTION:
             return with_tests((x for f in self._functions() for x in rows_for(f)), self.tests)
         if name in functions:
@@ -78,7 +90,7 @@ class Study:
                 cure = "" if self.origin.elf else ": give its feature with --set features=..."
                 raise InputError(f"the library has no {name}{cure}")
             if not (rows := rows_for(functions[name])):
-                raise InputError(f"{name} takes no secret, so it has no leakage test")
+                raise InputError(f"{name} has no leakage test: {_why_no_row(functions[name])}")
         else:
             rows = list(TABLES.get(name) or [ROWS[name]])
         if not (cut := with_tests(rows, self.tests)):
@@ -106,9 +118,10 @@ class Study:
         assert origin.compiler
         macros = ["EVALUATION", *(f"NO_{switch}" for switch in off)] if off else []
         flags = [DEBUG_FLAG, *(f"-D{self.prefix.upper()}_{macro}" for macro in macros)]
-        return Objects(
-            library.target, library.files, origin.compiler, flags, library.settings, origin.cflags
-        )
+        files = dict(library.files)
+        if self.target.isa == "armv7em" and RANDOM_BYTES in declared(files, self.prefix):
+            files[f"{RANDOM_BYTES}.S"] = SOURCE
+        return Objects(self.target, files, origin.compiler, flags, library.settings, origin.cflags)
 
     def _make_image(self, feature: str, off: tuple[str, ...], *functions: str) -> Image | Fault:
         try:
@@ -146,13 +159,31 @@ class Study:
         for feature in dict.fromkeys(row.feature for row in self.rows) or [""]:
             for function in (x for x in self._functions(feature) if x not in called):
                 if not (rows := rows_for(function)):
-                    reason = "it takes no secret"
+                    reason = _why_no_row(function)
                 elif not with_tests(rows, self.tests):
                     reason = "it has none of the tests that --test names"
                 else:
                     reason = f"it was not asked for: the experiment `{EVERY_FUNCTION}` has it"
                 reasons[self.symbol(function)] = reason
-        return self._impossible | reasons
+        return self._impossible | self._rewritten | reasons
+
+    @property
+    def _rewritten(self) -> dict[str, str]:
+        """What the user's image has, beside functions that can be called as they are declared."""
+        if not self.origin.elf:
+            return {}
+        found = public_functions(self._given, self.prefix)
+        reasons = dict.fromkeys(found.field.values(), "field arithmetic has no masks to test")
+        for symbol in map(self.symbol, found.clones):
+            reasons[symbol] = f"only a rewritten copy is left: link with -Wl,-u,{symbol}"
+        return reasons
+
+    @property
+    def uncallable(self) -> list[str]:
+        """The functions that were asked for, and have secrets, and that LTO has rewritten."""
+        if not (self.origin.elf and EVERY_FUNCTION in self.names):
+            return []
+        return [x for x in public_functions(self._given, self.prefix).clones if rows_for(x)]
 
     @property
     def words(self) -> list[str]:

@@ -60,8 +60,8 @@ def _test(study: Study, finding: Finding) -> dict[str, object]:
         "test": recording.test,
         "function": device.function,
         "image": study.exhibit(finding.row).name,
-        "placement": device.placement.label,
-        "other_placements": [placement.label for placement in finding.also],
+        "buffers": device.way_label,
+        "also_called_with": finding.also,
         "finding": words.found(finding.result),
         "expected_to_leak": finding.row.should_leak,
         "standing": finding.standing,
@@ -77,7 +77,7 @@ def _stop(study: Study, stopped: Stopped) -> dict[str, object]:
     return {
         "row": stopped.row.name,
         "function": study.symbol(stopped.row.subject.function),
-        "placement": stopped.placement.label,
+        "buffers": stopped.way,
         "finding": words.trouble(stopped),
         "standing": stopped.standing,
     }
@@ -98,17 +98,21 @@ def left_out(study: Study, outcomes: Sequence[Finding | Stopped]) -> dict[str, s
     return {name: words.trouble(x) for name, x in names.items()} | study.left_out
 
 
+def standings(study: Study, outcomes: Sequence[Finding | Stopped]) -> list[Standing]:
+    return [x.standing for x in outcomes] + [Standing.INCONCLUSIVE for _ in study.uncallable]
+
+
 def write_report(folder: Path, study: Study, outcomes: Sequence[Finding | Stopped]) -> Path:
     findings = [x for x in outcomes if isinstance(x, Finding)]
     stops = [x for x in outcomes if isinstance(x, Stopped)]
-    standings, omitted = [x.standing for x in outcomes], left_out(study, outcomes)
+    omitted = left_out(study, outcomes)
     page = render(
         "leakage.md",
         study=study,
         simulated=SIMULATED,
         findings=findings,
         stops=stops,
-        counts={standing: standings.count(standing) for standing in Standing},
+        counts={standing: standings(study, outcomes).count(standing) for standing in Standing},
         omitted=omitted,
         published={x.row.name: x.row.published for x in findings if x.row.published},
         words=words,

@@ -75,10 +75,9 @@ def verdict(finding: Finding) -> str:
 
 def heading(finding: Finding | Stopped) -> str:
     if isinstance(finding, Stopped):
-        return f"{finding.row.name}, {finding.placement.label}"
+        return f"{finding.row.name}, {finding.way}"
     recording = finding.result.recording
-    placement = recording.device.placement
-    where = f", {placement.label}" if placement.name else ""
+    where = f", {recording.device.way_label}" if recording.device.way_suffix else ""
     return f"{finding.row.name}, {recording.test.label}{where}"
 
 

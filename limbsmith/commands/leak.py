@@ -98,4 +98,4 @@ def leak(
     for name, reason in study.left_out.items():
         console.print(f"left out: {name}: {reason}")
     left_out = leakage_report.left_out(study, outcomes)
-    conclude([outcome.standing for outcome in outcomes], len(left_out), report)
+    conclude(leakage_report.standings(study, outcomes), len(left_out), report)

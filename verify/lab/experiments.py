@@ -9,8 +9,6 @@ from verify.lab import subjects
 from verify.lab.inputs import ADDRESSES, BLINDING, PROJECTIVE, SCALAR, SCALAR_BLINDING
 from verify.lab.subjects import Subject, Unmasked
 from verify.lab.terms import Test
-from verify.protocol import RNG
-from verify.protocols import OPERATIONS
 
 UNMASKED_TRACES = 256  # a secret that is not masked shows in far fewer
 
@@ -122,7 +120,11 @@ _X25519 = (
         off=(SCALAR_BLINDING,),
     ),
 )
+_FOURQLIB = replace(_WHOLE, tests=(Test.point,), feature="fourq-protected,fourqlib-api")
 _OTHERS = (
+    replace(_FOURQLIB, name="fourqlib-agreement", subject=subjects.FOURQLIB),
+    replace(_FOURQLIB, name="fourqlib-agreement64", subject=subjects.FOURQLIB64),
+    replace(_FOURQLIB, name="fourqlib-mul", subject=subjects.FOURQLIB_MUL),
     replace(_WHOLE, name="fourq-whole64", subject=subjects.FOURQ_PROTECTED64),
     replace(_PLAIN, name="fourq-plain", subject=subjects.FOURQ, feature="fourq-ecdh", traces=2000),
 )
@@ -131,16 +133,16 @@ ROWS = {row.name: row for row in (*_FOURQ, *_X25519, *_OTHERS)}
 
 
 def rows_for(function: str) -> list[Row]:
-    """Those that a shipped image allows. A function with no secret has none."""
-    if rows := [x for x in ROWS.values() if x.subject.function == function and not x.off]:
-        return [replace(row, feature="") for row in rows]
-    if function not in OPERATIONS or not OPERATIONS[function].has_secrets:
-        return []
+    """Those that a shipped image allows. A function that takes no secret has none."""
+    named = (x for x in ROWS.values() if x.subject.function == function and not x.off)
+    rows, subject = [replace(row, feature="") for row in named], Unmasked(function)
+    takes_secret = any(x.secret and x.is_input for x in subject.operation.parameters)
+    if not takes_secret or any(Test.key in row.tests for row in rows):
+        return rows
     summary, reason = "unprotected", _UNPROTECTED
-    if RNG in OPERATIONS[function].parameters:
+    if subject.operation.is_random:
         summary, reason = "protected", "it is given its secret whole, or hashes it with no mask"
-    subject = Unmasked(function)
-    return [Row(function, summary, subject, (Test.key,), "", reason, traces=UNMASKED_TRACES)]
+    return [*rows, Row(function, summary, subject, (Test.key,), "", reason, traces=UNMASKED_TRACES)]
 
 
 def with_tests(rows: Iterable[Row], tests: Iterable[Test]) -> list[Row]:

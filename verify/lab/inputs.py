@@ -98,18 +98,29 @@ class Masks:
         return (int.from_bytes(x[:8]) for x in self.of("", random_strings))
 
 
-Keys = Callable[[bytes], bytes]  # turns a secret into what a function takes for it
+Inputs = Callable[[bytes, bytes], Sequence[bytes]]  # a call's, from a secret and a peer's key
 
 
-def bare_keys(masks: Masks) -> Keys:
-    return bytes
+def bare(masks: Masks) -> Inputs:
+    return lambda secret, peer: (secret, peer)
 
 
-def fourq_keys(masks: Masks) -> Keys:
+def fourq_keys(masks: Masks) -> Inputs:
     """As `init` would leave them. Running it would take most of a campaign's time."""
     shares = map(curve25519.number, masks.of(SCALAR, random_strings))
     points = masks.of(BLINDING, fourq_walk)
-    return lambda secret: key_object(curve25519.number(secret), next(shares), next(points))
+    return lambda k, peer: (key_object(curve25519.number(k), next(shares), next(points)), peer)
+
+
+def fourqlib_agreement(masks: Masks) -> Inputs:
+    points = masks.of(BLINDING, fourq_peers64)
+    return lambda secret, peer: (secret, peer, next(points))
+
+
+def fourqlib_product(masks: Masks) -> Inputs:
+    """It clears the cofactor, since the peers are any points of the curve."""
+    points = masks.of(BLINDING, fourq_peers64)
+    return lambda secret, peer: (peer, next(points), secret, b"\1")
 
 
 @cache
@@ -127,14 +138,14 @@ def _times_base(k: int) -> static.Point:
     return reduce(static.add, (row[digit - 1] for row, digit in digits if digit))
 
 
-def static_keys(masks: Masks) -> Keys:
+def static_keys(masks: Masks) -> Inputs:
     """As `init` would leave them, which a shipped image need not have. R is t times the base."""
     factors = (max(int.from_bytes(x[:8]), 2) for x in masks.of(SCALAR_BLINDING, random_strings))
     logarithms = map(curve25519.number, masks.of("", random_strings))
 
-    def make(secret: bytes) -> bytes:
+    def make(secret: bytes, peer: bytes) -> tuple[bytes, bytes]:
         k, factor, t = curve25519.clamp(secret), next(factors), next(logarithms)
         blinded = k * pow(8 * factor, -1, curve25519.ORDER) % curve25519.ORDER
-        return static.Contents(factor, blinded, _times_base(t), _times_base(-k * t)).sealed
+        return static.Contents(factor, blinded, _times_base(t), _times_base(-k * t)).sealed, peer
 
     return make

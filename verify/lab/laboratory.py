@@ -11,11 +11,11 @@ from verify.image import Image
 from verify.lab.campaign import Campaign
 from verify.lab.cpa import CpaResult, run_cpa
 from verify.lab.experiments import Row
-from verify.lab.placement import USUAL, Placement, other_placements
-from verify.lab.recording import Device, Recording
+from verify.lab.recording import USUAL, Device, Recording
 from verify.lab.source import Sources
 from verify.lab.terms import Model, Standing, Test
 from verify.lab.tvla import Leak, TvlaResult, is_alike, run_tvla
+from verify.protocol import Way
 
 ENOUGH_TRACES = 2000  # a test that finds nothing in fewer is inconclusive
 # A control first tries at most this many. With the random bytes held, a key reaches FourQ's
@@ -38,14 +38,14 @@ class Finding:
     result: Result
     leaks: list[Leak]  # TVLA's, those in the public regions included
     control: Result | None  # a row that should leak is its own
-    # The other placements that were run. Those of a row that should leak have a constant path, and
-    # any other row's give the same t as this one.
-    also: tuple[Placement, ...] = ()
+    # The other ways of calling that were run. In a row that should leak they have a constant path,
+    # and in any other they give the same t as this one.
+    also: tuple[str, ...] = ()
 
     @property
     def name(self) -> str:
         recording = self.result.recording
-        return f"{self.row.name}-{recording.test}{recording.device.placement.name}"
+        return f"{self.row.name}-{recording.test}{recording.device.way_suffix}"
 
     @property
     def control_failed(self) -> bool:
@@ -67,7 +67,7 @@ class Stopped:
     """A row that has no traces: its code is wrong, or the emulator cannot run it."""
 
     row: Row
-    placement: Placement
+    way: str
     fault: Fault
 
     @property
@@ -87,9 +87,9 @@ class Laboratory:
     def _sources(self) -> Sources:
         return Sources(self.image, self.files)
 
-    def device(self, row: Row, placement: Placement = USUAL) -> Device:
+    def device(self, row: Row, way: Way = USUAL) -> Device:
         seed = self.conditions.seed
-        return Device(row.subject, self.image, self.prefix, row.off, seed, placement)
+        return Device(row.subject, self.image, self.prefix, row.off, seed, way)
 
     def recording(self, row: Row, test: Test, device: Device | None = None) -> Recording:
         device, given = device or self.device(row), self.conditions
@@ -98,13 +98,13 @@ class Laboratory:
         return Recording(device, span, test, given.traces or row.traces, given.model, given.noise)
 
     def run(self, campaign: Campaign, row: Row) -> Iterator[Finding | Stopped]:
-        """A placement that changes the work on the data gets the whole test for itself.
+        """A way of calling that changes the work on the data gets the whole test for itself.
 
-        A window touches none of the caller's buffers, so it has only the usual placement.
+        A window touches none of the caller's buffers, so it has only the usual way.
         """
         usual = self.device(row)
-        placements = [] if row.windowed else other_placements(row.subject.parameters)
-        others = [self.device(row, placement) for placement in placements]
+        ways = [] if row.windowed else row.subject.operation.ways
+        others = [self.device(row, way) for way in ways if way != USUAL]
         try:
             for test in row.tests:
                 recording = self.recording(row, test, usual)
@@ -113,18 +113,18 @@ class Laboratory:
                     try:
                         other = self.recording(row, test, device)
                         if is_alike(recording, other) or row.should_leak:
-                            also.append(device.placement)
+                            also.append(device.way_label)
                         else:
                             yield self._test(campaign, row, other)
                     except Fault as fault:
                         others.remove(device)
-                        yield Stopped(row, device.placement, fault)
+                        yield Stopped(row, device.way_label, fault)
                 yield replace(finding, also=tuple(also))
         except Fault as fault:
-            yield Stopped(row, usual.placement, fault)
+            yield Stopped(row, usual.way_label, fault)
 
     def _test(self, campaign: Campaign, row: Row, recording: Recording) -> Finding:
-        title = f"{row.name}{recording.device.placement.name}, {recording.test.label}"
+        title = f"{row.name}{recording.device.way_suffix}, {recording.test.label}"
         run = run_cpa if recording.test is Test.cpa else run_tvla
         control: Result | None = None
         if not row.should_leak:

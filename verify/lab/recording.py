@@ -16,15 +16,20 @@ from verify.lab.campaign import seeded
 from verify.lab.cores import Core, Stop, boot
 from verify.lab.cores.core import Path, Samples
 from verify.lab.inputs import SIZE, Masks, rows
-from verify.lab.placement import USUAL, Placement, start
+from verify.lab.calling import start
+from verify.protocol import Way
+from verify import emulators
+from verify.chip import Chip, symbol_of
+from generator.settings import Settings
 from verify.lab.regions import Calls, Regions
 from verify.lab.statistics import FIXED, FULL_SCALE, UNUSED, VARIED, Groups
-from verify.lab.subjects import Subject, is_written
+from verify.lab.subjects import Subject
 from verify.lab.terms import Model, Test
 
-# From each lane's secret and peer: starts a call, and gives the addresses of its buffers.
-Caller = Callable[[list[bytes], list[bytes]], dict[int, int]]
+# From each lane's secret and peer: starts a call, and gives the addresses of its outputs.
+Caller = Callable[[list[bytes], list[bytes]], list[int]]
 
+USUAL = Way()  # every buffer aligned, and apart from the others
 _BLOCK = 2**19  # samples recorded at once, over all lanes: they stay in the host's cache
 _SECRET, _PEER, _HELD, _INPUTS, _MASKS, _NOISE = range(6)  # what a stream of numbers is for
 
@@ -38,10 +43,22 @@ class Device:
     prefix: str
     off: tuple[str, ...] = ()  # the countermeasures that it was built without
     seed: int = 0
-    placement: Placement = USUAL
+    way: Way = USUAL
 
     def symbol(self, name: str) -> str:
-        return f"{self.prefix}_{name}"
+        return symbol_of(name, self.prefix)
+
+    @property
+    def way_label(self) -> str:
+        return self.subject.operation.describe(self.way)
+
+    @property
+    def way_suffix(self) -> str:
+        """For the name of a file."""
+        return "" if self.way == USUAL else f"-way{self.subject.operation.ways.index(self.way)}"
+
+    def _chip(self) -> Chip:
+        return Chip(emulators.boot(self.image), Settings(prefix=self.prefix))
 
     @cached_property
     def secret(self) -> bytes:
@@ -54,13 +71,12 @@ class Device:
     def caller(self, core: Core, numbers: Generator, held: bool) -> Caller:
         """With `held`, every call gets the same masks and the same random bytes."""
         masks = Masks(numbers, partial(seeded, self.seed, _HELD), self.off, held)
-        inputs_of, seeds = self.subject.inputs(masks), masks.seeds()
+        inputs_of, seeds = self.subject.inputs(masks, self._chip), masks.seeds()
 
-        def call(secrets: list[bytes], peers: list[bytes]) -> dict[int, int]:
+        def call(secrets: list[bytes], peers: list[bytes]) -> list[int]:
             inputs = [rows(x) for x in zip(*map(inputs_of, secrets, peers), strict=True)]
             chosen = np.fromiter(seeds, np.uint64, core.lanes)
-            parameters = self.subject.parameters
-            return start(core, self.function, parameters, self.placement, inputs, chosen)
+            return start(core, self.function, self.subject.operation, self.way, inputs, chosen)
 
         return call
 
@@ -80,18 +96,20 @@ class Device:
         try:
             path = core.path()
         except Fault as fault:
-            # A user's hook may need hardware. If only another placement crashes, that is no excuse.
-            if core.run(1) is Stop.DIVERGED or self.placement != USUAL:
+            # A user's hook may need hardware. A crash in only another way of calling has no excuse.
+            if core.run(1) is Stop.DIVERGED or self.way != USUAL:
                 raise
             raise Unobservable(f"{fault}. With --elf, --stub skips a function") from None
         core.finish()
-        if status := core.returned.max():
-            raise Fault(f"it gives status {status} for good inputs")
-        written = (addresses[i] for i, x in enumerate(self.subject.parameters) if is_written(x))
-        for at, right in zip(written, self.subject.outputs(self.secret, self.peer), strict=True):
-            if right and (core.read(at, len(right)) != rows([right])).any():
-                raise Fault("it gives a wrong result")
-        return path
+        outputs, status = self.subject.expected(self.secret, self.peer, self._chip)
+        returned = core.returned & 0xFF if self.subject.operation.returns == "bool" else core.returned
+        known = ((at, right) for at, right in zip(addresses, outputs, strict=True) if right)
+        wrong = any((core.read(at, len(right)) != rows([right])).any() for at, right in known)
+        if not wrong and (returned == status).all():
+            return path
+        if self.function in self.image.local:
+            raise Unobservable(f"LTO has changed how it is called: link with -Wl,-u,{self.function}")
+        raise Fault(f"it gives a wrong result for good inputs, with status {returned.max()}")
 
     @cached_property
     def regions(self) -> Regions:
@@ -130,7 +148,7 @@ class Recording:
         device = self.device
         image = device.image.target.name, hashlib.sha256(device.image.flash).hexdigest()
         how = self.span, self.test, self.traces, self.model, self.noise, self.held, self.repetition
-        return *image, device.subject.function, device.off, device.seed, device.placement, how
+        return *image, device.subject.function, device.off, device.seed, device.way, how
 
     @property
     def share(self) -> float:

@@ -4,47 +4,50 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cache, lru_cache, partial
 from itertools import cycle, islice, repeat
 from typing import Any, Protocol
 
 from numpy.random import Generator
 
+from verify.chip import Chip
+from verify.errors import Fault, Unobservable
 from verify.lab import inputs, regions
-from verify.lab.inputs import Keys, Masks, random_strings
+from verify.lab.inputs import Inputs, Masks, random_strings
 from verify.lab.regions import Calls, Regions
 from verify.oracle import curve25519, fourq
-from verify.protocol import Case, Operation, Parameter
-from verify.protocols import OPERATIONS
+from verify.protocol import OK, Case, Operation
+from verify.protocols import FUNCTIONS
+from verify.protocols.fourqlib import SUCCESS
 
 POOL = 16  # secrets in one chunk of a test of `Unmasked`
 
-Inputs = Callable[[bytes, bytes], Sequence[bytes]]  # from a secret and a peer's key
-
-
-def _declared(function: str) -> Operation:
-    operation: Operation = OPERATIONS[function]
-    return operation
+Boot = Callable[[], Chip]  # the image under test, on the emulator that `verify` uses
+Expected = tuple[Sequence[bytes | None], int]  # each output, or None if it is random; the status
 
 
 class Subject(Protocol):
     @property
     def function(self) -> str:
-        """Its name in OPERATIONS."""
+        """Its name in FUNCTIONS."""
 
     @property
-    def parameters(self) -> Sequence[Parameter]: ...
+    def operation(self) -> Operation: ...
 
     def secrets(self, numbers: Generator) -> Iterator[bytes]: ...
 
     def peers(self, numbers: Generator) -> Iterator[bytes]: ...
 
-    def inputs(self, masks: Masks) -> Inputs: ...
+    def inputs(self, masks: Masks, boot: Boot) -> Inputs: ...
 
-    def outputs(self, secret: bytes, peer: bytes) -> Sequence[bytes | None]:
-        """For each parameter that it writes; None for one that is random."""
+    def expected(self, secret: bytes, peer: bytes, boot: Boot) -> Expected: ...
 
     def regions(self, calls: Calls) -> Regions: ...
+
+
+def declaration(function: str) -> Operation:
+    operation: Operation = FUNCTIONS[function]
+    return operation
 
 
 @dataclass(frozen=True)
@@ -54,33 +57,29 @@ class Exchange:
     function: str
     peers: Callable[[Generator], Iterator[bytes]]
     oracle: Callable[[bytes, bytes], bytes | None]
-    keys: Callable[[Masks], Keys] = inputs.bare_keys
+    masked: Callable[[Masks], Inputs] = inputs.bare
     regions: Callable[[Calls], Regions] = regions.no_regions
+    success: int = OK
 
     @property
-    def parameters(self) -> Sequence[Parameter]:
-        return _declared(self.function).parameters
+    def operation(self) -> Operation:
+        return declaration(self.function)
 
     def secrets(self, numbers: Generator) -> Iterator[bytes]:
         return random_strings(numbers)
 
-    def inputs(self, masks: Masks) -> Inputs:
-        key_of = self.keys(masks)
-        return lambda secret, peer: (key_of(secret), peer)
+    def inputs(self, masks: Masks, boot: Boot) -> Inputs:
+        return self.masked(masks)
 
-    def outputs(self, secret: bytes, peer: bytes) -> Sequence[bytes | None]:
-        shared = self.oracle(secret, peer)
-        return [shared if x.kind == "out" else None for x in self.parameters if is_written(x)]
-
-
-def is_written(parameter: Parameter) -> bool:
-    return parameter.kind in ("out", "updated")
+    def expected(self, secret: bytes, peer: bytes, boot: Boot) -> Expected:
+        kinds = (x.kind for x in self.operation.parameters if x.kind in ("out", "updated"))
+        return [self.oracle(secret, peer) if x == "out" else None for x in kinds], self.success
 
 
 @lru_cache(4 * POOL)
-def _case(function: str, secret: bytes) -> Case:
+def _stateless_case(function: str, secret: bytes) -> Case:
     no_chip: Any = None
-    return _declared(function).case(no_chip, secret)
+    return declaration(function).case(no_chip, secret)
 
 
 @dataclass(frozen=True)
@@ -94,8 +93,8 @@ class Unmasked:
     function: str
 
     @property
-    def parameters(self) -> Sequence[Parameter]:
-        return _declared(self.function).parameters
+    def operation(self) -> Operation:
+        return declaration(self.function)
 
     def secrets(self, numbers: Generator) -> Iterator[bytes]:
         return cycle(islice(random_strings(numbers), POOL))
@@ -103,25 +102,57 @@ class Unmasked:
     def peers(self, numbers: Generator) -> Iterator[bytes]:
         return repeat(b"")
 
-    def inputs(self, masks: Masks) -> Inputs:
-        return lambda secret, _: _case(self.function, secret).inputs
+    def _cases(self, boot: Boot) -> Callable[[bytes], Case]:
+        if not any(parameter.state for parameter in self.operation.parameters):
+            return partial(_stateless_case, self.function)
+        chip = boot()
 
-    def outputs(self, secret: bytes, peer: bytes) -> Sequence[bytes | None]:
-        return _case(self.function, secret).outputs
+        @cache
+        def case(secret: bytes) -> Case:
+            try:
+                return self.operation.case(chip, secret)
+            except Fault as fault:
+                raise Unobservable(f"the image cannot make a state for it: {fault}") from None
+
+        return case
+
+    def inputs(self, masks: Masks, boot: Boot) -> Inputs:
+        case = self._cases(boot)
+        return lambda secret, _: case(secret).inputs
+
+    def expected(self, secret: bytes, peer: bytes, boot: Boot) -> Expected:
+        case = self._cases(boot)(secret)
+        return case.outputs, case.status
 
     def regions(self, calls: Calls) -> Regions:
         return Regions()
 
 
+def _cleared_product(secret: bytes, peer: bytes) -> bytes:
+    point = fourq.decode(peer)
+    assert point
+    return fourq.encode64(fourq.multiply(fourq.COFACTOR * curve25519.number(secret), point))
+
+
 FOURQ = Exchange("fourq_ecdh", inputs.fourq_peers, fourq.ecdh)
 FOURQ_PROTECTED = replace(
-    FOURQ, function="fourq_protected_ecdh", keys=inputs.fourq_keys, regions=regions.fourq_regions
+    FOURQ, function="fourq_protected_ecdh", masked=inputs.fourq_keys, regions=regions.fourq_regions
 )
 FOURQ_PROTECTED64 = replace(
     FOURQ_PROTECTED, function="fourq_protected_ecdh64", peers=inputs.fourq_peers64
 )
+FOURQLIB = replace(
+    FOURQ_PROTECTED,
+    function="CompressedSecretAgreement_SCA_secure",
+    masked=inputs.fourqlib_agreement,
+    success=SUCCESS,
+)
+FOURQLIB64 = replace(FOURQLIB, function="SecretAgreement_SCA_secure", peers=inputs.fourq_peers64)
+FOURQLIB_MUL = replace(
+    FOURQLIB64, function="ecc_mul_SCA_secure", oracle=_cleared_product, masked=inputs.fourqlib_product
+)
 X25519 = Exchange("x25519", inputs.montgomery_peers, curve25519.x25519)
 EPHEMERAL = replace(X25519, function="x25519_ephemeral", regions=regions.ephemeral_regions)
 STATIC = replace(
-    X25519, function="x25519_static", keys=inputs.static_keys, regions=regions.static_regions
+    X25519, function="x25519_static", masked=inputs.static_keys, regions=regions.static_regions
 )

@@ -119,7 +119,7 @@ def _public_regions(recording: Recording) -> list[tuple[str, range]]:
 
 
 def is_alike(one: Recording, other: Recording) -> bool:
-    """Whether two placements do the same work on the data, so that one's test stands for both.
+    """Whether two ways of calling do the same work on the data, so that one's test stands for both.
 
     A few traces of each have the same inputs and random bytes. If only pointers differ, each sample
     differs by a constant, and so t is the same. A path that depends on the data is a Fault.
