@@ -46,6 +46,7 @@ class Study:
     ) -> None:
         self.origin, self.conditions, self.tests = origin, conditions, tests
         self.target, settings, _ = origin.request.resolve()
+        settings.isa(self.target)  # which refuses `portable`
         self.prefix = settings.prefix
         self.exhibits: dict[str, Exhibit] = {}
         self._impossible: dict[str, str] = {}  # the reason, for each row that the image lacks

@@ -23,7 +23,7 @@ from verify.image import Image
 from verify.lab.source import Site
 from verify.toolchain import Compiler
 
-REPORT, SCHEDULE = "report.md", "schedule.toml"
+REPORT, SCHEDULE = "report.md", "images/schedule.toml"
 RESULTS_VERSION = 2
 
 
@@ -82,7 +82,7 @@ class Evidence:
 
     @property
     def command(self) -> str:
-        """To be run in the report's folder. It names no file outside that folder."""
+        """To be run in the report's folder. Only the user's flags may name a file outside it."""
         origin, request = self.origin, self.origin.request
         target, settings, _ = request.resolve()
         words = ["limbsmith", *self.words, f"--target={target.name}"]

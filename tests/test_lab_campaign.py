@@ -5,6 +5,7 @@ import shutil
 import socket
 import subprocess
 import sys
+import threading
 import time
 from dataclasses import dataclass
 
@@ -93,12 +94,14 @@ def test_a_checkpoint_serves_only_its_own_job_and_is_forgotten_alone(tmp_path):
     assert len(list(tmp_path.iterdir())) == 1
 
 
-@pytest.mark.parametrize("damage", ["empty", "cut", "text", "later"])
+@pytest.mark.parametrize("damage", ["empty", "cut", "text", "later", "overrun"])
 def test_a_bad_checkpoint_is_refused_and_kept(tmp_path, damage):
     draws(Draws(), tmp_path)
     [path] = tmp_path.iterdir()
     if damage == "later":
         np.savez(path, _version=2, _done=1)
+    elif damage == "overrun":
+        np.savez(path, _version=1, _done=13)
     else:
         path.write_bytes({"empty": b"", "cut": path.read_bytes()[:99], "text": b"notes"}[damage])
     with pytest.raises(InputError, match="damaged, or from a later version"):
@@ -112,11 +115,22 @@ def test_a_scheduler_needs_a_whole_address(address):
         draws(Draws(), scheduler=address)
 
 
-def test_a_scheduler_that_does_not_answer_is_bad_input(monkeypatch):
+@pytest.mark.parametrize("service", ["none", "silent", "web"])
+def test_a_scheduler_that_does_not_answer_is_bad_input(monkeypatch, service):
+    def answer():
+        with ours.accept()[0] as connection:
+            connection.sendall(b"HTTP/1.1 400 Bad Request\r\n\r\n")
+            connection.recv(4096)
+
     monkeypatch.setattr(cluster, "CONNECT_SECONDS", 0.3)
-    with socket.socket() as ours, pytest.raises(InputError, match="no Dask scheduler answers"):
+    with socket.socket() as ours:
         ours.bind(("127.0.0.1", 0))
-        draws(Draws(), scheduler=f"tcp://127.0.0.1:{ours.getsockname()[1]}")
+        if service != "none":
+            ours.listen()
+        if service == "web":
+            threading.Thread(target=answer, daemon=True).start()
+        with pytest.raises(InputError, match="no Dask scheduler answers"):
+            draws(Draws(), scheduler=f"tcp://127.0.0.1:{ours.getsockname()[1]}")
 
 
 def resumes(folder):

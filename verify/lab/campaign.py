@@ -27,6 +27,7 @@ from verify.lab.workers import Processes, Workers, WorkersLost
 Tally = dict[str, NDArray[Any]]  # no array of objects, so a checkpoint holds no pickle
 
 CHECKPOINT_VERSION = 1
+MAX_CHECKPOINT = 2**32  # bytes: the sums of 130 million samples, which no call has
 
 
 class Job(Protocol):
@@ -53,11 +54,12 @@ def seeded(*words: int) -> np.random.Generator:
     return np.random.default_rng(int.from_bytes(hashlib.sha256(repr(words).encode()).digest()))
 
 
-def _read_checkpoint(path: Path) -> tuple[int, Tally]:
+def _read_checkpoint(path: Path, chunks: int) -> tuple[int, Tally]:
     try:
         with np.load(path) as stored:
-            tally = dict(stored)
-        if tally.pop("_version") == CHECKPOINT_VERSION:
+            size = sum(member.file_size for member in stored.zip.infolist())
+            tally = dict(stored) if size <= MAX_CHECKPOINT else {}
+        if tally.pop("_version") == CHECKPOINT_VERSION and 0 < tally["_done"] <= chunks:
             return int(tally.pop("_done")), tally
     except (OSError, ValueError, KeyError, EOFError, TypeError, zipfile.BadZipFile):
         pass
@@ -89,7 +91,7 @@ class Campaign:
         """All of the job's chunks, merged. Those in its checkpoint are not run again."""
         name = hashlib.sha256(repr((VERSION, job.chunks, job.identity)).encode()).hexdigest()[:32]
         path = self.folder and self.folder / f"checkpoint-{name}.npz"
-        done, total = _read_checkpoint(path) if path and path.exists() else (0, {})
+        done, total = _read_checkpoint(path, job.chunks) if path and path.exists() else (0, {})
         self._checkpoints |= {path} if path else set()
         self.progress(job.title, done, job.chunks)
         saved, saved_at = done, time.monotonic()

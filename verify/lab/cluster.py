@@ -9,11 +9,13 @@ from __future__ import annotations
 import hashlib
 import logging
 import pickle
+import threading
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
+from concurrent.futures import Future
 from contextlib import ExitStack, contextmanager, suppress
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +26,7 @@ from verify.lab.workers import AHEAD, R, T, WorkersLost
 
 CONNECT_SECONDS = 10  # for any answer from the scheduler
 RESTART_SECONDS = 10  # with no worker: Dask may be starting another
+IMPORT_SECONDS = 120  # for every worker to say which limbsmith it has
 POLL_SECONDS = 1
 
 
@@ -60,6 +63,20 @@ def _unfit(worker: str, error: Exception) -> str:
     return f"{worker} cannot do the work ({error}): every worker needs limbsmith {_edition()}"
 
 
+def _within(seconds: float, call: Callable[[], R]) -> R:
+    """Raises TimeoutError. Dask's own limits do not cover a peer that connects and says nothing."""
+    outcome: Future[R] = Future()
+
+    def run() -> None:
+        try:
+            outcome.set_result(call())
+        except Exception as error:
+            outcome.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return outcome.result(seconds)
+
+
 class Cluster:
     def __init__(self, address: str) -> None:
         try:
@@ -76,12 +93,11 @@ class Cluster:
             # Dask logs a traceback for each lost connection. We report the loss in one line.
             stack.callback(logging.disable, logging.root.manager.disable)
             logging.disable(logging.CRITICAL)
+            connect = partial(Client, address, timeout=CONNECT_SECONDS, set_as_default=False)
             try:
-                self._client: Any = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
-            except (OSError, ValueError) as error:
-                raise InputError(
-                    f"no Dask scheduler answers at {address[:80]!r}: {error}"
-                ) from None
+                self._client: Any = _within(CONNECT_SECONDS, connect)
+            except Exception:  # what another service says, such as the dashboard, may cause any
+                raise InputError(f"no Dask scheduler answers at {address[:80]!r}") from None
             stack.callback(self._disconnect)
             self._require_workers()
             self._stack = stack.pop_all()
@@ -116,7 +132,9 @@ class Cluster:
     def _require_workers(self) -> None:
         with self._asking():
             self._count = self._threads()
-            answers = self._client.run(pickle.loads, pickle.dumps(_Task(int, 0)), on_error="return")
+            task = pickle.dumps(_Task(int, 0))
+            ask = partial(self._client.run, pickle.loads, task, on_error="return")
+            answers = _within(IMPORT_SECONDS, ask)
         if not self._count:
             raise InputError(f"{self._name} has no workers")
         for worker, answer in answers.items():
