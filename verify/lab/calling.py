@@ -29,8 +29,8 @@ def start(
     way: Way,
     inputs: Sequence[Bytes],
     seeds: ArrayLike,
-) -> list[int]:
-    """Pauses at the function's first instruction. Returns the address of each that it writes."""
+) -> list[range]:
+    """Pauses at the function's first instruction. Returns each parameter's addresses."""
     if operation.draws:
         _require_source(core)
     image, parameters = core.image, dict(enumerate(operation.parameters))
@@ -58,4 +58,4 @@ def start(
             core.write(address, data)
     for i, rows in given.items():
         core.write(addresses[i], rows)
-    return [addresses[i] for i, x in parameters.items() if x.kind in ("out", "updated")]
+    return [range(addresses[i], addresses[i] + sizes[i]) for i in parameters]

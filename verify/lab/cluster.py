@@ -93,7 +93,9 @@ class Cluster:
             # Dask logs a traceback for each lost connection. We report the loss in one line.
             stack.callback(logging.disable, logging.root.manager.disable)
             logging.disable(logging.CRITICAL)
-            connect = partial(Client, address, timeout=CONNECT_SECONDS, set_as_default=False)
+            # Its destructor would wait for a peer that never answered, and then print a traceback.
+            client = type("Client", (Client,), {"__del__": lambda _: None})
+            connect = partial(client, address, timeout=CONNECT_SECONDS, set_as_default=False)
             try:
                 self._client: Any = _within(CONNECT_SECONDS, connect)
             except Exception:  # what another service says, such as the dashboard, may cause any

@@ -17,7 +17,7 @@ from verify.lab.cores import Core, Stop, boot
 from verify.lab.cores.core import Path, Samples
 from verify.lab.inputs import SIZE, Masks, rows
 from verify.lab.calling import start
-from verify.protocol import Way
+from verify.protocol import Parameter, Way
 from verify import emulators
 from verify.chip import Chip, symbol_of
 from generator.settings import Settings
@@ -26,8 +26,8 @@ from verify.lab.statistics import FIXED, FULL_SCALE, UNUSED, VARIED, Groups
 from verify.lab.subjects import Subject
 from verify.lab.terms import Model, Test
 
-# From each lane's secret and peer: starts a call, and gives the addresses of its outputs.
-Caller = Callable[[list[bytes], list[bytes]], list[int]]
+# From each lane's secret and peer: starts a call, and gives the addresses of its buffers.
+Caller = Callable[[list[bytes], list[bytes]], list[range]]
 
 USUAL = Way()  # every buffer aligned, and apart from the others
 _BLOCK = 2**19  # samples recorded at once, over all lanes: they stay in the host's cache
@@ -73,7 +73,7 @@ class Device:
         masks = Masks(numbers, partial(seeded, self.seed, _HELD), self.off, held)
         inputs_of, seeds = self.subject.inputs(masks, self._chip), masks.seeds()
 
-        def call(secrets: list[bytes], peers: list[bytes]) -> list[int]:
+        def call(secrets: list[bytes], peers: list[bytes]) -> list[range]:
             inputs = [rows(x) for x in zip(*map(inputs_of, secrets, peers), strict=True)]
             chosen = np.fromiter(seeds, np.uint64, core.lanes)
             return start(core, self.function, self.subject.operation, self.way, inputs, chosen)
@@ -84,15 +84,20 @@ class Device:
     def function(self) -> str:
         return self.symbol(self.subject.function)
 
-    @cached_property
-    def path(self) -> Path:
-        """That of one call, whose result is checked. Every trace must follow it."""
+    def _started(self) -> tuple[Core, list[tuple[Parameter, range]]]:
+        """At the start of a call with the fixed inputs, and with the addresses of its buffers."""
         try:
             core = boot(self.image, lockstep=True)
         except Fault as fault:
             raise Unobservable(str(fault)) from None
         call = self.caller(core, seeded(self.seed), held=False)
-        addresses = call([self.secret] * core.lanes, [self.peer] * core.lanes)
+        buffers = call([self.secret] * core.lanes, [self.peer] * core.lanes)
+        return core, list(zip(self.subject.operation.parameters, buffers, strict=True))
+
+    @cached_property
+    def path(self) -> Path:
+        """That of one call, whose result is checked. Every trace must follow it."""
+        core, buffers = self._started()
         try:
             path = core.path()
         except Fault as fault:
@@ -103,7 +108,8 @@ class Device:
         core.finish()
         outputs, status = self.subject.expected(self.secret, self.peer, self._chip)
         returned = core.returned & 0xFF if self.subject.operation.returns == "bool" else core.returned
-        known = ((at, right) for at, right in zip(addresses, outputs, strict=True) if right)
+        written = (at.start for x, at in buffers if x.kind in ("out", "updated"))
+        known = ((at, right) for at, right in zip(written, outputs, strict=True) if right)
         wrong = any((core.read(at, len(right)) != rows([right])).any() for at, right in known)
         if not wrong and (returned == status).all():
             return path
@@ -113,7 +119,10 @@ class Device:
 
     @cached_property
     def regions(self) -> Regions:
-        return self.subject.regions(Calls(self.image, self.path, self.prefix))
+        core, buffers = self._started()
+        peer = next((at for x, at in buffers if x.kind == "in" and not x.secret), range(0))
+        output = next((at for x, at in buffers if x.kind == "out"), range(0))
+        return self.subject.regions(Calls(core, self.path, self.prefix, peer, output))
 
 
 @dataclass(frozen=True)

@@ -5,45 +5,73 @@ No compiler inlines or reorders a kernel, so this needs no markers: it works on 
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from verify.errors import Unobservable
-from verify.image import Image
+from verify.lab.cores import Core
 from verify.lab.cores.core import Path
 from verify.lab.source import Call, calls_of
 
 _FIRST_COLUMN, _LAST_COLUMN = 63, 62  # of FourQ's window; the loop counts down to 0
 _FIRST_BIT, _LAST_BIT = 128, 127  # of X25519's; the ladder counts down to 1
+# These copy, compare and sum the caller's bytes. The first two arguments of each are pointers.
+_MOVERS = ("guard_copy", "guard_differ", "guard_release", "guard_checksum")
 
 
 class Calls:
-    """Those that one run of a function makes."""
+    """Those that one run of a function makes. `core` is paused at the start of that run."""
 
-    def __init__(self, image: Image, path: Path, prefix: str) -> None:
-        self._calls, self._prefix = calls_of(image, path), prefix
+    def __init__(self, core: Core, path: Path, prefix: str, peer: range, output: range) -> None:
+        """`peer` and `output` are the addresses of those buffers of the caller's."""
+        self._calls, self._prefix = calls_of(core.image, path), prefix
+        self._peer, self._output = peer, output
+        self._pointers = {}
+        for call in self.of(*_MOVERS):
+            core.run_to(call.start)
+            self._pointers[call] = core.argument(0), core.argument(1)
 
-    def of(self, kernel: str, start: int = 0, stop: int | None = None) -> list[Call]:
-        symbol = f"{self._prefix}_{kernel}"
-        calls = (x for x in self._calls if x.function == symbol and x.start >= start)
+    def of(self, *kernels: str, start: int = 0, stop: int | None = None) -> list[Call]:
+        symbols = {f"{self._prefix}_{kernel}" for kernel in kernels}
+        calls = (x for x in self._calls if x.function in symbols and x.start >= start)
         return [call for call in calls if stop is None or call.start < stop]
 
-    def nth(self, index: int, kernel: str, start: int = 0, stop: int | None = None) -> Call:
+    def nth(self, index: int, *kernels: str, start: int = 0, stop: int | None = None) -> Call:
         try:
-            return self.of(kernel, start, stop)[index]
+            return self.of(*kernels, start=start, stop=stop)[index]
         except IndexError:
             raise Unobservable(
-                f"its input and output cannot be found by its calls of {self._prefix}_{kernel}. "
+                f"its regions cannot be found by its calls of {self._prefix}_{kernels[0]}. "
                 "Keep the kernels' symbols, and test with the limbsmith that generated them"
             ) from None
 
-    def until_cleared(self, call: Call) -> range:
-        """From its start until the next step of the flow counter has cleared the registers."""
-        return range(call.start, self.nth(0, "guard_step", call.stop).stop)
+    def until(self, kernel: str, first: Call, last: Call | None = None) -> range:
+        """From the start of one call to the end of that kernel's next run after it, or `last`."""
+        return range(first.start, self.nth(0, kernel, start=(last or first).stop).stop)
 
-    def output(self, kernel: str) -> range:
-        """From the last call of the kernel that unblinds the result, to the last counted step."""
-        start = self.nth(-1, kernel).start
-        return range(start, self.nth(-1, "guard_step", start).stop)
+    def _moving(self, buffer: range, start: int = 0) -> list[range]:
+        """Each lasts until a step of the flow counter has cleared the registers."""
+        calls = (x for x, pointers in self._pointers.items() if any(y in buffer for y in pointers))
+        return [self.until("guard_step", call) for call in calls if call.start >= start]
+
+    def inputs(self, *unblinded: range) -> tuple[range, ...]:
+        """Those stretches, and each in which the caller's peer is copied in or read again."""
+        return _joined([*unblinded, *self._moving(self._peer)])
+
+    def outputs(self, first: Call, last: Call) -> tuple[range, ...]:
+        """From the call that unblinds the result to the burn after the last that works on it; and
+        each stretch in which it is copied out or read back."""
+        return _joined([self.until("burn", first, last), *self._moving(self._output, first.start)])
+
+
+def _joined(stretches: Iterable[range]) -> tuple[range, ...]:
+    joined: list[range] = []
+    for part in sorted(stretches, key=lambda x: x.start):
+        if joined and part.start <= joined[-1].stop:
+            joined[-1] = range(joined[-1].start, max(joined[-1].stop, part.stop))
+        else:
+            joined.append(part)
+    return tuple(joined)
 
 
 @dataclass(frozen=True)
@@ -60,20 +88,24 @@ def no_regions(calls: Calls) -> Regions:
 
 
 def fourq_regions(calls: Calls) -> Regions:
-    scaled = calls.nth(0, "fourq_scale_extended")
-    decoder = "fourq_decode" if calls.of("fourq_decode", stop=scaled.start) else "fourq_decode64"
-    peer = range(calls.nth(0, decoder).start, calls.nth(0, "burn", scaled.stop).stop)
-
     def end_of(column: int) -> int:
-        return calls.nth(0, "fourq_add", calls.nth(-1 - column, "fourq_select").stop).stop
+        return calls.until("fourq_add", calls.nth(-1 - column, "fourq_select")).stop
 
+    decoded = calls.nth(0, "fourq_decode", "fourq_decode64")
+    peer = calls.until("burn", decoded, calls.nth(0, "fourq_scale_extended"))
+    encoded = calls.nth(-1, "fourq_shared_secret", "fourq_encode64")
+    outputs = calls.outputs(calls.nth(-1, "fourq_to_affine"), encoded)
     window = range(end_of(_FIRST_COLUMN + 1), end_of(_LAST_COLUMN))
-    return Regions((peer,), (calls.output("fourq_to_affine"),), window)
+    return Regions(calls.inputs(peer), outputs, window)
+
+
+def _x25519_outputs(calls: Calls) -> tuple[range, ...]:
+    return calls.outputs(calls.nth(-1, "x25519_encode"), calls.nth(-1, "x25519_differ"))
 
 
 def ephemeral_regions(calls: Calls) -> Regions:
     peer = range(calls.nth(0, "x25519_load").start, calls.nth(0, "x25519_begin").start)
-    return Regions((peer,), (calls.output("x25519_encode"),))
+    return Regions(calls.inputs(peer), _x25519_outputs(calls))
 
 
 def static_regions(calls: Calls) -> Regions:
@@ -81,11 +113,12 @@ def static_regions(calls: Calls) -> Regions:
 
     Between them run three ladders: for the cofactor, for the blinded scalar, and for its factor.
     """
-    peer = calls.nth(0, "x25519_lift"), calls.nth(-2, "x25519_add")
     long_ladder_end = calls.nth(-1, "x25519_begin").start
 
     def end_of(bit: int) -> int:
         return calls.nth(-bit, "x25519_rescale", stop=long_ladder_end).stop
 
+    unblinded = calls.nth(0, "x25519_lift"), calls.nth(-2, "x25519_add")
+    inputs = calls.inputs(*(calls.until("guard_step", call) for call in unblinded))
     window = range(end_of(_FIRST_BIT + 1), end_of(_LAST_BIT))
-    return Regions(tuple(map(calls.until_cleared, peer)), (calls.output("x25519_encode"),), window)
+    return Regions(inputs, _x25519_outputs(calls), window)
