@@ -13,23 +13,24 @@ from generator.library import Library
 from generator.user_input import choose
 from limbsmith.folder import require_writable, staging
 from limbsmith.reports import Exhibit, Origin
+from verify.chip import symbol_of
 from verify.errors import Fault
 from verify.foreign import read_foreign
 from verify.image import Image
+from verify.inventory import declared, other_prefixes, public_functions
 from verify.lab.cores import boot
+from verify.lab.cores.core import RANDOM_BYTES
 from verify.lab.experiments import ROWS, TABLES, Row, rows_for, with_tests
 from verify.lab.export import MAX_BYTES, WRITERS, companion, traces_of
 from verify.lab.laboratory import Conditions, Laboratory
 from verify.lab.source import DEBUG_FLAG, GAP
 from verify.lab.terms import Test
 from verify.protocols import FUNCTIONS
-from verify.chip import symbol_of
-from verify.inventory import declared, other_prefixes, public_functions
-from verify.lab.cores.core import RANDOM_BYTES
-from verify.lab.faults.specimens import SOURCE
 from verify.toolchain import Objects
 
 EVERY_FUNCTION = "functions"  # as an experiment's name
+# The core serves it. It is assembly, so that no optimiser can see into it.
+_SOURCE = f".thumb\n.global {RANDOM_BYTES}\n.thumb_func\n{RANDOM_BYTES}:\n    bx lr\n"
 
 
 def _why_no_row(function: str) -> str:
@@ -121,7 +122,7 @@ class Study:
         flags = [DEBUG_FLAG, *(f"-D{self.prefix.upper()}_{macro}" for macro in macros)]
         files = dict(library.files)
         if self.target.isa == "armv7em" and RANDOM_BYTES in declared(files, self.prefix):
-            files[f"{RANDOM_BYTES}.S"] = SOURCE
+            files[f"{RANDOM_BYTES}.S"] = _SOURCE
         return Objects(self.target, files, origin.compiler, flags, library.settings, origin.cflags)
 
     def _make_image(self, feature: str, off: tuple[str, ...], *functions: str) -> Image | Fault:

@@ -206,7 +206,9 @@ def test_a_plot_is_linear_and_holds_its_peak():
 def test_static_keys_are_those_of_the_oracle():
     masks = inputs.Masks(seeded(1), seeded, (), held=False)
     secret, make = bytes(range(32)), inputs.static_keys(masks)
-    first, second = (x25519_protected.require_key(make(secret, b"")[0], secret, "") for _ in range(2))
+    first, second = (
+        x25519_protected.require_key(make(secret, b"")[0], secret, "") for _ in range(2)
+    )
     assert first.factor != second.factor and first.r != second.r
 
 

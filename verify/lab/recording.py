@@ -10,21 +10,21 @@ from functools import cached_property, partial
 import numpy as np
 from numpy.random import Generator
 
+from generator.settings import Settings
+from verify import emulators
+from verify.chip import Chip, symbol_of
 from verify.errors import Fault, Unobservable
 from verify.image import Image
+from verify.lab.calling import start
 from verify.lab.campaign import seeded
 from verify.lab.cores import Core, Stop, boot
 from verify.lab.cores.core import Path, Samples
 from verify.lab.inputs import SIZE, Masks, rows
-from verify.lab.calling import start
-from verify.protocol import Parameter, Way
-from verify import emulators
-from verify.chip import Chip, symbol_of
-from generator.settings import Settings
 from verify.lab.regions import Calls, Regions
 from verify.lab.statistics import FIXED, FULL_SCALE, UNUSED, VARIED, Groups
 from verify.lab.subjects import Subject
 from verify.lab.terms import Model, Test
+from verify.protocol import Parameter, Way
 
 # From each lane's secret and peer: starts a call, and gives the addresses of its buffers.
 Caller = Callable[[list[bytes], list[bytes]], list[range]]
@@ -107,14 +107,18 @@ class Device:
             raise Unobservable(f"{fault}. With --elf, --stub skips a function") from None
         core.finish()
         outputs, status = self.subject.expected(self.secret, self.peer, self._chip)
-        returned = core.returned & 0xFF if self.subject.operation.returns == "bool" else core.returned
+        returned = (
+            core.returned & 0xFF if self.subject.operation.returns == "bool" else core.returned
+        )
         written = (at.start for x, at in buffers if x.kind in ("out", "updated"))
         known = ((at, right) for at, right in zip(written, outputs, strict=True) if right)
         wrong = any((core.read(at, len(right)) != rows([right])).any() for at, right in known)
         if not wrong and (returned == status).all():
             return path
         if self.function in self.image.local:
-            raise Unobservable(f"LTO has changed how it is called: link with -Wl,-u,{self.function}")
+            raise Unobservable(
+                f"LTO has changed how it is called: link with -Wl,-u,{self.function}"
+            )
         raise Fault(f"it gives a wrong result for good inputs, with status {returned.max()}")
 
     @cached_property

@@ -149,7 +149,10 @@ FOURQLIB = replace(
 )
 FOURQLIB64 = replace(FOURQLIB, function="SecretAgreement_SCA_secure", peers=inputs.fourq_peers64)
 FOURQLIB_MUL = replace(
-    FOURQLIB64, function="ecc_mul_SCA_secure", oracle=_cleared_product, masked=inputs.fourqlib_product
+    FOURQLIB64,
+    function="ecc_mul_SCA_secure",
+    oracle=_cleared_product,
+    masked=inputs.fourqlib_product,
 )
 X25519 = Exchange("x25519", inputs.montgomery_peers, curve25519.x25519)
 EPHEMERAL = replace(X25519, function="x25519_ephemeral", regions=regions.ephemeral_regions)
