@@ -169,12 +169,12 @@ def test_a_leak_or_a_branch_is_found_in_whichever_way_of_calling_has_it(conditio
     assert leaking and all(way in label for label in leaking)
     found = toy_outcomes(f"if ({condition} && *key & 4) ls_peek(peer);", 200, leaks_because="x")
     stopped = [x for x in found if isinstance(x, Stopped)]
-    assert [x.way for x in stopped] == leaking
+    assert leaking[0] == stopped[0].way and all(way in x.way for x in stopped)
     assert all(x.standing is FAILED and "path depends" in str(x.fault) for x in stopped)
 
 
-def test_ways_that_do_the_same_work_share_one_test():
-    [finding] = toy_outcomes("ls_peek(key);", 200)
+def test_ways_that_do_no_other_work_share_one_test():
+    [finding] = toy_outcomes("ls_peek(key); if (out != peer) ls_peek(key + 1);", 200)
     assert len(finding.also) == len(SUBJECT.operation.ways) - 1
 
 

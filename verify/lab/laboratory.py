@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from verify.errors import Fault, Unobservable
@@ -14,7 +14,7 @@ from verify.lab.experiments import Row
 from verify.lab.recording import USUAL, Device, Recording
 from verify.lab.source import Sources
 from verify.lab.terms import Model, Standing, Test
-from verify.lab.tvla import Leak, TvlaResult, is_alike, run_tvla
+from verify.lab.tvla import Leak, Probe, TvlaResult, run_tvla
 from verify.protocol import Way
 
 ENOUGH_TRACES = 2000  # a test that finds nothing in fewer is inconclusive
@@ -39,8 +39,8 @@ class Finding:
     leaks: list[Leak]  # TVLA's, those in the public regions included
     control: Result | None  # a row that should leak is its own
     # The other ways of calling that were run. In a row that should leak they have a constant path,
-    # and in any other they give the same t as this one.
-    also: tuple[str, ...] = ()
+    # and in any other each of their samples that varies has the same t in this one.
+    also: list[str] = field(default_factory=list)
 
     @property
     def name(self) -> str:
@@ -93,8 +93,7 @@ class Laboratory:
 
     def recording(self, row: Row, test: Test, device: Device | None = None) -> Recording:
         device, given = device or self.device(row), self.conditions
-        window = device.regions.window
-        span = window if row.windowed else range(len(device.path))
+        span = device.regions.window if row.windowed else range(len(device.path))
         return Recording(device, span, test, given.traces or row.traces, given.model, given.noise)
 
     def run(self, campaign: Campaign, row: Row) -> Iterator[Finding | Stopped]:
@@ -102,26 +101,26 @@ class Laboratory:
 
         A window touches none of the caller's buffers, so it has only the usual way.
         """
-        usual = self.device(row)
-        ways = [] if row.windowed else row.subject.operation.ways
-        others = [self.device(row, way) for way in ways if way != USUAL]
-        try:
-            for test in row.tests:
-                recording = self.recording(row, test, usual)
-                finding, also = self._test(campaign, row, recording), []
-                for device in list(others):
-                    try:
-                        other = self.recording(row, test, device)
-                        if is_alike(recording, other) or row.should_leak:
-                            also.append(device.way_label)
-                        else:
-                            yield self._test(campaign, row, other)
-                    except Fault as fault:
-                        others.remove(device)
-                        yield Stopped(row, device.way_label, fault)
-                yield replace(finding, also=tuple(also))
-        except Fault as fault:
-            yield Stopped(row, usual.way_label, fault)
+        ways = [USUAL] if row.windowed else row.subject.operation.ways
+        devices = [self.device(row, way) for way in ways]
+        for test in row.tests:
+            tested: list[tuple[Probe | None, Finding]] = []
+            for device in list(devices):
+                try:
+                    recording = self.recording(row, test, device)
+                    probe = None if row.windowed else Probe.of(recording)
+                    for earlier, finding in tested:
+                        if row.should_leak or (earlier and probe and earlier.stands_for(probe)):
+                            finding.also.append(device.way_label)
+                            break
+                    else:
+                        tested.append((probe, self._test(campaign, row, recording)))
+                except Fault as fault:
+                    yield Stopped(row, device.way_label, fault)
+                    if device.way == USUAL:
+                        return
+                    devices.remove(device)
+            yield from (finding for _, finding in tested)
 
     def _test(self, campaign: Campaign, row: Row, recording: Recording) -> Finding:
         title = f"{row.name}{recording.device.way_suffix}, {recording.test.label}"

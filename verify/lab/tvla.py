@@ -96,14 +96,14 @@ class TvlaResult:
 
 def run_tvla(campaign: Campaign, title: str, recording: Recording) -> TvlaResult:
     """The second set is recorded only if the first has a peak to confirm."""
-    limit = statistics.threshold(len(recording.span))
+    limit, regions = statistics.threshold(len(recording.span)), _public_regions(recording)
     t = statistics.welch_t(campaign.run(TvlaJob(title, recording)))
     confirmed = abs(t) > limit
     if confirmed.any():
         second = campaign.run(TvlaJob(f"{title}, second set", recording.again()))
         u = statistics.welch_t(second)
         confirmed &= (abs(u) > limit) & (np.sign(t) == np.sign(u))
-    return TvlaResult(recording, t, limit, confirmed, _public_regions(recording))
+    return TvlaResult(recording, t, limit, confirmed, regions)
 
 
 def _public_regions(recording: Recording) -> list[tuple[str, range]]:
@@ -118,13 +118,36 @@ def _public_regions(recording: Recording) -> list[tuple[str, range]]:
     return regions
 
 
-def is_alike(one: Recording, other: Recording) -> bool:
-    """Whether two ways of calling do the same work on the data, so that one's test stands for both.
+@dataclass(frozen=True)
+class Probe:
+    """A few traces of one way of calling. Every way's have the same inputs and random bytes.
 
-    A few traces of each have the same inputs and random bytes. If only pointers differ, each sample
-    differs by a constant, and so t is the same. A path that depends on the data is a Fault.
+    Where only a pointer differs, a sample's weight differs by a constant, and so its t is the same.
     """
-    few = min(one.chunk_size, PROBE_TRACES)
-    probes = (replace(x, traces=few, model=Model.hw, noise=0) for x in (one, other))
-    t, u = (statistics.welch_t(TvlaJob("", probe).run(0)) for probe in probes)
-    return np.array_equal(one.device.path, other.device.path) and np.allclose(t, u)
+
+    recording: Recording
+    varying: Reals  # the address and the t of each sample that is not constant
+
+    @staticmethod
+    def of(recording: Recording) -> Probe:
+        """A path that depends on the data is a Fault."""
+        few = min(recording.chunk_size, PROBE_TRACES)
+        tally = TvlaJob("", replace(recording, traces=few, model=Model.hw, noise=0)).run(0)
+        sums, squares = tally["sums"].sum(axis=1).T
+        samples = np.column_stack([recording.device.path, statistics.welch_t(tally)])
+        return Probe(recording, samples[few * squares != sums * sums])
+
+    def stands_for(self, other: Probe) -> bool:
+        """Whether the other way does the same work on the data, or leaves out one stretch of it.
+
+        A distance depends on what came before, so under that model it may leave out nothing.
+        """
+        paths = self.recording.device.path, other.recording.device.path
+        if self.recording.model is Model.hd and not np.array_equal(*paths):
+            return False
+        ours, theirs = self.varying, other.varying
+        if len(theirs) > len(ours):
+            return False
+        ends = ours[: len(theirs)], ours[len(ours) - len(theirs) :]
+        head, tail = (np.isclose(end, theirs, rtol=0).all(axis=1) for end in ends)
+        return bool((np.cumprod(head) | np.cumprod(tail[::-1])[::-1]).all())
