@@ -79,7 +79,7 @@ def test_the_command_reports_its_choice(tmp_path):
     assert re.search(r"takes \d+ B of flash .* profile=fast", limbsmith("field", *options).stdout)
 
 
-@pytest.mark.parametrize("value", ["32X", "-1", "0", "1e4", "32,768", True, 1.5])
+@pytest.mark.parametrize("value", ["32X", "-1", "0", "1e4", "32.768", True, 1.5])
 def test_a_budget_is_a_number_of_bytes(value):
     with pytest.raises(InputError, match=r"max_flash = .*whole number of bytes"):
         fitted(max_flash=value)

@@ -202,6 +202,12 @@ def test_a_function_that_lto_has_inlined_is_not_passed_over(tmp_path):
     assert marked(done, "ok") == {"ls_fourq_public_key"}
 
 
+@slow
+def test_what_lto_leaves_of_a_callee_is_checked_in_its_caller(tmp_path):
+    done = verify(image(tmp_path, "ls_ed25519_verify", flags="-flto"))
+    assert done.returncode == 0 and "LTO has made it a part of ls_ed25519_verify" in done.stdout
+
+
 GUARD = "uintptr_t __stack_chk_guard%s; void __stack_chk_fail(void) { for (;;); }"
 COUNTER = "int fed = 5; void feed(void) { fed++; }"
 

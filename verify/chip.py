@@ -25,9 +25,9 @@ MAX_SHOWN = 200  # bytes of one argument, in a message
 _RANDOM_BYTES = Path(__file__).with_name("random_bytes.c").read_text("utf-8")
 
 
-def source_at(address: int | None) -> dict[str, str]:
-    """FourQlib's random_bytes, with its context at that address, or on the host in a global."""
-    place = "" if address is None else f"#define CONTEXT ((void *){address:#x})\n"
+def source_at(address: str | None) -> dict[str, str]:
+    """FourQlib's random_bytes, with its context at an address in C, or on the host in a global."""
+    place = "" if address is None else f"#define CONTEXT ((void *)({address}))\n"
     return {"random_bytes.c": place + _RANDOM_BYTES}
 
 

@@ -129,6 +129,8 @@ def examine_image(chip: Chip, field: Build | None, examples: int, seed: int) -> 
             if line.mark is Mark.FAILED and _family(name) & {*found.local}:
                 why = f"LTO has made it local, and may have changed how it is called: {line.detail}"
                 doubtful.setdefault(name, ([chip.symbol(name)], why))
+            elif line.mark is Mark.UNCHECKED and name in found.local:
+                doubtful[name] = [chip.symbol(name)], line.detail
             else:
                 yield line
     for name, copies in found.clones.items():

@@ -37,7 +37,7 @@ def entry_points(whole: Sources) -> list[str]:
     return [*map(whole.symbol, public), *functions, *HARNESS_FUNCTIONS]
 
 
-def with_harness(whole: Sources, context: int | None) -> dict[str, str]:
+def with_harness(whole: Sources, context: str | None) -> dict[str, str]:
     """A library's files and a caller's. `context` is where random_bytes finds its state."""
     draws = RANDOM_BYTES in declared(whole.files, whole.settings.prefix)
     return whole.files | HARNESS | (source_at(context) if draws else {})
@@ -129,7 +129,7 @@ class Firmware(Build):
         if hooked:
             flags = [*flags, f"-D{library.settings.prefix.upper()}_WATCHDOG_HOOK=harness_watchdog"]
         whole = library.with_entries()
-        sources = with_harness(whole, library.target.ram.start + GAP)
+        sources = with_harness(whole, f"free_ram + {GAP}")
         self.objects = Objects(library.target, sources, compiler, flags, library.settings, cflags)
         self._roots, self._gap = entry_points(whole), gap
         self._alone: dict[str, Machine | None] = {}

@@ -22,7 +22,7 @@ from verify.chip import HARNESS, HARNESS_FUNCTIONS, Chip, source_at
 from verify.emulators import boot
 from verify.emulators.machine import first_buffer
 from verify.errors import Overflow
-from verify.image import Image, is_read_only
+from verify.image import AVR_DATA, Image, is_read_only
 from verify.inventory import other_prefixes, public_functions
 from verify.protocols import FUNCTIONS
 from verify.protocols.fourqlib import RANDOM_BYTES
@@ -34,7 +34,6 @@ MAX_FILE_SIZE = 64 * MIB
 MAX_GLOBALS = MIB  # of one section. A larger one is some other memory, such as a frame buffer.
 MAX_STATE = 4 * KIB  # of a user's own SHA-512
 ARM_WINDOW = 16 * MIB  # a Cortex-M4's flash may be anywhere: we take the aligned window it lies in
-AVR_DATA = 0x80_0000  # what the linker adds to an address in RAM
 AVR_REACH = 128 * KIB  # of a pointer to a function
 AVR_VECTOR = 4  # the address of the first interrupt's vector, which no check runs
 _MACHINES = {"armv7em": "EM_ARM", "avr": "EM_AVR", "msp430": "EM_MSP430"}
@@ -155,7 +154,7 @@ def _with_harness(image: Image) -> Image:
     flash = image.target.flash
     inside = [at + len(x) - flash.start for at, x in image.data if flash.start <= at < flash.end]
     gap = max([len(image.flash), *inside * (image.target.isa != "avr")])
-    objects = Objects(image.target, HARNESS | source_at(first_buffer(image)))
+    objects = Objects(image.target, HARNESS | source_at(hex(first_buffer(image))))
     ours = objects.link([*HARNESS_FUNCTIONS, RANDOM_BYTES], gap)
     image = replace(
         image,

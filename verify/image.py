@@ -15,6 +15,7 @@ from elftools.elf.sections import ARMAttributesSection, Section, Symbol, SymbolT
 
 from generator.targets import Target
 
+AVR_DATA = 0x80_0000  # what the linker adds to an address in an AVR's RAM
 _RETURNS = {"armv7em": b"\x70\x47", "avr": b"\x08\x95", "msp430": b"\x30\x41"}
 _FIXED_AT_LINK = (".got", ".data.rel.ro")  # marked as writable, for a loader that we do not have
 

@@ -7,6 +7,8 @@
 int harness_rng(void *context, uint8_t *out, size_t length);
 int random_bytes(unsigned char *out, unsigned int length);
 
+extern uint8_t free_ram[]; /* from the linker: the start of RAM, after any constants */
+
 #ifndef CONTEXT
 typedef struct {
     uint32_t words[6];

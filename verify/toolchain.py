@@ -13,15 +13,18 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cache
 from importlib.util import find_spec
+from io import BytesIO
 from pathlib import Path
 from typing import Literal
+
+from elftools.elf.elffile import ELFFile
 
 from generator.build_files import Build
 from generator.errors import InputError
 from generator.settings import Settings
 from generator.targets import Target
 from verify.errors import Fault, Overflow, ToolError
-from verify.image import Image
+from verify.image import AVR_DATA, Image
 
 Compiler = Literal["clang", "gcc"]
 STRICT = ("-std=c99", "-Wall", "-Wextra", "-Werror")
@@ -33,9 +36,14 @@ _COMMON = (
 )
 
 # Everything goes in flash. The library has no writable globals, so the linker refuses any.
+# But an AVR reads the constants of C from RAM, where a start-up file would have copied them.
 _SCRIPT = """
-MEMORY {{ flash (rx) : ORIGIN = {flash.start}, LENGTH = {flash.size} }}
+MEMORY {{
+  flash (rx) : ORIGIN = {flash.start}, LENGTH = {flash.size}
+  ram : ORIGIN = {ram}, LENGTH = 0x8000
+}}
 SECTIONS {{
+  {constants}
   .text : {{ . += {gap}; *(.progmem*) *(.text*) *(.rodata*) }} > flash
   .got : {{ *(.data.rel.ro*) *(.got*) *(.igot*) }} > flash
   .data : {{ *(.data*) *(.bss*) *(COMMON) }} > flash
@@ -43,6 +51,8 @@ SECTIONS {{
 }}
 ASSERT(SIZEOF(.data) == 0, "there are writable globals")
 """
+_NO_CONSTANTS = "PROVIDE(free_ram = ORIGIN(ram));"
+_AVR_CONSTANTS = ".constants : { *(.rodata*) . = ALIGN(4); PROVIDE(free_ram = .); } > ram"
 _SUPPORT = "limbsmith_support.c"
 _SUPPORT_FLAGS = ("-w", "-ffreestanding", "-fno-lto", "-fno-stack-protector")
 # A flag that names a file or a folder, or the name alone if it is a word of its own.
@@ -220,7 +230,13 @@ class Objects:
 
         Under link-time optimisation, a function is sure to survive only as a root.
         """
-        script = _SCRIPT.format(flash=self._target.flash, gap=gap)
+        ram, on_avr = self._target.ram.start, self._target.isa == "avr"
+        script = _SCRIPT.format(
+            flash=self._target.flash,
+            ram=ram + AVR_DATA * on_avr,
+            gap=gap,
+            constants=_AVR_CONSTANTS if on_avr else _NO_CONSTANTS,
+        )
         (self._folder / "chip.ld").write_text(script)
         options = [f"--undefined={root}" for root in roots]
         options += ["--gc-sections"] * bool(options) + ["--entry=0", "--script=chip.ld"]
@@ -232,8 +248,10 @@ class Objects:
             linker = [*self._program, *flags, "-nostdlib", *passed, *self._objects, "-lgcc"]
         self._run(linker, "image.elf")
         image = Image.read(self._target, (self._folder / "image.elf").read_bytes(), gap)
+        copied = ELFFile(BytesIO(image.elf)).get_section_by_name(".constants")
         return replace(
             image.with_its_fpu() if self._cflags else image,
+            data=((ram, copied.data()),) if copied and copied.data_size else (),
             compiler=version(*self._program),
             flags=shlex.join([*self._ours, *warnings(self._cflags), *self._cflags]),
         )
