@@ -123,7 +123,7 @@ LS_APART static void forget(ls_guard *guard)
 /* The steps that are due when `more` have been taken since the last review. */
 static unsigned due(const ls_guard *guard, unsigned more)
 {
-    return LS_ADMISSION_STEPS + guard->terms.steps + 1 + more;
+    return (unsigned)guard->terms.steps + LS_ADMISSION_STEPS + 1u + more;
 }
 
 LS_APART static ls_status deliver(ls_guard *guard)
