@@ -141,7 +141,7 @@ class Study:
         """A whole library, or just the row's function if the whole is too large."""
         if self.origin.elf:
             return self.exhibits["given"]
-        name = row.name if row.off else row.feature or "library"
+        name = row.name if row.off else row.feature.replace(",", "-") or "library"
         image = self._link(row.feature, row.off, *self._functions(row.feature))
         if isinstance(image, Fault):
             name, image = row.name, self._link(row.feature, row.off, row.subject.function)

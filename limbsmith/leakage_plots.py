@@ -33,7 +33,9 @@ def _draw_t(axes: Axes, result: TvlaResult) -> None:
         t = np.where(chosen, result.t, 0)
         low, high = np.minimum.reduceat(t, starts), np.maximum.reduceat(t, starts)
         upper, lower = high.clip(-top, top), low.clip(-top, top)
-        axes.stairs(upper, edges, baseline=lower, fill=True, color=colour, lw=0.6, label=label)
+        axes.stairs(
+            upper, edges, baseline=lower, fill=True, fc=colour, ec=colour, lw=0.6, label=label
+        )
         for side, ends, marker in (1, high, "^"), (-1, low, "v"):
             if len(beyond := edges[:-1][side * ends > top]):
                 heights, name = np.full(len(beyond), side * top), "beyond the axis"

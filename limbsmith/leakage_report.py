@@ -94,8 +94,7 @@ def _worst(finding: Finding) -> list[Leak]:
 
 def left_out(study: Study, outcomes: Sequence[Finding | Stopped]) -> dict[str, str]:
     unrun = (x for x in outcomes if isinstance(x, Stopped) and x.standing is Standing.INCONCLUSIVE)
-    names = {f"{study.symbol(x.row.subject.function)} ({x.row.name})": x for x in unrun}
-    return {name: words.trouble(x) for name, x in names.items()} | study.left_out
+    return {study.symbol(x.row.subject.function): words.trouble(x) for x in unrun} | study.left_out
 
 
 def standings(study: Study, outcomes: Sequence[Finding | Stopped]) -> list[Standing]:

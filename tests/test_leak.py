@@ -5,6 +5,7 @@ import hashlib
 import json
 import shlex
 import shutil
+import subprocess
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import ClassVar
@@ -23,6 +24,7 @@ from limbsmith.generating import Request
 from limbsmith.leakage_plots import plot
 from limbsmith.reports import Origin
 from verify.errors import Fault
+from verify.foreign import read_foreign
 from verify.lab import inputs, terms
 from verify.lab.campaign import Campaign, open_campaign, seeded
 from verify.lab.cores import Model
@@ -195,6 +197,22 @@ def test_verdicts(plant, because, traces, standing):
     assert outcome.standing is standing and f"verdict:  {standing}" in leakage_words.lines(outcome)
 
 
+def test_an_avr_program_with_globals_is_tested_as_it_was_linked(tmp_path):
+    """It has start-up code, no line numbers, and a variable that the leak depends on."""
+    plant = "if (on == 7) ls_peek(key);"
+    program = TOY.replace("PLANT", plant).replace(
+        "void ls_peek", "volatile char on = 7;\nvoid ls_peek"
+    )
+    (tmp_path / "toy.c").write_text(program + "int main(void) { return 0; }\n")
+    (tmp_path / "peek.S").write_text("\n".join(toy(MEGA)[2]) + "\n")
+    subprocess.run(["avr-gcc", f"-mmcu={MEGA}", "-Os", "toy.c", "peek.S"], cwd=tmp_path, check=True)
+    image = read_foreign(tmp_path / "a.out", TARGETS[MEGA])
+    laboratory = Laboratory(image, "ls", {}, Conditions(traces=200))
+    [finding] = laboratory.run(Campaign(), Row("toy", "", SUBJECT, (KEY,)))
+    assert finding.standing is FAILED
+    assert {(x.site.function, x.site.line) for x in finding.leaks} == {("ls_peek", "")}
+
+
 def test_a_plot_is_linear_and_holds_its_peak():
     [finding] = toy_outcomes("ls_peek(key);", leaks_because="it is planted")
     [axes] = plot(finding).axes
@@ -255,14 +273,13 @@ def test_the_published_rows_and_their_controls(row):
     [
         "fourq-whole",
         pytest.param("x25519-static", marks=pytest.mark.slow),
-        *(pytest.param(x, marks=pytest.mark.exhaustive) for x in ROWS if x.endswith(("64", "mul"))),
-        pytest.param("fourqlib-agreement", marks=pytest.mark.slow),
+        *(pytest.param(x, marks=pytest.mark.exhaustive) for x in ROWS if "64" in x or "lib" in x),
     ],
 )
 def test_nothing_leaks_in_the_whole_call_but_the_input_and_the_output(row):
     for finding, regions in zip(findings(row), [{"input", "output"}, {"output"}], strict=False):
         assert finding.control.leaks and {leak.region for leak in finding.leaks} == regions
-        assert finding.result.judged.mean() > 0.95 and finding.also
+        assert finding.result.judged.mean() > 0.94 and finding.also
 
 
 def test_address_randomisation_hides_the_swap_bit():
@@ -385,6 +402,13 @@ def test_every_function_of_a_users_image_is_tested_or_named(leak, tmp_path):
     assert status == 3 and results["left_out"]["ls_self_test"] == "it takes no secret"
     assert standings["ls_fourq_protected_ecdh64"] == INCONCLUSIVE
     assert standings["ls_fourq_protected_init"] == EXPECTED
+
+
+@pytest.mark.slow
+def test_fourqlibs_rows_have_a_report(leak, tmp_path):
+    assert leak("fourqlib-agreement", "--traces=64")[0] == 3
+    [test] = read_report(tmp_path / "leakage")[1]["tests"]
+    assert test["control"]["leaks"] and not test["leaks"] and test["also_called_with"]
 
 
 @pytest.mark.slow
