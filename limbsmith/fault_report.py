@@ -54,7 +54,7 @@ def _where(study: Study, entry: Entry) -> str:
     if not entry.build:
         return "the given image"
     return (
-        f"our own {entry.build} build, since the image lacks it"
+        f"our own {entry.build} build, since the image gives none"
         if study.given
         else str(entry.build)
     )

@@ -20,12 +20,12 @@ typedef enum {
 typedef struct {
     const uint8_t *bytes;
     uint32_t start, size;
-} span;
+} global;
 
 typedef struct {
     const uint8_t *flash; /* all of it */
     void *cache;          /* the core's own: zeroed, 8 bytes for each byte of the image */
-    const span *globals;  /* the Cortex-M4 can read these too. An empty one ends the list. */
+    const global *globals; /* the Cortex-M4 can read these too. An empty one ends the list. */
     uint32_t flash_start, flash_size, image_size;
     uint32_t ram_start, ram_size;
     uint32_t home;       /* calls return here */

@@ -59,7 +59,7 @@ RANDOM_BYTES = "random_bytes"  # FourQlib's source, which the Cortex-M4 serves i
 Argument = int | bytes | Bytes | _Source  # bytes are passed by address
 
 
-class _Span(Structure):
+class _Global(Structure):
     _fields_ = (("bytes", c_char_p), ("start", c_uint32), ("size", c_uint32))
 
 
@@ -97,8 +97,8 @@ class Core(ABC):
             raise Fault("the image is too large for the laboratory's core")
         self._flash = np.frombuffer(image.flash.ljust(max(target.flash.size, 2**16), b"\xff"), "u1")
         self._cache = np.zeros(len(image.flash) + 2, np.uint64)
-        self._globals = (_Span * (len(image.data) + 1))(
-            *(_Span(data, start, len(data)) for start, data in image.data if data)
+        self._globals = (_Global * (len(image.data) + 1))(
+            *(_Global(data, start, len(data)) for start, data in image.data if data)
         )
         self.board = _Board(
             globals=addressof(self._globals),

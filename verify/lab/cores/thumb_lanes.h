@@ -158,12 +158,10 @@ static uint8_t *ram_byte(const board *b, word *ram, unsigned lane, uint32_t addr
 /* A byte of flash or of the image's globals, or null. */
 static const uint8_t *constant_byte(const board *b, uint32_t address)
 {
-    if (address - b->flash_start < b->flash_size)
-        return b->flash + (address - b->flash_start);
-    for (const span *s = b->globals; s->size; s++)
+    for (const global *s = b->globals; s->size; s++)
         if (address - s->start < s->size)
             return s->bytes + (address - s->start);
-    return 0;
+    return address - b->flash_start < b->flash_size ? b->flash + (address - b->flash_start) : 0;
 }
 
 static int move_bytes(const board *b, word *ram, unsigned lane, uint32_t address, unsigned width,

@@ -1,9 +1,9 @@
-"""The images that are faulted: those that we build, and a user's own."""
+"""An image that is faulted, and how we build one."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from functools import cache, cached_property
 
 from generator.library import Library
@@ -13,7 +13,7 @@ from verify.lab.faults.subjects import SUBJECTS, Subject
 from verify.lab.source import DEBUG_FLAG, Sources
 from verify.toolchain import Compiler, Objects
 
-CALLER, HEADER = "caller.c", "src/limbsmith.h"
+CALLER = "caller.c"
 # The core serves it. It is assembly, so that no optimiser can see what it does.
 _SOURCE = f"""\
     .thumb
@@ -47,7 +47,7 @@ class Specimen:
         return Sources(self.image, self.files)
 
 
-def _caller(subject: Subject, library: Library) -> dict[str, str]:
+def caller_of(subject: Subject, library: Library) -> dict[str, str]:
     return {CALLER: subject.caller.replace("ls_", library.symbol(""))} if subject.caller else {}
 
 
@@ -60,7 +60,7 @@ class Workshop:
         self._library, self._files = library, dict(library.files)
         self._subjects = [subject for subject in SUBJECTS.values() if subject.features == features]
         for subject in self._subjects:
-            self._files |= _caller(subject, library)
+            self._files |= caller_of(subject, library)
             self._files |= {} if subject.prefixed else {f"{RANDOM_BYTES}.S": _SOURCE}
         self._objects = Objects(
             library.target, self._files, compiler, [DEBUG_FLAG], library.settings, cflags
@@ -77,29 +77,3 @@ class Workshop:
         prefix = self._library.settings.prefix
         roots = {root for subject in subjects for root in subject.roots(prefix)}
         return Specimen(self._objects.link(sorted(roots)), self._library, self._files)
-
-
-def _aliases(image: Image, symbols: Iterable[str]) -> str:
-    lines = (
-        f".global {name}\n.type {name}, %function\n.set {name}, {image.symbols[name] | 1:#x}\n"
-        for name in symbols
-    )
-    return "".join(lines)
-
-
-def given_specimen(image: Image, library: Library, subject: Subject) -> Specimen:
-    """A user's image. If the subject needs a caller, ours goes after the user's code."""
-    if subject.caller:
-        called = [library.symbol(name) for name in (subject.function, *subject.needs)]
-        files = _caller(subject, library) | {HEADER: library.files[HEADER]}
-        objects = Objects(image.target, files | {"image.S": _aliases(image, called)})
-        gap, entries = len(image.flash), subject.roots(library.settings.prefix)
-        ours = objects.link(entries, gap)
-        added = [(at, name) for at, name in ours.functions if at >= image.target.flash.start + gap]
-        image = replace(
-            image,
-            flash=image.flash + ours.flash[gap:],
-            symbols=image.symbols | {name: ours.symbols[name] for name in entries},
-            functions=[*image.functions, *added],
-        )
-    return Specimen(image, library, {})

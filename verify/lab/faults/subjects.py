@@ -127,15 +127,19 @@ def _fourq(
 
 
 def _product(symbol: str, seed: int, _: object) -> list[Scene]:
-    sk, given, _, no_point = _fourq_points(seed, 64)
+    sk, given, small, no_point = _fourq_points(seed, 64)
     layout: Layout = ("given", "key", "sk", "out")
     call = Call(symbol, (*layout, True), keys.BlindingPoint(), sk, given, seed, 64, Reply.BOOL)
-    product = fourq.multiply(number(sk), fourq.decode(given) or fourq.NEUTRAL)
+    point, torsion = (fourq.decode(x) or fourq.NEUTRAL for x in (given, small))
+    product = fourq.multiply(number(sk), point)
     cleared = fourq.encode64(fourq.multiply(fourq.COFACTOR, product))
     plain = replace(call, layout=(*layout, False)).with_history()
+    uncleared = Keyed("the cofactor not cleared", _GOOD, plain, fourq.encode64(product))
+    outside = replace(plain, given=fourq.encode64(fourq.add(point, torsion)))
     return [
         *_exchange(call, cleared, {"a peer that is no point": no_point}),
-        Keyed("the cofactor not cleared", _GOOD, plain, fourq.encode64(product)),
+        uncleared,
+        Keyed("a point outside the subgroup", _RARE, outside, None, uncleared),
     ]
 
 
