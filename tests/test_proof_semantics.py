@@ -36,9 +36,10 @@ class Arm:
         *each("<op> r1, <m>", op="cmp cmn tst teq mvn mov.w", m="r2 #200 r2,asr#3 r2,ror#9"),
         *each("<op><s> r0, r1, #<n>", op="lsl lsr asr ror", s=".w s", n="1 17 31"),
         *each("and r2, r2, #63; <op>s.w r0, r1, r2", op="lsl lsr asr ror"),
-        *each("<op> r0, r1", op="uxtb uxth sxtb sxth rev clz mov"),
-        *each("<op> r0, r1, r2, r3", op="mla mls umull umlal umaal"),
-        *each("<op> r0, r1, #<at>", op="ubfx bfi", at="0,#31 5,#9 31,#1"),
+        *each("<op> r0, r1", op="uxtb uxth sxtb sxth rev rbit clz mov"),
+        *each("<op> r0, r1, r2", op="uxtab uxtah smulbb udiv sdiv"),
+        *each("<op> r0, r1, r2, r3", op="mla mls smlabb umull umlal umaal"),
+        *each("<op> r0, r1, #<at>", op="ubfx sbfx bfi", at="0,#31 5,#9 31,#1"),
         *each("<op> r0, #0xabcd", op="movw movt"),
         *each("<op> r0, r1, #4001", op="addw subw"),
         *("mul r0, r1, r2", "muls r0, r1, r0", "bfc r0, #3, #12", "rsbs r0, r1, #0", "nop"),
@@ -53,6 +54,9 @@ class Arm:
             "sub sp, #8; str r0, [sp, #4]; add sp, #4; pop {r2}",
         ),
         "vmov s3, r0; vmov s4, r1; vpush {s3, s4}; vpop {s5, s6}; vmov r2, s6; vmov r3, s5",
+        "vldr d1, [r6, #8]; vpush {d1}; vpop {d2}; vstr d2, [r6, #-8]; vstr s5, [r6]",
+        "and r1, r1, #1; tbb [pc, r1]; .byte 1, 2; adds r0, #1; adds r0, #2",
+        "and r1, r1, #1; tbh [pc, r1, lsl #1]; .short 3, 2; adds r0, #1; adds r0, #2",
         *each("b<cc> 1f; adds r0, #1; 1:", cc=conditions),
         *each("it <cc>; add<cc> r0, r0, r1", cc=conditions),
         "itete lo; addlo r0, #1; subhs r1, #1; movlo r2, #1; cmphs r3, r4",
@@ -91,6 +95,8 @@ class Avr:
         *each("br<cc> 1f; inc r18; 1:", cc="cs cc eq ne mi pl vs vc ts tc"),
         *each("cp r18, r19; br<cc> 1f; inc r18; 1:", cc="lt ge"),
         *("sec", "clc", "set", "clz", "nop", "movw r18, r22", "push r18; push r19; pop r0; pop r1"),
+        "lds r18, STATE + 30; sts STATE + 31, r19; sbrc r20, 0; lds r21, STATE + 32",
+        "ldi r30, pm_lo8(1f); ldi r31, pm_hi8(1f); eijmp; inc r18; 1:",
         "cpse r18, r19; jmp 1f; inc r20; 1:",
         "in r18, 0x3f; add r19, r20; out 0x3f, r18; clr r18",
         "in r18, 0x3d; push r0; in r19, 0x3d; pop r0; sub r18, r19; clr r19",
@@ -191,7 +197,7 @@ def differences(name, cpu_class=None):
             ram = Region(target.ram.start, target.ram.end)
             ram.put(scratch, SCRATCH, int.from_bytes(memory, "little"))
             cpu = (cpu_class or CPUS[target.isa])(image, {RAM: ram}, {} if cpu_class else code)
-            cpu.r.update(state | flags)
+            cpu.r.update(state | flags, MPY32CTL0=0)
             cpu.sp, cpu.pc = target.ram.end - 64, image.symbols[f"start{n}"]
             cpu.run({image.symbols[f"end{n}"]})
             # A flag may be left unknown, which stops any proof that needs it.

@@ -1,21 +1,19 @@
 """What the prover proves, and the controls that it must not. CI proves all of out/ as well."""
 
 import re
-from dataclasses import replace
 
 import pytest
 
 from generator.library import ASSEMBLY
-from generator.settings import FEATURES, Settings
 from limbsmith import generate_field, proving
-from tests.support import EXHAUSTIVE, FR5969, ISAS, M4, MEGA, ROOT, cli, firmware, library
+from tests.support import EXHAUSTIVE, FR5969, ISAS, M4, MEGA, cli, firmware, library
 from verify.emulators import Buffer, boot
-from verify.errors import Fault
-from verify.proof.calls import public_functions, sample_calls
+from verify.proof.functions import function_verdict
+from verify.proof.headings import check_heading, read_headings
 from verify.proof.library import LibraryProof
 from verify.proof.mutants import campaign, subject_of
 from verify.proof.prover import Prover
-from verify.proof.runtime import function_verdict
+from verify.proof.values import Unproved
 from verify.toolchain import Objects
 
 MERSENNE = "2^127-1"
@@ -34,7 +32,7 @@ def edited(built, path, pattern, replacement, function=""):
 
 def proof_of(built, files):
     sources = {name: text for name, text in files.items() if name.startswith("src/")}
-    return LibraryProof(built.target, built.settings, built.prime, sources)
+    return LibraryProof.of_files(built.target, built.settings, built.prime, sources)
 
 
 @pytest.mark.parametrize("target", ISAS)
@@ -42,7 +40,7 @@ def test_kernels_and_an_exchange_are_proved(target):
     prover = Prover(subject_of(firmware(target)))
     verdicts = [
         *map(prover.verdict, FIELD + POINTS),
-        function_verdict(prover.subject, "fourq_ecdh", "ls_fourq_ecdh"),
+        function_verdict(prover.subject, "fourq_ecdh", {"fourq_ecdh": "ls_fourq_ecdh"})[0],
     ]
     assert [verdict for verdict in verdicts if verdict.status != "proved"] == []
 
@@ -114,7 +112,8 @@ def test_a_fault_that_100_000_random_inputs_miss_is_refuted():
         ("field_add", r"    push", "    str r1, [sp, #-4]\n    push", "outside the stack"),
         ("field_add", r"    push", "    str r1, [r0, #8]\n    push", "may have been overwritten"),
         ("field_add", r"    push", "    ldr r3, [r1]\n    cbz r3, 1f\n nop\n1:  push", "a branch"),
-        ("field_add", r"    push", "    udiv r3, r3, r3\n    push", "no semantics for udiv"),
+        ("field_add", r"    push", "    udiv r3, r3, r3\n    push", "a division depends"),
+        ("field_add", r"    push", "    usat r3, #3, r3\n    push", "no semantics for usat"),
         ("field_to_bytes", r"strb\S*", "strh", "unaligned"),
         ("field_sqr_n", r"bne\S* +\S+", "nop", "no one loop"),
         ("field_inv", r"(r2, #0x)\w+", r"\g<1>9", "not shown to be congruent"),
@@ -143,13 +142,9 @@ def test_a_leak_or_a_misfit_in_the_c_is_found(planted, complaint):
     assert verdict.status == "unproved" and complaint in verdict.detail
 
 
-def test_every_public_function_has_a_sample_call():
-    headers = {x.as_posix(): x.read_text("utf-8") for x in (ROOT / "out" / M4).glob("src/*.h")}
-    names = public_functions(headers, Settings(features=FEATURES))
-    assert {"sha512_final", "ed25519_verify_hardened", "SchnorrQ_Sign_SCA_secure"} < names.keys()
-    assert "SchnorrQ_Sign_SCA_secure" not in public_functions(headers, Settings())
-    assert [name for name in names if not sample_calls(name)] == []
-    assert function_verdict(subject_of(firmware(M4)), "new", "ls_new").status == "unproved"
+def test_a_function_with_no_declaration_is_not_a_pass():
+    verdict, _ = function_verdict(subject_of(firmware(M4)), "new", {"new": "ls_fourq_ecdh"})
+    assert (verdict.status, verdict.inconclusive) == ("unproved", True)
 
 
 def test_a_leak_through_fourqlibs_interface_is_found():
@@ -180,29 +175,84 @@ def test_a_kernel_without_a_specification_is_not_a_pass():
     assert (verdict.status, verdict.detail) == ("unproved", "it has no specification")
 
 
-def test_a_caller_is_not_proved_if_its_callee_is_not():
+def test_a_caller_is_not_proved_if_its_callee_is_not(monkeypatch):
+    built, proved, prove = library(M4, MERSENNE), [], Prover.on_premise
+    monkeypatch.setattr(Prover, "on_premise", lambda *x: proved.append(x[1]) or prove(*x))
+    proof = proof_of(built, edited(built, ASSEMBLY, r"umaal ", "umlal ", "field_mul"))
+    inverse, total, _ = proof.kernels(["field_inv", "field_add", "field_mul"])
+    assert total.passed and inverse.detail == "it calls field_mul, which is refuted"
+    assert proved.count("field_mul") == 1
+
+
+def test_a_function_is_not_proved_if_a_kernel_that_it_calls_is_not():
+    built = library(M4)
+    proof = proof_of(built, built.files)
+    proof.provers[0].subject.specifications.pop("fourq_encode")
+    assert not next(proof.kernels(["fourq_encode"])).passed
+    (verdict,) = proof.functions(["fourq_public_key"])
+    assert verdict.detail == "it calls fourq_encode, which is unproved" and verdict.inconclusive
+
+
+@pytest.mark.parametrize(
+    ("pattern", "replacement", "complaint"),
+    [
+        (r"(in +a .*) \+ 2\^125", r"\1 + 2^126", "heading was changed"),
+        (r"(out +r .*) \+ 2\^125", r"\1", "heading was changed"),
+        ("may be a or b", "may be a", "heading was changed"),
+        (r"b \(r2\)", "b (r3)", "heading was changed"),
+        (r"a \+ b", "a - b", "heading was changed"),
+        (r"(?= \* cost)", " * in      c (r3): 16 B\n", "heading was changed"),
+        (r"\d+ B stack", "1 B stack", "its heading gives 1 B"),
+        ("ls_field_add:", "Addition", "no heading"),
+    ],
+)
+def test_a_changed_heading_is_not_proved(pattern, replacement, complaint):
     built = library(M4, MERSENNE)
-    files = edited(built, ASSEMBLY, r"umaal ", "umlal ", "field_mul")
-    (spoilt := replace(built)).__dict__["files"] = files
-    proving.require_proved(spoilt, ["field_add"])
-    with pytest.raises(Fault, match="it calls field_mul, which is refuted"):
-        proving.require_proved(spoilt, ["field_inv"])
+    before, start, rest = built.files[ASSEMBLY].partition("/* ls_field_add:")
+    changed = before + re.sub(pattern, replacement, start + rest, count=1)
+    subject = subject_of(firmware(M4, MERSENNE))
+    assert (
+        Prover(subject, headings=read_headings(built.files[ASSEMBLY])).verdict("field_add").passed
+    )
+    verdict = Prover(subject, headings=read_headings(changed)).verdict("field_add")
+    assert not (verdict.passed or verdict.inconclusive) and complaint in verdict.detail
+
+
+def test_a_direct_lookup_must_say_so_in_its_heading():
+    subject, text = subject_of(firmware(MEGA)), library(MEGA).files[ASSEMBLY]
+    check_heading(subject, kernel := subject.kernels["fourq_lookup"], read_headings(text))
+    with pytest.raises(Unproved, match="its heading does not say so"):
+        check_heading(subject, kernel, read_headings(re.sub("direct: .*", "scan", text)))
 
 
 def test_the_command_proves_a_folder_as_it_stands(tmp_path):
     generate_field("2^130-5", M4, tmp_path, settings={"prefix": "my"})
     done = cli("prove", tmp_path)
     assert done.returncode == 0 and "proved    field_mul\n" in done.stdout
+    assert re.search(r"SHA-256 [0-9a-f]{64}.*\n.*clang.*\n.* -Os ", done.stdout)
+    assert done.stdout.endswith(f"To repeat: limbsmith prove {tmp_path}\n")
     done = cli("prove", tmp_path, "--kernel", "my_field_mul", "--seconds", 0)
-    assert done.returncode == 1 and "UNPROVED  field_mul: no proof within 0" in done.stdout
+    assert done.returncode == 3 and "UNPROVED  field_mul: no proof within 0" in done.stdout
     assembly = tmp_path / ASSEMBLY
-    assembly.write_text(assembly.read_text("utf-8").replace("umaal ", "umlal "), "utf-8")
-    done = cli("prove", tmp_path, "--kernel", "field_mul")
+    head, start, rest = assembly.read_text("utf-8").partition("/* my_field_mul:")
+    head = head.replace("my_field_add: r = a + b", "my_field_add: r = a - b")
+    assembly.write_text(head + start + rest.replace("umaal ", "umlal "), "utf-8")
+    done = cli("prove", tmp_path, "--kernel", "field_mul", "--kernel", "field_add")
+    assert "UNPROVED  field_add: its heading was changed" in done.stdout
     assert done.returncode == 1 and "REFUTED   field_mul" in done.stdout
 
 
 @pytest.mark.parametrize(
-    "arguments", [["nowhere"], ["out/cortex-m4", "--target", M4], ["--target", "portable"]]
+    "arguments",
+    [
+        ["nowhere"],
+        ["out/cortex-m4", "--target", M4],
+        ["--target", "portable"],
+        ["--elf", "README.md"],
+        ["--elf", "README.md", "--target", M4],
+        ["--elf", "a.elf", "--target", M4, "--cflags", "-O0"],
+        ["--target", M4, "--stub", "kick"],
+    ],
 )
 def test_bad_use_is_refused(arguments):
     done = cli("prove", *arguments)

@@ -3,68 +3,69 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import closing
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from generator.errors import InputError
-from generator.user_input import unknown
+from generator.user_input import choose
 from limbsmith.commands.campaigns import CORES, Jobs
 from limbsmith.commands.options import (
+    INCONCLUSIVE,
     AnyPrime,
     AnyTarget,
+    Cflags,
     Compiled,
     Compiler,
     Config,
+    Elf,
     Sets,
+    Stubs,
+    command_line,
     console,
-    exit_if_failed,
+    parse_cflags,
+    path_argument,
+    request_for,
     requests_for,
 )
 from limbsmith.generating import Request
 
 if TYPE_CHECKING:
+    from verify.image import Image
     from verify.proof.library import LibraryProof
     from verify.proof.prover import Verdict
 
+ENOUGH_MUTANTS = 10  # wrong ones that are rejected, below which the control has shown too little
 _INDENT = "\n" + " " * 14
-
-
-def _show(heading: str, verdicts: Iterable[Verdict], tally: Counter[str]) -> None:
-    console.print(heading, style="bold")
-    for verdict in verdicts:
-        status = verdict.status if verdict.passed else verdict.status.upper()
-        detail = verdict.detail and ": " + verdict.detail.replace("\n", _INDENT)
-        console.print(f"  {status:<9} {verdict.name}{detail}", style="red" * (not verdict.passed))
-        tally[verdict.status] += 1
-
-
-def _find(proof: LibraryProof, name: str) -> str:
-    for candidate in name, name.partition("_")[2]:  # the prefix is optional
-        if candidate in proof.kernel_names:
-            return candidate
-    raise InputError(unknown("kernel", name, proof.kernel_names))
 
 
 def prove(
     folder: Annotated[
-        Path | None, typer.Argument(help="A generated folder, to prove as it stands.")
+        Path | None, path_argument("A generated folder, to prove as it stands.")
     ] = None,
     target: AnyTarget = None,
     prime: AnyPrime = None,
     config: Config = None,
     sets: Sets = None,
     compiler: Compiled = Compiler.clang,
+    cflags: Cflags = "",
+    elf: Elf = None,
+    stub: Stubs = None,
     kernel: Annotated[
         list[str] | None, typer.Option(help="Prove this kernel alone. Repeat at will.")
     ] = None,
     seconds: Annotated[
-        float, typer.Option(min=0, help="Leave a kernel unproved after this much CPU time.")
+        float, typer.Option(min=0, help="The work for one kernel, in seconds of a 2 GHz core.")
     ] = 120,
     mutants: Annotated[
-        int, typer.Option(min=0, help="Test the prover instead, on this many changed kernels.")
+        int,
+        typer.Option(
+            min=0, max=100_000, help="Test the prover instead, on this many changed kernels."
+        ),
     ] = 0,
     seed: Annotated[int, typer.Option(help="Draws other mutants.")] = 0,
     jobs: Jobs = CORES,
@@ -72,46 +73,141 @@ def prove(
     """Prove the kernels right for every input, and the public functions constant in time."""
     from limbsmith import proving  # the solver is slow to import
 
+    flags = parse_cflags(cflags)
     if folder and (target or prime or config or sets or mutants):
         raise InputError(
             "a folder has its own settings: give either a folder or --target and so on"
         )
-    requests = requests_for(target, sets, config, prime)
+    if elf and (flags or mutants or compiler != Compiler.clang):
+        raise InputError("--elf builds nothing, so it takes no --compiler, --cflags or --mutants")
+    if stub and not elf:
+        raise InputError("--stub is for --elf")
     if mutants:
-        return _mutate(requests, mutants, seed)
+        requests = requests_for(target, sets, config, prime)
+        return _mutate(requests, compiler, flags, kernel or (), mutants, seed, jobs)
 
     def proofs() -> Iterator[tuple[object, LibraryProof]]:
-        if folder:
-            yield folder, proving.of_folder(folder, compiler.value, seconds)
-        for request in requests * (not folder):
-            yield request.target, proving.of_library(request.library(), compiler.value, seconds)
+        if elf:
+            source = folder or request_for(target, sets, config, prime)
+            yield elf, proving.of_image(elf, source, stub or (), seconds)
+        elif folder:
+            yield folder, proving.of_folder(folder, compiler.value, seconds, flags)
+        else:
+            for request in requests_for(target, sets, config, prime):
+                library = request.library()
+                yield request.target, proving.of_library(library, compiler.value, seconds, flags)
 
-    tally: Counter[str] = Counter()
+    verdicts: list[Verdict] = []
     for title, proof in proofs():
-        chosen = [_find(proof, name) for name in kernel] if kernel else None
-        _show(f"{title}: kernels", proof.kernels(chosen, jobs), tally)
-        if proof.function_names and not kernel:
-            heading = f"{title}: constant time of the C, and the bounds along its calls"
-            _show(heading, proof.functions(jobs=jobs), tally)
+        chosen = [_find(proof.kernel_names, proof.settings.prefix, x) for x in kernel or ()]
+        _introduce(title, proof.images, proof.settings.spelled())
+        verdicts += _prove(title, proof, chosen, jobs)
+        if stub:
+            console.print(f"  left out  {', '.join(stub)}: --stub makes each return at once")
+    _conclude(verdicts, foreign=bool(elf))
+
+
+def _find(names: Sequence[str], prefix: str, name: str) -> str:
+    """The prefix is optional."""
+    bare = name.removeprefix(f"{prefix}_").removeprefix("ls_")
+    return name if name in names else choose("kernel", bare, names)
+
+
+def _introduce(title: object, images: Sequence[Image], settings: Mapping[str, str]) -> None:
+    console.print(f"{title}: what is proved", style="bold")
+    for image in images:
+        console.print(f"  image     SHA-256 {image.sha256}, for {image.target.name}")
+    for image in images[:1]:
+        console.print(f"  compiler  {image.compiler}\n  flags     {image.flags}")
+    console.print("  settings  " + " ".join(f"{key}={value}" for key, value in settings.items()))
+
+
+def _show(heading: str, verdicts: Iterable[Verdict]) -> Iterator[Verdict]:
+    console.print(heading, style="bold")
+    for verdict in verdicts:
+        status = verdict.status if verdict.passed else verdict.status.upper()
+        detail = verdict.detail and ": " + verdict.detail.replace("\n", _INDENT)
+        style = "" if verdict.passed else "yellow" if verdict.inconclusive else "red"
+        console.print(f"  {status:<9} {verdict.name}{detail}", style=style)
+        yield verdict
+
+
+def _prove(title: object, proof: LibraryProof, chosen: list[str], jobs: int) -> list[Verdict]:
+    with closing(proof.kernels(chosen or None, jobs)) as kernels:
+        verdicts = list(_show(f"{title}: kernels", kernels))
+    if chosen:
+        console.print("  left out  the C, and each kernel that --kernel does not name")
+        return verdicts
+    if proof.function_names or proof.unchecked:
+        heading = f"{title}: constant time of the C, and the bounds along its calls"
+        with closing(proof.functions(jobs=jobs)) as functions:
+            verdicts += _show(heading, chain(functions, proof.unchecked))
+    for reason, names in proof.left_out.items():
+        if names:
+            console.print(f"  left out  {', '.join(names)}: {reason}")
+    return verdicts
+
+
+def _conclude(verdicts: Sequence[Verdict], foreign: bool) -> None:
+    tally = Counter(verdict.status for verdict in verdicts)
     console.print(
         f"{tally['proved']} proved, {tally['tested']} only tested, "
         f"{tally['refuted']} refuted, {tally['unproved']} unproved"
     )
-    exit_if_failed(tally["refuted"] + tally["unproved"])
+    failed = any(not (verdict.passed or verdict.inconclusive) for verdict in verdicts)
+    if foreign and (tally["refuted"] or tally["unproved"]):
+        console.print(
+            "The image is held to the settings above. If it was generated with others, give them, "
+            "or its folder. A function of your own that the library calls can be given to --stub."
+        )
+    doubt = ""
+    if not verdicts:
+        doubt = (
+            "the image has no kernel and no public function with that prefix. "
+            "Give the prefix with --set, and do not strip the file"
+        )
+    elif undecided := sum(verdict.inconclusive for verdict in verdicts):
+        doubt = f"no fault was found, but {undecided} could not be decided"
+    _exit(failed, doubt)
 
 
-def _mutate(requests: Iterable[Request], count: int, seed: int) -> None:
+def _exit(failed: bool, doubt: str) -> None:
+    if doubt and not failed:
+        console.print(f"Inconclusive: {doubt}.", style="yellow")
+    console.print(f"To repeat: {command_line()}")
+    if failed or doubt:
+        raise typer.Exit(1 if failed else INCONCLUSIVE)
+
+
+def _mutate(
+    requests: Iterable[Request],
+    compiler: Compiler,
+    cflags: Sequence[str],
+    kernels: Iterable[str],
+    count: int,
+    seed: int,
+    jobs: int,
+) -> None:
     from verify.firmware import Firmware
     from verify.proof.mutants import campaign
 
-    missed = 0
+    missed, doubt = False, ""
     for request in requests:
-        tally: Counter[str] = Counter()
-        for outcome in campaign(Firmware(request.library()), count, seed):
-            tally[outcome.kind] += 1
-            if outcome.proved and outcome.fails_tests:
-                missed += 1
-                console.print(f"  WRONGLY PROVED  {outcome.mutant}", style="red")
+        library = request.library()
+        names = [library.find(name) for name in kernels]
+        firmware = Firmware(library, compiler.value, cflags=cflags)
+        _introduce(request.target, [firmware.machine.image], library.settings.spelled())
+        outcomes = []
+        with closing(campaign(firmware, count, seed, names, jobs=jobs)) as results:
+            for outcome in results:
+                outcomes.append(outcome)
+                if outcome.proved and outcome.fails_tests:
+                    missed = True
+                    console.print(f"  WRONGLY PROVED  {outcome.mutant}", style="red")
+        tally = Counter(outcome.kind for outcome in outcomes)
         counts = ", ".join(f"{number} {kind}" for kind, number in sorted(tally.items()))
         console.print(f"{request.target}, {count} mutants: {counts}")
-    exit_if_failed(missed)
+        caught = sum(x.fails_tests and not (x.proved or x.verdict.inconclusive) for x in outcomes)
+        if caught < ENOUGH_MUTANTS:
+            doubt = f"{caught} wrong mutants were rejected, and a control needs {ENOUGH_MUTANTS}"
+    _exit(missed, doubt)

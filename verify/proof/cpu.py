@@ -10,10 +10,13 @@ from typing import ClassVar, NamedTuple, Self
 from verify.image import Image
 from verify.proof.interrupts import stop_if_interrupted
 from verify.proof.memory import RAM, STACK, Memory, Region
+from verify.proof.traced import Traced, applied
 from verify.proof.values import (
     SECRET,
+    Inconclusive,
     Place,
     PlaceFlag,
+    ReturnAddress,
     Secret,
     Status,
     Undecided,
@@ -24,6 +27,11 @@ from verify.proof.values import (
 
 HOME = -1  # the program counter once the function has returned
 MAX_STEPS = 3_000_000
+
+
+def _overflow(x: Value, y: Value, result: Value, adds: Value, top: Value) -> Value:
+    """`adds` is all ones for a sum, and 0 for a difference."""
+    return ((x ^ result) & (x ^ y ^ adds)) >> top & 1
 
 
 class Instruction(NamedTuple):
@@ -50,11 +58,14 @@ class Cpu(ABC):
         self.image, self.code = image, code
         self.memory = Memory(regions, self.space, self.word)
         self.r: dict[str, Value] = {name: Secret() for name in (*self.names, *"cznvi")}
-        self.home = Secret()  # the return address
+        self.home = ReturnAddress()
         self.pc = self.at = HOME
         self.sp: Value = 0  # the last byte pushed
         self.steps = 0
         self.lowest = 0  # the least offset that it has had
+        # Is told of each traced number that steers the run, and whether it is only ever 0 or 1.
+        self.steered: Callable[[int, Traced, bool], None] = lambda *_: None
+        self.branches: set[int] = set()  # the others that it has met, or a copy of it has
 
     @abstractmethod
     def decode(self, address: int) -> Instruction: ...
@@ -115,7 +126,7 @@ class Cpu(ABC):
             self.step()
             if self.pc == HOME or self.pc in stops:
                 return
-        raise Unproved(f"it has not returned after {MAX_STEPS} instructions")
+        raise Inconclusive(f"it has not returned after {MAX_STEPS} instructions")
 
     def enter(self, entry: int, top: Value, arguments: Sequence[Value]) -> None:
         """Call a function. Arguments that no register takes go on the stack, from `top` up."""
@@ -145,12 +156,24 @@ class Cpu(ABC):
             total += self.r[name] * (1 << 8 * self.word * index)
         return total
 
+    def _reached(self, address: Traced, size: int) -> int:
+        """An index into a table steers the run, and so does the alignment of a word."""
+        if self.in_flash(plain := int(address) % self.space):
+            self.known(address % self.space, "an address")
+        elif (unit := min(size, self.word)) > 1:
+            self.condition(address % unit)
+        return plain
+
     def load(self, address: Value, size: int) -> Value:
+        if type(address) is Traced:
+            address = self._reached(address, size)
         if self.in_flash(address) and address % min(size, self.word) == 0:
             return self.flash(address, size)
         return self.memory.load(address, size)
 
     def store(self, address: Value, size: int, value: Value) -> None:
+        if type(address) is Traced:
+            address = self._reached(address, size)
         self.memory.store(address, size, value, self.at)
 
     def set_sp(self, address: Value) -> None:
@@ -176,30 +199,39 @@ class Cpu(ABC):
     def jump(self, target: Value) -> None:
         self.pc = HOME if target is self.home else self.known(target, "a jump")
 
-    @staticmethod
-    def condition(value: Value) -> int:
-        if type(value) is not int:
+    def condition(self, value: Value) -> int:
+        """Of which it only matters whether it is 0."""
+        if type(value) is Traced:
+            self.steered(self.at, value.is_zero(), True)
+        elif type(value) is int:
+            self.branches.add(self.at)
+        else:
             raise Undecided("a branch depends on a secret, or on an undefined value")
-        return value
+        return int(value)
 
-    @staticmethod
-    def known(value: Value, what: str) -> int:
-        if type(value) is not int:
+    def known(self, value: Value, what: str) -> int:
+        if type(value) is Traced:
+            self.steered(self.at, value, False)
+        elif type(value) is not int:
             raise Unproved(f"{what} depends on a secret, or on an undefined value")
-        return value
+        return int(value)
 
     def test(self, result: Value, bits: int) -> None:
         """Set Z and N."""
         self.r["z"] = is_zero(result)
-        self.r["n"] = result >> bits - 1 if type(result) is int else SECRET
+        self.r["n"] = result >> bits - 1 if isinstance(result, int) else SECRET
 
     def add(self, x: Value, y: Value, carry: Value, bits: int, sign: int = 1) -> Value:
         """x + sign·(y + carry), setting the flags. C is the carry, or the borrow."""
         quotient, result = divmod(x + y + carry if sign > 0 else x - y - carry, 1 << bits)
         self.r["c"] = quotient if sign > 0 else -quotient
         self.test(result, bits)
-        plain = type(x) is type(y) is type(result) is int
-        self.r["v"] = ((x ^ result) & (x ^ y ^ -(sign > 0))) >> bits - 1 & 1 if plain else SECRET
+        if type(x) is type(y) is type(result) is int:
+            self.r["v"] = _overflow(x, y, result, -(sign > 0), bits - 1)
+        elif type(result) is Traced:
+            self.r["v"] = applied(_overflow, x, y, result, -(sign > 0), bits - 1)
+        else:
+            self.r["v"] = SECRET
         if type(result) is Place:
             self.r.update(z=PlaceFlag(), n=PlaceFlag(), v=PlaceFlag())
         return result
@@ -214,4 +246,4 @@ class Cpu(ABC):
         self.r.update(value.flags)
 
     def unknown(self, text: str) -> Unproved:
-        return Unproved(f"the prover has no semantics for {text}")
+        return Inconclusive(f"the prover has no semantics for {text}")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import z3
@@ -42,7 +42,7 @@ def _tallies(_: object, r: Terms, tally: Terms, a: Terms, b: Terms) -> Any:
     return r[0] == z3.If(_equal(a, b), (tally[0] + PASS) % 2**32, tally[0])
 
 
-_CLAIMS = {
+_CLAIMS: dict[str, Callable[..., Any]] = {
     "guard_wipe": _zeroes,
     "guard_start": _zeroes,
     "guard_is_astray": lambda _, r, flow: (r[0] == 0) == _on_course(flow),

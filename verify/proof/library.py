@@ -1,96 +1,181 @@
-"""Builds a library's files, and proves its kernels and its public functions.
+"""Proves the kernels and the public functions of a library: in its files, or in a user's image.
 
 Of the generator this takes the kernels' contracts alone: nothing is compiled from a description.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing
 
 from generator.arithmetic.prime import Prime
-from generator.catalogue import feature_kernels
-from generator.curves.prime_field import field_kernels
+from generator.catalogue import library_kernels
 from generator.curves.wiping import burn_kernel
+from generator.dsl.signature import Kernel
 from generator.features import burns_of
 from generator.library import ASSEMBLY
 from generator.settings import Settings
 from generator.targets import Target
-from verify.chip import HARNESS
-from verify.errors import Overflow
-from verify.proof.calls import public_functions
-from verify.proof.prover import SECONDS, Premised, Prover, Verdict
-from verify.proof.runtime import SOURCE, function_verdict
+from verify.chip import symbol_of
+from verify.image import Image
+from verify.inventory import Inventory, declared, other_prefixes, public_functions
+from verify.proof.functions import function_verdict
+from verify.proof.headings import read_headings
+from verify.proof.inlining import inlined_into
+from verify.proof.interrupts import interrupts_noted
+from verify.proof.linking import Linked, link_library
+from verify.proof.prover import SECONDS, Premised, Prover, Verdict, given_callees
+from verify.proof.scripts import makers_of
 from verify.proof.spreading import spread
 from verify.proof.subject import Subject
-from verify.toolchain import Compiler, Objects
+from verify.protocols.fourqlib import RANDOM_BYTES
+from verify.toolchain import Compiler
+
+Verdicts = Generator[Verdict, None, None]  # to close one is to end its workers
+_NOT_RUN = {
+    "self_test": "it takes no input, and has no secret",
+    RANDOM_BYTES: "it is yours to define, and is taken to give secret bytes or to fail",
+}
+
+
+def _kernels(target: Target, settings: Settings, prime: Prime | None) -> list[Kernel]:
+    burns = [] if prime else [burn_kernel(0, name) for name in burns_of(settings.features)]
+    return library_kernels(settings.isa(target).traits, settings, prime) + burns
 
 
 class LibraryProof:
-    """A library that does not fit its chip as a whole is linked in as many images as it needs."""
+    """It judges each of `kernel_names` and `function_names`. `left_out` has the rest."""
 
     def __init__(
         self,
+        linked: Sequence[Linked],
+        kernels: Sequence[Kernel],
+        functions: Mapping[str, str],
+        settings: Settings,
+        prime: Prime | None,
+        seconds: float,
+        assembly: str | None,
+    ) -> None:
+        """`functions` are symbols by name. The headings in `assembly` are checked."""
+        self.settings, self._linked, self._functions = settings, linked, functions
+        self.images = [x.image for x in linked]
+        self.kernel_names = [kernel.name for kernel in kernels]
+        self.function_names = [name for name in functions if name not in _NOT_RUN]
+        # The names, by the reason.
+        self.left_out = {why: [name] for name, why in _NOT_RUN.items() if name in functions}
+        self.unchecked: list[Verdict] = []  # code that may hold secrets, and that no run reaches
+        headings = None if assembly is None else read_headings(assembly)
+        self.provers = [
+            Prover(Subject(image, kernels, settings, prime), seconds, headings=headings)
+            for image in self.images
+        ]
+        self._premised: dict[str, Premised] = {}
+        self._verdicts: dict[str, Verdict] = {}
+        for prover in self.provers:  # the images hold the same code
+            prover.verdicts, prover.premised = self._verdicts, self._premised
+            prover.subject.footprints = self.provers[0].subject.footprints
+
+    @staticmethod
+    def of_files(
         target: Target,
         settings: Settings,
         prime: Prime | None,
         files: Mapping[str, str],
         compiler: Compiler = "clang",
         seconds: float = SECONDS,
-    ) -> None:
-        self._settings, self._prime, self._seconds = settings, prime, seconds
-        traits = settings.isa(target).traits
-        kernels = field_kernels(prime, traits) if prime else feature_kernels(traits, settings)
-        burns = [] if prime else [burn_kernel(0, name) for name in burns_of(settings.features)]
-        self._kernels = kernels + burns
-        self.kernel_names = [kernel.name for kernel in self._kernels]
-        self._functions = {} if prime else public_functions(files, settings)
-        self.function_names = list(self._functions)
-        # The linker keeps a private kernel that nothing calls only if it can be asked for.
-        exports = "".join(f"\n.global {self._symbol(name)}\n" for name in self.kernel_names)
-        # The harness goes first, where an AVR's pointer to a function can reach it.
-        sources = {**HARNESS, **files, ASSEMBLY: files[ASSEMBLY] + exports}
-        self._objects = Objects(target, sources, compiler)
-        self.provers: list[Prover] = []
-        self._link([*map(self._symbol, self.kernel_names), *self._functions.values()])
+        cflags: Sequence[str] = (),
+    ) -> LibraryProof:
+        kernels = _kernels(target, settings, prime)
+        functions = {} if prime else declared(files, settings.prefix)
+        symbols = [f"{settings.prefix}_{kernel.name}" for kernel in kernels]
+        groups = [
+            [*(functions[x] for x in makers_of(name) if x in functions), symbol]
+            for name, symbol in functions.items()
+            if name not in _NOT_RUN
+        ]
+        linked = link_library(target, settings, files, symbols, groups, compiler, cflags)
+        return LibraryProof(linked, kernels, functions, settings, prime, seconds, files[ASSEMBLY])
 
-    def _symbol(self, name: str) -> str:
-        return f"{self._settings.prefix}_{name}"
-
-    def _link(self, symbols: Sequence[str]) -> None:
-        try:
-            image = self._objects.link([*symbols, SOURCE])
-        except Overflow:
-            if middle := len(symbols) // 2:
-                self._link(symbols[:middle])
-                self._link(symbols[middle:])
-            return
-        prover = Prover(Subject(image, self._kernels, self._settings, self._prime), self._seconds)
-        for first in self.provers[:1]:  # the images hold the same code
-            prover.verdicts, prover.premised = first.verdicts, first.premised
-            prover.subject.footprints = first.subject.footprints
-        self.provers.append(prover)
+    @staticmethod
+    def of_image(
+        image: Image,
+        settings: Settings,
+        prime: Prime | None,
+        seconds: float = SECONDS,
+        assembly: str | None = None,
+    ) -> LibraryProof:
+        """What the image lacks is left out."""
+        kernels = _kernels(image.target, settings, prime)
+        inventory = public_functions(image, settings.prefix)
+        functions = {} if prime else inventory.symbols
+        linked = [Linked(image, frozenset(image.symbols))]
+        proof = LibraryProof(linked, kernels, functions, settings, prime, seconds, assembly)
+        subject = proof.provers[0].subject
+        proof.left_out["kernels that are not in the image"] = [
+            x.name for x in kernels if not subject.has(x.name)
+        ]
+        proof.kernel_names = [kernel.name for kernel in kernels if subject.has(kernel.name)]
+        if not prime:
+            proof.left_out["public functions that are not in the image"] = inventory.absent
+            for other in other_prefixes(image, settings.prefix):
+                proof.left_out[f"another library, for --set prefix={other}"] = [f"{other}_*"]
+            proof.unchecked += _unchecked(subject, inventory)
+        return proof
 
     def _prover(self, symbol: str) -> Prover | None:
-        return next((x for x in self.provers if symbol in x.subject.image.symbols), None)
+        pairs = zip(self.provers, self._linked, strict=True)
+        return next((prover for prover, linked in pairs if symbol in linked.symbols), None)
 
-    def kernels(self, names: Iterable[str] | None = None, jobs: int = 1) -> Iterator[Verdict]:
+    def _kernel_prover(self, name: str) -> Prover | None:
+        return self._prover(f"{self.settings.prefix}_{name}")
+
+    def kernels(self, names: Iterable[str] | None = None, jobs: int = 1) -> Verdicts:
+        """Each is proved once, and in the library's order, which has callees first."""
         names = self.kernel_names if names is None else list(names)
-        for name, found in zip(names, spread(self._on_premise, names, jobs), strict=True):
-            if prover := self._prover(self._symbol(name)):
-                prover.premised[name] = found
-            yield prover.verdict(name) if prover else _missing(name)
+        known = self._verdicts.keys() | self._premised.keys()
+        todo = [name for name in self.kernel_names if name in names and name not in known]
+        with closing(spread(self._on_premise, todo, jobs)) as results:
+            for name in names:
+                while name in todo and name not in self._premised:
+                    verdict, callees = next(results)
+                    self._premised[verdict.name] = verdict, callees
+                with interrupts_noted():  # here are proved the callees that were not named
+                    prover = self._kernel_prover(name)
+                    verdict = prover.verdict(name) if prover else _missing(name)
+                yield verdict
 
     def _on_premise(self, name: str) -> Premised:
-        prover = self._prover(self._symbol(name))
+        prover = self._kernel_prover(name)
         return prover.on_premise(name) if prover else (_missing(name), [])
 
-    def functions(self, names: Iterable[str] | None = None, jobs: int = 1) -> Iterator[Verdict]:
-        return spread(self._function, self.function_names if names is None else names, jobs)
+    def functions(self, names: Iterable[str] | None = None, jobs: int = 1) -> Verdicts:
+        """A function is unproved if it calls a kernel that `kernels` has failed to prove."""
+        names = self.function_names if names is None else list(names)
+        with closing(spread(self._function, names, jobs)) as results:
+            for verdict, callees in results:
+                known = (self._verdicts[x] for x in callees if x in self._verdicts)
+                yield given_callees(verdict, known)
 
-    def _function(self, name: str) -> Verdict:
-        prover = self._prover(symbol := self._functions[name])
-        return function_verdict(prover.subject, name, symbol) if prover else _missing(name)
+    def _function(self, name: str) -> Premised:
+        if not (prover := self._prover(self._functions[name])):
+            return _missing(name), []
+        return function_verdict(prover.subject, name, self._functions)
 
 
 def _missing(name: str) -> Verdict:
-    return Verdict(name, "unproved", "the library does not define it, or it does not fit the chip")
+    reason = "the library does not define it, or it does not fit the chip"
+    return Verdict(name, "unproved", reason, inconclusive=True)
+
+
+def _unchecked(subject: Subject, inventory: Inventory) -> Iterator[Verdict]:
+    """What is in a user's image, and cannot be called as the header says."""
+    prefix, reasons = subject.settings.prefix, {}
+    for name, copies in inventory.clones.items():
+        keep = f"link with -Wl,-u,{symbol_of(name, prefix)}"
+        reasons[name] = f"the compiler has left only its own rewriting of it, {copies[0]}: {keep}"
+    for name, callee in inlined_into(subject, inventory.symbols.values()).items():
+        reasons[name] = (
+            f"it calls {callee}, so the compiler has copied a public function into it, "
+            "and that copy is not run: build the library without -flto"
+        )
+    return (Verdict(name, "unproved", why, inconclusive=True) for name, why in reasons.items())

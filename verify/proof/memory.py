@@ -60,11 +60,11 @@ class Memory:
     def locate(self, address: Value) -> tuple[str, int]:
         if isinstance(address, Place):
             return address.locate(self.space)
-        if type(address) is not int:
+        if not isinstance(address, int):
             raise Unproved("an address depends on a secret, or on an undefined value")
         if RAM not in self.regions:
             raise Unproved(f"it uses the fixed address {address % self.space:#x}")
-        return RAM, address % self.space
+        return RAM, int(address) % self.space
 
     def reach(self, name: str, offset: int, size: int, unit: int) -> Region:
         """The region, if `size` bytes there may be accessed `unit` at a time."""

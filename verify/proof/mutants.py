@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 import random
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from verify.emulators import boot
@@ -15,13 +15,17 @@ from verify.image import Image
 from verify.kernel_checks import check_kernel
 from verify.proof.cpu import Instruction
 from verify.proof.prover import Prover, Verdict
+from verify.proof.spreading import spread
 from verify.proof.subject import Subject
 
 EXAMPLES = 30  # that the emulator tries on a mutant
-SECONDS = 20.0  # for its proof
+SECONDS = 20.0  # of work, for its proof
 # The instructions that a change applies to: by their text, and by their size if that is given.
 # It acts on their bytes as a little-endian number.
 Change = tuple[str, str, int, Callable[[int], int]]
+Site = tuple[
+    int, int, Callable[[int], int]
+]  # an address, the size of its instruction, and a change
 
 
 def _exchange(*pairs: tuple[int, int]) -> Callable[[int], int]:
@@ -95,7 +99,7 @@ class Outcome:
     @property
     def kind(self) -> str:
         tested = "fail the tests" if self.fails_tests else "pass the tests"
-        rejected = "rejected for lack of time" if self.verdict.timed_out else "rejected"
+        rejected = "left undecided" if self.verdict.inconclusive else "rejected"
         return f"{'proved' if self.proved else rejected} that {tested}"
 
 
@@ -107,7 +111,7 @@ def subject_of(firmware: Firmware, image: Image | None = None) -> Subject:
 
 def instructions(subject: Subject, name: str) -> Iterator[tuple[int, Instruction]]:
     cpu, address = subject.cpu({}), subject.entry(name)
-    end = address + subject.image.sizes[f"{subject.settings.prefix}_{name}"]
+    end = address + subject.image.sizes[subject.symbol(name)]
     while address < end:
         yield address, (instruction := cpu.fetch(address))
         address += instruction.size
@@ -121,8 +125,13 @@ def patched(image: Image, address: int, size: int, change: Callable[[int], int])
 
 
 def campaign(
-    firmware: Firmware, count: int, seed: int, names: Sequence[str] = (), seconds: float = SECONDS
-) -> Iterator[Outcome]:
+    firmware: Firmware,
+    count: int,
+    seed: int,
+    names: Sequence[str] = (),
+    seconds: float = SECONDS,
+    jobs: int = 1,
+) -> Generator[Outcome, None, None]:
     """Draws a kernel, then a kind of change, then a place for it.
 
     Every other kernel is taken as proved, which saves the time and can only help a mutant.
@@ -132,25 +141,31 @@ def campaign(
     sites = {name: found for name in names if (found := _sites(subject, name))}
     if not sites:
         raise Fault("no kernel fits in one image, so there is nothing to mutate")
-    while count:
+    mutants: list[tuple[str, str, Site]] = []
+    while len(mutants) < count:
         kinds = sites[name := source.choice([*sites])]
         kind = source.choice(sorted(kinds))
-        address, size, change = source.choice(kinds[kind])
-        if (image := patched(subject.image, address, size, change)).flash == subject.image.flash:
-            continue
+        site = source.choice(kinds[kind])
+        if patched(subject.image, *site).flash != subject.image.flash:
+            mutants.append((name, kind, site))
+
+    def outcome(drawn: tuple[str, str, Site]) -> Outcome:
+        name, kind, site = drawn
+        image = patched(subject.image, *site)
         prover = Prover(subject_of(firmware, image), seconds, search=False)
         prover.verdicts = {x: Verdict(x, "proved") for x in subject.kernels if x != name}
         prover.subject.footprints = {x: y for x, y in subject.footprints.items() if x[0] != name}
         verdict = prover.verdict(name)
         # The others that it has worked out are of its callees, which have not changed.
         subject.footprints |= {x: y for x, y in prover.subject.footprints.items() if x[0] != name}
-        mutant = f"{kind} at {subject.instruction(address)}"
-        yield Outcome(mutant, verdict, _fails_tests(firmware, image, name))
-        count -= 1
+        mutant = f"{kind} at {subject.instruction(site[0])}"
+        return Outcome(mutant, verdict, _fails_tests(firmware, image, name))
+
+    return spread(outcome, mutants, jobs)
 
 
-def _sites(subject: Subject, name: str) -> dict[str, list[tuple[int, int, Callable[[int], int]]]]:
-    sites: dict[str, list[tuple[int, int, Callable[[int], int]]]] = {}
+def _sites(subject: Subject, name: str) -> dict[str, list[Site]]:
+    sites: dict[str, list[Site]] = {}
     for address, instruction in instructions(subject, name):
         for kind, pattern, size, change in CHANGES[subject.image.target.isa]:
             if size in (0, instruction.size) and re.match(pattern, instruction.text):

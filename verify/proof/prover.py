@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal
 
@@ -11,13 +13,14 @@ from verify.proof.budget import Budget, Exhausted
 from verify.proof.correctness import Proof, Symbolic
 from verify.proof.counterexample import find_counterexample
 from verify.proof.execution import count_choices, footprint
+from verify.proof.headings import Headings, check_heading
 from verify.proof.induction import prove_by_induction
 from verify.proof.scalar_proofs import SCALAR_PROOFS
 from verify.proof.subject import Subject, counts_of
-from verify.proof.values import Refuted, Unproved
+from verify.proof.values import Inconclusive, Refuted, Unproved
 from verify.proof.wiping import check_registers_cleared, is_burn, prove_burn
 
-SECONDS = 120.0  # of CPU time, for one kernel
+SECONDS = 120.0  # of work, for one kernel: see budget.py
 Status = Literal["proved", "tested", "refuted", "unproved"]  # no kernel is only "tested"
 
 
@@ -26,7 +29,7 @@ class Verdict:
     name: str
     status: Status
     detail: str = ""
-    timed_out: bool = False
+    inconclusive: bool = False  # it is unproved only because the prover met a limit of its own
 
     @property
     def passed(self) -> bool:
@@ -41,9 +44,17 @@ def failure_verdict(subject: Subject, name: str, failure: Unproved) -> Verdict:
     where = (
         "" if failure.at is None or failure.at < 0 else f"\nat {subject.instruction(failure.at)}"
     )
-    return Verdict(
-        name, "refuted" if isinstance(failure, Refuted) else "unproved", f"{failure}{where}"
-    )
+    status: Status = "refuted" if isinstance(failure, Refuted) else "unproved"
+    return Verdict(name, status, f"{failure}{where}", isinstance(failure, Inconclusive))
+
+
+def given_callees(verdict: Verdict, callees: Iterable[Verdict]) -> Verdict:
+    """A proof holds only if those of its callees do. One that shows a fault is named first."""
+    failed = sorted((x for x in callees if not x.passed), key=lambda x: x.inconclusive)
+    if not failed:
+        return verdict
+    reason = f"it calls {failed[0].name}, which is {failed[0].status}"
+    return Verdict(verdict.name, "unproved", reason, failed[0].inconclusive)
 
 
 def _run_every_case(proof: Proof) -> None:
@@ -54,9 +65,19 @@ def _run_every_case(proof: Proof) -> None:
 
 
 class Prover:
-    """With `search`, a failed proof is followed by a search for an input that shows the fault."""
+    """With `search`, a failed proof is followed by a search for an input that shows the fault.
 
-    def __init__(self, subject: Subject, seconds: float = SECONDS, search: bool = True) -> None:
+    With `headings`, each kernel's must state what has been proved.
+    """
+
+    def __init__(
+        self,
+        subject: Subject,
+        seconds: float = SECONDS,
+        search: bool = True,
+        headings: Headings | None = None,
+    ) -> None:
+        self._headings = headings
         self.subject, self._seconds, self._search = subject, seconds, search
         self.verdicts: dict[str, Verdict] = {}
         self.premised: dict[str, Premised] = {}
@@ -65,12 +86,7 @@ class Prover:
         if name not in self.verdicts:
             self.verdicts[name] = Verdict(name, "unproved", "it calls itself")
             verdict, callees = self.premised.get(name) or self.on_premise(name)
-            for callee in map(self.verdict, callees):
-                if not callee.passed:
-                    reason = f"it calls {callee.name}, which is {callee.status}"
-                    verdict = Verdict(name, "unproved", reason)
-                    break
-            self.verdicts[name] = verdict
+            self.verdicts[name] = given_callees(verdict, map(self.verdict, callees))
         return self.verdicts[name]
 
     def on_premise(self, name: str) -> Premised:
@@ -80,9 +96,9 @@ class Prover:
         except Unproved as failure:
             return self._explain(kernel, failure), []
         except RecursionError:
-            return Verdict(name, "unproved", "its calls or its data nest too deeply"), []
+            return Verdict(name, "unproved", "its calls or its data nest too deeply", True), []
         except Exhausted as error:
-            return Verdict(name, "unproved", str(error), timed_out=True), []
+            return Verdict(name, "unproved", str(error), inconclusive=True), []
 
     def _prove(self, kernel: Kernel) -> Premised:
         subject = self.subject
@@ -91,17 +107,19 @@ class Prover:
         if kernel.scrub == "registers":
             check_registers_cleared(subject, kernel)
         detail = prove_burn(subject, kernel) if is_burn(kernel) else self._prove_values(kernel)
+        if self._headings is not None:
+            check_heading(subject, kernel, self._headings)
         return Verdict(kernel.name, "proved", detail), sorted(callees)
 
     def _prove_values(self, kernel: Kernel) -> str:
         """Gives what is to be said beside the verdict."""
         subject, budget = self.subject, Budget(self._seconds)
         if not (specification := subject.specifications.get(kernel.name)):
-            raise Unproved("it has no specification")
+            raise Inconclusive("it has no specification")
         if specification.equations:
             BitProof(subject, kernel, budget).prove()
         elif kernel.returns and not specification.claim:
-            raise Unproved("the bit that it returns has no specification")
+            raise Inconclusive("the bit that it returns has no specification")
         else:
             runs = prove_by_induction if specification.iterated else _run_every_case
             SCALAR_PROOFS.get(kernel.name, runs)(proof := Proof(subject, kernel, budget))
@@ -115,6 +133,7 @@ class Prover:
         if specification and specification.equations:  # its proof has simulated it already
             return verdict
         searches = self._search and verdict.status == "unproved" and failure.at is not None
-        if searches and (example := find_counterexample(self.subject, kernel)):
-            return Verdict(kernel.name, "refuted", f"{verdict.detail}\n{example}")
+        with suppress(Exhausted):
+            if searches and (example := find_counterexample(self.subject, kernel)):
+                return Verdict(kernel.name, "refuted", f"{verdict.detail}\n{example}")
         return verdict

@@ -2,7 +2,9 @@
 
 Every secret is unknown, so one run stands for them all, and stops where one could steer it. A
 kernel is replaced by its footprint. The bit that it returns is public, as is the failure of the
-caller's source of random bytes: the run goes both ways the first time it meets one at a call site.
+caller's source of random bytes. The run goes both ways the first time it meets one at a call site,
+and each of the two paths keeps to its way in later passes. The addresses and lengths are public
+too, and ways.py chooses them.
 """
 
 from __future__ import annotations
@@ -13,7 +15,7 @@ from collections.abc import Iterator, Sequence
 
 from generator.dsl.numbers import show_bound
 from generator.dsl.signature import Cell, Kernel
-from verify.proof.calls import Bytes, Call, sample_calls
+from verify.proof.calls import Script, source_address
 from verify.proof.cpu import HOME, Cpu
 from verify.proof.execution import (
     admit,
@@ -23,63 +25,79 @@ from verify.proof.execution import (
     outputs_of,
     public_indices,
 )
-from verify.proof.memory import RAM, Region
-from verify.proof.prover import Verdict, failure_verdict
+from verify.proof.memory import RAM
+from verify.proof.placing import Sharing, ram_for, stack_top
+from verify.proof.short_kernels import is_short, run_short
 from verify.proof.subject import Footprint, Subject, cells, is_bounded
-from verify.proof.values import SECRET, Secret, Unproved, Value
+from verify.proof.traced import Traced
+from verify.proof.values import SECRET, Inconclusive, Secret, Unproved, Value, field, is_zero
+from verify.proof.ways import Path, Way, Ways
+from verify.protocols.fourqlib import RANDOM_BYTES
 
-SOURCE = "harness_rng"
 # For each source of random bytes: which of its arguments is the buffer, and what it may return.
-_SOURCES = {SOURCE: (1, (0, 1)), "random_bytes": (0, (1, 0))}
-SHORT = 100  # a kernel with no more instructions, and no bounds, is run: so counters stay known
+_RNG, _RANDOM_BYTES = (1, (0, 1)), (0, (1, 0))
 MEETINGS = 3  # paths that have parted are compared in this many passes of a loop
 Calls = tuple[tuple[int, int], ...]  # the stack pointer and the call, for each function under way
+Branch = tuple[Cpu, int, Calls, Path]  # a path yet to be followed, in that call of the script
 
 
 class Runtime:
-    def __init__(self, subject: Subject, symbol: str, call: Call) -> None:
-        self._subject, self._has_secrets = subject, call.has_secrets
+    """One way of calling, along each of its paths."""
+
+    def __init__(self, subject: Subject, script: Script, way: Way, ways: Ways) -> None:
+        self._subject, self._script, self._ways = subject, script, ways
+        self._has_secrets = script.has_secrets
         self.callees: set[str] = set()
         self.results: set[str] = set()  # the kernels whose result it is told
-        self._sites: set[Calls] = set()
+        self.succeeds = False  # on some path
         self._states: set[object] = set()
         self._samples = random.Random(0)
-        symbols = subject.image.symbols
-        self._sources = {symbols[name]: x for name, x in _SOURCES.items() if name in symbols}
-        self._stops = {address for address, _ in subject.image.functions}
-        ram = subject.image.target.ram
-        self._cpu = subject.cpu({RAM: Region(ram.start, ram.end)})
-        self._cpu.r.update(self._cpu.fixed)
-        self._cpu.enter(symbols[symbol], ram.end - 16, list(self._arguments(call)))
-
-    def _arguments(self, call: Call) -> Iterator[int]:
-        ram = self._cpu.memory.regions[RAM]
-        address = ram.start + 4
-        for argument in call.arguments:
-            if isinstance(argument, int):
-                yield argument
-            elif isinstance(argument, Bytes):
-                for offset, byte in enumerate(argument.known, argument.at):
-                    ram.put(address + offset, 1, byte)
-                yield address
-                address += (argument.size + 7) // 4 * 4
-            else:
-                yield self._cpu.pointer_to(self._subject.image.symbols[SOURCE])
+        image = subject.image
+        self._sources = {source_address(image): _RNG}
+        if RANDOM_BYTES in image.symbols:
+            self._sources[image.symbols[RANDOM_BYTES]] = _RANDOM_BYTES
+        self._stops = {address for address, _ in image.functions} | self._sources.keys()
+        self._arguments = {name: Traced(number, name) for name, number in way.items()}
+        self.sharing, self._ram = Sharing(script, way), ram_for(image, script, way)
+        self._ram.watch = self.sharing.watch
+        self._path = Path({}, frozenset())
 
     def explore(self) -> None:
-        paths: list[tuple[Cpu, Calls]] = [(self._cpu, ())]
+        first = self._subject.cpu({RAM: self._ram})
+        first.steered, first.branches = self._steered, self._ways.branches
+        paths: list[Branch] = [(first, -1, (), self._path)]
         while paths:
-            cpu, calls = paths.pop()
+            cpu, index, calls, self._path = paths.pop()
+            self._ways.detours -= cpu.steps
             try:
-                paths += self._follow(cpu, calls)
+                paths += self._follow(cpu, index, calls)
             except Unproved as failure:
                 failure.at = cpu.at if failure.at is None else failure.at
                 raise
+            self._ways.detours += cpu.steps
+            if cpu.lowest < self._ram.buffers.stop:
+                raise Inconclusive("its stack is deeper than the prover has room for")
+        for a, b in sorted({(min(pair), max(pair)) for pair in self.sharing.pairs}):
+            self._ways.note(
+                HOME, is_zero(self._arguments[a] - self._arguments[b]), True, Path({}, frozenset())
+            )
 
-    def _follow(self, cpu: Cpu, calls: Calls) -> Iterator[tuple[Cpu, Calls]]:
-        """To the end of one path. Gives those that branch off it."""
+    def _steered(self, at: int, value: Traced, is_bit: bool) -> None:
+        self._ways.note(at, value, is_bit, self._path)
+
+    def _enter(self, cpu: Cpu, index: int) -> None:
+        call, image = self._script.calls[index], self._subject.image
+        given = [self._arguments[x] if isinstance(x, str) else x for x in call.arguments]
+        cpu.r.update(cpu.fixed)
+        cpu.enter(image.symbols[call.symbol], stack_top(image) - 32, given)
+
+    def _follow(self, cpu: Cpu, index: int, calls: Calls) -> Iterator[Branch]:
+        """To the end of one path, from within that call. Gives the paths that branch off it."""
         passes: Counter[Calls] = Counter()
-        while cpu.pc != HOME:
+        while cpu.pc != HOME or index + 1 < len(self._script.calls):
+            if cpu.pc == HOME:
+                self._enter(cpu, index := index + 1)
+                calls = ()
             if cpu.pc not in self._stops:
                 cpu.run(self._stops)
                 continue
@@ -95,22 +113,29 @@ class Runtime:
             if outcomes:
                 passes[calls] += 1
                 if passes[calls] <= MEETINGS:
-                    if (state := _fingerprint(cpu)) in self._states:
+                    if (state := (index, _fingerprint(cpu))) in self._states:
                         return
                     self._states.add(state)
-                if calls not in self._sites:
-                    self._sites.add(calls)
+                if calls not in self._ways.forked:
+                    self._ways.forked.add(calls)
                     (other := cpu.fork()).scatter(cpu.result, outcomes[1])
-                    yield other, calls
-                cpu.scatter(cpu.result, outcomes[0])
-                for cell in accepted:
+                    path = Path(dict(self._path.steps), self._path.turns | {calls})
+                    yield other, index, calls, path
+                turned = calls in self._path.turns
+                cpu.scatter(cpu.result, outcomes[turned])
+                for cell in () if turned else accepted:
                     cpu.memory.regions[RAM].put(*cell)
+        status = field(cpu.r[cpu.result[0]], 0, 8)
+        if not self.succeeds and isinstance(status, int) and status == self._script.success:
+            self.succeeds = True
+            self._ways.detours -= cpu.steps
+            self._ways.needed |= self._path.turns
 
     def _draw(self, cpu: Cpu) -> Sequence[int]:
         first, outcomes = self._sources[cpu.pc]
         given = cpu.arguments(first + 2)[first:]
-        address, length = (cpu.known(x, "an argument of the source") for x in given)
-        cpu.memory.regions[RAM].forget(address, address + length)
+        address, length = (_public(cpu, x, "an argument of the source") for x in given)
+        cpu.memory.store(address, length, SECRET, cpu.at, unit=1)
         spent = cpu.r.keys() - {*cpu.preserved, *cpu.fixed}
         come_back(cpu, Footprint(dict.fromkeys(spent, SECRET)))
         return outcomes
@@ -123,14 +148,13 @@ class Runtime:
             raise Unproved(f"it calls the private kernel {kernel.name}")
         self.callees.add(kernel.name)
         names = [parameter.name for parameter in kernel.parameters]
-        given = [cpu.known(x, "an argument of a kernel") for x in cpu.arguments(len(names))]
+        given = [_public(cpu, x, "an argument of a kernel") for x in cpu.arguments(len(names))]
         arguments = dict(zip(names, given, strict=True))
         found = admit(self._subject, cpu, kernel, arguments)
         self._check_inputs(cpu, kernel, arguments, found)
-        bounded = any(is_bounded(cell) for x in buffers_of(kernel) for cell in x.shape.cells)
-        if found.steps <= SHORT and not (found.callees or bounded or kernel.returns):
-            for _ in range(found.steps):  # its path is always the same
-                cpu.step()
+        self.sharing.watch_kernel(arguments[buffer.name] for buffer in buffers_of(kernel))
+        if is_short(kernel, found):
+            run_short(self._subject, cpu, kernel, arguments, found)
             return ()
         for output in outputs_of(kernel):
             for n, (offset, cell) in enumerate(cells(output.shape)):
@@ -167,33 +191,22 @@ class Runtime:
                 value = cpu.memory.regions[RAM].get(address + offset, cell.size)
                 name = f"{kernel.name}'s {buffer.name}.{cell.name}".rstrip(".")
                 if steers and self._has_secrets:
-                    cpu.known(value, f"{name}, which it takes to be public,")
-                most = value if type(value) is int else value.bound
+                    _public(cpu, value, f"{name}, which it takes to be public,")
+                most = value if isinstance(value, int) else value.bound
                 if is_bounded(cell) and (most is None or most > cell.max):
                     raise Unproved(f"{name} is not shown to be {show_bound(cell.max)}")
 
 
+def _public(cpu: Cpu, value: Value, what: str) -> int:
+    """A number that must be known, and that steers nothing by being handed on."""
+    return int(value) if isinstance(value, int) else cpu.known(value, what)
+
+
 def _fingerprint(cpu: Cpu) -> object:
     """All that is known, so that paths which have come together are followed once."""
-
-    def known(value: Value) -> object:
-        return value if type(value) is int else (getattr(value, "bound", None),)
-
-    memory = ((at, known(x[0]), *x[1:]) for at, x in cpu.memory.regions[RAM].bytes.items())
-    return hash((cpu.pc, cpu.sp, *map(known, cpu.r.values()), frozenset(memory)))
-
-
-def function_verdict(subject: Subject, name: str, symbol: str) -> Verdict:
-    if not (calls := sample_calls(name)):
-        return Verdict(name, "unproved", "it has no sample call")
-    results: set[str] = set()
-    for call in calls:
-        try:
-            (runtime := Runtime(subject, symbol, call)).explore()
-        except Unproved as failure:
-            return failure_verdict(subject, name, failure)
-        results |= runtime.results
-    if not calls[0].has_secrets:
-        return Verdict(name, "tested", "it has no secret; the bounds fit along a sample path")
-    told = ", ".join(sorted(results))
-    return Verdict(name, "proved", told and f"it is told the result of {told}")
+    registers = (x if isinstance(x, int) else (getattr(x, "bound", None),) for x in cpu.r.values())
+    memory = {
+        (at, x, index, size) if isinstance(x, int) else (at, x.bound, index, size, None)
+        for at, (x, index, size) in cpu.memory.regions[RAM].bytes.items()
+    }
+    return hash((cpu.pc, cpu.sp, *registers, frozenset(memory)))

@@ -6,14 +6,15 @@ import multiprocessing
 import os
 import signal
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 from typing import Any, TypeVar
 
 from verify.errors import ToolError
 from verify.proof.interrupts import interrupts_noted
 
-S, T = TypeVar("S"), TypeVar("T")
+S = TypeVar("S")
+T = TypeVar("T")
 
 _work: list[Callable[[int], Any]] = []  # in a worker, the one function that it was forked for
 
@@ -36,8 +37,8 @@ def _do(index: int) -> Any:
     return _work[-1](index)
 
 
-def spread(work: Callable[[S], T], items: Sequence[S], jobs: int) -> Iterator[T]:
-    """As `map`."""
+def spread(work: Callable[[S], T], items: Sequence[S], jobs: int) -> Generator[T, None, None]:
+    """As `map`. To close it is to end the workers."""
     if (jobs := min(jobs, len(items))) <= 1:
         for item in items:
             with interrupts_noted():

@@ -13,10 +13,10 @@ from verify.proof import bit_kernels, curve25519, fourq, guards, scalars, x25519
 from verify.proof.armv7em import Armv7em
 from verify.proof.avr import Avr
 from verify.proof.cpu import Cpu, Instruction
-from verify.proof.memory import Region
+from verify.proof.memory import STACK, Byte, Region
 from verify.proof.msp430 import Msp430
 from verify.proof.specifications import COMMON, Specification, field_specifications
-from verify.proof.values import Unproved, Value
+from verify.proof.values import Place, Unproved, Value
 
 CPUS: dict[str, type[Cpu]] = {"armv7em": Armv7em, "avr": Avr, "msp430": Msp430}
 
@@ -50,6 +50,7 @@ class Subject:
         self.kernels = {kernel.name: kernel for kernel in kernels}
         self.specifications: Mapping[str, Specification] = specifications(settings, prime)
         self.footprints: dict[tuple[str, tuple[int, ...]], Footprint] = {}  # by name and counts
+        self.short_results: dict[object, list[list[Byte]]] = {}  # see short_kernels.py
         self.entries = {self.entry(k.name): k for k in kernels if self.has(k.name)}
         self._code: dict[int, Instruction] = {}
 
@@ -57,13 +58,23 @@ class Subject:
     def limb_bits(self) -> int:
         return self.settings.isa(self.image.target).traits.bits
 
+    @property
+    def return_bytes(self) -> int:
+        """What a call pushes."""
+        cpu = self.cpu({STACK: Region(0, 0)})
+        cpu.enter(0, Place.of(STACK), ())
+        return -cpu.lowest
+
+    def symbol(self, name: str) -> str:
+        return f"{self.settings.prefix}_{name}"
+
     def has(self, name: str) -> bool:
-        return f"{self.settings.prefix}_{name}" in self.image.symbols
+        return self.symbol(name) in self.image.symbols
 
     def entry(self, name: str) -> int:
         if not self.has(name):
             raise Unproved("the image has no such function")
-        return self.image.symbols[f"{self.settings.prefix}_{name}"]
+        return self.image.symbols[self.symbol(name)]
 
     def cpu(self, regions: dict[str, Region]) -> Cpu:
         return CPUS[self.image.target.isa](self.image, regions, self._code)

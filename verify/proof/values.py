@@ -1,4 +1,4 @@
-"""What a register can hold, besides an int, a `Form` of algebra.py and a `Word` of words.py.
+"""What a register can hold, besides an int and the values of algebra.py, words.py and traced.py.
 
 The instruction semantics are written once, with Python's operators on exact integers: `+`, `-`,
 `*`, `divmod` by a power of two, and `&`, `|` and `^`. Each kind of value gives those its meaning.
@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-Value = Any  # an int, a Secret, a Place, a Form or a Word
+Value = Any  # an int, a Secret, a Place, a Form, a Word or a Traced
 
 
 class Unproved(Exception):
@@ -22,6 +22,10 @@ class Unproved(Exception):
 
 class Refuted(Unproved):
     """The code is certainly wrong."""
+
+
+class Inconclusive(Unproved):
+    """The prover has met a limit of its own. That shows nothing about the code."""
 
 
 class Undecided(Unproved):
@@ -54,6 +58,20 @@ class Secret:
 SECRET = Secret()
 
 
+class ReturnAddress(Secret):
+    """Unknown too. A gate flips a bit of it on the way in, and flips it back on the way out."""
+
+    def __init__(self, flips: int = 0, forms: dict[int, ReturnAddress] | None = None) -> None:
+        super().__init__()
+        self._flips, self._forms = flips, forms or {flips: self}
+
+    def __xor__(self, mask: Value) -> Secret:
+        if type(mask) is not int:
+            return SECRET
+        flips = self._flips ^ mask
+        return self._forms.setdefault(flips, ReturnAddress(flips, self._forms))
+
+
 class PlaceFlag(Secret):
     """A flag after arithmetic on an address: not known, but it tells nothing of any data."""
 
@@ -67,7 +85,7 @@ class Status(Secret):
 
     @staticmethod
     def _of(bits: Sequence[Value]) -> Value:
-        if all(type(bit) is int for bit in bits):
+        if all(isinstance(bit, int) for bit in bits):
             return sum(bit << n for n, bit in enumerate(bits))
         return Status(None, bits)
 

@@ -1,0 +1,81 @@
+"""Checks that the heading above a kernel's assembly states the contract that is proved of it."""
+
+from __future__ import annotations
+
+import copy
+import re
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from itertools import zip_longest
+
+from generator.contract import comment, contract
+from generator.dsl.program import Program
+from generator.dsl.signature import Kernel
+from generator.schedule import Schedule
+from verify.proof.execution import count_choices, footprint
+from verify.proof.subject import Subject
+from verify.proof.values import Refuted, Unproved
+
+Headings = Mapping[str, Sequence[str]]  # the lines of each, by the kernel's symbol
+_REMARKS = ("method ", "lemma ", "cost ", "deeper ")  # these depend on the schedule or the build
+_ADMISSION = "the addresses depend on"  # in the method of a direct lookup
+
+
+def read_headings(assembly: str) -> Headings:
+    """Two headings for one kernel are read as one, and so as a wrong one."""
+    headings: dict[str, list[str]] = defaultdict(list)
+    for found in re.finditer(r"^/\* ((\w+): .*?)\*/", assembly, re.MULTILINE | re.DOTALL):
+        lines = (line.removeprefix(" *").strip() for line in found[1].splitlines())
+        headings[found[2]] += filter(None, lines)
+    return dict(headings)
+
+
+def check_heading(subject: Subject, kernel: Kernel, headings: Headings) -> None:
+    if not (lines := headings.get(subject.symbol(kernel.name))):
+        raise Unproved("it has no heading")
+    stated = (line for line in lines if not line.startswith(_REMARKS))
+    for theirs, ours in zip_longest(stated, _contract(subject, kernel), fillvalue="nothing more"):
+        if theirs != ours:
+            raise Unproved(f"its heading was changed\nit says:   {theirs}\nand not:   {ours}")
+    _check_stack(subject, kernel, "\n".join(lines))
+    if not any(_ADMISSION in line for line in lines):
+        _check_addresses(subject, kernel)
+
+
+def _contract(subject: Subject, kernel: Kernel) -> list[str]:
+    """With the registers in which the prover has given it its arguments."""
+    isa = subject.settings.isa(subject.image.target)
+    places = subject.cpu({}).argument_places(len(kernel.parameters))
+    registers = [name for place in places if isinstance(place, tuple) for name in place]
+    bare = Program(kernel, isa.traits, (), (), None, (), (), Schedule().choices(kernel.name), 0)
+    lines = map(comment, contract(bare, registers, isa.argument_words))
+    return [re.sub(r"\bls_", subject.symbol(""), line) for line in lines]
+
+
+def _check_stack(subject: Subject, kernel: Kernel, heading: str) -> None:
+    """The figure takes in its callees, and its return address where a call pushes one.
+
+    A kernel that wipes may go deeper in a build for an FPU.
+    """
+    used = max(footprint(subject, kernel, x).stack for x in count_choices(subject, kernel))
+    used += subject.return_bytes
+    stated = [int(x) for x in re.findall(r"^cost .*?(\d{1,9}) B stack", heading, re.MULTILINE)]
+    deeper = [int(x) for x in re.findall(r"^deeper .*?(\d{1,9}) B more", heading, re.MULTILINE)]
+    if len(stated) != 1 or used not in (stated[0], stated[0] + sum(deeper)):
+        says = f"{stated[0]} B" if len(stated) == 1 else "no one figure"
+        failure = Refuted if stated and min(stated) < used else Unproved
+        raise failure(f"it uses {used} B of stack, and its heading gives {says}")
+
+
+def _check_addresses(subject: Subject, kernel: Kernel) -> None:
+    """`lookup = direct` excuses a lookup only if its heading admits to it."""
+    specification = subject.specifications.get(kernel.name)
+    if subject.settings.lookup == "direct" and specification and specification.indices:
+        strict = copy.copy(subject)
+        strict.settings = subject.settings.model_copy(update={"lookup": "scan"})
+        strict.footprints = {x: y for x, y in subject.footprints.items() if x[0] != kernel.name}
+        try:
+            for counts in count_choices(strict, kernel):
+                footprint(strict, kernel, counts)
+        except Unproved as failure:
+            raise Unproved(f"{failure}, and its heading does not say so", failure.at) from None

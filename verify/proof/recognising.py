@@ -1,0 +1,52 @@
+"""Works out which library a user's image was linked from, so that its kernels get their contracts.
+
+A wrong guess cannot prove anything false. It holds a kernel to a contract that it does not keep.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping
+
+from generator.catalogue import feature_kernels
+from generator.dsl.builder import build
+from generator.features import parts_of
+from generator.schedule import Schedule
+from generator.settings import FEATURES, PROFILES, Settings, resolve
+from verify.image import Image
+from verify.proof.subject import specifications
+
+
+def settings_of(image: Image, given: Mapping[str, object]) -> Settings:
+    """Those `given`, with the fewest further features, and the profile, that account for it."""
+
+    def resolved(**choices: object) -> Settings:
+        return resolve(image.target, None, {**given, **choices})
+
+    profiles = dict.fromkeys([resolved().profile, *(() if "profile" in given else PROFILES)])
+    profile = max(profiles, key=lambda x: _likeness(image, resolved(profile=x, features=FEATURES)))
+    named = resolved().features if "features" in given else ()
+    features, everything = FEATURES, _found(image, resolved(profile=profile, features=FEATURES))
+    for feature in reversed(FEATURES):
+        fewer = tuple(x for x in features if x != feature or x in named)
+        if fewer and _found(image, resolved(profile=profile, features=fewer)) == everything:
+            features = fewer
+    return resolved(profile=profile, features=features)
+
+
+def _found(image: Image, settings: Settings) -> Collection[str]:
+    """The kernels and self-tests of that library that the image has."""
+    names = [x.name for x in feature_kernels(settings.isa(image.target).traits, settings)]
+    names += (part.self_test[0] for part in parts_of(settings.features) if part.self_test)
+    return image.symbols.keys() & {f"{settings.prefix}_{name}" for name in names}
+
+
+def _likeness(image: Image, settings: Settings) -> int:
+    """Profiles differ in which kernels they have, and in the sizes of the lookups' tables."""
+    traits, stated = settings.isa(image.target).traits, specifications(settings, None)
+    kernels = {kernel.name: kernel for kernel in feature_kernels(traits, settings)}
+    present = [name for name in kernels if f"{settings.prefix}_{name}" in image.symbols]
+    lookups = (name for name in present if name in stated and stated[name].indices)
+    programs = (build(kernels[x], traits, Schedule().choices(x), kernels) for x in lookups)
+    tables = (table for program in programs for table in program.constants)
+    sizes = (image.sizes.get(f"{settings.prefix}_{x.name}") == x.size for x in tables)
+    return len(present) + sum(sizes)
