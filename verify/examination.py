@@ -11,7 +11,7 @@ from functools import partial
 from verify.chip import Chip
 from verify.errors import Fault, Unobservable
 from verify.firmware import Build
-from verify.inventory import declared, other_prefixes, public_functions
+from verify.inventory import declared, main_kernels, other_prefixes, public_functions
 from verify.operation_checks import check_results, check_secrecy, check_self_test, check_sources
 from verify.protocols import FUNCTIONS, PROTOCOLS
 from verify.protocols.fourqlib import RANDOM_BYTES
@@ -163,8 +163,7 @@ def examine_image(chip: Chip, field: Build | None, examples: int, seed: int) -> 
 def _unreached(chip: Chip) -> Iterator[Line]:
     """A curve's main kernels betray a public function that has been inlined into its caller."""
     reached = set().union(*chip.reached.values())
-    kernels = {chip.symbol(name) for protocol in PROTOCOLS for name in protocol.benched}
-    if unreached := sorted(kernels & chip.machine.image.symbols.keys() - reached):
+    if unreached := sorted(main_kernels(chip.machine.image, chip.settings.prefix) - reached):
         why = (
             "no check has run this code. If LTO has inlined the function that calls it, "
             f"link with -Wl,-u,{chip.symbol('NAME')}"

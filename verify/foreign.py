@@ -23,7 +23,7 @@ from verify.emulators import boot
 from verify.emulators.machine import first_buffer
 from verify.errors import Overflow
 from verify.image import AVR_DATA, Image, is_read_only
-from verify.inventory import other_prefixes, public_functions
+from verify.inventory import main_kernels, other_prefixes, public_functions
 from verify.protocols import FUNCTIONS
 from verify.protocols.fourqlib import RANDOM_BYTES
 from verify.protocols.signatures import STATE_SIZE
@@ -181,7 +181,8 @@ def load_foreign(path: Path, target: Target, settings: Settings, stubs: Iterable
             f"function that is to be checked with -Wl,-u,{prefix}_NAME"
         )
     flash = image.target.flash
-    for name in *found.symbols.values(), *found.field.values():
+    kernels = sorted(main_kernels(image, prefix))
+    for name in *found.symbols.values(), *found.field.values(), *kernels:
         if not 0 <= image.symbols[name] - flash.start < len(image.flash):
             raise InputError(
                 f"{path} has {name} at {image.symbols[name]:#x}, "

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from verify.chip import symbol_of
 from verify.image import Image
-from verify.protocols import FUNCTIONS
+from verify.protocols import FUNCTIONS, PROTOCOLS
 from verify.protocols.fourqlib import RANDOM_BYTES
 
 _HEADERS = ("src/limbsmith.h", "src/FourQ_api.h")
@@ -60,6 +60,12 @@ def public_functions(image: Image, prefix: str) -> Inventory:
         },
         RANDOM_BYTES in image.symbols,
     )
+
+
+def main_kernels(image: Image, prefix: str) -> set[str]:
+    """The symbols of those that do most of the curves' work."""
+    kernels = {symbol_of(name, prefix) for protocol in PROTOCOLS for name in protocol.benched}
+    return kernels & image.symbols.keys()
 
 
 def other_prefixes(image: Image, prefix: str) -> list[str]:

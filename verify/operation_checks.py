@@ -159,13 +159,16 @@ def check_self_test(chip: Chip) -> None:
     """It must fail once the function in which it spends most of its time does nothing."""
     image = (chip.machine_for("self_test") or chip.machine).image
     run = chip.call("self_test")
-    if run.cycles == run.profile.pop(chip.symbol("self_test"), 0):
-        raise Fault("self_test calls nothing")
-    ((busiest, _),) = run.profile.most_common(1)
-    broken = Chip(boot(image.stubbed([busiest])), chip.settings)
-    try:
-        status = broken.operate("self_test").status
-    except Fault:
-        return  # a crash is no success
-    if status == OK:
-        raise Fault(f"self_test gives LS_OK though {busiest} does nothing")
+    cycles = run.cycles
+    for name, _ in run.profile.most_common():
+        if name == chip.symbol("self_test") or name not in image.symbols:
+            continue
+        try:
+            broken = Chip(boot(image.stubbed([name])), chip.settings).call("self_test")
+        except Fault:
+            return  # a crash is no success
+        if broken.value != OK:
+            return
+        if broken.cycles != cycles:  # or else they were those of code after it that has no symbol
+            raise Fault(f"self_test gives LS_OK though {name} does nothing")
+    raise Fault("self_test calls nothing")

@@ -6,6 +6,7 @@ import random
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
+from itertools import islice
 from typing import TYPE_CHECKING
 
 from verify.emulators import Buffer
@@ -35,6 +36,11 @@ def _in_pieces(verifier: Verifier, chip: Chip, seed: bytes) -> Iterator[Case]:
         yield from (Case(x, (None, None), status, spent) for x in ((good, other), (other, good)))
 
 
+def _check_verdicts(name: str, verifier: Verifier, chip: Chip, source: random.Random) -> None:
+    for case in islice(_whole(verifier, chip, source.randbytes(32)), 2):
+        chip.expect(name, case)
+
+
 def _check_one_for_both(verifier: Verifier, chip: Chip, source: random.Random) -> None:
     state = Buffer(verifier.given(chip, next(verifier.claims(chip, source.randbytes(32)))), True)
     if chip.call(verifier.hardened, state, state).value & 0xFFFF == VERIFIED & 0xFFFF:
@@ -45,10 +51,14 @@ def _protocol(verifier: Verifier) -> Protocol:
     whole = sampled("sig pk msg", [PUBLIC, PUBLIC, MESSAGE], partial(_whole, verifier))
     pieces = sampled("first second", [verifier.state] * 2, partial(_in_pieces, verifier))
     needs, check = (verifier.hardened, verifier.init), partial(_check_one_for_both, verifier)
+    name = f"{verifier.stem}_hardened"
     return Protocol(
-        checks=[Check(needs, "one verifier is not taken for both", check)],
+        checks=[
+            Check((name,), "a signature, and a forgery", partial(_check_verdicts, name, verifier)),
+            Check(needs, "one verifier is not taken for both", check),
+        ],
         functions={
-            f"{verifier.stem}_hardened": replace(whole, returns="uint32", varies=True),
+            name: replace(whole, returns="uint32", varies=True),
             verifier.hardened: replace(
                 pieces, returns="uint32", varies=True, needs=((verifier.init,),)
             ),
