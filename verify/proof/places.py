@@ -17,7 +17,7 @@ from verify.proof.carries import settle
 from verify.proof.correctness import Proof
 from verify.proof.cpu import HOME
 from verify.proof.execution import Execution, Inputs, inputs_of
-from verify.proof.values import SECRET, Place, Secret, Unproved, Value, field, same
+from verify.proof.values import SECRET, Place, ReturnAddress, Secret, Unproved, Value, field, same
 
 SAMPLES, SAMPLED_STOPS = 6, 6
 Location = str | tuple[str, int]  # a register, or a word of a region
@@ -57,7 +57,7 @@ def _forget_from(run: Execution, atom: int) -> None:
     def is_earlier(value: Value) -> bool:
         if type(value) is Form:
             return max(value.terms) < atom
-        return type(value) in (int, Place, Secret)
+        return type(value) in (int, Place, Secret, ReturnAddress)
 
     run.cpu.r.update({name: SECRET for name, x in run.cpu.r.items() if not is_earlier(x)})
     for region in run.regions.values():
