@@ -52,15 +52,22 @@ static ls_status draw_noise(ls_guard *guard)
     return ls_guard_draw_sound(guard, guard->result, guard->terms.ports[LS_OUT].size);
 }
 
-/* The caller has it from the start, so it is then checked as any other input is. */
+LS_APART static void sum_secret(const ls_guard *guard, uint8_t sum[4])
+{
+    ls_guard_checksum(sum, guard->terms.ports[LS_SECRET].ours, 32 / 2);
+}
+
+/* The caller has it from the start, so it is then checked as any other input is. Until then only its
+ * checksum shows a stray write. */
 static ls_status make_secret(ls_guard *guard)
 {
-    uint8_t *const secret = guard->terms.ports[LS_SECRET].ours;
-
-    LS_TRY(ls_guard_draw_sound(guard, secret, 32));
+    LS_TRY(ls_guard_draw(guard, guard->terms.ports[LS_SECRET].ours, 32));
+    sum_secret(guard, guard->checksum);
+    LS_TRY(ls_guard_check_sound(guard->terms.ports[LS_SECRET].ours));
     LS_TRY(ls_port_give(guard, LS_SECRET, 2));
     LS_TRY(ls_port_check(guard, LS_SECRET));
-    LS_TRY(ls_guard_check_sound(guard->terms.ports[LS_SECRET].ours));
+    sum_secret(guard, guard->result);
+    LS_TRY(ls_guard_compare(guard->checksum, guard->result, 8));
     LS_STEP(guard);
     return LS_OK;
 }

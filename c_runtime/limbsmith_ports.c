@@ -10,16 +10,44 @@ LS_APART static void copy_in(view port)
         ls_guard_copy(port->ours + at, port->theirs + at);
 }
 
-LS_APART static void copy_out(view port)
+/* The next block that is written to the caller. Its place is worked out, checked and used by three
+ * functions, so no one fault puts it outside the caller's buffer. */
+typedef volatile struct {
+    uint8_t *to;
+    const uint8_t *from;
+} block;
+
+LS_APART static void aim(block *next, view port, size_t at)
 {
-    LS_EACH_BLOCK(at, port->written, 8)
-        ls_guard_copy(port->theirs + at, port->ours + at);
+    next->to = port->theirs + at;
+    next->from = port->ours + at;
 }
 
-LS_APART static void release(view port, const ls_limb *flow)
+LS_APART static int is_within(block *next, view port)
 {
-    LS_EACH_BLOCK(at, port->written, 8)
-        ls_guard_release(port->theirs + at, port->ours + at, flow);
+    const uintptr_t at = (uintptr_t)next->to - (uintptr_t)port->theirs;
+
+    return at < port->written && at + 8 <= port->written;
+}
+
+/* With no flow count, it is written in any case. */
+LS_APART static void write_block(block *next, const ls_limb *flow)
+{
+    if (flow)
+        ls_guard_release(next->to, next->from, flow);
+    else
+        ls_guard_copy(next->to, next->from);
+}
+
+LS_APART static void copy_out(view port, const ls_limb *flow)
+{
+    block next;
+
+    LS_EACH_BLOCK(at, port->written, 8) {
+        aim(&next, port, at);
+        if (is_within(&next, port))
+            write_block(&next, flow);
+    }
 }
 
 LS_APART static ls_status compare(view port)
@@ -62,14 +90,14 @@ LS_APART ls_status ls_port_give(ls_guard *guard, unsigned port, unsigned steps)
     guard->flow.count.due = steps;
     if (ls_guard_is_astray(guard->flow.limbs))
         return LS_FAULT;
-    release(&guard->terms.ports[port], guard->flow.limbs);
+    copy_out(&guard->terms.ports[port], guard->flow.limbs);
     ls_burn();
     return LS_OK;
 }
 
 LS_APART void ls_port_spill(ls_guard *guard, unsigned port)
 {
-    copy_out(&guard->terms.ports[port]);
+    copy_out(&guard->terms.ports[port], NULL);
     ls_burn();
 }
 

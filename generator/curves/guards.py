@@ -80,7 +80,9 @@ def guard_kernels() -> list[Kernel]:
     deciding = partial(Kernel, scrub="registers", decides=True)
     return [
         deciding("guard_copy", "r = a, for eight bytes", (Output("r", BLOCK), a), _copy),
-        Kernel("guard_differ", "compares eight bytes", (a, b), _differ, "they differ"),
+        Kernel(
+            "guard_differ", "compares eight bytes", (a, b), _differ, "they differ", decides=True
+        ),
         Kernel("guard_wipe", "r = 0", (Output("r", WIPED),), _zero, decides=True),
         deciding("guard_start", "r = a count of 0", (Output("r", WORD),), _zero),
         deciding(
@@ -89,7 +91,14 @@ def guard_kernels() -> list[Kernel]:
             (Output("r", WORD, ("steps",)), Input("steps", WORD, secret=False)),
             _step,
         ),
-        Kernel("guard_is_astray", "checks the count", (flow,), _is_astray, "taken is not due"),
+        Kernel(
+            "guard_is_astray",
+            "checks the count",
+            (flow,),
+            _is_astray,
+            "taken is not due",
+            decides=True,
+        ),
         deciding(
             "guard_release",
             "r = a if taken is due, and otherwise 0, for eight bytes",

@@ -219,6 +219,8 @@ class Platform:
     argument_bytes: tuple[str, ...] = ()
     # A gate's code, given the reserved registers. Without this the gates are C.
     gate: Callable[[Gate, tuple[str, ...]], Code] | None = None
+    # What follows a gate or a kernel that decides, so that a skipped return runs nothing else.
+    trap: tuple[str, ...] = ()
 
 
 Clobbers = Mapping[str, tuple[str, ...]]  # what each private kernel changes

@@ -6,7 +6,7 @@ from generator.dsl.program import Program, Traits
 from generator.dsl.signature import Kernel
 from generator.isa.armv7em import convention, encoding, timing
 from generator.isa.armv7em import instructions as op
-from generator.isa.armv7em.gate import gate_code
+from generator.isa.armv7em.gate import TRAP, gate_code
 from generator.isa.armv7em.guards import CORE_UNNAMED
 from generator.isa.armv7em.lowering import ArmLowering
 from generator.isa.armv7em.spacing import space_out
@@ -40,7 +40,7 @@ class Armv7em:
 
     def __init__(self, target: Target, reserved: tuple[str, ...], multiplier: int) -> None:
         self.reserved = reserved
-        self.platform = replace(convention.platform(target), gate=gate_code)
+        self.platform = replace(convention.platform(target), gate=gate_code, trap=TRAP)
         self.parking = Parking(op.SINGLES, op.VMOV_TO, op.VMOV_FROM) if target.fpu else None
         self.prologue = _DIRECTIVES + "\n.fpu fpv4-sp-d16" * target.fpu
         self.registers = tuple(r for r in convention.REGISTERS if r not in reserved)

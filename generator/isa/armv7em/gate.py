@@ -13,7 +13,7 @@ VERDICT = 0  # its offset in ls_call. The two copies of the arguments follow it.
 CALL_SIZE = WORD * (1 + 2 * ARGUMENTS)
 STATIC_BASES = ("r9", "r10")  # where position-independent code may keep the address of its data
 BL = Opcode("bl {0}", size=4)
-UDF = Opcode("udf.w #0", size=4)
+TRAP = ("udf.n   #0",) * LONGEST_SKIP
 
 
 def gate_code(gate: Gate, reserved: tuple[str, ...]) -> Code:
@@ -59,9 +59,7 @@ def gate_code(gate: Gate, reserved: tuple[str, ...]) -> Code:
         convention.grow(-size),
         described(Instruction(pop, saved), grown(-WORD * len(saved)), *map(restored, saved)),
         mark,
-        Instruction(op.BX_LR, (), ("lr",)),
-        *[Instruction(UDF, remark="a skipped return stops here")] * LONGEST_SKIP,
-        described(Instruction(Opcode("")), END),
+        described(Instruction(op.BX_LR, (), ("lr",)), END),
     )
 
 
