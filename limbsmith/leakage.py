@@ -167,10 +167,10 @@ class Study:
                 else:
                     reason = f"it was not asked for: the experiment `{EVERY_FUNCTION}` has it"
                 reasons[self.symbol(function)] = reason
-        return self._impossible | self._rewritten | reasons
+        return self._impossible | self._others | reasons
 
     @property
-    def _rewritten(self) -> dict[str, str]:
+    def _others(self) -> dict[str, str]:
         """What the user's image has, beside functions that can be called as they are declared."""
         if not self.origin.elf:
             return {}
@@ -178,6 +178,8 @@ class Study:
         reasons = dict.fromkeys(found.field.values(), "field arithmetic has no masks to test")
         for symbol in map(self.symbol, found.clones):
             reasons[symbol] = f"only a rewritten copy is left: link with -Wl,-u,{symbol}"
+        for other in other_prefixes(self._given, self.prefix):
+            reasons[f"{other}_*"] = f"it is another library: test it with --set prefix={other}"
         return reasons
 
     @property

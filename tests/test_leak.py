@@ -189,6 +189,7 @@ def test_ways_that_do_no_other_work_share_one_test():
         ("", "it is not planted", 1999, INCONCLUSIVE),
         ("", "it is not planted", 2000, FAILED),
         ("", "", 2000, FAILED),  # its control finds nothing
+        ("if (mask[0] & 1) ls_peek(peer);", "", 200, FAILED),
         ("*(volatile int *)0x40003000 = 1;", "", 2000, INCONCLUSIVE),
     ],
 )

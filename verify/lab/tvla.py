@@ -149,5 +149,5 @@ class Probe:
         if len(theirs) > len(ours):
             return False
         ends = ours[: len(theirs)], ours[len(ours) - len(theirs) :]
-        head, tail = (np.isclose(end, theirs, rtol=0).all(axis=1) for end in ends)
+        head, tail = (np.array(np.isclose(end, theirs, rtol=0).all(axis=1)) for end in ends)
         return bool((np.cumprod(head) | np.cumprod(tail[::-1])[::-1]).all())

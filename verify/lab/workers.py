@@ -51,6 +51,7 @@ def _serve(pipe: Connection) -> None:
     with suppress(EOFError, OSError):  # the parent has gone
         while True:
             function, item = pipe.recv()
+            answer: tuple[object, Exception | None]
             try:
                 answer = function(item), None
             except Exception as error:
