@@ -1,6 +1,7 @@
 """The laboratory's cores: Thumb-2 against Unicorn, and every core's samples against the model."""
 
 import random
+from dataclasses import replace
 from functools import cache
 
 import capstone
@@ -307,3 +308,46 @@ def test_skipping_passes_over_instructions_of_both_sizes_and_through_an_it_block
         core.finish()
         results.append((int(core.returned[0]), core.executed))
     assert results == [(23, 7), (20, 7), (19, 7), (31, 7)]
+
+
+@pytest.mark.parametrize(
+    "halves",
+    [
+        pytest.param("e8d1 0faf", id="lda"),
+        pytest.param("e8c1 0faf", id="stl"),
+        pytest.param("e8d1 0fef", id="ldaex"),
+        pytest.param("e8c1 0fe2", id="stlex"),
+        pytest.param("e841 f000", id="tt"),
+        pytest.param("e97f e97f", id="sg"),
+        pytest.param("4774 bf00", id="bxns"),
+        pytest.param("478c bf00", id="blxns"),
+        pytest.param("f380 880a", id="msr msplim"),
+        pytest.param("f3ef 800b", id="mrs psplim"),
+        pytest.param("ec31 0a00", id="vlldm"),
+        pytest.param("fe00 0a81", id="vsel"),
+        pytest.param("fe80 0a81", id="vmaxnm"),
+        pytest.param("eeb0 0b41", id="vmov.f64"),
+        pytest.param("edd1 0b00", id="vldr d16"),
+        pytest.param("ea51 8002", id="csel"),
+        pytest.param("ea50 210d", id="lsll"),
+        pytest.param("e89f 0003", id="clrm"),
+        pytest.param("f041 e001", id="dls"),
+    ],
+)
+def test_instructions_of_later_architectures_are_refused(halves):
+    """The control is a load through the same register."""
+    for text, stop in (halves, Stop.BAD_INSTRUCTION), ("f8d1 0000", Stop.PAUSED):
+        core = boot(raw_image(b"".join(bytes.fromhex(x)[::-1] for x in f"{text} bf00".split())))
+        core.start("f", 0, bytes(64))
+        assert core.run(1) is stop
+
+
+@pytest.mark.parametrize("lockstep", [False, True])
+def test_an_images_globals_can_be_read_but_not_written(lockstep):
+    image = program(M4, "ldr r0, [r1]\ncbz r2, 1f\nstr r0, [r1]\n1: bx lr")
+    core = boot(replace(image, data=((0x1000_0000, b"\1\2\3\4"),)), lockstep)
+    core.start("f", 0, 0x1000_0000, 0)
+    assert core.run() is Stop.RETURNED and (core.returned == 0x04030201).all()
+    for arguments in (0, 0x1000_0000, 1), (0, 0x1000_0001, 0):
+        core.start("f", *arguments)
+        assert core.run() is Stop.BAD_ACCESS
