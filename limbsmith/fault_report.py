@@ -15,9 +15,10 @@ from verify.lab.terms import Standing
 RESULTS = "faults.json"
 SIMULATED = "These faults are simulated. They say nothing of how a particular chip fails."
 MODEL = (
-    "Each run has one fault. It skips one, two or three consecutive instructions, or it sets one of "
-    "r0 to r12, sp and lr to zero or to a random value. Faults in flags, memory, the program "
-    "counter and the floating-point registers are not modelled, and the random source is not faulted."
+    "Each run has one fault. It skips one, two or three consecutive instructions, or it sets one "
+    "of r0 to r12, sp and lr to zero or to a random value. Faults in flags, memory, the program "
+    "counter and the floating-point registers are not modelled, and the random source is not "
+    "faulted."
 )
 PRINTED, SHOWN = 10, 40  # exploitable instructions of a campaign: on the console, and in the report
 _MARKS = {Standing.EXPECTED: "ok  ", Standing.FAILED: "FAIL", Standing.INCONCLUSIVE: "??  "}
@@ -66,7 +67,8 @@ def summary(study: Study, entry: Entry) -> str:
     notes += [_where(study, entry)] * bool(entry.build and (entry.build.level or study.given))
     name = entry.symbol + f" ({'; '.join(notes)})" * bool(notes)
     counts = ", ".join(f"{n:,} {outcome}" for outcome, n in finding.outcomes.items())
-    line = f"  {_MARKS[entry.standing]}  {name}: {finding.flaw or counts}. Expected: {_expected(entry)}"
+    line = f"  {_MARKS[entry.standing]}  {name}: {finding.flaw or counts}"
+    line += f". Expected: {_expected(entry)}"
     lines = [
         line + f". Inconclusive: {entry.shortfall}" * (entry.standing is Standing.INCONCLUSIVE)
     ]

@@ -1,4 +1,4 @@
-"""What `limbsmith fault` runs: its builds, their campaigns, and how each compares with its control."""
+"""What `limbsmith fault` runs: its builds, their campaigns, and the standing of each."""
 
 from __future__ import annotations
 

@@ -315,7 +315,7 @@ def test_a_crash_is_searched_for_key_material(odd):
     assert crash_at(call, "copy", 3) is Verdict.KEY_SHOWN  # in the peer's key
 
 
-def test_in_place_the_secret_may_outlast_a_crash_but_not_a_return():
+def test_in_place_the_secret_may_outlast_a_failure_but_not_a_success():
     call = Staged(toys(), bare("trusts", over="sk"))
     assert crash_at(call, "triple") is Verdict.EXCEPTION
     assert call.without("triple") is Verdict.KEY_SHOWN

@@ -175,7 +175,8 @@ def test_a_flaw_in_a_users_image_is_found(command, tmp_path):
     """The plain check stands in for the hardened one."""
     files = library(M4, features="ed25519").files
     fake = """#include "src/limbsmith.h"
-        uint32_t my_ed25519_verify_hardened(const uint8_t *s, const uint8_t *k, const uint8_t *m, size_t n)
+        uint32_t my_ed25519_verify_hardened(const uint8_t *s, const uint8_t *k,
+                                            const uint8_t *m, size_t n)
         { return ls_ed25519_verify(s, k, m, n) ? LS_BAD_SIGNATURE : LS_VERIFIED; }
         uint32_t my_schnorrq_verify_hardened(void) { return LS_VERIFIED; }"""
     roots = "my_ed25519_verify_hardened", "my_schnorrq_verify_hardened"

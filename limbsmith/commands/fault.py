@@ -87,7 +87,7 @@ def fault(
     if quick and injections:
         raise InputError("--quick runs the whole control list, so it takes no --injections")
     named = [find_subject(name, settings.prefix) for name in functions or []]
-    chosen = compiler.value if compiler else None if matrix else "clang"
+    chosen = None if matrix and not compiler else (compiler or Compiler.clang).value
     builds = faults.matrix(chosen) if matrix else [faults.Build(chosen or "clang")]
     origin = Origin(request, chosen, parse_cflags(cflags), elf, tuple(stubs or ()))
     require_report_folder(out, "a fault report", fault_report.RESULTS)

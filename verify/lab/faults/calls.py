@@ -78,7 +78,7 @@ class Call:
         return replace(self, after=replace(self, sk=_OTHER_SECRET, seed=_OTHER_SEED))
 
     def start(self, rig: Rig) -> dict[Buffer, tuple[int, int]]:
-        """Pauses the rig's core at the first instruction. Returns each buffer's address and size."""
+        """Pauses the rig's core at the entry. Returns each buffer's address and size."""
         core, buffers = rig.core, self.buffers
         stack = self.after and self.after._leftovers(rig)
         addresses, cursor = dict[object, int](), core.ram.start + 4

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import random
+import struct
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from hashlib import sha512
@@ -22,8 +23,10 @@ from verify.protocols.hardened import VERIFIED
 from verify.protocols.signatures import Scheme
 
 PIECE, LENGTH = 64, 150  # the first piece of a message fills a block of the hash
+_CLAIM = struct.Struct("<4I")
 
-# The streaming form's caller. Its own instructions are faulted too.
+# The streaming form's caller. It loads each verifier's arguments anew, as a boot loader reads its
+# header. Its own instructions are faulted too.
 STREAM = """\
 #include "src/limbsmith.h"
 
@@ -39,15 +42,12 @@ static __attribute__((noinline)) void feed(ls_verifier *verifier, const volatile
     ls_SCHEME_verify_update(verifier, c->msg + PIECE, c->length - PIECE);
 }
 
-uint32_t ls_SCHEME_in_pieces(const uint8_t *sig, const uint8_t *pk, const uint8_t *msg, size_t length)
+uint32_t ls_SCHEME_in_pieces(const volatile claim *first, const volatile claim *second)
 {
-    volatile claim first, second;
     ls_verifier verifiers[2];
 
-    first.length = length, first.msg = msg, first.pk = pk, first.sig = sig;
-    second.length = length, second.msg = msg, second.pk = pk, second.sig = sig;
-    feed(&verifiers[0], &first);
-    feed(&verifiers[1], &second);
+    feed(&verifiers[0], first);
+    feed(&verifiers[1], second);
     return ls_SCHEME_verify_final_hardened(&verifiers[0], &verifiers[1]);
 }
 """.replace("PIECE", str(PIECE))
@@ -62,6 +62,7 @@ class Check:
     pk: bytes
     message: bytes
     genuine: bytes
+    streams: bool  # the function is the caller above
 
 
 @dataclass(frozen=True)
@@ -71,7 +72,7 @@ class Forgery(Scene):
     # What the caller's registers and the stack are full of: a number, or the message's address.
     # Otherwise the registers hold LS_VERIFIED, and the stack what the genuine signature left.
     stale: int | Literal["message"] | None = None
-    # The R that the check expects. Each fault in the hash is tried again, with the R that it led to.
+    # The R that the check expects. Each fault in the hash is tried again, with the R it led to.
     expected: bytes = b""
     pk: bytes = b""  # in place of the signer's
     odd: bool = False  # every buffer is at an odd address
@@ -83,8 +84,12 @@ class Forgery(Scene):
     def _start(self, rig: Rig, signature: bytes, pk: bytes, length: int) -> list[int]:
         """Returns the addresses of the signature, the key and the message."""
         buffers = (bytes(self.odd) + x for x in (signature, pk, self.check.message))
-        addresses = [x + self.odd for x in rig.core.start(self.check.symbol, *buffers, length)[:3]]
-        rig.core.registers[:3, 0] = addresses
+        *words, claims = rig.core.start(self.check.symbol, *buffers, bytes(2 * _CLAIM.size))
+        addresses = [word + self.odd for word in words]
+        rig.core.registers[:4, 0] = *addresses, length
+        if self.check.streams:
+            rig.core.write(claims, 2 * _CLAIM.pack(*addresses, length))
+            rig.core.registers[:2, 0] = claims, claims + _CLAIM.size
         return addresses
 
     def _accept_genuine(self, rig: Rig) -> None:
@@ -135,8 +140,9 @@ class Forgery(Scene):
 
         Returns those that do. They are among the faults that come before the path depends on R.
         """
+        place = rig.watch((self._start(rig, self.signature, self.check.pk, LENGTH)[0], 32))
         rig.core.restore(start)
-        place, usual = rig.watch((rig.core.argument(0), 32)), rig.core.path()
+        usual = rig.core.path()
 
         def signed(r: Bytes) -> Bytes:
             state = start.copy()
@@ -164,12 +170,12 @@ class Curve:
     plus: Callable[[bytes, int], bytes]  # an encoded point plus a multiple of the base point
 
 
-def forgeries(curve: Curve, symbol: str, success: int, seed: int) -> list[Scene]:
+def forgeries(curve: Curve, success: int, streams: bool, symbol: str, seed: int) -> list[Scene]:
     scheme, order, source = curve.scheme, curve.order, random.Random(seed)
     signer, forger, s = source.randbytes(32), source.randbytes(32), source.randrange(order)
     message = scheme.public_key(forger) + VERIFIED.to_bytes(4) * 16 + source.randbytes(LENGTH - 96)
     genuine, whole = (scheme.sign(signer, x) for x in (message[:PIECE], message))
-    check = Check(symbol, success, scheme.public_key(signer), message, genuine)
+    check = Check(symbol, success, scheme.public_key(signer), message, genuine, streams)
     neutral, blank = octets(1), bytes(32)
 
     def keyless(s: int) -> bytes:

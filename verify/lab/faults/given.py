@@ -55,7 +55,7 @@ class Given:
         return min(present, default=0)
 
     def specimen(self, subject: Subject, library: Library) -> Specimen:
-        """`library` has every feature. If the subject needs a caller, ours goes after their code."""
+        """`library` has every feature. A caller of ours goes after the user's code."""
         if not subject.caller:
             return Specimen(self.image, library, {})
         image, flash, entry = self.image, self.image.target.flash, subject.entry(self._prefix)

@@ -17,7 +17,7 @@ from verify.lab.faults.calls import Buffer, Call
 from verify.lab.faults.model import Faults, Verdict
 from verify.lab.faults.rig import Ends, Rig
 from verify.lab.faults.scene import Misbehaves, Scene, crash, time_limit
-from verify.lab.faults.swarm import Calls
+from verify.lab.faults.swarm import Calls, Indices
 from verify.oracle import schnorrq
 from verify.oracle.curve25519 import number, octets
 from verify.oracle.fourq import N
@@ -123,7 +123,7 @@ class Judge:
     def _is_short(self, ends: Ends) -> Bytes:
         return (ends.executed < self._length * 7 // 8).view(np.uint8)
 
-    def _distinct(self, ends: Ends, count: int) -> tuple[np.ndarray, list[int]]:
+    def _distinct(self, ends: Ends, count: int) -> tuple[Indices, list[int]]:
         """The first of each kind of end, in order, and the kind of each."""
         returned = ends.returned * (ends.stops == Stop.RETURNED)
         columns = (
@@ -141,8 +141,14 @@ class Judge:
         edges = np.cumsum([0, *(size for _, size in self.places.values())]).tolist()
         cuts = dict(zip(self.places, map(slice, edges, edges[1:]), strict=True))
         results = []
-        columns = ends.stops.tolist(), ends.returned.tolist(), self._is_short(ends).tolist()
-        for stop, status, short, row in zip(*columns, map(bytes, ends.seen), strict=True):
+        columns = (
+            ends.stops.tolist(),
+            ends.returned.tolist(),
+            self._is_short(ends).tolist(),
+            ends.seen,
+        )
+        for stop, status, short, seen in zip(*columns, strict=True):
+            row = seen.tobytes()
             succeeded = stop == Stop.RETURNED and self.call.reply.is_success(status)
             buffers = {name: row[cut] for name, cut in cuts.items()}
             results.append(Result(stop, status, succeeded, short, buffers))
@@ -168,7 +174,7 @@ class Judge:
     def _shows_key(self, result: Result) -> bool:
         """Four bytes with a zero among them could match by chance, in a half-wiped buffer."""
         public = {name: result.buffers[name] for name in _PUBLIC if name in result.buffers}
-        if crash(result.stop):  # an output that is in place still holds the caller's own secret
+        if not result.succeeded:  # in place, it may have left the secret where the caller put it
             pairs = zip(result.output, self._before["out"], strict=True)
             public["out"] = bytes(now * (now != before) for now, before in pairs)
         seen = windows(x for name, x in public.items() if x != self.clean.buffers[name])
@@ -252,8 +258,8 @@ class Judge:
         return schnorrq.sign(self.call.sk, b"")
 
     def _holds_wrong_signature(self, result: Result) -> bool:
-        """Four words that are neither right, random, zero nor as they were. A crash may have written anything, so
-        there they count only in s, beside the right R."""
+        """Four words that are neither right, random, zero nor as they were. A crash may have
+        written anything, so there they count only in s, beside the right R."""
         good, output = self.scene.right or (self.scene.then or self.scene).right, result.output
         assert good
         if crash(result.stop):

@@ -245,7 +245,8 @@ class Planner:
         if count is None:
             return _distinct(once, control, spare[: len(spare) // _SAMPLED])
         once = once if len(once) <= count * 3 // 4 else once[: count // 4]
-        rows = _distinct(once, control, self.numbers.permutation(np.r_[everywhere, spare]))
+        more = np.concatenate([everywhere, spare])
+        rows = _distinct(once, control, more[self.numbers.permutation(len(more))])
         while len(rows) < count:
             rows = _distinct(rows, self._at_random(count))
         return rows[:count]

@@ -51,7 +51,7 @@ def _windows(times: NDArray[np.uint32]) -> list[slice]:
 
 
 class _Pool:
-    """Numbered calls on their way to their ends. They wait in the swarm's slots while there is room."""
+    """Numbered calls on their way to their ends. They wait in slots while there is room."""
 
     def __init__(self, swarm: Swarm, count: int, limit: int, watched: Indices) -> None:
         self._swarm, self._limit, self._watched = swarm, limit, watched
@@ -70,7 +70,7 @@ class _Pool:
         return free[: len(numbers)]
 
     def sort_out(self, slots: Indices) -> Indices:
-        """Frees the slots of those calls that have just ended or joined another. Returns the rest."""
+        """Frees the slots of the calls that have just ended or joined another. Returns the rest."""
         swarm, numbers, ends = self._swarm, self._numbers, self._ends
         over = (swarm.stops[slots] != Stop.PAUSED) | (swarm.executed[slots] >= self._limit)
         ended, going = slots[over], slots[~over]
@@ -84,7 +84,7 @@ class _Pool:
         freed = np.concatenate([ended, going[twins != going]])
         numbers[freed] = _FREE
         swarm.clear(freed)
-        return going[twins == going]
+        return np.compress(twins == going, going)
 
     def advance(self, slots: Indices, station: int) -> None:
         """Calls that have run equally far are likely to be on one path."""

@@ -25,13 +25,15 @@ _GOOD, _RARE = 12, 1  # the weights of the usual call, and of any other
 _SECURE = "_SCA_secure"
 _X25519, _FOURQ = "x25519,x25519-protected", "fourq-ecdh,schnorrq,fourq-protected,fourqlib-api"
 
+# A subject's scenes, from its symbol, a seed, and the good call of one of its users.
+Make = Callable[[str, int, Keyed | None], Sequence[Scene]]
+
 
 @dataclass(frozen=True)
 class Subject:
     function: str  # without the prefix
     features: str
-    # Of the function's symbol, a seed, and the good call of one of `users`.
-    make: Callable[[str, int, Keyed | None], Sequence[Scene]]
+    make: Make
     control: str = ""  # the unprotected subject that must give way; none for such a one
     users: tuple[str, ...] = ()  # the subjects that can try out a key that it has made
     prefixed: bool = True  # FourQlib's names are not
@@ -167,7 +169,8 @@ def _making(
     use = then.call
     held, ours = held or use.keys, use.reply is Reply.STATUS
     layout: Layout = ("key", "out", "sk", "rng") if ours else ("sk", "out", "key")
-    reply, written = Reply.STATUS if ours else Reply.FOURQLIB, ("key", "sk") if draws else ("key",)
+    reply = Reply.STATUS if ours else Reply.FOURQLIB
+    written: tuple[Buffer, ...] = ("key", "sk") if draws else ("key",)
     call = Call(symbol, layout, held, use.sk, b"", seed, size, reply, written)
     if draws:
         return _around(Drawing("a new key", _GOOD, call, b"", then), {})
@@ -189,17 +192,18 @@ def _checks(curve: Curve) -> list[Subject]:
     stem = curve.scheme.stem
     plain = f"{stem}_verify"
 
-    def scenes(success: int, symbol: str, seed: int, _: object) -> list[Scene]:
-        return forgeries(curve, symbol, success, seed)
+    def scenes(success: int, streams: bool, symbol: str, seed: int, _: object) -> list[Scene]:
+        return forgeries(curve, success, streams, symbol, seed)
 
-    hardened = Subject(f"{plain}_hardened", stem, partial(scenes, VERIFIED), plain)
+    hardened = Subject(f"{plain}_hardened", stem, partial(scenes, VERIFIED, False), plain)
     streaming = replace(
         hardened,
         function=f"{plain}_final_hardened",
+        make=partial(scenes, VERIFIED, True),
         caller=STREAM.replace("SCHEME", stem),
         needs=(f"{plain}_init", f"{plain}_update"),
     )
-    return [Subject(plain, stem, partial(scenes, OK)), hardened, streaming]
+    return [Subject(plain, stem, partial(scenes, OK, False)), hardened, streaming]
 
 
 def _ours() -> list[Subject]:
@@ -239,13 +243,13 @@ def _fourqlibs() -> list[Subject]:
     agreeing: Layout = ("sk", "given", "out")
     signing: Layout = ("sk", "pk", "given", "length", "out")
     point, signers = keys.BlindingPoint(), keys.SigningPoint()
-    users = {
+    users: dict[str, Make] = {
         agree: partial(_fourq, point, (*agreeing, "key"), 32),
         "SecretAgreement": partial(_fourq, point, (*agreeing, "key"), 64),
         "ecc_mul": _product,
         sign: partial(_signing, signers, (*signing, "key")),
     }
-    makers = {
+    makers: dict[str, Make] = {
         "CompressedPublicKeyGeneration": partial(_making, 32, False, held=point),
         "CompressedKeyGeneration": partial(_making, 32, True, held=point),
         "PublicKeyGeneration": partial(_making, 64, False, held=point),
