@@ -1,5 +1,6 @@
 """`limbsmith fault`: its shortcuts, its plans, and a planted flaw for each verdict."""
 
+import pickle
 from collections import Counter
 from dataclasses import dataclass, replace
 from functools import cache
@@ -21,7 +22,7 @@ from verify.lab.faults.plan import SCENE, TIME, Planner
 from verify.lab.faults.rig import Rig
 from verify.lab.faults.scene import Misbehaves
 from verify.lab.faults.specimens import Workshop
-from verify.lab.faults.subjects import PROTECTED, SUBJECTS
+from verify.lab.faults.subjects import PROTECTED, SUBJECTS, find_subject
 from verify.oracle import fourq, fourq_protected, schnorrq, x25519_protected
 from verify.protocols import FUNCTIONS
 from verify.toolchain import Objects
@@ -407,6 +408,17 @@ def test_a_blank_key_slot_is_one_fault_from_passing_the_plain_check(form):
     faults = faults[faults[:, 0] > call.calls("ls_ed25519_has_small_order")[0]]
     verdicts = call.scene.judge(call.rig, faults[np.argsort(faults[:, 0])])
     assert (Verdict.ACCEPTED in verdicts) == (not form)
+
+
+def test_a_job_reaches_a_worker_whole():
+    for function in "KeyGeneration_SCA_secure", "ed25519_verify_final_hardened":
+        scenes = SUBJECTS[function].scenes()
+        assert pickle.loads(pickle.dumps(scenes)) == scenes and " at 0x" not in repr(scenes)
+
+
+def test_names_that_differ_only_in_case_are_told_apart():
+    for name in "SchnorrQ_Sign", "schnorrq_sign":
+        assert find_subject(name).function == name
 
 
 def test_every_protected_function_is_a_subject():

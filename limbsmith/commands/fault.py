@@ -87,8 +87,9 @@ def fault(
     if quick and injections:
         raise InputError("--quick runs the whole control list, so it takes no --injections")
     named = [find_subject(name, settings.prefix) for name in functions or []]
-    chosen = None if matrix and not compiler else (compiler or Compiler.clang).value
-    builds = faults.matrix(chosen) if matrix else [faults.Build(chosen or "clang")]
+    usual = faults.Build((compiler or Compiler.clang).value)
+    chosen = None if matrix and not compiler else usual.compiler
+    builds = faults.matrix(chosen) if matrix else [usual]
     origin = Origin(request, chosen, parse_cflags(cflags), elf, tuple(stubs or ()))
     require_report_folder(out, "a fault report", fault_report.RESULTS)
     study = faults.Study(origin, seed, "control list" if quick else injections or "full")

@@ -32,7 +32,9 @@ static stop serve_random(const board *b, progress *at, word *r, word *ram, conve
         *place = draw(&at->random[lane]);
     }
     r[0] = all(as.success);
-    return lanes_of(r[LR] ^ back) ? DIVERGED : back & 1 && !is_source(b, back - 1) ? PAUSED : BAD_JUMP;
+    if (lanes_of(r[LR] ^ back))
+        return DIVERGED;
+    return back & 1 && !is_source(b, back - 1) ? PAUSED : BAD_JUMP;
 }
 
 INLINE stop run_as(const board *b, progress *at, word *r, word *ram, uint64_t count, const probe *p)

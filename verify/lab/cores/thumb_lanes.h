@@ -27,8 +27,9 @@ typedef VECTOR(int32_t) signed_word;
 typedef VECTOR(int16_t) sample;
 typedef uint64_t lanes; /* a bit for each */
 
-#define EACH_OF(set) \
-    for (lanes rest = (set), lane; rest && (lane = (lanes)__builtin_ctzll(rest), 1); rest &= rest - 1)
+#define EACH_OF(set)                                                                 \
+    for (lanes rest = (set), lane; rest && (lane = (lanes)__builtin_ctzll(rest), 1); \
+         rest &= rest - 1)
 
 typedef struct {
     word mask;    /* all ones in the lanes that run */
@@ -80,7 +81,8 @@ INLINE lanes lanes_of(word x)
 {
     const word set = (word)(x != 0);
 
-    return __builtin_reduce_or(set & bits_in(0)) | (lanes)__builtin_reduce_or(set & bits_in(1)) << 32;
+    return __builtin_reduce_or(set & bits_in(0)) |
+           (lanes)__builtin_reduce_or(set & bits_in(1)) << 32;
 }
 
 INLINE word mask_of(lanes set)
@@ -237,15 +239,17 @@ INLINE int load(core *c, word address, unsigned width, word *value)
 
 INLINE int store(core *c, word address, unsigned width, word value)
 {
-    uint32_t at = lead(c, address) - c->ram_start, mask = ~0u >> (32 - 8 * width), low = 8 * (at % 4);
+    uint32_t at = lead(c, address) - c->ram_start, mask = ~0u >> (32 - 8 * width);
+    uint32_t low = 8 * (at % 4);
 
     over_bus(c, value & mask);
     if (__builtin_expect(!is_direct(c, address, width), 0)) {
         word places = address, given = value;
         return move_apart(c->board, c->ram, c->party, &places, width, 0, &given);
     }
-    c->ram[at / 4] = choose(all(width == 4 ? mask : mask << low) & (APART ? c->party->mask : all(~0u)),
-                            width == 4 ? value : value << low, c->ram[at / 4]);
+    if (width < 4)
+        mask <<= low, value <<= low;
+    c->ram[at / 4] = choose(mask & (APART ? c->party->mask : all(~0u)), value, c->ram[at / 4]);
     return 1;
 }
 

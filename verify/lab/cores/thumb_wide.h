@@ -29,7 +29,7 @@ static op wide_shifted(uint32_t h, uint32_t l)
 {
     op o = wide_arithmetic(h, l, l & 15, 0);
 
-    if (l & 0x8000 || (bits(h, 4, 5) == 5 && o.m == SP)) /* ARMv8.1-M has selections and long shifts there */
+    if (l & 0x8000 || (bits(h, 4, 5) == 5 && o.m == SP)) /* ARMv8.1-M's CSEL and long shifts */
         return plain(UNKNOWN, 0);
     if (bits(h, 4, 5) == 12 && !(l & 0x10))
         o.kind = PKH;

@@ -77,10 +77,6 @@ class Forgery(Scene):
     pk: bytes = b""  # in place of the signer's
     odd: bool = False  # every buffer is at an odd address
 
-    @property
-    def functions(self) -> list[str]:
-        return [self.check.symbol]
-
     def _start(self, rig: Rig, signature: bytes, pk: bytes, length: int) -> list[int]:
         """Returns the addresses of the signature, the key and the message."""
         buffers = (bytes(self.odd) + x for x in (signature, pk, self.check.message))

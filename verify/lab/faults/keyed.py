@@ -42,10 +42,6 @@ class Keyed(Scene):
     right: bytes | None  # None if the call must be refused
     then: Keyed | None = None  # the clean call that follows, if it is not this one again
 
-    @property
-    def functions(self) -> list[str]:
-        return [self.call.symbol, (self.then or self).call.symbol]
-
     def enter(self, rig: Rig) -> Bytes:
         return self.call.enter(rig)
 

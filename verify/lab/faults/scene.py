@@ -38,11 +38,6 @@ class Scene(ABC):
     # Whether it has a whole control list. If not, that has only what no other scene's has.
     whole: bool = field(default=True, kw_only=True)
 
-    @property
-    @abstractmethod
-    def functions(self) -> list[str]:
-        """The symbols that it calls."""
-
     @abstractmethod
     def enter(self, rig: Rig) -> Bytes:
         """The state at the function's first instruction. The rig's core is left in it."""

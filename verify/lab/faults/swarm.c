@@ -374,8 +374,11 @@ static void run_batch(swarm *s, uint32_t *const calls[], const uint32_t until[],
 
         at->pc = s->pc[lane], at->condition = s->condition[lane];
         at->executed = s->executed[lane], at->random[0] = s->random[lane];
-        if (s->waiting >> lane & 1)
-            s->ended[lane] = (uint8_t)run_alone(h, calls[lane], until[lane] < s->station ? until[lane] : s->station);
+    }
+    EACH_OF(s->waiting) {
+        const uint32_t goal = until[lane] < s->station ? until[lane] : s->station;
+
+        s->ended[lane] = (uint8_t)run_alone(h, calls[lane], goal);
     }
 }
 
