@@ -419,6 +419,8 @@ def test_a_job_reaches_a_worker_whole():
 def test_names_that_differ_only_in_case_are_told_apart():
     for name in "SchnorrQ_Sign", "schnorrq_sign":
         assert find_subject(name).function == name
+    assert find_subject("ls_schnorrq_sign") is SUBJECTS["schnorrq_sign"]
+    assert find_subject("ECC-mul-sca-secure") is SUBJECTS["ecc_mul_SCA_secure"]
 
 
 def test_every_protected_function_is_a_subject():

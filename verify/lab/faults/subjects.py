@@ -273,9 +273,13 @@ PROTECTED = [subject for subject in SUBJECTS.values() if subject.control]
 
 
 def find_subject(name: str, prefix: str = "ls") -> Subject:
-    """The prefix is optional."""
-    bare = name if name in SUBJECTS else name.removeprefix(f"{prefix}_")
-    return SUBJECTS[choose("function", bare, SUBJECTS)]
+    """The prefix is optional. One of FourQlib's names differs from ours only in its case."""
+    if name in SUBJECTS:
+        return SUBJECTS[name]
+    known = (
+        x.function for x in SUBJECTS.values() if x.prefixed or x.function.lower() not in SUBJECTS
+    )
+    return SUBJECTS[choose("function", name.removeprefix(f"{prefix}_"), known)]
 
 
 def with_controls(subjects: Iterable[Subject]) -> list[Subject]:
