@@ -47,6 +47,11 @@ class Region:
             total, done = total + part * (1 << 8 * done), done + count
         return total
 
+    def move(self, to: int, start: int, size: int) -> None:
+        """Each byte stays the part of a value that it was, so a bound survives a copy in pieces."""
+        moved = [self.bytes.get(start + n, (SECRET, 0, 1)) for n in range(size)]
+        self.bytes.update(enumerate(moved, to))
+
     def forget(self, start: int, end: int) -> None:
         for offset in range(start, end):
             self.bytes.pop(offset, None)

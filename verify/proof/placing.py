@@ -47,6 +47,13 @@ class Ram(Region):
         if offset in self.buffers:
             self.watch(offset, None)
 
+    def move(self, to: int, start: int, size: int) -> None:
+        for offset in range(start, start + size) if start in self.buffers else ():
+            self.get(offset, 1)
+        super().move(to, start, size)
+        if to in self.buffers:
+            self.watch(to, None)
+
 
 def ram_for(image: Image, script: Script, way: Way) -> Ram:
     """A global may hold anything by the time of a call, so only the stack's canary is known."""

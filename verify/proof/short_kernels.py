@@ -15,6 +15,7 @@ from verify.proof.execution import (
     outputs_of,
 )
 from verify.proof.memory import RAM, Byte
+from verify.proof.specifications import COPY
 from verify.proof.subject import Footprint, Subject, counts_of, is_bounded
 from verify.proof.values import SECRET, Secret
 
@@ -33,18 +34,24 @@ def is_short(kernel: Kernel, found: Footprint) -> bool:
 def run_short(
     subject: Subject, cpu: Cpu, kernel: Kernel, arguments: Mapping[str, int], found: Footprint
 ) -> None:
-    """From its entry to its return. Most calls are like an earlier one, whose result is kept."""
-    if (known := _known(cpu, kernel, arguments)) is None:
+    """From its entry to its return."""
+    ram, outputs = cpu.memory.regions[RAM], outputs_of(kernel)
+    starts = [arguments[buffer.name] for buffer in inputs_of(kernel)]
+    in_ram = not any(map(cpu.in_flash, starts))
+    if in_ram and subject.specifications.get(kernel.name) is COPY:
+        ram.move(arguments[outputs[0].name], starts[0], outputs[0].shape.size)
+    elif in_ram and (known := _known(cpu, kernel, arguments)) is not None:
+        # Most calls are like an earlier one, whose result is kept.
+        counts = tuple(arguments[count.name] for count in counts_of(kernel))
+        if (key := (kernel.name, counts, known)) not in subject.short_results:
+            subject.short_results[key] = _results(subject, kernel, counts, known)
+        for output, result in zip(outputs, subject.short_results[key], strict=True):
+            ram.put(address := arguments[output.name], 1, SECRET)  # which tells whoever watches
+            ram.bytes.update(enumerate(result, address))
+    else:
         for _ in range(found.steps):  # its path is always the same
             cpu.step()
         return
-    counts = tuple(arguments[count.name] for count in counts_of(kernel))
-    if (key := (kernel.name, counts, known)) not in subject.short_results:
-        subject.short_results[key] = _results(subject, kernel, counts, known)
-    ram = cpu.memory.regions[RAM]
-    for output, result in zip(outputs_of(kernel), subject.short_results[key], strict=True):
-        ram.put(address := arguments[output.name], 1, SECRET)  # which tells whoever watches
-        ram.bytes.update(enumerate(result, address))
     come_back(cpu, found)
 
 
@@ -52,8 +59,7 @@ def _known(cpu: Cpu, kernel: Kernel, arguments: Mapping[str, int]) -> Known | No
     """None if more is known than plain bytes can say: a bound, or how a number was computed."""
     ram, known = cpu.memory.regions[RAM], []
     for buffer in inputs_of(kernel):
-        if cpu.in_flash(address := arguments[buffer.name]):
-            return None
+        address = arguments[buffer.name]
         values = [ram.get(address + n, 1) for n in range(buffer.shape.size)]
         if not all(
             type(x) is int or (type(x) is Secret and x.bound in (None, 255)) for x in values
