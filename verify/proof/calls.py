@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from verify.image import Image
-
 
 @dataclass(frozen=True)
 class Buffer:
@@ -42,12 +40,3 @@ class Script:
     calls: tuple[Call, ...]
     has_secrets: bool  # if so, even its public data are left unknown
     success: int | None  # the low byte of what a good call returns, if it returns anything
-
-
-def source_address(image: Image) -> int:
-    """Where the caller's ls_rng is taken to lie: just past the image, where no code is.
-
-    An AVR's pointer reaches only 128 KiB. A larger image starts with vectors or tables, not code.
-    """
-    size = len(image.flash) + len(image.flash) % 2
-    return image.target.flash.start + (2 if image.target.isa == "avr" and size >= 2**17 else size)

@@ -11,23 +11,14 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from itertools import pairwise
 
 from verify.proof.subject import Subject
-from verify.proof.values import Unproved
 
 _TRANSFER = re.compile(r"(?:bl?|b\.w|r?call|r?jmp) #?(0x[0-9a-f]+)")
 
 
-def _targets(subject: Subject, start: int, end: int) -> Iterator[int]:
-    """Of the direct calls and jumps there. A user's code may hold any instruction, and data."""
-    cpu = subject.cpu({})
-    while start < end:
-        try:
-            instruction = cpu.decode(start)
-        except Unproved:
-            start += 2
-            continue
-        start += instruction.size
-        if transfer := _TRANSFER.fullmatch(instruction.text):
-            yield int(transfer[1], 16)
+def _targets(subject: Subject, start: int, size: int) -> Iterator[int]:
+    """Of the direct calls and jumps there."""
+    found = (_TRANSFER.fullmatch(x.text) for _, x in subject.decoded(start, size))
+    return (int(transfer[1], 16) for transfer in found if transfer)
 
 
 def _reached(calls: Mapping[int, set[int]], roots: Iterable[int]) -> set[int]:
@@ -45,7 +36,7 @@ def inlined_into(subject: Subject, public: Collection[str]) -> dict[str, str]:
     image = subject.image
     names = dict(image.functions[1:])
     calls = {
-        start: names.keys() & _targets(subject, start, min(end, start + image.sizes[names[start]]))
+        start: names.keys() & _targets(subject, start, min(end - start, image.sizes[names[start]]))
         for start, end in pairwise([*names, image.target.flash.end])
         if start not in subject.entries
     }

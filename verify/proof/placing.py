@@ -56,10 +56,16 @@ class Ram(Region):
 
 
 def ram_for(image: Image, script: Script, way: Way) -> Ram:
-    """A global may hold anything by the time of a call, so only the stack's canary is known."""
+    """A global may hold anything by the time of a call, so only the stack's canary is known.
+
+    A function with no secret takes a sample path, so it finds them as they are at reset. On AVR its
+    strings are among them.
+    """
     ends = [image.target.ram.start, stack_top(image)]
     ends += (end for at, data in image.data for end in (at, at + len(data)))
     ram = Ram(min(ends), max(ends), buffers=room_for_buffers(image))
+    for start, data in () if script.has_secrets else image.data:
+        ram.bytes.update(enumerate(((byte, 0, 1) for byte in data), start))
     if CANARY in image.symbols:
         ram.put(image.symbols[CANARY], image.sizes[CANARY] or 4, 0)
     for buffer in script.buffers:

@@ -15,7 +15,7 @@ from collections.abc import Iterator, Sequence
 
 from generator.dsl.numbers import show_bound
 from generator.dsl.signature import Cell, Kernel
-from verify.proof.calls import Script, source_address
+from verify.proof.calls import Script
 from verify.proof.cpu import HOME, Cpu
 from verify.proof.execution import (
     admit,
@@ -27,6 +27,7 @@ from verify.proof.execution import (
 )
 from verify.proof.memory import RAM
 from verify.proof.placing import Sharing, ram_for, stack_top
+from verify.proof.scripts import source_address
 from verify.proof.short_kernels import is_short, run_short
 from verify.proof.subject import Footprint, Subject, cells, is_bounded
 from verify.proof.traced import Traced
@@ -53,7 +54,7 @@ class Runtime:
         self._states: set[object] = set()
         self._samples = random.Random(0)
         image = subject.image
-        self._sources = {source_address(image): _RNG}
+        self._sources = {source_address(subject): _RNG}
         if RANDOM_BYTES in image.symbols:
             self._sources[image.symbols[RANDOM_BYTES]] = _RANDOM_BYTES
         self._stops = {address for address, _ in image.functions} | self._sources.keys()

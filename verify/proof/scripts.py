@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 
 from verify.chip import with_long_length
-from verify.proof.calls import Buffer, Call, Number, Script, source_address
+from verify.proof.calls import Buffer, Call, Number, Script
 from verify.proof.subject import Subject
 from verify.proof.values import Inconclusive
 from verify.protocol import OK, Case, Operation, Parameter
@@ -29,6 +29,20 @@ def _makers(parameter: Parameter) -> list[str]:
     if not (parameter.state and parameter.is_input):
         return []
     return [f"{parameter.state}_init", f"{parameter.state}_update"]
+
+
+def source_address(subject: Subject) -> int:
+    """Where the caller's ls_rng is taken to lie: somewhere that no instruction starts.
+
+    That is just past the image. If an AVR's pointer cannot reach so far, it is the second word of
+    an instruction.
+    """
+    image = subject.image
+    end = image.target.flash.start + len(image.flash) + len(image.flash) % 2
+    if (cpu := subject.cpu({})).pointer_to(end) < cpu.space:
+        return end
+    code = (subject.decoded(at, image.sizes[name]) for at, name in image.functions[1:])
+    return next(at + 2 for function in code for at, instruction in function if instruction.size > 2)
 
 
 def script_of(subject: Subject, name: str, symbols: Mapping[str, str]) -> Script:
@@ -79,7 +93,7 @@ class _Writer:
         if parameter.kind == "number":
             self.numbers.append(Number(name, 1, (0, 1)))
         elif parameter.kind == "rng":
-            source = self._cpu.pointer_to(source_address(self._subject.image))
+            source = self._cpu.pointer_to(source_address(self._subject))
             self.numbers += Number(name, source, (0, source)), Number("context", 0)
             yield "context"
         elif parameter.kind == "message":

@@ -79,6 +79,18 @@ class Subject:
     def cpu(self, regions: dict[str, Region]) -> Cpu:
         return CPUS[self.image.target.isa](self.image, regions, self._code)
 
+    def decoded(self, start: int, size: int) -> Iterator[tuple[int, Instruction]]:
+        """The instructions there, by address. It passes over data, and what it does not know."""
+        cpu, address = self.cpu({}), start
+        while address < start + size:
+            try:
+                instruction = cpu.decode(address)
+            except Unproved:
+                address += 2
+                continue
+            yield address, instruction
+            address += instruction.size
+
     def instruction(self, address: int) -> str:
         text = f": {self._code[address].text}" if address in self._code else ""
         return self.image.place(address) + text
