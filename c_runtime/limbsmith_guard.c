@@ -64,10 +64,11 @@ LS_APART ls_status ls_guard_transfer(void *to, const void *from, size_t size)
 {
     const volatile size_t bytes = size;
 
-    if (bytes > LARGEST_TRANSFER) /* a negative one would run down the stack */
-        return LS_FAULT;
-    LS_EACH_BLOCK(at, bytes, 8)
+    LS_EACH_BLOCK(at, bytes, 8) {
+        if (at >= LARGEST_TRANSFER) /* a negative size would run down the stack */
+            return LS_FAULT;
         ls_guard_copy((uint8_t *)to + at, (const uint8_t *)from + at);
+    }
     return ls_guard_compare(to, from, size);
 }
 

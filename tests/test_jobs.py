@@ -1,4 +1,4 @@
-"""What every protected call shares: its gate, the kernels that decide, its source and its buffers."""
+"""What protected calls share: the gate, the kernels that decide, the source and the buffers."""
 
 import random
 from functools import cache
