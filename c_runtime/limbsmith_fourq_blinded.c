@@ -197,8 +197,9 @@ static void build_table(ls_fourq_work *w)
     extend(w, 12, 8, 4);
 }
 
-/* p = 2p + table[digit], and the digit is erased. One step. */
-static ls_status add_column(ls_fourq_work *w, uint8_t *digit)
+/* p = 2p + table[digit], and the digit is erased. One step. It works out its own pointers, as one
+ * that the loop kept could spoil every column alike. */
+LS_APART static ls_status add_column(ls_fourq_work *w, uint8_t *digit)
 {
     ls_fourq_cached *const entry = &w->spare.cached;
 

@@ -1,13 +1,15 @@
 #include "limbsmith_fourqlib.h"
 
-__attribute__((weak)) int random_bytes(unsigned char *out, unsigned int length)
+/* Under link-time optimisation GCC would inline a weak function, even one that the user replaces. */
+#define REPLACEABLE __attribute__((weak, used, noinline))
+
+REPLACEABLE int random_bytes(unsigned char *out, unsigned int length)
 {
     (void)out, (void)length;
     return 0;
 }
 
-__attribute__((weak)) int crypto_sha512(const unsigned char *in, unsigned long long length,
-                                        unsigned char *out)
+REPLACEABLE int crypto_sha512(const unsigned char *in, unsigned long long length, unsigned char *out)
 {
     if (length > (size_t)-1)
         return ls_erase(LS_FAULT, out, 64) != LS_OK;

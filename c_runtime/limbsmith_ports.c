@@ -11,23 +11,18 @@ LS_APART static void copy_in(view port)
 }
 
 /* The next block that is written to the caller. Its place is worked out, checked and used by three
- * functions, so no one fault puts it outside the caller's buffer. */
+ * functions, so no one fault puts it outside the caller's buffer, or takes it from elsewhere. */
 typedef volatile struct {
     uint8_t *to;
     const uint8_t *from;
 } block;
 
-LS_APART static void aim(block *next, view port, size_t at)
-{
-    next->to = port->theirs + at;
-    next->from = port->ours + at;
-}
-
 LS_APART static int is_within(block *next, view port)
 {
     const uintptr_t at = (uintptr_t)next->to - (uintptr_t)port->theirs;
 
-    return at < port->written && at + 8 <= port->written;
+    return at < port->written && at + 8 <= port->written &&
+           at == (uintptr_t)next->from - (uintptr_t)port->ours;
 }
 
 /* With no flow count, it is written in any case. */
@@ -44,7 +39,8 @@ LS_APART static void copy_out(view port, const ls_limb *flow)
     block next;
 
     LS_EACH_BLOCK(at, port->written, 8) {
-        aim(&next, port, at);
+        next.to = port->theirs + at;
+        next.from = port->ours + at;
         if (is_within(&next, port))
             write_block(&next, flow);
     }

@@ -41,26 +41,45 @@ static ls_status swap(ls_x25519_work *w, ls_x25519_swaps *swaps, unsigned index)
     return LS_OK;
 }
 
-/* One index counts the steps and picks the bits, so the flow counter sees any fault in it. */
-ls_status ls_x25519_climb(ls_x25519_work *w, unsigned bits, unsigned masked)
+/* Each step works out its own pointers. One that the loop kept could spoil every step alike. */
+LS_APART static ls_status swap_by_bit(ls_x25519_work *w, unsigned index, unsigned masked)
+{
+    LS_TRY(swap(w, &w->swaps, index));
+    return masked ? swap(w, &w->masks, index) : LS_OK;
+}
+
+LS_APART static void advance(ls_x25519_work *w, unsigned masked)
 {
     ls_x25519_pair *const pair = &w->ladder.pair;
 
-    LS_TRY(ls_guard_draw(&w->guard, w->spare.bytes, 32));
-    for (unsigned attempt = 0; ls_x25519_begin(pair, &w->ladder.u.xz, w->spare.element.limb); attempt++)
-        LS_TRY(ls_guard_redraw(&w->guard, w->spare.bytes, 32, attempt));
+    ls_x25519_advance(pair, &w->ladder);
+    if (masked)
+        ls_x25519_rescale(&pair->q.x, &pair->q.x, &w->ladder.u.xz.z);
+    LS_STEP(&w->guard);
+}
 
+/* Two steps, so a ladder that a fault starts again is noticed. */
+LS_APART static ls_status begin(ls_x25519_work *w)
+{
+    unsigned attempt = 0;
+
+    LS_TRY(ls_guard_draw(&w->guard, w->spare.bytes, 32));
+    while (ls_x25519_begin(&w->ladder.pair, &w->ladder.u.xz, w->spare.element.limb))
+        LS_TRY(ls_guard_redraw(&w->guard, w->spare.bytes, 32, attempt++));
+    LS_STEP(&w->guard);
+    return LS_OK;
+}
+
+/* One index counts the steps and picks the bits, so the flow counter sees any fault in it. */
+ls_status ls_x25519_climb(ls_x25519_work *w, unsigned bits, unsigned masked)
+{
+    LS_TRY(begin(w));
     for (unsigned index = bits;; index--) {
-        LS_TRY(swap(w, &w->swaps, index));
-        if (masked)
-            LS_TRY(swap(w, &w->masks, index));
+        LS_TRY(swap_by_bit(w, index, masked));
         if (!index)
             return LS_OK;
         LS_WATCHDOG();
-        ls_x25519_advance(pair, &w->ladder);
-        if (masked)
-            ls_x25519_rescale(&pair->q.x, &pair->q.x, &w->ladder.u.xz.z);
-        LS_STEP(&w->guard);
+        advance(w, masked);
     }
 }
 
