@@ -44,7 +44,7 @@ def test_a_users_image_is_proved_and_named(tmp_path):
     assert hashlib.sha256(elf.read_bytes()).hexdigest() in done.stdout
     assert "features=x25519 " in done.stdout and "To repeat: limbsmith prove --elf" in done.stdout
     assert "proved    fp25519_mul\n" in done.stdout and "proved    x25519: " in done.stdout
-    assert re.search("left out .* x25519_public_key,.* not in the image", done.stdout)
+    assert re.search("left out .* not in the image: .* x25519_public_key,", done.stdout)
     done = cli("prove", "--elf", elf, "--target", M4, "--set", "prefix=other")
     assert done.returncode == 3 and "0 proved" in done.stdout and "prefix=ls" in done.stdout
 
@@ -63,8 +63,22 @@ def test_a_leak_in_a_users_image_is_found(tmp_path, condition):
 def test_a_copy_that_the_linker_has_inlined_is_not_passed(tmp_path, flags):
     main = MAIN.replace("int main", "__attribute__((flatten)) int main")
     proof = proving.of_image(linked(tmp_path, flags, main=main), Request(M4))
-    assert [(x.name, x.inconclusive) for x in proof.unchecked] == [("main", True)]
     assert all(verdict.passed for verdict in proof.functions())
+    assert [(x.name, x.inconclusive) for x in proof.unchecked()] == [("main", True)]
+
+
+@pytest.mark.slow
+def test_a_boot_loader_has_nothing_unchecked(tmp_path):
+    """Its check calls a static function of the library's through a pointer."""
+    built, elf = library(M4, features="ed25519"), tmp_path / "boot.elf"
+    names = [f"ed25519_verify_{x}" for x in ("init", "update", "final_hardened")]
+    objects = Objects(built.target, built.files, "gcc")
+    elf.write_bytes(objects.link(map(built.symbol, names)).elf)
+    proof = proving.of_image(elf, Request(M4))
+    assert {*names} <= {verdict.name for verdict in proof.functions() if verdict.passed}
+    assert proof.unchecked() == []
+    elf.write_bytes(objects.link(["ls_sha512_compress"]).elf)
+    assert [verdict.name for verdict in proving.of_image(elf, Request(M4)).unchecked()] == ["the C"]
 
 
 @pytest.mark.slow

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
-from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -103,7 +102,7 @@ def prove(
         _introduce(title, proof.images, proof.settings.spelled())
         verdicts += _prove(title, proof, chosen, jobs)
         if stub:
-            console.print(f"  left out  {', '.join(stub)}: --stub makes each return at once")
+            console.print(f"  left out  what --stub makes return at once: {', '.join(stub)}")
     _conclude(verdicts, foreign=bool(elf))
 
 
@@ -138,13 +137,15 @@ def _prove(title: object, proof: LibraryProof, chosen: list[str], jobs: int) -> 
     if chosen:
         console.print("  left out  the C, and each kernel that --kernel does not name")
         return verdicts
-    if proof.function_names or proof.unchecked:
+    if proof.function_names:
         heading = f"{title}: constant time of the C, and the bounds along its calls"
         with closing(proof.functions(jobs=jobs)) as functions:
-            verdicts += _show(heading, chain(functions, proof.unchecked))
+            verdicts += _show(heading, functions)
+    if unchecked := proof.unchecked():
+        verdicts += _show(f"{title}: code that cannot be called as the header says", unchecked)
     for reason, names in proof.left_out.items():
         if names:
-            console.print(f"  left out  {', '.join(names)}: {reason}")
+            console.print(f"  left out  {reason}: {', '.join(names)}")
     return verdicts
 
 
@@ -164,7 +165,7 @@ def _conclude(verdicts: Sequence[Verdict], foreign: bool) -> None:
     if not verdicts:
         doubt = (
             "the image has no kernel and no public function with that prefix. "
-            "Give the prefix with --set, and do not strip the file"
+            "Give the prefix with --set, or a field's --prime, and do not strip the file"
         )
     elif undecided := sum(verdict.inconclusive for verdict in verdicts):
         doubt = f"no fault was found, but {undecided} could not be decided"

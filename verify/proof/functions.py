@@ -19,7 +19,7 @@ _LOCAL = "link-time optimisation has made it local, and may have changed how it 
 
 
 def function_verdict(subject: Subject, name: str, symbols: Mapping[str, str]) -> Premised:
-    """Its verdict if the kernels that it calls keep their contracts, and those kernels."""
+    """Its verdict if the kernels that it calls keep their contracts, and all that it calls."""
     try:
         return _run_every_way(subject, name, script_of(subject, name, symbols))
     except (Inconclusive, Exhausted) as limit:

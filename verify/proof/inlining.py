@@ -30,9 +30,12 @@ def _reached(calls: Mapping[int, set[int]], roots: Iterable[int]) -> set[int]:
     return found
 
 
-def inlined_into(subject: Subject, public: Collection[str]) -> dict[str, str]:
-    """Each function that reaches a kernel with secrets but through none of the `public` symbols,
-    with the part of the library that it calls."""
+def inlined_into(subject: Subject, public: Collection[str], run: Collection[str]) -> dict[str, str]:
+    """Each function that reaches a kernel with secrets through none of the `public` symbols.
+
+    It comes with the part of the library that it calls. Those that have been `run` are the
+    library's own, even if it calls them through a pointer.
+    """
     image = subject.image
     names = dict(image.functions[1:])
     calls = {
@@ -41,7 +44,8 @@ def inlined_into(subject: Subject, public: Collection[str]) -> dict[str, str]:
         if start not in subject.entries
     }
     doors = {image.symbols[symbol] for symbol in public if symbol in image.symbols}
-    ours = doors | {at for at, name in names.items() if name.startswith(subject.symbol(""))}
+    prefix = subject.symbol("")
+    ours = doors | {at for at, name in names.items() if name.startswith(prefix) or name in run}
     inside = {at: callees - doors for at, callees in calls.items()}
     secret = {at for at, kernel in subject.entries.items() if kernel.sees_secrets}
     library = _reached(inside, ours)

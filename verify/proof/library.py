@@ -5,7 +5,7 @@ Of the generator this takes the kernels' contracts alone: nothing is compiled fr
 
 from __future__ import annotations
 
-from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterable, Mapping, Sequence
 from contextlib import closing
 
 from generator.arithmetic.prime import Prime
@@ -33,8 +33,8 @@ from verify.toolchain import Compiler
 
 Verdicts = Generator[Verdict, None, None]  # to close one is to end its workers
 _NOT_RUN = {
-    "self_test": "it takes no input, and has no secret",
-    RANDOM_BYTES: "it is yours to define, and is taken to give secret bytes or to fail",
+    "self_test": "as it has no input and no secret",
+    RANDOM_BYTES: "as it is yours, and is taken to give secret bytes or to fail",
 }
 
 
@@ -63,7 +63,8 @@ class LibraryProof:
         self.function_names = [name for name in functions if name not in _NOT_RUN]
         # The names, by the reason.
         self.left_out = {why: [name] for name, why in _NOT_RUN.items() if name in functions}
-        self.unchecked: list[Verdict] = []  # code that may hold secrets, and that no run reaches
+        self._inventory: Inventory | None = None  # of a user's image
+        self._called: set[str] = set()  # by the functions that have been run
         headings = None if assembly is None else read_headings(assembly)
         self.provers = [
             Prover(Subject(image, kernels, settings, prime), seconds, headings=headings)
@@ -119,7 +120,7 @@ class LibraryProof:
             proof.left_out["public functions that are not in the image"] = inventory.absent
             for other in other_prefixes(image, settings.prefix):
                 proof.left_out[f"another library, for --set prefix={other}"] = [f"{other}_*"]
-            proof.unchecked += _unchecked(subject, inventory)
+            proof._inventory = inventory
         return proof
 
     def _prover(self, symbol: str) -> Prover | None:
@@ -153,8 +154,26 @@ class LibraryProof:
         names = self.function_names if names is None else list(names)
         with closing(spread(self._function, names, jobs)) as results:
             for verdict, callees in results:
+                self._called.update(callees)
                 known = (self._verdicts[x] for x in callees if x in self._verdicts)
                 yield given_callees(verdict, known)
+
+    def unchecked(self) -> list[Verdict]:
+        """After `functions`: what is in a user's image, and cannot be called as the header says."""
+        if not self._inventory:
+            return []
+        subject, reasons = self.provers[0].subject, {}
+        for name, copies in self._inventory.clones.items():
+            keep = f"link with -Wl,-u,{symbol_of(name, self.settings.prefix)}"
+            reasons[name] = f"the compiler has left only its rewriting of it, {copies[0]}: {keep}"
+        for name, callee in inlined_into(subject, self._functions.values(), self._called).items():
+            reasons[name] = (
+                f"it calls {callee}, so the compiler has copied a public function into it, "
+                "and that copy is not run: build the library without -flto"
+            )
+        if self.kernel_names and not (self.function_names or reasons):
+            reasons["the C"] = "the image has kernels, and no public function that calls them"
+        return [Verdict(name, "unproved", why, inconclusive=True) for name, why in reasons.items()]
 
     def _function(self, name: str) -> Premised:
         if not (prover := self._prover(self._functions[name])):
@@ -165,17 +184,3 @@ class LibraryProof:
 def _missing(name: str) -> Verdict:
     reason = "the library does not define it, or it does not fit the chip"
     return Verdict(name, "unproved", reason, inconclusive=True)
-
-
-def _unchecked(subject: Subject, inventory: Inventory) -> Iterator[Verdict]:
-    """What is in a user's image, and cannot be called as the header says."""
-    prefix, reasons = subject.settings.prefix, {}
-    for name, copies in inventory.clones.items():
-        keep = f"link with -Wl,-u,{symbol_of(name, prefix)}"
-        reasons[name] = f"the compiler has left only its own rewriting of it, {copies[0]}: {keep}"
-    for name, callee in inlined_into(subject, inventory.symbols.values()).items():
-        reasons[name] = (
-            f"it calls {callee}, so the compiler has copied a public function into it, "
-            "and that copy is not run: build the library without -flto"
-        )
-    return (Verdict(name, "unproved", why, inconclusive=True) for name, why in reasons.items())

@@ -48,7 +48,7 @@ class Runtime:
     def __init__(self, subject: Subject, script: Script, way: Way, ways: Ways) -> None:
         self._subject, self._script, self._ways = subject, script, ways
         self._has_secrets = script.has_secrets
-        self.callees: set[str] = set()
+        self.callees: set[str] = set()  # kernels by name, and functions of C by symbol
         self.results: set[str] = set()  # the kernels whose result it is told
         self.succeeds = False  # on some path
         self._states: set[object] = set()
@@ -79,9 +79,8 @@ class Runtime:
             if cpu.lowest < self._ram.buffers.stop:
                 raise Inconclusive("its stack is deeper than the prover has room for")
         for a, b in sorted({(min(pair), max(pair)) for pair in self.sharing.pairs}):
-            self._ways.note(
-                HOME, is_zero(self._arguments[a] - self._arguments[b]), True, Path({}, frozenset())
-            )
+            in_place = is_zero(self._arguments[a] - self._arguments[b])  # as if it were a branch
+            self._ways.note(HOME, in_place, True, Path({}, frozenset()))
 
     def _steered(self, at: int, value: Traced, is_bit: bool) -> None:
         self._ways.note(at, value, is_bit, self._path)
@@ -109,6 +108,7 @@ class Runtime:
             elif kernel := self._subject.entries.get(cpu.pc):
                 outcomes = self._call(cpu, kernel, accepted)
             else:
+                self.callees.add(self._subject.image.function_at(cpu.pc))
                 cpu.run(self._stops)
                 continue
             if outcomes:

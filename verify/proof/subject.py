@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from generator.arithmetic.prime import Prime
 from generator.dsl.signature import Cell, Count, Kernel, Shape
 from generator.settings import Settings
+from generator.targets import find_target
 from verify.image import Image
 from verify.proof import bit_kernels, curve25519, fourq, guards, scalars, x25519_protected
 from verify.proof.armv7em import Armv7em
@@ -53,6 +54,9 @@ class Subject:
         self.short_results: dict[object, list[list[Byte]]] = {}  # see short_kernels.py
         self.entries = {self.entry(k.name): k for k in kernels if self.has(k.name)}
         self._code: dict[int, Instruction] = {}
+        # A build may turn the FPU on. Only a library that was generated for one keeps data there.
+        fpu = find_target(image.target.name).fpu
+        self._as_generated = replace(image, target=replace(image.target, fpu=fpu))
 
     @property
     def limb_bits(self) -> int:
@@ -77,7 +81,7 @@ class Subject:
         return self.image.symbols[self.symbol(name)]
 
     def cpu(self, regions: dict[str, Region]) -> Cpu:
-        return CPUS[self.image.target.isa](self.image, regions, self._code)
+        return CPUS[self.image.target.isa](self._as_generated, regions, self._code)
 
     def decoded(self, start: int, size: int) -> Iterator[tuple[int, Instruction]]:
         """The instructions there, by address. It passes over data, and what it does not know."""
