@@ -82,7 +82,9 @@ def subject_with(target, *names, extra=(), **settings):
     kernels = {x.name: x for x in (*feature_kernels(isa.traits, settings), *extra)}
     functions = compile_kernels(map(kernels.get, names), isa, Schedule(), {}, MEMOS[target])
     assembly = Library(chip, settings, None, isa, functions).files[ASSEMBLY]
-    return Subject(Objects(chip, {"kernels.S": assembly}).link(), kernels.values(), settings, None)
+    symbols = [f"ls_{name}" for name in names]  # the gates are dropped, as they need the C
+    objects = Objects(chip, {"kernels.S": f"{assembly}\n.global {', '.join(symbols)}\n"})
+    return Subject(objects.link(symbols), kernels.values(), settings, None)
 
 
 def verdict_of(subject, name):
