@@ -1,3 +1,3 @@
 """Description in, text out. Nothing in this package runs a compiler or an emulator."""
 
-VERSION = "0.1.0"
+VERSION = "0.2.0"
