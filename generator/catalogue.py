@@ -15,9 +15,6 @@ from generator.schedule import LARGE_BITS, Schedule
 from generator.settings import FEATURES, Settings
 from generator.targets import Target
 
-# Kernels that are no more. A schedule may still name them, and what it says of them is ignored.
-RETIRED: tuple[str, ...] = ()
-
 
 def feature_kernels(traits: Traits, settings: Settings) -> list[Kernel]:
     """Callees come before their callers."""
@@ -48,7 +45,7 @@ def load_schedule(target: Target, settings: Settings, prime: Prime | None) -> Sc
     """The target's own, and over it the user's."""
     conditions = [settings.profile, f"multiplier{settings.multiplier}"]
     conditions += ["fpu"] * target.fpu + ["large"] * bool(prime and prime.k > LARGE_BITS)
-    schedule, names = Schedule(), kernel_names() + RETIRED
+    schedule, names = Schedule(), kernel_names()
     for path in filter(None, (resources.SCHEDULES / f"{target.schedule}.toml", settings.schedule)):
         schedule = schedule.overlaid(path, target, conditions, names)
     return schedule

@@ -96,7 +96,7 @@ def write_listing(function: Function, isa: Isa) -> Listing:
 
 
 def write_gates(gates: Iterable[Gate], isa: Isa) -> dict[Gate, list[str]]:
-    """None, if the ISA leaves them to the C."""
+    """The lines of each gate. It is empty if the ISA leaves the gates to the C."""
     if not (code_of := isa.platform.gate):
         return {}
     return {x: list(_Writer(isa).lines(code_of(x, isa.reserved), x.symbol)) for x in gates}

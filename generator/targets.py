@@ -123,7 +123,7 @@ def _advice(name: str, known: list[str]) -> str:
     if name not in alike:
         for target, pattern in _RELATIVES.items():
             if re.fullmatch(pattern, name):
-                return f"the code of {target} runs on that chip"
+                return f"the code of {target} suits that chip, if it fits in its memory"
     if close := difflib.get_close_matches(name, alike, n=1, cutoff=0.8):
         return f"did you mean {alike[close[0]]}?"
     return "portable runs on any chip"

@@ -16,6 +16,7 @@ from verify.toolchain import write_sources
 M4F, UNO, XMEGA, F1611 = "cortex-m4f", "atmega328p", "atxmega256a3", "msp430f1611"
 C_FILE = "src/limbsmith_target.c"
 HARD = "-mfloat-abi=hard"
+OLD_CLANG = f"{AVR_CLANG} -U__AVR_ARCH__"  # as Clang 14, which names only the part
 # What TI's device headers define.
 HEADER = f"{MSP430_CLANG} -D__MSP430_HEADER_VERSION__=1064"
 MPY, MPY32 = f"{HEADER} -D__MSP430_HAS_MPY__", f"{HEADER} -D__MSP430_HAS_MPY32__"
@@ -57,6 +58,8 @@ def refusal(command, folder):
         (UNO, f"{AVR_GCC} -mmcu=atmega328p -mint8", "-mint8"),
         (UNO, f"{AVR_GCC} -mmcu=atmega328p -mtiny-stack", "-mtiny-stack"),
         (UNO, f"{AVR_CLANG} -mmcu=atmega4809", "--target portable"),
+        (UNO, f"{OLD_CLANG} -mmcu=atmega2560", "--target atmega2560"),
+        (UNO, f"{OLD_CLANG} -mmcu=attiny85", "a later Clang"),
         (UNO, f"{ARM_GCC} -mcpu=cortex-m4", "--target portable"),
         (MEGA, f"{AVR_GCC} -mmcu=atmega644p", "--target atmega328p"),
         (MEGA, f"{AVR_GCC} -mmcu=atxmega256a3", "--target atxmega256a3"),
@@ -68,6 +71,7 @@ def refusal(command, folder):
         (FR5969, f"{MSP430_CLANG} -mmcu=msp430g2553", "--target portable"),
         (FR5969, f"{MSP430_CLANG} -mmcu=msp430fr4133", "--target portable"),
         (FR5969, f"{MSP430_CLANG} -mmcu=msp430f149", "--target msp430f1611"),
+        (FR5969, f"{MSP430_CLANG} -mmcu=msp430i2040", "--target msp430f1611"),
         (FR5969, f"{MSP430_CLANG} -mmcu=msp430f4794", "--target portable"),
         (FR5969, f"{MSP430_CLANG} -D__MSP430X_LARGE__", "-mlarge"),
         (FR5969, f"{MSP430_CLANG} -D__MSPGCC__=20120406", "mspgcc"),
@@ -104,6 +108,7 @@ def test_a_wrong_build_gets_one_error(target, compiler, cure, tmp_path):
         (UNO, f"{AVR_GCC} -mmcu=atmega644p -include avr/io.h"),
         (MEGA, f"{AVR_GCC} -mmcu=atmega1284p -include avr/io.h"),
         (MEGA, f"{AVR_CLANG} -mmcu=atmega1284p"),
+        (MEGA, f"{OLD_CLANG} -mmcu=atmega2560"),
         (XMEGA, f"{AVR_GCC} -mmcu=atxmega128a3 -include avr/io.h"),
         (FR5969, f"{MSP430_CLANG} -mmcu=msp430f5529"),
         (FR5969, f"{MPY32} -D__MSP430_BASEADDRESS_MPY32__=0x04C0 -DOP2=in_the_header"),

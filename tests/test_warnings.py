@@ -69,7 +69,7 @@ def test_every_feature_under_the_strict_flags(target, compiler, level, profile, 
 @pytest.mark.parametrize("target", GCC)
 def test_either_compiler_s_objects_suit_either_linker(target, compiler, tmp_path):
     write_sources(tmp_path, library(target, "2^64-59").files)
-    quietly(f"{COMPILERS[compiler][target]} {STRICT} -c src/*.[cS]", tmp_path)
+    quietly(f"{COMPILERS[compiler][target]} {STRICT} -Wpadded -c src/*.[cS]", tmp_path)
     link_alone(target, tmp_path)
 
 

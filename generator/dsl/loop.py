@@ -7,12 +7,7 @@ from dataclasses import dataclass
 from generator.dsl import program
 from generator.dsl.memory import Ref
 from generator.dsl.numbers import Number, show_bound
-from generator.dsl.program import (
-    Address,
-    Advance,
-    Carried,
-    Limb,
-)
+from generator.dsl.program import Address, Advance, Carried, Limb
 from generator.dsl.recorder import Recorder
 from generator.dsl.source import Bindings
 from generator.dsl.symbolic import Symbolic

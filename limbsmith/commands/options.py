@@ -156,9 +156,3 @@ def firmwares(
 def command_line() -> str:
     """The command that is running, as a shell takes it."""
     return shlex.join(["limbsmith", *sys.argv[1:]])
-
-
-def exit_if_failed(failures: int) -> None:
-    if failures:
-        console.print(f"To repeat: {command_line()}")
-        raise typer.Exit(1)

@@ -196,9 +196,8 @@ def frame(code: Code, size: int, kernel: Kernel, core: Core) -> tuple[Code, int]
     if kernel.scrub != "nothing":
         tail += _clear(spent, core.far_flash and kernel.scrub == "registers" and not burns(kernel))
     whole = (*head, *body, *tail, leaving, guarded(Instruction(core.ret), END))
-    return widen_branches(
-        whole, op.BRANCH_REACH, op.BRCC_FAR
-    ), core.return_bytes + depth + size + below
+    stack = core.return_bytes + depth + size + below
+    return widen_branches(whole, op.BRANCH_REACH, op.BRCC_FAR), stack
 
 
 def _start(entering: Instruction) -> Instruction:

@@ -23,6 +23,11 @@ _MULTIPLIERS = (
 _LARGE = ("__MSP430X_LARGE__", "__LARGE_CODE_MODEL__", "__LARGE_DATA_MODEL__")
 
 
+def _macro(part: str) -> str:
+    """What -mmcu defines. As in TI's headers, the i of the MSP430i family stays in lower case."""
+    return f"__{part.upper()}__".replace("MSP430I", "MSP430i")
+
+
 def refusals(target: Target, secret_addresses: bool) -> list[Refusal]:
     portable = generate_for("portable")
     found = [
@@ -40,6 +45,6 @@ def refusals(target: Target, secret_addresses: bool) -> list[Refusal]:
     ]
     for multiplier, names, in_header, suited in _MULTIPLIERS:
         if suited != target.name:
-            signs = (*in_header, *(f"defined(__{name.upper()}__)" for name in names))
+            signs = (*in_header, *(f"defined({_macro(name)})" for name in names))
             found.append(Refusal(signs, f"this chip has {multiplier}", generate_for(suited)))
     return found
