@@ -14,7 +14,7 @@ static int source(void *context, uint8_t *out, size_t length)
      LS_LAY_OBJECT(terms, key), (terms)->rng = source, (terms)->style = LS_FOURQLIB, \
      (terms)->refusal = LS_TOKEN(ECCRYPTO_ERROR_INVALID_PARAMETER))
 
-/* If a point has been rejected, this notes why. A function whose terms refuse with `false` keeps that. */
+/* If a point has been rejected, this notes why. A refusal that is `false` stays as it is. */
 LS_APART static ls_status reading(ls_guard *guard, ls_status status, unsigned port)
 {
     const ls_port *const point = &guard->terms.ports[port];

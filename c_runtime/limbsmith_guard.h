@@ -90,8 +90,16 @@ void ls_guard_wipe_all(void *object, size_t size);
  * It leaves the part that ls_burn clears to its caller. */
 void ls_guard_burn_deeper(void);
 
-/* For self-tests, which need no secrecy. The context is one byte. */
-int ls_guard_counting_rng(void *context, uint8_t *out, size_t length);
+/* For self-tests, which need no secrecy. The context is one byte. It is static, so that its address
+ * needs no relocation. */
+static inline int ls_guard_counting_rng(void *context, uint8_t *out, size_t length)
+{
+    volatile uint8_t *const count = context;
+
+    while (length--)
+        *out++ = *count = (uint8_t)(*count + 37);
+    return 0;
+}
 
 /* A key object starts with its kind and its version, and ends with their CRC-32 and the key's. Its
  * size is even, and at most 514. */

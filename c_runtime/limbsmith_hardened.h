@@ -10,7 +10,7 @@
  */
 #include "limbsmith_gate.h"
 
-enum { SIG, PK, MSG, LENGTH };
+enum { AT_SIG, AT_PK, AT_MSG, AT_LENGTH };
 
 typedef struct {
     ls_call *call;
@@ -36,27 +36,27 @@ static void conclude(trial *t, ls_status status)
 /* A stale pointer in the first pass could write the forger's key over the caller's. */
 LS_APART static void keep_key(trial *t)
 {
-    ls_copy(t->kept, GIVEN(t, 1, PK), 32);
+    ls_copy(t->kept, GIVEN(t, 1, AT_PK), 32);
 }
 
 LS_APART static ls_status judge_claim(trial *t, const uintptr_t *given, const uint8_t pk[32])
 {
-    if (ls_challenge(t->challenge, (const uint8_t *)given[SIG], pk, (const uint8_t *)given[MSG],
-                     (size_t)given[LENGTH]))
+    if (ls_challenge(t->challenge, (const uint8_t *)given[AT_SIG], pk, (const uint8_t *)given[AT_MSG],
+                     (size_t)given[AT_LENGTH]))
         return LS_FAULT;
-    return judge(t, (const uint8_t *)given[SIG], pk);
+    return judge(t, (const uint8_t *)given[AT_SIG], pk);
 }
 
 /* Or one of them over the copy. */
 LS_APART static ls_status check_key(const trial *t)
 {
-    return ls_same32(t->kept, GIVEN(t, 0, PK)) ? LS_OK : LS_FAULT;
+    return ls_same32(t->kept, GIVEN(t, 0, AT_PK)) ? LS_OK : LS_FAULT;
 }
 
 static ls_status judge_twice(trial *t)
 {
     keep_key(t);
-    LS_TRY(judge_claim(t, t->call->given[0], GIVEN(t, 0, PK)));
+    LS_TRY(judge_claim(t, t->call->given[0], GIVEN(t, 0, AT_PK)));
     LS_TRY(check_key(t));
     return judge_claim(t, t->call->given[1], t->kept);
 }

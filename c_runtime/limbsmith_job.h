@@ -47,8 +47,8 @@ void ls_job_finish(ls_guard *guard, ls_status status);
 #define LS_CLEAR_BELOW() (ls_guard_burn_deeper(), ls_burn())
 
 /* Defines a public function's body. Its terms are laid from one copy of the arguments, and checked
- * against the other before the work and after it. The work finds nothing on the stack, and leaves
- * nothing there. */
+ * against the other before the work and after it. A burn follows each laying, which handles the
+ * caller's pointers. The work finds nothing on the stack, and leaves nothing there. */
 #define LS_JOB(name, type, lay, work)                    \
     LS_APART static ls_status review_##name(type *job)   \
     {                                                    \
@@ -57,6 +57,7 @@ void ls_job_finish(ls_guard *guard, ls_status status);
                                                          \
         ls_wipe(&again, sizeof again);                   \
         lay(&again, job, guard->call->given[1]);         \
+        ls_burn();                                       \
         return ls_job_review(guard, &again);             \
     }                                                    \
                                                          \
@@ -68,6 +69,7 @@ void ls_job_finish(ls_guard *guard, ls_status status);
                                                          \
         ls_job_open(guard, sizeof job, call);            \
         lay(&guard->terms, &job, guard->call->given[0]); \
+        ls_burn();                                       \
         status = review_##name(&job);                    \
         LS_CLEAR_BELOW();                                \
         if (status == LS_OK)                             \

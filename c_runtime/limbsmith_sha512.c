@@ -8,15 +8,15 @@
 
 /* The offsets of a state's fields. They are all bytes, so a state may lie at any address. The count
  * of bytes hashed has its lowest byte first. */
-enum { HASH = 0, BUFFER = 64, COUNT = 192, MARK = 200 };
+enum { AT_HASH = 0, AT_BUFFER = 64, AT_COUNT = 192, AT_MARK = 200 };
 
 ls_status ls_sha512_init(ls_sha512_state *state)
 {
     uint8_t *const bytes = (uint8_t *)state;
 
-    ls_sha512_start(bytes + HASH);
-    ls_erase(LS_OK, bytes + COUNT, MARK - COUNT);
-    ((volatile uint8_t *)bytes)[MARK] = OPEN;
+    ls_sha512_start(bytes + AT_HASH);
+    ls_erase(LS_OK, bytes + AT_COUNT, AT_MARK - AT_COUNT);
+    ((volatile uint8_t *)bytes)[AT_MARK] = OPEN;
     return LS_OK;
 }
 
@@ -32,20 +32,20 @@ ls_status ls_sha512_update(ls_sha512_state *state, const uint8_t *data, size_t l
 {
     uint8_t *const bytes = (uint8_t *)state;
 
-    if (bytes[MARK] != OPEN)
+    if (bytes[AT_MARK] != OPEN)
         return LS_FAULT;
     while (length) {
-        size_t filled = bytes[COUNT] % BLOCK, size = BLOCK - filled;
+        size_t filled = bytes[AT_COUNT] % BLOCK, size = BLOCK - filled;
 
         if (size > length)
             size = length;
         if (size < BLOCK)
-            ls_copy(bytes + BUFFER + filled, data, size);
+            ls_copy(bytes + AT_BUFFER + filled, data, size);
         if (filled + size == BLOCK) {
             LS_WATCHDOG();
-            ls_sha512_compress(bytes + HASH, bytes + HASH, filled ? bytes + BUFFER : data);
+            ls_sha512_compress(bytes + AT_HASH, bytes + AT_HASH, filled ? bytes + AT_BUFFER : data);
         }
-        add_to_count(bytes + COUNT, (unsigned)size);
+        add_to_count(bytes + AT_COUNT, (unsigned)size);
         data += size;
         length -= size;
     }
@@ -66,22 +66,22 @@ static void put_length(volatile uint8_t *end, const volatile uint8_t count[8])
 
 ls_status ls_sha512_final(ls_sha512_state *state, uint8_t digest[64])
 {
-    uint8_t *const bytes = (uint8_t *)state, *const block = bytes + BUFFER;
+    uint8_t *const bytes = (uint8_t *)state, *const block = bytes + AT_BUFFER;
     size_t filled;
 
-    if (bytes[MARK] != OPEN || ls_overlap(digest, 64, state, sizeof *state))
+    if (bytes[AT_MARK] != OPEN || ls_overlap(digest, 64, state, sizeof *state))
         return ls_erase(ls_erase(LS_FAULT, digest, 64), state, sizeof *state);
-    filled = bytes[COUNT] % BLOCK;
+    filled = bytes[AT_COUNT] % BLOCK;
     block[filled++] = 0x80;
     ls_erase(LS_OK, block + filled, BLOCK - filled);
     if (filled > BLOCK - 16) {
         LS_WATCHDOG();
-        ls_sha512_compress(bytes + HASH, bytes + HASH, block);
+        ls_sha512_compress(bytes + AT_HASH, bytes + AT_HASH, block);
         ls_erase(LS_OK, block, filled);
     }
-    put_length(block + BLOCK, bytes + COUNT);
+    put_length(block + BLOCK, bytes + AT_COUNT);
     LS_WATCHDOG();
-    ls_sha512_compress(digest, bytes + HASH, block);
+    ls_sha512_compress(digest, bytes + AT_HASH, block);
     return LS_FINISH(LS_OK, *state);
 }
 
