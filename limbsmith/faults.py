@@ -12,7 +12,7 @@ from generator.pipeline import Memo
 from generator.settings import FEATURES
 from limbsmith.reports import Exhibit, Origin
 from verify.errors import Fault
-from verify.foreign import read_foreign
+from verify.foreign import read_foreign, require_functions
 from verify.lab.campaign import Campaign
 from verify.lab.faults.given import Given
 from verify.lab.faults.laboratory import Extent, Finding, Trial
@@ -96,7 +96,9 @@ class Study:
         self._library = cache(self._make_library)
         self.given = None
         if origin.elf:
-            self.given = Given(read_foreign(origin.elf, self.target, origin.stubs), self.prefix)
+            image = read_foreign(origin.elf, self.target, origin.stubs)
+            require_functions(origin.elf, image, self.prefix)
+            self.given = Given(image, self.prefix)
 
     def _make_library(self, features: str) -> Library:
         return self.origin.request.with_settings(features=features).library(self._memo)

@@ -15,22 +15,21 @@ from limbsmith.folder import require_writable, staging
 from limbsmith.reports import Exhibit, Origin
 from verify.chip import symbol_of
 from verify.errors import Fault
-from verify.foreign import read_foreign
+from verify.examination import stray_kernels
+from verify.foreign import load_foreign, read_foreign, require_functions
 from verify.image import Image
 from verify.inventory import declared, other_prefixes, public_functions
 from verify.lab.cores import boot
-from verify.lab.cores.core import RANDOM_BYTES
 from verify.lab.experiments import ROWS, TABLES, Row, rows_for, with_tests
 from verify.lab.export import MAX_BYTES, WRITERS, companion, traces_of
 from verify.lab.laboratory import Conditions, Laboratory
-from verify.lab.source import DEBUG_FLAG, GAP
+from verify.lab.source import DEBUG_FLAG, GAP, SERVED_SOURCE
 from verify.lab.terms import Test
 from verify.protocols import FUNCTIONS
+from verify.protocols.fourqlib import RANDOM_BYTES
 from verify.toolchain import Objects
 
 EVERY_FUNCTION = "functions"  # as an experiment's name
-# The core serves it. It is assembly, so that no optimiser can see into it.
-_SOURCE = f".thumb\n.global {RANDOM_BYTES}\n.thumb_func\n{RANDOM_BYTES}:\n    bx lr\n"
 
 
 def _why_no_row(function: str) -> str:
@@ -67,13 +66,7 @@ class Study:
     def _given(self) -> Image:
         assert self.origin.elf
         image = read_foreign(self.origin.elf, self.target, self.origin.stubs)
-        found = public_functions(image, self.prefix)
-        if not (found.symbols or found.clones or found.field):
-            others = [f"--set prefix={other}" for other in other_prefixes(image, self.prefix)]
-            raise InputError(
-                f"{self.origin.elf} has no public function that starts with {self.prefix}_: "
-                f"{' or '.join(others) or 'do not strip it, and under LTO link with -Wl,-u,NAME'}"
-            )
+        require_functions(self.origin.elf, image, self.prefix)
         self.exhibits["given"] = Exhibit("given", image)
         return image
 
@@ -122,7 +115,7 @@ class Study:
         flags = [DEBUG_FLAG, *(f"-D{self.prefix.upper()}_{macro}" for macro in macros)]
         files = dict(library.files)
         if self.target.isa == "armv7em" and RANDOM_BYTES in declared(files, self.prefix):
-            files[f"{RANDOM_BYTES}.S"] = _SOURCE
+            files |= SERVED_SOURCE
         return Objects(self.target, files, origin.compiler, flags, library.settings, origin.cflags)
 
     def _make_image(self, feature: str, off: tuple[str, ...], *functions: str) -> Image | Fault:
@@ -180,14 +173,23 @@ class Study:
             reasons[symbol] = f"only a rewritten copy is left: link with -Wl,-u,{symbol}"
         for other in other_prefixes(self._given, self.prefix):
             reasons[f"{other}_*"] = f"it is another library: test it with --set prefix={other}"
-        return reasons
+        return reasons | self._strays
 
     @property
     def uncallable(self) -> list[str]:
-        """The functions that were asked for, and have secrets, and that LTO has rewritten."""
+        """What was asked for, and may have secrets, and LTO has rewritten or inlined."""
         if not (self.origin.elf and EVERY_FUNCTION in self.names):
             return []
-        return [x for x in public_functions(self._given, self.prefix).clones if rows_for(x)]
+        clones = public_functions(self._given, self.prefix).clones
+        return [*filter(rows_for, clones), *self._strays]
+
+    @cached_property
+    def _strays(self) -> dict[str, str]:
+        origin = self.origin
+        if not (origin.elf and EVERY_FUNCTION in self.names):
+            return {}
+        settings = origin.request.resolve()[1]
+        return stray_kernels(load_foreign(origin.elf, self.target, settings, origin.stubs))
 
     @property
     def words(self) -> list[str]:

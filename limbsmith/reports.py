@@ -15,7 +15,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from generator import VERSION
-from generator.errors import InputError
 from generator.sources import render
 from limbsmith.folder import require_folder, require_replaceable, write_folder
 from limbsmith.generating import Request
@@ -36,12 +35,6 @@ class Origin:
     cflags: tuple[str, ...] = ()
     elf: Path | None = None
     stubs: tuple[str, ...] = ()
-
-    def __post_init__(self) -> None:
-        if self.stubs and not self.elf:
-            raise InputError("--stub is for --elf")
-        if self.elf and self.cflags:
-            raise InputError("--elf builds nothing, so it takes no --cflags")
 
 
 @dataclass(frozen=True)

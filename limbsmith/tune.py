@@ -33,8 +33,8 @@ T = TypeVar("T")
 EXAMPLES = 20  # for each kernel that has changed, in verifying a winner
 # How often a ladder or an inversion might use each, beside the others.
 _FIELD_WORKLOAD = {"field_mul": 5, "field_sqr": 4, "field_add": 4, "field_sub": 4}
-# These repeat the work of other functions, which would then count twice.
-_VARIANTS = ("self_test", "fourq_public_key64", "fourq_ecdh64", "fourq_mul")  # by their beginnings
+# A function whose name starts with one of these repeats the work of another, so is not counted.
+_VARIANTS = ("self_test", "fourq_public_key64", "fourq_ecdh64", "fourq_mul")
 PROGRESS_SECONDS = 3
 
 Say = Callable[[str], None]  # shows a line of progress

@@ -192,14 +192,42 @@ def test_a_function_that_cannot_be_judged_is_not_passed(tmp_path):
     done = verify(image(tmp_path, "ls_ed25519_verify_init"))
     assert done.returncode == 3 and "inconclusive" in done.stdout
     assert "ls_ed25519_verify_init" in marked(done, "???") - marked(done, "ok")
+    assert "Link with -Wl,-u,ls_ed25519_verify_final\n" in done.stdout
+
+
+@pytest.mark.parametrize(
+    ("sabotage", "status", "mark"),
+    [
+        ('if (sk[17] & 4) __asm__ volatile("nop;nop;nop;nop;nop");', 1, "FAIL"),
+        pytest.param("return LS_OK;", 3, "???", marks=slow),
+    ],
+)
+def test_a_sound_caller_does_not_excuse_a_local_function(tmp_path, sabotage, status, mark):
+    """The flaw shows only in place, and the caller never calls it so."""
+    name = "ls_fourq_mul_base"
+    code = f"""__attribute__((noinline)) ls_status {name}(uint8_t pk[64], const uint8_t sk[32]) {{
+        if (pk == sk) {{ {sabotage} }}
+        return real(pk, sk); }}
+    void eccset(uint8_t *g) {{ static const uint8_t k[32] = {{1}}; {name}(g, k); }}"""
+    elf = image(tmp_path, f"{name} eccset", code, replaced=name)
+    run(f"arm-none-eabi-objcopy --localize-symbol {name} {elf}", tmp_path)
+    done = verify(elf)
+    assert done.returncode == status and marked(done, mark) == {name}, done.stdout
+    assert "eccset" in marked(done, "ok")
 
 
 @slow
-def test_a_function_that_lto_has_inlined_is_not_passed_over(tmp_path):
-    code = "uint8_t key[32]; int main(void) { return ls_fourq_ecdh(key, key, key); }"
-    done = verify(image(tmp_path, "ls_fourq_public_key main", code, "-flto"))
+@pytest.mark.parametrize("kept", ["ls_fourq_public_key", "ls_fourq_public_key ls_self_test"])
+def test_a_function_that_lto_has_inlined_is_not_passed_over(tmp_path, kept):
+    code = """uint8_t key[32];
+    __attribute__((flatten)) int main(void) { return ls_fourq_ecdh(key, key, key); }"""
+    elf = image(tmp_path, f"{kept} main", code, "-flto")
+    run(f"arm-none-eabi-objcopy --wildcard --strip-symbol ls_fourq_ecdh* {elf}", tmp_path)
+    done = verify(elf)
     assert done.returncode == 3 and "no check has run this code" in done.stdout
-    assert marked(done, "ok") == {"ls_fourq_public_key"}
+    assert marked(done, "ok") == {*kept.split()}
+    done = limbsmith("leak", "--elf", elf, "--jobs", 1, "--out", tmp_path / "leakage")
+    assert done.returncode == 3 and "no check has run this code" in done.stdout
 
 
 @slow
@@ -332,6 +360,14 @@ def test_a_users_flags_come_after_those_that_we_ship(compiler):
     options = ("--compiler", compiler, "--set", "reserved_registers=r9", "--examples", 2)
     done = limbsmith("verify", *FIELD, *options, "--cflags", "-O1 -flto -Wpadded -L.")
     assert done.returncode == 0 and re.search("-ffixed-r9 .* -O1 -flto -Wpadded", done.stdout)
+
+
+@slow
+def test_a_function_that_the_flags_take_away_is_not_passed():
+    flags = "-Dls_x25519_public_key=other"
+    options = ("--set", "features=x25519", "--examples", 2, "--cflags", flags)
+    done = limbsmith("verify", "--target", M4, *options)
+    assert done.returncode == 3 and marked(done, "???") == {"ls_x25519_public_key"}, done.stdout
 
 
 @pytest.mark.parametrize("command", ["verify", "bench"])

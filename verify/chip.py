@@ -98,7 +98,7 @@ class Chip:
 
     def _machine(self, name: str) -> Machine:
         if not (machine := self.machine_for(name)):
-            raise Fault(f"no image that fits the chip has {self.symbol(name)}")
+            raise Fault(f"{self.symbol(name)} is not in the image, or does not fit the chip")
         return machine
 
     def call(self, name: str, *arguments: Buffer | int, interrupts: bool = False) -> Run:

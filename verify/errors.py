@@ -6,7 +6,7 @@ class Fault(Exception):
 
 
 class Unobservable(Fault):
-    """The check does not apply: it asks what only an emulator sees, of code run on the host."""
+    """The check cannot be made here, which says nothing of whether the code is right."""
 
 
 class Overflow(Fault):

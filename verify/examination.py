@@ -11,7 +11,7 @@ from functools import partial
 from verify.chip import Chip
 from verify.errors import Fault, Unobservable
 from verify.firmware import Build
-from verify.inventory import declared, main_kernels, other_prefixes, public_functions
+from verify.inventory import Inventory, declared, main_kernels, other_prefixes, public_functions
 from verify.operation_checks import check_results, check_secrecy, check_self_test, check_sources
 from verify.protocols import FUNCTIONS, PROTOCOLS
 from verify.protocols.fourqlib import RANDOM_BYTES
@@ -107,10 +107,14 @@ def examine_library(build: Build, examples: int, seed: int) -> Iterator[Line]:
             continue
         elif name not in FUNCTIONS:
             yield Line(Mark.UNCHECKED, symbol, "limbsmith has no declaration of it")
-        elif not build.machine_for(name):
-            yield Line(Mark.LEFT_OUT, symbol, "it is too large for the chip's flash")
-        else:
+        elif build.machine_for(name):
             yield from _function_lines(build, name, seed, own_hash=False)
+        elif build.fits:
+            yield Line(Mark.UNCHECKED, symbol, "the flags have left no function of that name")
+        elif name == "self_test":
+            yield Line(Mark.LEFT_OUT, symbol, "it links every feature, and they overflow the flash")
+        else:
+            yield Line(Mark.UNCHECKED, symbol, "in this build it overflows the chip's flash")
 
 
 def _family(name: str) -> set[str]:
@@ -119,30 +123,63 @@ def _family(name: str) -> set[str]:
     return {name} | {x for x, f in FUNCTIONS.items() if stems & {p.state for p in f.parameters}}
 
 
+def _fails(chip: Chip, name: str, seed: int, thorough: bool) -> bool:
+    """Whether its results are wrong in any call, or else in a good one with its buffers apart."""
+    try:
+        if thorough:
+            check_results(chip, name, random.Random(seed), True)
+        else:
+            chip.expect(name, FUNCTIONS[name].case(chip, random.Random(seed).randbytes(32)))
+    except Fault:
+        return True
+    return False
+
+
+def _doubts(chip: Chip, found: Inventory, seed: int) -> dict[str, str]:
+    """The functions that cannot be judged by themselves, each with the reason.
+
+    LTO may change how a local function is called. One that gives every result rightly has not
+    been changed, so it is judged like any other.
+    """
+    doubts = {name: f"LTO has left only {', '.join(x)}" for name, x in found.clones.items()}
+    for name in found.symbols:
+        if obstacle := _obstacle(chip, name):
+            doubts[name] = obstacle
+        elif (local := _family(name) & {*found.local}) and _fails(chip, name, seed, True):
+            changed = ", ".join(sorted(map(chip.symbol, local)))
+            doubts[name] = (
+                f"a result is wrong, but LTO may have changed how to call {changed}"
+            )
+    return doubts
+
+
+def _doubtful_line(chip: Chip, found: Inventory, name: str, why: str, seed: int) -> Line:
+    """What LTO has made private to a function that has been checked is left to that check."""
+    symbol, family = chip.symbol(name), _family(name)
+    if name in found.clones or (
+        name in found.local and (_obstacle(chip, name) or _fails(chip, name, seed, False))
+    ):
+        copies = {*found.clones.get(name, [symbol])}
+        for other in found.symbols:
+            if other not in (*family, *found.local, "self_test") and chip.reached[other] >= copies:
+                where = f"LTO has made it a part of {chip.symbol(other)}"
+                return Line(Mark.LEFT_OUT, symbol, f"{where}, and it is checked only there")
+    lacking = {x[0] for x in FUNCTIONS[name].needs if not any(map(chip.machine_for, x))}
+    wanted = sorted(lacking | family & {*found.local, *found.clones})
+    cure = " ".join(f"-Wl,-u,{chip.symbol(x)}" for x in wanted)
+    return Line(Mark.UNCHECKED, symbol, why + f"\n  Link with {cure}" * bool(cure))
+
+
 def examine_image(chip: Chip, field: Build | None, examples: int, seed: int) -> Iterator[Line]:
     """Of a user's build. `field` is the same image as a bare field, if the prime is known."""
     image, prefix = chip.machine.image, chip.settings.prefix
     found, own_hash = public_functions(image, prefix), _has_own_hash(chip)
-    doubtful: dict[str, tuple[list[str], str]] = {}
+    doubts = _doubts(chip, found, seed)
     for name in found.symbols:
-        for line in _function_lines(chip, name, seed, own_hash):
-            if line.mark is Mark.FAILED and _family(name) & {*found.local}:
-                why = f"LTO has made it local, and may have changed how it is called: {line.detail}"
-                doubtful.setdefault(name, ([chip.symbol(name)], why))
-            elif line.mark is Mark.UNCHECKED and name in found.local:
-                doubtful[name] = [chip.symbol(name)], line.detail
-            else:
-                yield line
-    for name, copies in found.clones.items():
-        doubtful[name] = copies, f"LTO has left only {', '.join(copies)}"
-    for name, (copies, why) in doubtful.items():
-        others = [x for x in found.symbols if x not in (*_family(name), *found.local, "self_test")]
-        if callers := [chip.symbol(x) for x in others if chip.reached[x] >= {*copies}]:
-            detail = f"LTO has made it a part of {callers[0]}, and it is checked only there"
-            yield Line(Mark.LEFT_OUT, chip.symbol(name), detail)
-        else:
-            cure = f"Link with -Wl,-u,{chip.symbol(name)}"
-            yield Line(Mark.UNCHECKED, chip.symbol(name), f"{why}\n  {cure}")
+        if name not in doubts:
+            yield from _function_lines(chip, name, seed, own_hash)
+    for name, why in doubts.items():
+        yield _doubtful_line(chip, found, name, why, seed)
     for name, symbol in found.field.items():
         if not field or name not in field.library.programs:
             yield Line(Mark.UNCHECKED, symbol, "give the --prime that it was generated for")
@@ -150,7 +187,7 @@ def examine_image(chip: Chip, field: Build | None, examples: int, seed: int) -> 
             yield from _lines(kernel_checks(field, examples, seed, [name]))
     if found.has_random_bytes:
         yield Line(Mark.LEFT_OUT, RANDOM_BYTES, _CALLERS)
-    yield from _unreached(chip)
+    yield from (Line(Mark.UNCHECKED, *pair) for pair in _unreached(chip).items())
     for other in other_prefixes(image, prefix):
         yield Line(
             Mark.LEFT_OUT, f"{other}_*", f"another library: check it with --set prefix={other}"
@@ -160,12 +197,23 @@ def examine_image(chip: Chip, field: Build | None, examples: int, seed: int) -> 
         yield from [Line(Mark.LEFT_OUT, "not in the image, or inlined", absent)] * bool(absent)
 
 
-def _unreached(chip: Chip) -> Iterator[Line]:
-    """A curve's main kernels betray a public function that has been inlined into its caller."""
-    reached = set().union(*chip.reached.values())
-    if unreached := sorted(main_kernels(chip.machine.image, chip.settings.prefix) - reached):
-        why = (
-            "no check has run this code. If LTO has inlined the function that calls it, "
-            f"link with -Wl,-u,{chip.symbol('NAME')}"
-        )
-        yield Line(Mark.UNCHECKED, ", ".join(unreached), why)
+def _unreached(chip: Chip) -> dict[str, str]:
+    """A curve's main kernels betray a public function that has been inlined into its caller.
+
+    The self-test does not count, since it may hold an inlined copy too.
+    """
+    reached = set().union(*(x for name, x in chip.reached.items() if name != "self_test"))
+    unreached = sorted(main_kernels(chip.machine.image, chip.settings.prefix) - reached)
+    why = (
+        "no check has run this code. If LTO has inlined the function that calls it, link with "
+        f"-Wl,-u,{chip.symbol('NAME')}. If nothing calls it, link with -Wl,--gc-sections"
+    )
+    return {", ".join(unreached): why} if unreached else {}
+
+
+def stray_kernels(chip: Chip) -> dict[str, str]:
+    """The main kernels that one call of each public function does not run, and what to do."""
+    for name in public_functions(chip.machine.image, chip.settings.prefix).symbols:
+        if name != "self_test" and not _obstacle(chip, name):
+            _fails(chip, name, 0, False)
+    return _unreached(chip)

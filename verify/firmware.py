@@ -46,6 +46,8 @@ def with_harness(whole: Sources, context: str | None) -> dict[str, str]:
 class Build(Chip):
     """The library's own files, with the harness and a way in to each private kernel."""
 
+    fits = True  # whether one image holds all of it
+
     def __init__(self, library: Sources, machine: Machine) -> None:
         super().__init__(machine, library.settings)
         self.library = library

@@ -23,7 +23,7 @@ from verify.emulators import boot
 from verify.emulators.machine import first_buffer
 from verify.errors import Overflow
 from verify.image import AVR_DATA, Image, is_read_only
-from verify.inventory import main_kernels, other_prefixes, public_functions
+from verify.inventory import Inventory, main_kernels, other_prefixes, public_functions
 from verify.protocols import FUNCTIONS
 from verify.protocols.fourqlib import RANDOM_BYTES
 from verify.protocols.signatures import STATE_SIZE
@@ -113,7 +113,8 @@ def _read(path: Path, target: Target) -> Image:
         raise InputError(f"{path} is larger than the limit of {MAX_FILE_SIZE // MIB} MiB")
     file = ELFFile(BytesIO(data))
     if file["e_machine"] != _MACHINES[target.isa]:
-        raise InputError(f"{path} is for {file['e_machine']}, and not for {target.name}")
+        found = f"{path} is for {file['e_machine']}, and not for {target.name}"
+        raise InputError(found + ": give its --target" * (file["e_machine"] in _MACHINES.values()))
     if file["e_type"] not in ("ET_EXEC", "ET_DYN"):
         raise InputError(f"{path} is not a linked image")
     if not file.little_endian:
@@ -170,8 +171,7 @@ def _with_harness(image: Image) -> Image:
     return image
 
 
-def load_foreign(path: Path, target: Target, settings: Settings, stubs: Iterable[str]) -> Chip:
-    image, prefix = read_foreign(path, target, stubs), settings.prefix
+def require_functions(path: Path, image: Image, prefix: str) -> Inventory:
     found = public_functions(image, prefix)
     if not (found.symbols or found.field or found.clones):
         others = [f"--set prefix={other}" for other in other_prefixes(image, prefix)]
@@ -180,6 +180,12 @@ def load_foreign(path: Path, target: Target, settings: Settings, stubs: Iterable
             f"{' or '.join(others) or '--set'}, and do not strip the file. Under LTO, keep each "
             f"function that is to be checked with -Wl,-u,{prefix}_NAME"
         )
+    return found
+
+
+def load_foreign(path: Path, target: Target, settings: Settings, stubs: Iterable[str]) -> Chip:
+    image, prefix = read_foreign(path, target, stubs), settings.prefix
+    found = require_functions(path, image, prefix)
     flash = image.target.flash
     kernels = sorted(main_kernels(image, prefix))
     for name in *found.symbols.values(), *found.field.values(), *kernels:

@@ -28,11 +28,9 @@ class Inventory:
 
     symbols: dict[str, str]  # those that can be called, each with its symbol
     # Those of them that link-time optimisation has made local. It may have changed how one is
-    # called, so a failure proves nothing.
+    # called, so a wrong result proves nothing.
     local: list[str]
-    clones: dict[
-        str, list[str]
-    ]  # those of which only rewritten copies are left, such as NAME.isra.0
+    clones: dict[str, list[str]]  # those with only rewritten copies left, such as NAME.isra.0
     field: dict[str, str]  # those of `limbsmith field`, each with its symbol
     has_random_bytes: bool  # which is the caller's own
 

@@ -21,6 +21,7 @@ from limbsmith.commands.options import (
     parse_cflags,
     path_option,
     request_for,
+    require_one_origin,
 )
 from verify.lab.terms import Standing
 
@@ -90,6 +91,7 @@ def fault(
     usual = faults.Build((compiler or Compiler.clang).value)
     chosen = None if matrix and not compiler else usual.compiler
     builds = faults.matrix(chosen) if matrix else [usual]
+    require_one_origin(elf, cflags, stubs)
     origin = Origin(request, chosen, parse_cflags(cflags), elf, tuple(stubs or ()))
     require_report_folder(out, "a fault report", fault_report.RESULTS)
     study = faults.Study(origin, seed, "control list" if quick else injections or "full")

@@ -23,6 +23,7 @@ from limbsmith.commands.options import (
     parse_cflags,
     path_option,
     request_for,
+    require_one_origin,
 )
 from verify.lab.terms import Model, Standing, Test
 
@@ -77,6 +78,7 @@ def leak(
     if export and scheduler:
         raise InputError("--export records on this machine, so it takes no --scheduler")
     request = request_for(target, sets, config, default="cortex-m4")
+    require_one_origin(elf, cflags, stubs)
     origin = Origin(request, compiler.value, parse_cflags(cflags), elf, tuple(stubs or ()))
     if not export:
         require_report_folder(out, "a leakage report", leakage_report.RESULTS)

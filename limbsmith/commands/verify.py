@@ -28,6 +28,7 @@ from limbsmith.commands.options import (
     firmwares,
     parse_cflags,
     requests_for,
+    require_one_origin,
 )
 from limbsmith.generating import Request
 
@@ -38,9 +39,10 @@ if TYPE_CHECKING:
 MAX_EXAMPLES = 1_000_000
 
 
-def _introduce(title: str, image: Image, seed: int) -> None:
+def _introduce(title: str, image: Image, seed: int, fits: bool = True) -> None:
     console.print(f"{title}, emulated", style="bold")
-    facts = {"sha256": image.sha256, "compiler": image.compiler, "flags": image.flags, "seed": seed}
+    digest = image.sha256 if fits else "none: the whole overflows, so each function is linked alone"
+    facts = {"sha256": digest, "compiler": image.compiler, "flags": image.flags, "seed": seed}
     for key, value in facts.items():
         console.print(f"  {key:9}{value}")
 
@@ -74,7 +76,7 @@ def _of_libraries(
         yield from examine_library(build, examples, seed)
         return
     for firmware in firmwares(requests, compiler, cflags=cflags):
-        _introduce(firmware.library.target.name, firmware.machine.image, seed)
+        _introduce(firmware.library.target.name, firmware.machine.image, seed, firmware.fits)
         yield from examine_library(firmware, examples, seed)
 
 
@@ -116,14 +118,11 @@ def verify(
 ) -> None:
     """Check results, calling convention, constant time and wiping, in an emulator."""
     requests = requests_for(target, sets, config, prime)
+    require_one_origin(elf, cflags, stub)
     if not elf:
-        if stub:
-            raise InputError("--stub is for --elf")
         lines = _of_libraries(requests, compiler, parse_cflags(cflags), examples, seed)
     elif len(requests) > 1 or requests[0].target == PORTABLE.name:
         raise InputError("--elf needs the chip's --target")
-    elif cflags:
-        raise InputError("--elf builds nothing, so it takes no --cflags")
     else:
         lines = _of_image(elf, requests[0], stub or (), examples, seed)
     raise typer.Exit(_report(lines))

@@ -11,8 +11,9 @@ from verify.chip import with_long_length
 from verify.emulators.machine import first_buffer
 from verify.errors import Unobservable
 from verify.lab.cores import RANDOM, Core, CortexM4
-from verify.lab.cores.core import RANDOM_BYTES, Bytes
+from verify.lab.cores.core import Bytes
 from verify.protocol import Operation, Way
+from verify.protocols.fourqlib import RANDOM_BYTES
 
 
 def _require_source(core: Core) -> None:

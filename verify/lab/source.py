@@ -21,9 +21,22 @@ from elftools.elf.elffile import ELFFile
 from verify import emulators
 from verify.image import Image
 from verify.lab.cores.core import Path
+from verify.protocols.fourqlib import RANDOM_BYTES
 
 DEBUG_FLAG = "-gdwarf-4"  # it changes no code
 GAP = 8  # bytes to leave empty in flash: a dropped function's lines are given address 0
+# A stand-in for what the core serves. It is assembly, so that no optimiser can see what it does.
+SERVED_SOURCE = {
+    f"{RANDOM_BYTES}.S": f"""\
+    .thumb
+    .section .text.{RANDOM_BYTES}, "ax", %progbits
+    .global {RANDOM_BYTES}
+    .type {RANDOM_BYTES}, %function
+{RANDOM_BYTES}:
+    bx lr
+    .size {RANDOM_BYTES}, . - {RANDOM_BYTES}
+"""
+}
 _STATEMENT = re.compile(r" {4}/\* (\S.*) \*/")  # as generator/listing.py quotes a description
 
 

@@ -45,11 +45,6 @@ class Subject(Protocol):
     def regions(self, calls: Calls) -> Regions: ...
 
 
-def declaration(function: str) -> Operation:
-    operation: Operation = FUNCTIONS[function]
-    return operation
-
-
 @dataclass(frozen=True)
 class Exchange:
     """A function of a key and a peer's key. Every trace can have new ones, with new masks."""
@@ -59,11 +54,10 @@ class Exchange:
     oracle: Callable[[bytes, bytes], bytes | None]
     masked: Callable[[Masks], Inputs] = inputs.bare
     regions: Callable[[Calls], Regions] = regions.no_regions
-    success: int = OK
 
     @property
     def operation(self) -> Operation:
-        return declaration(self.function)
+        return FUNCTIONS[self.function]
 
     def secrets(self, numbers: Generator) -> Iterator[bytes]:
         return random_strings(numbers)
@@ -73,13 +67,14 @@ class Exchange:
 
     def expected(self, secret: bytes, peer: bytes, boot: Boot) -> Expected:
         kinds = (x.kind for x in self.operation.parameters if x.kind in ("out", "updated"))
-        return [self.oracle(secret, peer) if x == "out" else None for x in kinds], self.success
+        outputs = [self.oracle(secret, peer) if x == "out" else None for x in kinds]
+        return outputs, OK if self.operation.prefixed else SUCCESS
 
 
 @lru_cache(4 * POOL)
 def _stateless_case(function: str, secret: bytes) -> Case:
     no_chip: Any = None
-    return declaration(function).case(no_chip, secret)
+    return FUNCTIONS[function].case(no_chip, secret)
 
 
 @dataclass(frozen=True)
@@ -94,7 +89,7 @@ class Unmasked:
 
     @property
     def operation(self) -> Operation:
-        return declaration(self.function)
+        return FUNCTIONS[self.function]
 
     def secrets(self, numbers: Generator) -> Iterator[bytes]:
         return cycle(islice(random_strings(numbers), POOL))
@@ -145,7 +140,6 @@ FOURQLIB = replace(
     FOURQ_PROTECTED,
     function="CompressedSecretAgreement_SCA_secure",
     masked=inputs.fourqlib_agreement,
-    success=SUCCESS,
 )
 FOURQLIB64 = replace(FOURQLIB, function="SecretAgreement_SCA_secure", peers=inputs.fourq_peers64)
 FOURQLIB_MUL = replace(

@@ -21,6 +21,7 @@ from verify.emulators.machine import MAX_INSTRUCTIONS, PAINT
 from verify.errors import Fault
 from verify.image import Image
 from verify.lab.terms import Model
+from verify.protocols.fourqlib import RANDOM_BYTES
 
 Bytes = NDArray[np.uint8]
 Samples = NDArray[np.int16]  # a row for each instruction, and a column for each lane
@@ -55,7 +56,6 @@ class _Source(Enum):
 
 
 RANDOM = _Source.RANDOM  # as an argument: an ls_rng that the core serves, in no instructions
-RANDOM_BYTES = "random_bytes"  # FourQlib's source, which the Cortex-M4 serves in one instruction
 Argument = int | bytes | Bytes | _Source  # bytes are passed by address
 
 

@@ -33,12 +33,12 @@ class Given:
         """Those that are named, or else every protected one that it has."""
         found = named or list(filter(self.has, PROTECTED))
         missing = [subject.symbol(self._prefix) for subject in found if not self.has(subject)]
-        if missing or not found:
-            others = other_prefixes(self.image, self._prefix)
-            advice = f"try --set prefix={others[0]}" if others else "do not strip the file"
-            raise InputError(
-                f"the image has no {', '.join(missing) or 'protected function'}: {advice}"
-            )
+        if missing:
+            raise InputError(f"the image has no {', '.join(missing)}: {_KEEP}")
+        if not found:
+            plain = [x.function for x in SUBJECTS.values() if self.has(x)]
+            advice = f": to fault a plain one, name it, as in `fault {' '.join(plain)}`"
+            raise InputError("the image has no protected function" + advice * bool(plain))
         return found
 
     def user_of(self, subject: Subject) -> int:

@@ -8,22 +8,11 @@ from functools import cache, cached_property
 
 from generator.library import Library
 from verify.image import Image
-from verify.lab.cores.core import RANDOM_BYTES
 from verify.lab.faults.subjects import SUBJECTS, Subject
-from verify.lab.source import DEBUG_FLAG, Sources
+from verify.lab.source import DEBUG_FLAG, SERVED_SOURCE, Sources
 from verify.toolchain import Compiler, Objects
 
 CALLER = "caller.c"
-# The core serves it. It is assembly, so that no optimiser can see what it does.
-_SOURCE = f"""\
-    .thumb
-    .section .text.{RANDOM_BYTES}, "ax", %progbits
-    .global {RANDOM_BYTES}
-    .type {RANDOM_BYTES}, %function
-{RANDOM_BYTES}:
-    bx lr
-    .size {RANDOM_BYTES}, . - {RANDOM_BYTES}
-"""
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +50,7 @@ class Workshop:
         self._subjects = [subject for subject in SUBJECTS.values() if subject.features == features]
         for subject in self._subjects:
             self._files |= caller_of(subject, library)
-            self._files |= {} if subject.prefixed else {f"{RANDOM_BYTES}.S": _SOURCE}
+            self._files |= {} if subject.prefixed else SERVED_SOURCE
         self._objects = Objects(
             library.target, self._files, compiler, [DEBUG_FLAG], library.settings, cflags
         )

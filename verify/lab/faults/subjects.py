@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from functools import cache, partial
 
 from generator.user_input import choose
+from verify.chip import symbol_of
 from verify.lab.faults import keys
 from verify.lab.faults.calls import Buffer, Call, Layout, Reply
 from verify.lab.faults.drawing import Drawing
@@ -17,6 +18,7 @@ from verify.lab.faults.scene import Scene
 from verify.oracle import curve25519, fourq, schnorrq
 from verify.oracle.curve25519 import number, octets
 from verify.protocol import OK
+from verify.protocols import FUNCTIONS
 from verify.protocols.curve25519 import SCHEME as ED25519
 from verify.protocols.hardened import VERIFIED
 from verify.protocols.schnorrq import SCHEME as SCHNORRQ
@@ -36,12 +38,15 @@ class Subject:
     make: Make
     control: str = ""  # the unprotected subject that must give way; none for such a one
     users: tuple[str, ...] = ()  # the subjects that can try out a key that it has made
-    prefixed: bool = True  # FourQlib's names are not
     caller: str = ""  # C that calls the function, with the prefix ls
     needs: tuple[str, ...] = ()  # the other functions that this C calls
 
+    @property
+    def prefixed(self) -> bool:
+        return FUNCTIONS[self.function].prefixed
+
     def symbol(self, prefix: str = "ls") -> str:
-        return f"{prefix}_{self.function}" if self.prefixed else self.function
+        return symbol_of(self.function, prefix)
 
     def entry(self, prefix: str = "ls") -> str:
         """What its scenes call."""
@@ -267,7 +272,7 @@ def _fourqlibs() -> list[Subject]:
         control = sign if name.startswith("SchnorrQ") else agree
         trying = tuple(user + _SECURE for user in users if name in makers)
         subjects.append(Subject(name + _SECURE, _FOURQ, make, control, trying))
-    return [replace(subject, prefixed=False) for subject in subjects]
+    return subjects
 
 
 SUBJECTS = {subject.function: subject for subject in (*_ours(), *_fourqlibs())}
