@@ -15,6 +15,7 @@ from elftools.elf.constants import SH_FLAGS
 from elftools.elf.elffile import ELFFile
 
 from generator.errors import InputError
+from generator.isa.avr.guards import ARCHITECTURES
 from generator.settings import Settings
 from generator.targets import KIB, Memory, Target
 from generator.user_input import unknown
@@ -36,6 +37,9 @@ MAX_STATE = 4 * KIB  # of a user's own SHA-512
 ARM_WINDOW = 16 * MIB  # a Cortex-M4's flash may be anywhere: we take the aligned window it lies in
 AVR_REACH = 128 * KIB  # of a pointer to a function
 AVR_VECTOR = 4  # the address of the first interrupt's vector, which no check runs
+AVR_ARCHITECTURE = 0x7F  # its bits in the ELF header's flags
+# The most flash of each that differs from its target's. Up to 128 KiB, a call pushes two bytes.
+_AVR_FLASH = {5: 64 * KIB, 51: 128 * KIB, 104: 128 * KIB}
 _MACHINES = {"armv7em": "EM_ARM", "avr": "EM_AVR", "msp430": "EM_MSP430"}
 _SIZED = re.compile(r"(\w+)_with_state_of_([0-9]+)")  # under LS_SHA512_STATE_BYTES
 
@@ -60,6 +64,16 @@ def _on_arm(file: ELFFile, target: Target) -> Target:
     free = next(x for x in count(target.ram.start, ARM_WINDOW) if x // ARM_WINDOW not in taken)
     flash = Memory(largest // ARM_WINDOW * ARM_WINDOW, ARM_WINDOW)
     return replace(target, flash=flash, ram=replace(target.ram, start=free))
+
+
+def _on_avr(path: Path, file: ELFFile, target: Target) -> Target:
+    """The image may be for a relative of the target, such as an ATmega1284P."""
+    number = file["e_flags"] & AVR_ARCHITECTURE
+    suited = [name for name, (numbers, _) in ARCHITECTURES.items() if number in numbers]
+    if target.name not in suited:
+        cure = f"give --target {suited[0]}" if suited else "no target emulates it"
+        raise InputError(f"{path} is for another kind of AVR than {target.name}: {cure}")
+    return replace(target, flash=Memory(0, _AVR_FLASH.get(number, target.flash.size)))
 
 
 def _with_globals(image: Image, data: Iterable[tuple[int, bytes]]) -> Image:
@@ -121,6 +135,8 @@ def _read(path: Path, target: Target) -> Image:
         raise InputError(f"{path} is big-endian, and {target.name} is not")
     if target.isa == "armv7em":
         target = _on_arm(file, target)
+    elif target.isa == "avr":
+        target = _on_avr(path, file, target)
     image, origin = Image.read(target, data).with_its_fpu(), _origin(file)
     plain = {m[1]: m[0] for name in image.symbols if (m := _SIZED.fullmatch(name))}
     image = replace(

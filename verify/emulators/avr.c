@@ -22,7 +22,7 @@
 #define OPCODES 0x10000
 
 typedef struct {
-    uint32_t xmega, pc_bytes;
+    uint32_t xmega, pc_bytes, has_rampz;
     uint32_t ram_start, ram_size;
     uint32_t image_start, image_end;
     uint32_t home; /* calls return here */
@@ -240,7 +240,7 @@ static void set_up(emulator *e)
     const chip *c = &e->chip;
 
     receive(&e->chip, sizeof e->chip);
-    e->avr = needed(avr_make_mcu_by_name(c->pc_bytes == 3 ? "atmega2560" : "atmega328p"));
+    e->avr = needed(avr_make_mcu_by_name(c->pc_bytes == 3 ? "atmega2560" : "atmega1284p"));
     e->avr->ramend = c->ram_start + c->ram_size - 1;
     if (avr_init(e->avr) || c->image_end > e->avr->flashend + 1)
         exit(EXIT_FAILURE);
@@ -248,7 +248,7 @@ static void set_up(emulator *e)
     e->function = needed(calloc(c->image_end / 2 + 1, sizeof *e->function));
     e->profile = needed(calloc(c->function_count, sizeof *e->profile));
     for (unsigned op = 0; op < OPCODES; op++)
-        e->decoded[op] = decode(op, c->pc_bytes);
+        e->decoded[op] = decode(op, c->pc_bytes, c->has_rampz);
     receive(e->avr->flash, c->image_end);
     receive(e->function, (c->image_end + 1) / 2 * sizeof *e->function);
 }

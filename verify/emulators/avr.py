@@ -106,7 +106,8 @@ class Emulator(Machine):
         pc_bytes = 3 if target.flash.size > 128 * KIB else 2
         home = target.flash.end - 2  # calls return here
         self._return_address = (home // 2).to_bytes(pc_bytes, "big")
-        chip = [target.core == "xmega", pc_bytes, self.ram.start, self.ram.size]  # as in avr.c
+        chip = [target.core == "xmega", pc_bytes, target.flash.size > 64 * KIB]  # as in avr.c
+        chip += [self.ram.start, self.ram.size]
         chip += [image.gap, len(image.flash), home, len(image.functions)]
         self._setup = bytes(array("I", chip)) + image.flash + bytes(_function_of_each_word(image))
         with needing_simavr():

@@ -67,7 +67,7 @@ static inline instruction indirect(unsigned op, int pointer, int offset)
 }
 
 /* 1001 00sd dddd mmmm: s is set for a store, and m is the addressing mode. */
-static inline instruction decode_transfer(unsigned op, int large)
+static inline instruction decode_transfer(unsigned op, int has_rampz)
 {
     int writes = op >> 9 & 1, pair = op >> 4 & 30, mode = op & 15;
     int pointer = mode >= 12 ? POINTER_X : mode >= 8 ? POINTER_Y : POINTER_Z;
@@ -82,7 +82,7 @@ static inline instruction decode_transfer(unsigned op, int large)
     case 2: case 10: case 14: /* pre-decrement */
         return pair == pointer ? only(UNDEFINED) : indirect(op, pointer, -1);
     case 4: case 5: case 6: case 7:
-        if (writes || (mode >= 6 && !large)) /* the stores are XCH, LAS, LAC and LAT */
+        if (writes || (mode >= 6 && !has_rampz)) /* the stores are XCH, LAS, LAC and LAT */
             return only(ABSENT);
         return only((mode & 1) && pair == POINTER_Z ? UNDEFINED : mode >= 6 ? ELPM : LPM);
     case 15:
@@ -93,23 +93,23 @@ static inline instruction decode_transfer(unsigned op, int large)
 }
 
 /* 1001 010x xxxx xxxx: instructions with one operand or none, jumps and calls. */
-static inline instruction decode_control(unsigned op, int pc_bytes, int large)
+static inline instruction decode_control(unsigned op, int pc_bytes, int has_rampz)
 {
     switch (op) {
     case 0x9409: /* IJMP */
         return only(PLAIN);
     case 0x9419: /* EIJMP */
-        return only(large ? PLAIN : ABSENT);
+        return only(pc_bytes == 3 ? PLAIN : ABSENT);
     case 0x9509: /* ICALL */
         return call_of(pc_bytes);
     case 0x9519: /* EICALL */
-        return large ? call_of(pc_bytes) : only(ABSENT);
+        return pc_bytes == 3 ? call_of(pc_bytes) : only(ABSENT);
     case 0x9508: /* RET */
         return (instruction){.kind = POP, .operand = pc_bytes};
     case 0x95C8:
         return only(LPM);
     case 0x95D8:
-        return only(large ? ELPM : ABSENT);
+        return only(has_rampz ? ELPM : ABSENT);
     case 0x9518: case 0x9588: case 0x9598: case 0x95A8: case 0x95E8: case 0x95F8:
         return only(SYSTEM); /* RETI, SLEEP, BREAK, WDR, SPM */
     }
@@ -127,23 +127,22 @@ static inline instruction decode_control(unsigned op, int pc_bytes, int large)
     }
 }
 
-static inline instruction decode(unsigned op, int pc_bytes)
+/* Past 64 KiB of flash there are RAMPZ and ELPM. With a pc of three bytes there is EIND too. */
+static inline instruction decode(unsigned op, int pc_bytes, int has_rampz)
 {
-    int large = pc_bytes == 3; /* whether there are RAMPZ and EIND, and what uses them */
-
     if ((op & 0xD000) == 0x8000) { /* LDD and STD, which are LD and ST at displacement 0 */
         int displacement = (op & 7) | (op >> 7 & 0x18) | (op >> 8 & 0x20);
         return indirect(op, op & 8 ? POINTER_Y : POINTER_Z, displacement);
     }
     if ((op & 0xFC00) == 0x9000)
-        return decode_transfer(op, large);
+        return decode_transfer(op, has_rampz);
     if ((op & 0xFE00) == 0x9400)
-        return decode_control(op, pc_bytes, large);
+        return decode_control(op, pc_bytes, has_rampz);
     if ((op & 0xFC00) == 0x9800) /* SBI, CBI, SBIC and SBIS reach none of the CPU's registers */
         return only(PERIPHERAL);
     if ((op & 0xF000) == 0xB000) { /* IN, OUT */
         int port = (op & 15) | (op >> 5 & 0x30);
-        if (port < (large ? IO_RAMPZ : IO_SPL))
+        if (port < (has_rampz ? IO_RAMPZ : IO_SPL) || (port == IO_EIND && pc_bytes != 3))
             return only(PERIPHERAL);
         return (instruction){.kind = op & 0x800 ? OUT : PLAIN, .operand = port};
     }

@@ -6,7 +6,7 @@ from generator.targets import Target
 # The architectures that each target's code is right on, and what sets them apart. Of the others,
 # those below 5 lack MUL or CALL, and 100 to 103 lack ELPM. On 105 and 107 RAMPZ, which the kernels
 # set to read flash, also extends their pointers into RAM.
-_ARCHITECTURES = {
+ARCHITECTURES = {
     "atmega328p": ((5,), "this chip is an ATmega with up to 64 KiB of flash"),
     "atmega2560": ((51, 6), "this chip is an ATmega with more than 64 KiB of flash"),
     "atxmega256a3": ((104, 106), "this chip sets its stack pointer as an XMEGA does"),
@@ -28,13 +28,13 @@ def _named(target: str) -> list[str]:
 
 def refusals(target: Target, secret_addresses: bool) -> list[Refusal]:
     found = [other_isa("__AVR__")]
-    for name, (numbers, reason) in _ARCHITECTURES.items():
+    for name, (numbers, reason) in ARCHITECTURES.items():
         if name != target.name:
             signs = (f"{_SORTED} && __AVR_ARCH__ == {number}" for number in numbers)
             found.append(Refusal((*signs, *_named(name)), reason, generate_for(name)))
     unknown = " && ".join(f"!{sign}" for sign in (_SORTED, *_named(target.name)))
     unnamed = "this compiler does not say which kind of AVR it builds for"
-    others = (f"__AVR_ARCH__ != {number}" for number in _ARCHITECTURES[target.name][0])
+    others = (f"__AVR_ARCH__ != {number}" for number in ARCHITECTURES[target.name][0])
     unsuited = "-mmcu is missing, or names a chip that no AVR target suits"
     return [
         *found,

@@ -90,7 +90,8 @@ stop run(const board *b, progress *at, void *registers, void *ram, uint64_t coun
     /* The core alone needs no more than this: the library uses no peripheral. */
     avr_t state = {.data = ram, .flash = (uint8_t *)b->flash, .pc = (avr_flashaddr_t)at->pc,
                    .ramend = 0xFFFF, .flashend = b->flash_size - 1, .state = cpu_Running,
-                   .address_size = 2 + b->variant, .rampz = b->variant * AVR_IO_TO_DATA(IO_RAMPZ),
+                   .address_size = 2 + b->variant,
+                   .rampz = b->flash_size > 0x10000 ? AVR_IO_TO_DATA(IO_RAMPZ) : 0,
                    .eind = b->variant * AVR_IO_TO_DATA(IO_EIND)}, *avr = &state;
     uint64_t done = 0;
     stop why = PAUSED;
@@ -108,7 +109,7 @@ stop run(const board *b, progress *at, void *registers, void *ram, uint64_t coun
         uint32_t pc = avr->pc, op = pair_at(b->flash, pc);
         effect *e = (effect *)b->cache + pc / 2;
         if (!e->known) {
-            instruction in = decode(op, avr->address_size);
+            instruction in = decode(op, avr->address_size, avr->rampz != 0);
             *e = (effect){written_by(op, in), in, 1};
         }
         if (e->in.kind >= ABSENT) {
