@@ -6,6 +6,7 @@ import subprocess
 import tempfile
 from functools import cache
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from in_process import limbsmith
@@ -13,6 +14,7 @@ from support import FR5969, M4, MEGA, firmware, library
 
 from generator.targets import TARGETS
 from verify import operation_checks
+from verify.inventory import other_prefixes
 from verify.toolchain import Objects, write_sources
 
 slow, exhaustive = pytest.mark.slow, pytest.mark.exhaustive
@@ -195,11 +197,12 @@ def test_a_function_that_cannot_be_judged_is_not_passed(tmp_path):
     assert "Link with -Wl,-u,ls_ed25519_verify_final\n" in done.stdout
 
 
+@slow
 @pytest.mark.parametrize(
     ("sabotage", "status", "mark"),
     [
         ('if (sk[17] & 4) __asm__ volatile("nop;nop;nop;nop;nop");', 1, "FAIL"),
-        pytest.param("return LS_OK;", 3, "???", marks=slow),
+        ("return LS_OK;", 3, "???"),
     ],
 )
 def test_a_sound_caller_does_not_excuse_a_local_function(tmp_path, sabotage, status, mark):
@@ -308,6 +311,12 @@ def test_a_users_own_sha512_with_a_larger_state(tmp_path):
     assert marked(done, "ok") >= {"ls_ed25519_verify_init", "ls_sha512_final"}
 
 
+def test_a_features_own_symbols_are_no_second_library():
+    names = "ls_burn ls_x25519 ls_x25519_burn ls_x25519_self_test ls_b_burn ls_b_x25519"
+    linked = SimpleNamespace(functions=list(enumerate(names.split())))
+    assert other_prefixes(linked, "ls") == ["ls_b"]
+
+
 def test_a_bare_field_needs_its_prime(tmp_path):
     linked = firmware(M4, "2^130-5").objects.link(["ls_field_mul", "ls_field_to_bytes"])
     (elf := tmp_path / "x.elf").write_bytes(linked.elf)
@@ -321,6 +330,34 @@ def test_a_bare_field_needs_its_prime(tmp_path):
 def test_the_other_isas(target, tmp_path):
     (tmp_path / "x.elf").write_bytes(firmware(target).objects.link(["ls_fourq_mul_base"]).elf)
     assert "2 passed, 0 failed" in verify(tmp_path / "x.elf", target=target).stdout
+
+
+@slow
+@pytest.mark.parametrize(
+    ("chip", "target", "other"),
+    [
+        ("atmega1284p", MEGA, "atmega328p"),
+        pytest.param("atmega644p", "atmega328p", MEGA, marks=exhaustive),
+        pytest.param("atxmega64a3", "atxmega256a3", MEGA, marks=exhaustive),
+    ],
+)
+def test_a_relative_of_an_avr_target(tmp_path, chip, target, other):
+    """A call pushes two bytes on each. The padding takes the code past an ATmega328P's flash."""
+    write_sources(tmp_path, library(target, features="ed25519").files)
+    (tmp_path / "main.c").write_text(
+        '__attribute__((progmem)) const char pad[32000] = "x"; int main(void) { return 0; }'
+    )
+    units = " ".join(map(str, tmp_path.glob("src/*.[cS]")))
+    options = "-Os -ffunction-sections -Wl,--gc-sections,-u,ls_sha512,-u,pad"
+    run(f"avr-gcc -mmcu={chip} {options} main.c {units} -o x.elf", tmp_path)
+    done = verify(elf := tmp_path / "x.elf", target=target)
+    assert done.returncode == 0 and "ls_sha512" in marked(done, "ok"), done.stdout
+    options = ("--traces", 32, "--jobs", 1, "--out", tmp_path / "leakage")
+    assert (
+        limbsmith("leak", "ls_sha512", "--target", target, "--elf", elf, *options).returncode == 0
+    )
+    done = verify(elf, target=other)
+    assert done.returncode == 2 and f"give --target {target}" in done.stderr
 
 
 @pytest.mark.parametrize(

@@ -147,9 +147,7 @@ def _doubts(chip: Chip, found: Inventory, seed: int) -> dict[str, str]:
             doubts[name] = obstacle
         elif (local := _family(name) & {*found.local}) and _fails(chip, name, seed, True):
             changed = ", ".join(sorted(map(chip.symbol, local)))
-            doubts[name] = (
-                f"a result is wrong, but LTO may have changed how to call {changed}"
-            )
+            doubts[name] = f"a result is wrong, but LTO may have changed how to call {changed}"
     return doubts
 
 

@@ -67,9 +67,14 @@ def main_kernels(image: Image, prefix: str) -> set[str]:
 
 
 def other_prefixes(image: Image, prefix: str) -> list[str]:
-    """Those of other limbsmith libraries in the image. Each has a kernel called PREFIX_burn."""
+    """Those of other limbsmith libraries in the image. Each has a kernel that ends in _burn.
+
+    A self-test tells nothing, since each feature has one of its own, such as ls_x25519_self_test.
+    """
     names = [name for _, name in image.functions]
-    tails = "|".join(name for name, function in FUNCTIONS.items() if function.prefixed)
+    tails = "|".join(
+        name for name, function in FUNCTIONS.items() if function.prefixed and name != "self_test"
+    )
     matches = (re.fullmatch(rf"(\w+?)_(?:{tails})", name) for name in names)
     found = {match[1] for match in matches if match} - {prefix}
     burns = [name for name in names if name.endswith("_burn")]

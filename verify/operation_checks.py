@@ -44,7 +44,8 @@ def check_results(chip: Chip, name: str, source: random.Random, thorough: bool =
         calls = [(case, way) for case in cases[:2] for way in ways]
         calls += [(case, Way()) for case in cases[2:]]
     else:
-        ways = [function.way(pair, source.randrange(1, 4)) for pair in function.overlaps() or [()]]
+        pairs: list[tuple[int, ...]] = [*function.overlaps()] or [()]
+        ways = [function.way(pair, source.randrange(1, 4)) for pair in pairs]
         calls = [(function.case(chip, k), way) for way in ways]
     for case, way in calls:
         interrupts = not thorough or (case is calls[0][0] and way in (ways[0], ways[-1]))

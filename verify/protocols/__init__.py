@@ -1,5 +1,6 @@
 """For each feature: its public functions, their checks, and its kernels' oracle."""
 
+from verify.protocol import Operation, Protocol
 from verify.protocols import (
     common,
     curve25519,
@@ -31,8 +32,10 @@ _MODULES = (
     fourqlib,
     common,
 )
-PROTOCOLS = [protocol for module in _MODULES for protocol in module.PROTOCOLS]
+PROTOCOLS: list[Protocol] = [protocol for module in _MODULES for protocol in module.PROTOCOLS]
 OPERATIONS = {name: x for protocol in PROTOCOLS for name, x in protocol.operations.items()}
 # Every public function of the curves, by its name without the prefix. Those of a bare field are
 # kernels, which declare themselves.
-FUNCTIONS = OPERATIONS | {name: x for each in PROTOCOLS for name, x in each.functions.items()}
+FUNCTIONS: dict[str, Operation] = OPERATIONS | {
+    name: x for each in PROTOCOLS for name, x in each.functions.items()
+}

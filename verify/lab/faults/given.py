@@ -34,7 +34,7 @@ class Given:
         found = named or list(filter(self.has, PROTECTED))
         missing = [subject.symbol(self._prefix) for subject in found if not self.has(subject)]
         if missing:
-            raise InputError(f"the image has no {', '.join(missing)}: {_KEEP}")
+            raise InputError(f"the image has no {', '.join(missing)}: if it should, {_KEEP}")
         if not found:
             plain = [x.function for x in SUBJECTS.values() if self.has(x)]
             advice = f": to fault a plain one, name it, as in `fault {' '.join(plain)}`"
