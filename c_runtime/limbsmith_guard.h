@@ -72,7 +72,8 @@ ls_status ls_guard_check_sound(const uint8_t drawn[32]);
  * long as the value is. It counts no step, and gives up on a source that is stuck. */
 ls_status ls_guard_redraw(ls_guard *guard, uint8_t *out, size_t size, unsigned attempt);
 
-/* Sizes are 0, or at least 8, and for a transfer at most 200. Both give LS_FAULT unless the two end up the same. */
+/* Sizes are 0, or at least 8, and for a transfer at most 200. Both give LS_FAULT unless the two end
+ * up the same. */
 ls_status ls_guard_compare(const void *a, const void *b, size_t size);
 ls_status ls_guard_transfer(void *to, const void *from, size_t size);
 

@@ -111,6 +111,9 @@ ls_status ls_x25519_conclude(ls_x25519_work *w, const ls_x25519_point *point)
     invert(w, point);
     ls_x25519_encode(w->guard.result, &point->x, &w->spare.element);
     ls_guard_propose(&w->guard);
+    /* The checks on a point cannot tell its x from other bytes that stand for it. */
+    ls_x25519_encode(w->scalar, &point->x, &w->spare.element);
+    LS_TRY(ls_guard_compare(w->guard.result, w->scalar, 32));
     LS_TRY(check_x(w, w->guard.result, point));
     if (ls_x25519_clear_cofactor(&w->ladder.pair.q, &w->ladder.pair.q))
         return LS_FAULT;

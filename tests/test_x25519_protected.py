@@ -236,6 +236,12 @@ PLANTED = {
         "encode(w->guard.result, &point->x,",
         "encode(w->guard.result, &point->z,",
     ),
+    "bit 255 set": (
+        EPHEMERAL,
+        "climb",
+        "ls_guard_propose(&w->guard);",
+        "w->guard.result[31] |= 0x80; ls_guard_propose(&w->guard);",
+    ),
     "a mismatched f": (
         STATIC,
         "static",

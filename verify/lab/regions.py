@@ -100,7 +100,8 @@ def fourq_regions(calls: Calls) -> Regions:
 
 
 def _x25519_outputs(calls: Calls) -> tuple[range, ...]:
-    return calls.outputs(calls.nth(-1, "x25519_encode"), calls.nth(-1, "x25519_differ"))
+    """The secret is encoded twice."""
+    return calls.outputs(calls.nth(-2, "x25519_encode"), calls.nth(-1, "x25519_differ"))
 
 
 def ephemeral_regions(calls: Calls) -> Regions:
