@@ -45,6 +45,8 @@ static op decode(const board *b, uint32_t pc)
     o.size = h < 0xE800 ? 2 : 4;
     if ((o.d == PC && o.kind != LOAD) || o.n == PC || o.m == PC || o.a == PC)
         o.kind = UNKNOWN; /* the decoders have replaced the pc wherever it is allowed */
+    if (o.kind == B && o.imm == pc)
+        o.kind = UNKNOWN; /* a handler that spins, as a stack protector's may, is a crash at once */
     if ((o.kind == LOAD || o.kind == STORE) && o.width == 4 && o.m == ZERO && o.d != PC &&
         o.indexing == OFFSET)
         o.kind = o.kind == LOAD ? LDR : STR;
