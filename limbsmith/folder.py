@@ -7,13 +7,10 @@ from its record in more than its line ends has been edited, or is somebody else'
 from __future__ import annotations
 
 import hashlib
-import json
 import os
-import subprocess
-import sys
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from itertools import product
 from pathlib import Path
 from typing import Annotated, Literal
@@ -22,8 +19,7 @@ from pydantic import BaseModel, StringConstraints, ValidationError
 
 from generator.errors import InputError
 from generator.user_input import read_text
-from limbsmith import moving
-from limbsmith.locking import locked
+from limbsmith.locking import locked, uninterrupted
 
 MANIFEST = ".limbsmith.json"
 MAX_MANIFEST = 1_000_000  # characters
@@ -149,6 +145,12 @@ def _making(folders: Iterable[Path]) -> Iterator[None]:
         raise
 
 
+def _remove(paths: Iterable[Path]) -> None:
+    for path in paths:
+        with suppress(OSError):
+            path.unlink()
+
+
 def _stage(contents: Mapping[Path, bytes]) -> None:
     """Write each file beside its place, where no build looks for it."""
     try:
@@ -158,27 +160,25 @@ def _stage(contents: Mapping[Path, bytes]) -> None:
                 file.flush()
                 os.fsync(file.fileno())
     except BaseException:
-        for path in contents:
-            with suppress(OSError):
-                _aside(path, _NEW).unlink()
+        _remove(_aside(path, _NEW) for path in contents)
         raise
 
 
-def _exchange(folder: Path, old: list[Path], new: list[Path], lock: tuple[int, ...]) -> None:
-    """Every old file leaves before a new one comes, so not even a loss of power can mix them."""
+def _exchange(old: list[Path], new: list[Path]) -> None:
+    """Every old file leaves before a new one comes, so not even a loss of power can mix them.
+
+    No rename replaces a file, so each can be undone if a later one fails.
+    """
     leaving = [(path, _aside(path, _OLD)) for path in old]
     coming = [(_aside(path, _NEW), path) for path in new]
-    spare = [aside for _, aside in leaving] + [aside for aside, _ in coming]
-    mover = subprocess.Popen(
-        [sys.executable, "-I", "-S", moving.__file__],
-        stdin=subprocess.PIPE,
-        stderr=subprocess.PIPE,
-        pass_fds=lock,
-        start_new_session=True,
-    )
-    _, problem = mover.communicate(json.dumps([leaving + coming, spare], default=str).encode())
-    if mover.returncode:
-        raise InputError(f"cannot write {folder}: {problem.decode(errors='replace').strip()}")
+    with uninterrupted():
+        with ExitStack() as undo:
+            undo.callback(_remove, [aside for aside, _ in coming])
+            for source, place in leaving + coming:
+                os.rename(source, place)
+                undo.callback(os.rename, place, source)
+            undo.pop_all()
+        _remove([aside for _, aside in leaving])
 
 
 def write_folder(folder: Path, files: Mapping[str, str | bytes]) -> None:
@@ -190,7 +190,7 @@ def write_folder(folder: Path, files: Mapping[str, str | bytes]) -> None:
     new = {name: [_digest(data)] for name, data in contents.items()}
     manifest = f"{_Manifest(files=new).model_dump_json(indent=2)}\n".encode()
     staged = {folder / name: data for name, data in ({MANIFEST: manifest} | contents).items()}
-    with _reporting(folder), _making([folder]), locked(folder, make=True) as lock:
+    with _reporting(folder), _making([folder]), locked(folder, make=True):
         old = _recorded(folder / MANIFEST)
         _sweep(folder, [*old, *new])
         for name in new:
@@ -200,4 +200,4 @@ def write_folder(folder: Path, files: Mapping[str, str | bytes]) -> None:
         leaving = [folder / name for name in (*stale, *new, MANIFEST) if (folder / name).exists()]
         with _making(path.parent for path in staged):
             _stage(staged)
-            _exchange(folder, leaving, list(staged), lock)
+            _exchange(leaving, list(staged))

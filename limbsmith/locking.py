@@ -1,4 +1,4 @@
-"""Has processes take turns at a folder. A lock ends with its holders, however they end."""
+"""Lets a writer have a folder to itself. A lock ends with its holder, however that ends."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from pathlib import Path
 if sys.platform == "win32":
 
     @contextmanager
-    def _holding(folder: Path) -> Iterator[tuple[int, ...]]:
+    def _holding(folder: Path) -> Iterator[None]:
         """Windows cannot lock a folder, but it deletes a temporary file whose process has gone."""
         while True:
             with suppress(FileExistsError):
@@ -20,38 +20,49 @@ if sys.platform == "win32":
                 break
             time.sleep(0.05)
         try:
-            yield ()
+            yield
         finally:
             os.close(lock)
 
+    @contextmanager
+    def uninterrupted() -> Iterator[None]:
+        """Windows has no signal that can be put off."""
+        yield
+
 else:
     import fcntl
+    import signal
 
     @contextmanager
-    def _holding(folder: Path) -> Iterator[tuple[int, ...]]:
+    def uninterrupted() -> Iterator[None]:
+        """A signal that would stop this thread takes effect afterwards."""
+        before = signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())
+        try:
+            yield
+        finally:
+            signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+    @contextmanager
+    def _holding(folder: Path) -> Iterator[None]:
         lock = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
         try:
             fcntl.flock(lock, fcntl.LOCK_EX)
             if not os.path.samestat(os.fstat(lock), folder.stat()):
                 raise FileNotFoundError
-            yield (lock,)
+            yield
         finally:
             os.close(lock)
 
 
 @contextmanager
-def locked(folder: Path, make: bool = False) -> Iterator[tuple[int, ...]]:
-    """Gives the descriptors that a child must inherit to hold the lock too.
-
-    A folder that is not there needs no lock, unless it is to be made. A writer that fails removes
-    the folder that it made, so the one that was waited for may have gone.
-    """
+def locked(folder: Path, make: bool = False) -> Iterator[None]:
+    """A folder that is not there needs no lock, unless it is to be made. A writer that fails
+    removes the folder that it made, so the one that was waited for may have gone."""
     with ExitStack() as stack:
-        held: tuple[int, ...] = ()
         while make or folder.is_dir():
             if make:
                 folder.mkdir(parents=True, exist_ok=True)
             with suppress(FileNotFoundError):
-                held = stack.enter_context(_holding(folder))
+                stack.enter_context(_holding(folder))
                 break
-        yield held
+        yield

@@ -1,19 +1,15 @@
 """Writing a folder loses nothing of the user's."""
 
+import itertools
 import json
 import os
 import resource
 import signal
-import subprocess
-import sys
-import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from support import ROOT
 
 from generator.errors import InputError
-from limbsmith import moving
 from limbsmith.folder import MANIFEST, require_folder, require_replaceable, write_folder
 
 FILES = {"src/a.c": "a", "b.md": "b"}
@@ -66,51 +62,49 @@ def test_a_write_that_fails_part_way_changes_nothing(tmp_path, generated_first):
     assert everything(tmp_path) == before
 
 
-def test_a_rename_that_fails_undoes_the_others(tmp_path):
-    old, new, aside = (tmp_path / name for name in ("a", "a.new", "a.old"))
-    old.write_text("old")
-    new.write_text("new")
-    with pytest.raises(FileNotFoundError):
-        moving.move([(old, aside), (new, old), (tmp_path / "gone", tmp_path / "b")], [aside, new])
-    assert contents(tmp_path) == {"a": "old"}
+def test_a_rename_that_fails_undoes_the_others(tmp_path, monkeypatch):
+    def rename(source, place):
+        if next(calls) == failing:
+            raise PermissionError(13, "Permission denied")
+        os.replace(source, place)
 
-
-def test_a_kill_once_files_have_begun_to_change_leaves_the_new_ones(tmp_path):
-    write_folder(tmp_path, edition("first", 400))
-    (tmp_path / "src" / "main.c").write_text("theirs")
-    files = edition("second", 400)
-    job = f"from limbsmith.folder import *; write_folder(Path({str(tmp_path)!r}), {files}); input()"
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    with subprocess.Popen([sys.executable, "-c", job], cwd=ROOT, process_group=0, **pipes) as run:
-        while (tmp_path / "first" / "only.h").exists() and run.poll() is None:
-            time.sleep(0.0001)
-        os.killpg(run.pid, signal.SIGKILL)
-        run.stdout.read()
-    assert contents(tmp_path) == files | {"src/main.c": "theirs"}
-
-
-def test_a_loss_of_power_at_any_rename_mixes_nothing_and_is_mended(tmp_path, monkeypatch):
-    class Outage(Exception):
-        pass
-
-    def cut_after(count):
-        def communicate(mover, plan):
-            usual(mover, b"[[], []]")
-            for source, place in json.loads(plan)[0][:count]:
-                os.rename(source, place)
-            raise Outage
-
-        return communicate
-
-    usual = subprocess.Popen.communicate
     write_folder(tmp_path, edition("first", 1))
-    for count in range(7):
-        with monkeypatch.context() as patch, pytest.raises(Outage):
-            patch.setattr(subprocess.Popen, "communicate", cut_after(count))
+    before = everything(tmp_path)
+    monkeypatch.setattr(os, "rename", rename)
+    for failing in range(6):  # noqa: B007
+        calls = itertools.count()
+        with pytest.raises(InputError, match="Permission denied"):
             write_folder(tmp_path, edition("second", 1))
-        assert len({path.read_text() for path in tmp_path.rglob("*.[ch]")}) <= 1
-        write_folder(tmp_path, edition("first", 1))
-        assert contents(tmp_path) == edition("first", 1)
+        assert everything(tmp_path) == before
+
+
+def signalled(folder, number, renames):
+    """A process writes the second edition, and gets that signal after that many renames."""
+    if not (child := os.fork()):
+        calls = itertools.count()
+
+        def rename(source, place):
+            if next(calls) == renames:
+                os.kill(os.getpid(), number)
+            os.replace(source, place)
+
+        try:
+            os.rename = rename
+            write_folder(folder, edition("second", 1))
+        finally:
+            os._exit(0)
+    assert os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == -number
+
+
+@pytest.mark.parametrize("renames", range(6))
+def test_a_signal_waits_and_a_kill_mixes_nothing_and_is_mended(tmp_path, renames):
+    write_folder(tmp_path, edition("first", 1))
+    signalled(tmp_path, signal.SIGKILL, renames)
+    assert len({path.read_text() for path in tmp_path.rglob("*.[ch]")}) <= 1
+    write_folder(tmp_path, edition("first", 1))
+    assert contents(tmp_path) == edition("first", 1)
+    signalled(tmp_path, signal.SIGTERM, renames)
+    assert contents(tmp_path) == edition("second", 1)
 
 
 def test_writers_take_turns(tmp_path):
