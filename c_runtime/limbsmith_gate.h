@@ -37,10 +37,38 @@ typedef union {
     ls_limb limbs[4 / sizeof(ls_limb)];
 } ls_word;
 
+/* To or from a word as the kernels keep it, which is little-endian on any machine. */
+#ifdef LS_PORTABLE
+static inline uint32_t ls_little(uint32_t value)
+{
+    union {
+        uint32_t value;
+        uint8_t bytes[4];
+    } word;
+
+    for (unsigned i = 0; i < 4; i++)
+        word.bytes[i] = (uint8_t)(value >> 8 * i);
+    return word.value;
+}
+#else
+#define ls_little(value) (value)
+#endif
+
 typedef struct {
     ls_word verdict;
     uintptr_t given[2][LS_GATE_ARGUMENTS];
 } ls_call;
+
+/* Without these calls, Clang runs out of AVR's pointer registers at -O0. */
+static inline const uintptr_t *ls_first_copy(const ls_call *call)
+{
+    return call->given[0];
+}
+
+static inline const uintptr_t *ls_second_copy(const ls_call *call)
+{
+    return call->given[1];
+}
 
 /* The verdict that stands for an ls_status. FourQlib's codes stand for themselves. */
 #define LS_VERDICT(status) ((uint32_t)(status) ^ LS_FAULT)
@@ -51,7 +79,7 @@ typedef struct {
 void ls_give_refusal(ls_call *call, uint32_t token);
 
 /* Begins the definition of the body of a public function, whose name is given without the prefix. */
-#define LS_BODY(name)                \
+#define LS_BODY(name)                   \
     void ls_body_##name(ls_call *call); \
     void ls_body_##name(ls_call *call)
 
@@ -59,18 +87,18 @@ void ls_give_refusal(ls_call *call, uint32_t token);
 /* All ones if this build may keep the address of its data in a preserved register, and otherwise 0. */
 uintptr_t ls_static_base_mask(void);
 #else
-#define LS_NOTE(to, a, b, c, d, e, f)                                                      \
-    ((to)[0] = (uintptr_t)(a), (to)[1] = (uintptr_t)(b), (to)[2] = (uintptr_t)(c),         \
+#define LS_NOTE(to, a, b, c, d, e, f)                                              \
+    ((to)[0] = (uintptr_t)(a), (to)[1] = (uintptr_t)(b), (to)[2] = (uintptr_t)(c), \
      (to)[3] = (uintptr_t)(d), (to)[4] = (uintptr_t)(e), (to)[5] = (uintptr_t)(f))
 /* All of a gate in C. Six arguments follow the refusal. */
-#define LS_GATE(type, name, refusal, ...)     \
-    ls_call call;                             \
-    LS_NOTE(call.given[0], __VA_ARGS__);      \
-    call.verdict.value = 0;                   \
-    LS_NOTE(call.given[1], __VA_ARGS__);      \
-    ls_burn();                                \
-    ls_body_##name(&call);                    \
-    return (type)(call.verdict.value ^ (refusal))
+#define LS_GATE(type, name, refusal, ...) \
+    ls_call call;                         \
+    LS_NOTE(call.given[0], __VA_ARGS__);  \
+    call.verdict.value = 0;               \
+    LS_NOTE(call.given[1], __VA_ARGS__);  \
+    ls_burn();                            \
+    ls_body_##name(&call);                \
+    return (type)(ls_little(call.verdict.value) ^ (refusal))
 #endif
 
 #endif

@@ -22,8 +22,8 @@
 #define LS_PEER(work) ((work)->guard.result + 32)
 
 /* For `lay`. */
-#define LS_LAY_PORT(terms, port, argument, copy, bytes)                              \
-    ((terms)->ports[port].theirs = (uint8_t *)(argument),                            \
+#define LS_LAY_PORT(terms, port, argument, copy, bytes)   \
+    ((terms)->ports[port].theirs = (uint8_t *)(argument), \
      (terms)->ports[port].ours = (uint8_t *)(copy), (terms)->ports[port].size = (bytes))
 #define LS_LAY_OUTPUT(terms, port, argument, copy, bytes) \
     (LS_LAY_PORT(terms, port, argument, copy, bytes), (terms)->ports[port].written = (bytes))
@@ -49,39 +49,39 @@ void ls_job_finish(ls_guard *guard, ls_status status);
 /* Defines a public function's body. Its terms are laid from one copy of the arguments, and checked
  * against the other before the work and after it. A burn follows each laying, which handles the
  * caller's pointers. The work finds nothing on the stack, and leaves nothing there. */
-#define LS_JOB(name, type, lay, work)                    \
-    LS_APART static ls_status review_##name(type *job)   \
-    {                                                    \
-        ls_guard *const guard = (ls_guard *)job;         \
-        ls_terms again;                                  \
-                                                         \
-        ls_wipe(&again, sizeof again);                   \
-        lay(&again, job, guard->call->given[1]);         \
-        ls_burn();                                       \
-        return ls_job_review(guard, &again);             \
-    }                                                    \
-                                                         \
-    LS_BODY(name)                                        \
-    {                                                    \
-        type job;                                        \
-        ls_guard *const guard = (ls_guard *)&job;        \
-        ls_status status;                                \
-                                                         \
-        ls_job_open(guard, sizeof job, call);            \
-        lay(&guard->terms, &job, guard->call->given[0]); \
-        ls_burn();                                       \
-        status = review_##name(&job);                    \
-        LS_CLEAR_BELOW();                                \
-        if (status == LS_OK)                             \
-            status = ls_job_admit(guard);                \
-        if (status == LS_OK)                             \
-            status = work(&job);                         \
-        if (status == LS_OK)                             \
-            status = review_##name(&job);                \
-        LS_CLEAR_BELOW();                                \
-        ls_job_finish(guard, status);                    \
-        ls_burn();                                       \
-        ls_guard_wipe_all(&job, sizeof job);             \
+#define LS_JOB(name, type, lay, work)                         \
+    LS_APART static ls_status review_##name(type *job)        \
+    {                                                         \
+        ls_guard *const guard = (ls_guard *)job;              \
+        ls_terms again;                                       \
+                                                              \
+        ls_wipe(&again, sizeof again);                        \
+        lay(&again, job, ls_second_copy(guard->call));        \
+        ls_burn();                                            \
+        return ls_job_review(guard, &again);                  \
+    }                                                         \
+                                                              \
+    LS_BODY(name)                                             \
+    {                                                         \
+        type job;                                             \
+        ls_guard *const guard = (ls_guard *)&job;             \
+        ls_status status;                                     \
+                                                              \
+        ls_job_open(guard, sizeof job, call);                 \
+        lay(&guard->terms, &job, ls_first_copy(guard->call)); \
+        ls_burn();                                            \
+        status = review_##name(&job);                         \
+        LS_CLEAR_BELOW();                                     \
+        if (status == LS_OK)                                  \
+            status = ls_job_admit(guard);                     \
+        if (status == LS_OK)                                  \
+            status = work(&job);                              \
+        if (status == LS_OK)                                  \
+            status = review_##name(&job);                     \
+        LS_CLEAR_BELOW();                                     \
+        ls_job_finish(guard, status);                         \
+        ls_burn();                                            \
+        ls_guard_wipe_all(&job, sizeof job);                  \
     }
 
 #endif

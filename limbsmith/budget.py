@@ -19,7 +19,7 @@ from verify.errors import Overflow
 from verify.firmware import Firmware
 from verify.protocols import FUNCTIONS, OPERATIONS
 
-# Each is larger and faster than the one before, under either kind of lookup.
+# Each is larger than the one before, and faster or about as fast, under either kind of lookup.
 COMBS = ((2, 1), (3, 1), (4, 1), (4, 2), (4, 3), (5, 2), (5, 3), (5, 5))
 Choice = dict[str, Any]
 

@@ -35,13 +35,14 @@ def fitted(prime=None, **settings):
     return Request(M4, settings, prime=prime).library(MEMOS[M4])
 
 
-def test_the_choice_fits_and_the_next_larger_one_does_not():
+def test_the_choice_fits_and_the_next_larger_one_is_no_better():
     made = fitted(max_flash="22000", max_ram=2000, endomorphisms="true")
     trial, chosen = measure(made), made.settings
     assert made.measured == (trial.flash, trial.stack) and trial.flash <= 22_000
     assert chosen.profile == "balanced"
     larger = COMBS[COMBS.index(chosen.comb) + 1]
-    assert measure(library(M4, profile="balanced", comb=larger)).flash > 22_000
+    other = measure(library(M4, profile="balanced", comb=larger))
+    assert other.flash > 22_000 or other.cycles > trial.cycles
     assert f"{trial.flash} B of flash" in made.files["limbsmith-report.md"]
 
 

@@ -128,8 +128,22 @@ def test_an_error_names_the_symbol_and_the_instruction(planted):
         ("wipe.c", "ls_wipe", r"limb\[2\] = 0;", "", check_secrecy, "left on the stack"),
         ("comb.h", "for (", r"if \(column\)", "if (column && *k > 1)", check_secrecy, "path"),
         ("wipe.c", "ls_erase", r"\*byte\+\+ = 0;", "*byte++ = 1;", check_rejections, "wrong"),
-        ("fourq.c", "agree(", r"sk, 1\)", "sk, 0)", check_results, "wrong"),
-        ("fourq.c", "agree(", r"sk, 1\)", "sk, 0)", check_self_test, "status 4"),
+        (
+            "fourq.c",
+            "agree(",
+            r"sk, LS_FOURQ_CLEARED\)",
+            "sk, LS_FOURQ_UNCHECKED)",
+            check_results,
+            "wrong",
+        ),
+        (
+            "fourq.c",
+            "agree(",
+            r"sk, LS_FOURQ_CLEARED\)",
+            "sk, LS_FOURQ_UNCHECKED)",
+            check_self_test,
+            "status 4",
+        ),
     ],
 )
 def test_a_fault_in_the_runtime(planted, file, after, pattern, replacement, check, report):

@@ -105,19 +105,26 @@ static void reduce(uint8_t reduced[32], const digit_t *k)
     ls_fourq_scalar_negate(reduced, reduced);
 }
 
-bool ecc_mul_double(digit_t *k, point_t q, digit_t *l, point_t out)
+/* Inlined, its frame would be on the stack under the test of the point as well. */
+__attribute__((noinline)) static bool double_product(uint8_t out[64], const digit_t *k,
+                                                     const uint8_t q[64], const digit_t *l)
 {
     ls_fourq_point point;
     uint8_t scalars[64];
 
-    if (!ls_fourq_in_subgroup((const uint8_t *)q) ||
-        ls_fourq_decode64(&point.extended, (const uint8_t *)q))
-        return ls_erase(LS_BAD_KEY, out, 64) == LS_OK;
+    ls_fourq_decode64(&point.extended, q);
     reduce(scalars, k);
     reduce(scalars + 32, l);
     ls_fourq_double_base(&point, scalars, scalars + 32);
-    ls_fourq_encode64((uint8_t *)out, &point.affine);
+    ls_fourq_encode64(out, &point.affine);
     return true;
+}
+
+bool ecc_mul_double(digit_t *k, point_t q, digit_t *l, point_t out)
+{
+    if (!ls_fourq_in_subgroup((const uint8_t *)q))
+        return ls_erase(LS_BAD_KEY, out, 64) == LS_OK;
+    return double_product((uint8_t *)out, k, (const uint8_t *)q, l);
 }
 
 ECCRYPTO_STATUS CompressedPublicKeyGeneration(const unsigned char *secret, unsigned char *pk)

@@ -20,8 +20,8 @@ static int source(void *context, uint8_t *out, size_t length)
     return random_bytes(out, (unsigned)length) != 1;
 }
 
-#define LAY_BLINDING(terms, argument, key)                              \
-    (LS_LAY_OUTPUT(terms, LS_KEY, argument, (key).scalar.blinding, 64), \
+#define LAY_BLINDING(terms, argument, key)                                           \
+    (LS_LAY_OUTPUT(terms, LS_KEY, argument, (key).scalar.blinding, 64),              \
      LS_LAY_OBJECT(terms, key), (terms)->rng = source, (terms)->style = LS_FOURQLIB, \
      (terms)->refusal = LS_TOKEN(ECCRYPTO_ERROR_INVALID_PARAMETER))
 
@@ -313,18 +313,18 @@ bool ecc_mul_SCA_secure(point_t p, point_t blinding, digit_t *k, point_t out, bo
     LS_GATE(bool, ecc_mul_SCA_secure, false, p, blinding, k, out, clear_cofactor, 0);
 }
 
-#define AGREEMENT(name)                                                                     \
-    ECCRYPTO_STATUS name(const unsigned char *secret, const unsigned char *peer,            \
-                         unsigned char *shared, unsigned char *blinding)                    \
-    {                                                                                       \
+#define AGREEMENT(name)                                                                       \
+    ECCRYPTO_STATUS name(const unsigned char *secret, const unsigned char *peer,              \
+                         unsigned char *shared, unsigned char *blinding)                      \
+    {                                                                                         \
         LS_GATE(ECCRYPTO_STATUS, name, ECCRYPTO_ERROR, secret, peer, shared, blinding, 0, 0); \
     }
 AGREEMENT(CompressedSecretAgreement_SCA_secure)
 AGREEMENT(SecretAgreement_SCA_secure)
 
-#define GENERATION(name, byte)                                                        \
-    ECCRYPTO_STATUS name(byte *secret, unsigned char *pk, unsigned char *blinding)    \
-    {                                                                                 \
+#define GENERATION(name, byte)                                                         \
+    ECCRYPTO_STATUS name(byte *secret, unsigned char *pk, unsigned char *blinding)     \
+    {                                                                                  \
         LS_GATE(ECCRYPTO_STATUS, name, ECCRYPTO_ERROR, secret, pk, blinding, 0, 0, 0); \
     }
 GENERATION(CompressedPublicKeyGeneration_SCA_secure, const unsigned char)

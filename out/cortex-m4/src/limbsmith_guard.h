@@ -88,7 +88,7 @@ ls_status ls_guard_transfer(void *to, const void *from, size_t size);
 /* A loop over the offsets of the blocks of an object, from the end down. The last block overlaps the
  * one before, unless it fits exactly. `size` must be volatile: each offset is checked against it
  * anew, so that no fault sends the loop past either end. */
-#define LS_EACH_BLOCK(at, size, block)                                                   \
+#define LS_EACH_BLOCK(at, size, block)                                                \
     for (size_t at = (size); at && (at = at > (block) ? at - (block) : 0) < (size) && \
                              at + (block) <= (size);)
 

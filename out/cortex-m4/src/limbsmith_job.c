@@ -157,8 +157,8 @@ LS_APART static ls_status deliver(ls_guard *guard)
     LS_WATCHDOG();
     LS_TRY(ls_port_give(guard, LS_OUT, due(guard, 5)));
     LS_TRY(ls_port_check_result(guard));
-    guard->flow.count.due = due(guard, 6);
-    guard->flow.count.success = HAS(guard, LS_FOURQLIB) ? 1 : LS_VERDICT(LS_OK);
+    guard->flow.count.due = ls_little(due(guard, 6));
+    guard->flow.count.success = ls_little(HAS(guard, LS_FOURQLIB) ? 1 : LS_VERDICT(LS_OK));
     if (ls_guard_is_astray(guard->flow.limbs))
         return LS_FAULT;
     ls_guard_accept(guard->call->verdict.limbs, guard->call->verdict.limbs, guard->flow.limbs);

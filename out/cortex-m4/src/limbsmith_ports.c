@@ -94,7 +94,7 @@ LS_APART ls_status ls_port_take(ls_guard *guard, unsigned port)
 /* The test here keeps the caller's bytes as they are. The kernel's own would write zeros. */
 LS_APART ls_status ls_port_give(ls_guard *guard, unsigned port, unsigned steps)
 {
-    guard->flow.count.due = steps;
+    guard->flow.count.due = ls_little(steps);
     if (ls_guard_is_astray(guard->flow.limbs))
         return LS_FAULT;
     copy_out(&guard->terms.ports[port], guard->flow.limbs);

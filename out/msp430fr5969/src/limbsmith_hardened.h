@@ -26,7 +26,15 @@ typedef struct {
     uint8_t kept[32]; /* the second pass's public key */
 } trial;
 
-#define GIVEN(t, pass, which) ((const uint8_t *)(t)->call->given[pass][which])
+static void *argument(const uintptr_t *given, unsigned which)
+{
+    return (void *)given[which];
+}
+
+static const uint8_t *callers_key(const trial *t)
+{
+    return argument(ls_first_copy(t->call), AT_PK);
+}
 
 static ls_status judge(trial *t, const uint8_t sig[64], const uint8_t pk[32])
 {
@@ -44,7 +52,7 @@ static void conclude(trial *t, ls_status status)
 /* A stale pointer in the first pass could write the forger's key over the caller's. */
 LS_APART static void keep_key(trial *t)
 {
-    ls_copy(t->kept, GIVEN(t, 1, AT_PK), 32);
+    ls_copy(t->kept, argument(ls_second_copy(t->call), AT_PK), 32);
 }
 
 LS_APART static ls_status judge_claim(trial *t, const uintptr_t *given, const uint8_t pk[32])
@@ -58,15 +66,15 @@ LS_APART static ls_status judge_claim(trial *t, const uintptr_t *given, const ui
 /* Or one of them over the copy. */
 LS_APART static ls_status check_key(const trial *t)
 {
-    return ls_same32(t->kept, GIVEN(t, 0, AT_PK)) ? LS_OK : LS_FAULT;
+    return ls_same32(t->kept, callers_key(t)) ? LS_OK : LS_FAULT;
 }
 
 static ls_status judge_twice(trial *t)
 {
     keep_key(t);
-    LS_TRY(judge_claim(t, t->call->given[0], GIVEN(t, 0, AT_PK)));
+    LS_TRY(judge_claim(t, ls_first_copy(t->call), callers_key(t)));
     LS_TRY(check_key(t));
-    return judge_claim(t, t->call->given[1], t->kept);
+    return judge_claim(t, ls_second_copy(t->call), t->kept);
 }
 
 static void check_whole(ls_call *call)
@@ -79,7 +87,15 @@ static void check_whole(ls_call *call)
 }
 
 /* Each pass takes its verifier from its own copy of the arguments. */
-#define VERIFIER(t, pass) ((ls_verifier *)(t)->call->given[pass][pass])
+static ls_verifier *first_verifier(const trial *t)
+{
+    return argument(ls_first_copy(t->call), 0);
+}
+
+static ls_verifier *second_verifier(const trial *t)
+{
+    return argument(ls_second_copy(t->call), 1);
+}
 
 /* Closing spends a verifier, so one cannot stand in for both. */
 LS_APART static ls_status judge_verifier(trial *t, ls_verifier *verifier)
@@ -92,14 +108,14 @@ LS_APART static ls_status judge_verifier(trial *t, ls_verifier *verifier)
 /* A fault while the first was fed may have written over the caller's key. */
 LS_APART static ls_status check_keys(const trial *t)
 {
-    return ls_same32(VERIFIER(t, 0)->pk, VERIFIER(t, 1)->pk) ? LS_OK : LS_FAULT;
+    return ls_same32(first_verifier(t)->pk, second_verifier(t)->pk) ? LS_OK : LS_FAULT;
 }
 
 static ls_status judge_both(trial *t)
 {
-    LS_TRY(judge_verifier(t, VERIFIER(t, 0)));
+    LS_TRY(judge_verifier(t, first_verifier(t)));
     LS_TRY(check_keys(t));
-    return judge_verifier(t, VERIFIER(t, 1));
+    return judge_verifier(t, second_verifier(t));
 }
 
 static void check_pieces(ls_call *call)
@@ -109,5 +125,5 @@ static void check_pieces(ls_call *call)
     t.call = call;
     ls_tally_start(call->verdict.limbs);
     conclude(&t, judge_both(&t));
-    VERIFIER(&t, 1)->open = 0;
+    second_verifier(&t)->open = 0;
 }
