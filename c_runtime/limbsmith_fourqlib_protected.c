@@ -180,7 +180,7 @@ LS_APART static void lay_product(ls_terms *terms, product *j, const uintptr_t *g
     LAY_BLINDING(terms, given[1], j->key);
     LS_LAY_PORT(terms, LS_SECRET, given[2], j->secret, 32);
     LS_LAY_OUTPUT(terms, LS_OUT, given[3], j->work.guard.result, 64);
-    if ((uint8_t)given[4])
+    if ((uint8_t)LS_NEGATED(given[4]))
         terms->style = LS_FOURQLIB | LS_CLEARS_COFACTOR;
     terms->refusal = LS_TOKEN(false);
     terms->steps = (uint16_t)(steps_to_rekey(terms) + REKEY_STEPS + LS_REFRESH_STEPS +
@@ -288,7 +288,7 @@ LS_APART static void lay_signing(ls_terms *terms, signing *j, const uintptr_t *g
 {
     LS_LAY_PORT(terms, LS_SECRET, given[0], j->seed, 32);
     LS_LAY_PORT(terms, LS_PUBLIC, given[1], j->s.key.pk, 32);
-    LS_LAY_PORT(terms, LS_MESSAGE, given[2], NULL, (unsigned)given[3]);
+    LS_LAY_PORT(terms, LS_MESSAGE, given[2], NULL, (unsigned)LS_NEGATED(given[3]));
     LS_LAY_OUTPUT(terms, LS_OUT, given[4], j->s.work.guard.result, 64);
     LAY_BLINDING(terms, given[5], j->s.key);
     terms->steps = STEPS_TO_REFRESH + LS_REFRESH_STEPS + LS_SIGN_STEPS + 2 * (LS_BASE_STEPS + 1);

@@ -20,7 +20,7 @@ typedef struct {
 
 static void *argument(const uintptr_t *given, unsigned which)
 {
-    return (void *)given[which];
+    return (void *)LS_NEGATED(given[which]);
 }
 
 static const uint8_t *callers_key(const trial *t)
@@ -49,10 +49,10 @@ LS_APART static void keep_key(trial *t)
 
 LS_APART static ls_status judge_claim(trial *t, const uintptr_t *given, const uint8_t pk[32])
 {
-    if (ls_challenge(t->challenge, (const uint8_t *)given[AT_SIG], pk, (const uint8_t *)given[AT_MSG],
-                     (size_t)given[AT_LENGTH]))
+    if (ls_challenge(t->challenge, argument(given, AT_SIG), pk, argument(given, AT_MSG),
+                     (size_t)LS_NEGATED(given[AT_LENGTH])))
         return LS_FAULT;
-    return judge(t, (const uint8_t *)given[AT_SIG], pk);
+    return judge(t, argument(given, AT_SIG), pk);
 }
 
 /* Or one of them over the copy. */

@@ -5,8 +5,8 @@
 
 void ls_lay_source(ls_terms *terms, const uintptr_t *given)
 {
-    terms->rng = (ls_rng)given[0];
-    terms->context = (void *)given[1];
+    terms->rng = (ls_rng)LS_NEGATED(given[0]);
+    terms->context = (void *)LS_NEGATED(given[1]);
     terms->refusal = LS_TOKEN(LS_VERDICT(LS_BAD_KEY));
 }
 

@@ -23,7 +23,7 @@
 
 /* For `lay`. */
 #define LS_LAY_PORT(terms, port, argument, copy, bytes)   \
-    ((terms)->ports[port].theirs = (uint8_t *)(argument), \
+    ((terms)->ports[port].theirs = (argument),            \
      (terms)->ports[port].ours = (uint8_t *)(copy), (terms)->ports[port].size = (bytes))
 #define LS_LAY_OUTPUT(terms, port, argument, copy, bytes) \
     (LS_LAY_PORT(terms, port, argument, copy, bytes), (terms)->ports[port].written = (bytes))
@@ -47,8 +47,8 @@ void ls_job_finish(ls_guard *guard, ls_status status);
 #define LS_CLEAR_BELOW() (ls_guard_burn_deeper(), ls_burn())
 
 /* Defines a public function's body. Its terms are laid from one copy of the arguments, and checked
- * against the other before the work and after it. A burn follows each laying, which handles the
- * caller's pointers. The work finds nothing on the stack, and leaves nothing there. */
+ * against the other before the work and after it. The work finds nothing on the stack, and leaves
+ * nothing there. */
 #define LS_JOB(name, type, lay, work)                         \
     LS_APART static ls_status review_##name(type *job)        \
     {                                                         \
@@ -57,7 +57,6 @@ void ls_job_finish(ls_guard *guard, ls_status status);
                                                               \
         ls_wipe(&again, sizeof again);                        \
         lay(&again, job, ls_second_copy(guard->call));        \
-        ls_burn();                                            \
         return ls_job_review(guard, &again);                  \
     }                                                         \
                                                               \
@@ -69,7 +68,6 @@ void ls_job_finish(ls_guard *guard, ls_status status);
                                                               \
         ls_job_open(guard, sizeof job, call);                 \
         lay(&guard->terms, &job, ls_first_copy(guard->call)); \
-        ls_burn();                                            \
         status = review_##name(&job);                         \
         LS_CLEAR_BELOW();                                     \
         if (status == LS_OK)                                  \

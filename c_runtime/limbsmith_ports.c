@@ -7,7 +7,7 @@ typedef const volatile ls_port *view;
 LS_APART static void copy_in(view port)
 {
     LS_EACH_BLOCK(at, port->size, 8)
-        ls_guard_copy(port->ours + at, port->theirs + at);
+        ls_guard_copy(port->ours + at, LS_THEIRS(port) + at);
 }
 
 /* The next block that is written to the caller. Its place is worked out, checked and used by three
@@ -19,7 +19,7 @@ typedef volatile struct {
 
 LS_APART static int is_within(block *next, view port)
 {
-    const uintptr_t at = (uintptr_t)next->to - (uintptr_t)port->theirs;
+    const uintptr_t at = (uintptr_t)next->to + port->theirs;
 
     return at < port->written && at + 8 <= port->written &&
            at == (uintptr_t)next->from - (uintptr_t)port->ours;
@@ -39,7 +39,7 @@ LS_APART static void copy_out(view port, const ls_limb *flow)
     block next;
 
     LS_EACH_BLOCK(at, port->written, 8) {
-        next.to = port->theirs + at;
+        next.to = LS_THEIRS(port) + at;
         next.from = port->ours + at;
         if (is_within(&next, port))
             write_block(&next, flow);
@@ -48,19 +48,19 @@ LS_APART static void copy_out(view port, const ls_limb *flow)
 
 LS_APART static ls_status compare(view port)
 {
-    return ls_guard_compare(port->ours, port->theirs, port->size);
+    return ls_guard_compare(port->ours, LS_THEIRS(port), port->size);
 }
 
 LS_APART static int overlap(view a, view b)
 {
-    return a->size && b->size && ls_overlap(a->theirs, a->size, b->theirs, b->size);
+    return a->size && b->size && ls_overlap(LS_THEIRS(a), a->size, LS_THEIRS(b), b->size);
 }
 
 LS_APART static void sum_output(const ls_guard *guard, uint8_t sum[4])
 {
     const view out = &guard->terms.ports[LS_OUT];
 
-    ls_guard_checksum(sum, out->theirs, (unsigned)out->size / 2);
+    ls_guard_checksum(sum, LS_THEIRS(out), (unsigned)out->size / 2);
 }
 
 LS_APART ls_status ls_port_check(ls_guard *guard, unsigned port)

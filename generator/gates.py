@@ -28,7 +28,7 @@ class Gate:
     def heading(self) -> list[str]:
         return [
             f"{self.symbol}: the gate to {self.body}",
-            f"It stores its {self.arguments} arguments twice, and clears the registers and the "
-            "stack below it.",
+            f"It stores its {self.arguments} arguments twice, negated, and clears the registers "
+            "and the stack below it.",
             f"It returns the verdict XOR {self.refusal}, so a verdict that is left at 0 refuses.",
         ]

@@ -134,7 +134,7 @@ def entered(name, *arguments):
 
 
 def test_the_work_holds_none_of_the_callers_pointers():
-    """The job's own table of them is the control, and all that may be found."""
+    """The job's own table, which has them negated, is the control."""
     core, words, path = entered(
         EPHEMERAL, bytes(32), *test_x25519_protected.CASES[EPHEMERAL].inputs
     )
@@ -143,9 +143,9 @@ def test_the_work_holds_none_of_the_callers_pointers():
     assert not core.registers[1:13].any()
     call = int(core.registers[0, 0])
     core.run_to(int(np.argmax(path == secret)))
-    below = np.frombuffer(bytes(core.read(call - 2048, 2048)), np.uint32)
+    below = np.frombuffer(bytes(core.read(call - 2048, 2048 + 52)), np.uint32)
     assert not np.isin(core.registers[:13, 0], words[:3]).any()
-    assert np.isin(below, words[:3]).sum() == 3
+    assert not np.isin(below, words[:3]).any() and np.isin(-below, words[:3]).sum() == 3 + 2 * 3
 
 
 def test_a_body_that_is_lost_is_a_refusal():

@@ -22,15 +22,16 @@ def gate_code(gate: Gate, reserved: tuple[str, ...]) -> Code:
     result, spare = convention.ARGUMENTS[0], convention.VOLATILE[-1]
 
     def note(copy: int) -> list[Instruction]:
-        """Each copy has its own loads of the arguments on the stack."""
+        """Each copy has its own loads of the arguments on the stack, and its own negations."""
         code = []
         for index in range(gate.arguments):
             beyond = index - len(convention.ARGUMENTS)
             register = spare if beyond >= 0 else convention.ARGUMENTS[index]
             if beyond >= 0:
                 code.append(_load(spare, size + WORD * (len(saved) + beyond)))
+            code.append(Instruction(op.alu("rsb", "immediate", False), (spare,), (register,), (0,)))
             place = WORD * (1 + ARGUMENTS * copy + index)
-            code.append(_store(register, place, f"given[{copy}][{index}]"))
+            code.append(_store(spare, place, f"given[{copy}][{index}]"))
         return code
 
     # A POP of the return address by any other function then faults, as it is not Thumb code.

@@ -67,6 +67,10 @@ typedef struct {
     uintptr_t given[2][LS_GATE_ARGUMENTS];
 } ls_call;
 
+/* Arguments are stored negated, and negated again for use. So no word in memory that a fault might
+ * put in a pointer's place points into the caller's buffers. */
+#define LS_NEGATED(argument) ((uintptr_t)0 - (uintptr_t)(argument))
+
 /* Without these calls, Clang runs out of AVR's pointer registers at -O0. */
 static inline const uintptr_t *ls_first_copy(const ls_call *call)
 {
@@ -95,9 +99,9 @@ void ls_give_refusal(ls_call *call, uint32_t token);
 /* All ones if this build may keep the address of its data in a preserved register, and otherwise 0. */
 uintptr_t ls_static_base_mask(void);
 #else
-#define LS_NOTE(to, a, b, c, d, e, f)                                              \
-    ((to)[0] = (uintptr_t)(a), (to)[1] = (uintptr_t)(b), (to)[2] = (uintptr_t)(c), \
-     (to)[3] = (uintptr_t)(d), (to)[4] = (uintptr_t)(e), (to)[5] = (uintptr_t)(f))
+#define LS_NOTE(to, a, b, c, d, e, f)                                     \
+    ((to)[0] = LS_NEGATED(a), (to)[1] = LS_NEGATED(b), (to)[2] = LS_NEGATED(c), \
+     (to)[3] = LS_NEGATED(d), (to)[4] = LS_NEGATED(e), (to)[5] = LS_NEGATED(f))
 /* All of a gate in C. Six arguments follow the refusal. */
 #define LS_GATE(type, name, refusal, ...) \
     ls_call call;                         \

@@ -112,6 +112,15 @@ LS_APART void ls_guard_burn_deeper(void)
     ls_guard_wipe_all(margin, sizeof margin);
 }
 
+int ls_guard_counting_rng(void *context, uint8_t *out, size_t length)
+{
+    volatile uint8_t *const count = context;
+
+    while (length--)
+        *out++ = *count = (uint8_t)(*count + 37);
+    return 0;
+}
+
 void ls_seal(void *key, size_t size, uint8_t kind)
 {
     uint8_t *const bytes = key;

@@ -15,10 +15,13 @@
 /* One of the caller's buffers, and the call's own copy of it. Only limbsmith_ports.c reaches the
  * caller's. Whatever the copy holds at any time may be shown in that buffer. */
 typedef struct {
-    uint8_t *theirs, *ours;
+    uintptr_t theirs; /* negated, as the gate stored it */
+    uint8_t *ours;
     size_t size;    /* 0 if the function has no such argument, and otherwise at least 8 */
     size_t written; /* the same if the call may write it, and otherwise 0 */
 } ls_port;
+
+#define LS_THEIRS(port) ((uint8_t *)LS_NEGATED((port)->theirs))
 
 /* A secret that is written is drawn. A message has any size and no copy. A key is a key object, or
  * FourQlib's blinding point. */
@@ -99,16 +102,12 @@ void ls_guard_wipe_all(void *object, size_t size);
  * It leaves the part that ls_burn clears to its caller. */
 void ls_guard_burn_deeper(void);
 
-/* For self-tests, which need no secrecy. The context is one byte. It is static, so that its address
- * needs no relocation. */
-static inline int ls_guard_counting_rng(void *context, uint8_t *out, size_t length)
-{
-    volatile uint8_t *const count = context;
-
-    while (length--)
-        *out++ = *count = (uint8_t)(*count + 37);
-    return 0;
-}
+/* For self-tests, which need no secrecy. The context is one byte. It is hidden, so that its address
+ * needs no relocation in a position-independent image. */
+#if defined(__GNUC__) && defined(__ELF__) && defined(__PIC__)
+__attribute__((visibility("hidden")))
+#endif
+int ls_guard_counting_rng(void *context, uint8_t *out, size_t length);
 
 /* A key object starts with its kind and its version, and ends with their CRC-32 and the key's. Its
  * size is even, and at most 514. */

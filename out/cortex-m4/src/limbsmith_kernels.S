@@ -25180,7 +25180,7 @@ ls_x25519_burn:
     udf.n   #0
 
 /* ls_schnorrq_verify_hardened: the gate to ls_body_schnorrq_verify_hardened
- * It stores its 4 arguments twice, and clears the registers and the stack below it.
+ * It stores its 4 arguments twice, negated, and clears the registers and the stack below it.
  * It returns the verdict XOR 4, so a verdict that is left at 0 refuses.
  */
     .section .text.ls_schnorrq_verify_hardened, "ax", %progbits
@@ -25203,10 +25203,14 @@ ls_schnorrq_verify_hardened:
     .cfi_rel_offset lr, 32
     subw    sp, sp, #52
     .cfi_adjust_cfa_offset 52
-    str.n   r0, [sp, #4]                /* given[0][0] */
-    str.n   r1, [sp, #8]                /* given[0][1] */
-    str.n   r2, [sp, #12]               /* given[0][2] */
-    str.n   r3, [sp, #16]               /* given[0][3] */
+    rsb     r12, r0, #0x0
+    str.w   r12, [sp, #4]               /* given[0][0] */
+    rsb     r12, r1, #0x0
+    str.w   r12, [sp, #8]               /* given[0][1] */
+    rsb     r12, r2, #0x0
+    str.w   r12, [sp, #12]              /* given[0][2] */
+    rsb     r12, r3, #0x0
+    str.w   r12, [sp, #16]              /* given[0][3] */
     mov.w   r12, #0x0
     str.w   r12, [sp, #0]               /* verdict */
     mov.w   r4, #0x0
@@ -25215,10 +25219,14 @@ ls_schnorrq_verify_hardened:
     mov.w   r7, #0x0
     mov.w   r8, #0x0
     mov.w   r11, #0x0
-    str.n   r0, [sp, #28]               /* given[1][0] */
-    str.n   r1, [sp, #32]               /* given[1][1] */
-    str.n   r2, [sp, #36]               /* given[1][2] */
-    str.n   r3, [sp, #40]               /* given[1][3] */
+    rsb     r12, r0, #0x0
+    str.w   r12, [sp, #28]              /* given[1][0] */
+    rsb     r12, r1, #0x0
+    str.w   r12, [sp, #32]              /* given[1][1] */
+    rsb     r12, r2, #0x0
+    str.w   r12, [sp, #36]              /* given[1][2] */
+    rsb     r12, r3, #0x0
+    str.w   r12, [sp, #40]              /* given[1][3] */
     bl      ls_static_base_mask
     and     r9, r9, r0
     and     r10, r10, r0
@@ -25252,7 +25260,7 @@ ls_schnorrq_verify_hardened:
     udf.n   #0
 
 /* ls_schnorrq_verify_final_hardened: the gate to ls_body_schnorrq_verify_final_hardened
- * It stores its 2 arguments twice, and clears the registers and the stack below it.
+ * It stores its 2 arguments twice, negated, and clears the registers and the stack below it.
  * It returns the verdict XOR 4, so a verdict that is left at 0 refuses.
  */
     .section .text.ls_schnorrq_verify_final_hardened, "ax", %progbits
@@ -25275,8 +25283,10 @@ ls_schnorrq_verify_final_hardened:
     .cfi_rel_offset lr, 32
     subw    sp, sp, #52
     .cfi_adjust_cfa_offset 52
-    str.n   r0, [sp, #4]                /* given[0][0] */
-    str.n   r1, [sp, #8]                /* given[0][1] */
+    rsb     r12, r0, #0x0
+    str.w   r12, [sp, #4]               /* given[0][0] */
+    rsb     r12, r1, #0x0
+    str.w   r12, [sp, #8]               /* given[0][1] */
     mov.w   r12, #0x0
     str.w   r12, [sp, #0]               /* verdict */
     mov.w   r4, #0x0
@@ -25285,8 +25295,10 @@ ls_schnorrq_verify_final_hardened:
     mov.w   r7, #0x0
     mov.w   r8, #0x0
     mov.w   r11, #0x0
-    str.n   r0, [sp, #28]               /* given[1][0] */
-    str.n   r1, [sp, #32]               /* given[1][1] */
+    rsb     r12, r0, #0x0
+    str.w   r12, [sp, #28]              /* given[1][0] */
+    rsb     r12, r1, #0x0
+    str.w   r12, [sp, #32]              /* given[1][1] */
     bl      ls_static_base_mask
     and     r9, r9, r0
     and     r10, r10, r0
@@ -25320,7 +25332,7 @@ ls_schnorrq_verify_final_hardened:
     udf.n   #0
 
 /* ls_fourq_protected_init: the gate to ls_body_fourq_protected_init
- * It stores its 5 arguments twice, and clears the registers and the stack below it.
+ * It stores its 5 arguments twice, negated, and clears the registers and the stack below it.
  * It returns the verdict XOR 4, so a verdict that is left at 0 refuses.
  */
     .section .text.ls_fourq_protected_init, "ax", %progbits
@@ -25343,11 +25355,16 @@ ls_fourq_protected_init:
     .cfi_rel_offset lr, 32
     subw    sp, sp, #52
     .cfi_adjust_cfa_offset 52
-    str.n   r0, [sp, #4]                /* given[0][0] */
-    str.n   r1, [sp, #8]                /* given[0][1] */
-    str.n   r2, [sp, #12]               /* given[0][2] */
-    str.n   r3, [sp, #16]               /* given[0][3] */
+    rsb     r12, r0, #0x0
+    str.w   r12, [sp, #4]               /* given[0][0] */
+    rsb     r12, r1, #0x0
+    str.w   r12, [sp, #8]               /* given[0][1] */
+    rsb     r12, r2, #0x0
+    str.w   r12, [sp, #12]              /* given[0][2] */
+    rsb     r12, r3, #0x0
+    str.w   r12, [sp, #16]              /* given[0][3] */
     ldr.w   r12, [sp, #88]
+    rsb     r12, r12, #0x0
     str.w   r12, [sp, #20]              /* given[0][4] */
     mov.w   r12, #0x0
     str.w   r12, [sp, #0]               /* verdict */
@@ -25357,11 +25374,16 @@ ls_fourq_protected_init:
     mov.w   r7, #0x0
     mov.w   r8, #0x0
     mov.w   r11, #0x0
-    str.n   r0, [sp, #28]               /* given[1][0] */
-    str.n   r1, [sp, #32]               /* given[1][1] */
-    str.n   r2, [sp, #36]               /* given[1][2] */
-    str.n   r3, [sp, #40]               /* given[1][3] */
+    rsb     r12, r0, #0x0
+    str.w   r12, [sp, #28]              /* given[1][0] */
+    rsb     r12, r1, #0x0
+    str.w   r12, [sp, #32]              /* given[1][1] */
+    rsb     r12, r2, #0x0
+    str.w   r12, [sp, #36]              /* given[1][2] */
+    rsb     r12, r3, #0x0
+    str.w   r12, [sp, #40]              /* given[1][3] */
     ldr.w   r12, [sp, #88]
+    rsb     r12, r12, #0x0
     str.w   r12, [sp, #44]              /* given[1][4] */
     bl      ls_static_base_mask
     and     r9, r9, r0
@@ -25396,7 +25418,7 @@ ls_fourq_protected_init:
     udf.n   #0
 
 /* ls_fourq_protected_ecdh: the gate to ls_body_fourq_protected_ecdh
- * It stores its 5 arguments twice, and clears the registers and the stack below it.
+ * It stores its 5 arguments twice, negated, and clears the registers and the stack below it.
  * It returns the verdict XOR 4, so a verdict that is left at 0 refuses.
  */
     .section .text.ls_fourq_protected_ecdh, "ax", %progbits
@@ -25419,11 +25441,16 @@ ls_fourq_protected_ecdh:
     .cfi_rel_offset lr, 32
     subw    sp, sp, #52
     .cfi_adjust_cfa_offset 52
-    str.n   r0, [sp, #4]                /* given[0][0] */
-    str.n   r1, [sp, #8]                /* given[0][1] */
-    str.n   r2, [sp, #12]               /* given[0][2] */
-    str.n   r3, [sp, #16]               /* given[0][3] */
+    rsb     r12, r0, #0x0
+    str.w   r12, [sp, #4]               /* given[0][0] */
+    rsb     r12, r1, #0x0
+    str.w   r12, [sp, #8]               /* given[0][1] */
+    rsb     r12, r2, #0x0
+    str.w   r12, [sp, #12]              /* given[0][2] */
+    rsb     r12, r3, #0x0
+    str.w   r12, [sp, #16]              /* given[0][3] */
     ldr.w   r12, [sp, #88]
+    rsb     r12, r12, #0x0
     str.w   r12, [sp, #20]              /* given[0][4] */
     mov.w   r12, #0x0
     str.w   r12, [sp, #0]               /* verdict */
@@ -25433,11 +25460,16 @@ ls_fourq_protected_ecdh:
     mov.w   r7, #0x0
     mov.w   r8, #0x0
     mov.w   r11, #0x0
-    str.n   r0, [sp, #28]               /* given[1][0] */
-    str.n   r1, [sp, #32]               /* given[1][1] */
-    str.n   r2, [sp, #36]               /* given[1][2] */
-    str.n   r3, [sp, #40]               /* given[1][3] */
+    rsb     r12, r0, #0x0
+    str.w   r12, [sp, #28]              /* given[1][0] */
+    rsb     r12, r1, #0x0
+    str.w   r12, [sp, #32]              /* given[1][1] */
+    rsb     r12, r2, #0x0
+    str.w   r12, [sp, #36]              /* given[1][2] */
+    rsb     r12, r3, #0x0
+    str.w   r12, [sp, #40]              /* given[1][3] */
     ldr.w   r12, [sp, #88]
+    rsb     r12, r12, #0x0
     str.w   r12, [sp, #44]              /* given[1][4] */
     bl      ls_static_base_mask
     and     r9, r9, r0
@@ -25472,7 +25504,7 @@ ls_fourq_protected_ecdh:
     udf.n   #0
 
 /* ls_fourq_protected_ecdh64: the gate to ls_body_fourq_protected_ecdh64
- * It stores its 5 arguments twice, and clears the registers and the stack below it.
+ * It stores its 5 arguments twice, negated, and clears the registers and the stack below it.
  * It returns the verdict XOR 4, so a verdict that is left at 0 refuses.
  */
     .section .text.ls_fourq_protected_ecdh64, "ax", %progbits
@@ -25495,11 +25527,16 @@ ls_fourq_protected_ecdh64:
     .cfi_rel_offset lr, 32
     subw    sp, sp, #52
     .cfi_adjust_cfa_offset 52
-    str.n   r0, [sp, #4]                /* given[0][0] */
-    str.n   r1, [sp, #8]                /* given[0][1] */
-    str.n   r2, [sp, #12]               /* given[0][2] */
-    str.n   r3, [sp, #16]               /* given[0][3] */
+    rsb     r12, r0, #0x0
+    str.w   r12, [sp, #4]               /* given[0][0] */
+    rsb     r12, r1, #0x0
+    str.w   r12, [sp, #8]               /* given[0][1] */
+    rsb     r12, r2, #0x0
+    str.w   r12, [sp, #12]              /* given[0][2] */
+    rsb     r12, r3, #0x0
+    str.w   r12, [sp, #16]              /* given[0][3] */
     ldr.w   r12, [sp, #88]
+    rsb     r12, r12, #0x0
     str.w   r12, [sp, #20]              /* given[0][4] */
     mov.w   r12, #0x0
     str.w   r12, [sp, #0]               /* verdict */
@@ -25509,11 +25546,16 @@ ls_fourq_protected_ecdh64:
     mov.w   r7, #0x0
     mov.w   r8, #0x0
     mov.w   r11, #0x0
-    str.n   r0, [sp, #28]               /* given[1][0] */
-    str.n   r1, [sp, #32]               /* given[1][1] */
-    str.n   r2, [sp, #36]               /* given[1][2] */
-    str.n   r3, [sp, #40]               /* given[1][3] */
+    rsb     r12, r0, #0x0
+    str.w   r12, [sp, #28]              /* given[1][0] */
+    rsb     r12, r1, #0x0
+    str.w   r12, [sp, #32]              /* given[1][1] */
+    rsb     r12, r2, #0x0
+    str.w   r12, [sp, #36]              /* given[1][2] */
+    rsb     r12, r3, #0x0
+    str.w   r12, [sp, #40]              /* given[1][3] */
     ldr.w   r12, [sp, #88]
+    rsb     r12, r12, #0x0
     str.w   r12, [sp, #44]              /* given[1][4] */
     bl      ls_static_base_mask
     and     r9, r9, r0
@@ -25548,7 +25590,7 @@ ls_fourq_protected_ecdh64:
     udf.n   #0
 
 /* ls_schnorrq_protected_keypair: the gate to ls_body_schnorrq_protected_keypair
- * It stores its 5 arguments twice, and clears the registers and the stack below it.
+ * It stores its 5 arguments twice, negated, and clears the registers and the stack below it.
  * It returns the verdict XOR 4, so a verdict that is left at 0 refuses.
  */
     .section .text.ls_schnorrq_protected_keypair, "ax", %progbits
@@ -25571,11 +25613,16 @@ ls_schnorrq_protected_keypair:
     .cfi_rel_offset lr, 32
     subw    sp, sp, #52
     .cfi_adjust_cfa_offset 52
-    str.n   r0, [sp, #4]                /* given[0][0] */
-    str.n   r1, [sp, #8]                /* given[0][1] */
-    str.n   r2, [sp, #12]               /* given[0][2] */
-    str.n   r3, [sp, #16]               /* given[0][3] */
+    rsb     r12, r0, #0x0
+    str.w   r12, [sp, #4]               /* given[0][0] */
+    rsb     r12, r1, #0x0
+    str.w   r12, [sp, #8]               /* given[0][1] */
+    rsb     r12, r2, #0x0
+    str.w   r12, [sp, #12]              /* given[0][2] */
+    rsb     r12, r3, #0x0
+    str.w   r12, [sp, #16]              /* given[0][3] */
     ldr.w   r12, [sp, #88]
+    rsb     r12, r12, #0x0
     str.w   r12, [sp, #20]              /* given[0][4] */
     mov.w   r12, #0x0
     str.w   r12, [sp, #0]               /* verdict */
@@ -25585,11 +25632,16 @@ ls_schnorrq_protected_keypair:
     mov.w   r7, #0x0
     mov.w   r8, #0x0
     mov.w   r11, #0x0
-    str.n   r0, [sp, #28]               /* given[1][0] */
-    str.n   r1, [sp, #32]               /* given[1][1] */
-    str.n   r2, [sp, #36]               /* given[1][2] */
-    str.n   r3, [sp, #40]               /* given[1][3] */
+    rsb     r12, r0, #0x0
+    str.w   r12, [sp, #28]              /* given[1][0] */
+    rsb     r12, r1, #0x0
+    str.w   r12, [sp, #32]              /* given[1][1] */
+    rsb     r12, r2, #0x0
+    str.w   r12, [sp, #36]              /* given[1][2] */
+    rsb     r12, r3, #0x0
+    str.w   r12, [sp, #40]              /* given[1][3] */
     ldr.w   r12, [sp, #88]
+    rsb     r12, r12, #0x0
     str.w   r12, [sp, #44]              /* given[1][4] */
     bl      ls_static_base_mask
     and     r9, r9, r0
@@ -25624,7 +25676,7 @@ ls_schnorrq_protected_keypair:
     udf.n   #0
 
 /* ls_schnorrq_protected_sign: the gate to ls_body_schnorrq_protected_sign
- * It stores its 6 arguments twice, and clears the registers and the stack below it.
+ * It stores its 6 arguments twice, negated, and clears the registers and the stack below it.
  * It returns the verdict XOR 4, so a verdict that is left at 0 refuses.
  */
     .section .text.ls_schnorrq_protected_sign, "ax", %progbits
@@ -25647,13 +25699,19 @@ ls_schnorrq_protected_sign:
     .cfi_rel_offset lr, 32
     subw    sp, sp, #52
     .cfi_adjust_cfa_offset 52
-    str.n   r0, [sp, #4]                /* given[0][0] */
-    str.n   r1, [sp, #8]                /* given[0][1] */
-    str.n   r2, [sp, #12]               /* given[0][2] */
-    str.n   r3, [sp, #16]               /* given[0][3] */
+    rsb     r12, r0, #0x0
+    str.w   r12, [sp, #4]               /* given[0][0] */
+    rsb     r12, r1, #0x0
+    str.w   r12, [sp, #8]               /* given[0][1] */
+    rsb     r12, r2, #0x0
+    str.w   r12, [sp, #12]              /* given[0][2] */
+    rsb     r12, r3, #0x0
+    str.w   r12, [sp, #16]              /* given[0][3] */
     ldr.w   r12, [sp, #88]
+    rsb     r12, r12, #0x0
     str.w   r12, [sp, #20]              /* given[0][4] */
     ldr.w   r12, [sp, #92]
+    rsb     r12, r12, #0x0
     str.w   r12, [sp, #24]              /* given[0][5] */
     mov.w   r12, #0x0
     str.w   r12, [sp, #0]               /* verdict */
@@ -25663,13 +25721,19 @@ ls_schnorrq_protected_sign:
     mov.w   r7, #0x0
     mov.w   r8, #0x0
     mov.w   r11, #0x0
-    str.n   r0, [sp, #28]               /* given[1][0] */
-    str.n   r1, [sp, #32]               /* given[1][1] */
-    str.n   r2, [sp, #36]               /* given[1][2] */
-    str.n   r3, [sp, #40]               /* given[1][3] */
+    rsb     r12, r0, #0x0
+    str.w   r12, [sp, #28]              /* given[1][0] */
+    rsb     r12, r1, #0x0
+    str.w   r12, [sp, #32]              /* given[1][1] */
+    rsb     r12, r2, #0x0
+    str.w   r12, [sp, #36]              /* given[1][2] */
+    rsb     r12, r3, #0x0
+    str.w   r12, [sp, #40]              /* given[1][3] */
     ldr.w   r12, [sp, #88]
+    rsb     r12, r12, #0x0
     str.w   r12, [sp, #44]              /* given[1][4] */
     ldr.w   r12, [sp, #92]
+    rsb     r12, r12, #0x0
     str.w   r12, [sp, #48]              /* given[1][5] */
     bl      ls_static_base_mask
     and     r9, r9, r0
@@ -25704,7 +25768,7 @@ ls_schnorrq_protected_sign:
     udf.n   #0
 
 /* ecc_mul_SCA_secure: the gate to ls_body_ecc_mul_SCA_secure
- * It stores its 5 arguments twice, and clears the registers and the stack below it.
+ * It stores its 5 arguments twice, negated, and clears the registers and the stack below it.
  * It returns the verdict XOR 0, so a verdict that is left at 0 refuses.
  */
     .section .text.ecc_mul_SCA_secure, "ax", %progbits
@@ -25727,11 +25791,16 @@ ecc_mul_SCA_secure:
     .cfi_rel_offset lr, 32
     subw    sp, sp, #52
     .cfi_adjust_cfa_offset 52
-    str.n   r0, [sp, #4]                /* given[0][0] */
-    str.n   r1, [sp, #8]                /* given[0][1] */
-    str.n   r2, [sp, #12]               /* given[0][2] */
-    str.n   r3, [sp, #16]               /* given[0][3] */
+    rsb     r12, r0, #0x0
+    str.w   r12, [sp, #4]               /* given[0][0] */
+    rsb     r12, r1, #0x0
+    str.w   r12, [sp, #8]               /* given[0][1] */
+    rsb     r12, r2, #0x0
+    str.w   r12, [sp, #12]              /* given[0][2] */
+    rsb     r12, r3, #0x0
+    str.w   r12, [sp, #16]              /* given[0][3] */
     ldr.w   r12, [sp, #88]
+    rsb     r12, r12, #0x0
     str.w   r12, [sp, #20]              /* given[0][4] */
     mov.w   r12, #0x0
     str.w   r12, [sp, #0]               /* verdict */
@@ -25741,11 +25810,16 @@ ecc_mul_SCA_secure:
     mov.w   r7, #0x0
     mov.w   r8, #0x0
     mov.w   r11, #0x0
-    str.n   r0, [sp, #28]               /* given[1][0] */
-    str.n   r1, [sp, #32]               /* given[1][1] */
-    str.n   r2, [sp, #36]               /* given[1][2] */
-    str.n   r3, [sp, #40]               /* given[1][3] */
+    rsb     r12, r0, #0x0
+    str.w   r12, [sp, #28]              /* given[1][0] */
+    rsb     r12, r1, #0x0
+    str.w   r12, [sp, #32]              /* given[1][1] */
+    rsb     r12, r2, #0x0
+    str.w   r12, [sp, #36]              /* given[1][2] */
+    rsb     r12, r3, #0x0
+    str.w   r12, [sp, #40]              /* given[1][3] */
     ldr.w   r12, [sp, #88]
+    rsb     r12, r12, #0x0
     str.w   r12, [sp, #44]              /* given[1][4] */
     bl      ls_static_base_mask
     and     r9, r9, r0
@@ -25779,7 +25853,7 @@ ecc_mul_SCA_secure:
     udf.n   #0
 
 /* CompressedPublicKeyGeneration_SCA_secure: the gate to ls_body_CompressedPublicKeyGeneration_SCA_secure
- * It stores its 3 arguments twice, and clears the registers and the stack below it.
+ * It stores its 3 arguments twice, negated, and clears the registers and the stack below it.
  * It returns the verdict XOR 0, so a verdict that is left at 0 refuses.
  */
     .section .text.CompressedPublicKeyGeneration_SCA_secure, "ax", %progbits
@@ -25802,9 +25876,12 @@ CompressedPublicKeyGeneration_SCA_secure:
     .cfi_rel_offset lr, 32
     subw    sp, sp, #52
     .cfi_adjust_cfa_offset 52
-    str.n   r0, [sp, #4]                /* given[0][0] */
-    str.n   r1, [sp, #8]                /* given[0][1] */
-    str.w   r2, [sp, #12]               /* given[0][2] */
+    rsb     r12, r0, #0x0
+    str.w   r12, [sp, #4]               /* given[0][0] */
+    rsb     r12, r1, #0x0
+    str.w   r12, [sp, #8]               /* given[0][1] */
+    rsb     r12, r2, #0x0
+    str.w   r12, [sp, #12]              /* given[0][2] */
     mov.w   r12, #0x0
     str.w   r12, [sp, #0]               /* verdict */
     mov.w   r4, #0x0
@@ -25813,9 +25890,12 @@ CompressedPublicKeyGeneration_SCA_secure:
     mov.w   r7, #0x0
     mov.w   r8, #0x0
     mov.w   r11, #0x0
-    str.n   r0, [sp, #28]               /* given[1][0] */
-    str.n   r1, [sp, #32]               /* given[1][1] */
-    str.w   r2, [sp, #36]               /* given[1][2] */
+    rsb     r12, r0, #0x0
+    str.w   r12, [sp, #28]              /* given[1][0] */
+    rsb     r12, r1, #0x0
+    str.w   r12, [sp, #32]              /* given[1][1] */
+    rsb     r12, r2, #0x0
+    str.w   r12, [sp, #36]              /* given[1][2] */
     bl      ls_static_base_mask
     and     r9, r9, r0
     and     r10, r10, r0
@@ -25848,7 +25928,7 @@ CompressedPublicKeyGeneration_SCA_secure:
     udf.n   #0
 
 /* CompressedKeyGeneration_SCA_secure: the gate to ls_body_CompressedKeyGeneration_SCA_secure
- * It stores its 3 arguments twice, and clears the registers and the stack below it.
+ * It stores its 3 arguments twice, negated, and clears the registers and the stack below it.
  * It returns the verdict XOR 0, so a verdict that is left at 0 refuses.
  */
     .section .text.CompressedKeyGeneration_SCA_secure, "ax", %progbits
@@ -25871,9 +25951,12 @@ CompressedKeyGeneration_SCA_secure:
     .cfi_rel_offset lr, 32
     subw    sp, sp, #52
     .cfi_adjust_cfa_offset 52
-    str.n   r0, [sp, #4]                /* given[0][0] */
-    str.n   r1, [sp, #8]                /* given[0][1] */
-    str.w   r2, [sp, #12]               /* given[0][2] */
+    rsb     r12, r0, #0x0
+    str.w   r12, [sp, #4]               /* given[0][0] */
+    rsb     r12, r1, #0x0
+    str.w   r12, [sp, #8]               /* given[0][1] */
+    rsb     r12, r2, #0x0
+    str.w   r12, [sp, #12]              /* given[0][2] */
     mov.w   r12, #0x0
     str.w   r12, [sp, #0]               /* verdict */
     mov.w   r4, #0x0
@@ -25882,9 +25965,12 @@ CompressedKeyGeneration_SCA_secure:
     mov.w   r7, #0x0
     mov.w   r8, #0x0
     mov.w   r11, #0x0
-    str.n   r0, [sp, #28]               /* given[1][0] */
-    str.n   r1, [sp, #32]               /* given[1][1] */
-    str.w   r2, [sp, #36]               /* given[1][2] */
+    rsb     r12, r0, #0x0
+    str.w   r12, [sp, #28]              /* given[1][0] */
+    rsb     r12, r1, #0x0
+    str.w   r12, [sp, #32]              /* given[1][1] */
+    rsb     r12, r2, #0x0
+    str.w   r12, [sp, #36]              /* given[1][2] */
     bl      ls_static_base_mask
     and     r9, r9, r0
     and     r10, r10, r0
@@ -25917,7 +26003,7 @@ CompressedKeyGeneration_SCA_secure:
     udf.n   #0
 
 /* CompressedSecretAgreement_SCA_secure: the gate to ls_body_CompressedSecretAgreement_SCA_secure
- * It stores its 4 arguments twice, and clears the registers and the stack below it.
+ * It stores its 4 arguments twice, negated, and clears the registers and the stack below it.
  * It returns the verdict XOR 0, so a verdict that is left at 0 refuses.
  */
     .section .text.CompressedSecretAgreement_SCA_secure, "ax", %progbits
@@ -25940,10 +26026,14 @@ CompressedSecretAgreement_SCA_secure:
     .cfi_rel_offset lr, 32
     subw    sp, sp, #52
     .cfi_adjust_cfa_offset 52
-    str.n   r0, [sp, #4]                /* given[0][0] */
-    str.n   r1, [sp, #8]                /* given[0][1] */
-    str.n   r2, [sp, #12]               /* given[0][2] */
-    str.n   r3, [sp, #16]               /* given[0][3] */
+    rsb     r12, r0, #0x0
+    str.w   r12, [sp, #4]               /* given[0][0] */
+    rsb     r12, r1, #0x0
+    str.w   r12, [sp, #8]               /* given[0][1] */
+    rsb     r12, r2, #0x0
+    str.w   r12, [sp, #12]              /* given[0][2] */
+    rsb     r12, r3, #0x0
+    str.w   r12, [sp, #16]              /* given[0][3] */
     mov.w   r12, #0x0
     str.w   r12, [sp, #0]               /* verdict */
     mov.w   r4, #0x0
@@ -25952,10 +26042,14 @@ CompressedSecretAgreement_SCA_secure:
     mov.w   r7, #0x0
     mov.w   r8, #0x0
     mov.w   r11, #0x0
-    str.n   r0, [sp, #28]               /* given[1][0] */
-    str.n   r1, [sp, #32]               /* given[1][1] */
-    str.n   r2, [sp, #36]               /* given[1][2] */
-    str.n   r3, [sp, #40]               /* given[1][3] */
+    rsb     r12, r0, #0x0
+    str.w   r12, [sp, #28]              /* given[1][0] */
+    rsb     r12, r1, #0x0
+    str.w   r12, [sp, #32]              /* given[1][1] */
+    rsb     r12, r2, #0x0
+    str.w   r12, [sp, #36]              /* given[1][2] */
+    rsb     r12, r3, #0x0
+    str.w   r12, [sp, #40]              /* given[1][3] */
     bl      ls_static_base_mask
     and     r9, r9, r0
     and     r10, r10, r0
@@ -25988,7 +26082,7 @@ CompressedSecretAgreement_SCA_secure:
     udf.n   #0
 
 /* PublicKeyGeneration_SCA_secure: the gate to ls_body_PublicKeyGeneration_SCA_secure
- * It stores its 3 arguments twice, and clears the registers and the stack below it.
+ * It stores its 3 arguments twice, negated, and clears the registers and the stack below it.
  * It returns the verdict XOR 0, so a verdict that is left at 0 refuses.
  */
     .section .text.PublicKeyGeneration_SCA_secure, "ax", %progbits
@@ -26011,9 +26105,12 @@ PublicKeyGeneration_SCA_secure:
     .cfi_rel_offset lr, 32
     subw    sp, sp, #52
     .cfi_adjust_cfa_offset 52
-    str.n   r0, [sp, #4]                /* given[0][0] */
-    str.n   r1, [sp, #8]                /* given[0][1] */
-    str.w   r2, [sp, #12]               /* given[0][2] */
+    rsb     r12, r0, #0x0
+    str.w   r12, [sp, #4]               /* given[0][0] */
+    rsb     r12, r1, #0x0
+    str.w   r12, [sp, #8]               /* given[0][1] */
+    rsb     r12, r2, #0x0
+    str.w   r12, [sp, #12]              /* given[0][2] */
     mov.w   r12, #0x0
     str.w   r12, [sp, #0]               /* verdict */
     mov.w   r4, #0x0
@@ -26022,9 +26119,12 @@ PublicKeyGeneration_SCA_secure:
     mov.w   r7, #0x0
     mov.w   r8, #0x0
     mov.w   r11, #0x0
-    str.n   r0, [sp, #28]               /* given[1][0] */
-    str.n   r1, [sp, #32]               /* given[1][1] */
-    str.w   r2, [sp, #36]               /* given[1][2] */
+    rsb     r12, r0, #0x0
+    str.w   r12, [sp, #28]              /* given[1][0] */
+    rsb     r12, r1, #0x0
+    str.w   r12, [sp, #32]              /* given[1][1] */
+    rsb     r12, r2, #0x0
+    str.w   r12, [sp, #36]              /* given[1][2] */
     bl      ls_static_base_mask
     and     r9, r9, r0
     and     r10, r10, r0
@@ -26057,7 +26157,7 @@ PublicKeyGeneration_SCA_secure:
     udf.n   #0
 
 /* KeyGeneration_SCA_secure: the gate to ls_body_KeyGeneration_SCA_secure
- * It stores its 3 arguments twice, and clears the registers and the stack below it.
+ * It stores its 3 arguments twice, negated, and clears the registers and the stack below it.
  * It returns the verdict XOR 0, so a verdict that is left at 0 refuses.
  */
     .section .text.KeyGeneration_SCA_secure, "ax", %progbits
@@ -26080,9 +26180,12 @@ KeyGeneration_SCA_secure:
     .cfi_rel_offset lr, 32
     subw    sp, sp, #52
     .cfi_adjust_cfa_offset 52
-    str.n   r0, [sp, #4]                /* given[0][0] */
-    str.n   r1, [sp, #8]                /* given[0][1] */
-    str.w   r2, [sp, #12]               /* given[0][2] */
+    rsb     r12, r0, #0x0
+    str.w   r12, [sp, #4]               /* given[0][0] */
+    rsb     r12, r1, #0x0
+    str.w   r12, [sp, #8]               /* given[0][1] */
+    rsb     r12, r2, #0x0
+    str.w   r12, [sp, #12]              /* given[0][2] */
     mov.w   r12, #0x0
     str.w   r12, [sp, #0]               /* verdict */
     mov.w   r4, #0x0
@@ -26091,9 +26194,12 @@ KeyGeneration_SCA_secure:
     mov.w   r7, #0x0
     mov.w   r8, #0x0
     mov.w   r11, #0x0
-    str.n   r0, [sp, #28]               /* given[1][0] */
-    str.n   r1, [sp, #32]               /* given[1][1] */
-    str.w   r2, [sp, #36]               /* given[1][2] */
+    rsb     r12, r0, #0x0
+    str.w   r12, [sp, #28]              /* given[1][0] */
+    rsb     r12, r1, #0x0
+    str.w   r12, [sp, #32]              /* given[1][1] */
+    rsb     r12, r2, #0x0
+    str.w   r12, [sp, #36]              /* given[1][2] */
     bl      ls_static_base_mask
     and     r9, r9, r0
     and     r10, r10, r0
@@ -26126,7 +26232,7 @@ KeyGeneration_SCA_secure:
     udf.n   #0
 
 /* SecretAgreement_SCA_secure: the gate to ls_body_SecretAgreement_SCA_secure
- * It stores its 4 arguments twice, and clears the registers and the stack below it.
+ * It stores its 4 arguments twice, negated, and clears the registers and the stack below it.
  * It returns the verdict XOR 0, so a verdict that is left at 0 refuses.
  */
     .section .text.SecretAgreement_SCA_secure, "ax", %progbits
@@ -26149,10 +26255,14 @@ SecretAgreement_SCA_secure:
     .cfi_rel_offset lr, 32
     subw    sp, sp, #52
     .cfi_adjust_cfa_offset 52
-    str.n   r0, [sp, #4]                /* given[0][0] */
-    str.n   r1, [sp, #8]                /* given[0][1] */
-    str.n   r2, [sp, #12]               /* given[0][2] */
-    str.n   r3, [sp, #16]               /* given[0][3] */
+    rsb     r12, r0, #0x0
+    str.w   r12, [sp, #4]               /* given[0][0] */
+    rsb     r12, r1, #0x0
+    str.w   r12, [sp, #8]               /* given[0][1] */
+    rsb     r12, r2, #0x0
+    str.w   r12, [sp, #12]              /* given[0][2] */
+    rsb     r12, r3, #0x0
+    str.w   r12, [sp, #16]              /* given[0][3] */
     mov.w   r12, #0x0
     str.w   r12, [sp, #0]               /* verdict */
     mov.w   r4, #0x0
@@ -26161,10 +26271,14 @@ SecretAgreement_SCA_secure:
     mov.w   r7, #0x0
     mov.w   r8, #0x0
     mov.w   r11, #0x0
-    str.n   r0, [sp, #28]               /* given[1][0] */
-    str.n   r1, [sp, #32]               /* given[1][1] */
-    str.n   r2, [sp, #36]               /* given[1][2] */
-    str.n   r3, [sp, #40]               /* given[1][3] */
+    rsb     r12, r0, #0x0
+    str.w   r12, [sp, #28]              /* given[1][0] */
+    rsb     r12, r1, #0x0
+    str.w   r12, [sp, #32]              /* given[1][1] */
+    rsb     r12, r2, #0x0
+    str.w   r12, [sp, #36]              /* given[1][2] */
+    rsb     r12, r3, #0x0
+    str.w   r12, [sp, #40]              /* given[1][3] */
     bl      ls_static_base_mask
     and     r9, r9, r0
     and     r10, r10, r0
@@ -26197,7 +26311,7 @@ SecretAgreement_SCA_secure:
     udf.n   #0
 
 /* SchnorrQ_KeyGeneration_SCA_secure: the gate to ls_body_SchnorrQ_KeyGeneration_SCA_secure
- * It stores its 3 arguments twice, and clears the registers and the stack below it.
+ * It stores its 3 arguments twice, negated, and clears the registers and the stack below it.
  * It returns the verdict XOR 0, so a verdict that is left at 0 refuses.
  */
     .section .text.SchnorrQ_KeyGeneration_SCA_secure, "ax", %progbits
@@ -26220,9 +26334,12 @@ SchnorrQ_KeyGeneration_SCA_secure:
     .cfi_rel_offset lr, 32
     subw    sp, sp, #52
     .cfi_adjust_cfa_offset 52
-    str.n   r0, [sp, #4]                /* given[0][0] */
-    str.n   r1, [sp, #8]                /* given[0][1] */
-    str.w   r2, [sp, #12]               /* given[0][2] */
+    rsb     r12, r0, #0x0
+    str.w   r12, [sp, #4]               /* given[0][0] */
+    rsb     r12, r1, #0x0
+    str.w   r12, [sp, #8]               /* given[0][1] */
+    rsb     r12, r2, #0x0
+    str.w   r12, [sp, #12]              /* given[0][2] */
     mov.w   r12, #0x0
     str.w   r12, [sp, #0]               /* verdict */
     mov.w   r4, #0x0
@@ -26231,9 +26348,12 @@ SchnorrQ_KeyGeneration_SCA_secure:
     mov.w   r7, #0x0
     mov.w   r8, #0x0
     mov.w   r11, #0x0
-    str.n   r0, [sp, #28]               /* given[1][0] */
-    str.n   r1, [sp, #32]               /* given[1][1] */
-    str.w   r2, [sp, #36]               /* given[1][2] */
+    rsb     r12, r0, #0x0
+    str.w   r12, [sp, #28]              /* given[1][0] */
+    rsb     r12, r1, #0x0
+    str.w   r12, [sp, #32]              /* given[1][1] */
+    rsb     r12, r2, #0x0
+    str.w   r12, [sp, #36]              /* given[1][2] */
     bl      ls_static_base_mask
     and     r9, r9, r0
     and     r10, r10, r0
@@ -26266,7 +26386,7 @@ SchnorrQ_KeyGeneration_SCA_secure:
     udf.n   #0
 
 /* SchnorrQ_FullKeyGeneration_SCA_secure: the gate to ls_body_SchnorrQ_FullKeyGeneration_SCA_secure
- * It stores its 3 arguments twice, and clears the registers and the stack below it.
+ * It stores its 3 arguments twice, negated, and clears the registers and the stack below it.
  * It returns the verdict XOR 0, so a verdict that is left at 0 refuses.
  */
     .section .text.SchnorrQ_FullKeyGeneration_SCA_secure, "ax", %progbits
@@ -26289,9 +26409,12 @@ SchnorrQ_FullKeyGeneration_SCA_secure:
     .cfi_rel_offset lr, 32
     subw    sp, sp, #52
     .cfi_adjust_cfa_offset 52
-    str.n   r0, [sp, #4]                /* given[0][0] */
-    str.n   r1, [sp, #8]                /* given[0][1] */
-    str.w   r2, [sp, #12]               /* given[0][2] */
+    rsb     r12, r0, #0x0
+    str.w   r12, [sp, #4]               /* given[0][0] */
+    rsb     r12, r1, #0x0
+    str.w   r12, [sp, #8]               /* given[0][1] */
+    rsb     r12, r2, #0x0
+    str.w   r12, [sp, #12]              /* given[0][2] */
     mov.w   r12, #0x0
     str.w   r12, [sp, #0]               /* verdict */
     mov.w   r4, #0x0
@@ -26300,9 +26423,12 @@ SchnorrQ_FullKeyGeneration_SCA_secure:
     mov.w   r7, #0x0
     mov.w   r8, #0x0
     mov.w   r11, #0x0
-    str.n   r0, [sp, #28]               /* given[1][0] */
-    str.n   r1, [sp, #32]               /* given[1][1] */
-    str.w   r2, [sp, #36]               /* given[1][2] */
+    rsb     r12, r0, #0x0
+    str.w   r12, [sp, #28]              /* given[1][0] */
+    rsb     r12, r1, #0x0
+    str.w   r12, [sp, #32]              /* given[1][1] */
+    rsb     r12, r2, #0x0
+    str.w   r12, [sp, #36]              /* given[1][2] */
     bl      ls_static_base_mask
     and     r9, r9, r0
     and     r10, r10, r0
@@ -26335,7 +26461,7 @@ SchnorrQ_FullKeyGeneration_SCA_secure:
     udf.n   #0
 
 /* SchnorrQ_Sign_SCA_secure: the gate to ls_body_SchnorrQ_Sign_SCA_secure
- * It stores its 6 arguments twice, and clears the registers and the stack below it.
+ * It stores its 6 arguments twice, negated, and clears the registers and the stack below it.
  * It returns the verdict XOR 0, so a verdict that is left at 0 refuses.
  */
     .section .text.SchnorrQ_Sign_SCA_secure, "ax", %progbits
@@ -26358,13 +26484,19 @@ SchnorrQ_Sign_SCA_secure:
     .cfi_rel_offset lr, 32
     subw    sp, sp, #52
     .cfi_adjust_cfa_offset 52
-    str.n   r0, [sp, #4]                /* given[0][0] */
-    str.n   r1, [sp, #8]                /* given[0][1] */
-    str.n   r2, [sp, #12]               /* given[0][2] */
-    str.n   r3, [sp, #16]               /* given[0][3] */
+    rsb     r12, r0, #0x0
+    str.w   r12, [sp, #4]               /* given[0][0] */
+    rsb     r12, r1, #0x0
+    str.w   r12, [sp, #8]               /* given[0][1] */
+    rsb     r12, r2, #0x0
+    str.w   r12, [sp, #12]              /* given[0][2] */
+    rsb     r12, r3, #0x0
+    str.w   r12, [sp, #16]              /* given[0][3] */
     ldr.w   r12, [sp, #88]
+    rsb     r12, r12, #0x0
     str.w   r12, [sp, #20]              /* given[0][4] */
     ldr.w   r12, [sp, #92]
+    rsb     r12, r12, #0x0
     str.w   r12, [sp, #24]              /* given[0][5] */
     mov.w   r12, #0x0
     str.w   r12, [sp, #0]               /* verdict */
@@ -26374,13 +26506,19 @@ SchnorrQ_Sign_SCA_secure:
     mov.w   r7, #0x0
     mov.w   r8, #0x0
     mov.w   r11, #0x0
-    str.n   r0, [sp, #28]               /* given[1][0] */
-    str.n   r1, [sp, #32]               /* given[1][1] */
-    str.n   r2, [sp, #36]               /* given[1][2] */
-    str.n   r3, [sp, #40]               /* given[1][3] */
+    rsb     r12, r0, #0x0
+    str.w   r12, [sp, #28]              /* given[1][0] */
+    rsb     r12, r1, #0x0
+    str.w   r12, [sp, #32]              /* given[1][1] */
+    rsb     r12, r2, #0x0
+    str.w   r12, [sp, #36]              /* given[1][2] */
+    rsb     r12, r3, #0x0
+    str.w   r12, [sp, #40]              /* given[1][3] */
     ldr.w   r12, [sp, #88]
+    rsb     r12, r12, #0x0
     str.w   r12, [sp, #44]              /* given[1][4] */
     ldr.w   r12, [sp, #92]
+    rsb     r12, r12, #0x0
     str.w   r12, [sp, #48]              /* given[1][5] */
     bl      ls_static_base_mask
     and     r9, r9, r0
@@ -26414,7 +26552,7 @@ SchnorrQ_Sign_SCA_secure:
     udf.n   #0
 
 /* ls_ed25519_verify_hardened: the gate to ls_body_ed25519_verify_hardened
- * It stores its 4 arguments twice, and clears the registers and the stack below it.
+ * It stores its 4 arguments twice, negated, and clears the registers and the stack below it.
  * It returns the verdict XOR 4, so a verdict that is left at 0 refuses.
  */
     .section .text.ls_ed25519_verify_hardened, "ax", %progbits
@@ -26437,10 +26575,14 @@ ls_ed25519_verify_hardened:
     .cfi_rel_offset lr, 32
     subw    sp, sp, #52
     .cfi_adjust_cfa_offset 52
-    str.n   r0, [sp, #4]                /* given[0][0] */
-    str.n   r1, [sp, #8]                /* given[0][1] */
-    str.n   r2, [sp, #12]               /* given[0][2] */
-    str.n   r3, [sp, #16]               /* given[0][3] */
+    rsb     r12, r0, #0x0
+    str.w   r12, [sp, #4]               /* given[0][0] */
+    rsb     r12, r1, #0x0
+    str.w   r12, [sp, #8]               /* given[0][1] */
+    rsb     r12, r2, #0x0
+    str.w   r12, [sp, #12]              /* given[0][2] */
+    rsb     r12, r3, #0x0
+    str.w   r12, [sp, #16]              /* given[0][3] */
     mov.w   r12, #0x0
     str.w   r12, [sp, #0]               /* verdict */
     mov.w   r4, #0x0
@@ -26449,10 +26591,14 @@ ls_ed25519_verify_hardened:
     mov.w   r7, #0x0
     mov.w   r8, #0x0
     mov.w   r11, #0x0
-    str.n   r0, [sp, #28]               /* given[1][0] */
-    str.n   r1, [sp, #32]               /* given[1][1] */
-    str.n   r2, [sp, #36]               /* given[1][2] */
-    str.n   r3, [sp, #40]               /* given[1][3] */
+    rsb     r12, r0, #0x0
+    str.w   r12, [sp, #28]              /* given[1][0] */
+    rsb     r12, r1, #0x0
+    str.w   r12, [sp, #32]              /* given[1][1] */
+    rsb     r12, r2, #0x0
+    str.w   r12, [sp, #36]              /* given[1][2] */
+    rsb     r12, r3, #0x0
+    str.w   r12, [sp, #40]              /* given[1][3] */
     bl      ls_static_base_mask
     and     r9, r9, r0
     and     r10, r10, r0
@@ -26486,7 +26632,7 @@ ls_ed25519_verify_hardened:
     udf.n   #0
 
 /* ls_ed25519_verify_final_hardened: the gate to ls_body_ed25519_verify_final_hardened
- * It stores its 2 arguments twice, and clears the registers and the stack below it.
+ * It stores its 2 arguments twice, negated, and clears the registers and the stack below it.
  * It returns the verdict XOR 4, so a verdict that is left at 0 refuses.
  */
     .section .text.ls_ed25519_verify_final_hardened, "ax", %progbits
@@ -26509,8 +26655,10 @@ ls_ed25519_verify_final_hardened:
     .cfi_rel_offset lr, 32
     subw    sp, sp, #52
     .cfi_adjust_cfa_offset 52
-    str.n   r0, [sp, #4]                /* given[0][0] */
-    str.n   r1, [sp, #8]                /* given[0][1] */
+    rsb     r12, r0, #0x0
+    str.w   r12, [sp, #4]               /* given[0][0] */
+    rsb     r12, r1, #0x0
+    str.w   r12, [sp, #8]               /* given[0][1] */
     mov.w   r12, #0x0
     str.w   r12, [sp, #0]               /* verdict */
     mov.w   r4, #0x0
@@ -26519,8 +26667,10 @@ ls_ed25519_verify_final_hardened:
     mov.w   r7, #0x0
     mov.w   r8, #0x0
     mov.w   r11, #0x0
-    str.n   r0, [sp, #28]               /* given[1][0] */
-    str.n   r1, [sp, #32]               /* given[1][1] */
+    rsb     r12, r0, #0x0
+    str.w   r12, [sp, #28]              /* given[1][0] */
+    rsb     r12, r1, #0x0
+    str.w   r12, [sp, #32]              /* given[1][1] */
     bl      ls_static_base_mask
     and     r9, r9, r0
     and     r10, r10, r0
@@ -26554,7 +26704,7 @@ ls_ed25519_verify_final_hardened:
     udf.n   #0
 
 /* ls_x25519_ephemeral_public_key: the gate to ls_body_x25519_ephemeral_public_key
- * It stores its 4 arguments twice, and clears the registers and the stack below it.
+ * It stores its 4 arguments twice, negated, and clears the registers and the stack below it.
  * It returns the verdict XOR 4, so a verdict that is left at 0 refuses.
  */
     .section .text.ls_x25519_ephemeral_public_key, "ax", %progbits
@@ -26577,10 +26727,14 @@ ls_x25519_ephemeral_public_key:
     .cfi_rel_offset lr, 32
     subw    sp, sp, #52
     .cfi_adjust_cfa_offset 52
-    str.n   r0, [sp, #4]                /* given[0][0] */
-    str.n   r1, [sp, #8]                /* given[0][1] */
-    str.n   r2, [sp, #12]               /* given[0][2] */
-    str.n   r3, [sp, #16]               /* given[0][3] */
+    rsb     r12, r0, #0x0
+    str.w   r12, [sp, #4]               /* given[0][0] */
+    rsb     r12, r1, #0x0
+    str.w   r12, [sp, #8]               /* given[0][1] */
+    rsb     r12, r2, #0x0
+    str.w   r12, [sp, #12]              /* given[0][2] */
+    rsb     r12, r3, #0x0
+    str.w   r12, [sp, #16]              /* given[0][3] */
     mov.w   r12, #0x0
     str.w   r12, [sp, #0]               /* verdict */
     mov.w   r4, #0x0
@@ -26589,10 +26743,14 @@ ls_x25519_ephemeral_public_key:
     mov.w   r7, #0x0
     mov.w   r8, #0x0
     mov.w   r11, #0x0
-    str.n   r0, [sp, #28]               /* given[1][0] */
-    str.n   r1, [sp, #32]               /* given[1][1] */
-    str.n   r2, [sp, #36]               /* given[1][2] */
-    str.n   r3, [sp, #40]               /* given[1][3] */
+    rsb     r12, r0, #0x0
+    str.w   r12, [sp, #28]              /* given[1][0] */
+    rsb     r12, r1, #0x0
+    str.w   r12, [sp, #32]              /* given[1][1] */
+    rsb     r12, r2, #0x0
+    str.w   r12, [sp, #36]              /* given[1][2] */
+    rsb     r12, r3, #0x0
+    str.w   r12, [sp, #40]              /* given[1][3] */
     bl      ls_static_base_mask
     and     r9, r9, r0
     and     r10, r10, r0
@@ -26626,7 +26784,7 @@ ls_x25519_ephemeral_public_key:
     udf.n   #0
 
 /* ls_x25519_ephemeral: the gate to ls_body_x25519_ephemeral
- * It stores its 5 arguments twice, and clears the registers and the stack below it.
+ * It stores its 5 arguments twice, negated, and clears the registers and the stack below it.
  * It returns the verdict XOR 4, so a verdict that is left at 0 refuses.
  */
     .section .text.ls_x25519_ephemeral, "ax", %progbits
@@ -26649,11 +26807,16 @@ ls_x25519_ephemeral:
     .cfi_rel_offset lr, 32
     subw    sp, sp, #52
     .cfi_adjust_cfa_offset 52
-    str.n   r0, [sp, #4]                /* given[0][0] */
-    str.n   r1, [sp, #8]                /* given[0][1] */
-    str.n   r2, [sp, #12]               /* given[0][2] */
-    str.n   r3, [sp, #16]               /* given[0][3] */
+    rsb     r12, r0, #0x0
+    str.w   r12, [sp, #4]               /* given[0][0] */
+    rsb     r12, r1, #0x0
+    str.w   r12, [sp, #8]               /* given[0][1] */
+    rsb     r12, r2, #0x0
+    str.w   r12, [sp, #12]              /* given[0][2] */
+    rsb     r12, r3, #0x0
+    str.w   r12, [sp, #16]              /* given[0][3] */
     ldr.w   r12, [sp, #88]
+    rsb     r12, r12, #0x0
     str.w   r12, [sp, #20]              /* given[0][4] */
     mov.w   r12, #0x0
     str.w   r12, [sp, #0]               /* verdict */
@@ -26663,11 +26826,16 @@ ls_x25519_ephemeral:
     mov.w   r7, #0x0
     mov.w   r8, #0x0
     mov.w   r11, #0x0
-    str.n   r0, [sp, #28]               /* given[1][0] */
-    str.n   r1, [sp, #32]               /* given[1][1] */
-    str.n   r2, [sp, #36]               /* given[1][2] */
-    str.n   r3, [sp, #40]               /* given[1][3] */
+    rsb     r12, r0, #0x0
+    str.w   r12, [sp, #28]              /* given[1][0] */
+    rsb     r12, r1, #0x0
+    str.w   r12, [sp, #32]              /* given[1][1] */
+    rsb     r12, r2, #0x0
+    str.w   r12, [sp, #36]              /* given[1][2] */
+    rsb     r12, r3, #0x0
+    str.w   r12, [sp, #40]              /* given[1][3] */
     ldr.w   r12, [sp, #88]
+    rsb     r12, r12, #0x0
     str.w   r12, [sp, #44]              /* given[1][4] */
     bl      ls_static_base_mask
     and     r9, r9, r0
@@ -26702,7 +26870,7 @@ ls_x25519_ephemeral:
     udf.n   #0
 
 /* ls_x25519_static_init: the gate to ls_body_x25519_static_init
- * It stores its 5 arguments twice, and clears the registers and the stack below it.
+ * It stores its 5 arguments twice, negated, and clears the registers and the stack below it.
  * It returns the verdict XOR 4, so a verdict that is left at 0 refuses.
  */
     .section .text.ls_x25519_static_init, "ax", %progbits
@@ -26725,11 +26893,16 @@ ls_x25519_static_init:
     .cfi_rel_offset lr, 32
     subw    sp, sp, #52
     .cfi_adjust_cfa_offset 52
-    str.n   r0, [sp, #4]                /* given[0][0] */
-    str.n   r1, [sp, #8]                /* given[0][1] */
-    str.n   r2, [sp, #12]               /* given[0][2] */
-    str.n   r3, [sp, #16]               /* given[0][3] */
+    rsb     r12, r0, #0x0
+    str.w   r12, [sp, #4]               /* given[0][0] */
+    rsb     r12, r1, #0x0
+    str.w   r12, [sp, #8]               /* given[0][1] */
+    rsb     r12, r2, #0x0
+    str.w   r12, [sp, #12]              /* given[0][2] */
+    rsb     r12, r3, #0x0
+    str.w   r12, [sp, #16]              /* given[0][3] */
     ldr.w   r12, [sp, #88]
+    rsb     r12, r12, #0x0
     str.w   r12, [sp, #20]              /* given[0][4] */
     mov.w   r12, #0x0
     str.w   r12, [sp, #0]               /* verdict */
@@ -26739,11 +26912,16 @@ ls_x25519_static_init:
     mov.w   r7, #0x0
     mov.w   r8, #0x0
     mov.w   r11, #0x0
-    str.n   r0, [sp, #28]               /* given[1][0] */
-    str.n   r1, [sp, #32]               /* given[1][1] */
-    str.n   r2, [sp, #36]               /* given[1][2] */
-    str.n   r3, [sp, #40]               /* given[1][3] */
+    rsb     r12, r0, #0x0
+    str.w   r12, [sp, #28]              /* given[1][0] */
+    rsb     r12, r1, #0x0
+    str.w   r12, [sp, #32]              /* given[1][1] */
+    rsb     r12, r2, #0x0
+    str.w   r12, [sp, #36]              /* given[1][2] */
+    rsb     r12, r3, #0x0
+    str.w   r12, [sp, #40]              /* given[1][3] */
     ldr.w   r12, [sp, #88]
+    rsb     r12, r12, #0x0
     str.w   r12, [sp, #44]              /* given[1][4] */
     bl      ls_static_base_mask
     and     r9, r9, r0
@@ -26778,7 +26956,7 @@ ls_x25519_static_init:
     udf.n   #0
 
 /* ls_x25519_static: the gate to ls_body_x25519_static
- * It stores its 5 arguments twice, and clears the registers and the stack below it.
+ * It stores its 5 arguments twice, negated, and clears the registers and the stack below it.
  * It returns the verdict XOR 4, so a verdict that is left at 0 refuses.
  */
     .section .text.ls_x25519_static, "ax", %progbits
@@ -26801,11 +26979,16 @@ ls_x25519_static:
     .cfi_rel_offset lr, 32
     subw    sp, sp, #52
     .cfi_adjust_cfa_offset 52
-    str.n   r0, [sp, #4]                /* given[0][0] */
-    str.n   r1, [sp, #8]                /* given[0][1] */
-    str.n   r2, [sp, #12]               /* given[0][2] */
-    str.n   r3, [sp, #16]               /* given[0][3] */
+    rsb     r12, r0, #0x0
+    str.w   r12, [sp, #4]               /* given[0][0] */
+    rsb     r12, r1, #0x0
+    str.w   r12, [sp, #8]               /* given[0][1] */
+    rsb     r12, r2, #0x0
+    str.w   r12, [sp, #12]              /* given[0][2] */
+    rsb     r12, r3, #0x0
+    str.w   r12, [sp, #16]              /* given[0][3] */
     ldr.w   r12, [sp, #88]
+    rsb     r12, r12, #0x0
     str.w   r12, [sp, #20]              /* given[0][4] */
     mov.w   r12, #0x0
     str.w   r12, [sp, #0]               /* verdict */
@@ -26815,11 +26998,16 @@ ls_x25519_static:
     mov.w   r7, #0x0
     mov.w   r8, #0x0
     mov.w   r11, #0x0
-    str.n   r0, [sp, #28]               /* given[1][0] */
-    str.n   r1, [sp, #32]               /* given[1][1] */
-    str.n   r2, [sp, #36]               /* given[1][2] */
-    str.n   r3, [sp, #40]               /* given[1][3] */
+    rsb     r12, r0, #0x0
+    str.w   r12, [sp, #28]              /* given[1][0] */
+    rsb     r12, r1, #0x0
+    str.w   r12, [sp, #32]              /* given[1][1] */
+    rsb     r12, r2, #0x0
+    str.w   r12, [sp, #36]              /* given[1][2] */
+    rsb     r12, r3, #0x0
+    str.w   r12, [sp, #40]              /* given[1][3] */
     ldr.w   r12, [sp, #88]
+    rsb     r12, r12, #0x0
     str.w   r12, [sp, #44]              /* given[1][4] */
     bl      ls_static_base_mask
     and     r9, r9, r0

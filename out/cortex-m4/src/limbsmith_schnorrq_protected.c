@@ -65,7 +65,7 @@ LS_APART static size_t read_piece(ls_fourq_work *w, size_t at)
 
     if (size > sizeof w->u.scratch.piece)
         size = sizeof w->u.scratch.piece;
-    ls_copy(w->u.scratch.piece, message->theirs + at, size);
+    ls_copy(w->u.scratch.piece, LS_THEIRS(message) + at, size);
     return size;
 }
 
@@ -136,7 +136,7 @@ LS_APART static void lay_making(ls_terms *terms, ls_schnorrq_making *m, const ui
     LS_LAY_OBJECT(terms, m->draft);
     ls_lay_source(terms, given + 3);
     terms->style = LS_MAKES_KEY;
-    if (given[1] == given[0] + offsetof(ls_schnorrq_protected_key, pk))
+    if (given[0] - given[1] == offsetof(ls_schnorrq_protected_key, pk))
         terms->style = LS_MAKES_KEY | LS_KEY_HAS_OUT;
     terms->steps = LS_SCHNORRQ_MAKE_STEPS;
 }
@@ -154,7 +154,7 @@ LS_APART static void lay_signing(ls_terms *terms, ls_schnorrq_signing *s, const 
 {
     LS_LAY_OUTPUT(terms, LS_OUT, given[0], s->work.guard.result, 64);
     LS_LAY_OUTPUT(terms, LS_KEY, given[1], &s->key, sizeof s->key);
-    LS_LAY_PORT(terms, LS_MESSAGE, given[2], NULL, (size_t)given[3]);
+    LS_LAY_PORT(terms, LS_MESSAGE, given[2], NULL, (size_t)LS_NEGATED(given[3]));
     LS_LAY_OBJECT(terms, s->key);
     ls_lay_source(terms, given + 4);
     terms->steps = 1 + LS_REFRESH_STEPS + LS_SIGN_STEPS;
