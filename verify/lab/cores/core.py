@@ -133,13 +133,10 @@ class Core(ABC):
         """Instructions since `start`, with those whose condition failed."""
         return int(self._progress[EXECUTED])
 
-    def start(
-        self, function: str, *arguments: Argument, seeds: ArrayLike = 0, frame: int = 0
-    ) -> list[int]:
+    def start(self, function: str, *arguments: Argument, seeds: ArrayLike = 0) -> list[int]:
         """Pause at a function's first instruction, in painted RAM. Returns the arguments as passed.
 
-        Lanes with equal seeds draw equal random bytes. The caller's own `frame` of that many bytes
-        lies at the top of the RAM, above the stack.
+        Lanes with equal seeds draw equal random bytes.
         """
         self._registers[:], self._memory[:] = 0, PAINT
         self._progress[:SEEDS] = self.image.symbols[function], 0, 0
@@ -151,7 +148,7 @@ class Core(ABC):
                 continue
             words.append(cursor)
             cursor = (cursor + self.write(cursor, argument) + 7) // 4 * 4
-        self._enter(words, self.ram.end - frame)
+        self._enter(words)
         return words
 
     def run(self, count: int = MAX_INSTRUCTIONS) -> Stop:
@@ -245,7 +242,7 @@ class Core(ABC):
         """Each lane's result, after the return."""
 
     @abstractmethod
-    def _enter(self, words: list[int], top: int) -> None:
+    def _enter(self, words: list[int]) -> None:
         """Set up the registers and the stack as a caller does."""
 
     @abstractmethod

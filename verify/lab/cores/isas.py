@@ -60,10 +60,10 @@ class CortexM4(Core):
     def returned(self) -> NDArray[np.uint32]:
         return np.array(self.registers[0])
 
-    def _enter(self, words: list[int], top: int) -> None:
+    def _enter(self, words: list[int]) -> None:
         values = [*words[:4], *(0x5EED_0000 + n for n in range(len(words[:4]), self._SP))]
         stacked = words[4:] + [0] * (len(words[4:]) % 2)  # the stack is aligned to 8 bytes
-        values += self._push(stacked, 4, top), self._pointer(self.home)
+        values += self._push(stacked, 4, self.ram.end), self._pointer(self.home)
         self.registers[:] = np.array(values)[:, None]
         self._rows[self._Z] = 1
 
@@ -93,12 +93,12 @@ class Avr(Core):
     def returned(self) -> NDArray[np.uint16]:
         return np.array([self.argument(0)], np.uint16)
 
-    def _enter(self, words: list[int], top: int) -> None:
+    def _enter(self, words: list[int]) -> None:
         self._memory[: self.ram.start] = 0
         for index, word in enumerate(words):
             self._memory.view(np.uint16)[self._FIRST_PAIR - index] = word
         address = self._pointer(self.home).to_bytes(2 + self._variant(), "big")
-        top = self._push(address, 1, top) - 1
+        top = self._push(address, 1, self.ram.end) - 1
         self._memory[self._SP : self._SREG + 1] = top & 255, top >> 8, 0x80
 
     def _pointer(self, function: int) -> int:
@@ -124,10 +124,10 @@ class Msp430(Core):
     def returned(self) -> NDArray[np.uint16]:
         return np.array([self.argument(0)], np.uint16)
 
-    def _enter(self, words: list[int], top: int) -> None:
+    def _enter(self, words: list[int]) -> None:
         registers = self._registers.view(np.uint16)
         registers[self._FIRST_ARGUMENT :][: len(words[:4])] = words[:4]
-        registers[self._SP] = self._push([self.home, *words[4:]], 2, top)
+        registers[self._SP] = self._push([self.home, *words[4:]], 2, self.ram.end)
         registers[self._SR] = self._GIE
 
     def _pointer(self, function: int) -> int:

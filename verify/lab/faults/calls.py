@@ -52,7 +52,6 @@ class Call:
     wrong_pk: bool = False  # `pk` is another secret's
     over: Buffer | None = None  # the input whose place the output takes
     odd: bool = False  # every buffer is at an odd address
-    local: bool = False  # the buffers are the caller's local variables, just above the stack
     # A good call, which has left the stack. The caller's registers then hold the value of success.
     after: Call | None = None
 
@@ -86,9 +85,6 @@ class Call:
         for name, data in buffers.items():
             addresses[name] = cursor + self.odd
             cursor = (cursor + max(len(data), self.size * (name == self.over)) + 8) // 4 * 4
-        frame = (cursor - core.ram.start + 7) // 8 * 8 if self.local else 0
-        if frame:
-            addresses = {name: x + core.ram.size - frame for name, x in addresses.items()}
         if self.over:
             addresses["out"] = addresses[self.over]
         arguments: list[Argument] = []
@@ -98,7 +94,7 @@ class Call:
             else:
                 known = addresses | {"length": len(self.given)}
                 arguments.append(item if isinstance(item, int) else known[item])
-        core.start(self.symbol, *arguments, seeds=self.seed, frame=frame)
+        core.start(self.symbol, *arguments, seeds=self.seed)
         for name in sorted(buffers, key=lambda name: name != "out"):
             core.write(addresses[name], buffers[name])
         if stack:

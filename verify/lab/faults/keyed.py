@@ -227,8 +227,6 @@ class Judge:
     def of_call(self, result: Result) -> Verdict | None:
         """None for a wrong success that must be tried under other keys."""
         call, right = self.call, self.right_for(result)
-        if call.local and (crashed := crash(result.stop)):
-            return crashed  # a loop that runs away copies the stack over them: see the docs' limits
         if self._shows_key(result):
             return Verdict.KEY_SHOWN
         if call.signs and not result.succeeded and self._holds_wrong_signature(result):

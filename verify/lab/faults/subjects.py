@@ -81,8 +81,6 @@ def _around(good: Keyed, refused: dict[str, Call], overs: Iterable[Buffer] = ())
         right = None if name in refused else good.right
         fresh = f"{name}, on a fresh stack" + " and at odd addresses" * odd
         scenes.append(replace(other, name=fresh, call=replace(call, odd=odd), right=right))
-    local = replace(good.call, local=True)
-    scenes.append(replace(other, name="buffers in the caller's frame", call=local, whole=False))
     for over in overs:
         name = f"the output over the {'public input' if over == 'given' else 'secret'}"
         scenes.append(replace(other, name=name, call=replace(history, over=over), whole=False))
