@@ -91,9 +91,11 @@ def test_other_optimisations_on_the_small_chips(target, compiler, flags):
     ids=str,
 )
 def test_no_optimisation_needs_a_helper_function(target, profile, compilers):
+    """FourQlib's messages are text, which AVR's start-up code must copy to RAM."""
     made = library(target, features=EVERYTHING, profile=profile)
+    files = {name: text for name, text in made.files.items() if not name.endswith("_messages.c")}
     for compiler, level in product(compilers, ("-O0", "-O2")):
-        objects = Objects(made.target, made.files, compiler, [level])
+        objects = Objects(made.target, files, compiler, [level])
         assert undefined(objects) == set(), (compiler, level)
 
 

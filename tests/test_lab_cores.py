@@ -289,7 +289,8 @@ def test_lanes_may_disagree_in_an_it_block_but_not_at_a_branch():
         ("sub r0, sp, #14\nldrd r0, r1, [r0]", Stop.BAD_ACCESS),
         ("mov r0, pc\nbx r0", Stop.BAD_JUMP),
         ("nop", Stop.BAD_JUMP),
-        ("b f", Stop.PAUSED),
+        ("nop; b f", Stop.PAUSED),
+        ("b f", Stop.BAD_INSTRUCTION),  # a handler that spins
     ],
 )
 def test_crashes_are_told_apart(text, stop):
