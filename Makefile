@@ -42,8 +42,10 @@ out: $(BIN)/limbsmith
 	for target in $(TARGETS); do $(BIN)/limbsmith generate --target $$target --config out/$$target.toml --out out/$$target || exit; done
 	$(BIN)/limbsmith bench --page docs/benchmarks.md
 
-$(BIN)/limbsmith: pyproject.toml
+$(BIN)/limbsmith: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import ensurepip' 2>/dev/null || sh tools/apt-install python3-venv
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --editable '.[dev]'
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	@mkdir -p .venv/installed/limbsmith
+	@ln -sf ../../../generator ../../../verify .venv/installed/limbsmith/
 	@touch $@

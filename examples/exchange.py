@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from itertools import combinations
 from pathlib import Path
 
-from generator.targets import MAIN_TARGETS, TARGETS
-from verify.emulators import Buffer, Machine, boot
-from verify.errors import ToolError
-from verify.toolchain import Objects
+from limbsmith.generator.targets import MAIN_TARGETS, TARGETS
+from limbsmith.verify.emulators import Buffer, Machine, boot
+from limbsmith.verify.errors import ToolError
+from limbsmith.verify.toolchain import Objects
 
 
 @dataclass

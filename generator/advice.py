@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from generator.features import parts_of
-from generator.settings import Feature, Settings
+from limbsmith.generator.features import parts_of
+from limbsmith.generator.settings import Feature, Settings
 
 _LEAST: dict[str, dict[str, Any]] = {
     "comb=2,1": {"comb": (2, 1)},

@@ -3,8 +3,8 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from generator.settings import Settings
-from generator.targets import Target
+from limbsmith.generator.settings import Settings
+from limbsmith.generator.targets import Target
 
 _FILES = (
     "limbsmith.mk",

@@ -2,11 +2,11 @@
 
 import textwrap
 
-from generator.isa.armv7em import guards as armv7em
-from generator.isa.avr import guards as avr
-from generator.isa.msp430 import guards as msp430
-from generator.isa.refusal import Refusal
-from generator.targets import Target
+from limbsmith.generator.isa.armv7em import guards as armv7em
+from limbsmith.generator.isa.avr import guards as avr
+from limbsmith.generator.isa.msp430 import guards as msp430
+from limbsmith.generator.isa.refusal import Refusal
+from limbsmith.generator.targets import Target
 
 _REFUSALS = {"armv7em": armv7em.refusals, "avr": avr.refusals, "msp430": msp430.refusals}
 _NARROW_INT = Refusal(

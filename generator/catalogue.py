@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from functools import cache
 
-from generator import resources
-from generator.arithmetic.prime import Prime
-from generator.curves.known_answers import known_answer_kernel
-from generator.curves.prime_field import field_kernels
-from generator.dsl.program import Traits
-from generator.dsl.signature import Kernel
-from generator.features import parts_of
-from generator.schedule import LARGE_BITS, Schedule
-from generator.settings import FEATURES, Settings
-from generator.targets import Target
+from limbsmith.generator import resources
+from limbsmith.generator.arithmetic.prime import Prime
+from limbsmith.generator.curves.known_answers import known_answer_kernel
+from limbsmith.generator.curves.prime_field import field_kernels
+from limbsmith.generator.dsl.program import Traits
+from limbsmith.generator.dsl.signature import Kernel
+from limbsmith.generator.features import parts_of
+from limbsmith.generator.schedule import LARGE_BITS, Schedule
+from limbsmith.generator.settings import FEATURES, Settings
+from limbsmith.generator.targets import Target
 
 
 def feature_kernels(traits: Traits, settings: Settings) -> list[Kernel]:

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from generator.dsl.numbers import show_bound
-from generator.dsl.program import Add, Program, Relabel, walk
-from generator.dsl.signature import Count, Input, Kernel, Parameter
+from limbsmith.generator.dsl.numbers import show_bound
+from limbsmith.generator.dsl.program import Add, Program, Relabel, walk
+from limbsmith.generator.dsl.signature import Count, Input, Kernel, Parameter
 
 
 def comment(text: str) -> str:

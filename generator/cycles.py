@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from generator.isa.machine import Code, Instruction, Isa, Loop
+from limbsmith.generator.isa.machine import Code, Instruction, Isa, Loop
 
 
 class Timed(NamedTuple):

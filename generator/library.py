@@ -5,22 +5,22 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from generator.advice import flash_advice, ram_advice, runtime_stack
-from generator.arithmetic.prime import Prime
-from generator.catalogue import feature_kernels, library_kernels, load_schedule
-from generator.curves.wiping import burn_kernel
-from generator.dsl.program import Program, Traits
-from generator.errors import TooLarge
-from generator.features import burns_of, parts_of
-from generator.gates import Gate
-from generator.isa.machine import Isa
-from generator.listing import Listing, write_gates, write_listing
-from generator.pipeline import Function, Memo, compile_kernels, secret_depth
-from generator.reserving import check_reserved
-from generator.schedule import Schedule
-from generator.settings import Feature, Settings
-from generator.sources import Sources
-from generator.targets import Target
+from limbsmith.generator.advice import flash_advice, ram_advice, runtime_stack
+from limbsmith.generator.arithmetic.prime import Prime
+from limbsmith.generator.catalogue import feature_kernels, library_kernels, load_schedule
+from limbsmith.generator.curves.wiping import burn_kernel
+from limbsmith.generator.dsl.program import Program, Traits
+from limbsmith.generator.errors import TooLarge
+from limbsmith.generator.features import burns_of, parts_of
+from limbsmith.generator.gates import Gate
+from limbsmith.generator.isa.machine import Isa
+from limbsmith.generator.listing import Listing, write_gates, write_listing
+from limbsmith.generator.pipeline import Function, Memo, compile_kernels, secret_depth
+from limbsmith.generator.reserving import check_reserved
+from limbsmith.generator.schedule import Schedule
+from limbsmith.generator.settings import Feature, Settings
+from limbsmith.generator.sources import Sources
+from limbsmith.generator.targets import Target
 
 ASSEMBLY = "src/limbsmith_kernels.S"
 RUNTIME_CODE = 400  # bytes, roughly, for each file of C

@@ -6,12 +6,12 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import count, groupby
 
-from generator.contract import comment, contract
-from generator.dsl.program import Note
-from generator.dsl.signature import Kernel
-from generator.gates import Gate
-from generator.isa.machine import Code, Instruction, Isa, Kind, Loop, instructions
-from generator.pipeline import Function
+from limbsmith.generator.contract import comment, contract
+from limbsmith.generator.dsl.program import Note
+from limbsmith.generator.dsl.signature import Kernel
+from limbsmith.generator.gates import Gate
+from limbsmith.generator.isa.machine import Code, Instruction, Isa, Kind, Loop, instructions
+from limbsmith.generator.pipeline import Function
 
 REMARK_COLUMN = 40
 

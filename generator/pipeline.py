@@ -8,21 +8,28 @@ from dataclasses import dataclass, replace
 from hashlib import sha256
 from io import BytesIO
 
-from generator.cycles import timeline
-from generator.dsl.builder import build
-from generator.dsl.program import Program
-from generator.dsl.signature import Kernel
-from generator.isa.machine import Clobbers, Code, Isa, MaskedTooLong, instructions, written
-from generator.passes.allocate import allocate
-from generator.passes.check import check
-from generator.passes.dead_code import remove_dead_code, remove_leftovers
-from generator.passes.demote import demote
-from generator.passes.frame import lay_out_frame
-from generator.passes.in_place import overwrite_in_place, precharge_loops
-from generator.passes.park import park_spills
-from generator.passes.schedule import schedule
-from generator.passes.shorten import shorten_lifetimes
-from generator.schedule import Schedule
+from limbsmith.generator.cycles import timeline
+from limbsmith.generator.dsl.builder import build
+from limbsmith.generator.dsl.program import Program
+from limbsmith.generator.dsl.signature import Kernel
+from limbsmith.generator.isa.machine import (
+    Clobbers,
+    Code,
+    Isa,
+    MaskedTooLong,
+    instructions,
+    written,
+)
+from limbsmith.generator.passes.allocate import allocate
+from limbsmith.generator.passes.check import check
+from limbsmith.generator.passes.dead_code import remove_dead_code, remove_leftovers
+from limbsmith.generator.passes.demote import demote
+from limbsmith.generator.passes.frame import lay_out_frame
+from limbsmith.generator.passes.in_place import overwrite_in_place, precharge_loops
+from limbsmith.generator.passes.park import park_spills
+from limbsmith.generator.passes.schedule import schedule
+from limbsmith.generator.passes.shorten import shorten_lifetimes
+from limbsmith.generator.schedule import Schedule
 
 WORKING_REGISTERS = 6  # in any loop: its counter, its pointers and one instruction's operands
 

@@ -6,10 +6,10 @@ A compiler does so whatever -ffixed says, and then neither saves nor restores th
 import re
 from collections.abc import Iterable, Iterator
 
-from generator import resources
-from generator.errors import InputError
-from generator.features.part import Part
-from generator.isa.machine import Isa
+from limbsmith.generator import resources
+from limbsmith.generator.errors import InputError
+from limbsmith.generator.features.part import Part
+from limbsmith.generator.isa.machine import Isa
 
 # A function's definition or prototype starts its line.
 _FUNCTION = re.compile(r"^(?:__attribute__\S+ )?\w[\w *]*[ *]\w+\(([^()]*)\)", re.MULTILINE)

@@ -1,9 +1,8 @@
-"""Finds the templates, the schedules and the C runtime, in a wheel or in a checkout."""
+"""The templates, the schedules and the C runtime, which lie beside this package."""
 
 from pathlib import Path
 
-_PACKAGE = Path(__file__).resolve().parent
-_ROOT = _PACKAGE / "data" if (_PACKAGE / "data").is_dir() else _PACKAGE.parent
+_ROOT = Path(__file__).resolve().parent.parent
 
 TEMPLATES = _ROOT / "templates"
 SCHEDULES = _ROOT / "schedules"

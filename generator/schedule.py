@@ -7,12 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
+from limbsmith.generator.errors import InputError
+from limbsmith.generator.spelling import plain
+from limbsmith.generator.targets import Target
+from limbsmith.generator.user_input import Integer, Truth, Words, read_toml, respell_keys, validate
 from pydantic import BaseModel, ConfigDict, Field, StrictBool, StrictInt
-
-from generator.errors import InputError
-from generator.spelling import plain
-from generator.targets import Target
-from generator.user_input import Integer, Truth, Words, read_toml, respell_keys, validate
 
 FieldOperation = Literal["mul", "sqr", "add", "sub", "neg", "canonical"]
 Multiply = Literal[

@@ -7,19 +7,18 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args
 
+from limbsmith.generator.curves.fixed_base import Comb
+from limbsmith.generator.curves.fourq.constants import ORDER
+from limbsmith.generator.curves.fourq.method import Method
+from limbsmith.generator.errors import InputError
+from limbsmith.generator.isa.armv7em import Armv7em
+from limbsmith.generator.isa.avr import Avr
+from limbsmith.generator.isa.machine import Isa
+from limbsmith.generator.isa.msp430 import Msp430
+from limbsmith.generator.spelling import parse_path, parse_size
+from limbsmith.generator.targets import PORTABLE, Target, find_target
+from limbsmith.generator.user_input import Integer, Truth, Words, read_toml, unknown, validate
 from pydantic import BaseModel, BeforeValidator, ConfigDict, StrictBool, StrictInt, field_validator
-
-from generator.curves.fixed_base import Comb
-from generator.curves.fourq.constants import ORDER
-from generator.curves.fourq.method import Method
-from generator.errors import InputError
-from generator.isa.armv7em import Armv7em
-from generator.isa.avr import Avr
-from generator.isa.machine import Isa
-from generator.isa.msp430 import Msp430
-from generator.spelling import parse_path, parse_size
-from generator.targets import PORTABLE, Target, find_target
-from generator.user_input import Integer, Truth, Words, read_toml, unknown, validate
 
 ISAS: dict[str, Callable[[Target, tuple[str, ...], int], Isa]] = {
     "armv7em": Armv7em,

@@ -10,22 +10,21 @@ from functools import cached_property
 from typing import Any
 
 import jinja2
-
-from generator import VERSION, resources
-from generator.arithmetic.prime import Prime
-from generator.build_files import Build
-from generator.build_guards import guard_lines
-from generator.contract import prototype
-from generator.dsl.builder import Builder
-from generator.dsl.program import Program, Region, Traits
-from generator.dsl.signature import Kernel
-from generator.errors import GenerationError, InputError
-from generator.features import parts_of
-from generator.features.part import Part
-from generator.settings import Settings
-from generator.spelling import plain
-from generator.targets import PORTABLE, Target
-from generator.user_input import unknown
+from limbsmith.generator import VERSION, resources
+from limbsmith.generator.arithmetic.prime import Prime
+from limbsmith.generator.build_files import Build
+from limbsmith.generator.build_guards import guard_lines
+from limbsmith.generator.contract import prototype
+from limbsmith.generator.dsl.builder import Builder
+from limbsmith.generator.dsl.program import Program, Region, Traits
+from limbsmith.generator.dsl.signature import Kernel
+from limbsmith.generator.errors import GenerationError, InputError
+from limbsmith.generator.features import parts_of
+from limbsmith.generator.features.part import Part
+from limbsmith.generator.settings import Settings
+from limbsmith.generator.spelling import plain
+from limbsmith.generator.targets import PORTABLE, Target
+from limbsmith.generator.user_input import unknown
 
 # A bare field has no use for these.
 _CURVE_SETTINGS = ("features", "lookup", "endomorphisms", "comb", "randomize_table")

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from fractions import Fraction
 from pathlib import Path
 
-from generator.errors import InputError
+from limbsmith.generator.errors import InputError
 
 _TRUTH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _WHOLE = r"0x[0-9a-f]{1,12}|[0-9]{1,12}|[0-9]{1,3}(?:[,_ ][0-9]{3}){1,3}"

@@ -5,8 +5,8 @@ import re
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from generator.errors import InputError
-from generator.spelling import respell
+from limbsmith.generator.errors import InputError
+from limbsmith.generator.spelling import respell
 
 KIB = 1024
 

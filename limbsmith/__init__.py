@@ -3,8 +3,14 @@
 The names here are the whole of its public Python interface.
 """
 
-from generator import VERSION as __version__
-from generator.errors import InputError
+from pathlib import Path
+
+# The wheel holds generator/ and verify/ inside this package. In a checkout they lie beside it.
+if not Path(__file__).with_name("generator").is_dir():
+    __path__.append(str(Path(__file__).parent.parent))
+
 from limbsmith.generating import generate, generate_field
+from limbsmith.generator import VERSION as __version__
+from limbsmith.generator.errors import InputError
 
 __all__ = ["InputError", "__version__", "generate", "generate_field"]

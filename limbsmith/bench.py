@@ -5,11 +5,11 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from statistics import fmean
 
-from generator.dsl.signature import Count, Input
+from limbsmith.generator.dsl.signature import Count, Input
 from limbsmith.peers import MICAZ_NANOJOULES_PER_CYCLE, peer_for
-from verify.emulators import Run
-from verify.firmware import Firmware
-from verify.protocols import OPERATIONS, PROTOCOLS
+from limbsmith.verify.emulators import Run
+from limbsmith.verify.firmware import Firmware
+from limbsmith.verify.protocols import OPERATIONS, PROTOCOLS
 
 # No path depends on a secret, as `verify` checks, so one input gives the exact figure.
 SCALAR = bytes(range(101, 133))

@@ -9,15 +9,15 @@ from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any
 
-from generator.advice import budget_advice
-from generator.errors import InputError, TooLarge
-from generator.library import Library
-from generator.settings import PROFILES
 from limbsmith.bench import FIELD_OPERATIONS, SCALAR, linked_size, run_operation
-from verify.emulators import Run
-from verify.errors import Overflow
-from verify.firmware import Firmware
-from verify.protocols import FUNCTIONS, OPERATIONS
+from limbsmith.generator.advice import budget_advice
+from limbsmith.generator.errors import InputError, TooLarge
+from limbsmith.generator.library import Library
+from limbsmith.generator.settings import PROFILES
+from limbsmith.verify.emulators import Run
+from limbsmith.verify.errors import Overflow
+from limbsmith.verify.firmware import Firmware
+from limbsmith.verify.protocols import FUNCTIONS, OPERATIONS
 
 # Each is larger than the one before, and faster or about as fast, under either kind of lookup.
 COMBS = ((2, 1), (3, 1), (4, 1), (4, 2), (4, 3), (5, 2), (5, 3), (5, 5))

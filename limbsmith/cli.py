@@ -11,10 +11,10 @@ import typer
 from typer.core import TyperCommand
 
 import limbsmith
-from generator.errors import GenerationError, InputError
-from generator.spelling import plain
 from limbsmith.commands import bench, explain, fault, generate, leak, prove, targets, tune, verify
-from verify.errors import Fault, ToolError
+from limbsmith.generator.errors import GenerationError, InputError
+from limbsmith.generator.spelling import plain
+from limbsmith.verify.errors import Fault, ToolError
 
 app = typer.Typer(
     no_args_is_help=True,

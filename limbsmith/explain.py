@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 
-from generator.cycles import timeline
-from generator.dsl import program as ir
-from generator.isa.machine import FLAGS, RELOAD, SPILL, Instruction, Kind
-from generator.library import Library
-from generator.passes.liveness import live_after
+from limbsmith.generator.cycles import timeline
+from limbsmith.generator.dsl import program as ir
+from limbsmith.generator.isa.machine import FLAGS, RELOAD, SPILL, Instruction, Kind
+from limbsmith.generator.library import Library
+from limbsmith.generator.passes.liveness import live_after
 
 CATEGORIES = ("multiplies", "carries", "loads and stores", "spills", "stalls", "other", "callees")
 

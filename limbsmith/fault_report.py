@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from pathlib import Path
 
-from generator.sources import render
 from limbsmith.faults import Entry, Study
+from limbsmith.generator.sources import render
 from limbsmith.reports import Evidence, code, csv_text, place
-from verify.lab.faults.laboratory import Exploit
-from verify.lab.faults.model import Outcome, Verdict
-from verify.lab.terms import Standing
+from limbsmith.verify.lab.faults.laboratory import Exploit
+from limbsmith.verify.lab.faults.model import Outcome, Verdict
+from limbsmith.verify.lab.terms import Standing
 
 RESULTS = "faults.json"
 SIMULATED = "These faults are simulated. They say nothing of how a particular chip fails."

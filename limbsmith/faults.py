@@ -7,20 +7,20 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 
-from generator.library import Library
-from generator.pipeline import Memo
-from generator.settings import FEATURES
+from limbsmith.generator.library import Library
+from limbsmith.generator.pipeline import Memo
+from limbsmith.generator.settings import FEATURES
 from limbsmith.reports import Exhibit, Origin
-from verify.errors import Fault
-from verify.foreign import read_foreign, require_functions
-from verify.lab.campaign import Campaign
-from verify.lab.faults.given import Given
-from verify.lab.faults.laboratory import Extent, Finding, Trial
-from verify.lab.faults.scene import Misbehaves
-from verify.lab.faults.specimens import Specimen, Workshop
-from verify.lab.faults.subjects import PROTECTED, Subject, with_controls
-from verify.lab.terms import Standing
-from verify.toolchain import Compiler
+from limbsmith.verify.errors import Fault
+from limbsmith.verify.foreign import read_foreign, require_functions
+from limbsmith.verify.lab.campaign import Campaign
+from limbsmith.verify.lab.faults.given import Given
+from limbsmith.verify.lab.faults.laboratory import Extent, Finding, Trial
+from limbsmith.verify.lab.faults.scene import Misbehaves
+from limbsmith.verify.lab.faults.specimens import Specimen, Workshop
+from limbsmith.verify.lab.faults.subjects import PROTECTED, Subject, with_controls
+from limbsmith.verify.lab.terms import Standing
+from limbsmith.verify.toolchain import Compiler
 
 COMPILERS: tuple[Compiler, ...] = ("gcc", "clang")
 LEVELS = (("-O0",), ("-O1",), ("-Os",), ("-O2",), ("-O3",), ("-Os", "-flto"))

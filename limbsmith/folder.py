@@ -17,8 +17,8 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, StringConstraints, ValidationError
 
-from generator.errors import InputError
-from generator.user_input import read_text
+from limbsmith.generator.errors import InputError
+from limbsmith.generator.user_input import read_text
 from limbsmith.locking import locked, uninterrupted
 
 MANIFEST = ".limbsmith.json"

@@ -8,16 +8,16 @@ from dataclasses import InitVar, dataclass, field, replace
 from os import PathLike
 from pathlib import Path
 
-from generator.arithmetic.prime import Prime, parse_prime
-from generator.errors import InputError, TooLarge
-from generator.library import Library, make_library
-from generator.pipeline import Memo
-from generator.portable.library import make_portable_library
-from generator.settings import PROFILES, Settings, given_settings, resolve
-from generator.sources import Sources
-from generator.targets import PORTABLE, Target, find_target
-from generator.user_input import given_path
 from limbsmith.folder import require_folder, write_folder
+from limbsmith.generator.arithmetic.prime import Prime, parse_prime
+from limbsmith.generator.errors import InputError, TooLarge
+from limbsmith.generator.library import Library, make_library
+from limbsmith.generator.pipeline import Memo
+from limbsmith.generator.portable.library import make_portable_library
+from limbsmith.generator.settings import PROFILES, Settings, given_settings, resolve
+from limbsmith.generator.sources import Sources
+from limbsmith.generator.targets import PORTABLE, Target, find_target
+from limbsmith.generator.user_input import given_path
 
 StrPath = str | PathLike[str]
 

@@ -8,26 +8,26 @@ from collections.abc import Callable, Sequence
 from functools import cache, cached_property, partial
 from pathlib import Path
 
-from generator.errors import InputError
-from generator.library import Library
-from generator.user_input import choose
 from limbsmith.folder import require_writable, staging
+from limbsmith.generator.errors import InputError
+from limbsmith.generator.library import Library
+from limbsmith.generator.user_input import choose
 from limbsmith.reports import Exhibit, Origin
-from verify.chip import symbol_of
-from verify.errors import Fault
-from verify.examination import stray_kernels
-from verify.foreign import load_foreign, read_foreign, require_functions
-from verify.image import Image
-from verify.inventory import declared, other_prefixes, public_functions
-from verify.lab.cores import boot
-from verify.lab.experiments import ROWS, TABLES, Row, rows_for, with_tests
-from verify.lab.export import MAX_BYTES, WRITERS, companion, traces_of
-from verify.lab.laboratory import Conditions, Laboratory
-from verify.lab.source import DEBUG_FLAG, GAP, SERVED_SOURCE
-from verify.lab.terms import Test
-from verify.protocols import FUNCTIONS
-from verify.protocols.fourqlib import RANDOM_BYTES
-from verify.toolchain import Objects
+from limbsmith.verify.chip import symbol_of
+from limbsmith.verify.errors import Fault
+from limbsmith.verify.examination import stray_kernels
+from limbsmith.verify.foreign import load_foreign, read_foreign, require_functions
+from limbsmith.verify.image import Image
+from limbsmith.verify.inventory import declared, other_prefixes, public_functions
+from limbsmith.verify.lab.cores import boot
+from limbsmith.verify.lab.experiments import ROWS, TABLES, Row, rows_for, with_tests
+from limbsmith.verify.lab.export import MAX_BYTES, WRITERS, companion, traces_of
+from limbsmith.verify.lab.laboratory import Conditions, Laboratory
+from limbsmith.verify.lab.source import DEBUG_FLAG, GAP, SERVED_SOURCE
+from limbsmith.verify.lab.terms import Test
+from limbsmith.verify.protocols import FUNCTIONS
+from limbsmith.verify.protocols.fourqlib import RANDOM_BYTES
+from limbsmith.verify.toolchain import Objects
 
 EVERY_FUNCTION = "functions"  # as an experiment's name
 

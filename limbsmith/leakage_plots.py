@@ -9,10 +9,10 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import StrMethodFormatter
 
 from limbsmith import leakage_words as words
-from verify.lab.cpa import GUESSES, CpaResult
-from verify.lab.laboratory import Finding
-from verify.lab.terms import Standing
-from verify.lab.tvla import TvlaResult
+from limbsmith.verify.lab.cpa import GUESSES, CpaResult
+from limbsmith.verify.lab.laboratory import Finding
+from limbsmith.verify.lab.terms import Standing
+from limbsmith.verify.lab.tvla import TvlaResult
 
 _COLUMNS = 700  # each shows the least and the greatest t of its samples, so no peak is lost
 _INK, _ALARM, _FAINT, _REGION = "#1f5fa8", "#c0392b", "#b0b0b0", "#d9a92f"

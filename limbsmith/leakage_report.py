@@ -6,17 +6,17 @@ import math
 from collections.abc import Sequence
 from pathlib import Path
 
-from generator.sources import render
 from limbsmith import leakage_words as words
+from limbsmith.generator.sources import render
 from limbsmith.leakage import Study
 from limbsmith.leakage_plots import plot
 from limbsmith.reports import Evidence, code, csv_text, place
 from limbsmith.svg import svg
-from verify.lab.cpa import CpaResult
-from verify.lab.export import SIMULATED
-from verify.lab.laboratory import Finding, Result, Stopped
-from verify.lab.terms import Standing
-from verify.lab.tvla import Leak
+from limbsmith.verify.lab.cpa import CpaResult
+from limbsmith.verify.lab.export import SIMULATED
+from limbsmith.verify.lab.laboratory import Finding, Result, Stopped
+from limbsmith.verify.lab.terms import Standing
+from limbsmith.verify.lab.tvla import Leak
 
 RESULTS = "leakage.json"
 SHOWN = 12  # leaking instructions in the report, for each test

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import math
 
-from verify.lab.cpa import GUESSES, CpaResult
-from verify.lab.laboratory import ENOUGH_TRACES, Finding, Result, Stopped
-from verify.lab.recording import Recording
-from verify.lab.terms import Standing, Test
-from verify.lab.tvla import TvlaResult
+from limbsmith.verify.lab.cpa import GUESSES, CpaResult
+from limbsmith.verify.lab.laboratory import ENOUGH_TRACES, Finding, Result, Stopped
+from limbsmith.verify.lab.recording import Recording
+from limbsmith.verify.lab.terms import Standing, Test
+from limbsmith.verify.lab.tvla import TvlaResult
 
 _SUBJECTS = {Test.point: "the peer's point", Test.key: "the secret"}
 

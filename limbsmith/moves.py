@@ -5,10 +5,10 @@ from __future__ import annotations
 import random
 from typing import Any, get_args
 
-from generator.dsl.field import MULTIPLY, SQUARE
-from generator.dsl.program import Add, walk
-from generator.library import Library
-from generator.schedule import Choices, FieldOperation
+from limbsmith.generator.dsl.field import MULTIPLY, SQUARE
+from limbsmith.generator.dsl.program import Add, walk
+from limbsmith.generator.library import Library
+from limbsmith.generator.schedule import Choices, FieldOperation
 
 
 def _options(library: Library, name: str, choices: Choices) -> dict[str, tuple[Any, ...]]:

@@ -11,17 +11,17 @@ from pathlib import Path
 
 from matplotlib.figure import Figure as Canvas
 
-from generator.errors import InputError, TooLarge
-from generator.pipeline import Memo
-from generator.settings import FEATURES, PROFILES
-from generator.sources import render
-from generator.targets import MAIN_TARGETS, TARGETS
 from limbsmith.bench import Figure, figure, linked_size, measure, run_operation
 from limbsmith.folder import require_writable, write_file
 from limbsmith.generating import Request
+from limbsmith.generator.errors import InputError, TooLarge
+from limbsmith.generator.pipeline import Memo
+from limbsmith.generator.settings import FEATURES, PROFILES
+from limbsmith.generator.sources import render
+from limbsmith.generator.targets import MAIN_TARGETS, TARGETS
 from limbsmith.svg import svg
-from verify.firmware import Firmware
-from verify.protocols.fourq import FUNCTIONS
+from limbsmith.verify.firmware import Firmware
+from limbsmith.verify.protocols.fourq import FUNCTIONS
 
 MARK = "Written by limbsmith bench --page"
 ROWS = {

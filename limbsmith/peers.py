@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Literal
 
-from generator.settings import Settings
-from generator.targets import Target
+from limbsmith.generator.settings import Settings
+from limbsmith.generator.targets import Target
 
 # The paper puts an ephemeral exchange on a MICAz node at 41.65 mJ and 10,206,500 cycles.
 MICAZ_NANOJOULES_PER_CYCLE = 4.08

@@ -14,13 +14,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from generator import VERSION
-from generator.sources import render
 from limbsmith.folder import require_folder, require_replaceable, write_folder
 from limbsmith.generating import Request
-from verify.image import Image
-from verify.lab.source import Site
-from verify.toolchain import Compiler
+from limbsmith.generator import VERSION
+from limbsmith.generator.sources import render
+from limbsmith.verify.image import Image
+from limbsmith.verify.lab.source import Site
+from limbsmith.verify.toolchain import Compiler
 
 REPORT, SCHEDULE = "report.md", "images/schedule.toml"
 RESULTS_VERSION = 2

@@ -8,12 +8,12 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
-from generator.catalogue import kernel_names, load_schedule
-from generator.errors import InputError
-from generator.library import Library
-from generator.schedule import Choices, Schedule
-from generator.user_input import MAX_FILE_LENGTH
 from limbsmith.folder import require_writable
+from limbsmith.generator.catalogue import kernel_names, load_schedule
+from limbsmith.generator.errors import InputError
+from limbsmith.generator.library import Library
+from limbsmith.generator.schedule import Choices, Schedule
+from limbsmith.generator.user_input import MAX_FILE_LENGTH
 
 _MARK = "# Written by limbsmith tune, which replaces it only while this digest fits: "
 

@@ -13,14 +13,14 @@ from dataclasses import dataclass
 from itertools import takewhile
 from typing import NamedTuple
 
-from generator.cycles import timeline
-from generator.dsl.builder import build
-from generator.library import Library
-from generator.listing import write_listing
-from generator.pipeline import Function, compile_program
-from generator.schedule import Choices
+from limbsmith.generator.cycles import timeline
+from limbsmith.generator.dsl.builder import build
+from limbsmith.generator.library import Library
+from limbsmith.generator.listing import write_listing
+from limbsmith.generator.pipeline import Function, compile_program
+from limbsmith.generator.schedule import Choices
 from limbsmith.moves import neighbour
-from verify.lab.workers import Processes
+from limbsmith.verify.lab.workers import Processes
 
 BATCH = 8
 Call = tuple[str, int]  # a kernel, and its `Count` argument

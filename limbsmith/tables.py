@@ -5,10 +5,10 @@ from collections.abc import Iterator, Mapping
 from rich import box
 from rich.table import Column, Table
 
-from generator.library import Library
 from limbsmith.bench import Figure
 from limbsmith.explain import Explanation
-from verify.emulators import Run
+from limbsmith.generator.library import Library
+from limbsmith.verify.emulators import Run
 
 
 def _table(title: str, caption: str, first: str, *others: str) -> Table:

@@ -12,21 +12,21 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
-from generator.errors import GenerationError, InputError
-from generator.library import Library
-from generator.pipeline import Memo
-from generator.schedule import Choices
 from limbsmith import schedule_file
 from limbsmith.bench import run_operation
 from limbsmith.folder import write_file
 from limbsmith.generating import Request
+from limbsmith.generator.errors import GenerationError, InputError
+from limbsmith.generator.library import Library
+from limbsmith.generator.pipeline import Memo
+from limbsmith.generator.schedule import Choices
 from limbsmith.proving import of_library
 from limbsmith.search import Call, Goal, Score, Search, costs_of
 from limbsmith.stopping import requests_to_stop
-from verify.errors import Fault, ToolError
-from verify.firmware import Firmware
-from verify.lab.workers import WorkersLost
-from verify.suite import run_checks
+from limbsmith.verify.errors import Fault, ToolError
+from limbsmith.verify.firmware import Firmware
+from limbsmith.verify.lab.workers import WorkersLost
+from limbsmith.verify.suite import run_checks
 
 T = TypeVar("T")
 

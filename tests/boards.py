@@ -7,13 +7,12 @@ from dataclasses import dataclass
 from functools import cache
 
 import unicorn
+from limbsmith.generator.targets import TARGETS
+from limbsmith.verify.emulators.armv7em_cycles import CycleCounter
+from limbsmith.verify.emulators.native import build_for_host
+from limbsmith.verify.image import Image
 from support import M4, ROOT
 from unicorn import arm_const
-
-from generator.targets import TARGETS
-from verify.emulators.armv7em_cycles import CycleCounter
-from verify.emulators.native import build_for_host
-from verify.image import Image
 
 FLASH, RAM = TARGETS[M4].flash, TARGETS[M4].ram
 # The addresses, bits and values at reset are those of ST's description of the STM32F40x.

@@ -2,7 +2,7 @@
 
 import subprocess
 
-from verify.toolchain import zig
+from limbsmith.verify.toolchain import zig
 
 CLANG = f"{zig()} clang -nostdlib -isystem {zig().with_name('lib')}/include"
 ARM_GCC, AVR_GCC, LLD = "arm-none-eabi-gcc", "avr-gcc", f"{zig()} ld.lld"

@@ -1,7 +1,7 @@
 """Runs a limb program on integers, and checks every bound that it claims, lemmas included."""
 
-from generator.dsl import program as ir
-from generator.dsl.numbers import LOGIC
+from limbsmith.generator.dsl import program as ir
+from limbsmith.generator.dsl.numbers import LOGIC
 
 
 class BrokenBound(AssertionError):

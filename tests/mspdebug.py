@@ -7,9 +7,8 @@ import tempfile
 from pathlib import Path
 
 import pytest
-
-from verify.emulators import Buffer
-from verify.emulators.machine import PAINT
+from limbsmith.verify.emulators import Buffer
+from limbsmith.verify.emulators.machine import PAINT
 
 required = pytest.mark.skipif(
     not shutil.which("mspdebug"), reason="mspdebug is missing: on Debian, apt install mspdebug"

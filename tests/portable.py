@@ -8,22 +8,22 @@ from pathlib import Path
 
 import unicorn
 from fuzz import campaign
+from limbsmith.generator.portable.library import C_KERNELS
+from limbsmith.generator.settings import FEATURES
+from limbsmith.generator.targets import TARGETS, Memory
+from limbsmith.verify.chip import HARNESS, Chip, Rng
+from limbsmith.verify.emulators import Buffer, Machine, Run
+from limbsmith.verify.emulators.portable import Host
+from limbsmith.verify.errors import Unobservable
+from limbsmith.verify.firmware import Build, entry_points
+from limbsmith.verify.host import loader, shared_object
+from limbsmith.verify.protocols import OPERATIONS
+from limbsmith.verify.suite import run
+from limbsmith.verify.toolchain import Objects, run_tool, zig
 from support import ROOT
 from unicorn import ppc_const
 
-from generator.portable.library import C_KERNELS
-from generator.settings import FEATURES
-from generator.targets import TARGETS, Memory
 from limbsmith.generating import Request
-from verify.chip import HARNESS, Chip, Rng
-from verify.emulators import Buffer, Machine, Run
-from verify.emulators.portable import Host
-from verify.errors import Unobservable
-from verify.firmware import Build, entry_points
-from verify.host import loader, shared_object
-from verify.protocols import OPERATIONS
-from verify.suite import run
-from verify.toolchain import Objects, run_tool, zig
 
 SANITIZED = ("gcc", "-O0", *campaign.SANITIZE)
 CLANG = (zig(), "cc", "-mcpu=baseline", "-s")

@@ -11,11 +11,11 @@ from functools import cache
 from pathlib import Path
 
 import pytest
+from limbsmith.generator.settings import FEATURES
+from limbsmith.verify.firmware import Firmware
+from limbsmith.verify.suite import kernel_checks, operation_checks, run, run_checks
 
-from generator.settings import FEATURES
 from limbsmith.generating import Request
-from verify.firmware import Firmware
-from verify.suite import kernel_checks, operation_checks, run, run_checks
 
 ROOT = Path(__file__).resolve().parent.parent
 SHARED = ROOT.parent / "shared"

@@ -11,11 +11,10 @@ from contextlib import suppress
 from functools import cache
 
 import pytest
-
-from generator.targets import TARGETS
-from verify.emulators import Buffer, avr, boot, machine
-from verify.errors import Fault, ToolError
-from verify.toolchain import Objects
+from limbsmith.generator.targets import TARGETS
+from limbsmith.verify.emulators import Buffer, avr, boot, machine
+from limbsmith.verify.errors import Fault, ToolError
+from limbsmith.verify.toolchain import Objects
 
 CHIPS = MEGA, SMALL, XMEGA = "atmega2560", "atmega328p", "atxmega256a3"
 LARGE = MEGA, XMEGA
@@ -381,8 +380,8 @@ def test_the_child_ends_with_its_parent():
     """The child inherits stderr, so `run` returns only once it has ended too."""
     start(identity())
     script = (
-        "import os, sys; from generator.targets import TARGETS; from verify.image import Image\n"
-        "from verify.emulators import boot\n"
+        "import os, sys; from limbsmith.generator.targets import TARGETS; from limbsmith.verify.image import Image\n"
+        "from limbsmith.verify.emulators import boot\n"
         f"emulator = boot(Image.read(TARGETS['{MEGA}'], sys.stdin.buffer.read()))\n"
         "os._exit(emulator.call('f0', 7).value)"
     )

@@ -7,17 +7,16 @@ from dataclasses import replace
 
 import pytest
 from interpreter import BrokenBound, Interpreter
+from limbsmith.generator.arithmetic import mersenne, schoolbook
+from limbsmith.generator.dsl.builder import build
+from limbsmith.generator.dsl.numbers import Sum
+from limbsmith.generator.dsl.program import Traits
+from limbsmith.generator.dsl.signature import Input, Kernel, Output, byte_string
+from limbsmith.generator.isa.machine import instructions
+from limbsmith.generator.pipeline import compile_kernels
+from limbsmith.generator.schedule import Choices, Schedule
+from limbsmith.verify.firmware import Firmware
 from support import MEGA, library
-
-from generator.arithmetic import mersenne, schoolbook
-from generator.dsl.builder import build
-from generator.dsl.numbers import Sum
-from generator.dsl.program import Traits
-from generator.dsl.signature import Input, Kernel, Output, byte_string
-from generator.isa.machine import instructions
-from generator.pipeline import compile_kernels
-from generator.schedule import Choices, Schedule
-from verify.firmware import Firmware
 
 PRIME = "2^64-59"  # any small library will do to hold more kernels
 

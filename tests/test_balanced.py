@@ -4,17 +4,16 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from limbsmith.generator.arithmetic import balanced
+from limbsmith.generator.catalogue import load_schedule
+from limbsmith.generator.curves.fourq.protected import protected_kernels
+from limbsmith.generator.library import ASSEMBLY, Library
+from limbsmith.generator.pipeline import compile_kernels
+from limbsmith.generator.settings import resolve
+from limbsmith.generator.targets import find_target
+from limbsmith.verify.lab.cores import Model, boot
+from limbsmith.verify.toolchain import Objects
 from support import M4, MEGA
-
-from generator.arithmetic import balanced
-from generator.catalogue import load_schedule
-from generator.curves.fourq.protected import protected_kernels
-from generator.library import ASSEMBLY, Library
-from generator.pipeline import compile_kernels
-from generator.settings import resolve
-from generator.targets import find_target
-from verify.lab.cores import Model, boot
-from verify.toolchain import Objects
 
 # The digit's own four bits are seen twice as they are loaded: on the bus, and in a register.
 DIGIT_LOAD, NOISE = 8, 4.5

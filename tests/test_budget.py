@@ -4,16 +4,16 @@ import re
 
 import pytest
 from in_process import limbsmith
+from limbsmith.generator.errors import InputError
+from limbsmith.verify.firmware import Firmware
+from limbsmith.verify.protocol import OK
+from limbsmith.verify.protocols.hardened import VERIFIED
 from support import EVERYTHING, FR5969, M4, MEMOS, firmware, library
 
-from generator.errors import InputError
 from limbsmith import budget
 from limbsmith.bench import run_operation
 from limbsmith.budget import COMBS, measure, other_runs
 from limbsmith.generating import Request
-from verify.firmware import Firmware
-from verify.protocol import OK
-from verify.protocols.hardened import VERIFIED
 
 LINKED = {}
 

@@ -6,13 +6,13 @@ from urllib.parse import urlsplit
 
 import pytest
 from boards import Stm32f4
+from limbsmith.generator.library import ASSEMBLY
+from limbsmith.verify.toolchain import zig
 from pages import shell
 from support import M4, ROOT, library
 
-from generator.library import ASSEMBLY
 from limbsmith.folder import write_folder
 from limbsmith.generating import generate_field
-from verify.toolchain import zig
 
 TINY = {"features": "schnorrq", "profile": "small", "prefix": "tiny", "reserved_registers": "r5,r9"}
 MAIN = """

@@ -5,13 +5,12 @@ import re
 import portable
 import pytest
 from compilers import ARM_CLANG, ARM_GCC, AVR_CLANG, AVR_GCC, MSP430_CLANG, attempt, quietly
+from limbsmith.generator.errors import InputError
+from limbsmith.generator.isa.msp430 import parts
+from limbsmith.generator.library import ASSEMBLY
+from limbsmith.generator.targets import TARGETS, find_target
+from limbsmith.verify.toolchain import write_sources
 from support import FR5969, M4, MEGA, library
-
-from generator.errors import InputError
-from generator.isa.msp430 import parts
-from generator.library import ASSEMBLY
-from generator.targets import TARGETS, find_target
-from verify.toolchain import write_sources
 
 M4F, UNO, XMEGA, F1611 = "cortex-m4f", "atmega328p", "atxmega256a3", "msp430f1611"
 C_FILE = "src/limbsmith_target.c"

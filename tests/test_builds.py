@@ -10,20 +10,20 @@ from itertools import product
 
 import pytest
 from elftools.elf.elffile import ELFFile
+from limbsmith.generator.library import ASSEMBLY
+from limbsmith.generator.settings import FEATURES
+from limbsmith.verify.emulators import Buffer, boot
+from limbsmith.verify.firmware import Firmware
+from limbsmith.verify.operation_checks import check_secrecy
+from limbsmith.verify.protocol import OK
+from limbsmith.verify.protocols import OPERATIONS
+from limbsmith.verify.toolchain import Objects
 from support import EVERYTHING, FR5969, ISAS, M4, MEGA, MEMOS, ROOT, firmware, library, sample
 from test_vectors import AGREED, PEER, SECRET
 
 import limbsmith
-from generator.library import ASSEMBLY
-from generator.settings import FEATURES
 from limbsmith.bench import run_operation
 from limbsmith.generating import Request
-from verify.emulators import Buffer, boot
-from verify.firmware import Firmware
-from verify.operation_checks import check_secrecy
-from verify.protocol import OK
-from verify.protocols import OPERATIONS
-from verify.toolchain import Objects
 
 
 def run(*command, cwd, **environment):
@@ -189,10 +189,14 @@ def test_it_runs_outside_the_checkout(source, tmp_path):
             sys.executable, *arguments, cwd=tmp_path, PYTHONPATH=str(site), PYTHONHASHSEED="7"
         )
 
-    assert str(site) in installed("-c", "from generator.resources import *; print(TEMPLATES)")
+    assert {path.name.split("-")[0] for path in site.iterdir()} == {"bin", "limbsmith"}
+    for own in "verify.py", "generator.py":
+        (tmp_path / own).write_text("raise SystemExit('a file of the user was imported')")
+    where = "from limbsmith.generator.resources import TEMPLATES; print(TEMPLATES)"
+    assert str(site) in installed("-c", where)
     installed(site / "bin" / "limbsmith", "generate", "--target", M4, "--out", "made")
     verify = ("verify", "--target", M4, "--prime", "2^89-1", "--examples", "2")
-    assert "0 failed" in installed(site / "bin" / "limbsmith", *verify)
+    assert "0 failed" in installed("-m", "limbsmith", *verify)
     if source == "wheel":  # which holds the files as they are now, committed or not
         for name, text in library(M4).files.items():
             assert (tmp_path / "made" / name).read_text("utf-8") == text

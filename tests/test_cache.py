@@ -1,9 +1,8 @@
 """The cache mends itself, and says how to move it."""
 
 import pytest
-
-from verify.cache import cache_folder, cached_program, mending_zig, zig_cc
-from verify.errors import Fault, ToolError
+from limbsmith.verify.cache import cache_folder, cached_program, mending_zig, zig_cc
+from limbsmith.verify.errors import Fault, ToolError
 
 
 @pytest.fixture(autouse=True)

@@ -3,12 +3,11 @@
 from dataclasses import replace
 
 import pytest
+from limbsmith.generator import pipeline
+from limbsmith.generator.errors import GenerationError
+from limbsmith.generator.isa.machine import FLAGS, Kind, Loop
+from limbsmith.generator.passes.check import check
 from support import ISAS, M4, library
-
-from generator import pipeline
-from generator.errors import GenerationError
-from generator.isa.machine import FLAGS, Kind, Loop
-from generator.passes.check import check
 
 
 def compiled(target, name, monkeypatch):

@@ -12,16 +12,16 @@ from typing import get_args, get_type_hints
 import pytest
 import typer
 from in_process import limbsmith
+from limbsmith.generator.targets import TARGETS
+from limbsmith.verify import firmware, kernel_checks
+from limbsmith.verify.emulators import avr
+from limbsmith.verify.errors import ToolError
+from limbsmith.verify.protocol import Protocol
 from support import M4, MEGA, ROOT, cli
 
-from generator.targets import TARGETS
 from limbsmith import InputError, generate_field
 from limbsmith.cli import app
 from limbsmith.folder import write_folder
-from verify import firmware, kernel_checks
-from verify.emulators import avr
-from verify.errors import ToolError
-from verify.protocol import Protocol
 
 
 def test_the_command_in_a_report_makes_the_same_files(tmp_path):

@@ -2,9 +2,8 @@
 
 import pytest
 from compilers import ARM_GCC, AVR_GCC, attempt
+from limbsmith.verify.toolchain import write_sources
 from support import M4, MEGA, library
-
-from verify.toolchain import write_sources
 
 CHIPS = {M4: (ARM_GCC, "-mcpu=cortex-m4"), MEGA: (AVR_GCC, "-mmcu=atmega2560")}
 FILES = {

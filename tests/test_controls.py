@@ -5,15 +5,14 @@ import re
 from dataclasses import replace
 
 import pytest
+from limbsmith.generator.library import ASSEMBLY
+from limbsmith.verify import firmware as firmware_module
+from limbsmith.verify import operation_checks
+from limbsmith.verify.errors import Fault
+from limbsmith.verify.firmware import Firmware
+from limbsmith.verify.kernel_checks import check_kernel
+from limbsmith.verify.toolchain import Objects
 from support import FR5969, M4, MEGA, library
-
-from generator.library import ASSEMBLY
-from verify import firmware as firmware_module
-from verify import operation_checks
-from verify.errors import Fault
-from verify.firmware import Firmware
-from verify.kernel_checks import check_kernel
-from verify.toolchain import Objects
 
 
 @pytest.fixture

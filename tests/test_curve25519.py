@@ -7,6 +7,14 @@ from collections import defaultdict
 import pytest
 from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives.asymmetric import ed25519, x25519
+from limbsmith.verify.emulators import Buffer
+from limbsmith.verify.kernel_checks import check_kernel
+from limbsmith.verify.operation_checks import check_secrecy
+from limbsmith.verify.oracle import curve25519
+from limbsmith.verify.oracle.curve25519 import ORDER, SMALL_ORDER, P, octets
+from limbsmith.verify.protocol import BAD_KEY, OK, Case
+from limbsmith.verify.protocols.curve25519 import SCHEME
+from limbsmith.verify.protocols.signatures import VERIFIER_SIZE, stream
 from support import (
     EXHAUSTIVE,
     FR5969,
@@ -21,14 +29,6 @@ from support import (
 )
 
 from limbsmith.bench import linked_size, measure, run_operation
-from verify.emulators import Buffer
-from verify.kernel_checks import check_kernel
-from verify.operation_checks import check_secrecy
-from verify.oracle import curve25519
-from verify.oracle.curve25519 import ORDER, SMALL_ORDER, P, octets
-from verify.protocol import BAD_KEY, OK, Case
-from verify.protocols.curve25519 import SCHEME
-from verify.protocols.signatures import VERIFIER_SIZE, stream
 
 UNO = "atmega328p"
 # RFC 7748, sections 5.2 and 6.1: a scalar, a point, and their product.

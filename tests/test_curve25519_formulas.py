@@ -3,20 +3,19 @@
 import itertools
 
 from interpreter import Interpreter
+from limbsmith.generator.arithmetic.prime import Prime
+from limbsmith.generator.curves import montgomery
+from limbsmith.generator.curves.curve25519 import constants
+from limbsmith.generator.curves.montgomery import XZ
+from limbsmith.generator.dsl.builder import build
+from limbsmith.generator.dsl.field import MULTIPLY
+from limbsmith.generator.dsl.lemmas import Lemma
+from limbsmith.generator.dsl.program import Traits
+from limbsmith.generator.dsl.signature import Input, Kernel, Output, byte_string
+from limbsmith.generator.schedule import Choices
+from limbsmith.verify.oracle import curve25519
 from test_formulas import X1, X2, Y1, Y2, Z1, Z2, D, Symbol
 from test_lemmas import MACHINES, field_lemmas
-
-from generator.arithmetic.prime import Prime
-from generator.curves import montgomery
-from generator.curves.curve25519 import constants
-from generator.curves.montgomery import XZ
-from generator.dsl.builder import build
-from generator.dsl.field import MULTIPLY
-from generator.dsl.lemmas import Lemma
-from generator.dsl.program import Traits
-from generator.dsl.signature import Input, Kernel, Output, byte_string
-from generator.schedule import Choices
-from verify.oracle import curve25519
 
 A = D  # the ring's last symbol serves as the Montgomery curve's constant
 CURVE = [y**2 - x**3 - A * x**2 - x for x, y in ((X1, Y1), (X2, Y2))]

@@ -3,13 +3,12 @@
 import re
 
 import pytest
+from limbsmith.verify.chip import Rng
+from limbsmith.verify.emulators import Buffer
+from limbsmith.verify.examination import Mark, examine_library
+from limbsmith.verify.inventory import declared, public_functions
+from limbsmith.verify.protocols import FUNCTIONS
 from support import EVERYTHING, M4, MEGA, firmware, library
-
-from verify.chip import Rng
-from verify.emulators import Buffer
-from verify.examination import Mark, examine_library
-from verify.inventory import declared, public_functions
-from verify.protocols import FUNCTIONS
 
 WORDS = {"message": 2, "rng": 2}  # the C parameters of each kind that has more than one
 

@@ -5,11 +5,11 @@ import runpy
 import shlex
 
 import pytest
+from limbsmith.generator.schedule import Choices
+from limbsmith.generator.settings import Settings
+from limbsmith.generator.targets import TARGETS
 from support import EXHAUSTIVE, FR5969, M4, MEMOS, ROOT, cli, sample
 
-from generator.schedule import Choices
-from generator.settings import Settings
-from generator.targets import TARGETS
 from limbsmith.bench import Figure
 from limbsmith.generating import Request
 from limbsmith.page import Build, draw, jobs_of, measure_jobs, page_text

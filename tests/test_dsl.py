@@ -2,21 +2,27 @@
 
 import pytest
 from interpreter import Interpreter
-
-from generator.arithmetic import balanced
-from generator.arithmetic.prime import Prime
-from generator.arithmetic.scan import scan
-from generator.arithmetic.selection import exchange, select
-from generator.contract import comment
-from generator.dsl.builder import build
-from generator.dsl.field import Field
-from generator.dsl.formula import Formula
-from generator.dsl.numbers import Sum
-from generator.dsl.program import Traits
-from generator.dsl.quadratic import Fp2
-from generator.dsl.signature import Count, Input, Kernel, Output, aligned_number, byte_string
-from generator.errors import GenerationError
-from generator.schedule import Choices
+from limbsmith.generator.arithmetic import balanced
+from limbsmith.generator.arithmetic.prime import Prime
+from limbsmith.generator.arithmetic.scan import scan
+from limbsmith.generator.arithmetic.selection import exchange, select
+from limbsmith.generator.contract import comment
+from limbsmith.generator.dsl.builder import build
+from limbsmith.generator.dsl.field import Field
+from limbsmith.generator.dsl.formula import Formula
+from limbsmith.generator.dsl.numbers import Sum
+from limbsmith.generator.dsl.program import Traits
+from limbsmith.generator.dsl.quadratic import Fp2
+from limbsmith.generator.dsl.signature import (
+    Count,
+    Input,
+    Kernel,
+    Output,
+    aligned_number,
+    byte_string,
+)
+from limbsmith.generator.errors import GenerationError
+from limbsmith.generator.schedule import Choices
 
 WORD = byte_string(4)
 TABLE = Input("table", byte_string(1).repeat(4))

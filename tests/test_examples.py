@@ -5,14 +5,13 @@ import struct
 
 import pytest
 from boards import Stm32f4, run_uno
+from limbsmith.generator.targets import TARGETS
+from limbsmith.verify.emulators import Buffer, boot
+from limbsmith.verify.image import Image
+from limbsmith.verify.oracle import fourq, schnorrq
 from pages import Page, promised_margin, shell
 from support import M4, ROOT
 from test_vectors import PEER, SECRET
-
-from generator.targets import TARGETS
-from verify.emulators import Buffer, boot
-from verify.image import Image
-from verify.oracle import fourq, schnorrq
 
 SLOT = 0x20000
 SIGN = "python3 examples/secure-boot/sign.py build/host.so"

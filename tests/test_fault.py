@@ -7,25 +7,24 @@ from functools import cache
 
 import numpy as np
 import pytest
+from limbsmith.generator.targets import TARGETS
+from limbsmith.verify.lab.campaign import Campaign, seeded
+from limbsmith.verify.lab.cores import Stop
+from limbsmith.verify.lab.faults import keys
+from limbsmith.verify.lab.faults.calls import Call, Reply
+from limbsmith.verify.lab.faults.drawing import Drawing
+from limbsmith.verify.lab.faults.keyed import Keyed
+from limbsmith.verify.lab.faults.laboratory import Trial
+from limbsmith.verify.lab.faults.model import Injection, Kind, Outcome, Verdict
+from limbsmith.verify.lab.faults.plan import SCENE, TIME, Planner
+from limbsmith.verify.lab.faults.rig import Rig
+from limbsmith.verify.lab.faults.scene import Misbehaves
+from limbsmith.verify.lab.faults.specimens import Workshop
+from limbsmith.verify.lab.faults.subjects import PROTECTED, SUBJECTS, find_subject
+from limbsmith.verify.oracle import fourq, fourq_protected, schnorrq, x25519_protected
+from limbsmith.verify.protocols import FUNCTIONS
+from limbsmith.verify.toolchain import Objects
 from support import M4, library
-
-from generator.targets import TARGETS
-from verify.lab.campaign import Campaign, seeded
-from verify.lab.cores import Stop
-from verify.lab.faults import keys
-from verify.lab.faults.calls import Call, Reply
-from verify.lab.faults.drawing import Drawing
-from verify.lab.faults.keyed import Keyed
-from verify.lab.faults.laboratory import Trial
-from verify.lab.faults.model import Injection, Kind, Outcome, Verdict
-from verify.lab.faults.plan import SCENE, TIME, Planner
-from verify.lab.faults.rig import Rig
-from verify.lab.faults.scene import Misbehaves
-from verify.lab.faults.specimens import Workshop
-from verify.lab.faults.subjects import PROTECTED, SUBJECTS, find_subject
-from verify.oracle import fourq, fourq_protected, schnorrq, x25519_protected
-from verify.protocols import FUNCTIONS
-from verify.toolchain import Objects
 
 SK = bytes(range(101, 133))
 

@@ -11,16 +11,16 @@ import sys
 from dataclasses import replace
 
 import pytest
+from limbsmith.verify.lab.campaign import _read_checkpoint
+from limbsmith.verify.lab.faults.model import VERDICTS, Outcome
+from limbsmith.verify.lab.faults.subjects import PROTECTED, SUBJECTS
+from limbsmith.verify.toolchain import Objects, run_tool, write_sources
 from support import M4, MEMOS, ROOT, library
 from test_fault import workshop
 
 from limbsmith import cli, faults
 from limbsmith.folder import write_folder
 from limbsmith.generating import Request
-from verify.lab.campaign import _read_checkpoint
-from verify.lab.faults.model import VERDICTS, Outcome
-from verify.lab.faults.subjects import PROTECTED, SUBJECTS
-from verify.toolchain import Objects, run_tool, write_sources
 
 needs_gcc = pytest.mark.skipif(not shutil.which("arm-none-eabi-gcc"), reason="no GCC for ARM")
 

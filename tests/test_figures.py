@@ -4,10 +4,10 @@ import importlib.util
 import sys
 
 import pytest
+from limbsmith.verify.protocols.fourq import FUNCTIONS
 from support import FR5969, M4, MEGA, SHARED, firmware, needs_shared
 
 from limbsmith.bench import SCALAR, linked_size, run_operation
-from verify.protocols.fourq import FUNCTIONS
 
 DIRECT, GCC, SMALL = {"lookup": "direct"}, {"compiler": "gcc"}, {"profile": "small"}
 CYCLES = [

@@ -4,14 +4,13 @@ from dataclasses import astuple, dataclass, replace
 
 import pytest
 import sympy
+from limbsmith.generator.arithmetic.power import addition_chain, power
+from limbsmith.generator.curves import edwards
+from limbsmith.generator.curves.edwards import Cached, Extended, Projective
+from limbsmith.generator.curves.fourq import constants, endomorphisms
+from limbsmith.generator.curves.fourq.plain import Constant
+from limbsmith.verify.oracle import fourq
 from support import needs_shared, shared_json
-
-from generator.arithmetic.power import addition_chain, power
-from generator.curves import edwards
-from generator.curves.edwards import Cached, Extended, Projective
-from generator.curves.fourq import constants, endomorphisms
-from generator.curves.fourq.plain import Constant
-from verify.oracle import fourq
 
 RING, X1, Y1, Z1, X2, Y2, Z2, D = sympy.ring("x1 y1 z1 x2 y2 z2 d", sympy.QQ)
 CURVE = [y**2 - x**2 - 1 - D * x**2 * y**2 for x, y in ((X1, Y1), (X2, Y2))]

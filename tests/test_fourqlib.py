@@ -5,12 +5,11 @@ from functools import cache
 from hashlib import sha512
 
 import pytest
+from limbsmith.verify.emulators import Buffer, boot
+from limbsmith.verify.oracle import fourq, schnorrq
+from limbsmith.verify.toolchain import Objects
 from support import FR5969, M4, MEGA, ROOT, library, needs_shared, shared_json
 from test_vectors import AGREED, PEER, SECRET
-
-from verify.emulators import Buffer, boot
-from verify.oracle import fourq, schnorrq
-from verify.toolchain import Objects
 
 PROGRAM = (ROOT / "tests" / "fourqlib_program.c").read_text()
 FUNCTIONS = re.findall(r"status = \(?(\w+)\(", PROGRAM)

@@ -4,13 +4,12 @@ import re
 from functools import cache
 
 import pytest
+from limbsmith.verify.emulators import Buffer, boot
+from limbsmith.verify.oracle import fourq, schnorrq
+from limbsmith.verify.toolchain import Objects
 from support import M4, ROOT, library, needs_shared, shared_json
 from test_fourqlib import outcome
 from test_vectors import AGREED, PEER, SECRET
-
-from verify.emulators import Buffer, boot
-from verify.oracle import fourq, schnorrq
-from verify.toolchain import Objects
 
 PROGRAM = (ROOT / "tests" / "fourqlib_protected_program.c").read_text()
 FUNCTIONS = re.findall(r"status = (\w+)_SCA_secure\(", PROGRAM)

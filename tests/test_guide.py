@@ -4,14 +4,14 @@ import re
 
 import pytest
 from boards import Stm32f4, run_uno
+from limbsmith.generator.targets import TARGETS
+from limbsmith.verify.image import Image
+from limbsmith.verify.oracle import fourq
 from pages import Page, promised_margin, shell
 from support import M4, library
 from test_vectors import AGREED, PEER, SECRET
 
-from generator.targets import TARGETS
 from limbsmith.folder import write_folder
-from verify.image import Image
-from verify.oracle import fourq
 
 STEPS = ("Generate the library", "Write the exchange")
 PUBLIC = fourq.encode(fourq.multiply(int.from_bytes(SECRET, "little"), fourq.G))

@@ -3,13 +3,12 @@
 from functools import cache
 
 import pytest
+from limbsmith.verify.emulators import Buffer, boot
+from limbsmith.verify.protocol import BAD_KEY, BAD_SIGNATURE, FAULT
+from limbsmith.verify.protocols import curve25519, schnorrq
+from limbsmith.verify.protocols.hardened import VERIFIED
+from limbsmith.verify.toolchain import Objects
 from support import M4, library
-
-from verify.emulators import Buffer, boot
-from verify.protocol import BAD_KEY, BAD_SIGNATURE, FAULT
-from verify.protocols import curve25519, schnorrq
-from verify.protocols.hardened import VERIFIED
-from verify.toolchain import Objects
 
 SCHEMES = {x.stem: x for x in (schnorrq.SCHEME, curve25519.SCHEME)}
 SEED, MESSAGE = bytes(range(32)), b"an image"

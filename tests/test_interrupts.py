@@ -4,19 +4,19 @@ import random
 from dataclasses import replace
 
 import pytest
+from limbsmith.generator.isa.armv7em import convention as arm
+from limbsmith.generator.isa.msp430 import lowering, timing
+from limbsmith.generator.library import Library, _with_burns
+from limbsmith.generator.pipeline import compile_program
+from limbsmith.generator.targets import TARGETS
+from limbsmith.verify.emulators import boot
+from limbsmith.verify.errors import Fault
+from limbsmith.verify.firmware import Build, Firmware
+from limbsmith.verify.kernel_checks import check_kernel
+from limbsmith.verify.protocols import OPERATIONS
 from support import FR5969, ISAS, M4, MEGA, firmware, library
 
-from generator.isa.armv7em import convention as arm
-from generator.isa.msp430 import lowering, timing
-from generator.library import Library, _with_burns
-from generator.pipeline import compile_program
-from generator.targets import TARGETS
 from limbsmith.bench import run_operation
-from verify.emulators import boot
-from verify.errors import Fault
-from verify.firmware import Build, Firmware
-from verify.kernel_checks import check_kernel
-from verify.protocols import OPERATIONS
 
 SMALL = {"features": "x25519", "profile": "small"}
 SLOW = pytest.mark.slow
@@ -65,7 +65,7 @@ def test_a_bare_field_wipes_below_its_own_frame(target, monkeypatch):
     for name, function in made.functions.items():
         assert run_operation(firmware(target, "2^89-1"), name).stack == function.stack, name
     constant = {M4: "BASIC_FRAME", MEGA: "HANDLER_SAVES", FR5969: "INTERRUPT_FRAME"}[target]
-    monkeypatch.setattr(f"generator.isa.{made.target.isa}.convention.{constant}", 0)
+    monkeypatch.setattr(f"limbsmith.generator.isa.{made.target.isa}.convention.{constant}", 0)
     shallow = {"field_mul": compile_program(made.programs["field_mul"], made.isa, made.functions)}
     with pytest.raises(Fault, match="what it leaves behind depends"):
         check_kernel(Firmware(replace(made, functions=made.functions | shallow)), "field_mul", 4)

@@ -7,19 +7,23 @@ import numpy as np
 import pytest
 import test_protected
 import test_x25519_protected
+from limbsmith.verify.chip import Rng
+from limbsmith.verify.emulators import Buffer, boot
+from limbsmith.verify.lab.cores import RANDOM, CortexM4
+from limbsmith.verify.operation_checks import check_results
+from limbsmith.verify.oracle import schnorrq
+from limbsmith.verify.protocol import BAD_KEY, FAULT, OK, RNG_FAILED
+from limbsmith.verify.protocols import FUNCTIONS
+from limbsmith.verify.protocols.guard import PASS
+from limbsmith.verify.protocols.schnorrq_protected import (
+    KEYPAIR,
+    SIGN,
+    require_signing_key,
+    signing_case,
+)
+from limbsmith.verify.protocols.x25519_protected import EPHEMERAL
+from limbsmith.verify.toolchain import Objects
 from support import M4, MEGA
-
-from verify.chip import Rng
-from verify.emulators import Buffer, boot
-from verify.lab.cores import RANDOM, CortexM4
-from verify.operation_checks import check_results
-from verify.oracle import schnorrq
-from verify.protocol import BAD_KEY, FAULT, OK, RNG_FAILED
-from verify.protocols import FUNCTIONS
-from verify.protocols.guard import PASS
-from verify.protocols.schnorrq_protected import KEYPAIR, SIGN, require_signing_key, signing_case
-from verify.protocols.x25519_protected import EPHEMERAL
-from verify.toolchain import Objects
 
 SK = bytes(range(32))
 NAMES = [name for name, x in FUNCTIONS.items() if x.is_random and x.prefixed]

@@ -7,13 +7,13 @@ from functools import cache
 from itertools import count
 
 import pytest
+from limbsmith.verify.host import shared_object
+from limbsmith.verify.oracle import fourq
+from limbsmith.verify.protocols.fourq import PEER
+from limbsmith.verify.protocols.fourq_protected import sample_key
 from support import ROOT
 
 from limbsmith.generating import Request
-from verify.host import shared_object
-from verify.oracle import fourq
-from verify.protocols.fourq import PEER
-from verify.protocols.fourq_protected import sample_key
 
 RECIPE = re.findall(r"```c\n(.*?)```", (ROOT / "docs/protected.md").read_text("utf-8"), re.S)[0]
 STORAGE = """

@@ -11,13 +11,12 @@ from dataclasses import dataclass
 
 import numpy as np
 import pytest
+from limbsmith.generator.errors import InputError
+from limbsmith.verify.errors import Fault
+from limbsmith.verify.lab import campaign, cluster
+from limbsmith.verify.lab.campaign import open_campaign, seeded
+from limbsmith.verify.lab.workers import WorkersLost
 from support import ROOT
-
-from generator.errors import InputError
-from verify.errors import Fault
-from verify.lab import campaign, cluster
-from verify.lab.campaign import open_campaign, seeded
-from verify.lab.workers import WorkersLost
 
 
 @dataclass(frozen=True)

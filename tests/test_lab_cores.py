@@ -8,15 +8,14 @@ import capstone
 import numpy as np
 import pytest
 import unicorn
+from limbsmith.generator.targets import TARGETS
+from limbsmith.verify.errors import Fault
+from limbsmith.verify.image import Image
+from limbsmith.verify.lab.cores import RANDOM, Model, Stop, boot
+from limbsmith.verify.oracle import fourq
+from limbsmith.verify.toolchain import Objects
 from support import FR5969, ISAS, M4, MEGA, firmware
 from unicorn import arm_const
-
-from generator.targets import TARGETS
-from verify.errors import Fault
-from verify.image import Image
-from verify.lab.cores import RANDOM, Model, Stop, boot
-from verify.oracle import fourq
-from verify.toolchain import Objects
 
 SECRET, PEER = bytes(range(32)), fourq.encode(fourq.G)
 GENERAL = [getattr(arm_const, f"UC_ARM_REG_R{n}") for n in range(15)]

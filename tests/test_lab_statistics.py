@@ -5,12 +5,11 @@ from itertools import islice
 
 import numpy as np
 import pytest
+from limbsmith.verify.lab import statistics
+from limbsmith.verify.lab.inputs import fourq_walk
+from limbsmith.verify.lab.statistics import FIXED, FULL_SCALE, UNUSED, VARIED
+from limbsmith.verify.oracle import fourq
 from scipy import stats
-
-from verify.lab import statistics
-from verify.lab.inputs import fourq_walk
-from verify.lab.statistics import FIXED, FULL_SCALE, UNUSED, VARIED
-from verify.oracle import fourq
 
 
 def sums_of(samples, groups):

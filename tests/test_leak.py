@@ -14,32 +14,32 @@ import numpy as np
 import pytest
 import trsfile
 from in_process import limbsmith
+from limbsmith.generator.targets import TARGETS
+from limbsmith.verify.errors import Fault
+from limbsmith.verify.foreign import read_foreign
+from limbsmith.verify.lab import inputs, terms
+from limbsmith.verify.lab.campaign import Campaign, open_campaign, seeded
+from limbsmith.verify.lab.cores import Model
+from limbsmith.verify.lab.cpa import run_cpa
+from limbsmith.verify.lab.experiments import ROWS, Row
+from limbsmith.verify.lab.laboratory import Conditions, Laboratory, Stopped
+from limbsmith.verify.lab.recording import Device, Recording
+from limbsmith.verify.lab.regions import Regions
+from limbsmith.verify.lab.source import DEBUG_FLAG, GAP, Sources
+from limbsmith.verify.lab.subjects import Exchange
+from limbsmith.verify.lab.terms import Standing
+from limbsmith.verify.lab.tvla import TvlaJob, run_tvla
+from limbsmith.verify.protocol import PUBLIC, RNG, SECRET, Operation, out
+from limbsmith.verify.protocols import x25519_protected
+from limbsmith.verify.toolchain import Objects
 from scipy import stats
 from support import ISAS, M4, MEGA, ROOT, library
 
-from generator.targets import TARGETS
 from limbsmith import leakage, leakage_words
 from limbsmith.folder import write_folder
 from limbsmith.generating import Request
 from limbsmith.leakage_plots import plot
 from limbsmith.reports import Origin
-from verify.errors import Fault
-from verify.foreign import read_foreign
-from verify.lab import inputs, terms
-from verify.lab.campaign import Campaign, open_campaign, seeded
-from verify.lab.cores import Model
-from verify.lab.cpa import run_cpa
-from verify.lab.experiments import ROWS, Row
-from verify.lab.laboratory import Conditions, Laboratory, Stopped
-from verify.lab.recording import Device, Recording
-from verify.lab.regions import Regions
-from verify.lab.source import DEBUG_FLAG, GAP, Sources
-from verify.lab.subjects import Exchange
-from verify.lab.terms import Standing
-from verify.lab.tvla import TvlaJob, run_tvla
-from verify.protocol import PUBLIC, RNG, SECRET, Operation, out
-from verify.protocols import x25519_protected
-from verify.toolchain import Objects
 
 POINT, KEY, CPA = terms.Test
 EXPECTED, FAILED, INCONCLUSIVE = Standing

@@ -5,23 +5,22 @@ import itertools
 import pytest
 from hypothesis import given, settings
 from interpreter import BrokenBound, Interpreter
-
-from generator.arithmetic.prime import Prime
-from generator.catalogue import feature_kernels
-from generator.curves.prime_field import field_kernels
-from generator.dsl.builder import build
-from generator.dsl.field import MULTIPLY
-from generator.dsl.lemmas import Lemma
-from generator.dsl.program import Traits
-from generator.dsl.signature import Input, Kernel, Output, byte_string
-from generator.schedule import Choices
-from generator.settings import Settings
-from verify.firmware import pack, unpack
-from verify.kernel_checks import inputs
-from verify.oracle.fourq import P
-from verify.oracle.fourq_kernels import fourq_tests
-from verify.oracle.kernels import field_tests
-from verify.protocol import Protocol
+from limbsmith.generator.arithmetic.prime import Prime
+from limbsmith.generator.catalogue import feature_kernels
+from limbsmith.generator.curves.prime_field import field_kernels
+from limbsmith.generator.dsl.builder import build
+from limbsmith.generator.dsl.field import MULTIPLY
+from limbsmith.generator.dsl.lemmas import Lemma
+from limbsmith.generator.dsl.program import Traits
+from limbsmith.generator.dsl.signature import Input, Kernel, Output, byte_string
+from limbsmith.generator.schedule import Choices
+from limbsmith.generator.settings import Settings
+from limbsmith.verify.firmware import pack, unpack
+from limbsmith.verify.kernel_checks import inputs
+from limbsmith.verify.oracle.fourq import P
+from limbsmith.verify.oracle.fourq_kernels import fourq_tests
+from limbsmith.verify.oracle.kernels import field_tests
+from limbsmith.verify.protocol import Protocol
 
 MACHINES = [Traits(8), Traits(16), Traits(32), Traits(32, free_addends=True)]
 

@@ -3,6 +3,12 @@
 import re
 
 import pytest
+from limbsmith.generator.dsl.field import MULTIPLY
+from limbsmith.generator.library import ASSEMBLY
+from limbsmith.generator.targets import TARGETS
+from limbsmith.verify.emulators import boot
+from limbsmith.verify.firmware import Build, Firmware
+from limbsmith.verify.kernel_checks import check_kernel
 from support import (
     FR5969,
     ISAS,
@@ -16,13 +22,7 @@ from support import (
     schedule_file,
 )
 
-from generator.dsl.field import MULTIPLY
-from generator.library import ASSEMBLY
-from generator.targets import TARGETS
 from limbsmith.bench import run_operation
-from verify.emulators import boot
-from verify.firmware import Build, Firmware
-from verify.kernel_checks import check_kernel
 
 
 def spread(cases, one_in):

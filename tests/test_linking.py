@@ -8,22 +8,22 @@ from io import BytesIO
 import pytest
 from elftools.dwarf.callframe import FDE
 from elftools.elf.elffile import ELFFile
+from limbsmith.generator.errors import InputError
+from limbsmith.generator.features import parts_of
+from limbsmith.generator.library import ASSEMBLY
+from limbsmith.generator.reserving import check_reserved
+from limbsmith.generator.settings import FEATURES
+from limbsmith.generator.targets import Memory
+from limbsmith.verify.chip import HARNESS
+from limbsmith.verify.emulators import boot
+from limbsmith.verify.firmware import Build
+from limbsmith.verify.proof.cpu import HOME
+from limbsmith.verify.proof.execution import Execution
+from limbsmith.verify.proof.subject import Subject
+from limbsmith.verify.toolchain import Objects, write_sources
 from support import EVERYTHING, FR5969, M4, MEGA, firmware, library
 
-from generator.errors import InputError
-from generator.features import parts_of
-from generator.library import ASSEMBLY
-from generator.reserving import check_reserved
-from generator.settings import FEATURES
-from generator.targets import Memory
 from limbsmith.bench import run_operation
-from verify.chip import HARNESS
-from verify.emulators import boot
-from verify.firmware import Build
-from verify.proof.cpu import HOME
-from verify.proof.execution import Execution
-from verify.proof.subject import Subject
-from verify.toolchain import Objects, write_sources
 
 SLOW = pytest.mark.slow
 SIGNER = {"features": "ed25519", "profile": "small"}

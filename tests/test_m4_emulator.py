@@ -4,11 +4,10 @@ import re
 
 import pytest
 import unicorn
-
-from generator.targets import TARGETS
-from verify.emulators import Buffer, boot
-from verify.errors import Fault
-from verify.toolchain import Objects
+from limbsmith.generator.targets import TARGETS
+from limbsmith.verify.emulators import Buffer, boot
+from limbsmith.verify.errors import Fault
+from limbsmith.verify.toolchain import Objects
 
 # r0 points 32 bytes into a buffer of 64, and r1 is 4.
 FORMS = """

@@ -5,11 +5,10 @@ import re
 import struct
 
 import pytest
-
-from generator.targets import TARGETS
-from verify.emulators import Buffer, boot
-from verify.errors import Fault
-from verify.toolchain import Objects
+from limbsmith.generator.targets import TARGETS
+from limbsmith.verify.emulators import Buffer, boot
+from limbsmith.verify.errors import Fault
+from limbsmith.verify.toolchain import Objects
 
 CPUX, CLASSIC = TARGETS["msp430fr5969"], TARGETS["msp430f1611"]
 both = pytest.mark.parametrize("target", [CPUX, CLASSIC], ids=lambda target: target.core)
@@ -197,7 +196,7 @@ def test_a_fault_names_its_instruction():
 
 
 def test_an_endless_loop_is_a_fault(monkeypatch):
-    monkeypatch.setattr("verify.emulators.machine.MAX_INSTRUCTIONS", 1000)
+    monkeypatch.setattr("limbsmith.verify.emulators.machine.MAX_INSTRUCTIONS", 1000)
     check_faults(CPUX, [("1: jmp 1b", "does not return"), ("nop", None)])
 
 

@@ -5,10 +5,9 @@ import struct
 
 import mspdebug
 import pytest
-
-from generator.targets import TARGETS
-from verify.emulators import Buffer, boot
-from verify.toolchain import Objects
+from limbsmith.generator.targets import TARGETS
+from limbsmith.verify.emulators import Buffer, boot
+from limbsmith.verify.toolchain import Objects
 
 pytestmark = mspdebug.required
 

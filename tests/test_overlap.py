@@ -3,13 +3,12 @@
 from functools import cache
 
 import pytest
+from limbsmith.verify.emulators import Buffer, boot
+from limbsmith.verify.protocol import BAD_KEY, FAULT, OK
+from limbsmith.verify.protocols import curve25519, schnorrq
+from limbsmith.verify.protocols.signatures import KEY_SIZE
+from limbsmith.verify.toolchain import Objects
 from support import M4, library
-
-from verify.emulators import Buffer, boot
-from verify.protocol import BAD_KEY, FAULT, OK
-from verify.protocols import curve25519, schnorrq
-from verify.protocols.signatures import KEY_SIZE
-from verify.toolchain import Objects
 
 SEED, MESSAGE = bytes(range(32)), bytes(range(50, 150))
 KEY_AT, MESSAGE_AT, OWN_PK_AT = 64, 240, 64 + 66

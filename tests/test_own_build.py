@@ -10,12 +10,11 @@ from types import SimpleNamespace
 
 import pytest
 from in_process import limbsmith
+from limbsmith.generator.targets import TARGETS
+from limbsmith.verify import operation_checks
+from limbsmith.verify.inventory import other_prefixes
+from limbsmith.verify.toolchain import Objects, write_sources
 from support import FR5969, M4, MEGA, firmware, library
-
-from generator.targets import TARGETS
-from verify import operation_checks
-from verify.inventory import other_prefixes
-from verify.toolchain import Objects, write_sources
 
 slow, exhaustive = pytest.mark.slow, pytest.mark.exhaustive
 ARM = "arm-none-eabi-gcc -mcpu=cortex-m4 -Os -ffunction-sections -fdata-sections -ffreestanding"

@@ -11,6 +11,20 @@ import test_fourqlib
 import test_schnorrq
 import test_vectors
 from fuzz import campaign
+from limbsmith.generator.dsl.signature import Input, Kernel, Output, byte_string, limb_array
+from limbsmith.generator.portable.library import C_KERNELS, print_kernels
+from limbsmith.generator.schedule import Schedule
+from limbsmith.generator.settings import FEATURES
+from limbsmith.generator.targets import TARGETS
+from limbsmith.verify.chip import HARNESS, Chip
+from limbsmith.verify.emulators import Buffer, boot
+from limbsmith.verify.errors import Fault
+from limbsmith.verify.firmware import Build, entry_points
+from limbsmith.verify.kernel_checks import check_kernel
+from limbsmith.verify.operation_checks import check_results
+from limbsmith.verify.protocols import OPERATIONS
+from limbsmith.verify.suite import kernel_checks, operation_checks
+from limbsmith.verify.toolchain import Objects
 from portable import (
     CLANG,
     MISLED,
@@ -26,21 +40,7 @@ from portable import (
 )
 from support import M4, MEGA, needs_shared
 
-from generator.dsl.signature import Input, Kernel, Output, byte_string, limb_array
-from generator.portable.library import C_KERNELS, print_kernels
-from generator.schedule import Schedule
-from generator.settings import FEATURES
-from generator.targets import TARGETS
 from limbsmith.cli import main
-from verify.chip import HARNESS, Chip
-from verify.emulators import Buffer, boot
-from verify.errors import Fault
-from verify.firmware import Build, entry_points
-from verify.kernel_checks import check_kernel
-from verify.operation_checks import check_results
-from verify.protocols import OPERATIONS
-from verify.suite import kernel_checks, operation_checks
-from verify.toolchain import Objects
 
 PRIME = "2^89-1"
 SECRETS = bytes(range(1, 33)), bytes(range(200, 232))

@@ -7,15 +7,14 @@ from itertools import product
 from math import prod
 
 import pytest
-
-from verify.proof.algebra import Algebra, Form, polynomial
-from verify.proof.bounds import Bounder
-from verify.proof.budget import Budget
-from verify.proof.carries import settle
-from verify.proof.modular import expand, is_floor
-from verify.proof.relaxation import Relaxation
-from verify.proof.residues import Ring
-from verify.proof.values import Place, Unproved, field
+from limbsmith.verify.proof.algebra import Algebra, Form, polynomial
+from limbsmith.verify.proof.bounds import Bounder
+from limbsmith.verify.proof.budget import Budget
+from limbsmith.verify.proof.carries import settle
+from limbsmith.verify.proof.modular import expand, is_floor
+from limbsmith.verify.proof.relaxation import Relaxation
+from limbsmith.verify.proof.residues import Ring
+from limbsmith.verify.proof.values import Place, Unproved, field
 
 BITS = 4  # so that every carry happens
 ONES = 2**BITS - 1

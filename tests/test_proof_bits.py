@@ -7,24 +7,24 @@ from dataclasses import replace
 from functools import cache
 
 import pytest
+from limbsmith.generator.catalogue import feature_kernels
+from limbsmith.generator.curves import fixed_base, guards, key_objects, sha512
+from limbsmith.generator.curves.curve25519 import protected_ladder
+from limbsmith.generator.curves.wiping import burn_kernel
+from limbsmith.generator.dsl.numbers import Number
+from limbsmith.generator.library import ASSEMBLY, Library
+from limbsmith.generator.pipeline import compile_kernels
+from limbsmith.generator.schedule import Schedule
+from limbsmith.verify.proof.circuit import LANES, Circuit
+from limbsmith.verify.proof.mutants import instructions, patched
+from limbsmith.verify.proof.prover import Prover, Verdict
+from limbsmith.verify.proof.subject import Subject
+from limbsmith.verify.proof.values import is_zero
+from limbsmith.verify.proof.words import sample_of, terms_of, word
+from limbsmith.verify.toolchain import Objects
 
-from generator.catalogue import feature_kernels
-from generator.curves import fixed_base, guards, key_objects, sha512
-from generator.curves.curve25519 import protected_ladder
-from generator.curves.wiping import burn_kernel
-from generator.dsl.numbers import Number
-from generator.library import ASSEMBLY, Library
-from generator.pipeline import compile_kernels
-from generator.schedule import Schedule
 from limbsmith.generating import Request
 from tests.support import EXHAUSTIVE, ISAS, M4, MEGA, MEMOS
-from verify.proof.circuit import LANES, Circuit
-from verify.proof.mutants import instructions, patched
-from verify.proof.prover import Prover, Verdict
-from verify.proof.subject import Subject
-from verify.proof.values import is_zero
-from verify.proof.words import sample_of, terms_of, word
-from verify.toolchain import Objects
 
 OPERATIONS = (
     *(operator.and_, operator.or_, operator.xor),

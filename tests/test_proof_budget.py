@@ -8,13 +8,13 @@ import time
 
 import pytest
 import z3
+from limbsmith.verify.errors import ToolError
+from limbsmith.verify.proof.budget import Budget, Exhausted, Solver
+from limbsmith.verify.proof.mutants import subject_of
+from limbsmith.verify.proof.prover import Prover
+from limbsmith.verify.proof.spreading import spread
 
 from tests.support import M4, firmware
-from verify.errors import ToolError
-from verify.proof.budget import Budget, Exhausted, Solver
-from verify.proof.mutants import subject_of
-from verify.proof.prover import Prover
-from verify.proof.spreading import spread
 
 
 def factorise(seconds):

@@ -4,15 +4,15 @@ import re
 from types import SimpleNamespace
 
 import pytest
+from limbsmith.verify.oracle.fourq import P
+from limbsmith.verify.proof.algebra import Algebra, polynomial
+from limbsmith.verify.proof.budget import Budget
+from limbsmith.verify.proof.fourq import root_of_ratio
+from limbsmith.verify.proof.mutants import instructions, patched, subject_of
+from limbsmith.verify.proof.prover import Prover, Verdict
+from limbsmith.verify.proof.residues import Ring
 
 from tests.support import EVERYTHING, M4, firmware
-from verify.oracle.fourq import P
-from verify.proof.algebra import Algebra, polynomial
-from verify.proof.budget import Budget
-from verify.proof.fourq import root_of_ratio
-from verify.proof.mutants import instructions, patched, subject_of
-from verify.proof.prover import Prover, Verdict
-from verify.proof.residues import Ring
 
 FOURQ, ED25519, LIFT = "fourq_decode", "ed25519_decode_negated", "x25519_lift"
 

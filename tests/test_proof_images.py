@@ -5,12 +5,12 @@ import re
 import subprocess
 
 import pytest
+from limbsmith.verify.proof.recognising import settings_of
+from limbsmith.verify.toolchain import Objects, write_sources
 
 from limbsmith import proving
 from limbsmith.generating import Request
 from tests.support import EXHAUSTIVE, M4, MEGA, cli, library
-from verify.proof.recognising import settings_of
-from verify.toolchain import Objects, write_sources
 
 GCC = "arm-none-eabi-gcc -mcpu=cortex-m4 -mthumb -ffunction-sections -nostdlib -Isrc"
 LINK = "-Wl,--gc-sections,-e,main,-Ttext=0x08000000,-Tdata=0x20000000"

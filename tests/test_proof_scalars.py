@@ -3,18 +3,18 @@
 import re
 
 import pytest
+from limbsmith.generator.arithmetic import barrett, short_division
+from limbsmith.generator.curves.curve25519 import static_key
+from limbsmith.generator.curves.fourq import protected, scalars
+from limbsmith.generator.dsl.lemmas import Lemma
+from limbsmith.generator.dsl.numbers import Number, Sum
+from limbsmith.verify.oracle.curve25519 import ORDER
+from limbsmith.verify.proof import number_theory
+from limbsmith.verify.proof.prover import Prover
+from limbsmith.verify.proof.scalars import SPECIFICATIONS
 
-from generator.arithmetic import barrett, short_division
-from generator.curves.curve25519 import static_key
-from generator.curves.fourq import protected, scalars
-from generator.dsl.lemmas import Lemma
-from generator.dsl.numbers import Number, Sum
 from tests.support import FR5969, M4, MEGA
 from tests.test_proof_bits import changed, subject_with, verdict_of
-from verify.oracle.curve25519 import ORDER
-from verify.proof import number_theory
-from verify.proof.prover import Prover
-from verify.proof.scalars import SPECIFICATIONS
 
 FEATURES = "schnorrq,fourq-protected,ed25519,x25519-protected"
 CALLEES = {
@@ -100,7 +100,7 @@ BASIS = (*protected.POSITIVE_BASIS[:3], protected.POSITIVE_BASIS[0])
 )
 def test_a_planted_fault_is_not_proved(monkeypatch, name, owner, attribute, wrong, complaint):
     monkeypatch.setattr(owner, attribute, wrong)
-    monkeypatch.setattr("verify.proof.counterexample.STEPS", 0)
+    monkeypatch.setattr("limbsmith.verify.proof.counterexample.STEPS", 0)
     verdict = verdict_of(subject(M4, name), name)
     assert not verdict.passed and f"\nat ls_{name}+" in verdict.detail
     assert re.search(complaint, verdict.detail)
@@ -115,7 +115,7 @@ def test_a_planted_fault_is_not_proved(monkeypatch, name, owner, attribute, wron
     ],
 )
 def test_a_changed_instruction_is_not_proved(monkeypatch, name, pattern, mask, complaint):
-    monkeypatch.setattr("verify.proof.counterexample.STEPS", 0)
+    monkeypatch.setattr("limbsmith.verify.proof.counterexample.STEPS", 0)
     verdict = verdict_of(changed(subject(M4, name), name, pattern, mask), name)
     assert not verdict.passed and complaint in verdict.detail
 

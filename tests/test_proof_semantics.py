@@ -3,13 +3,13 @@
 import random
 
 import pytest
+from limbsmith.generator.targets import TARGETS
+from limbsmith.verify.emulators import Buffer, boot
+from limbsmith.verify.proof.memory import RAM, Region
+from limbsmith.verify.proof.subject import CPUS
+from limbsmith.verify.toolchain import Objects
 
-from generator.targets import TARGETS
 from tests.support import FR5969, ISAS, M4, MEGA
-from verify.emulators import Buffer, boot
-from verify.proof.memory import RAM, Region
-from verify.proof.subject import CPUS
-from verify.toolchain import Objects
 
 TRIALS = 16
 SCRATCH = 64  # bytes of memory after the registers, which the pointers point into

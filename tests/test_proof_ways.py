@@ -4,14 +4,14 @@ import re
 from functools import cache
 
 import pytest
+from limbsmith.generator.settings import Settings
+from limbsmith.generator.targets import TARGETS
+from limbsmith.verify.proof.functions import function_verdict
+from limbsmith.verify.proof.subject import Subject
+from limbsmith.verify.proof.ways import DETOURS
+from limbsmith.verify.toolchain import Objects
 
-from generator.settings import Settings
-from generator.targets import TARGETS
 from tests.support import FR5969, M4, MEGA
-from verify.proof.functions import function_verdict
-from verify.proof.subject import Subject
-from verify.proof.ways import DETOURS
-from verify.toolchain import Objects
 
 PRELUDE = """
 #include <stddef.h>
@@ -109,7 +109,7 @@ def verdicts(*build):
 )
 def test_a_leak_in_one_way_of_calling_is_found(build, detours, monkeypatch):
     """With no allowance for detours, these are treated as the long protected functions are."""
-    monkeypatch.setattr("verify.proof.ways.DETOURS", detours)
+    monkeypatch.setattr("limbsmith.verify.proof.ways.DETOURS", detours)
     found = list(verdicts(*build))
     for (_, body, call), verdict in zip(LEAKS, found, strict=False):
         assert "a branch depends on a secret" in verdict.detail, body
@@ -128,7 +128,7 @@ def test_a_run_that_never_succeeds_is_no_proof():
 
 
 def test_too_many_ways_are_inconclusive(monkeypatch):
-    monkeypatch.setattr("verify.proof.ways.MAX_WAYS", 2)
+    monkeypatch.setattr("limbsmith.verify.proof.ways.MAX_WAYS", 2)
     symbols = {"x25519": f"f{len(LEAKS) + 1}"}
     verdict, _ = function_verdict(subject(M4, "gcc", "-O2"), "x25519", symbols)
     assert (verdict.status, verdict.inconclusive) == ("unproved", True)

@@ -3,18 +3,18 @@
 import re
 
 import pytest
+from limbsmith.generator.library import ASSEMBLY
+from limbsmith.verify.emulators import Buffer, boot
+from limbsmith.verify.proof.functions import function_verdict
+from limbsmith.verify.proof.headings import check_heading, read_headings
+from limbsmith.verify.proof.library import LibraryProof
+from limbsmith.verify.proof.mutants import campaign, subject_of
+from limbsmith.verify.proof.prover import Prover
+from limbsmith.verify.proof.values import Unproved
+from limbsmith.verify.toolchain import Objects
 
-from generator.library import ASSEMBLY
 from limbsmith import generate_field, proving
 from tests.support import EXHAUSTIVE, FR5969, ISAS, M4, MEGA, cli, firmware, library
-from verify.emulators import Buffer, boot
-from verify.proof.functions import function_verdict
-from verify.proof.headings import check_heading, read_headings
-from verify.proof.library import LibraryProof
-from verify.proof.mutants import campaign, subject_of
-from verify.proof.prover import Prover
-from verify.proof.values import Unproved
-from verify.toolchain import Objects
 
 MERSENNE = "2^127-1"
 FIELD = ("fp_add", "fp_sub", "fp_canonical", "fp_mul", "fp_sqr", "fp_sqr_n", "fp2_sqr")

@@ -6,30 +6,29 @@ from functools import cache
 from hashlib import sha512
 
 import pytest
-from support import FR5969, M4, MEGA, firmware, library, needs_shared, shared_json
-
-from generator.curves.fourq.protected import protected_kernels
-from generator.curves.guards import guard_kernels
-from generator.errors import InputError
-from verify.chip import Rng
-from verify.errors import Fault
-from verify.firmware import Firmware
-from verify.operation_checks import check_secrecy
-from verify.oracle import fourq
-from verify.oracle.fourq_protected import SIGNING_KIND, Contents
-from verify.oracle.signatures import seal
-from verify.protocol import BAD_KEY, OK, RNG_FAILED, Case
-from verify.protocols.fourq import PEER
-from verify.protocols.fourq_protected import (
+from limbsmith.generator.curves.fourq.protected import protected_kernels
+from limbsmith.generator.curves.guards import guard_kernels
+from limbsmith.generator.errors import InputError
+from limbsmith.verify.chip import Rng
+from limbsmith.verify.errors import Fault
+from limbsmith.verify.firmware import Firmware
+from limbsmith.verify.operation_checks import check_secrecy
+from limbsmith.verify.oracle import fourq
+from limbsmith.verify.oracle.fourq_protected import SIGNING_KIND, Contents
+from limbsmith.verify.oracle.signatures import seal
+from limbsmith.verify.protocol import BAD_KEY, OK, RNG_FAILED, Case
+from limbsmith.verify.protocols.fourq import PEER
+from limbsmith.verify.protocols.fourq_protected import (
     ECDH,
     ECDH64,
     INIT,
     exchange_case,
     sample_key,
 )
-from verify.protocols.schnorrq_protected import SIGN, signing_case
-from verify.suite import kernel_checks, operation_checks, run
-from verify.toolchain import Objects
+from limbsmith.verify.protocols.schnorrq_protected import SIGN, signing_case
+from limbsmith.verify.suite import kernel_checks, operation_checks, run
+from limbsmith.verify.toolchain import Objects
+from support import FR5969, M4, MEGA, firmware, library, needs_shared, shared_json
 
 FEATURES = "fourq-protected,schnorrq"
 SK = random.Random(1).randbytes(32)

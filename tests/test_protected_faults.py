@@ -2,13 +2,17 @@
 
 import numpy as np
 import pytest
+from limbsmith.verify.lab.cores import RANDOM, CortexM4
+from limbsmith.verify.oracle import fourq
+from limbsmith.verify.protocol import FAULT, OK
+from limbsmith.verify.protocols.fourq_protected import ECDH, INIT, require_key
+from limbsmith.verify.protocols.schnorrq_protected import (
+    KEYPAIR,
+    SIGN,
+    require_signing_key,
+    signing_case,
+)
 from test_protected import CASE, SK, built
-
-from verify.lab.cores import RANDOM, CortexM4
-from verify.oracle import fourq
-from verify.protocol import FAULT, OK
-from verify.protocols.fourq_protected import ECDH, INIT, require_key
-from verify.protocols.schnorrq_protected import KEYPAIR, SIGN, require_signing_key, signing_case
 
 
 def without_call(function, case, callee, which):

@@ -3,10 +3,9 @@
 import subprocess
 
 import pytest
+from limbsmith.verify.protocols.signatures import KEY_SIZE, STATE_SIZE, VERIFIER_SIZE
+from limbsmith.verify.toolchain import zig
 from portable import sources
-
-from verify.protocols.signatures import KEY_SIZE, STATE_SIZE, VERIFIER_SIZE
-from verify.toolchain import zig
 
 CLANG = [zig(), "clang", "-nostdinc", "-isystem", zig().with_name("lib") / "include"]
 COMPILERS = {

@@ -6,14 +6,14 @@ import shutil
 import subprocess
 
 import pytest
+from limbsmith.generator.catalogue import load_schedule
+from limbsmith.verify.oracle import fourq
+from limbsmith.verify.oracle.curve25519 import x25519
+from limbsmith.verify.protocols import curve25519, schnorrq
 from support import EVERYTHING, FR5969, M4, ROOT
 
 import limbsmith
-from generator.catalogue import load_schedule
 from limbsmith.generating import Request
-from verify.oracle import fourq
-from verify.oracle.curve25519 import x25519
-from verify.protocols import curve25519, schnorrq
 
 RELEASED = ROOT / "tests" / "released"
 SECRET = bytes(range(32))  # of every key object

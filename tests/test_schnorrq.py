@@ -5,6 +5,13 @@ import re
 from hashlib import sha512
 
 import pytest
+from limbsmith.verify.chip import HARNESS, Chip
+from limbsmith.verify.emulators import Buffer, boot
+from limbsmith.verify.oracle import fourq, schnorrq
+from limbsmith.verify.protocol import BAD_KEY, FAULT, OK, Case
+from limbsmith.verify.protocols.schnorrq import SCHEME
+from limbsmith.verify.protocols.signatures import STATE_SIZE, stream
+from limbsmith.verify.toolchain import Objects
 from support import (
     FR5969,
     ISAS,
@@ -20,13 +27,6 @@ from support import (
 from test_curve25519 import check_refused
 
 from limbsmith.bench import measure
-from verify.chip import HARNESS, Chip
-from verify.emulators import Buffer, boot
-from verify.oracle import fourq, schnorrq
-from verify.protocol import BAD_KEY, FAULT, OK, Case
-from verify.protocols.schnorrq import SCHEME
-from verify.protocols.signatures import STATE_SIZE, stream
-from verify.toolchain import Objects
 
 # FourQlib gives this signature of the empty message.
 SEED = bytes.fromhex("27faeb0b0cf77178c44a505e009bcf6342bdbe1929d604a52f380680cab06558")

@@ -3,11 +3,10 @@
 from dataclasses import replace
 
 import pytest
+from limbsmith.generator.settings import FEATURES
+from limbsmith.verify.emulators import boot
+from limbsmith.verify.protocol import FAULT, OK
 from support import M4, firmware
-
-from generator.settings import FEATURES
-from verify.emulators import boot
-from verify.protocol import FAULT, OK
 
 OTHERS = [pytest.param(name, marks=pytest.mark.slow) for name in FEATURES if name != "ed25519"]
 

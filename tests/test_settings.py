@@ -4,13 +4,13 @@ import json
 from typing import get_args
 
 import pytest
+from limbsmith.generator.advice import budget_advice, flash_advice, ram_advice
+from limbsmith.generator.arithmetic.prime import Prime, parse_prime
+from limbsmith.generator.catalogue import kernel_names, load_schedule
+from limbsmith.generator.errors import InputError
+from limbsmith.generator.schedule import Choices, FieldOperation
 from support import FR5969, M4, MEGA, schedule_file
 
-from generator.advice import budget_advice, flash_advice, ram_advice
-from generator.arithmetic.prime import Prime, parse_prime
-from generator.catalogue import kernel_names, load_schedule
-from generator.errors import InputError
-from generator.schedule import Choices, FieldOperation
 from limbsmith.generating import Request
 
 CLEAN = (

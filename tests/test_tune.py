@@ -10,10 +10,14 @@ from types import SimpleNamespace
 
 import pytest
 from in_process import limbsmith
+from limbsmith.generator.errors import InputError, TooLarge
+from limbsmith.generator.settings import FEATURES
+from limbsmith.verify.errors import Fault
+from limbsmith.verify.firmware import Firmware
+from limbsmith.verify.kernel_checks import check_kernel
+from limbsmith.verify.proof.prover import Verdict
 from support import FR5969, ISAS, M4, MEGA, firmware, library, schedule_file
 
-from generator.errors import InputError, TooLarge
-from generator.settings import FEATURES
 from limbsmith import search
 from limbsmith import tune as tuner
 from limbsmith.bench import run_operation
@@ -21,10 +25,6 @@ from limbsmith.explain import explain
 from limbsmith.generating import Request
 from limbsmith.search import Goal
 from limbsmith.tune import Limits, tune
-from verify.errors import Fault
-from verify.firmware import Firmware
-from verify.kernel_checks import check_kernel
-from verify.proof.prover import Verdict
 
 PRIME = "2^130-5"
 

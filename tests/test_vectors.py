@@ -2,12 +2,11 @@
 
 import mspdebug
 import pytest
+from limbsmith.generator.targets import TARGETS
+from limbsmith.verify.emulators import Buffer
+from limbsmith.verify.oracle import fourq, fourq_kernels, kernels
+from limbsmith.verify.protocol import BAD_KEY, OK, Case
 from support import FR5969, ISAS, M4, MEGA, firmware, needs_shared, sample, shared_json
-
-from generator.targets import TARGETS
-from verify.emulators import Buffer
-from verify.oracle import fourq, fourq_kernels, kernels
-from verify.protocol import BAD_KEY, OK, Case
 
 # FourQlib and CIRCL agree on this exchange.
 SECRET = bytes.fromhex("499a548186fc23ee2cf3fc4ad8786ff6f3555a8672d5241fda054183978bb744")

@@ -3,9 +3,8 @@
 import portable
 import pytest
 from compilers import ARM_CLANG, ARM_GCC, AVR_CLANG, AVR_GCC, LLD, MSP430_CLANG, attempt, quietly
+from limbsmith.verify.toolchain import write_sources
 from support import EVERYTHING, M4, MEGA, library
-
-from verify.toolchain import write_sources
 
 F1611 = "msp430f1611"  # the MSP430 that has the RAM for every feature
 COMMON = (

@@ -4,21 +4,24 @@ import random
 from itertools import pairwise
 
 import pytest
-from support import EXHAUSTIVE, FR5969, M4, MEGA, firmware, library, needs_shared, sample
-from test_curve25519 import EXCHANGES, UNO, outside_cases
-
-from generator.curves.curve25519.protected_ladder import protected_ladder_kernels
-from generator.curves.curve25519.static_key import static_key_kernels
-from generator.isa.armv7em.spacing import NOP
-from generator.isa.machine import instructions
-from verify.chip import HARNESS, Chip, Rng
-from verify.emulators import boot
-from verify.errors import Fault
-from verify.operation_checks import check_secrecy
-from verify.oracle.curve25519 import ORDER, P, divide, octets
-from verify.oracle.x25519_protected import BASE, Contents, is_on_twist, key_object, multiply
-from verify.protocol import FAULT, RNG_FAILED
-from verify.protocols.x25519_protected import (
+from limbsmith.generator.curves.curve25519.protected_ladder import protected_ladder_kernels
+from limbsmith.generator.curves.curve25519.static_key import static_key_kernels
+from limbsmith.generator.isa.armv7em.spacing import NOP
+from limbsmith.generator.isa.machine import instructions
+from limbsmith.verify.chip import HARNESS, Chip, Rng
+from limbsmith.verify.emulators import boot
+from limbsmith.verify.errors import Fault
+from limbsmith.verify.operation_checks import check_secrecy
+from limbsmith.verify.oracle.curve25519 import ORDER, P, divide, octets
+from limbsmith.verify.oracle.x25519_protected import (
+    BASE,
+    Contents,
+    is_on_twist,
+    key_object,
+    multiply,
+)
+from limbsmith.verify.protocol import FAULT, RNG_FAILED
+from limbsmith.verify.protocols.x25519_protected import (
     EPHEMERAL,
     INIT,
     STATIC,
@@ -28,8 +31,10 @@ from verify.protocols.x25519_protected import (
     sample_key,
     static_case,
 )
-from verify.suite import kernel_checks, operation_checks, run
-from verify.toolchain import Objects
+from limbsmith.verify.suite import kernel_checks, operation_checks, run
+from limbsmith.verify.toolchain import Objects
+from support import EXHAUSTIVE, FR5969, M4, MEGA, firmware, library, needs_shared, sample
+from test_curve25519 import EXCHANGES, UNO, outside_cases
 
 FEATURE = "x25519-protected"
 SK = random.Random(2).randbytes(32)

@@ -10,9 +10,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from generator.errors import InputError
-from verify.errors import Fault, ToolError
-from verify.toolchain import zig
+from limbsmith.generator.errors import InputError
+from limbsmith.verify.errors import Fault, ToolError
+from limbsmith.verify.toolchain import zig
 
 _CURE = "set XDG_CACHE_HOME to a folder that you can write"
 

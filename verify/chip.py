@@ -10,13 +10,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
-from generator.settings import Settings
-from verify.emulators import Buffer, Machine, Run
-from verify.emulators.machine import MAX_MASKED, Unpassed
-from verify.errors import Fault, Unobservable
-from verify.protocol import Case, Operation, Way
-from verify.protocols import FUNCTIONS, OPERATIONS
-from verify.protocols.fourqlib import RANDOM_BYTES
+from limbsmith.generator.settings import Settings
+from limbsmith.verify.emulators import Buffer, Machine, Run
+from limbsmith.verify.emulators.machine import MAX_MASKED, Unpassed
+from limbsmith.verify.errors import Fault, Unobservable
+from limbsmith.verify.protocol import Case, Operation, Way
+from limbsmith.verify.protocols import FUNCTIONS, OPERATIONS
+from limbsmith.verify.protocols.fourqlib import RANDOM_BYTES
 
 HARNESS = {"harness.c": Path(__file__).with_name("harness.c").read_text("utf-8")}
 HARNESS_FUNCTIONS = ("harness_rng", "harness_watchdog")

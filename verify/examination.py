@@ -8,14 +8,25 @@ from dataclasses import dataclass
 from enum import Enum
 from functools import partial
 
-from verify.chip import Chip
-from verify.errors import Fault, Unobservable
-from verify.firmware import Build
-from verify.inventory import Inventory, declared, main_kernels, other_prefixes, public_functions
-from verify.operation_checks import check_results, check_secrecy, check_self_test, check_sources
-from verify.protocols import FUNCTIONS, PROTOCOLS
-from verify.protocols.fourqlib import RANDOM_BYTES
-from verify.suite import Checks, kernel_checks, protocol_checks, run
+from limbsmith.verify.chip import Chip
+from limbsmith.verify.errors import Fault, Unobservable
+from limbsmith.verify.firmware import Build
+from limbsmith.verify.inventory import (
+    Inventory,
+    declared,
+    main_kernels,
+    other_prefixes,
+    public_functions,
+)
+from limbsmith.verify.operation_checks import (
+    check_results,
+    check_secrecy,
+    check_self_test,
+    check_sources,
+)
+from limbsmith.verify.protocols import FUNCTIONS, PROTOCOLS
+from limbsmith.verify.protocols.fourqlib import RANDOM_BYTES
+from limbsmith.verify.suite import Checks, kernel_checks, protocol_checks, run
 
 _CALLERS = "it is the caller's own, so a test source stands in for it"
 _OWN_HASH = ("sha512_init", "sha512_update", "sha512_final")

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
-from generator.dsl.signature import Count, Input, Kernel, Output, Shape
-from generator.library import Library
-from generator.sources import Sources
-from verify.chip import HARNESS, HARNESS_FUNCTIONS, Chip, source_at
-from verify.emulators import Buffer, Machine, Run, boot
-from verify.emulators.machine import GAP
-from verify.errors import Overflow
-from verify.inventory import declared
-from verify.protocols.fourqlib import RANDOM_BYTES
-from verify.toolchain import Compiler, Objects
+from limbsmith.generator.dsl.signature import Count, Input, Kernel, Output, Shape
+from limbsmith.generator.library import Library
+from limbsmith.generator.sources import Sources
+from limbsmith.verify.chip import HARNESS, HARNESS_FUNCTIONS, Chip, source_at
+from limbsmith.verify.emulators import Buffer, Machine, Run, boot
+from limbsmith.verify.emulators.machine import GAP
+from limbsmith.verify.errors import Overflow
+from limbsmith.verify.inventory import declared
+from limbsmith.verify.protocols.fourqlib import RANDOM_BYTES
+from limbsmith.verify.toolchain import Compiler, Objects
 
 Argument = Sequence[int] | int  # the numbers in a buffer, or a count
 

@@ -13,22 +13,21 @@ from pathlib import Path
 from elftools.common.exceptions import DWARFError, ELFError
 from elftools.elf.constants import SH_FLAGS
 from elftools.elf.elffile import ELFFile
-
-from generator.errors import InputError
-from generator.isa.avr.guards import ARCHITECTURES
-from generator.settings import Settings
-from generator.targets import KIB, Memory, Target
-from generator.user_input import unknown
-from verify.chip import HARNESS, HARNESS_FUNCTIONS, Chip, source_at
-from verify.emulators import boot
-from verify.emulators.machine import first_buffer
-from verify.errors import Overflow
-from verify.image import AVR_DATA, Image, is_read_only
-from verify.inventory import Inventory, main_kernels, other_prefixes, public_functions
-from verify.protocols import FUNCTIONS
-from verify.protocols.fourqlib import RANDOM_BYTES
-from verify.protocols.signatures import STATE_SIZE
-from verify.toolchain import Objects
+from limbsmith.generator.errors import InputError
+from limbsmith.generator.isa.avr.guards import ARCHITECTURES
+from limbsmith.generator.settings import Settings
+from limbsmith.generator.targets import KIB, Memory, Target
+from limbsmith.generator.user_input import unknown
+from limbsmith.verify.chip import HARNESS, HARNESS_FUNCTIONS, Chip, source_at
+from limbsmith.verify.emulators import boot
+from limbsmith.verify.emulators.machine import first_buffer
+from limbsmith.verify.errors import Overflow
+from limbsmith.verify.image import AVR_DATA, Image, is_read_only
+from limbsmith.verify.inventory import Inventory, main_kernels, other_prefixes, public_functions
+from limbsmith.verify.protocols import FUNCTIONS
+from limbsmith.verify.protocols.fourqlib import RANDOM_BYTES
+from limbsmith.verify.protocols.signatures import STATE_SIZE
+from limbsmith.verify.toolchain import Objects
 
 MIB = 2**20
 MAX_FILE_SIZE = 64 * MIB

@@ -8,13 +8,21 @@ import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from generator.sources import Sources
-from verify.cache import mending_zig, zig_cc
-from verify.emulators.native import build_for_host
-from verify.emulators.portable import Host
-from verify.errors import ToolError
-from verify.firmware import Build, entry_points, with_harness
-from verify.toolchain import Compiler, anchored, run_tool, version, warnings, write_sources, zig
+from limbsmith.generator.sources import Sources
+from limbsmith.verify.cache import mending_zig, zig_cc
+from limbsmith.verify.emulators.native import build_for_host
+from limbsmith.verify.emulators.portable import Host
+from limbsmith.verify.errors import ToolError
+from limbsmith.verify.firmware import Build, entry_points, with_harness
+from limbsmith.verify.toolchain import (
+    Compiler,
+    anchored,
+    run_tool,
+    version,
+    warnings,
+    write_sources,
+    zig,
+)
 
 UNSEEN = (
     "Only results are checked: constant time, wiping, interrupts and the calling convention "

@@ -12,8 +12,7 @@ from io import BytesIO
 from elftools.elf.constants import SH_FLAGS
 from elftools.elf.elffile import ELFFile
 from elftools.elf.sections import ARMAttributesSection, Section, Symbol, SymbolTableSection
-
-from generator.targets import Target
+from limbsmith.generator.targets import Target
 
 AVR_DATA = 0x80_0000  # what the linker adds to an address in an AVR's RAM
 _RETURNS = {"armv7em": b"\x70\x47", "avr": b"\x08\x95", "msp430": b"\x30\x41"}

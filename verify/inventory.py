@@ -6,10 +6,10 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from verify.chip import symbol_of
-from verify.image import Image
-from verify.protocols import FUNCTIONS, PROTOCOLS
-from verify.protocols.fourqlib import RANDOM_BYTES
+from limbsmith.verify.chip import symbol_of
+from limbsmith.verify.image import Image
+from limbsmith.verify.protocols import FUNCTIONS, PROTOCOLS
+from limbsmith.verify.protocols.fourqlib import RANDOM_BYTES
 
 _HEADERS = ("src/limbsmith.h", "src/FourQ_api.h")
 _DECLARATION = re.compile(r"^(?:const )?\w+ \*?(\w+)\(", re.MULTILINE)

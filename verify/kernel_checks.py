@@ -12,17 +12,16 @@ from collections.abc import Hashable
 from hypothesis import HealthCheck, Phase, given, seed, settings
 from hypothesis import strategies as st
 from hypothesis.configuration import set_hypothesis_home_dir
-
-from generator.dsl.signature import Cell, Count, Input, Kernel, Output
-from generator.sources import Sources
-from verify.cache import cache_folder
-from verify.emulators import Run
-from verify.emulators.machine import MAX_MASKED, PAINT
-from verify.errors import Fault
-from verify.firmware import Argument, Build, Firmware
-from verify.oracle.kernels import Test, field_tests
-from verify.protocol import Protocol
-from verify.protocols import PROTOCOLS
+from limbsmith.generator.dsl.signature import Cell, Count, Input, Kernel, Output
+from limbsmith.generator.sources import Sources
+from limbsmith.verify.cache import cache_folder
+from limbsmith.verify.emulators import Run
+from limbsmith.verify.emulators.machine import MAX_MASKED, PAINT
+from limbsmith.verify.errors import Fault
+from limbsmith.verify.firmware import Argument, Build, Firmware
+from limbsmith.verify.oracle.kernels import Test, field_tests
+from limbsmith.verify.protocol import Protocol
+from limbsmith.verify.protocols import PROTOCOLS
 
 
 def numbers(cell: Cell, bits: int, p: int) -> st.SearchStrategy[int]:

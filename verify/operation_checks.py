@@ -13,12 +13,12 @@ from functools import reduce
 from itertools import islice
 from operator import and_, or_
 
-from verify.chip import Answer, Chip, Rng
-from verify.emulators import boot
-from verify.errors import Fault, Unobservable
-from verify.oracle.fourq import N
-from verify.protocol import BAD_KEY, OK, Case, Operation, Way
-from verify.protocols import FUNCTIONS
+from limbsmith.verify.chip import Answer, Chip, Rng
+from limbsmith.verify.emulators import boot
+from limbsmith.verify.errors import Fault, Unobservable
+from limbsmith.verify.oracle.fourq import N
+from limbsmith.verify.protocol import BAD_KEY, OK, Case, Operation, Way
+from limbsmith.verify.protocols import FUNCTIONS
 
 EDGES = tuple(k.to_bytes(32, "little") for k in (1, 2**256 - 1, N))
 POOL = 16  # random secrets, from which a few are picked that differ in every bit

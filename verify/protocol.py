@@ -8,10 +8,10 @@ from dataclasses import dataclass, field, replace
 from itertools import cycle, product
 from typing import TYPE_CHECKING, Literal
 
-from generator.settings import Settings
+from limbsmith.generator.settings import Settings
 
 if TYPE_CHECKING:
-    from verify.chip import Answer, Chip
+    from limbsmith.verify.chip import Answer, Chip
 
 OK, BAD_KEY, BAD_SIGNATURE, RNG_FAILED, FAULT = range(5)
 

@@ -6,12 +6,12 @@ import random
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
-from verify.chip import Chip
-from verify.errors import Fault
-from verify.firmware import Build
-from verify.kernel_checks import check_kernel
-from verify.operation_checks import check_results, check_secrecy
-from verify.protocols import OPERATIONS, PROTOCOLS
+from limbsmith.verify.chip import Chip
+from limbsmith.verify.errors import Fault
+from limbsmith.verify.firmware import Build
+from limbsmith.verify.kernel_checks import check_kernel
+from limbsmith.verify.operation_checks import check_results, check_secrecy
+from limbsmith.verify.protocols import OPERATIONS, PROTOCOLS
 
 Checks = dict[str, Callable[[], None]]
 

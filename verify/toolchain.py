@@ -18,13 +18,12 @@ from pathlib import Path
 from typing import Literal
 
 from elftools.elf.elffile import ELFFile
-
-from generator.build_files import Build
-from generator.errors import InputError
-from generator.settings import Settings
-from generator.targets import Target
-from verify.errors import Fault, Overflow, ToolError
-from verify.image import AVR_DATA, Image
+from limbsmith.generator.build_files import Build
+from limbsmith.generator.errors import InputError
+from limbsmith.generator.settings import Settings
+from limbsmith.generator.targets import Target
+from limbsmith.verify.errors import Fault, Overflow, ToolError
+from limbsmith.verify.image import AVR_DATA, Image
 
 Compiler = Literal["clang", "gcc"]
 STRICT = ("-std=c99", "-Wall", "-Wextra", "-Werror")

@@ -6,12 +6,12 @@ again under 0xAA…, so it is applied either whole or twice over. The two masks 
 and no pass rewrites logic.
 """
 
-from generator.arithmetic.scan import count_entries, uniform
-from generator.dsl.builder import Builder
-from generator.dsl.lemmas import Lemma
-from generator.dsl.memory import Ref
-from generator.dsl.numbers import Number, Sum
-from generator.dsl.signature import aligned_number
+from limbsmith.generator.arithmetic.scan import count_entries, uniform
+from limbsmith.generator.dsl.builder import Builder
+from limbsmith.generator.dsl.lemmas import Lemma
+from limbsmith.generator.dsl.memory import Ref
+from limbsmith.generator.dsl.numbers import Number, Sum
+from limbsmith.generator.dsl.signature import aligned_number
 
 
 def _mask(code: Number) -> Number:

@@ -5,8 +5,8 @@ The differences of the halves, unlike their sums, need no extra limb.
 
 from collections.abc import Callable
 
-from generator.dsl.lemmas import Lemma
-from generator.dsl.numbers import Number, Sum
+from limbsmith.generator.dsl.lemmas import Lemma
+from limbsmith.generator.dsl.numbers import Number, Sum
 
 Multiply = Callable[[Number, Number, int], Sum]
 

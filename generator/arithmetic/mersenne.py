@@ -7,13 +7,13 @@ product stays within its limbs, because a·b + c + d cannot carry out of twice t
 
 from collections.abc import Iterable
 
-from generator.arithmetic import schoolbook
-from generator.arithmetic.karatsuba import distance
-from generator.arithmetic.prime import Prime
-from generator.arithmetic.pseudo_mersenne import fold
-from generator.dsl.lemmas import Lemma
-from generator.dsl.numbers import Number, Sum
-from generator.errors import InputError
+from limbsmith.generator.arithmetic import schoolbook
+from limbsmith.generator.arithmetic.karatsuba import distance
+from limbsmith.generator.arithmetic.prime import Prime
+from limbsmith.generator.arithmetic.pseudo_mersenne import fold
+from limbsmith.generator.dsl.lemmas import Lemma
+from limbsmith.generator.dsl.numbers import Number, Sum
+from limbsmith.generator.errors import InputError
 
 # The last term that `karatsuba` adds lies between −2B and 8B. B²/16 keeps the sum above zero.
 MARGIN = 16

@@ -6,7 +6,7 @@ corner it keeps the limbs of b that it has just loaded, and slides over a. So a 
 new operand limb, however long the operands are.
 """
 
-from generator.dsl.numbers import Number, Sum
+from limbsmith.generator.dsl.numbers import Number, Sum
 
 
 def multiply(a: Number, b: Number, block: int) -> Sum:

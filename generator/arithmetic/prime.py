@@ -3,9 +3,9 @@
 import re
 from dataclasses import dataclass
 
-from generator.dsl.program import Traits
-from generator.dsl.signature import Cell, Shape
-from generator.errors import InputError
+from limbsmith.generator.dsl.program import Traits
+from limbsmith.generator.dsl.signature import Cell, Shape
+from limbsmith.generator.errors import InputError
 
 MIN_BITS, MAX_BITS, MAX_C = 64, 521, 2**16 - 1
 

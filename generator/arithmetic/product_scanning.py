@@ -1,6 +1,6 @@
 """Product scanning (Comba): each column of the result is finished before the next begins."""
 
-from generator.dsl.numbers import Number, Sum
+from limbsmith.generator.dsl.numbers import Number, Sum
 
 
 def multiply(a: Number, b: Number, block: int) -> Sum:

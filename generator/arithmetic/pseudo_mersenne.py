@@ -4,12 +4,12 @@ from collections.abc import Iterable
 from functools import reduce
 from operator import add
 
-from generator.arithmetic.prime import Prime
-from generator.arithmetic.sweep import columns, comes_by_columns, sweep
-from generator.dsl.lemmas import Lemma
-from generator.dsl.numbers import Number, Sum
-from generator.dsl.program import ZERO
-from generator.dsl.recorder import Recorder
+from limbsmith.generator.arithmetic.prime import Prime
+from limbsmith.generator.arithmetic.sweep import columns, comes_by_columns, sweep
+from limbsmith.generator.dsl.lemmas import Lemma
+from limbsmith.generator.dsl.numbers import Number, Sum
+from limbsmith.generator.dsl.program import ZERO
+from limbsmith.generator.dsl.recorder import Recorder
 
 Parts = list[tuple[Number, int]]  # the sum of each number times a small constant
 

@@ -9,13 +9,13 @@ one that is chosen. A chosen limb is multiplied by a random factor before it is 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from generator.arithmetic import product_scanning
-from generator.arithmetic.prime import Prime
-from generator.dsl.builder import Builder
-from generator.dsl.memory import Ref
-from generator.dsl.numbers import Number, Sum
-from generator.dsl.program import Limb
-from generator.dsl.signature import limb_array
+from limbsmith.generator.arithmetic import product_scanning
+from limbsmith.generator.arithmetic.prime import Prime
+from limbsmith.generator.dsl.builder import Builder
+from limbsmith.generator.dsl.memory import Ref
+from limbsmith.generator.dsl.numbers import Number, Sum
+from limbsmith.generator.dsl.program import Limb
+from limbsmith.generator.dsl.signature import limb_array
 
 Numbers = Sequence[Number]
 

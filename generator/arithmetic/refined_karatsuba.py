@@ -8,9 +8,9 @@ a product takes in for nothing.
 from collections.abc import Iterator
 from itertools import chain
 
-from generator.arithmetic.karatsuba import Multiply, distance
-from generator.dsl.lemmas import Lemma
-from generator.dsl.numbers import Number, Sum
+from limbsmith.generator.arithmetic.karatsuba import Multiply, distance
+from limbsmith.generator.dsl.lemmas import Lemma
+from limbsmith.generator.dsl.numbers import Number, Sum
 
 
 def _join(products: Iterator[Sum], negative: Number, half: int) -> Number:

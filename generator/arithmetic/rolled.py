@@ -1,10 +1,10 @@
 """Schoolbook multiplication with its outer loop left rolled, for long numbers in little flash."""
 
-from generator.arithmetic import product_scanning
-from generator.dsl.builder import Builder
-from generator.dsl.lemmas import Lemma
-from generator.dsl.numbers import Number, Sum
-from generator.dsl.signature import limb_array
+from limbsmith.generator.arithmetic import product_scanning
+from limbsmith.generator.dsl.builder import Builder
+from limbsmith.generator.dsl.lemmas import Lemma
+from limbsmith.generator.dsl.numbers import Number, Sum
+from limbsmith.generator.dsl.signature import limb_array
 
 
 def multiply(x: Number, y: Number, block: int) -> Sum:

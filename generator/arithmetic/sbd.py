@@ -5,8 +5,8 @@ limbs above it slide past. The sum is then doubled as a whole, in the same sweep
 squares a[i]².
 """
 
-from generator.dsl.lemmas import Lemma
-from generator.dsl.numbers import Number, Sum
+from limbsmith.generator.dsl.lemmas import Lemma
+from limbsmith.generator.dsl.numbers import Number, Sum
 
 
 def square(a: Number, block: int, by_rows: bool = False) -> Sum:

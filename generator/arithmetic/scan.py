@@ -8,10 +8,10 @@ or if there are more than the schedule's `unroll`, taken that many at a time in 
 from dataclasses import replace
 from itertools import cycle
 
-from generator.dsl.builder import Builder
-from generator.dsl.lemmas import Lemma
-from generator.dsl.memory import Ref
-from generator.dsl.numbers import Number, Sum
+from limbsmith.generator.dsl.builder import Builder
+from limbsmith.generator.dsl.lemmas import Lemma
+from limbsmith.generator.dsl.memory import Ref
+from limbsmith.generator.dsl.numbers import Number, Sum
 
 
 def scan(b: Builder, out: Ref, table: Ref, index: Number) -> None:

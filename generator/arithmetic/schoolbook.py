@@ -1,6 +1,6 @@
 """Schoolbook multiplication: one row for each limb of a."""
 
-from generator.dsl.numbers import Number, Sum
+from limbsmith.generator.dsl.numbers import Number, Sum
 
 
 def multiply(a: Number, b: Number, block: int) -> Sum:

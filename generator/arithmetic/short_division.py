@@ -4,10 +4,10 @@ x/a is (x + n·y)/a over the integers, where y = −x/n modulo a. So the only gc
 numbers, and the long ones are passed over three times, a limb at a time.
 """
 
-from generator.arithmetic import product_scanning
-from generator.dsl.builder import Builder
-from generator.dsl.memory import Ref
-from generator.dsl.numbers import Number, Sum
+from limbsmith.generator.arithmetic import product_scanning
+from limbsmith.generator.dsl.builder import Builder
+from limbsmith.generator.dsl.memory import Ref
+from limbsmith.generator.dsl.numbers import Number, Sum
 
 
 def _times(x: Number, y: Number) -> Sum:

@@ -3,15 +3,22 @@
 from dataclasses import dataclass
 from typing import Any
 
-from generator.arithmetic.recoding import align, digit_string, minus_signs, store_columns
-from generator.curves import edwards
-from generator.curves.edwards import Cached, Extended
-from generator.curves.edwards_curve import Curve
-from generator.dsl.builder import Builder
-from generator.dsl.lemmas import Lemma
-from generator.dsl.memory import Ref
-from generator.dsl.numbers import Number, Sum
-from generator.dsl.signature import Input, Kernel, Output, Shape, aligned_number, byte_string
+from limbsmith.generator.arithmetic.recoding import align, digit_string, minus_signs, store_columns
+from limbsmith.generator.curves import edwards
+from limbsmith.generator.curves.edwards import Cached, Extended
+from limbsmith.generator.curves.edwards_curve import Curve
+from limbsmith.generator.dsl.builder import Builder
+from limbsmith.generator.dsl.lemmas import Lemma
+from limbsmith.generator.dsl.memory import Ref
+from limbsmith.generator.dsl.numbers import Number, Sum
+from limbsmith.generator.dsl.signature import (
+    Input,
+    Kernel,
+    Output,
+    Shape,
+    aligned_number,
+    byte_string,
+)
 
 SCALAR = Input("k", byte_string(32))
 

@@ -1,10 +1,10 @@
 """Scalars modulo a curve's prime order, as 32 bytes. They are little used, so they are loops."""
 
-from generator.arithmetic import barrett, product_scanning
-from generator.dsl.builder import Builder
-from generator.dsl.memory import Ref
-from generator.dsl.numbers import Number, Sum
-from generator.dsl.signature import Input, Kernel, Output, byte_string
+from limbsmith.generator.arithmetic import barrett, product_scanning
+from limbsmith.generator.dsl.builder import Builder
+from limbsmith.generator.dsl.memory import Ref
+from limbsmith.generator.dsl.numbers import Number, Sum
+from limbsmith.generator.dsl.signature import Input, Kernel, Output, byte_string
 
 SCALAR, WIDE = byte_string(32), byte_string(64)
 _A, _B, _C = (Input(name, SCALAR) for name in "abc")

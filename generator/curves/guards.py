@@ -4,12 +4,20 @@ decide for it: they start and keep the flow count, release an output, give a suc
 from functools import partial, reduce
 from operator import xor
 
-from generator.curves.key_objects import ALL_ONES, CHECKSUM, POLYNOMIAL
-from generator.curves.verdicts import WORD
-from generator.dsl.builder import Builder
-from generator.dsl.memory import Ref
-from generator.dsl.numbers import Number
-from generator.dsl.signature import Count, Input, Kernel, Output, byte_string, limb_array, struct
+from limbsmith.generator.curves.key_objects import ALL_ONES, CHECKSUM, POLYNOMIAL
+from limbsmith.generator.curves.verdicts import WORD
+from limbsmith.generator.dsl.builder import Builder
+from limbsmith.generator.dsl.memory import Ref
+from limbsmith.generator.dsl.numbers import Number
+from limbsmith.generator.dsl.signature import (
+    Count,
+    Input,
+    Kernel,
+    Output,
+    byte_string,
+    limb_array,
+    struct,
+)
 
 BLOCK = byte_string(1).repeat(8)
 RECIPROCAL = (0, 6, 9, 10, 12)  # of the CRC's polynomial: its first 16 terms, from the top down

@@ -5,10 +5,10 @@ The CRC is that of zlib and Ethernet, stored little-endian.
 
 from functools import reduce
 
-from generator.dsl.builder import Builder
-from generator.dsl.memory import Ref
-from generator.dsl.numbers import Number
-from generator.dsl.signature import Count, Input, Kernel, Output, byte_string, struct
+from limbsmith.generator.dsl.builder import Builder
+from limbsmith.generator.dsl.memory import Ref
+from limbsmith.generator.dsl.numbers import Number
+from limbsmith.generator.dsl.signature import Count, Input, Kernel, Output, byte_string, struct
 
 VERSION = 1
 POLYNOMIAL, ALL_ONES = 0xEDB88320, 2**32 - 1

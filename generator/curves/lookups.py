@@ -8,16 +8,16 @@ from dataclasses import astuple
 from functools import partial
 from typing import Any, Literal
 
-from generator.arithmetic.scan import scan
-from generator.arithmetic.selection import exchange
-from generator.curves.edwards import Cached
-from generator.curves.edwards_curve import Curve, Shapes
-from generator.curves.fixed_base import Comb, comb_table
-from generator.dsl.builder import Builder
-from generator.dsl.lemmas import Lemma
-from generator.dsl.memory import Ref
-from generator.dsl.numbers import Number
-from generator.dsl.signature import Count, Input, Kernel, Output, byte_string
+from limbsmith.generator.arithmetic.scan import scan
+from limbsmith.generator.arithmetic.selection import exchange
+from limbsmith.generator.curves.edwards import Cached
+from limbsmith.generator.curves.edwards_curve import Curve, Shapes
+from limbsmith.generator.curves.fixed_base import Comb, comb_table
+from limbsmith.generator.dsl.builder import Builder
+from limbsmith.generator.dsl.lemmas import Lemma
+from limbsmith.generator.dsl.memory import Ref
+from limbsmith.generator.dsl.numbers import Number
+from limbsmith.generator.dsl.signature import Count, Input, Kernel, Output, byte_string
 
 Lookup = Literal["scan", "direct"]
 SUM, DIFFERENCE, T2D = range(3)  # coordinates

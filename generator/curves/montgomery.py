@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Generic
 
-from generator.curves.edwards import R
+from limbsmith.generator.curves.edwards import R
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """Whole points of y² = x³ + A·x² + x, in projective coordinates, for any ring."""
 
-from generator.curves.edwards import Projective, R
-from generator.curves.montgomery import XZ
+from limbsmith.generator.curves.edwards import Projective, R
+from limbsmith.generator.curves.montgomery import XZ
 
 
 def _plus_a_times(x: R, y: R, a24: int) -> R:

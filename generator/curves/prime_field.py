@@ -6,13 +6,13 @@ import operator
 from collections.abc import Callable
 from dataclasses import replace
 
-from generator.arithmetic.prime import Prime
-from generator.dsl.builder import Builder
-from generator.dsl.field import MAX_SQUARINGS, Element, Field
-from generator.dsl.memory import Ref
-from generator.dsl.numbers import Number
-from generator.dsl.program import Traits
-from generator.dsl.signature import Count, Input, Kernel, Output, Shape, byte_string
+from limbsmith.generator.arithmetic.prime import Prime
+from limbsmith.generator.dsl.builder import Builder
+from limbsmith.generator.dsl.field import MAX_SQUARINGS, Element, Field
+from limbsmith.generator.dsl.memory import Ref
+from limbsmith.generator.dsl.numbers import Number
+from limbsmith.generator.dsl.program import Traits
+from limbsmith.generator.dsl.signature import Count, Input, Kernel, Output, Shape, byte_string
 
 
 def operation_kernel(

@@ -5,10 +5,10 @@ from functools import reduce
 from itertools import count, islice
 from operator import add, or_
 
-from generator.dsl.builder import Builder
-from generator.dsl.memory import Ref
-from generator.dsl.numbers import Number, Sum
-from generator.dsl.signature import Input, Kernel, Output, byte_string, limb_array
+from limbsmith.generator.dsl.builder import Builder
+from limbsmith.generator.dsl.memory import Ref
+from limbsmith.generator.dsl.numbers import Number, Sum
+from limbsmith.generator.dsl.signature import Input, Kernel, Output, byte_string, limb_array
 
 ROUNDS = 80
 SLIDE = 8  # rounds for which the working variables move up their array, before they are put back

@@ -1,9 +1,9 @@
 """The kernels that write what a gate returns, and the tally of a hardened signature check."""
 
-from generator.dsl.builder import Builder
-from generator.dsl.memory import Ref
-from generator.dsl.signature import Input, Kernel, Output, aligned_number, byte_string
-from generator.gates import FAULT
+from limbsmith.generator.dsl.builder import Builder
+from limbsmith.generator.dsl.memory import Ref
+from limbsmith.generator.dsl.signature import Input, Kernel, Output, aligned_number, byte_string
+from limbsmith.generator.gates import FAULT
 
 WORD = aligned_number(4)
 VERIFIED = 0xC9C9C9C9

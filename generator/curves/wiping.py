@@ -1,8 +1,8 @@
 """The kernels that let the C copy secrets without loading them, and clear up afterwards."""
 
-from generator.dsl.builder import Builder
-from generator.dsl.memory import Ref
-from generator.dsl.signature import Cell, Input, Kernel, Output, Shape, byte_string
+from limbsmith.generator.dsl.builder import Builder
+from limbsmith.generator.dsl.memory import Ref
+from limbsmith.generator.dsl.signature import Cell, Input, Kernel, Output, Shape, byte_string
 
 
 def burn_kernel(depth: int, name: str = "burn") -> Kernel:

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 
-from generator.dsl import program
-from generator.dsl.footprint import check_footprint
-from generator.dsl.forwarding import forward
-from generator.dsl.loop import Loop
-from generator.dsl.memory import Ref
-from generator.dsl.numbers import Number
-from generator.dsl.program import (
+from limbsmith.generator.dsl import program
+from limbsmith.generator.dsl.footprint import check_footprint
+from limbsmith.generator.dsl.forwarding import forward
+from limbsmith.generator.dsl.loop import Loop
+from limbsmith.generator.dsl.memory import Ref
+from limbsmith.generator.dsl.numbers import Number
+from limbsmith.generator.dsl.program import (
     Access,
     Address,
     Call,
@@ -20,11 +20,11 @@ from generator.dsl.program import (
     Region,
     Traits,
 )
-from generator.dsl.recorder import Recorder, Scope
-from generator.dsl.signature import Count, Input, Kernel, Output, Parameter, Shape
-from generator.dsl.source import Line, first_line, running_line
-from generator.schedule import Choices
-from generator.user_input import unknown
+from limbsmith.generator.dsl.recorder import Recorder, Scope
+from limbsmith.generator.dsl.signature import Count, Input, Kernel, Output, Parameter, Shape
+from limbsmith.generator.dsl.source import Line, first_line, running_line
+from limbsmith.generator.schedule import Choices
+from limbsmith.generator.user_input import unknown
 
 
 class Builder(Recorder):

@@ -9,7 +9,7 @@ from functools import partial
 from itertools import chain
 from typing import cast
 
-from generator.arithmetic import (
+from limbsmith.generator.arithmetic import (
     karatsuba,
     mersenne,
     operand_caching,
@@ -20,16 +20,16 @@ from generator.arithmetic import (
     sbd,
     schoolbook,
 )
-from generator.arithmetic.power import power
-from generator.arithmetic.prime import Prime
-from generator.arithmetic.selection import select
-from generator.dsl.builder import Builder
-from generator.dsl.memory import Ref, Snapshot
-from generator.dsl.numbers import Number, Sum
-from generator.dsl.recorder import Recorder
-from generator.dsl.signature import Shape
-from generator.dsl.symbolic import Symbolic
-from generator.schedule import FieldOperation
+from limbsmith.generator.arithmetic.power import power
+from limbsmith.generator.arithmetic.prime import Prime
+from limbsmith.generator.arithmetic.selection import select
+from limbsmith.generator.dsl.builder import Builder
+from limbsmith.generator.dsl.memory import Ref, Snapshot
+from limbsmith.generator.dsl.numbers import Number, Sum
+from limbsmith.generator.dsl.recorder import Recorder
+from limbsmith.generator.dsl.signature import Shape
+from limbsmith.generator.dsl.symbolic import Symbolic
+from limbsmith.generator.schedule import FieldOperation
 
 MULTIPLY: dict[str, karatsuba.Multiply] = {
     "schoolbook": schoolbook.multiply,

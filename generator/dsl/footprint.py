@@ -11,10 +11,10 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import cast
 
-from generator.dsl import program as ir
-from generator.dsl.numbers import LOGIC
-from generator.dsl.program import Access, Address, Limb, Operation, Pointer, Region
-from generator.dsl.recorder import Recorder
+from limbsmith.generator.dsl import program as ir
+from limbsmith.generator.dsl.numbers import LOGIC
+from limbsmith.generator.dsl.program import Access, Address, Limb, Operation, Pointer, Region
+from limbsmith.generator.dsl.recorder import Recorder
 
 MAX_PASSES = 2**16  # of one loop. After so many, its variables count as unknown.
 Value = Limb | Pointer

@@ -13,10 +13,10 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import Any
 
-from generator.dsl.builder import Builder
-from generator.dsl.field import Stored, store
-from generator.dsl.memory import Ref
-from generator.dsl.symbolic import Symbolic
+from limbsmith.generator.dsl.builder import Builder
+from limbsmith.generator.dsl.field import Stored, store
+from limbsmith.generator.dsl.memory import Ref
+from limbsmith.generator.dsl.symbolic import Symbolic
 
 
 def _itself(value: Stored) -> Stored:

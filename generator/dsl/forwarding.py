@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from generator.dsl.program import (
+from limbsmith.generator.dsl.program import (
     Access,
     Address,
     Advance,
@@ -14,7 +14,7 @@ from generator.dsl.program import (
     accesses,
     walk,
 )
-from generator.dsl.signature import Output
+from limbsmith.generator.dsl.signature import Output
 
 
 def _tolerated(operation: Operation, ours: Access, theirs: Access) -> bool:

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from generator.dsl import program
-from generator.dsl.memory import Ref
-from generator.dsl.numbers import Number, show_bound
-from generator.dsl.program import Address, Advance, Carried, Limb
-from generator.dsl.recorder import Recorder
-from generator.dsl.source import Bindings
-from generator.dsl.symbolic import Symbolic
+from limbsmith.generator.dsl import program
+from limbsmith.generator.dsl.memory import Ref
+from limbsmith.generator.dsl.numbers import Number, show_bound
+from limbsmith.generator.dsl.program import Address, Advance, Carried, Limb
+from limbsmith.generator.dsl.recorder import Recorder
+from limbsmith.generator.dsl.source import Bindings
+from limbsmith.generator.dsl.symbolic import Symbolic
 
 
 @dataclass(eq=False, slots=True)

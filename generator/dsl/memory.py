@@ -6,11 +6,11 @@ import operator
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from generator.dsl.numbers import Number, consecutive, show_bound
-from generator.dsl.program import Access, Address, Advance, Limb, Load, Store
-from generator.dsl.recorder import Recorder
-from generator.dsl.signature import Cell, Shape, byte_string
-from generator.dsl.symbolic import Symbolic
+from limbsmith.generator.dsl.numbers import Number, consecutive, show_bound
+from limbsmith.generator.dsl.program import Access, Address, Advance, Limb, Load, Store
+from limbsmith.generator.dsl.recorder import Recorder
+from limbsmith.generator.dsl.signature import Cell, Shape, byte_string
+from limbsmith.generator.dsl.symbolic import Symbolic
 
 
 @dataclass(frozen=True, eq=False)

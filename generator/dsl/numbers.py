@@ -11,10 +11,20 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import NoReturn
 
-from generator.dsl.lemmas import Lemma
-from generator.dsl.program import ZERO, Add, Limb, Logic, LogicKind, Relabel, Shift, Subtract, Term
-from generator.dsl.recorder import Recorder
-from generator.dsl.symbolic import Symbolic
+from limbsmith.generator.dsl.lemmas import Lemma
+from limbsmith.generator.dsl.program import (
+    ZERO,
+    Add,
+    Limb,
+    Logic,
+    LogicKind,
+    Relabel,
+    Shift,
+    Subtract,
+    Term,
+)
+from limbsmith.generator.dsl.recorder import Recorder
+from limbsmith.generator.dsl.symbolic import Symbolic
 
 LOGIC: dict[LogicKind, Callable[[int, int], int]] = {
     "and": operator.and_,

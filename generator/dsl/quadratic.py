@@ -6,12 +6,12 @@ import operator
 from collections.abc import Callable
 from typing import Literal
 
-from generator.arithmetic.pseudo_mersenne import fold
-from generator.dsl.field import Element, Field, Stored, store
-from generator.dsl.memory import Ref
-from generator.dsl.numbers import Number
-from generator.dsl.signature import Shape, struct
-from generator.schedule import FieldOperation
+from limbsmith.generator.arithmetic.pseudo_mersenne import fold
+from limbsmith.generator.dsl.field import Element, Field, Stored, store
+from limbsmith.generator.dsl.memory import Ref
+from limbsmith.generator.dsl.numbers import Number
+from limbsmith.generator.dsl.signature import Shape, struct
+from limbsmith.generator.schedule import FieldOperation
 
 STEM = "fp2"
 

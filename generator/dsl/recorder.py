@@ -7,10 +7,19 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import NoReturn
 
-from generator.dsl.program import Access, Limb, Note, Operation, Pointer, Region, Traits, operands
-from generator.dsl.source import Line, running_line
-from generator.errors import GenerationError
-from generator.schedule import Choices
+from limbsmith.generator.dsl.program import (
+    Access,
+    Limb,
+    Note,
+    Operation,
+    Pointer,
+    Region,
+    Traits,
+    operands,
+)
+from limbsmith.generator.dsl.source import Line, running_line
+from limbsmith.generator.errors import GenerationError
+from limbsmith.generator.schedule import Choices
 
 
 @dataclass(eq=False)

@@ -11,7 +11,7 @@ from functools import partial
 from types import FrameType
 from typing import NamedTuple
 
-_OURS = ("generator.dsl", "generator.arithmetic", "contextlib")
+_OURS = ("limbsmith.generator.dsl", "limbsmith.generator.arithmetic", "contextlib")
 _VARIABLES = {*dis.haslocal, *dis.hasfree}  # the opcodes that name one
 
 
@@ -55,7 +55,12 @@ class Bindings:
 
     def __init__(self) -> None:
         self._frame = caller(
-            (__name__, "generator.dsl.builder", "generator.dsl.loop", "contextlib")
+            (
+                __name__,
+                "limbsmith.generator.dsl.builder",
+                "limbsmith.generator.dsl.loop",
+                "contextlib",
+            )
         )
         self._start, self._values = self._frame.f_lasti, dict(self._frame.f_locals)
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NoReturn
 
-from generator.dsl.recorder import Recorder
+from limbsmith.generator.dsl.recorder import Recorder
 
 
 class Symbolic:

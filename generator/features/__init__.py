@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator
 
-from generator.features import (
+from limbsmith.generator.features import (
     curve25519,
     fourq,
     fourq_protected,
@@ -10,7 +10,7 @@ from generator.features import (
     schnorrq,
     x25519_protected,
 )
-from generator.features.part import Part
+from limbsmith.generator.features.part import Part
 
 _MODULES = (fourq, schnorrq, fourq_protected, curve25519, x25519_protected, fourqlib)
 _COMMON = Part(sources=("limbsmith_internal.h", "limbsmith_wipe.c", "limbsmith_self_test.c"))

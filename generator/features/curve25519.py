@@ -1,22 +1,26 @@
 """X25519 and Ed25519."""
 
-from generator.curves.curve25519.ed25519 import ED25519, ed25519_kernels, montgomery_kernel
-from generator.curves.curve25519.field import fp25519_kernels
-from generator.curves.curve25519.ladder import ladder_kernels, x_line_kernels
-from generator.curves.edwards_curve import Shapes, group_kernels, neutral_kernel
-from generator.curves.fixed_base import (
+from limbsmith.generator.curves.curve25519.ed25519 import (
+    ED25519,
+    ed25519_kernels,
+    montgomery_kernel,
+)
+from limbsmith.generator.curves.curve25519.field import fp25519_kernels
+from limbsmith.generator.curves.curve25519.ladder import ladder_kernels, x_line_kernels
+from limbsmith.generator.curves.edwards_curve import Shapes, group_kernels, neutral_kernel
+from limbsmith.generator.curves.fixed_base import (
     Comb,
     comb_recoding_kernel,
     odd_multiples,
     odd_residue_kernel,
 )
-from generator.curves.group_order import order_kernels
-from generator.curves.lookups import comb_lookup_kernel, public_lookup_kernels
-from generator.dsl.program import Traits
-from generator.dsl.signature import Kernel
-from generator.features.part import CACHED, EXTENDED, Offers, Part
-from generator.features.signatures import SIGNATURES, hardened_gates
-from generator.settings import Settings
+from limbsmith.generator.curves.group_order import order_kernels
+from limbsmith.generator.curves.lookups import comb_lookup_kernel, public_lookup_kernels
+from limbsmith.generator.dsl.program import Traits
+from limbsmith.generator.dsl.signature import Kernel
+from limbsmith.generator.features.part import CACHED, EXTENDED, Offers, Part
+from limbsmith.generator.features.signatures import SIGNATURES, hardened_gates
+from limbsmith.generator.settings import Settings
 
 X25519_ANSWER = "2513511a6315c30d3b59bc57b6f069ff14c2d5a7a94fe554d4ae347454991036"
 # The odd multiples that verification has: of the base point in flash, and of the key in RAM.

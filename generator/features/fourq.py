@@ -2,23 +2,23 @@
 
 from dataclasses import replace
 
-from generator.curves.fixed_base import comb_recoding_kernel, odd_residue_kernel
-from generator.curves.fourq import scalars
-from generator.curves.fourq.constants import COFACTOR, ORDER
-from generator.curves.fourq.encoding import (
+from limbsmith.generator.curves.fixed_base import comb_recoding_kernel, odd_residue_kernel
+from limbsmith.generator.curves.fourq import scalars
+from limbsmith.generator.curves.fourq.constants import COFACTOR, ORDER
+from limbsmith.generator.curves.fourq.encoding import (
     compressed_kernels,
     parts_differ_kernel,
     uncompressed_kernels,
 )
-from generator.curves.fourq.layout import FOURQ, Layout
-from generator.curves.fourq.plain import PRIME
-from generator.curves.fourq.points import endomorphism_kernels, fp2_kernels, point_kernels
-from generator.curves.lookups import comb_lookup_kernel, lookup_kernel
-from generator.curves.prime_field import arithmetic_kernels
-from generator.dsl.program import Traits
-from generator.dsl.signature import Kernel
-from generator.features.part import CACHED, EXTENDED, Offers, Part
-from generator.settings import Settings
+from limbsmith.generator.curves.fourq.layout import FOURQ, Layout
+from limbsmith.generator.curves.fourq.plain import PRIME
+from limbsmith.generator.curves.fourq.points import endomorphism_kernels, fp2_kernels, point_kernels
+from limbsmith.generator.curves.lookups import comb_lookup_kernel, lookup_kernel
+from limbsmith.generator.curves.prime_field import arithmetic_kernels
+from limbsmith.generator.dsl.program import Traits
+from limbsmith.generator.dsl.signature import Kernel
+from limbsmith.generator.features.part import CACHED, EXTENDED, Offers, Part
+from limbsmith.generator.settings import Settings
 
 ECDH_ANSWER = "e930699d71894df4e70dad7d9379cd075ecfd7b8e2965286d660969de4814c50"
 _OVER_COFACTOR = pow(COFACTOR, -1, ORDER).to_bytes(32, "little")

@@ -1,12 +1,12 @@
 """FourQ, protected against side channels and faults."""
 
-from generator.curves.fourq.protected import COLUMNS, ENTRIES, protected_kernels
-from generator.features.fourq import ECDH_ANSWER, UNCOMPRESSED, endomorphisms
-from generator.features.fourqlib import FOURQLIB
-from generator.features.guard import GUARD
-from generator.features.part import CACHED, EXTENDED, Offers, Part
-from generator.features.schnorrq import SCHNORRQ, SCHNORRQ_ANSWER
-from generator.gates import Gate
+from limbsmith.generator.curves.fourq.protected import COLUMNS, ENTRIES, protected_kernels
+from limbsmith.generator.features.fourq import ECDH_ANSWER, UNCOMPRESSED, endomorphisms
+from limbsmith.generator.features.fourqlib import FOURQLIB
+from limbsmith.generator.features.guard import GUARD
+from limbsmith.generator.features.part import CACHED, EXTENDED, Offers, Part
+from limbsmith.generator.features.schnorrq import SCHNORRQ, SCHNORRQ_ANSWER
+from limbsmith.generator.gates import Gate
 
 WORK = ENTRIES * CACHED + 2 * EXTENDED + COLUMNS + 200  # bytes: ls_fourq_work
 

@@ -1,10 +1,10 @@
 """FourQlib's interface, for programs that were written against it."""
 
-from generator.curves.fourq.plain import P
-from generator.curves.group_order import comparison_kernel
-from generator.features.fourq import ECDH
-from generator.features.part import Offers, Part
-from generator.features.schnorrq import SCHNORRQ
+from limbsmith.generator.curves.fourq.plain import P
+from limbsmith.generator.curves.group_order import comparison_kernel
+from limbsmith.generator.features.fourq import ECDH
+from limbsmith.generator.features.part import Offers, Part
+from limbsmith.generator.features.schnorrq import SCHNORRQ
 
 FOURQLIB = Part(
     needs=(ECDH, SCHNORRQ),

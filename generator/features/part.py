@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
-from generator.dsl.program import Traits
-from generator.dsl.signature import Kernel
-from generator.gates import Gate
-from generator.settings import Settings
+from limbsmith.generator.dsl.program import Traits
+from limbsmith.generator.dsl.signature import Kernel
+from limbsmith.generator.gates import Gate
+from limbsmith.generator.settings import Settings
 
 EXTENDED, CACHED = 160, 128  # the bytes of a point, on either curve
 

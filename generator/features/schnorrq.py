@@ -1,16 +1,19 @@
 """SchnorrQ signatures."""
 
-from generator.curves.fourq.constants import ORDER
-from generator.curves.fourq.double_base import double_base_kernels, signed_decomposition_kernels
-from generator.curves.fourq.layout import Layout
-from generator.curves.fourq.points import endomorphism_kernels
-from generator.curves.group_order import order_kernels, scaling_kernel
-from generator.dsl.program import Traits
-from generator.dsl.signature import Kernel
-from generator.features.fourq import FIXED_BASE, POINTS
-from generator.features.part import CACHED, EXTENDED, Offers, Part
-from generator.features.signatures import SIGNATURES, hardened_gates
-from generator.settings import Settings
+from limbsmith.generator.curves.fourq.constants import ORDER
+from limbsmith.generator.curves.fourq.double_base import (
+    double_base_kernels,
+    signed_decomposition_kernels,
+)
+from limbsmith.generator.curves.fourq.layout import Layout
+from limbsmith.generator.curves.fourq.points import endomorphism_kernels
+from limbsmith.generator.curves.group_order import order_kernels, scaling_kernel
+from limbsmith.generator.dsl.program import Traits
+from limbsmith.generator.dsl.signature import Kernel
+from limbsmith.generator.features.fourq import FIXED_BASE, POINTS
+from limbsmith.generator.features.part import CACHED, EXTENDED, Offers, Part
+from limbsmith.generator.features.signatures import SIGNATURES, hardened_gates
+from limbsmith.generator.settings import Settings
 
 SCHNORRQ_ANSWER = "7741e2b6e4ac39ab9303dce68c97187f21622c5c657694d5d4d647b84c1e2300"
 

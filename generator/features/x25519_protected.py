@@ -1,11 +1,11 @@
 """X25519, protected against side channels and faults."""
 
-from generator.curves.curve25519.protected_ladder import protected_ladder_kernels
-from generator.curves.curve25519.static_key import static_key_kernels
-from generator.features.curve25519 import X25519_ANSWER, X_LINE
-from generator.features.guard import GUARD
-from generator.features.part import Offers, Part
-from generator.gates import Gate
+from limbsmith.generator.curves.curve25519.protected_ladder import protected_ladder_kernels
+from limbsmith.generator.curves.curve25519.static_key import static_key_kernels
+from limbsmith.generator.features.curve25519 import X25519_ANSWER, X_LINE
+from limbsmith.generator.features.guard import GUARD
+from limbsmith.generator.features.part import Offers, Part
+from limbsmith.generator.gates import Gate
 
 PROTECTED = Part(
     needs=(X_LINE, GUARD),

@@ -10,11 +10,11 @@ from collections.abc import Iterable, Sequence
 from itertools import count
 from typing import TYPE_CHECKING
 
-from generator.isa.lowering import Word
-from generator.isa.machine import Virtual
+from limbsmith.generator.isa.lowering import Word
+from limbsmith.generator.isa.machine import Virtual
 
 if TYPE_CHECKING:
-    from generator.isa.two_operand import TwoOperandLowering
+    from limbsmith.generator.isa.two_operand import TwoOperandLowering
 
 
 class Accumulator:

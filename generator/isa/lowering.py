@@ -10,10 +10,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from generator.dsl import program as ir
-from generator.dsl.program import Access, Address, Limb, Note, Pointer, Program, Region
-from generator.errors import GenerationError
-from generator.isa.machine import (
+from limbsmith.generator.dsl import program as ir
+from limbsmith.generator.dsl.program import Access, Address, Limb, Note, Pointer, Program, Region
+from limbsmith.generator.errors import GenerationError
+from limbsmith.generator.isa.machine import (
     FLAGS,
     Carried,
     Clobbers,

@@ -8,10 +8,10 @@ from enum import Enum, auto
 from itertools import groupby
 from typing import Any, Protocol
 
-from generator.dsl.program import Access, Note, Program, Region, Traits
-from generator.dsl.signature import Kernel
-from generator.errors import GenerationError
-from generator.gates import Gate
+from limbsmith.generator.dsl.program import Access, Note, Program, Region, Traits
+from limbsmith.generator.dsl.signature import Kernel
+from limbsmith.generator.errors import GenerationError
+from limbsmith.generator.gates import Gate
 
 FLAGS = "flags"  # the condition flags: an operand's name, and the one register that can hold it
 TEMPORARY = "temporary"

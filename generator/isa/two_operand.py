@@ -9,11 +9,11 @@ from abc import abstractmethod
 from collections.abc import Sequence
 from typing import Literal
 
-from generator.dsl import program as ir
-from generator.dsl.program import Limb, LogicKind, Program, Term
-from generator.isa.chains import Accumulator
-from generator.isa.lowering import Context, Lowering, Word, Words
-from generator.isa.machine import Virtual
+from limbsmith.generator.dsl import program as ir
+from limbsmith.generator.dsl.program import Limb, LogicKind, Program, Term
+from limbsmith.generator.isa.chains import Accumulator
+from limbsmith.generator.isa.lowering import Context, Lowering, Word, Words
+from limbsmith.generator.isa.machine import Virtual
 
 Step = tuple[Virtual, Virtual]  # a result, and the flags after it
 SHIFTED = (2, 4)  # factors that cost less as doublings than as products

@@ -12,7 +12,7 @@ from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
-from generator.isa.machine import (
+from limbsmith.generator.isa.machine import (
     FLAGS,
     Code,
     Instruction,
@@ -23,9 +23,9 @@ from generator.isa.machine import (
     Virtual,
     virtuals,
 )
-from generator.passes.liveness import Liveness
-from generator.passes.registers import Registers
-from generator.schedule import Choices
+from limbsmith.generator.passes.liveness import Liveness
+from limbsmith.generator.passes.registers import Registers
+from limbsmith.generator.schedule import Choices
 
 # A value that must be in one certain register within this many instructions is made there.
 IMMINENT = 12

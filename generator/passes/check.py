@@ -16,10 +16,10 @@ from __future__ import annotations
 from collections.abc import Hashable, Sequence
 from itertools import product
 
-from generator.dsl.program import Region
-from generator.dsl.signature import Count, Input, Kernel, Output
-from generator.errors import GenerationError
-from generator.isa.machine import (
+from limbsmith.generator.dsl.program import Region
+from limbsmith.generator.dsl.signature import Count, Input, Kernel, Output
+from limbsmith.generator.errors import GenerationError
+from limbsmith.generator.isa.machine import (
     FLAGS,
     TEMPORARY,
     Code,

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from generator.isa.machine import (
+from limbsmith.generator.isa.machine import (
     RELOAD,
     SPILL,
     Code,
@@ -16,7 +16,7 @@ from generator.isa.machine import (
     rewrite_runs,
     virtuals,
 )
-from generator.passes.liveness import live_after
+from limbsmith.generator.passes.liveness import live_after
 
 _PURE = (Kind.COMPUTE, Kind.MOVE, Kind.OFFSET, Kind.LOAD)
 

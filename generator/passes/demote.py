@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from generator.dsl.program import (
+from limbsmith.generator.dsl.program import (
     Access,
     Address,
     Limb,

@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
-from generator.dsl.program import Access, Address, Region
-from generator.dsl.signature import Count, Output
-from generator.isa.machine import Code, Instruction, Loop, instructions, rewrite_runs
+from limbsmith.generator.dsl.program import Access, Address, Region
+from limbsmith.generator.dsl.signature import Count, Output
+from limbsmith.generator.isa.machine import Code, Instruction, Loop, instructions, rewrite_runs
 
 _FRAME = Region("frame", "scratch", 0)
 

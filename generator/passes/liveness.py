@@ -6,7 +6,15 @@ from bisect import bisect_right, insort
 from collections import defaultdict
 from math import inf
 
-from generator.isa.machine import Code, Instruction, Item, Loop, Register, Virtual, virtuals
+from limbsmith.generator.isa.machine import (
+    Code,
+    Instruction,
+    Item,
+    Loop,
+    Register,
+    Virtual,
+    virtuals,
+)
 
 
 class Liveness:

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections import Counter
 from dataclasses import replace
 
-from generator.dsl.program import Region
-from generator.isa.machine import (
+from limbsmith.generator.dsl.program import Region
+from limbsmith.generator.isa.machine import (
     RELOAD,
     Code,
     Instruction,
@@ -15,7 +15,7 @@ from generator.isa.machine import (
     instructions,
     rewrite_runs,
 )
-from generator.passes.frame import lifetimes
+from limbsmith.generator.passes.frame import lifetimes
 
 
 def park_spills(code: Code, parking: Parking, count: int) -> Code:

@@ -12,9 +12,9 @@ from dataclasses import replace
 from itertools import pairwise
 from math import inf
 
-from generator.dsl.program import Access, Address, Region
-from generator.errors import GenerationError
-from generator.isa.machine import (
+from limbsmith.generator.dsl.program import Access, Address, Region
+from limbsmith.generator.errors import GenerationError
+from limbsmith.generator.isa.machine import (
     FLAGS,
     RELOAD,
     SPILL,
@@ -25,8 +25,8 @@ from generator.isa.machine import (
     Register,
     Virtual,
 )
-from generator.passes.liveness import Liveness
-from generator.schedule import Choices
+from limbsmith.generator.passes.liveness import Liveness
+from limbsmith.generator.schedule import Choices
 
 IDLE = 24  # with more relief than this, a value is evicted rather than moved to make a pair
 

@@ -9,7 +9,7 @@ MSP430 it fills the multiplier's latency.
 from collections import defaultdict
 from itertools import groupby
 
-from generator.isa.machine import Code, Instruction, Isa, Kind, Register, rewrite_runs
+from limbsmith.generator.isa.machine import Code, Instruction, Isa, Kind, Register, rewrite_runs
 
 _MOVABLE = (Kind.COMPUTE, Kind.MOVE, Kind.OFFSET, Kind.LOAD, Kind.STORE, Kind.FUSED)
 

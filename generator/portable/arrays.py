@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import count
 
-from generator.dsl.program import (
+from limbsmith.generator.dsl.program import (
     Advance,
     Loop,
     Operation,

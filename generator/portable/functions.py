@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from generator.contract import comment, contract, prototype
-from generator.dsl.program import Call, Program, walk
-from generator.dsl.signature import Count, Input, Kernel, Parameter
-from generator.portable.printer import Body, print_body
-from generator.portable.statements import INDENT, lines, mentioned, words
+from limbsmith.generator.contract import comment, contract, prototype
+from limbsmith.generator.dsl.program import Call, Program, walk
+from limbsmith.generator.dsl.signature import Count, Input, Kernel, Parameter
+from limbsmith.generator.portable.printer import Body, print_body
+from limbsmith.generator.portable.statements import INDENT, lines, mentioned, words
 
 SAVED = 128  # bytes of each frame, for saved registers, arguments and alignment
 

@@ -5,18 +5,18 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
-from generator.arithmetic.prime import Prime
-from generator.catalogue import library_kernels, load_schedule
-from generator.curves.wiping import burn_kernel
-from generator.dsl.builder import build
-from generator.dsl.program import Program, Region, Traits
-from generator.dsl.signature import Kernel
-from generator.portable.functions import CFunction, print_function
-from generator.portable.printer import TRAITS
-from generator.schedule import Schedule
-from generator.settings import Settings
-from generator.sources import Sources
-from generator.targets import PORTABLE
+from limbsmith.generator.arithmetic.prime import Prime
+from limbsmith.generator.catalogue import library_kernels, load_schedule
+from limbsmith.generator.curves.wiping import burn_kernel
+from limbsmith.generator.dsl.builder import build
+from limbsmith.generator.dsl.program import Program, Region, Traits
+from limbsmith.generator.dsl.signature import Kernel
+from limbsmith.generator.portable.functions import CFunction, print_function
+from limbsmith.generator.portable.printer import TRAITS
+from limbsmith.generator.schedule import Schedule
+from limbsmith.generator.settings import Settings
+from limbsmith.generator.sources import Sources
+from limbsmith.generator.targets import PORTABLE
 
 C_KERNELS = "src/limbsmith_kernels.c"
 RED_ZONE = 128  # bytes below the stack pointer, which some ABIs let a function use

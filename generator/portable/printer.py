@@ -16,10 +16,10 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 from typing import assert_never
 
-from generator.dsl import program as ir
-from generator.dsl.program import Address, Limb, Note, Pointer, Program, Region, Traits
-from generator.portable.arrays import share_arrays
-from generator.portable.statements import Statement, mentioned, without_unused, words
+from limbsmith.generator.dsl import program as ir
+from limbsmith.generator.dsl.program import Address, Limb, Note, Pointer, Program, Region, Traits
+from limbsmith.generator.portable.arrays import share_arrays
+from limbsmith.generator.portable.statements import Statement, mentioned, without_unused, words
 
 # A product of two limbs and two more limbs just fit a uint64_t.
 TRAITS = Traits(32, free_addends=True)

@@ -9,7 +9,6 @@ from typing import Annotated
 
 import typer
 
-from generator.errors import InputError
 from limbsmith.commands.options import (
     AnyPrime,
     AnyTarget,
@@ -24,6 +23,7 @@ from limbsmith.commands.options import (
     path_option,
     requests_for,
 )
+from limbsmith.generator.errors import InputError
 
 
 def bench(

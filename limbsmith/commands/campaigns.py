@@ -13,7 +13,7 @@ from typing import Annotated
 import typer
 
 from limbsmith.commands.options import INCONCLUSIVE, console
-from verify.lab.terms import Standing
+from limbsmith.verify.lab.terms import Standing
 
 MAX_JOBS = 256
 PROGRESS_SECONDS = 5

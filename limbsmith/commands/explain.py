@@ -20,8 +20,8 @@ def explain(
     from limbsmith import tables
     from limbsmith.bench import run_operation
     from limbsmith.explain import explain as examine
-    from verify.firmware import Firmware
-    from verify.protocols import OPERATIONS
+    from limbsmith.verify.firmware import Firmware
+    from limbsmith.verify.protocols import OPERATIONS
 
     library = request_for(target, sets, config, prime).library()
     name = library.find(kernel, (name for name in library.interface if name in OPERATIONS))

@@ -7,7 +7,6 @@ from typing import Annotated
 
 import typer
 
-from generator.errors import InputError
 from limbsmith.commands.campaigns import CORES, Jobs, Progress, Scheduler, conclude
 from limbsmith.commands.options import (
     Cflags,
@@ -23,7 +22,8 @@ from limbsmith.commands.options import (
     request_for,
     require_one_origin,
 )
-from verify.lab.terms import Standing
+from limbsmith.generator.errors import InputError
+from limbsmith.verify.lab.terms import Standing
 
 MIN_INJECTIONS, MAX_INJECTIONS = 16, 1_000_000
 
@@ -74,8 +74,8 @@ def fault(
     """Simulate single faults, and sort their outcomes. The same command resumes a run."""
     from limbsmith import fault_report, faults
     from limbsmith.reports import Origin, require_report_folder
-    from verify.lab.campaign import open_campaign
-    from verify.lab.faults.subjects import find_subject
+    from limbsmith.verify.lab.campaign import open_campaign
+    from limbsmith.verify.lab.faults.subjects import find_subject
 
     request = request_for(target, sets, config, default="cortex-m4")
     chip, settings = request.resolve()[:2]

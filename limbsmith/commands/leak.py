@@ -8,7 +8,6 @@ from typing import Annotated
 
 import typer
 
-from generator.errors import InputError
 from limbsmith.commands.campaigns import CORES, Jobs, Progress, Scheduler, conclude
 from limbsmith.commands.options import (
     Cflags,
@@ -25,7 +24,8 @@ from limbsmith.commands.options import (
     request_for,
     require_one_origin,
 )
-from verify.lab.terms import Model, Standing, Test
+from limbsmith.generator.errors import InputError
+from limbsmith.verify.lab.terms import Model, Standing, Test
 
 MIN_TRACES, MAX_TRACES = 16, 100_000_000  # the sums stay exact in a double up to there
 MAX_NOISE = 500
@@ -69,9 +69,9 @@ def leak(
     """Simulate power traces, and run TVLA and CPA on them. The same command resumes a run."""
     from limbsmith import leakage, leakage_report, leakage_words
     from limbsmith.reports import Origin, require_report_folder
-    from verify.lab.campaign import open_campaign
-    from verify.lab.export import SIMULATED
-    from verify.lab.laboratory import Conditions
+    from limbsmith.verify.lab.campaign import open_campaign
+    from limbsmith.verify.lab.export import SIMULATED
+    from limbsmith.verify.lab.laboratory import Conditions
 
     if math.isnan(noise):
         raise InputError("--noise takes a number")

@@ -12,15 +12,15 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from rich.console import Console
 
-from generator.errors import InputError
-from generator.settings import LISTS, Given, given_settings
-from generator.spelling import parse_path, parse_size, respell
-from generator.targets import MAIN_TARGETS
 from limbsmith.generating import Request
-from verify.errors import ToolError
+from limbsmith.generator.errors import InputError
+from limbsmith.generator.settings import LISTS, Given, given_settings
+from limbsmith.generator.spelling import parse_path, parse_size, respell
+from limbsmith.generator.targets import MAIN_TARGETS
+from limbsmith.verify.errors import ToolError
 
 if TYPE_CHECKING:
-    from verify.firmware import Firmware
+    from limbsmith.verify.firmware import Firmware
 
 console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
 
@@ -149,7 +149,7 @@ def firmwares(
     cflags: Sequence[str] = (),
 ) -> Iterator[Firmware]:
     """A chip whose emulator or compiler is missing is left out, unless no chip remains."""
-    from verify.firmware import Firmware  # the emulators are slow to import
+    from limbsmith.verify.firmware import Firmware  # the emulators are slow to import
 
     missing = 0
     for request in requests:

@@ -10,8 +10,6 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from generator.errors import InputError
-from generator.user_input import choose
 from limbsmith.commands.campaigns import CORES, Jobs
 from limbsmith.commands.options import (
     INCONCLUSIVE,
@@ -32,11 +30,13 @@ from limbsmith.commands.options import (
     requests_for,
 )
 from limbsmith.generating import Request
+from limbsmith.generator.errors import InputError
+from limbsmith.generator.user_input import choose
 
 if TYPE_CHECKING:
-    from verify.image import Image
-    from verify.proof.library import LibraryProof
-    from verify.proof.prover import Verdict
+    from limbsmith.verify.image import Image
+    from limbsmith.verify.proof.library import LibraryProof
+    from limbsmith.verify.proof.prover import Verdict
 
 ENOUGH_MUTANTS = 10  # wrong ones that are rejected, below which the control has shown too little
 _INDENT = "\n" + " " * 14
@@ -189,8 +189,8 @@ def _mutate(
     seed: int,
     jobs: int,
 ) -> None:
-    from verify.firmware import Firmware
-    from verify.proof.mutants import campaign
+    from limbsmith.verify.firmware import Firmware
+    from limbsmith.verify.proof.mutants import campaign
 
     missed, doubt = False, ""
     for request in requests:

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from rich.table import Table
 
-from generator.settings import resolve
-from generator.targets import KIB, PORTABLE, TARGETS
 from limbsmith.commands.options import console
+from limbsmith.generator.settings import resolve
+from limbsmith.generator.targets import KIB, PORTABLE, TARGETS
 
 
 def targets() -> None:

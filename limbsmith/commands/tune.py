@@ -11,7 +11,6 @@ from typing import Annotated
 
 import typer
 
-from generator.errors import InputError
 from limbsmith.commands.campaigns import CORES, Jobs
 from limbsmith.commands.options import (
     AnyPrime,
@@ -23,6 +22,7 @@ from limbsmith.commands.options import (
     request_for,
     size_option,
 )
+from limbsmith.generator.errors import InputError
 
 
 def _say(line: str) -> None:

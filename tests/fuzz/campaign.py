@@ -11,9 +11,10 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
+from limbsmith.verify.oracle import fourq
+from limbsmith.verify.protocols import curve25519, schnorrq
+
 import limbsmith
-from verify.oracle import fourq
-from verify.protocols import curve25519, schnorrq
 
 HERE = Path(__file__).resolve().parent
 HEADERS = {path.name: path.read_text("utf-8") for path in HERE.glob("*.h")}

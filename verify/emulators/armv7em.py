@@ -18,14 +18,13 @@ from ctypes import (
 from itertools import chain, pairwise
 
 import unicorn
+from limbsmith.verify.emulators.armv7em_cycles import CycleCounter
+from limbsmith.verify.emulators.machine import Machine, Run
+from limbsmith.verify.emulators.native import Monitor, build_for_host
+from limbsmith.verify.errors import Fault
+from limbsmith.verify.image import Image
 from unicorn import arm_const
 from unicorn.unicorn_py3.unicorn import uclib
-
-from verify.emulators.armv7em_cycles import CycleCounter
-from verify.emulators.machine import Machine, Run
-from verify.emulators.native import Monitor, build_for_host
-from verify.errors import Fault
-from verify.image import Image
 
 _CORE = [*(f"r{n}" for n in range(13)), "sp", "lr", "pc", "apsr"]
 _SINGLES = [f"s{n}" for n in range(32)]

@@ -11,9 +11,8 @@ from itertools import pairwise
 
 import capstone
 from capstone import arm_const as arm
-
-from generator.isa.armv7em.timing import REFILL
-from verify.image import Image
+from limbsmith.generator.isa.armv7em.timing import REFILL
+from limbsmith.verify.image import Image
 
 Block = tuple[int, int]  # address and size
 _LOADS = {arm.ARM_INS_LDR, arm.ARM_INS_LDRB, arm.ARM_INS_LDRH, arm.ARM_INS_LDRSB, arm.ARM_INS_LDRSH}

@@ -12,11 +12,11 @@ from contextlib import contextmanager, suppress
 from ctypes import Structure, c_char, c_uint8, c_uint16, c_uint64, memmove, pointer, sizeof
 from pathlib import Path
 
-from generator.targets import KIB
-from verify.emulators.machine import Machine, Run
-from verify.emulators.native import Monitor, build_for_host
-from verify.errors import Fault, ToolError
-from verify.image import Image
+from limbsmith.generator.targets import KIB
+from limbsmith.verify.emulators.machine import Machine, Run
+from limbsmith.verify.emulators.native import Monitor, build_for_host
+from limbsmith.verify.errors import Fault, ToolError
+from limbsmith.verify.image import Image
 
 _LINK = ["-lsimavr"]
 _MISSING = "the AVR emulator needs simavr's library: on Debian, apt install libsimavr-dev"

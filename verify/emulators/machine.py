@@ -7,9 +7,9 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from verify.emulators.native import Monitor
-from verify.errors import Fault
-from verify.image import Image
+from limbsmith.verify.emulators.native import Monitor
+from limbsmith.verify.errors import Fault
+from limbsmith.verify.image import Image
 
 PAINT = 0xA5  # what RAM holds before a call
 GAP = 4  # the fewest bytes before each buffer

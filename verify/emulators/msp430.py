@@ -6,10 +6,10 @@ import ctypes
 import struct
 from ctypes import Structure, addressof, byref, c_uint8, c_uint16, c_uint32, c_uint64, c_void_p
 
-from verify.emulators.machine import Machine, Run
-from verify.emulators.native import Monitor, build_for_host
-from verify.errors import Fault
-from verify.image import Image
+from limbsmith.verify.emulators.machine import Machine, Run
+from limbsmith.verify.emulators.native import Monitor, build_for_host
+from limbsmith.verify.errors import Fault
+from limbsmith.verify.image import Image
 
 _SOURCES = ("msp430.c", "msp430_cpu.c", "msp430_multiplier.c")
 _PC, _SP, _SR, _CG = range(4)

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from ctypes import Structure, c_char_p, c_uint32, c_uint64
 from pathlib import Path
 
-from verify.cache import cached_program, mending_zig, zig_cc
-from verify.toolchain import STRICT, run_tool
+from limbsmith.verify.cache import cached_program, mending_zig, zig_cc
+from limbsmith.verify.toolchain import STRICT, run_tool
 
 _HERE = Path(__file__).parent
 MAX_SPANS = 8

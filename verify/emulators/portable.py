@@ -11,10 +11,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NoReturn
 
-from generator.targets import PORTABLE
-from verify.emulators.machine import PAINT, Buffer, Machine, Run, Unpassed
-from verify.errors import Fault, Unobservable
-from verify.image import Image
+from limbsmith.generator.targets import PORTABLE
+from limbsmith.verify.emulators.machine import PAINT, Buffer, Machine, Run, Unpassed
+from limbsmith.verify.errors import Fault, Unobservable
+from limbsmith.verify.image import Image
 
 MARGIN = 16  # painted bytes on each side of a buffer
 

@@ -5,15 +5,14 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
+from limbsmith.verify.chip import with_long_length
+from limbsmith.verify.emulators.machine import first_buffer
+from limbsmith.verify.errors import Unobservable
+from limbsmith.verify.lab.cores import RANDOM, Core, CortexM4
+from limbsmith.verify.lab.cores.core import Bytes
+from limbsmith.verify.protocol import Operation, Way
+from limbsmith.verify.protocols.fourqlib import RANDOM_BYTES
 from numpy.typing import ArrayLike
-
-from verify.chip import with_long_length
-from verify.emulators.machine import first_buffer
-from verify.errors import Unobservable
-from verify.lab.cores import RANDOM, Core, CortexM4
-from verify.lab.cores.core import Bytes
-from verify.protocol import Operation, Way
-from verify.protocols.fourqlib import RANDOM_BYTES
 
 
 def _require_source(core: Core) -> None:

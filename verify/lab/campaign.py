@@ -17,12 +17,11 @@ from pathlib import Path
 from typing import Any, Protocol
 
 import numpy as np
+from limbsmith.generator import VERSION
+from limbsmith.generator.errors import InputError
+from limbsmith.verify.lab.cluster import Cluster
+from limbsmith.verify.lab.workers import Processes, Workers, WorkersLost
 from numpy.typing import NDArray
-
-from generator import VERSION
-from generator.errors import InputError
-from verify.lab.cluster import Cluster
-from verify.lab.workers import Processes, Workers, WorkersLost
 
 Tally = dict[str, NDArray[Any]]  # no array of objects, so a checkpoint holds no pickle
 

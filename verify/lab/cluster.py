@@ -19,10 +19,10 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
-from generator import VERSION
-from generator.errors import InputError
-from verify.errors import ToolError
-from verify.lab.workers import AHEAD, R, T, WorkersLost
+from limbsmith.generator import VERSION
+from limbsmith.generator.errors import InputError
+from limbsmith.verify.errors import ToolError
+from limbsmith.verify.lab.workers import AHEAD, R, T, WorkersLost
 
 CONNECT_SECONDS = 10  # for any answer from the scheduler
 RESTART_SECONDS = 10  # with no worker: Dask may be starting another

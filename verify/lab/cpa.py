@@ -10,15 +10,14 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
+from limbsmith.verify.lab import statistics
+from limbsmith.verify.lab.campaign import Campaign, Tally, seeded
+from limbsmith.verify.lab.cores import Core, Model, boot
+from limbsmith.verify.lab.cores.core import Samples
+from limbsmith.verify.lab.recording import Recording, RecordingJob
+from limbsmith.verify.lab.source import calls_of
+from limbsmith.verify.lab.statistics import UNUSED, Reals
 from numpy.typing import NDArray
-
-from verify.lab import statistics
-from verify.lab.campaign import Campaign, Tally, seeded
-from verify.lab.cores import Core, Model, boot
-from verify.lab.cores.core import Samples
-from verify.lab.recording import Recording, RecordingJob
-from verify.lab.source import calls_of
-from verify.lab.statistics import UNUSED, Reals
 
 GUESSES = 16
 _LOOKUP, _DIGIT_ARGUMENT, _ADDITION = "fourq_select", 2, "fourq_add"

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from verify.lab import subjects
-from verify.lab.inputs import ADDRESSES, BLINDING, PROJECTIVE, SCALAR, SCALAR_BLINDING
-from verify.lab.subjects import Subject, Unmasked
-from verify.lab.terms import Test
+from limbsmith.verify.lab import subjects
+from limbsmith.verify.lab.inputs import ADDRESSES, BLINDING, PROJECTIVE, SCALAR, SCALAR_BLINDING
+from limbsmith.verify.lab.subjects import Subject, Unmasked
+from limbsmith.verify.lab.terms import Test
 
 UNMASKED_TRACES = 256  # a secret that is not masked shows in far fewer
 

@@ -8,11 +8,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-
-from generator import VERSION
-from verify.lab.cores.core import Samples
-from verify.lab.recording import Recording
-from verify.lab.statistics import UNUSED
+from limbsmith.generator import VERSION
+from limbsmith.verify.lab.cores.core import Samples
+from limbsmith.verify.lab.recording import Recording
+from limbsmith.verify.lab.statistics import UNUSED
 
 FORMAT_VERSION = 2
 MAX_BYTES = 16 * 2**30

@@ -9,13 +9,12 @@ from itertools import accumulate, islice, repeat
 from typing import TypeVar
 
 import numpy as np
+from limbsmith.verify.lab.cores.core import Bytes
+from limbsmith.verify.oracle import curve25519, fourq
+from limbsmith.verify.oracle import x25519_protected as static
+from limbsmith.verify.oracle.fourq import Gaussian, P, Point
+from limbsmith.verify.oracle.fourq_protected import key_object
 from numpy.random import Generator
-
-from verify.lab.cores.core import Bytes
-from verify.oracle import curve25519, fourq
-from verify.oracle import x25519_protected as static
-from verify.oracle.fourq import Gaussian, P, Point
-from verify.oracle.fourq_protected import key_object
 
 T = TypeVar("T")
 

@@ -6,16 +6,16 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from verify.errors import Fault, Unobservable
-from verify.image import Image
-from verify.lab.campaign import Campaign
-from verify.lab.cpa import CpaResult, run_cpa
-from verify.lab.experiments import Row
-from verify.lab.recording import USUAL, Device, Recording
-from verify.lab.source import Sources
-from verify.lab.terms import Model, Standing, Test
-from verify.lab.tvla import Leak, Probe, TvlaResult, run_tvla
-from verify.protocol import Way
+from limbsmith.verify.errors import Fault, Unobservable
+from limbsmith.verify.image import Image
+from limbsmith.verify.lab.campaign import Campaign
+from limbsmith.verify.lab.cpa import CpaResult, run_cpa
+from limbsmith.verify.lab.experiments import Row
+from limbsmith.verify.lab.recording import USUAL, Device, Recording
+from limbsmith.verify.lab.source import Sources
+from limbsmith.verify.lab.terms import Model, Standing, Test
+from limbsmith.verify.lab.tvla import Leak, Probe, TvlaResult, run_tvla
+from limbsmith.verify.protocol import Way
 
 ENOUGH_TRACES = 2000  # a test that finds nothing in fewer is inconclusive
 # A control first tries at most this many. With the random bytes held, a key reaches FourQ's

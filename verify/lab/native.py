@@ -7,7 +7,7 @@ import platform
 from functools import cache
 from pathlib import Path
 
-from verify.emulators.native import build_for_host
+from limbsmith.verify.emulators.native import build_for_host
 
 _HERE = Path(__file__).parent
 _TUNING = ("-mcpu=native", "-Wno-psabi", "-fno-strict-aliasing", "-shared", "-Wl,-Bsymbolic")

@@ -8,23 +8,22 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 import numpy as np
+from limbsmith.generator.settings import Settings
+from limbsmith.verify import emulators
+from limbsmith.verify.chip import Chip, symbol_of
+from limbsmith.verify.errors import Fault, Unobservable
+from limbsmith.verify.image import Image
+from limbsmith.verify.lab.calling import start
+from limbsmith.verify.lab.campaign import seeded
+from limbsmith.verify.lab.cores import Core, Stop, boot
+from limbsmith.verify.lab.cores.core import Path, Samples
+from limbsmith.verify.lab.inputs import SIZE, Masks, rows
+from limbsmith.verify.lab.regions import Calls, Regions
+from limbsmith.verify.lab.statistics import FIXED, FULL_SCALE, UNUSED, VARIED, Groups
+from limbsmith.verify.lab.subjects import Subject
+from limbsmith.verify.lab.terms import Model, Test
+from limbsmith.verify.protocol import Parameter, Way
 from numpy.random import Generator
-
-from generator.settings import Settings
-from verify import emulators
-from verify.chip import Chip, symbol_of
-from verify.errors import Fault, Unobservable
-from verify.image import Image
-from verify.lab.calling import start
-from verify.lab.campaign import seeded
-from verify.lab.cores import Core, Stop, boot
-from verify.lab.cores.core import Path, Samples
-from verify.lab.inputs import SIZE, Masks, rows
-from verify.lab.regions import Calls, Regions
-from verify.lab.statistics import FIXED, FULL_SCALE, UNUSED, VARIED, Groups
-from verify.lab.subjects import Subject
-from verify.lab.terms import Model, Test
-from verify.protocol import Parameter, Way
 
 # From each lane's secret and peer: starts a call, and gives the addresses of its buffers.
 Caller = Callable[[list[bytes], list[bytes]], list[range]]

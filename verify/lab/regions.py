@@ -8,10 +8,10 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from verify.errors import Unobservable
-from verify.lab.cores import Core
-from verify.lab.cores.core import Path
-from verify.lab.source import Call, calls_of
+from limbsmith.verify.errors import Unobservable
+from limbsmith.verify.lab.cores import Core
+from limbsmith.verify.lab.cores.core import Path
+from limbsmith.verify.lab.source import Call, calls_of
 
 _FIRST_COLUMN, _LAST_COLUMN = 63, 62  # of FourQ's window; the loop counts down to 0
 _FIRST_BIT, _LAST_BIT = 128, 127  # of X25519's; the ladder counts down to 1

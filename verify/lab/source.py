@@ -17,11 +17,10 @@ import numpy as np
 from elftools.common.exceptions import DWARFError, ELFError
 from elftools.dwarf.lineprogram import LineProgram
 from elftools.elf.elffile import ELFFile
-
-from verify import emulators
-from verify.image import Image
-from verify.lab.cores.core import Path
-from verify.protocols.fourqlib import RANDOM_BYTES
+from limbsmith.verify import emulators
+from limbsmith.verify.image import Image
+from limbsmith.verify.lab.cores.core import Path
+from limbsmith.verify.protocols.fourqlib import RANDOM_BYTES
 
 DEBUG_FLAG = "-gdwarf-4"  # it changes no code
 GAP = 8  # bytes to leave empty in flash: a dropped function's lines are given address 0

@@ -11,11 +11,10 @@ from ctypes import c_size_t, c_void_p
 from statistics import NormalDist
 
 import numpy as np
+from limbsmith.verify.lab.campaign import Tally
+from limbsmith.verify.lab.cores.core import Samples
+from limbsmith.verify.lab.native import load
 from numpy.typing import NDArray
-
-from verify.lab.campaign import Tally
-from verify.lab.cores.core import Samples
-from verify.lab.native import load
 
 Reals = NDArray[np.float64]
 Groups = NDArray[np.int8]  # for each lane

@@ -8,17 +8,16 @@ from functools import cache, lru_cache, partial
 from itertools import cycle, islice, repeat
 from typing import Any, Protocol
 
+from limbsmith.verify.chip import Chip
+from limbsmith.verify.errors import Fault, Unobservable
+from limbsmith.verify.lab import inputs, regions
+from limbsmith.verify.lab.inputs import Inputs, Masks, random_strings
+from limbsmith.verify.lab.regions import Calls, Regions
+from limbsmith.verify.oracle import curve25519, fourq
+from limbsmith.verify.protocol import OK, Case, Operation
+from limbsmith.verify.protocols import FUNCTIONS
+from limbsmith.verify.protocols.fourqlib import SUCCESS
 from numpy.random import Generator
-
-from verify.chip import Chip
-from verify.errors import Fault, Unobservable
-from verify.lab import inputs, regions
-from verify.lab.inputs import Inputs, Masks, random_strings
-from verify.lab.regions import Calls, Regions
-from verify.oracle import curve25519, fourq
-from verify.protocol import OK, Case, Operation
-from verify.protocols import FUNCTIONS
-from verify.protocols.fourqlib import SUCCESS
 
 POOL = 16  # secrets in one chunk of a test of `Unmasked`
 

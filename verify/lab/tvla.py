@@ -6,14 +6,13 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 
 import numpy as np
+from limbsmith.verify.lab import statistics
+from limbsmith.verify.lab.campaign import Campaign, Tally
+from limbsmith.verify.lab.recording import Recording, RecordingJob
+from limbsmith.verify.lab.source import Site, Sources, calls_of
+from limbsmith.verify.lab.statistics import Reals
+from limbsmith.verify.lab.terms import Model, Test
 from numpy.typing import NDArray
-
-from verify.lab import statistics
-from verify.lab.campaign import Campaign, Tally
-from verify.lab.recording import Recording, RecordingJob
-from verify.lab.source import Site, Sources, calls_of
-from verify.lab.statistics import Reals
-from verify.lab.terms import Model, Test
 
 PROBE_TRACES = 64
 

@@ -17,7 +17,7 @@ from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
 from typing import Any, Literal, Protocol, TypeVar
 
-from verify.errors import ToolError
+from limbsmith.verify.errors import ToolError
 
 T = TypeVar("T")
 R = TypeVar("R")

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import cache
 
-from generator.curves.fixed_base import Comb
-from verify.oracle.curve25519 import (
+from limbsmith.generator.curves.fixed_base import Comb
+from limbsmith.verify.oracle.curve25519 import (
     BASE,
     ORDER,
     D,
@@ -20,7 +20,7 @@ from verify.oracle.curve25519 import (
     x_add,
     x_double,
 )
-from verify.oracle.kernels import (
+from limbsmith.verify.oracle.kernels import (
     Numbers,
     Test,
     comb_multiple,
@@ -30,7 +30,7 @@ from verify.oracle.kernels import (
     field_tests,
     signed,
 )
-from verify.oracle.signatures import order_tests
+from limbsmith.verify.oracle.signatures import order_tests
 
 
 def congruent(function: Callable[..., Numbers]) -> Test:

@@ -1,10 +1,10 @@
 """Tests of the kernels that a sum of two public multiples needs."""
 
-from generator.curves.fourq.constants import OFFSET
-from generator.curves.fourq.method import Method
-from verify.oracle.fourq import ONE, ZERO, N
-from verify.oracle.fourq_kernels import Coordinates, base_multiple, pairs
-from verify.oracle.kernels import Test, signed
+from limbsmith.generator.curves.fourq.constants import OFFSET
+from limbsmith.generator.curves.fourq.method import Method
+from limbsmith.verify.oracle.fourq import ONE, ZERO, N
+from limbsmith.verify.oracle.fourq_kernels import Coordinates, base_multiple, pairs
+from limbsmith.verify.oracle.kernels import Test, signed
 
 # What φ and ψ multiply the subgroup by.
 LAMBDA_PHI = 0x6D9069DC876C883C18F03C13D737624874F0B5E4DAA9BCDF0E63CE8997864

@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import astuple, dataclass
 from functools import cache
 
-from generator.curves.fourq import constants
-from generator.curves.fourq.plain import Constant
+from limbsmith.generator.curves.fourq import constants
+from limbsmith.generator.curves.fourq.plain import Constant
 
 P = 2**127 - 1
 N = constants.ORDER

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from functools import cache
 
-from generator.curves.fourq import constants
-from generator.curves.fourq.method import Method
-from verify.oracle import fourq
-from verify.oracle.fourq import ONE, TWO, ZERO, D, Gaussian, N, P, known
-from verify.oracle.kernels import (
+from limbsmith.generator.curves.fourq import constants
+from limbsmith.generator.curves.fourq.method import Method
+from limbsmith.verify.oracle import fourq
+from limbsmith.verify.oracle.fourq import ONE, TWO, ZERO, D, Gaussian, N, P, known
+from limbsmith.verify.oracle.kernels import (
     Numbers,
     Test,
     comb_multiple,

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from generator.curves.fourq.constants import POSITIVE_BASIS
-from verify.oracle import fourq
-from verify.oracle.fourq import G, Gaussian, N, P, Point
-from verify.oracle.kernels import Numbers, Test
-from verify.oracle.signatures import seal
+from limbsmith.generator.curves.fourq.constants import POSITIVE_BASIS
+from limbsmith.verify.oracle import fourq
+from limbsmith.verify.oracle.fourq import G, Gaussian, N, P, Point
+from limbsmith.verify.oracle.kernels import Numbers, Test
+from limbsmith.verify.oracle.signatures import seal
 
 KEY_SIZE, SIGNING_KEY_SIZE = 134, 198
 EXCHANGE_KIND, SIGNING_KIND = 3, 4

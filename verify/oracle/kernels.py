@@ -10,8 +10,8 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
-from generator.curves.fixed_base import Comb
-from verify.oracle.fourq import Gaussian
+from limbsmith.generator.curves.fixed_base import Comb
+from limbsmith.verify.oracle.fourq import Gaussian
 
 Numbers = Sequence[int]
 Test = Callable[..., bool]

@@ -2,8 +2,8 @@
 
 from hashlib import sha512
 
-from verify.oracle import fourq
-from verify.oracle.fourq import G, N
+from limbsmith.verify.oracle import fourq
+from limbsmith.verify.oracle.fourq import G, N
 
 
 def _low(*pieces: bytes) -> int:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import cache
 from hashlib import sha512
 
-from verify.oracle.kernels import Test
+from limbsmith.verify.oracle.kernels import Test
 
 VERSION = 1
 SCHNORRQ, ED25519 = 1, 2

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from math import gcd
 
-from verify.oracle.curve25519 import (
+from limbsmith.verify.oracle.curve25519 import (
     ORDER,
     A,
     P,
@@ -16,9 +16,9 @@ from verify.oracle.curve25519 import (
     x_add,
     x_double,
 )
-from verify.oracle.curve25519_kernels import congruent
-from verify.oracle.kernels import Numbers, Test
-from verify.oracle.signatures import order_tests, seal
+from limbsmith.verify.oracle.curve25519_kernels import congruent
+from limbsmith.verify.oracle.kernels import Numbers, Test
+from limbsmith.verify.oracle.signatures import order_tests, seal
 
 KIND, KEY_SIZE = 5, 174
 HALF_LIMBS = 2**4, 2**8, 2**16  # the radix is one of these, by the target

@@ -11,8 +11,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Literal
 
-from verify.proof.logic import Logic
-from verify.proof.values import SECRET, Linear, Value
+from limbsmith.verify.proof.logic import Logic
+from limbsmith.verify.proof.values import SECRET, Linear, Value
 
 UNDONE = 12  # cuts that are looked through, at most, for a simpler form of a remainder
 Monomial = tuple[int, ...]  # of atoms, the latest first

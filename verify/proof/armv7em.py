@@ -8,9 +8,8 @@ import re
 from collections.abc import Callable, Sequence
 
 from capstone import CS_ARCH_ARM, CS_MODE_MCLASS, CS_MODE_THUMB, Cs
-
-from verify.proof.cpu import Cpu, Instruction
-from verify.proof.values import SECRET, Value, field
+from limbsmith.verify.proof.cpu import Cpu, Instruction
+from limbsmith.verify.proof.values import SECRET, Value, field
 
 WORD = 1 << 32
 R = (*(f"r{n}" for n in range(13)), "lr")

@@ -7,8 +7,8 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from typing import ClassVar
 
-from verify.proof.cpu import Cpu, Instruction
-from verify.proof.values import SECRET, Unproved, Value, field, is_zero
+from limbsmith.verify.proof.cpu import Cpu, Instruction
+from limbsmith.verify.proof.values import SECRET, Unproved, Value, field, is_zero
 
 R = tuple(f"r{n}" for n in range(32))
 X, Y, Z = R[26:28], R[28:30], R[30:32]

@@ -12,16 +12,16 @@ from functools import partial, reduce
 from operator import or_, xor
 from typing import TYPE_CHECKING
 
-from generator.curves.fourq.constants import BASIS
-from generator.settings import Settings
-from verify.oracle.curve25519 import ORDER
-from verify.oracle.signatures import root_fractions
-from verify.proof.specifications import EXACT, Specification
-from verify.proof.values import Value, field, is_zero
-from verify.protocols.common import known_answers
+from limbsmith.generator.curves.fourq.constants import BASIS
+from limbsmith.generator.settings import Settings
+from limbsmith.verify.oracle.curve25519 import ORDER
+from limbsmith.verify.oracle.signatures import root_fractions
+from limbsmith.verify.proof.specifications import EXACT, Specification
+from limbsmith.verify.proof.values import Value, field, is_zero
+from limbsmith.verify.protocols.common import known_answers
 
 if TYPE_CHECKING:
-    from verify.proof.bitwise import BitProof
+    from limbsmith.verify.proof.bitwise import BitProof
 
 Numbers = Sequence[Value]
 Equations = Iterable[tuple[Value, Value]]

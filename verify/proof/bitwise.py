@@ -12,11 +12,11 @@ from functools import cache
 from itertools import product
 from typing import Any
 
-from generator.dsl.numbers import show_bound
-from generator.dsl.signature import Cell, Count, Input, Kernel
-from verify.proof.budget import BIT_INSTRUCTION, SUM, Budget
-from verify.proof.circuit import ALL, LANES, Circuit, ones_of
-from verify.proof.execution import (
+from limbsmith.generator.dsl.numbers import show_bound
+from limbsmith.generator.dsl.signature import Cell, Count, Input, Kernel
+from limbsmith.verify.proof.budget import BIT_INSTRUCTION, SUM, Budget
+from limbsmith.verify.proof.circuit import ALL, LANES, Circuit, ones_of
+from limbsmith.verify.proof.execution import (
     Execution,
     Inputs,
     admit,
@@ -26,9 +26,9 @@ from verify.proof.execution import (
     named_counts,
     outputs_of,
 )
-from verify.proof.subject import Subject, cells, counts_of
-from verify.proof.values import Refuted, Undecided, Unproved, Value, as_data, same
-from verify.proof.words import Word, bits_of, sample_of, terms_of, word
+from limbsmith.verify.proof.subject import Subject, cells, counts_of
+from limbsmith.verify.proof.values import Refuted, Undecided, Unproved, Value, as_data, same
+from limbsmith.verify.proof.words import Word, bits_of, sample_of, terms_of, word
 
 Call = tuple[str, Sequence[Value], Sequence[Value]]  # a callee, and the numbers in and out
 

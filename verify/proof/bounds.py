@@ -11,9 +11,9 @@ from fractions import Fraction
 from itertools import product
 from math import floor, prod
 
-from verify.proof.algebra import Algebra, Polynomial
-from verify.proof.budget import Budget
-from verify.proof.rewriting import Judge, Rewriting
+from limbsmith.verify.proof.algebra import Algebra, Polynomial
+from limbsmith.verify.proof.budget import Budget
+from limbsmith.verify.proof.rewriting import Judge, Rewriting
 
 MAX_CASES = 4  # bits that one bound may be split on
 PIVOTS = 4  # multiples of a fact that are tried

@@ -10,9 +10,8 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from functools import cached_property
 
 import z3
-
-from verify.proof.facts import Term
-from verify.proof.interrupts import stop_if_interrupted
+from limbsmith.verify.proof.facts import Term
+from limbsmith.verify.proof.interrupts import stop_if_interrupted
 
 INSTRUCTION = 10  # run on linear forms
 BIT_INSTRUCTION = 80  # run on the words of a circuit

@@ -5,10 +5,10 @@ from __future__ import annotations
 from itertools import permutations
 from math import gcd
 
-from verify.proof.algebra import Polynomial, polynomial
-from verify.proof.bounds import Bounder, judge_at_most
-from verify.proof.rewriting import Judge
-from verify.proof.values import Unproved
+from limbsmith.verify.proof.algebra import Polynomial, polynomial
+from limbsmith.verify.proof.bounds import Bounder, judge_at_most
+from limbsmith.verify.proof.rewriting import Judge
+from limbsmith.verify.proof.values import Unproved
 
 
 def settle(bounder: Bounder) -> list[int]:

@@ -12,12 +12,11 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 import z3
-
-from verify.proof.algebra import Polynomial, polynomial
-from verify.proof.budget import Solver
-from verify.proof.facts import Facts, Term
-from verify.proof.residues import Residue, Ring
-from verify.proof.values import Unproved, Value
+from limbsmith.verify.proof.algebra import Polynomial, polynomial
+from limbsmith.verify.proof.budget import Solver
+from limbsmith.verify.proof.facts import Facts, Term
+from limbsmith.verify.proof.residues import Residue, Ring
+from limbsmith.verify.proof.values import Unproved, Value
 
 
 class Claims:

@@ -7,20 +7,27 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import product
 
-from generator.dsl.numbers import show_bound
-from generator.dsl.signature import Cell, Input, Kernel
-from verify.proof.algebra import Algebra, polynomial
-from verify.proof.bounds import Bounder
-from verify.proof.budget import INSTRUCTION, Budget
-from verify.proof.carries import settle
-from verify.proof.claims import Claims
-from verify.proof.execution import Execution, Inputs, admit, come_back, inputs_of, outputs_of
-from verify.proof.facts import Facts
-from verify.proof.meaning import evaluate, meets_claim, narrowed, specified_arguments
-from verify.proof.residues import Residue, Ring
-from verify.proof.specifications import EXACT
-from verify.proof.subject import Subject, cells, counts_of, is_bounded
-from verify.proof.values import Secret, Unproved, Value, as_data
+from limbsmith.generator.dsl.numbers import show_bound
+from limbsmith.generator.dsl.signature import Cell, Input, Kernel
+from limbsmith.verify.proof.algebra import Algebra, polynomial
+from limbsmith.verify.proof.bounds import Bounder
+from limbsmith.verify.proof.budget import INSTRUCTION, Budget
+from limbsmith.verify.proof.carries import settle
+from limbsmith.verify.proof.claims import Claims
+from limbsmith.verify.proof.execution import (
+    Execution,
+    Inputs,
+    admit,
+    come_back,
+    inputs_of,
+    outputs_of,
+)
+from limbsmith.verify.proof.facts import Facts
+from limbsmith.verify.proof.meaning import evaluate, meets_claim, narrowed, specified_arguments
+from limbsmith.verify.proof.residues import Residue, Ring
+from limbsmith.verify.proof.specifications import EXACT
+from limbsmith.verify.proof.subject import Subject, cells, counts_of, is_bounded
+from limbsmith.verify.proof.values import Secret, Unproved, Value, as_data
 
 Expected = Callable[[Ring], list[Residue]]
 

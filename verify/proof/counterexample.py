@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import random
 
-from generator.dsl.signature import Cell, Kernel
-from verify.proof.algebra import Algebra
-from verify.proof.budget import Budget
-from verify.proof.claims import Claims
-from verify.proof.execution import Execution, Inputs, count_choices, inputs_of
-from verify.proof.meaning import evaluate, meets_claim, narrowed, specified_arguments
-from verify.proof.residues import Ring
-from verify.proof.subject import Subject, counts_of
-from verify.proof.values import Unproved
+from limbsmith.generator.dsl.signature import Cell, Kernel
+from limbsmith.verify.proof.algebra import Algebra
+from limbsmith.verify.proof.budget import Budget
+from limbsmith.verify.proof.claims import Claims
+from limbsmith.verify.proof.execution import Execution, Inputs, count_choices, inputs_of
+from limbsmith.verify.proof.meaning import evaluate, meets_claim, narrowed, specified_arguments
+from limbsmith.verify.proof.residues import Ring
+from limbsmith.verify.proof.subject import Subject, counts_of
+from limbsmith.verify.proof.values import Unproved
 
 STEPS = 400_000  # instructions to spend
 SECONDS = 60.0  # for a specification on plain numbers, which takes far less

@@ -7,11 +7,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Container, Sequence
 from typing import ClassVar, NamedTuple, Self
 
-from verify.image import Image
-from verify.proof.interrupts import stop_if_interrupted
-from verify.proof.memory import RAM, STACK, Memory, Region
-from verify.proof.traced import Traced, applied
-from verify.proof.values import (
+from limbsmith.verify.image import Image
+from limbsmith.verify.proof.interrupts import stop_if_interrupted
+from limbsmith.verify.proof.memory import RAM, STACK, Memory, Region
+from limbsmith.verify.proof.traced import Traced, applied
+from limbsmith.verify.proof.values import (
     SECRET,
     Inconclusive,
     Place,

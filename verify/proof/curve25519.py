@@ -6,14 +6,13 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import z3
-
-from generator.curves.fixed_base import Comb
-from generator.settings import Settings
-from verify.oracle import curve25519
-from verify.oracle.curve25519 import BASE, ORDER, A, D, P
-from verify.proof.claims import Claims
-from verify.proof.edwards import Curve, multiples
-from verify.proof.specifications import Specification, field_specifications, is_below
+from limbsmith.generator.curves.fixed_base import Comb
+from limbsmith.generator.settings import Settings
+from limbsmith.verify.oracle import curve25519
+from limbsmith.verify.oracle.curve25519 import BASE, ORDER, A, D, P
+from limbsmith.verify.proof.claims import Claims
+from limbsmith.verify.proof.edwards import Curve, multiples
+from limbsmith.verify.proof.specifications import Specification, field_specifications, is_below
 
 Numbers = Sequence[Any]
 ROOT_OF_MINUS_ONE = pow(2, (P - 1) // 4, P)

@@ -8,20 +8,20 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import partial
 
-from generator.dsl.signature import Kernel
-from verify.oracle.curve25519 import ORDER
-from verify.proof import number_theory
-from verify.proof.algebra import Algebra, polynomial
-from verify.proof.correctness import Proof, Symbolic
-from verify.proof.execution import Inputs, inputs_of, outputs_of
-from verify.proof.modular import expand
-from verify.proof.number_theory import GCD_STEPS, LONG, SHORT
-from verify.proof.places import Loop, Places, results, settled
-from verify.proof.relaxation import Relaxation
-from verify.proof.residues import Ring
-from verify.proof.specifications import EXACT
-from verify.proof.subject import cells
-from verify.proof.values import Secret, Unproved, Value, as_data, field
+from limbsmith.generator.dsl.signature import Kernel
+from limbsmith.verify.oracle.curve25519 import ORDER
+from limbsmith.verify.proof import number_theory
+from limbsmith.verify.proof.algebra import Algebra, polynomial
+from limbsmith.verify.proof.correctness import Proof, Symbolic
+from limbsmith.verify.proof.execution import Inputs, inputs_of, outputs_of
+from limbsmith.verify.proof.modular import expand
+from limbsmith.verify.proof.number_theory import GCD_STEPS, LONG, SHORT
+from limbsmith.verify.proof.places import Loop, Places, results, settled
+from limbsmith.verify.proof.relaxation import Relaxation
+from limbsmith.verify.proof.residues import Ring
+from limbsmith.verify.proof.specifications import EXACT
+from limbsmith.verify.proof.subject import cells
+from limbsmith.verify.proof.values import Secret, Unproved, Value, as_data, field
 
 
 def _is_word_of(algebra: Algebra, atoms: range, atom: int, _: int) -> bool:

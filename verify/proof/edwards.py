@@ -6,9 +6,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from generator.curves.fixed_base import Comb
-from verify.oracle.kernels import comb_multiple, edwards_add, edwards_double, signed
-from verify.proof.specifications import Specification
+from limbsmith.generator.curves.fixed_base import Comb
+from limbsmith.verify.oracle.kernels import comb_multiple, edwards_add, edwards_double, signed
+from limbsmith.verify.proof.specifications import Specification
 
 Coordinates = Sequence[Any]
 

@@ -7,11 +7,11 @@ from contextlib import contextmanager
 from itertools import product
 from math import prod
 
-from generator.dsl.signature import Cell, Count, Input, Kernel, Output
-from verify.proof.cpu import HOME, Cpu
-from verify.proof.memory import STACK, Region
-from verify.proof.subject import Footprint, Subject, cells, counts_of
-from verify.proof.values import SECRET, Place, Refuted, Unproved, Value, as_data, same
+from limbsmith.generator.dsl.signature import Cell, Count, Input, Kernel, Output
+from limbsmith.verify.proof.cpu import HOME, Cpu
+from limbsmith.verify.proof.memory import STACK, Region
+from limbsmith.verify.proof.subject import Footprint, Subject, cells, counts_of
+from limbsmith.verify.proof.values import SECRET, Place, Refuted, Unproved, Value, as_data, same
 
 Inputs = Mapping[str, Sequence[Value]]  # the numbers of each input, or the one value of a count
 FEW_COUNTS = 16  # a kernel is run with every count if there are no more, and else with each used

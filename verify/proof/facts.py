@@ -10,8 +10,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 import z3
-
-from verify.proof.algebra import Algebra, Polynomial, polynomial
+from limbsmith.verify.proof.algebra import Algebra, Polynomial, polynomial
 
 Term = Any  # of Z3
 

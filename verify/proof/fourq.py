@@ -7,15 +7,19 @@ from functools import cache
 from typing import Any
 
 import z3
-
-from generator.settings import Settings
-from verify.oracle import fourq
-from verify.oracle.double_base import LAMBDA_PHI, LAMBDA_PSI
-from verify.oracle.fourq import ONE, D, G, Gaussian, N, P, Point
-from verify.oracle.fourq_kernels import phi_hat, psi_hat, tau, tau_dual
-from verify.proof.claims import Claims
-from verify.proof.edwards import Coordinates, Curve, multiples
-from verify.proof.specifications import COPY, Specification, field_specifications, is_below
+from limbsmith.generator.settings import Settings
+from limbsmith.verify.oracle import fourq
+from limbsmith.verify.oracle.double_base import LAMBDA_PHI, LAMBDA_PSI
+from limbsmith.verify.oracle.fourq import ONE, D, G, Gaussian, N, P, Point
+from limbsmith.verify.oracle.fourq_kernels import phi_hat, psi_hat, tau, tau_dual
+from limbsmith.verify.proof.claims import Claims
+from limbsmith.verify.proof.edwards import Coordinates, Curve, multiples
+from limbsmith.verify.proof.specifications import (
+    COPY,
+    Specification,
+    field_specifications,
+    is_below,
+)
 
 Numbers = Sequence[Any]
 Pair: Callable[..., Any] = Gaussian  # whose halves may be polynomials here

@@ -5,15 +5,15 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import replace
 
-from verify.proof.budget import Exhausted
-from verify.proof.calls import Script
-from verify.proof.placing import room_for_buffers
-from verify.proof.prover import Premised, Verdict, failure_verdict
-from verify.proof.runtime import Runtime
-from verify.proof.scripts import script_of
-from verify.proof.subject import Subject
-from verify.proof.values import Inconclusive, Unproved
-from verify.proof.ways import Ways, describe
+from limbsmith.verify.proof.budget import Exhausted
+from limbsmith.verify.proof.calls import Script
+from limbsmith.verify.proof.placing import room_for_buffers
+from limbsmith.verify.proof.prover import Premised, Verdict, failure_verdict
+from limbsmith.verify.proof.runtime import Runtime
+from limbsmith.verify.proof.scripts import script_of
+from limbsmith.verify.proof.subject import Subject
+from limbsmith.verify.proof.values import Inconclusive, Unproved
+from limbsmith.verify.proof.ways import Ways, describe
 
 _LOCAL = "link-time optimisation has made it local, and may have changed how it is called"
 

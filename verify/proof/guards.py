@@ -6,9 +6,8 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import z3
-
-from verify.proof.specifications import EXACT, Specification
-from verify.protocols.guard import PASS, TALLY_START
+from limbsmith.verify.proof.specifications import EXACT, Specification
+from limbsmith.verify.protocols.guard import PASS, TALLY_START
 
 Terms = Sequence[Any]
 

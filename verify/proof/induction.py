@@ -8,12 +8,12 @@ computes f n times over. Which ones matter is a guess: a wrong guess makes the p
 
 from __future__ import annotations
 
-from verify.proof.correctness import Proof, Symbolic
-from verify.proof.cpu import HOME
-from verify.proof.execution import Execution, Inputs, inputs_of, outputs_of
-from verify.proof.places import Location, advance, state, write
-from verify.proof.subject import counts_of
-from verify.proof.values import SECRET, Unproved, Value, same
+from limbsmith.verify.proof.correctness import Proof, Symbolic
+from limbsmith.verify.proof.cpu import HOME
+from limbsmith.verify.proof.execution import Execution, Inputs, inputs_of, outputs_of
+from limbsmith.verify.proof.places import Location, advance, state, write
+from limbsmith.verify.proof.subject import counts_of
+from limbsmith.verify.proof.values import SECRET, Unproved, Value, same
 
 
 def prove_by_induction(proof: Proof) -> None:

@@ -10,7 +10,7 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from itertools import pairwise
 
-from verify.proof.subject import Subject
+from limbsmith.verify.proof.subject import Subject
 
 _TRANSFER = re.compile(r"(?:bl?|b\.w|r?call|r?jmp) #?(0x[0-9a-f]+)")
 

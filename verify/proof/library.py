@@ -8,28 +8,28 @@ from __future__ import annotations
 from collections.abc import Generator, Iterable, Mapping, Sequence
 from contextlib import closing
 
-from generator.arithmetic.prime import Prime
-from generator.catalogue import library_kernels
-from generator.curves.wiping import burn_kernel
-from generator.dsl.signature import Kernel
-from generator.features import burns_of
-from generator.library import ASSEMBLY
-from generator.settings import Settings
-from generator.targets import Target
-from verify.chip import symbol_of
-from verify.image import Image
-from verify.inventory import Inventory, declared, other_prefixes, public_functions
-from verify.proof.functions import function_verdict
-from verify.proof.headings import read_headings
-from verify.proof.inlining import inlined_into
-from verify.proof.interrupts import interrupts_noted
-from verify.proof.linking import Linked, link_library
-from verify.proof.prover import SECONDS, Premised, Prover, Verdict, given_callees
-from verify.proof.scripts import makers_of
-from verify.proof.spreading import spread
-from verify.proof.subject import Subject
-from verify.protocols.fourqlib import RANDOM_BYTES
-from verify.toolchain import Compiler
+from limbsmith.generator.arithmetic.prime import Prime
+from limbsmith.generator.catalogue import library_kernels
+from limbsmith.generator.curves.wiping import burn_kernel
+from limbsmith.generator.dsl.signature import Kernel
+from limbsmith.generator.features import burns_of
+from limbsmith.generator.library import ASSEMBLY
+from limbsmith.generator.settings import Settings
+from limbsmith.generator.targets import Target
+from limbsmith.verify.chip import symbol_of
+from limbsmith.verify.image import Image
+from limbsmith.verify.inventory import Inventory, declared, other_prefixes, public_functions
+from limbsmith.verify.proof.functions import function_verdict
+from limbsmith.verify.proof.headings import read_headings
+from limbsmith.verify.proof.inlining import inlined_into
+from limbsmith.verify.proof.interrupts import interrupts_noted
+from limbsmith.verify.proof.linking import Linked, link_library
+from limbsmith.verify.proof.prover import SECONDS, Premised, Prover, Verdict, given_callees
+from limbsmith.verify.proof.scripts import makers_of
+from limbsmith.verify.proof.spreading import spread
+from limbsmith.verify.proof.subject import Subject
+from limbsmith.verify.protocols.fourqlib import RANDOM_BYTES
+from limbsmith.verify.toolchain import Compiler
 
 Verdicts = Generator[Verdict, None, None]  # to close one is to end its workers
 _NOT_RUN = {

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from generator.library import ASSEMBLY
-from generator.settings import Settings
-from generator.targets import Target
-from verify.errors import Overflow
-from verify.image import Image
-from verify.protocols.fourqlib import RANDOM_BYTES
-from verify.toolchain import Compiler, Objects
+from limbsmith.generator.library import ASSEMBLY
+from limbsmith.generator.settings import Settings
+from limbsmith.generator.targets import Target
+from limbsmith.verify.errors import Overflow
+from limbsmith.verify.image import Image
+from limbsmith.verify.protocols.fourqlib import RANDOM_BYTES
+from limbsmith.verify.toolchain import Compiler, Objects
 
 # It stands in for the user's, and is never run. Without it, link-time optimisation could copy the
 # library's own, which always fails, into its callers, and drop all that follows a success.

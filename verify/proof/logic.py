@@ -8,10 +8,10 @@ from collections.abc import Iterable
 from functools import reduce
 from typing import TYPE_CHECKING
 
-from verify.proof.values import SECRET, Value
+from limbsmith.verify.proof.values import SECRET, Value
 
 if TYPE_CHECKING:
-    from verify.proof.algebra import Algebra, Form, Polynomial
+    from limbsmith.verify.proof.algebra import Algebra, Form, Polynomial
 
 OPERATORS = {"and": operator.and_, "or": operator.or_, "xor": operator.xor}
 MAX_DEPTH = 3  # of selections within selections
@@ -28,7 +28,7 @@ class Logic:
 
     def select(self, bit: int, zero: Value, one: Value) -> Value:
         """One of two values that are not negative, or of two constants."""
-        from verify.proof.algebra import polynomial
+        from limbsmith.verify.proof.algebra import polynomial
 
         algebra = self._algebra
         if zero == one:

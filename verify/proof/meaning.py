@@ -5,15 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 
 import z3
-
-from generator.dsl.signature import Count, Input, Kernel
-from verify.proof.algebra import polynomial
-from verify.proof.claims import Claims
-from verify.proof.execution import Inputs, inputs_of
-from verify.proof.residues import Residue, Ring
-from verify.proof.specifications import Specification
-from verify.proof.subject import Subject, counts_of
-from verify.proof.values import Secret, Unproved, Value, field
+from limbsmith.generator.dsl.signature import Count, Input, Kernel
+from limbsmith.verify.proof.algebra import polynomial
+from limbsmith.verify.proof.claims import Claims
+from limbsmith.verify.proof.execution import Inputs, inputs_of
+from limbsmith.verify.proof.residues import Residue, Ring
+from limbsmith.verify.proof.specifications import Specification
+from limbsmith.verify.proof.subject import Subject, counts_of
+from limbsmith.verify.proof.values import Secret, Unproved, Value, field
 
 CASE = "the case"  # among the inputs
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from dataclasses import field as default
 
-from verify.proof.values import SECRET, Place, Refuted, Unproved, Value, field
+from limbsmith.verify.proof.values import SECRET, Place, Refuted, Unproved, Value, field
 
 STACK = "the stack"
 RAM = "RAM"  # the one region of a run in which addresses are plain numbers

@@ -9,8 +9,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from heapq import heappop, heappush
 
-from verify.proof.algebra import Algebra, Polynomial, polynomial
-from verify.proof.values import Unproved, Value
+from limbsmith.verify.proof.algebra import Algebra, Polynomial, polynomial
+from limbsmith.verify.proof.values import Unproved, Value
 
 MAX_TERMS = 100_000  # in one power of a sum
 

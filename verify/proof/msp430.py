@@ -9,8 +9,8 @@ from __future__ import annotations
 import operator
 from collections.abc import Sequence
 
-from verify.proof.cpu import Cpu, Instruction
-from verify.proof.values import SECRET, Unproved, Value, field, is_zero
+from limbsmith.verify.proof.cpu import Cpu, Instruction
+from limbsmith.verify.proof.values import SECRET, Unproved, Value, field, is_zero
 
 R = ("pc", "sp", "sr", "cg", *(f"r{n}" for n in range(4, 16)))
 Operand = tuple[str, str, int]  # the mode, a register, and a constant

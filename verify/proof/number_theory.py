@@ -10,9 +10,8 @@ from functools import cache
 from typing import Any
 
 import z3
-
-from verify.proof.budget import Budget, Solver
-from verify.proof.facts import Term
+from limbsmith.verify.proof.budget import Budget, Solver
+from limbsmith.verify.proof.facts import Term
 
 SHORT, LONG = 2**64, 2**256
 SECONDS = 10.0  # of work, for one step

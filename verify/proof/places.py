@@ -11,13 +11,22 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 from itertools import islice
 
-from verify.proof.algebra import Form, polynomial
-from verify.proof.bounds import Bounder
-from verify.proof.carries import settle
-from verify.proof.correctness import Proof
-from verify.proof.cpu import HOME
-from verify.proof.execution import Execution, Inputs, inputs_of
-from verify.proof.values import SECRET, Place, ReturnAddress, Secret, Unproved, Value, field, same
+from limbsmith.verify.proof.algebra import Form, polynomial
+from limbsmith.verify.proof.bounds import Bounder
+from limbsmith.verify.proof.carries import settle
+from limbsmith.verify.proof.correctness import Proof
+from limbsmith.verify.proof.cpu import HOME
+from limbsmith.verify.proof.execution import Execution, Inputs, inputs_of
+from limbsmith.verify.proof.values import (
+    SECRET,
+    Place,
+    ReturnAddress,
+    Secret,
+    Unproved,
+    Value,
+    field,
+    same,
+)
 
 SAMPLES, SAMPLED_STOPS = 6, 6
 Location = str | tuple[str, int]  # a register, or a word of a region

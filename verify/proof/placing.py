@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import permutations
 
-from verify.image import Image
-from verify.proof.calls import Buffer, Script
-from verify.proof.memory import Region
-from verify.proof.values import Value
-from verify.proof.ways import Way, may_be_one
+from limbsmith.verify.image import Image
+from limbsmith.verify.proof.calls import Buffer, Script
+from limbsmith.verify.proof.memory import Region
+from limbsmith.verify.proof.values import Value
+from limbsmith.verify.proof.ways import Way, may_be_one
 
 SPARE = 0x8000  # bytes beyond the chip's RAM, where flash does not lie: so that any build has room
 STACK_ROOM = 0x4000

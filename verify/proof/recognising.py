@@ -7,13 +7,13 @@ from __future__ import annotations
 
 from collections.abc import Collection, Mapping
 
-from generator.catalogue import feature_kernels
-from generator.dsl.builder import build
-from generator.features import parts_of
-from generator.schedule import Schedule
-from generator.settings import FEATURES, PROFILES, Settings, resolve
-from verify.image import Image
-from verify.proof.subject import specifications
+from limbsmith.generator.catalogue import feature_kernels
+from limbsmith.generator.dsl.builder import build
+from limbsmith.generator.features import parts_of
+from limbsmith.generator.schedule import Schedule
+from limbsmith.generator.settings import FEATURES, PROFILES, Settings, resolve
+from limbsmith.verify.image import Image
+from limbsmith.verify.proof.subject import specifications
 
 
 def settings_of(image: Image, given: Mapping[str, object]) -> Settings:

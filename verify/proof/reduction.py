@@ -7,17 +7,17 @@ from functools import partial
 from itertools import product
 from math import gcd
 
-from generator.curves.fourq.constants import BASIS, OFFSET, ROUNDING
-from verify.proof.algebra import polynomial
-from verify.proof.bounds import Bounder
-from verify.proof.correctness import Proof, Symbolic
-from verify.proof.cpu import HOME
-from verify.proof.execution import Execution, Inputs
-from verify.proof.modular import expand, is_floor, unwrapped
-from verify.proof.places import Loop, Places, results, settled
-from verify.proof.residues import Residue, Ring
-from verify.proof.scalars import EIGENVALUES, PART, part_range
-from verify.proof.values import Unproved, Value
+from limbsmith.generator.curves.fourq.constants import BASIS, OFFSET, ROUNDING
+from limbsmith.verify.proof.algebra import polynomial
+from limbsmith.verify.proof.bounds import Bounder
+from limbsmith.verify.proof.correctness import Proof, Symbolic
+from limbsmith.verify.proof.cpu import HOME
+from limbsmith.verify.proof.execution import Execution, Inputs
+from limbsmith.verify.proof.modular import expand, is_floor, unwrapped
+from limbsmith.verify.proof.places import Loop, Places, results, settled
+from limbsmith.verify.proof.residues import Residue, Ring
+from limbsmith.verify.proof.scalars import EIGENVALUES, PART, part_range
+from limbsmith.verify.proof.values import Unproved, Value
 
 MAX_MASKS = 2  # bits that a proof is split on
 

@@ -11,11 +11,10 @@ from collections.abc import Sequence
 from functools import reduce
 
 import z3
-
-from verify.proof.algebra import Algebra, Polynomial, polynomial
-from verify.proof.budget import Budget, Solver
-from verify.proof.facts import Term
-from verify.proof.values import Value
+from limbsmith.verify.proof.algebra import Algebra, Polynomial, polynomial
+from limbsmith.verify.proof.budget import Budget, Solver
+from limbsmith.verify.proof.facts import Term
+from limbsmith.verify.proof.values import Value
 
 
 class Relaxation:

@@ -9,10 +9,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 from heapq import heappop, heappush
 
-from verify.proof.algebra import Algebra, Monomial, Polynomial
-from verify.proof.budget import TERM, Budget
-from verify.proof.rewriting import rule
-from verify.proof.values import Unproved
+from limbsmith.verify.proof.algebra import Algebra, Monomial, Polynomial
+from limbsmith.verify.proof.budget import TERM, Budget
+from limbsmith.verify.proof.rewriting import rule
+from limbsmith.verify.proof.values import Unproved
 
 Powers = tuple[tuple[int, int], ...]  # variables, in order, with their exponents
 Row = dict[int, int]

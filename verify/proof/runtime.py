@@ -13,11 +13,11 @@ import random
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from generator.dsl.numbers import show_bound
-from generator.dsl.signature import Cell, Kernel
-from verify.proof.calls import Script
-from verify.proof.cpu import HOME, Cpu
-from verify.proof.execution import (
+from limbsmith.generator.dsl.numbers import show_bound
+from limbsmith.generator.dsl.signature import Cell, Kernel
+from limbsmith.verify.proof.calls import Script
+from limbsmith.verify.proof.cpu import HOME, Cpu
+from limbsmith.verify.proof.execution import (
     admit,
     buffers_of,
     come_back,
@@ -25,15 +25,23 @@ from verify.proof.execution import (
     outputs_of,
     public_indices,
 )
-from verify.proof.memory import RAM
-from verify.proof.placing import Sharing, ram_for, stack_top
-from verify.proof.scripts import source_address
-from verify.proof.short_kernels import is_short, run_short
-from verify.proof.subject import Footprint, Subject, cells, is_bounded
-from verify.proof.traced import Traced
-from verify.proof.values import SECRET, Inconclusive, Secret, Unproved, Value, field, is_zero
-from verify.proof.ways import Path, Way, Ways
-from verify.protocols.fourqlib import RANDOM_BYTES
+from limbsmith.verify.proof.memory import RAM
+from limbsmith.verify.proof.placing import Sharing, ram_for, stack_top
+from limbsmith.verify.proof.scripts import source_address
+from limbsmith.verify.proof.short_kernels import is_short, run_short
+from limbsmith.verify.proof.subject import Footprint, Subject, cells, is_bounded
+from limbsmith.verify.proof.traced import Traced
+from limbsmith.verify.proof.values import (
+    SECRET,
+    Inconclusive,
+    Secret,
+    Unproved,
+    Value,
+    field,
+    is_zero,
+)
+from limbsmith.verify.proof.ways import Path, Way, Ways
+from limbsmith.verify.protocols.fourqlib import RANDOM_BYTES
 
 # For each source of random bytes: which of its arguments is the buffer, and what it may return.
 _RNG, _RANDOM_BYTES = (1, (0, 1)), (0, (1, 0))

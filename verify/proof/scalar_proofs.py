@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from functools import partial
 
-from verify.proof import division, reduction
-from verify.proof.correctness import Proof
+from limbsmith.verify.proof import division, reduction
+from limbsmith.verify.proof.correctness import Proof
 
 SCALAR_PROOFS: dict[str, Callable[[Proof], None]] = {
     "fourq_scalar_reduce": reduction.prove_long_division,

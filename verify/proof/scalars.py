@@ -6,13 +6,12 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import z3
-
-from generator.curves.fourq.constants import BASIS, OFFSET, POSITIVE_BASIS
-from verify.oracle.curve25519 import ORDER
-from verify.oracle.double_base import LAMBDA_PHI, LAMBDA_PSI
-from verify.oracle.fourq import N
-from verify.proof.specifications import EXACT, Specification
-from verify.proof.values import Value, field, is_zero
+from limbsmith.generator.curves.fourq.constants import BASIS, OFFSET, POSITIVE_BASIS
+from limbsmith.verify.oracle.curve25519 import ORDER
+from limbsmith.verify.oracle.double_base import LAMBDA_PHI, LAMBDA_PSI
+from limbsmith.verify.oracle.fourq import N
+from limbsmith.verify.proof.specifications import EXACT, Specification
+from limbsmith.verify.proof.values import Value, field, is_zero
 
 Numbers = Sequence[Any]
 PART = 2**64

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 
-from verify.chip import with_long_length
-from verify.proof.calls import Buffer, Call, Number, Script
-from verify.proof.subject import Subject
-from verify.proof.values import Inconclusive
-from verify.protocol import OK, Case, Operation, Parameter
-from verify.protocols import FUNCTIONS
+from limbsmith.verify.chip import with_long_length
+from limbsmith.verify.proof.calls import Buffer, Call, Number, Script
+from limbsmith.verify.proof.subject import Subject
+from limbsmith.verify.proof.values import Inconclusive
+from limbsmith.verify.protocol import OK, Case, Operation, Parameter
+from limbsmith.verify.protocols import FUNCTIONS
 
 KEY_HEADER = 2  # a key object's kind and version, which are public
 LENGTH = 300  # of a message at first: enough for a part of a block, a whole one, and a rest

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from generator.dsl.signature import Kernel
-from verify.proof.cpu import Cpu
-from verify.proof.execution import (
+from limbsmith.generator.dsl.signature import Kernel
+from limbsmith.verify.proof.cpu import Cpu
+from limbsmith.verify.proof.execution import (
     Execution,
     buffers_of,
     come_back,
@@ -14,10 +14,10 @@ from verify.proof.execution import (
     named_counts,
     outputs_of,
 )
-from verify.proof.memory import RAM, Byte
-from verify.proof.specifications import COPY
-from verify.proof.subject import Footprint, Subject, counts_of, is_bounded
-from verify.proof.values import SECRET, Secret
+from limbsmith.verify.proof.memory import RAM, Byte
+from limbsmith.verify.proof.specifications import COPY
+from limbsmith.verify.proof.subject import Footprint, Subject, counts_of, is_bounded
+from limbsmith.verify.proof.values import SECRET, Secret
 
 SHORT = 100  # instructions
 SHORT_IF_PUBLIC = 250  # for a kernel that has no secret, such as one that makes a verdict

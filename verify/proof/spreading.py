@@ -10,8 +10,8 @@ from collections.abc import Callable, Generator, Sequence
 from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 from typing import Any, TypeVar
 
-from verify.errors import ToolError
-from verify.proof.interrupts import interrupts_noted
+from limbsmith.verify.errors import ToolError
+from limbsmith.verify.proof.interrupts import interrupts_noted
 
 S = TypeVar("S")
 T = TypeVar("T")

@@ -5,19 +5,19 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from generator.arithmetic.prime import Prime
-from generator.dsl.signature import Cell, Count, Kernel, Shape
-from generator.settings import Settings
-from generator.targets import find_target
-from verify.image import Image
-from verify.proof import bit_kernels, curve25519, fourq, guards, scalars, x25519_protected
-from verify.proof.armv7em import Armv7em
-from verify.proof.avr import Avr
-from verify.proof.cpu import Cpu, Instruction
-from verify.proof.memory import STACK, Byte, Region
-from verify.proof.msp430 import Msp430
-from verify.proof.specifications import COMMON, Specification, field_specifications
-from verify.proof.values import Place, Unproved, Value
+from limbsmith.generator.arithmetic.prime import Prime
+from limbsmith.generator.dsl.signature import Cell, Count, Kernel, Shape
+from limbsmith.generator.settings import Settings
+from limbsmith.generator.targets import find_target
+from limbsmith.verify.image import Image
+from limbsmith.verify.proof import bit_kernels, curve25519, fourq, guards, scalars, x25519_protected
+from limbsmith.verify.proof.armv7em import Armv7em
+from limbsmith.verify.proof.avr import Avr
+from limbsmith.verify.proof.cpu import Cpu, Instruction
+from limbsmith.verify.proof.memory import STACK, Byte, Region
+from limbsmith.verify.proof.msp430 import Msp430
+from limbsmith.verify.proof.specifications import COMMON, Specification, field_specifications
+from limbsmith.verify.proof.values import Place, Unproved, Value
 
 CPUS: dict[str, type[Cpu]] = {"armv7em": Armv7em, "avr": Avr, "msp430": Msp430}
 

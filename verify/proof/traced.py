@@ -11,8 +11,7 @@ from collections.abc import Callable
 from typing import Any
 
 import z3
-
-from verify.proof.values import Value
+from limbsmith.verify.proof.values import Value
 
 Operator = Callable[..., Any]
 _NONE = frozenset[str]()

@@ -14,12 +14,11 @@ from itertools import combinations
 from typing import NamedTuple
 
 import z3
-
-from verify.proof.budget import Budget, Solver
-from verify.proof.calls import Buffer, Script
-from verify.proof.facts import Term
-from verify.proof.traced import Formulas, Traced
-from verify.proof.values import Inconclusive
+from limbsmith.verify.proof.budget import Budget, Solver
+from limbsmith.verify.proof.calls import Buffer, Script
+from limbsmith.verify.proof.facts import Term
+from limbsmith.verify.proof.traced import Formulas, Traced
+from limbsmith.verify.proof.values import Inconclusive
 
 MAX_WAYS = 100
 MAX_LENGTH = 70_000  # bytes in a message, if they fit: more than 16 bits count

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import re
 
-from generator.dsl.signature import Kernel
-from generator.features import burns_of
-from verify.proof.cpu import HOME
-from verify.proof.execution import Execution, count_choices, footprint, named_counts
-from verify.proof.memory import STACK, Byte
-from verify.proof.subject import Subject
-from verify.proof.values import Place, PlaceFlag, Refuted, Unproved, same
+from limbsmith.generator.dsl.signature import Kernel
+from limbsmith.generator.features import burns_of
+from limbsmith.verify.proof.cpu import HOME
+from limbsmith.verify.proof.execution import Execution, count_choices, footprint, named_counts
+from limbsmith.verify.proof.memory import STACK, Byte
+from limbsmith.verify.proof.subject import Subject
+from limbsmith.verify.proof.values import Place, PlaceFlag, Refuted, Unproved, same
 
 FLAGS = ("c", "z", "n", "v")
 

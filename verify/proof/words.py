@@ -10,8 +10,8 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from itertools import zip_longest
 
-from verify.proof.circuit import Circuit, Term, ones_of
-from verify.proof.values import SECRET, Linear, Value
+from limbsmith.verify.proof.circuit import Circuit, Term, ones_of
+from limbsmith.verify.proof.values import SECRET, Linear, Value
 
 Bits = Sequence[int]  # the lowest first
 

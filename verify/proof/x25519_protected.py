@@ -6,11 +6,10 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import z3
-
-from verify.oracle.curve25519 import A, P
-from verify.proof.claims import Claims
-from verify.proof.curve25519 import ROOT_OF_MINUS_ONE, low_bits, x_double
-from verify.proof.specifications import Specification
+from limbsmith.verify.oracle.curve25519 import A, P
+from limbsmith.verify.proof.claims import Claims
+from limbsmith.verify.proof.curve25519 import ROOT_OF_MINUS_ONE, low_bits, x_double
+from limbsmith.verify.proof.specifications import Specification
 
 Numbers = Sequence[Any]
 

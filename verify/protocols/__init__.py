@@ -1,7 +1,7 @@
 """For each feature: its public functions, their checks, and its kernels' oracle."""
 
-from verify.protocol import Operation, Protocol
-from verify.protocols import (
+from limbsmith.verify.protocol import Operation, Protocol
+from limbsmith.verify.protocols import (
     common,
     curve25519,
     exchanges,

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from functools import cache
 
-from generator.features import parts_of
-from generator.settings import Settings
-from verify.protocol import Case, Operation, Protocol
+from limbsmith.generator.features import parts_of
+from limbsmith.generator.settings import Settings
+from limbsmith.verify.protocol import Case, Operation, Protocol
 
 SELF_TEST_INPUT = bytes(range(1, 7 * 32, 7))
 
@@ -13,7 +13,7 @@ SELF_TEST_INPUT = bytes(range(1, 7 * 32, 7))
 @cache
 def known_answers(settings: Settings) -> list[bytes]:
     """By the oracle, in the order in which the self-test comes to them."""
-    from verify.protocols import PROTOCOLS  # of which this is one
+    from limbsmith.verify.protocols import PROTOCOLS  # of which this is one
 
     oracles = {name: x for protocol in PROTOCOLS for name, x in protocol.self_tests.items()}
     tested = (part.self_test for part in parts_of(settings.features))

@@ -6,11 +6,11 @@ import random
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
-from generator.curves.fixed_base import Comb
-from verify.oracle import curve25519, signatures
-from verify.oracle.curve25519 import ORDER, SMALL_ORDER, P, octets, x25519
-from verify.oracle.curve25519_kernels import FIELD_TESTS, LADDER_TESTS, ed25519_tests
-from verify.protocol import (
+from limbsmith.generator.curves.fixed_base import Comb
+from limbsmith.verify.oracle import curve25519, signatures
+from limbsmith.verify.oracle.curve25519 import ORDER, SMALL_ORDER, P, octets, x25519
+from limbsmith.verify.oracle.curve25519_kernels import FIELD_TESTS, LADDER_TESTS, ed25519_tests
+from limbsmith.verify.protocol import (
     BAD_KEY,
     BAD_SIGNATURE,
     OK,
@@ -22,10 +22,10 @@ from verify.protocol import (
     Protocol,
     out,
 )
-from verify.protocols.signatures import Scheme
+from limbsmith.verify.protocols.signatures import Scheme
 
 if TYPE_CHECKING:
-    from verify.chip import Chip
+    from limbsmith.verify.chip import Chip
 
 PEER = x25519(bytes(range(32)))
 OF_ORDER_8 = 0xB8495F16056286FDB1329CEB8D09DA6AC49FF1FAE35616AEB8413B7C7AEBE0

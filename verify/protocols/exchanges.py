@@ -7,14 +7,14 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
-from verify.errors import Fault
-from verify.oracle import fourq as oracle
-from verify.oracle.curve25519 import P, octets, x25519
-from verify.protocol import BAD_KEY, OK, Case, Operation, Protocol
-from verify.protocols import curve25519, fourq, fourq_protected, x25519_protected
+from limbsmith.verify.errors import Fault
+from limbsmith.verify.oracle import fourq as oracle
+from limbsmith.verify.oracle.curve25519 import P, octets, x25519
+from limbsmith.verify.protocol import BAD_KEY, OK, Case, Operation, Protocol
+from limbsmith.verify.protocols import curve25519, fourq, fourq_protected, x25519_protected
 
 if TYPE_CHECKING:
-    from verify.chip import Answer, Chip
+    from limbsmith.verify.chip import Answer, Chip
 
 RequireKey = Callable[[bytes, bytes, str], object]  # of a key object, its secret, and the occasion
 _OPERATIONS: dict[str, Operation] = {

@@ -6,14 +6,24 @@ import random
 from functools import lru_cache, partial
 from typing import TYPE_CHECKING
 
-from verify.errors import Fault
-from verify.oracle import fourq
-from verify.oracle.fourq import G
-from verify.oracle.fourq_kernels import fourq_tests, rare_inputs
-from verify.protocol import BAD_KEY, OK, PUBLIC, SECRET, Case, Check, Operation, Protocol, out
+from limbsmith.verify.errors import Fault
+from limbsmith.verify.oracle import fourq
+from limbsmith.verify.oracle.fourq import G
+from limbsmith.verify.oracle.fourq_kernels import fourq_tests, rare_inputs
+from limbsmith.verify.protocol import (
+    BAD_KEY,
+    OK,
+    PUBLIC,
+    SECRET,
+    Case,
+    Check,
+    Operation,
+    Protocol,
+    out,
+)
 
 if TYPE_CHECKING:
-    from verify.chip import Chip
+    from limbsmith.verify.chip import Chip
 
 PEER = fourq.multiply(0x1234567, G)
 # The size of each function's output, and what it takes after its scalar.

@@ -6,12 +6,12 @@ import random
 from functools import cache
 from typing import TYPE_CHECKING
 
-from verify.errors import Fault
-from verify.oracle import fourq
-from verify.oracle.fourq import G, N
-from verify.oracle.fourq_protected import KERNEL_TESTS, KEY_SIZE, Contents, key_object
-from verify.oracle.signatures import seal
-from verify.protocol import (
+from limbsmith.verify.errors import Fault
+from limbsmith.verify.oracle import fourq
+from limbsmith.verify.oracle.fourq import G, N
+from limbsmith.verify.oracle.fourq_protected import KERNEL_TESTS, KEY_SIZE, Contents, key_object
+from limbsmith.verify.oracle.signatures import seal
+from limbsmith.verify.protocol import (
     BAD_KEY,
     PUBLIC,
     RNG,
@@ -23,12 +23,12 @@ from verify.protocol import (
     Protocol,
     out,
 )
-from verify.protocols import fourq as unprotected
-from verify.protocols import guard
-from verify.protocols.fourq import PEER, expected
+from limbsmith.verify.protocols import fourq as unprotected
+from limbsmith.verify.protocols import guard
+from limbsmith.verify.protocols.fourq import PEER, expected
 
 if TYPE_CHECKING:
-    from verify.chip import Chip
+    from limbsmith.verify.chip import Chip
 
 INIT, ECDH, ECDH64 = (f"fourq_protected_{name}" for name in ("init", "ecdh", "ecdh64"))
 

@@ -8,18 +8,28 @@ from functools import lru_cache, partial
 from hashlib import sha512
 from typing import TYPE_CHECKING
 
-from verify.errors import Fault
-from verify.oracle import fourq as oracle
-from verify.oracle.fourq import COFACTOR, G
-from verify.protocol import MESSAGE, OK, PUBLIC, SECRET, Case, Operation, Parameter, Protocol, out
-from verify.protocols import fourq
-from verify.protocols.exchanges import FOURQ_PEERS, OFF_CURVE
-from verify.protocols.schnorrq import SCHEME
-from verify.protocols.signing import TEXT, claims, hashing
-from verify.protocols.streaming import sampled
+from limbsmith.verify.errors import Fault
+from limbsmith.verify.oracle import fourq as oracle
+from limbsmith.verify.oracle.fourq import COFACTOR, G
+from limbsmith.verify.protocol import (
+    MESSAGE,
+    OK,
+    PUBLIC,
+    SECRET,
+    Case,
+    Operation,
+    Parameter,
+    Protocol,
+    out,
+)
+from limbsmith.verify.protocols import fourq
+from limbsmith.verify.protocols.exchanges import FOURQ_PEERS, OFF_CURVE
+from limbsmith.verify.protocols.schnorrq import SCHEME
+from limbsmith.verify.protocols.signing import TEXT, claims, hashing
+from limbsmith.verify.protocols.streaming import sampled
 
 if TYPE_CHECKING:
-    from verify.chip import Answer, Chip
+    from limbsmith.verify.chip import Answer, Chip
 
 RANDOM_BYTES = "random_bytes"  # the caller's function, which the checks replace with their own
 ERROR, SUCCESS, INVALID_PARAMETER, SHARED_KEY = 0, 1, 6, 7

@@ -6,12 +6,12 @@ import struct
 import zlib
 from typing import TYPE_CHECKING
 
-from verify.errors import Fault
-from verify.protocol import FAULT, RNG_FAILED, Case, Protocol
-from verify.protocols.hardened import VERIFIED
+from limbsmith.verify.errors import Fault
+from limbsmith.verify.protocol import FAULT, RNG_FAILED, Case, Protocol
+from limbsmith.verify.protocols.hardened import VERIFIED
 
 if TYPE_CHECKING:
-    from verify.chip import Answer, Chip
+    from limbsmith.verify.chip import Answer, Chip
 
 PASS = 0x2B5D1C87  # what each pass of a hardened check adds to its tally
 TALLY_START = ((VERIFIED ^ FAULT) - 2 * PASS) % 2**32
@@ -19,7 +19,7 @@ TALLY_START = ((VERIFIED ^ FAULT) - 2 * PASS) % 2**32
 
 def check_bad_sources(chip: Chip, name: str, case: Case, calls: list[int]) -> list[Answer]:
     """Null, stuck, and failing after each number of `calls`. Gives what each call left."""
-    from verify.chip import Rng  # which imports this
+    from limbsmith.verify.chip import Rng  # which imports this
 
     answers = []
     stuck = (Rng(stuck=byte) for byte in (0, 0x55, 0xFF))

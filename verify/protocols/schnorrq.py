@@ -2,13 +2,13 @@
 
 from functools import lru_cache
 
-from generator.settings import Settings
-from verify.oracle import fourq, schnorrq, signatures
-from verify.oracle.double_base import double_base_tests
-from verify.oracle.fourq import N
-from verify.oracle.kernels import Test
-from verify.protocol import Protocol
-from verify.protocols.signatures import Scheme
+from limbsmith.generator.settings import Settings
+from limbsmith.verify.oracle import fourq, schnorrq, signatures
+from limbsmith.verify.oracle.double_base import double_base_tests
+from limbsmith.verify.oracle.fourq import N
+from limbsmith.verify.oracle.kernels import Test
+from limbsmith.verify.protocol import Protocol
+from limbsmith.verify.protocols.signatures import Scheme
 
 SCHEME = Scheme(
     "schnorrq",

@@ -6,10 +6,10 @@ import random
 from hashlib import sha512
 from typing import TYPE_CHECKING
 
-from verify.errors import Fault
-from verify.oracle.fourq_protected import SIGNING_KEY_SIZE, SIGNING_KIND
-from verify.oracle.signatures import seal
-from verify.protocol import (
+from limbsmith.verify.errors import Fault
+from limbsmith.verify.oracle.fourq_protected import SIGNING_KEY_SIZE, SIGNING_KIND
+from limbsmith.verify.oracle.signatures import seal
+from limbsmith.verify.protocol import (
     BAD_KEY,
     MESSAGE,
     RNG,
@@ -21,12 +21,12 @@ from verify.protocol import (
     Protocol,
     out,
 )
-from verify.protocols import guard, schnorrq
-from verify.protocols.fourq_protected import require_key, sample_key
-from verify.protocols.schnorrq import SCHEME
+from limbsmith.verify.protocols import guard, schnorrq
+from limbsmith.verify.protocols.fourq_protected import require_key, sample_key
+from limbsmith.verify.protocols.schnorrq import SCHEME
 
 if TYPE_CHECKING:
-    from verify.chip import Chip
+    from limbsmith.verify.chip import Chip
 
 KEYPAIR, SIGN = "schnorrq_protected_keypair", "schnorrq_protected_sign"
 

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from hashlib import sha512
 from typing import TYPE_CHECKING
 
-from verify.emulators import Buffer
-from verify.errors import Fault
-from verify.oracle import signatures
-from verify.protocol import (
+from limbsmith.verify.emulators import Buffer
+from limbsmith.verify.errors import Fault
+from limbsmith.verify.oracle import signatures
+from limbsmith.verify.protocol import (
     BAD_KEY,
     BAD_SIGNATURE,
     FAULT,
@@ -29,7 +29,7 @@ from verify.protocol import (
 )
 
 if TYPE_CHECKING:
-    from verify.chip import Chip
+    from limbsmith.verify.chip import Chip
 
 KEY_SIZE = 102
 STATE_SIZE, VERIFIER_SIZE = 224, 328  # of ls_sha512_state and ls_verifier, on every target

@@ -9,15 +9,15 @@ from functools import lru_cache
 from hashlib import sha512
 from typing import TYPE_CHECKING, NamedTuple
 
-from verify.oracle import curve25519 as ed25519
-from verify.oracle import fourq
-from verify.protocol import BAD_KEY, BAD_SIGNATURE, OK, Case, Operation, Protocol
-from verify.protocols import curve25519, schnorrq, schnorrq_protected, signatures
-from verify.protocols.exchanges import creation, damaged, making_a_key, with_key_object
-from verify.protocols.signatures import Scheme
+from limbsmith.verify.oracle import curve25519 as ed25519
+from limbsmith.verify.oracle import fourq
+from limbsmith.verify.protocol import BAD_KEY, BAD_SIGNATURE, OK, Case, Operation, Protocol
+from limbsmith.verify.protocols import curve25519, schnorrq, schnorrq_protected, signatures
+from limbsmith.verify.protocols.exchanges import creation, damaged, making_a_key, with_key_object
+from limbsmith.verify.protocols.signatures import Scheme
 
 if TYPE_CHECKING:
-    from verify.chip import Chip
+    from limbsmith.verify.chip import Chip
 
 SCHEMES = (schnorrq.SCHEME, curve25519.SCHEME)
 TEXT = random.Random(0).randbytes(150)  # more than a block of SHA-512

@@ -12,8 +12,8 @@ from hashlib import sha512
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from verify.errors import Fault
-from verify.protocol import (
+from limbsmith.verify.errors import Fault
+from limbsmith.verify.protocol import (
     FAULT,
     MESSAGE,
     OK,
@@ -24,12 +24,19 @@ from verify.protocol import (
     Protocol,
     out,
 )
-from verify.protocols.hardened import VERIFIED
-from verify.protocols.signatures import STATE_SIZE, VERIFIER_SIZE, Scheme
-from verify.protocols.signing import SCHEMES, TEXT, Claim, all_claims, claims, long_message
+from limbsmith.verify.protocols.hardened import VERIFIED
+from limbsmith.verify.protocols.signatures import STATE_SIZE, VERIFIER_SIZE, Scheme
+from limbsmith.verify.protocols.signing import (
+    SCHEMES,
+    TEXT,
+    Claim,
+    all_claims,
+    claims,
+    long_message,
+)
 
 if TYPE_CHECKING:
-    from verify.chip import Answer, Chip
+    from limbsmith.verify.chip import Answer, Chip
 
 
 def sampled(

@@ -9,15 +9,15 @@ from functools import partial
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from verify.emulators import Buffer
-from verify.errors import Fault
-from verify.protocol import BAD_SIGNATURE, FAULT, MESSAGE, PUBLIC, Case, Check, Protocol
-from verify.protocols.hardened import VERIFIED
-from verify.protocols.signing import all_claims
-from verify.protocols.streaming import VERIFIERS, Verifier, sampled
+from limbsmith.verify.emulators import Buffer
+from limbsmith.verify.errors import Fault
+from limbsmith.verify.protocol import BAD_SIGNATURE, FAULT, MESSAGE, PUBLIC, Case, Check, Protocol
+from limbsmith.verify.protocols.hardened import VERIFIED
+from limbsmith.verify.protocols.signing import all_claims
+from limbsmith.verify.protocols.streaming import VERIFIERS, Verifier, sampled
 
 if TYPE_CHECKING:
-    from verify.chip import Chip
+    from limbsmith.verify.chip import Chip
 
 
 def _whole(verifier: Verifier, chip: Chip, seed: bytes) -> Iterator[Case]:

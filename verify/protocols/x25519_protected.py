@@ -6,10 +6,10 @@ import random
 from functools import cache
 from typing import TYPE_CHECKING
 
-from verify.errors import Fault
-from verify.oracle.curve25519 import BASE_U, P, octets, x25519
-from verify.oracle.signatures import seal
-from verify.oracle.x25519_protected import (
+from limbsmith.verify.errors import Fault
+from limbsmith.verify.oracle.curve25519 import BASE_U, P, octets, x25519
+from limbsmith.verify.oracle.signatures import seal
+from limbsmith.verify.oracle.x25519_protected import (
     BASE,
     KERNEL_TESTS,
     KEY_SIZE,
@@ -19,7 +19,7 @@ from verify.oracle.x25519_protected import (
     key_object,
     multiply,
 )
-from verify.protocol import (
+from limbsmith.verify.protocol import (
     BAD_KEY,
     OK,
     PUBLIC,
@@ -32,11 +32,11 @@ from verify.protocol import (
     Protocol,
     out,
 )
-from verify.protocols import guard
-from verify.protocols.curve25519 import OF_ORDER_8, PEER
+from limbsmith.verify.protocols import guard
+from limbsmith.verify.protocols.curve25519 import OF_ORDER_8, PEER
 
 if TYPE_CHECKING:
-    from verify.chip import Chip
+    from limbsmith.verify.chip import Chip
 
 EPHEMERAL, STATIC = "x25519_ephemeral", "x25519_static"
 PUBLIC_KEY, INIT = f"{EPHEMERAL}_public_key", f"{STATIC}_init"

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from generator.curves.curve25519 import constants
-from generator.curves.curve25519.constants import ORDER, PRIME, ROOT_OF_MINUS_ONE
-from generator.curves.curve25519.field import (
+from limbsmith.generator.curves.curve25519 import constants
+from limbsmith.generator.curves.curve25519.constants import ORDER, PRIME, ROOT_OF_MINUS_ONE
+from limbsmith.generator.curves.curve25519.field import (
     BYTES,
     canonical,
     choose,
@@ -16,16 +16,16 @@ from generator.curves.curve25519.field import (
     read,
     stored_bit,
 )
-from generator.curves.curve25519.ladder import xz_shape
-from generator.curves.curve25519.plain import Residue
-from generator.curves.edwards import Extended
-from generator.curves.edwards_curve import Curve, Shapes
-from generator.dsl.builder import Builder
-from generator.dsl.field import Element, store
-from generator.dsl.memory import Ref
-from generator.dsl.numbers import Number
-from generator.dsl.program import Traits
-from generator.dsl.signature import Input, Kernel, Output
+from limbsmith.generator.curves.curve25519.ladder import xz_shape
+from limbsmith.generator.curves.curve25519.plain import Residue
+from limbsmith.generator.curves.edwards import Extended
+from limbsmith.generator.curves.edwards_curve import Curve, Shapes
+from limbsmith.generator.dsl.builder import Builder
+from limbsmith.generator.dsl.field import Element, store
+from limbsmith.generator.dsl.memory import Ref
+from limbsmith.generator.dsl.numbers import Number
+from limbsmith.generator.dsl.program import Traits
+from limbsmith.generator.dsl.signature import Input, Kernel, Output
 
 _X, _Y = Residue(constants.BASE_X), Residue(constants.BASE_Y)
 ED25519 = Curve(

@@ -4,14 +4,22 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from generator.curves.curve25519.constants import A24, PRIME, P
-from generator.curves.prime_field import arithmetic_kernels, operation_kernel
-from generator.dsl.builder import Builder
-from generator.dsl.field import Element, Field
-from generator.dsl.memory import Ref
-from generator.dsl.numbers import Number
-from generator.dsl.program import Traits
-from generator.dsl.signature import Cell, Input, Kernel, Output, Shape, aligned_number, byte_string
+from limbsmith.generator.curves.curve25519.constants import A24, PRIME, P
+from limbsmith.generator.curves.prime_field import arithmetic_kernels, operation_kernel
+from limbsmith.generator.dsl.builder import Builder
+from limbsmith.generator.dsl.field import Element, Field
+from limbsmith.generator.dsl.memory import Ref
+from limbsmith.generator.dsl.numbers import Number
+from limbsmith.generator.dsl.program import Traits
+from limbsmith.generator.dsl.signature import (
+    Cell,
+    Input,
+    Kernel,
+    Output,
+    Shape,
+    aligned_number,
+    byte_string,
+)
 
 STEM = "fp25519"
 BYTES = byte_string(32)

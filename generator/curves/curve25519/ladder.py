@@ -9,9 +9,9 @@ from __future__ import annotations
 
 from functools import partial
 
-from generator.curves import montgomery
-from generator.curves.curve25519.constants import A24
-from generator.curves.curve25519.field import (
+from limbsmith.generator.curves import montgomery
+from limbsmith.generator.curves.curve25519.constants import A24
+from limbsmith.generator.curves.curve25519.field import (
     BYTES,
     bit_shape,
     canonical,
@@ -23,14 +23,22 @@ from generator.curves.curve25519.field import (
     read,
     stored_bit,
 )
-from generator.curves.montgomery import XZ
-from generator.dsl.builder import Builder
-from generator.dsl.field import store
-from generator.dsl.formula import Formula
-from generator.dsl.memory import Ref
-from generator.dsl.numbers import Number
-from generator.dsl.program import Traits
-from generator.dsl.signature import Count, Input, Kernel, Output, Shape, byte_string, struct
+from limbsmith.generator.curves.montgomery import XZ
+from limbsmith.generator.dsl.builder import Builder
+from limbsmith.generator.dsl.field import store
+from limbsmith.generator.dsl.formula import Formula
+from limbsmith.generator.dsl.memory import Ref
+from limbsmith.generator.dsl.numbers import Number
+from limbsmith.generator.dsl.program import Traits
+from limbsmith.generator.dsl.signature import (
+    Count,
+    Input,
+    Kernel,
+    Output,
+    Shape,
+    byte_string,
+    struct,
+)
 
 P, Q, BIT, U = slice(0, 2), slice(2, 4), 4, 5  # the cells of a ladder
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from generator.curves.curve25519.constants import P
+from limbsmith.generator.curves.curve25519.constants import P
 
 
 @dataclass(frozen=True)

@@ -6,10 +6,10 @@ always doubles P. So what it needs of a scalar is where neighbouring bits differ
 
 from __future__ import annotations
 
-from generator.arithmetic import randomizing_swap
-from generator.curves import montgomery, montgomery_points
-from generator.curves.curve25519.constants import A24, PRIME
-from generator.curves.curve25519.field import (
+from limbsmith.generator.arithmetic import randomizing_swap
+from limbsmith.generator.curves import montgomery, montgomery_points
+from limbsmith.generator.curves.curve25519.constants import A24, PRIME
+from limbsmith.generator.curves.curve25519.field import (
     BYTES,
     element_shape,
     field,
@@ -17,15 +17,15 @@ from generator.curves.curve25519.field import (
     load,
     read,
 )
-from generator.curves.curve25519.ladder import xz_shape
-from generator.curves.montgomery import XZ
-from generator.dsl.builder import Builder
-from generator.dsl.field import store
-from generator.dsl.formula import Formula
-from generator.dsl.memory import Ref
-from generator.dsl.numbers import Number, Sum
-from generator.dsl.program import Traits
-from generator.dsl.signature import (
+from limbsmith.generator.curves.curve25519.ladder import xz_shape
+from limbsmith.generator.curves.montgomery import XZ
+from limbsmith.generator.dsl.builder import Builder
+from limbsmith.generator.dsl.field import store
+from limbsmith.generator.dsl.formula import Formula
+from limbsmith.generator.dsl.memory import Ref
+from limbsmith.generator.dsl.numbers import Number, Sum
+from limbsmith.generator.dsl.program import Traits
+from limbsmith.generator.dsl.signature import (
     Count,
     Input,
     Kernel,

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from generator.arithmetic import short_division
-from generator.curves import montgomery_points
-from generator.curves.curve25519.constants import A24, ORDER, ROOT_OF_MINUS_ONE
-from generator.curves.curve25519.ed25519 import ED25519
-from generator.curves.curve25519.field import (
+from limbsmith.generator.arithmetic import short_division
+from limbsmith.generator.curves import montgomery_points
+from limbsmith.generator.curves.curve25519.constants import A24, ORDER, ROOT_OF_MINUS_ONE
+from limbsmith.generator.curves.curve25519.ed25519 import ED25519
+from limbsmith.generator.curves.curve25519.field import (
     BYTES,
     choose,
     copy,
@@ -19,17 +19,17 @@ from generator.curves.curve25519.field import (
     read,
     stored_bit,
 )
-from generator.curves.curve25519.plain import Residue
-from generator.curves.curve25519.protected_ladder import P, Q, pair_shape
-from generator.curves.edwards import Projective
-from generator.curves.group_order import WIDE, order_kernels, product_kernel
-from generator.curves.montgomery import XZ
-from generator.dsl.builder import Builder
-from generator.dsl.field import Element, store
-from generator.dsl.memory import Ref
-from generator.dsl.numbers import Number, Sum
-from generator.dsl.program import Traits
-from generator.dsl.signature import Input, Kernel, Output, byte_string, struct
+from limbsmith.generator.curves.curve25519.plain import Residue
+from limbsmith.generator.curves.curve25519.protected_ladder import P, Q, pair_shape
+from limbsmith.generator.curves.edwards import Projective
+from limbsmith.generator.curves.group_order import WIDE, order_kernels, product_kernel
+from limbsmith.generator.curves.montgomery import XZ
+from limbsmith.generator.dsl.builder import Builder
+from limbsmith.generator.dsl.field import Element, store
+from limbsmith.generator.dsl.memory import Ref
+from limbsmith.generator.dsl.numbers import Number, Sum
+from limbsmith.generator.dsl.program import Traits
+from limbsmith.generator.dsl.signature import Input, Kernel, Output, byte_string, struct
 
 SHORT = byte_string(8)
 DIVIDED = struct("uint8_t", quotient=BYTES, rest=SHORT)

@@ -1,6 +1,6 @@
 """FourQ's constants. The tests check each against the relation that defines it."""
 
-from generator.curves.fourq.plain import Constant
+from limbsmith.generator.curves.fourq.plain import Constant
 
 D = Constant(0xE40000000000000142, 0x5E472F846657E0FCB3821488F1FC0C8D)
 ORDER = 0x29CBC14E5E0A72F05397829CBC14E5DFBD004DFE0F79992FB2540EC7768CE7

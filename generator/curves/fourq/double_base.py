@@ -2,20 +2,26 @@
 
 from functools import partial
 
-from generator.curves.edwards import Cached
-from generator.curves.edwards_curve import neutral_kernel
-from generator.curves.fixed_base import odd_multiples
-from generator.curves.fourq.constants import BASIS, OFFSET
-from generator.curves.fourq.endomorphisms import CONSTANTS, phi_hat, psi_hat, tau, tau_dual
-from generator.curves.fourq.layout import FOURQ, Layout
-from generator.curves.fourq.method import Method
-from generator.curves.fourq.plain import Constant
-from generator.curves.fourq.points import zero_test_kernel
-from generator.curves.fourq.scalars import DECOMPOSE, PARTS
-from generator.curves.lookups import public_lookup_kernels
-from generator.dsl.builder import Builder
-from generator.dsl.memory import Ref
-from generator.dsl.signature import Input, Kernel, Output
+from limbsmith.generator.curves.edwards import Cached
+from limbsmith.generator.curves.edwards_curve import neutral_kernel
+from limbsmith.generator.curves.fixed_base import odd_multiples
+from limbsmith.generator.curves.fourq.constants import BASIS, OFFSET
+from limbsmith.generator.curves.fourq.endomorphisms import (
+    CONSTANTS,
+    phi_hat,
+    psi_hat,
+    tau,
+    tau_dual,
+)
+from limbsmith.generator.curves.fourq.layout import FOURQ, Layout
+from limbsmith.generator.curves.fourq.method import Method
+from limbsmith.generator.curves.fourq.plain import Constant
+from limbsmith.generator.curves.fourq.points import zero_test_kernel
+from limbsmith.generator.curves.fourq.scalars import DECOMPOSE, PARTS
+from limbsmith.generator.curves.lookups import public_lookup_kernels
+from limbsmith.generator.dsl.builder import Builder
+from limbsmith.generator.dsl.memory import Ref
+from limbsmith.generator.dsl.signature import Input, Kernel, Output
 
 
 def _remove_offset(b: Builder, r: Ref, parts: Ref) -> None:

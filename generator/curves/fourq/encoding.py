@@ -6,17 +6,17 @@ only if the decoder returns 0.
 
 from collections.abc import Callable
 
-from generator.curves import edwards
-from generator.curves.edwards import Extended
-from generator.curves.edwards_curve import store
-from generator.curves.fourq.constants import D
-from generator.curves.fourq.layout import Layout, constant, field, load, small
-from generator.curves.fourq.plain import P
-from generator.dsl.builder import Builder
-from generator.dsl.memory import Ref
-from generator.dsl.numbers import Number
-from generator.dsl.quadratic import Fp2
-from generator.dsl.signature import Input, Kernel, Output, byte_string
+from limbsmith.generator.curves import edwards
+from limbsmith.generator.curves.edwards import Extended
+from limbsmith.generator.curves.edwards_curve import store
+from limbsmith.generator.curves.fourq.constants import D
+from limbsmith.generator.curves.fourq.layout import Layout, constant, field, load, small
+from limbsmith.generator.curves.fourq.plain import P
+from limbsmith.generator.dsl.builder import Builder
+from limbsmith.generator.dsl.memory import Ref
+from limbsmith.generator.dsl.numbers import Number
+from limbsmith.generator.dsl.quadratic import Fp2
+from limbsmith.generator.dsl.signature import Input, Kernel, Output, byte_string
 
 HALF = byte_string(16)
 

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from generator.curves.edwards import Extended
-from generator.curves.edwards_curve import Curve, Shapes
-from generator.curves.fourq.constants import BASE_X, BASE_Y, ORDER, D
-from generator.curves.fourq.plain import PRIME, Constant, P
-from generator.dsl.builder import Builder
-from generator.dsl.field import Field
-from generator.dsl.memory import Ref
-from generator.dsl.program import Traits
-from generator.dsl.quadratic import Fp2, pair
-from generator.dsl.signature import struct
+from limbsmith.generator.curves.edwards import Extended
+from limbsmith.generator.curves.edwards_curve import Curve, Shapes
+from limbsmith.generator.curves.fourq.constants import BASE_X, BASE_Y, ORDER, D
+from limbsmith.generator.curves.fourq.plain import PRIME, Constant, P
+from limbsmith.generator.dsl.builder import Builder
+from limbsmith.generator.dsl.field import Field
+from limbsmith.generator.dsl.memory import Ref
+from limbsmith.generator.dsl.program import Traits
+from limbsmith.generator.dsl.quadratic import Fp2, pair
+from limbsmith.generator.dsl.signature import struct
 
 
 def field(b: Builder) -> Field:

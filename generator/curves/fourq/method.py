@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from generator.curves.fixed_base import Comb
-from generator.curves.fourq import scalars
-from generator.curves.lookups import Lookup
+from limbsmith.generator.curves.fixed_base import Comb
+from limbsmith.generator.curves.fourq import scalars
+from limbsmith.generator.curves.lookups import Lookup
 
 
 @dataclass(frozen=True)

@@ -5,18 +5,18 @@ from __future__ import annotations
 import operator
 from collections.abc import Callable
 
-from generator.curves import edwards
-from generator.curves.edwards import Cached, Projective
-from generator.curves.edwards_curve import group_kernels, store
-from generator.curves.fourq import endomorphisms
-from generator.curves.fourq.layout import Layout, constant, field, load
-from generator.curves.fourq.plain import P
-from generator.curves.prime_field import operation_kernel
-from generator.dsl.builder import Builder
-from generator.dsl.memory import Ref
-from generator.dsl.numbers import Number
-from generator.dsl.quadratic import Fp2
-from generator.dsl.signature import Input, Kernel, Output, Shape
+from limbsmith.generator.curves import edwards
+from limbsmith.generator.curves.edwards import Cached, Projective
+from limbsmith.generator.curves.edwards_curve import group_kernels, store
+from limbsmith.generator.curves.fourq import endomorphisms
+from limbsmith.generator.curves.fourq.layout import Layout, constant, field, load
+from limbsmith.generator.curves.fourq.plain import P
+from limbsmith.generator.curves.prime_field import operation_kernel
+from limbsmith.generator.dsl.builder import Builder
+from limbsmith.generator.dsl.memory import Ref
+from limbsmith.generator.dsl.numbers import Number
+from limbsmith.generator.dsl.quadratic import Fp2
+from limbsmith.generator.dsl.signature import Input, Kernel, Output, Shape
 
 
 def fp2_kernels(shapes: Layout) -> list[Kernel]:

@@ -6,21 +6,21 @@ a word of one share straight after the same word of the other.
 
 from dataclasses import astuple
 
-from generator.arithmetic import balanced, barrett
-from generator.arithmetic.recoding import digit_string, store_columns
-from generator.curves import edwards
-from generator.curves.fourq.constants import ORDER, POSITIVE_BASIS
-from generator.curves.fourq.layout import FOURQ, Layout, field, small
-from generator.curves.fourq.plain import PRIME, P
-from generator.curves.fourq.points import zero_test_kernel
-from generator.curves.fourq.scalars import PART, PARTS
-from generator.dsl.builder import Builder
-from generator.dsl.field import multiply
-from generator.dsl.lemmas import Lemma
-from generator.dsl.memory import Ref
-from generator.dsl.numbers import Number, Sum
-from generator.dsl.program import Traits
-from generator.dsl.signature import Cell, Count, Input, Kernel, Output, Shape, byte_string
+from limbsmith.generator.arithmetic import balanced, barrett
+from limbsmith.generator.arithmetic.recoding import digit_string, store_columns
+from limbsmith.generator.curves import edwards
+from limbsmith.generator.curves.fourq.constants import ORDER, POSITIVE_BASIS
+from limbsmith.generator.curves.fourq.layout import FOURQ, Layout, field, small
+from limbsmith.generator.curves.fourq.plain import PRIME, P
+from limbsmith.generator.curves.fourq.points import zero_test_kernel
+from limbsmith.generator.curves.fourq.scalars import PART, PARTS
+from limbsmith.generator.dsl.builder import Builder
+from limbsmith.generator.dsl.field import multiply
+from limbsmith.generator.dsl.lemmas import Lemma
+from limbsmith.generator.dsl.memory import Ref
+from limbsmith.generator.dsl.numbers import Number, Sum
+from limbsmith.generator.dsl.program import Traits
+from limbsmith.generator.dsl.signature import Cell, Count, Input, Kernel, Output, Shape, byte_string
 
 ENTRIES, COLUMNS = 16, 80
 BYTE = byte_string(1)

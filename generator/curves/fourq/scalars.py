@@ -2,22 +2,22 @@
 
 from itertools import chain
 
-from generator.arithmetic import product_scanning
-from generator.arithmetic.recoding import (
+from limbsmith.generator.arithmetic import product_scanning
+from limbsmith.generator.arithmetic.recoding import (
     align,
     digit_string,
     minus_signs,
     store_columns,
     store_windows,
 )
-from generator.curves.fixed_base import SCALAR, odd_residue
-from generator.curves.fourq.constants import BASIS, OFFSET, ORDER, ROUNDING
-from generator.curves.fourq.layout import FOURQ
-from generator.dsl.builder import Builder
-from generator.dsl.field import multiply
-from generator.dsl.memory import Ref
-from generator.dsl.numbers import Sum
-from generator.dsl.signature import Input, Kernel, Output, limb_array
+from limbsmith.generator.curves.fixed_base import SCALAR, odd_residue
+from limbsmith.generator.curves.fourq.constants import BASIS, OFFSET, ORDER, ROUNDING
+from limbsmith.generator.curves.fourq.layout import FOURQ
+from limbsmith.generator.dsl.builder import Builder
+from limbsmith.generator.dsl.field import multiply
+from limbsmith.generator.dsl.memory import Ref
+from limbsmith.generator.dsl.numbers import Sum
+from limbsmith.generator.dsl.signature import Input, Kernel, Output, limb_array
 
 PART = 2**64  # each part of a decomposed scalar is below this
 PARTS = limb_array(8, 4)

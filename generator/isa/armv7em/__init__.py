@@ -2,17 +2,17 @@
 
 from dataclasses import replace
 
-from generator.dsl.program import Program, Traits
-from generator.dsl.signature import Kernel
-from generator.isa.armv7em import convention, encoding, timing
-from generator.isa.armv7em import instructions as op
-from generator.isa.armv7em.gate import TRAP, gate_code
-from generator.isa.armv7em.guards import CORE_UNNAMED
-from generator.isa.armv7em.lowering import ArmLowering
-from generator.isa.armv7em.spacing import space_out
-from generator.isa.lowering import Context
-from generator.isa.machine import Clobbers, Code, Parking
-from generator.targets import Target
+from limbsmith.generator.dsl.program import Program, Traits
+from limbsmith.generator.dsl.signature import Kernel
+from limbsmith.generator.isa.armv7em import convention, encoding, timing
+from limbsmith.generator.isa.armv7em import instructions as op
+from limbsmith.generator.isa.armv7em.gate import TRAP, gate_code
+from limbsmith.generator.isa.armv7em.guards import CORE_UNNAMED
+from limbsmith.generator.isa.armv7em.lowering import ArmLowering
+from limbsmith.generator.isa.armv7em.spacing import space_out
+from limbsmith.generator.isa.lowering import Context
+from limbsmith.generator.isa.machine import Clobbers, Code, Parking
+from limbsmith.generator.targets import Target
 
 # Only where the build names no core, as a linker refuses to mix the M profile with A or R.
 _DIRECTIVES = f"""\

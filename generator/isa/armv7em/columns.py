@@ -12,14 +12,14 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from generator.dsl.program import Add, Limb, Term
-from generator.isa.armv7em import instructions as op
-from generator.isa.armv7em.instructions import WORD
-from generator.isa.lowering import Word
-from generator.isa.machine import Virtual
+from limbsmith.generator.dsl.program import Add, Limb, Term
+from limbsmith.generator.isa.armv7em import instructions as op
+from limbsmith.generator.isa.armv7em.instructions import WORD
+from limbsmith.generator.isa.lowering import Word
+from limbsmith.generator.isa.machine import Virtual
 
 if TYPE_CHECKING:
-    from generator.isa.armv7em.lowering import ArmLowering
+    from limbsmith.generator.isa.armv7em.lowering import ArmLowering
 
 
 class Columns:

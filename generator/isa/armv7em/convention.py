@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
-from generator.dsl.signature import Kernel
-from generator.errors import GenerationError
-from generator.isa.armv7em import instructions as op
-from generator.isa.machine import (
+from limbsmith.generator.dsl.signature import Kernel
+from limbsmith.generator.errors import GenerationError
+from limbsmith.generator.isa.armv7em import instructions as op
+from limbsmith.generator.isa.machine import (
     FLAGS,
     Code,
     Instruction,
@@ -16,8 +16,16 @@ from generator.isa.machine import (
     instructions,
     written,
 )
-from generator.isa.unwinding import END, SECTION, START, described, grown, restored, saved_at
-from generator.targets import Target
+from limbsmith.generator.isa.unwinding import (
+    END,
+    SECTION,
+    START,
+    described,
+    grown,
+    restored,
+    saved_at,
+)
+from limbsmith.generator.targets import Target
 
 ARGUMENTS = ("r0", "r1", "r2", "r3")
 VOLATILE = (*ARGUMENTS, "r12")

@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
-from generator.gates import ARGUMENTS, LONGEST_SKIP, Gate
-from generator.isa.armv7em import convention
-from generator.isa.armv7em import instructions as op
-from generator.isa.machine import Code, Instruction, Kind, Opcode
-from generator.isa.unwinding import END, START, described, grown, restored
+from limbsmith.generator.gates import ARGUMENTS, LONGEST_SKIP, Gate
+from limbsmith.generator.isa.armv7em import convention
+from limbsmith.generator.isa.armv7em import instructions as op
+from limbsmith.generator.isa.machine import Code, Instruction, Kind, Opcode
+from limbsmith.generator.isa.unwinding import END, START, described, grown, restored
 
 WORD = 4
 VERDICT = 0  # its offset in ls_call. The two copies of the arguments follow it.

@@ -1,7 +1,7 @@
 """The ARM builds that the kernels would be wrong in. They need Thumb-2 and UMAAL."""
 
-from generator.isa.refusal import Refusal, generate_for, other_isa
-from generator.targets import Target
+from limbsmith.generator.isa.refusal import Refusal, generate_for, other_isa
+from limbsmith.generator.targets import Target
 
 # With no -mcpu a compiler assumes an ARM7TDMI. Some builds give none for assembly files, so there
 # the file names its own architecture, and the C is left to refuse a wrong core.

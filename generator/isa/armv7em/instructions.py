@@ -8,9 +8,9 @@ from dataclasses import replace
 from functools import cache
 from typing import Literal
 
-from generator.dsl.numbers import LOGIC
-from generator.isa.armv7em.timing import REFILL
-from generator.isa.machine import FLAGS, Kind, Opcode
+from limbsmith.generator.dsl.numbers import LOGIC
+from limbsmith.generator.isa.armv7em.timing import REFILL
+from limbsmith.generator.isa.machine import FLAGS, Kind, Opcode
 
 WORD = 2**32 - 1
 

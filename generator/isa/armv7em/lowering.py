@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from generator.dsl import program as ir
-from generator.dsl.program import Address, Program, Region
-from generator.errors import GenerationError
-from generator.isa.armv7em import convention
-from generator.isa.armv7em import instructions as op
-from generator.isa.armv7em.columns import Columns
-from generator.isa.armv7em.instructions import WORD, Form
-from generator.isa.lowering import Context, Lowering, Words, name_of
-from generator.isa.machine import Instruction, Opcode, Register, Virtual
+from limbsmith.generator.dsl import program as ir
+from limbsmith.generator.dsl.program import Address, Program, Region
+from limbsmith.generator.errors import GenerationError
+from limbsmith.generator.isa.armv7em import convention
+from limbsmith.generator.isa.armv7em import instructions as op
+from limbsmith.generator.isa.armv7em.columns import Columns
+from limbsmith.generator.isa.armv7em.instructions import WORD, Form
+from limbsmith.generator.isa.lowering import Context, Lowering, Words, name_of
+from limbsmith.generator.isa.machine import Instruction, Opcode, Register, Virtual
 
 _LOGIC = {"and": "and", "or": "orr", "xor": "eor"}
 _COMMUTATIVE = ("add", "adc", "and", "orr", "eor")

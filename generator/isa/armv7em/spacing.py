@@ -3,8 +3,8 @@
 The Cortex-M4 hands such a result on by a forwarding path, which leaks more than a register does.
 """
 
-from generator.dsl.signature import Kernel
-from generator.isa.machine import Code, Instruction, Opcode, rewrite_runs
+from limbsmith.generator.dsl.signature import Kernel
+from limbsmith.generator.isa.machine import Code, Instruction, Opcode, rewrite_runs
 
 NOP = Opcode("nop", meaning=lambda: (), size=2)
 

@@ -1,14 +1,22 @@
 """8-bit AVR with a multiplier: ATmega and XMEGA."""
 
-from generator.dsl.program import Program, Traits
-from generator.dsl.signature import Kernel
-from generator.isa.avr import convention, timing
-from generator.isa.avr import instructions as op
-from generator.isa.avr.convention import is_pair
-from generator.isa.avr.lowering import AvrLowering
-from generator.isa.lowering import Context
-from generator.isa.machine import Clobbers, Code, Encoded, Instruction, Parking, fuse, rewrite_runs
-from generator.targets import Target
+from limbsmith.generator.dsl.program import Program, Traits
+from limbsmith.generator.dsl.signature import Kernel
+from limbsmith.generator.isa.avr import convention, timing
+from limbsmith.generator.isa.avr import instructions as op
+from limbsmith.generator.isa.avr.convention import is_pair
+from limbsmith.generator.isa.avr.lowering import AvrLowering
+from limbsmith.generator.isa.lowering import Context
+from limbsmith.generator.isa.machine import (
+    Clobbers,
+    Code,
+    Encoded,
+    Instruction,
+    Parking,
+    fuse,
+    rewrite_runs,
+)
+from limbsmith.generator.targets import Target
 
 # As IN and OUT address them. If a build has included <avr/io.h>, that has their addresses as data.
 _PORTS = {"RAMPZ": 0x3B, "SPL": 0x3D, "SPH": 0x3E, "SREG": 0x3F}

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from generator.dsl.signature import Kernel
-from generator.isa.avr import instructions as op
-from generator.isa.avr.timing import Core
-from generator.isa.machine import (
+from limbsmith.generator.dsl.signature import Kernel
+from limbsmith.generator.isa.avr import instructions as op
+from limbsmith.generator.isa.avr.timing import Core
+from limbsmith.generator.isa.machine import (
     FLAGS,
     Code,
     Instruction,
@@ -19,8 +19,8 @@ from generator.isa.machine import (
     widen_branches,
     written,
 )
-from generator.isa.unwinding import END, START, grown, guard, guarded, restored
-from generator.targets import Target
+from limbsmith.generator.isa.unwinding import END, START, grown, guard, guarded, restored
+from limbsmith.generator.targets import Target
 
 ARGUMENTS = tuple((f"r{n}", f"r{n + 1}") for n in (24, 22, 20, 18))
 RESERVABLE = tuple(f"r{n}" for n in range(2, 18))

@@ -1,7 +1,7 @@
 """The AVR builds that the kernels would be wrong in. Compilers sort the chips by `__AVR_ARCH__`."""
 
-from generator.isa.refusal import Refusal, generate_for, other_isa
-from generator.targets import Target
+from limbsmith.generator.isa.refusal import Refusal, generate_for, other_isa
+from limbsmith.generator.targets import Target
 
 # The architectures that each target's code is right on, and what sets them apart. Of the others,
 # those below 5 lack MUL or CALL, and 100 to 103 lack ELPM. On 105 and 107 RAMPZ, which the kernels

@@ -8,8 +8,8 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
 
-from generator.dsl.numbers import LOGIC
-from generator.isa.machine import FLAGS, Kind, Opcode
+from limbsmith.generator.dsl.numbers import LOGIC
+from limbsmith.generator.isa.machine import FLAGS, Kind, Opcode
 
 UPPER = tuple(f"r{n}" for n in (*range(16, 28), 30, 31))
 Z = {"zl": ("r30",), "zh": ("r31",)}

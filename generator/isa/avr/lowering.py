@@ -9,15 +9,15 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Literal
 
-from generator.dsl import program as ir
-from generator.dsl.program import Address, Limb, LogicKind, Pointer, Program, Region, Term
-from generator.isa.avr import convention, rows
-from generator.isa.avr import instructions as op
-from generator.isa.avr.timing import Core
-from generator.isa.chains import Accumulator
-from generator.isa.lowering import Context, Word, Words, name_of
-from generator.isa.machine import Instruction, Register, Virtual
-from generator.isa.two_operand import Step, TwoOperandLowering
+from limbsmith.generator.dsl import program as ir
+from limbsmith.generator.dsl.program import Address, Limb, LogicKind, Pointer, Program, Region, Term
+from limbsmith.generator.isa.avr import convention, rows
+from limbsmith.generator.isa.avr import instructions as op
+from limbsmith.generator.isa.avr.timing import Core
+from limbsmith.generator.isa.chains import Accumulator
+from limbsmith.generator.isa.lowering import Context, Word, Words, name_of
+from limbsmith.generator.isa.machine import Instruction, Register, Virtual
+from limbsmith.generator.isa.two_operand import Step, TwoOperandLowering
 
 WINDOW = op.MAX_DISPLACEMENT + 1
 

@@ -12,9 +12,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 
-from generator.dsl.program import Term
-from generator.isa.chains import Accumulator
-from generator.isa.lowering import Word
+from limbsmith.generator.dsl.program import Term
+from limbsmith.generator.isa.chains import Accumulator
+from limbsmith.generator.isa.lowering import Word
 
 TILE = 4  # a longer one would hold more than two products at once
 SHORTEST = 3  # in a shorter one, a chain has nothing to end but itself

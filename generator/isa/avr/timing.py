@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
-from generator.isa.avr.instructions import Z
-from generator.isa.machine import Instruction, Kind, Opcode
-from generator.targets import Target
+from limbsmith.generator.isa.avr.instructions import Z
+from limbsmith.generator.isa.machine import Instruction, Kind, Opcode
+from limbsmith.generator.targets import Target
 
 
 def step(state: None, item: Instruction) -> tuple[int, None]:

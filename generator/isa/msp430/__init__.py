@@ -1,9 +1,9 @@
 """MSP430, on the classic core or on CPUX, with a 16-bit multiplier or with MPY32."""
 
-from generator.dsl.program import Program, Traits
-from generator.dsl.signature import Kernel
-from generator.isa.lowering import Context
-from generator.isa.machine import (
+from limbsmith.generator.dsl.program import Program, Traits
+from limbsmith.generator.dsl.signature import Kernel
+from limbsmith.generator.isa.lowering import Context
+from limbsmith.generator.isa.machine import (
     Clobbers,
     Code,
     Encoded,
@@ -12,12 +12,12 @@ from generator.isa.machine import (
     Parking,
     rewrite_runs,
 )
-from generator.isa.msp430 import convention, timing
-from generator.isa.msp430 import instructions as op
-from generator.isa.msp430.combine import MACROS, combine
-from generator.isa.msp430.lowering import Msp430Lowering
-from generator.isa.msp430.multiplier import PORTS
-from generator.targets import Target
+from limbsmith.generator.isa.msp430 import convention, timing
+from limbsmith.generator.isa.msp430 import instructions as op
+from limbsmith.generator.isa.msp430.combine import MACROS, combine
+from limbsmith.generator.isa.msp430.lowering import Msp430Lowering
+from limbsmith.generator.isa.msp430.multiplier import PORTS
+from limbsmith.generator.targets import Target
 
 
 class Msp430:

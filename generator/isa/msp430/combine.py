@@ -9,9 +9,9 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
-from generator.isa.machine import TEMPORARY, Instruction, Kind, Register, fuse
-from generator.isa.msp430.convention import REGISTERS
-from generator.isa.msp430.instructions import (
+from limbsmith.generator.isa.machine import TEMPORARY, Instruction, Kind, Register, fuse
+from limbsmith.generator.isa.msp430.convention import REGISTERS
+from limbsmith.generator.isa.msp430.instructions import (
     FRAME_ADDRESS,
     FRAME_BOTTOM,
     GENERATED,

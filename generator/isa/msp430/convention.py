@@ -1,7 +1,7 @@
 """The MSP430 EABI, in its small model: 16-bit pointers, CALL and RET."""
 
-from generator.dsl.signature import Kernel
-from generator.isa.machine import (
+from limbsmith.generator.dsl.signature import Kernel
+from limbsmith.generator.isa.machine import (
     FLAGS,
     Code,
     Instruction,
@@ -12,10 +12,10 @@ from generator.isa.machine import (
     widen_branches,
     written,
 )
-from generator.isa.msp430 import instructions as op
-from generator.isa.msp430 import multiplier, timing
-from generator.isa.unwinding import END, START, grown, guard, guarded, restored, saved_at
-from generator.targets import Target
+from limbsmith.generator.isa.msp430 import instructions as op
+from limbsmith.generator.isa.msp430 import multiplier, timing
+from limbsmith.generator.isa.unwinding import END, START, grown, guard, guarded, restored, saved_at
+from limbsmith.generator.targets import Target
 
 ARGUMENTS = ("r12", "r13", "r14", "r15")
 VOLATILE = (*ARGUMENTS, "r11")

@@ -1,8 +1,8 @@
 """The MSP430 builds that the kernels would be wrong in: by the ABI, and by the multiplier."""
 
-from generator.isa.msp430 import parts
-from generator.isa.refusal import Refusal, generate_for, other_isa
-from generator.targets import Target
+from limbsmith.generator.isa.msp430 import parts
+from limbsmith.generator.isa.refusal import Refusal, generate_for, other_isa
+from limbsmith.generator.targets import Target
 
 # What a device header says, if the build has included one.
 _MPY32 = "defined(__MSP430_HAS_MPY32__)"

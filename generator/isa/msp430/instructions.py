@@ -12,9 +12,9 @@ from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any, Literal
 
-from generator.dsl.numbers import LOGIC
-from generator.isa.machine import FLAGS, Kind, Opcode
-from generator.isa.msp430 import multiplier
+from limbsmith.generator.dsl.numbers import LOGIC
+from limbsmith.generator.isa.machine import FLAGS, Kind, Opcode
+from limbsmith.generator.isa.msp430 import multiplier
 
 WORD = 0xFFFF
 GENERATED = (0, 1, 2, 4, 8, WORD)  # the constants that cost no more than a register

@@ -5,15 +5,15 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Literal
 
-from generator.dsl import program as ir
-from generator.dsl.program import Address, LogicKind, Program, Region, Term
-from generator.isa.chains import Accumulator
-from generator.isa.lowering import Context, Word, Words, name_of
-from generator.isa.machine import Instruction, Register, Virtual
-from generator.isa.msp430 import convention
-from generator.isa.msp430 import instructions as op
-from generator.isa.msp430.products import LONG_STRETCH, SHORT_STRETCH, Products
-from generator.isa.two_operand import Step, TwoOperandLowering
+from limbsmith.generator.dsl import program as ir
+from limbsmith.generator.dsl.program import Address, LogicKind, Program, Region, Term
+from limbsmith.generator.isa.chains import Accumulator
+from limbsmith.generator.isa.lowering import Context, Word, Words, name_of
+from limbsmith.generator.isa.machine import Instruction, Register, Virtual
+from limbsmith.generator.isa.msp430 import convention
+from limbsmith.generator.isa.msp430 import instructions as op
+from limbsmith.generator.isa.msp430.products import LONG_STRETCH, SHORT_STRETCH, Products
+from limbsmith.generator.isa.two_operand import Step, TwoOperandLowering
 
 
 class Msp430Lowering(TwoOperandLowering):

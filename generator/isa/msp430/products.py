@@ -13,15 +13,15 @@ from functools import partial
 from itertools import chain, groupby, islice, pairwise, takewhile
 from typing import TYPE_CHECKING
 
-from generator.dsl.program import Add, Limb, Term
-from generator.isa.chains import Accumulator
-from generator.isa.lowering import Word
-from generator.isa.machine import Instruction, Virtual, instructions, virtuals
-from generator.isa.msp430 import instructions as op
-from generator.isa.msp430 import multiplier
+from limbsmith.generator.dsl.program import Add, Limb, Term
+from limbsmith.generator.isa.chains import Accumulator
+from limbsmith.generator.isa.lowering import Word
+from limbsmith.generator.isa.machine import Instruction, Virtual, instructions, virtuals
+from limbsmith.generator.isa.msp430 import instructions as op
+from limbsmith.generator.isa.msp430 import multiplier
 
 if TYPE_CHECKING:
-    from generator.isa.msp430.lowering import Msp430Lowering
+    from limbsmith.generator.isa.msp430.lowering import Msp430Lowering
 
 # Interrupts are let in again before a row or a column that would take a stretch past this many
 # words of products. No row is longer. The short one keeps each stretch under 2,500 cycles. With

@@ -1,9 +1,9 @@
 """Fast cores for campaigns, one for each ISA. They check less than `verify.emulators` does."""
 
-from verify.image import Image
-from verify.lab.cores.core import RANDOM, Argument, Core, Stop
-from verify.lab.cores.isas import Avr, CortexM4, Msp430
-from verify.lab.terms import Model
+from limbsmith.verify.image import Image
+from limbsmith.verify.lab.cores.core import RANDOM, Argument, Core, Stop
+from limbsmith.verify.lab.cores.isas import Avr, CortexM4, Msp430
+from limbsmith.verify.lab.terms import Model
 
 __all__ = ["RANDOM", "Argument", "Core", "CortexM4", "Model", "Stop", "boot"]
 

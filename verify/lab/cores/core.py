@@ -14,14 +14,13 @@ from enum import Enum, IntEnum
 from typing import ClassVar
 
 import numpy as np
+from limbsmith.generator.targets import Memory
+from limbsmith.verify.emulators.machine import MAX_INSTRUCTIONS, PAINT
+from limbsmith.verify.errors import Fault
+from limbsmith.verify.image import Image
+from limbsmith.verify.lab.terms import Model
+from limbsmith.verify.protocols.fourqlib import RANDOM_BYTES
 from numpy.typing import ArrayLike, NDArray
-
-from generator.targets import Memory
-from verify.emulators.machine import MAX_INSTRUCTIONS, PAINT
-from verify.errors import Fault
-from verify.image import Image
-from verify.lab.terms import Model
-from verify.protocols.fourqlib import RANDOM_BYTES
 
 Bytes = NDArray[np.uint8]
 Samples = NDArray[np.int16]  # a row for each instruction, and a column for each lane

@@ -5,12 +5,11 @@ from __future__ import annotations
 import ctypes
 
 import numpy as np
+from limbsmith.generator.targets import KIB, Memory
+from limbsmith.verify.emulators.avr import needing_simavr
+from limbsmith.verify.lab.cores.core import CONDITION, EXECUTED, PC, SEEDS, Core
+from limbsmith.verify.lab.native import load
 from numpy.typing import NDArray
-
-from generator.targets import KIB, Memory
-from verify.emulators.avr import needing_simavr
-from verify.lab.cores.core import CONDITION, EXECUTED, PC, SEEDS, Core
-from verify.lab.native import load
 
 THUMB_FLAGS = ("-mprefer-vector-width=512", "-fno-jump-tables")
 

@@ -7,13 +7,13 @@ from enum import Enum
 from functools import cache
 from typing import Literal
 
-from verify.lab.cores import RANDOM, Argument
-from verify.lab.cores.core import Bytes
-from verify.lab.faults.keys import Bare
-from verify.lab.faults.rig import Rig
-from verify.lab.faults.scene import STACK
-from verify.oracle import schnorrq
-from verify.protocol import OK
+from limbsmith.verify.lab.cores import RANDOM, Argument
+from limbsmith.verify.lab.cores.core import Bytes
+from limbsmith.verify.lab.faults.keys import Bare
+from limbsmith.verify.lab.faults.rig import Rig
+from limbsmith.verify.lab.faults.scene import STACK
+from limbsmith.verify.oracle import schnorrq
+from limbsmith.verify.protocol import OK
 
 # `key` is what Bare.make gives, `sk` the plain secret, and `given` a peer's key or a message.
 Buffer = Literal["out", "key", "sk", "given", "pk"]

@@ -11,16 +11,15 @@ from itertools import count
 from typing import Literal
 
 import numpy as np
-
-from verify.errors import Fault
-from verify.lab.cores import Stop
-from verify.lab.cores.core import Bytes, Path
-from verify.lab.faults.model import AT, Faults, Verdict
-from verify.lab.faults.rig import Rig
-from verify.lab.faults.scene import STACK, Misbehaves, Scene, crash, time_limit
-from verify.oracle.curve25519 import number, octets
-from verify.protocols.hardened import VERIFIED
-from verify.protocols.signatures import Scheme
+from limbsmith.verify.errors import Fault
+from limbsmith.verify.lab.cores import Stop
+from limbsmith.verify.lab.cores.core import Bytes, Path
+from limbsmith.verify.lab.faults.model import AT, Faults, Verdict
+from limbsmith.verify.lab.faults.rig import Rig
+from limbsmith.verify.lab.faults.scene import STACK, Misbehaves, Scene, crash, time_limit
+from limbsmith.verify.oracle.curve25519 import number, octets
+from limbsmith.verify.protocols.hardened import VERIFIED
+from limbsmith.verify.protocols.signatures import Scheme
 
 PIECE, LENGTH = 64, 150  # the first piece of a message fills a block of the hash
 _CLAIM = struct.Struct("<4I")

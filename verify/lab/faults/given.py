@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from generator.errors import InputError
-from generator.library import Library
-from verify.errors import Fault
-from verify.image import Image
-from verify.inventory import other_prefixes, public_functions
-from verify.lab.faults.specimens import Specimen, caller_of
-from verify.lab.faults.subjects import PROTECTED, SUBJECTS, Subject
-from verify.toolchain import Objects
+from limbsmith.generator.errors import InputError
+from limbsmith.generator.library import Library
+from limbsmith.verify.errors import Fault
+from limbsmith.verify.image import Image
+from limbsmith.verify.inventory import other_prefixes, public_functions
+from limbsmith.verify.lab.faults.specimens import Specimen, caller_of
+from limbsmith.verify.lab.faults.subjects import PROTECTED, SUBJECTS, Subject
+from limbsmith.verify.toolchain import Objects
 
 _HEADER = "src/limbsmith.h"
 _KEEP = "keep it under link-time optimisation with -Wl,-u,NAME"

@@ -9,10 +9,10 @@ from hashlib import sha512
 from itertools import accumulate, repeat
 from typing import ClassVar
 
-from verify.oracle import curve25519, fourq, fourq_protected, signatures, x25519_protected
-from verify.oracle.curve25519 import number, octets
-from verify.oracle.fourq import N
-from verify.protocols.schnorrq import SCHEME
+from limbsmith.verify.oracle import curve25519, fourq, fourq_protected, signatures, x25519_protected
+from limbsmith.verify.oracle.curve25519 import number, octets
+from limbsmith.verify.oracle.fourq import N
+from limbsmith.verify.protocols.schnorrq import SCHEME
 
 _SMALL = 256  # multiples of the base point up to this are no secret
 

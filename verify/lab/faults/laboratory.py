@@ -8,15 +8,14 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
-
-from verify.image import Image
-from verify.lab.campaign import Campaign, Tally, seeded
-from verify.lab.faults.model import VERDICTS, Injection, Outcome, Verdict
-from verify.lab.faults.plan import SCENE, TIME, Coverage, Planner, Rows
-from verify.lab.faults.rig import Rig
-from verify.lab.faults.scene import Scene
-from verify.lab.faults.specimens import Specimen
-from verify.lab.source import Site
+from limbsmith.verify.image import Image
+from limbsmith.verify.lab.campaign import Campaign, Tally, seeded
+from limbsmith.verify.lab.faults.model import VERDICTS, Injection, Outcome, Verdict
+from limbsmith.verify.lab.faults.plan import SCENE, TIME, Coverage, Planner, Rows
+from limbsmith.verify.lab.faults.rig import Rig
+from limbsmith.verify.lab.faults.scene import Scene
+from limbsmith.verify.lab.faults.specimens import Specimen
+from limbsmith.verify.lab.source import Site
 
 # A number of faults; enough for every instruction and the whole control list; that list alone; or
 # as much of that list as it takes to find an exploitable fault.

@@ -19,16 +19,15 @@ from typing import NamedTuple
 
 import capstone
 import numpy as np
+from limbsmith.verify.image import Image
+from limbsmith.verify.lab.cores.core import Path
+from limbsmith.verify.lab.faults.model import LONGEST_SKIP, REGISTERS, Kind
+from limbsmith.verify.lab.faults.scene import Scene
+from limbsmith.verify.lab.faults.swarm import Indices
+from limbsmith.verify.lab.source import calls_of
+from limbsmith.verify.protocols.fourqlib import RANDOM_BYTES
 from numpy.random import Generator
 from numpy.typing import NDArray
-
-from verify.image import Image
-from verify.lab.cores.core import Path
-from verify.lab.faults.model import LONGEST_SKIP, REGISTERS, Kind
-from verify.lab.faults.scene import Scene
-from verify.lab.faults.swarm import Indices
-from verify.lab.source import calls_of
-from verify.protocols.fourqlib import RANDOM_BYTES
 
 Rows = NDArray[np.uint32]  # each is a scene's number, and then an Injection's fields
 SCENE, TIME = 0, 1

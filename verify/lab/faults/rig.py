@@ -11,13 +11,12 @@ from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from limbsmith.verify.image import Image
+from limbsmith.verify.lab.cores import CortexM4, Stop
+from limbsmith.verify.lab.cores.core import Bytes
+from limbsmith.verify.lab.faults.model import AT, Faults
+from limbsmith.verify.lab.faults.swarm import Calls, Indices, Swarm
 from numpy.typing import NDArray
-
-from verify.image import Image
-from verify.lab.cores import CortexM4, Stop
-from verify.lab.cores.core import Bytes
-from verify.lab.faults.model import AT, Faults
-from verify.lab.faults.swarm import Calls, Indices, Swarm
 
 _SLOTS = 1536
 _WINDOW = 512  # faults that are injected at a time, at most

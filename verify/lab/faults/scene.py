@@ -5,11 +5,11 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
 
-from verify.errors import Fault
-from verify.lab.cores import Stop
-from verify.lab.cores.core import Bytes
-from verify.lab.faults.model import Faults, Verdict
-from verify.lab.faults.rig import Rig
+from limbsmith.verify.errors import Fault
+from limbsmith.verify.lab.cores import Stop
+from limbsmith.verify.lab.cores.core import Bytes
+from limbsmith.verify.lab.faults.model import Faults, Verdict
+from limbsmith.verify.lab.faults.rig import Rig
 
 STACK = 12 * 1024  # bytes at the top of the RAM. The buffers lie below them.
 

@@ -6,11 +6,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 
-from generator.library import Library
-from verify.image import Image
-from verify.lab.faults.subjects import SUBJECTS, Subject
-from verify.lab.source import DEBUG_FLAG, SERVED_SOURCE, Sources
-from verify.toolchain import Compiler, Objects
+from limbsmith.generator.library import Library
+from limbsmith.verify.image import Image
+from limbsmith.verify.lab.faults.subjects import SUBJECTS, Subject
+from limbsmith.verify.lab.source import DEBUG_FLAG, SERVED_SOURCE, Sources
+from limbsmith.verify.toolchain import Compiler, Objects
 
 CALLER = "caller.c"
 

@@ -7,21 +7,21 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
 
-from generator.user_input import choose
-from verify.chip import symbol_of
-from verify.lab.faults import keys
-from verify.lab.faults.calls import Buffer, Call, Layout, Reply
-from verify.lab.faults.drawing import Drawing
-from verify.lab.faults.forgeries import STREAM, Curve, forgeries
-from verify.lab.faults.keyed import Keyed
-from verify.lab.faults.scene import Scene
-from verify.oracle import curve25519, fourq, schnorrq
-from verify.oracle.curve25519 import number, octets
-from verify.protocol import OK
-from verify.protocols import FUNCTIONS
-from verify.protocols.curve25519 import SCHEME as ED25519
-from verify.protocols.hardened import VERIFIED
-from verify.protocols.schnorrq import SCHEME as SCHNORRQ
+from limbsmith.generator.user_input import choose
+from limbsmith.verify.chip import symbol_of
+from limbsmith.verify.lab.faults import keys
+from limbsmith.verify.lab.faults.calls import Buffer, Call, Layout, Reply
+from limbsmith.verify.lab.faults.drawing import Drawing
+from limbsmith.verify.lab.faults.forgeries import STREAM, Curve, forgeries
+from limbsmith.verify.lab.faults.keyed import Keyed
+from limbsmith.verify.lab.faults.scene import Scene
+from limbsmith.verify.oracle import curve25519, fourq, schnorrq
+from limbsmith.verify.oracle.curve25519 import number, octets
+from limbsmith.verify.protocol import OK
+from limbsmith.verify.protocols import FUNCTIONS
+from limbsmith.verify.protocols.curve25519 import SCHEME as ED25519
+from limbsmith.verify.protocols.hardened import VERIFIED
+from limbsmith.verify.protocols.schnorrq import SCHEME as SCHNORRQ
 
 _GOOD, _RARE = 12, 1  # the weights of the usual call, and of any other
 _SECURE = "_SCA_secure"

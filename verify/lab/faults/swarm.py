@@ -7,13 +7,12 @@ from ctypes import Structure, addressof, byref, c_size_t, c_uint32, c_void_p, ca
 from typing import Any
 
 import numpy as np
+from limbsmith.verify.lab.cores import CortexM4, Stop
+from limbsmith.verify.lab.cores.core import EXECUTED, SEEDS, Bytes, aligned_zeros
+from limbsmith.verify.lab.cores.isas import THUMB_FLAGS
+from limbsmith.verify.lab.faults.model import Faults
+from limbsmith.verify.lab.native import load
 from numpy.typing import ArrayLike, NDArray
-
-from verify.lab.cores import CortexM4, Stop
-from verify.lab.cores.core import EXECUTED, SEEDS, Bytes, aligned_zeros
-from verify.lab.cores.isas import THUMB_FLAGS
-from verify.lab.faults.model import Faults
-from verify.lab.native import load
 
 Calls = Bytes  # a row for each: the snapshot of a core with one lane
 Indices = NDArray[np.intp]
