@@ -10,9 +10,9 @@ from itertools import combinations
 from pathlib import Path
 
 from limbsmith.generator.targets import MAIN_TARGETS, TARGETS
-from limbsmith.verify.emulators import Buffer, Machine, boot
 from limbsmith.verify.errors import ToolError
-from limbsmith.verify.toolchain import Objects
+from limbsmith.verify.harness.emulators import Buffer, Machine, boot
+from limbsmith.verify.harness.toolchain import Objects
 
 
 @dataclass

@@ -5,12 +5,12 @@ from __future__ import annotations
 from functools import cache
 
 from limbsmith.generator import resources
-from limbsmith.generator.arithmetic.prime import Prime
-from limbsmith.generator.curves.known_answers import known_answer_kernel
-from limbsmith.generator.curves.prime_field import field_kernels
 from limbsmith.generator.dsl.program import Traits
 from limbsmith.generator.dsl.signature import Kernel
 from limbsmith.generator.features import parts_of
+from limbsmith.generator.fields.kernels import field_kernels
+from limbsmith.generator.fields.prime import Prime
+from limbsmith.generator.primitives.known_answers import known_answer_kernel
 from limbsmith.generator.schedule import LARGE_BITS, Schedule
 from limbsmith.generator.settings import FEATURES, Settings
 from limbsmith.generator.targets import Target

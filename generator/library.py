@@ -6,20 +6,20 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from limbsmith.generator.advice import flash_advice, ram_advice, runtime_stack
-from limbsmith.generator.arithmetic.prime import Prime
 from limbsmith.generator.catalogue import feature_kernels, library_kernels, load_schedule
-from limbsmith.generator.curves.wiping import burn_kernel
 from limbsmith.generator.dsl.program import Program, Traits
 from limbsmith.generator.errors import TooLarge
 from limbsmith.generator.features import burns_of, parts_of
+from limbsmith.generator.fields.prime import Prime
 from limbsmith.generator.gates import Gate
 from limbsmith.generator.isa.machine import Isa
-from limbsmith.generator.listing import Listing, write_gates, write_listing
+from limbsmith.generator.output.listing import Listing, write_gates, write_listing
+from limbsmith.generator.output.sources import Sources
 from limbsmith.generator.pipeline import Function, Memo, compile_kernels, secret_depth
+from limbsmith.generator.primitives.wiping import burn_kernel
 from limbsmith.generator.reserving import check_reserved
 from limbsmith.generator.schedule import Schedule
 from limbsmith.generator.settings import Feature, Settings
-from limbsmith.generator.sources import Sources
 from limbsmith.generator.targets import Target
 
 ASSEMBLY = "src/limbsmith_kernels.S"

@@ -36,7 +36,7 @@ def check_reserved(isa: Isa, parts: Iterable[Part]) -> None:
     if set(at_risk).isdisjoint(isa.reserved):
         return
     pointer = isa.word * isa.argument_words
-    texts = ((resources.C_RUNTIME / x).read_text("utf-8") for part in parts for x in part.sources)
+    texts = (resources.RUNTIME_FILES[x].read_text("utf-8") for part in parts for x in part.sources)
     size = max(size for text in texts for size in _argument_sizes(text, pointer))
     if taken := [register for register in isa.reserved if register in at_risk[:size]]:
         free = [register for register in isa.reservable if register not in at_risk[:size]]

@@ -7,3 +7,5 @@ _ROOT = Path(__file__).resolve().parent.parent
 TEMPLATES = _ROOT / "templates"
 SCHEDULES = _ROOT / "schedules"
 C_RUNTIME = _ROOT / "c_runtime"
+# A library holds the runtime's files in one folder, so each is known by its name alone.
+RUNTIME_FILES = {path.name: path for path in sorted(C_RUNTIME.glob("*/*"))}

@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 from statistics import fmean
 
 from limbsmith.generator.dsl.signature import Count, Input
-from limbsmith.peers import MICAZ_NANOJOULES_PER_CYCLE, peer_for
-from limbsmith.verify.emulators import Run
-from limbsmith.verify.firmware import Firmware
-from limbsmith.verify.protocols import OPERATIONS, PROTOCOLS
+from limbsmith.reports.peers import MICAZ_NANOJOULES_PER_CYCLE, peer_for
+from limbsmith.verify.harness.emulators import Run
+from limbsmith.verify.harness.firmware import Firmware
+from limbsmith.verify.specs.functions import OPERATIONS, PROTOCOLS
 
 # No path depends on a secret, as `verify` checks, so one input gives the exact figure.
 SCALAR = bytes(range(101, 133))

@@ -14,10 +14,10 @@ from limbsmith.generator.advice import budget_advice
 from limbsmith.generator.errors import InputError, TooLarge
 from limbsmith.generator.library import Library
 from limbsmith.generator.settings import PROFILES
-from limbsmith.verify.emulators import Run
 from limbsmith.verify.errors import Overflow
-from limbsmith.verify.firmware import Firmware
-from limbsmith.verify.protocols import FUNCTIONS, OPERATIONS
+from limbsmith.verify.harness.emulators import Run
+from limbsmith.verify.harness.firmware import Firmware
+from limbsmith.verify.specs.functions import FUNCTIONS, OPERATIONS
 
 # Each is larger than the one before, and faster or about as fast, under either kind of lookup.
 COMBS = ((2, 1), (3, 1), (4, 1), (4, 2), (4, 3), (5, 2), (5, 3), (5, 5))

@@ -10,9 +10,10 @@ from functools import cache, partial
 from limbsmith.generator.library import Library
 from limbsmith.generator.pipeline import Memo
 from limbsmith.generator.settings import FEATURES
-from limbsmith.reports import Exhibit, Origin
+from limbsmith.reports.evidence import Exhibit, Origin
 from limbsmith.verify.errors import Fault
-from limbsmith.verify.foreign import read_foreign, require_functions
+from limbsmith.verify.harness.foreign import read_foreign, require_functions
+from limbsmith.verify.harness.toolchain import Compiler
 from limbsmith.verify.lab.campaign import Campaign
 from limbsmith.verify.lab.faults.given import Given
 from limbsmith.verify.lab.faults.laboratory import Extent, Finding, Trial
@@ -20,7 +21,6 @@ from limbsmith.verify.lab.faults.scene import Misbehaves
 from limbsmith.verify.lab.faults.specimens import Specimen, Workshop
 from limbsmith.verify.lab.faults.subjects import PROTECTED, Subject, with_controls
 from limbsmith.verify.lab.terms import Standing
-from limbsmith.verify.toolchain import Compiler
 
 COMPILERS: tuple[Compiler, ...] = ("gcc", "clang")
 LEVELS = (("-O0",), ("-O1",), ("-Os",), ("-O2",), ("-O3",), ("-Os", "-flto"))

@@ -9,13 +9,13 @@ from os import PathLike
 from pathlib import Path
 
 from limbsmith.folder import require_folder, write_folder
-from limbsmith.generator.arithmetic.prime import Prime, parse_prime
 from limbsmith.generator.errors import InputError, TooLarge
+from limbsmith.generator.fields.prime import Prime, parse_prime
 from limbsmith.generator.library import Library, make_library
+from limbsmith.generator.output.sources import Sources
 from limbsmith.generator.pipeline import Memo
 from limbsmith.generator.portable.library import make_portable_library
 from limbsmith.generator.settings import PROFILES, Settings, given_settings, resolve
-from limbsmith.generator.sources import Sources
 from limbsmith.generator.targets import PORTABLE, Target, find_target
 from limbsmith.generator.user_input import given_path
 

@@ -12,22 +12,22 @@ from limbsmith.folder import require_writable, staging
 from limbsmith.generator.errors import InputError
 from limbsmith.generator.library import Library
 from limbsmith.generator.user_input import choose
-from limbsmith.reports import Exhibit, Origin
-from limbsmith.verify.chip import symbol_of
+from limbsmith.reports.evidence import Exhibit, Origin
+from limbsmith.verify.checks.examination import stray_kernels
 from limbsmith.verify.errors import Fault
-from limbsmith.verify.examination import stray_kernels
-from limbsmith.verify.foreign import load_foreign, read_foreign, require_functions
-from limbsmith.verify.image import Image
-from limbsmith.verify.inventory import declared, other_prefixes, public_functions
+from limbsmith.verify.harness.chip import symbol_of
+from limbsmith.verify.harness.foreign import load_foreign, read_foreign, require_functions
+from limbsmith.verify.harness.image import Image
+from limbsmith.verify.harness.inventory import declared, other_prefixes, public_functions
+from limbsmith.verify.harness.toolchain import Objects
 from limbsmith.verify.lab.cores import boot
-from limbsmith.verify.lab.experiments import ROWS, TABLES, Row, rows_for, with_tests
-from limbsmith.verify.lab.export import MAX_BYTES, WRITERS, companion, traces_of
-from limbsmith.verify.lab.laboratory import Conditions, Laboratory
+from limbsmith.verify.lab.leakage.experiments import ROWS, TABLES, Row, rows_for, with_tests
+from limbsmith.verify.lab.leakage.export import MAX_BYTES, WRITERS, companion, traces_of
+from limbsmith.verify.lab.leakage.laboratory import Conditions, Laboratory
 from limbsmith.verify.lab.source import DEBUG_FLAG, GAP, SERVED_SOURCE
 from limbsmith.verify.lab.terms import Test
-from limbsmith.verify.protocols import FUNCTIONS
-from limbsmith.verify.protocols.fourqlib import RANDOM_BYTES
-from limbsmith.verify.toolchain import Objects
+from limbsmith.verify.specs.fourq.fourqlib import RANDOM_BYTES
+from limbsmith.verify.specs.functions import FUNCTIONS
 
 EVERY_FUNCTION = "functions"  # as an experiment's name
 

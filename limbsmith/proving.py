@@ -11,11 +11,11 @@ from limbsmith.generator import VERSION
 from limbsmith.generator.errors import InputError
 from limbsmith.generator.library import ASSEMBLY, Library
 from limbsmith.generator.user_input import read_text
-from limbsmith.verify.foreign import read_foreign
+from limbsmith.verify.harness.foreign import read_foreign
+from limbsmith.verify.harness.toolchain import Compiler
 from limbsmith.verify.proof.library import LibraryProof
 from limbsmith.verify.proof.prover import SECONDS
 from limbsmith.verify.proof.recognising import settings_of
-from limbsmith.verify.toolchain import Compiler
 
 MAX_SOURCE = 32_000_000  # characters, in one file of a folder
 _BANNER = re.compile(

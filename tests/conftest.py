@@ -1,7 +1,8 @@
 import gc
 
 import pytest
-from support import EXHAUSTIVE
+
+from tests.support.libraries import EXHAUSTIVE
 
 gc.set_threshold(100_000)  # as the command line does
 

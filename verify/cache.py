@@ -12,7 +12,7 @@ from pathlib import Path
 
 from limbsmith.generator.errors import InputError
 from limbsmith.verify.errors import Fault, ToolError
-from limbsmith.verify.toolchain import zig
+from limbsmith.verify.harness.toolchain import zig
 
 _CURE = "set XDG_CACHE_HOME to a folder that you can write"
 

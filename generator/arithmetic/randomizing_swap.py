@@ -10,12 +10,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from limbsmith.generator.arithmetic import product_scanning
-from limbsmith.generator.arithmetic.prime import Prime
 from limbsmith.generator.dsl.builder import Builder
 from limbsmith.generator.dsl.memory import Ref
 from limbsmith.generator.dsl.numbers import Number, Sum
 from limbsmith.generator.dsl.program import Limb
 from limbsmith.generator.dsl.signature import limb_array
+from limbsmith.generator.fields.prime import Prime
 
 Numbers = Sequence[Number]
 

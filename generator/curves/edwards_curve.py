@@ -7,15 +7,15 @@ from dataclasses import astuple, dataclass, fields
 from functools import partial
 from typing import Any
 
-from limbsmith.generator.arithmetic.prime import Prime
 from limbsmith.generator.curves import edwards
 from limbsmith.generator.curves.edwards import Cached, Extended, Projective
 from limbsmith.generator.dsl.builder import Builder
-from limbsmith.generator.dsl.field import store as store_all
 from limbsmith.generator.dsl.formula import Formula, Step
 from limbsmith.generator.dsl.memory import Ref
 from limbsmith.generator.dsl.program import Traits
 from limbsmith.generator.dsl.signature import Input, Kernel, Output, Shape, struct
+from limbsmith.generator.fields.field import store as store_all
+from limbsmith.generator.fields.prime import Prime
 
 
 @dataclass(frozen=True)

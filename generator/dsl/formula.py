@@ -14,9 +14,9 @@ from functools import partial
 from typing import Any
 
 from limbsmith.generator.dsl.builder import Builder
-from limbsmith.generator.dsl.field import Stored, store
 from limbsmith.generator.dsl.memory import Ref
 from limbsmith.generator.dsl.symbolic import Symbolic
+from limbsmith.generator.fields.field import Stored, store
 
 
 def _itself(value: Stored) -> Stored:

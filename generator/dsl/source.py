@@ -11,7 +11,12 @@ from functools import partial
 from types import FrameType
 from typing import NamedTuple
 
-_OURS = ("limbsmith.generator.dsl", "limbsmith.generator.arithmetic", "contextlib")
+_OURS = (
+    "limbsmith.generator.dsl",
+    "limbsmith.generator.arithmetic",
+    *(f"limbsmith.generator.fields.{x}" for x in ("field", "quadratic", "mersenne", "pseudo")),
+    "contextlib",
+)
 _VARIABLES = {*dis.haslocal, *dis.hasfree}  # the opcodes that name one
 
 

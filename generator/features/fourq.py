@@ -14,10 +14,10 @@ from limbsmith.generator.curves.fourq.layout import FOURQ, Layout
 from limbsmith.generator.curves.fourq.plain import PRIME
 from limbsmith.generator.curves.fourq.points import endomorphism_kernels, fp2_kernels, point_kernels
 from limbsmith.generator.curves.lookups import comb_lookup_kernel, lookup_kernel
-from limbsmith.generator.curves.prime_field import arithmetic_kernels
 from limbsmith.generator.dsl.program import Traits
 from limbsmith.generator.dsl.signature import Kernel
 from limbsmith.generator.features.part import CACHED, EXTENDED, Offers, Part
+from limbsmith.generator.fields.kernels import arithmetic_kernels
 from limbsmith.generator.settings import Settings
 
 ECDH_ANSWER = "e930699d71894df4e70dad7d9379cd075ecfd7b8e2965286d660969de4814c50"

@@ -1,9 +1,9 @@
 """What the protected forms of both curves, and the hardened signature checks, are built on."""
 
-from limbsmith.generator.curves.guards import guard_kernels
-from limbsmith.generator.curves.verdicts import refusal_kernel
 from limbsmith.generator.features.part import Part
 from limbsmith.generator.gates import ARGUMENTS
+from limbsmith.generator.primitives.guards import guard_kernels
+from limbsmith.generator.primitives.verdicts import refusal_kernel
 
 GATE = Part(
     kernels=lambda *_: [refusal_kernel()],

@@ -21,8 +21,8 @@ class Part:
     gates: tuple[Gate, ...] = ()  # its public functions that withstand a fault
     sources: tuple[str, ...] = ()  # files of c_runtime/
     types: tuple[str, ...] = ()  # headers there that declare the structs its kernels take
-    headers: tuple[str, ...] = ()  # public headers of its own, from templates/interface/
-    interface: str = ""  # templates/interface/NAME.h.j2 is its share of limbsmith.h
+    headers: tuple[str, ...] = ()  # public headers of its own, from templates in c_runtime/
+    interface: str = ""  # NAME.h.j2 in c_runtime/ is its share of limbsmith.h
     defines: Callable[[Settings], Mapping[str, object]] = lambda _: {}  # macros for the C
     # Roughly the most stack that its C takes, without the kernels' frames.
     stack: Callable[[Settings], int] = lambda _: 0

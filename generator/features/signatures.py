@@ -1,13 +1,13 @@
 """What signature schemes share: SHA-512, key objects, streaming, and signed digits."""
 
 from limbsmith.generator.curves.group_order import product_kernel
-from limbsmith.generator.curves.key_objects import key_object_kernels
-from limbsmith.generator.curves.sha512 import sha512_kernels
-from limbsmith.generator.curves.verdicts import tally_kernels
-from limbsmith.generator.curves.wiping import copy_kernel
 from limbsmith.generator.features.guard import GATE
 from limbsmith.generator.features.part import Part
 from limbsmith.generator.gates import Gate
+from limbsmith.generator.primitives.key_objects import key_object_kernels
+from limbsmith.generator.primitives.sha512 import sha512_kernels
+from limbsmith.generator.primitives.verdicts import tally_kernels
+from limbsmith.generator.primitives.wiping import copy_kernel
 
 SIGNING_KEY_SIZE = 102
 

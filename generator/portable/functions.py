@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from limbsmith.generator.contract import comment, contract, prototype
 from limbsmith.generator.dsl.program import Call, Program, walk
 from limbsmith.generator.dsl.signature import Count, Input, Kernel, Parameter
+from limbsmith.generator.output.contract import comment, contract, prototype
 from limbsmith.generator.portable.printer import Body, print_body
 from limbsmith.generator.portable.statements import INDENT, lines, mentioned, words
 

@@ -5,17 +5,17 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
-from limbsmith.generator.arithmetic.prime import Prime
 from limbsmith.generator.catalogue import library_kernels, load_schedule
-from limbsmith.generator.curves.wiping import burn_kernel
 from limbsmith.generator.dsl.builder import build
 from limbsmith.generator.dsl.program import Program, Region, Traits
 from limbsmith.generator.dsl.signature import Kernel
+from limbsmith.generator.fields.prime import Prime
+from limbsmith.generator.output.sources import Sources
 from limbsmith.generator.portable.functions import CFunction, print_function
 from limbsmith.generator.portable.printer import TRAITS
+from limbsmith.generator.primitives.wiping import burn_kernel
 from limbsmith.generator.schedule import Schedule
 from limbsmith.generator.settings import Settings
-from limbsmith.generator.sources import Sources
 from limbsmith.generator.targets import PORTABLE
 
 C_KERNELS = "src/limbsmith_kernels.c"

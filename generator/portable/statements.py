@@ -7,8 +7,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from limbsmith.generator.contract import comment
 from limbsmith.generator.dsl.program import Note
+from limbsmith.generator.output.contract import comment
 
 INDENT = "    "
 

@@ -43,10 +43,10 @@ def bench(
 ) -> None:
     """Measure cycles, stack, flash and energy, beside the peers."""
     from limbsmith import bench as benchmark
-    from limbsmith import tables
+    from limbsmith.reports import tables
 
     if page:
-        from limbsmith.page import write_page
+        from limbsmith.reports.benchmarks import write_page
 
         if any(
             (target, prime, config, sets, cflags, as_json, watchdog, compiler != Compiler.clang)

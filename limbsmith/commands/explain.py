@@ -17,11 +17,11 @@ def explain(
     sets: Sets = None,
 ) -> None:
     """Show where the cycles of a kernel or of a public function go."""
-    from limbsmith import tables
     from limbsmith.bench import run_operation
-    from limbsmith.explain import explain as examine
-    from limbsmith.verify.firmware import Firmware
-    from limbsmith.verify.protocols import OPERATIONS
+    from limbsmith.reports import tables
+    from limbsmith.tuning.explain import explain as examine
+    from limbsmith.verify.harness.firmware import Firmware
+    from limbsmith.verify.specs.functions import OPERATIONS
 
     library = request_for(target, sets, config, prime).library()
     name = library.find(kernel, (name for name in library.interface if name in OPERATIONS))

@@ -72,8 +72,9 @@ def fault(
     stubs: Stubs = None,
 ) -> None:
     """Simulate single faults, and sort their outcomes. The same command resumes a run."""
-    from limbsmith import fault_report, faults
-    from limbsmith.reports import Origin, require_report_folder
+    from limbsmith import faults
+    from limbsmith.reports import faults as fault_report
+    from limbsmith.reports.evidence import Origin, require_report_folder
     from limbsmith.verify.lab.campaign import open_campaign
     from limbsmith.verify.lab.faults.subjects import find_subject
 

@@ -67,11 +67,13 @@ def leak(
     stubs: Stubs = None,
 ) -> None:
     """Simulate power traces, and run TVLA and CPA on them. The same command resumes a run."""
-    from limbsmith import leakage, leakage_report, leakage_words
-    from limbsmith.reports import Origin, require_report_folder
+    from limbsmith import leakage
+    from limbsmith.reports import leakage as leakage_report
+    from limbsmith.reports import leakage_words
+    from limbsmith.reports.evidence import Origin, require_report_folder
     from limbsmith.verify.lab.campaign import open_campaign
-    from limbsmith.verify.lab.export import SIMULATED
-    from limbsmith.verify.lab.laboratory import Conditions
+    from limbsmith.verify.lab.leakage.export import SIMULATED
+    from limbsmith.verify.lab.leakage.laboratory import Conditions
 
     if math.isnan(noise):
         raise InputError("--noise takes a number")

@@ -20,7 +20,7 @@ from limbsmith.generator.targets import MAIN_TARGETS
 from limbsmith.verify.errors import ToolError
 
 if TYPE_CHECKING:
-    from limbsmith.verify.firmware import Firmware
+    from limbsmith.verify.harness.firmware import Firmware
 
 console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
 
@@ -149,7 +149,7 @@ def firmwares(
     cflags: Sequence[str] = (),
 ) -> Iterator[Firmware]:
     """A chip whose emulator or compiler is missing is left out, unless no chip remains."""
-    from limbsmith.verify.firmware import Firmware  # the emulators are slow to import
+    from limbsmith.verify.harness.firmware import Firmware  # the emulators are slow to import
 
     missing = 0
     for request in requests:

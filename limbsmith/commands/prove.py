@@ -34,7 +34,7 @@ from limbsmith.generator.errors import InputError
 from limbsmith.generator.user_input import choose
 
 if TYPE_CHECKING:
-    from limbsmith.verify.image import Image
+    from limbsmith.verify.harness.image import Image
     from limbsmith.verify.proof.library import LibraryProof
     from limbsmith.verify.proof.prover import Verdict
 
@@ -189,7 +189,7 @@ def _mutate(
     seed: int,
     jobs: int,
 ) -> None:
-    from limbsmith.verify.firmware import Firmware
+    from limbsmith.verify.harness.firmware import Firmware
     from limbsmith.verify.proof.mutants import campaign
 
     missed, doubt = False, ""

@@ -50,7 +50,7 @@ def tune(
     sets: Sets = None,
 ) -> None:
     """Search for a faster schedule, verify it, and write it. If stopped, it keeps its best."""
-    from limbsmith import tune as tuner
+    from limbsmith.tuning import tune as tuner
 
     if seconds and math.isnan(seconds):
         raise InputError("--seconds takes a number")

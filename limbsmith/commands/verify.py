@@ -33,8 +33,8 @@ from limbsmith.generator.errors import InputError
 from limbsmith.generator.targets import PORTABLE
 
 if TYPE_CHECKING:
-    from limbsmith.verify.examination import Line
-    from limbsmith.verify.image import Image
+    from limbsmith.verify.checks.examination import Line
+    from limbsmith.verify.harness.image import Image
 
 MAX_EXAMPLES = 1_000_000
 
@@ -50,9 +50,9 @@ def _introduce(title: str, image: Image, seed: int, fits: bool = True) -> None:
 def _of_image(
     elf: Path, request: Request, stubs: Sequence[str], examples: int, seed: int
 ) -> Iterator[Line]:
-    from limbsmith.verify.examination import Line, Mark, examine_image
-    from limbsmith.verify.firmware import Build
-    from limbsmith.verify.foreign import load_foreign
+    from limbsmith.verify.checks.examination import Line, Mark, examine_image
+    from limbsmith.verify.harness.firmware import Build
+    from limbsmith.verify.harness.foreign import load_foreign
 
     target, settings, prime = request.resolve()
     chip = load_foreign(elf, target, settings, stubs)
@@ -66,8 +66,8 @@ def _of_image(
 def _of_libraries(
     requests: Sequence[Request], compiler: Compiler, cflags: Sequence[str], examples: int, seed: int
 ) -> Iterator[Line]:
-    from limbsmith.verify.examination import examine_library
-    from limbsmith.verify.host import UNSEEN, HostBuild
+    from limbsmith.verify.checks.examination import examine_library
+    from limbsmith.verify.harness.host import UNSEEN, HostBuild
 
     if requests[0].target == PORTABLE.name:
         build = HostBuild(requests[0].sources(), compiler.value, cflags=cflags)
@@ -82,7 +82,7 @@ def _of_libraries(
 
 def _report(lines: Iterable[Line]) -> int:
     """Gives the exit status."""
-    from limbsmith.verify.examination import Mark
+    from limbsmith.verify.checks.examination import Mark
 
     styles = {Mark.FAILED: "red", Mark.UNCHECKED: "yellow"}
     counts: Counter[Mark] = Counter()

@@ -11,8 +11,9 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from limbsmith.verify.oracle import fourq
-from limbsmith.verify.protocols import curve25519, schnorrq
+from limbsmith.verify.specs.curve25519 import functions as curve25519
+from limbsmith.verify.specs.fourq import reference as fourq
+from limbsmith.verify.specs.fourq import schnorrq
 
 import limbsmith
 

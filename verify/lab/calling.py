@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from limbsmith.verify.chip import with_long_length
-from limbsmith.verify.emulators.machine import first_buffer
 from limbsmith.verify.errors import Unobservable
+from limbsmith.verify.harness.chip import with_long_length
+from limbsmith.verify.harness.machine import first_buffer
 from limbsmith.verify.lab.cores import RANDOM, Core, CortexM4
 from limbsmith.verify.lab.cores.core import Bytes
-from limbsmith.verify.protocol import Operation, Way
-from limbsmith.verify.protocols.fourqlib import RANDOM_BYTES
+from limbsmith.verify.specs.fourq.fourqlib import RANDOM_BYTES
+from limbsmith.verify.specs.function import Operation, Way
 from numpy.typing import ArrayLike
 
 

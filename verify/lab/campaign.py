@@ -19,8 +19,8 @@ from typing import Any, Protocol
 import numpy as np
 from limbsmith.generator import VERSION
 from limbsmith.generator.errors import InputError
-from limbsmith.verify.lab.cluster import Cluster
-from limbsmith.verify.lab.workers import Processes, Workers, WorkersLost
+from limbsmith.verify.harness.cluster import Cluster
+from limbsmith.verify.harness.workers import Processes, Workers, WorkersLost
 from numpy.typing import NDArray
 
 Tally = dict[str, NDArray[Any]]  # no array of objects, so a checkpoint holds no pickle

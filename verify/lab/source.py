@@ -17,10 +17,10 @@ import numpy as np
 from elftools.common.exceptions import DWARFError, ELFError
 from elftools.dwarf.lineprogram import LineProgram
 from elftools.elf.elffile import ELFFile
-from limbsmith.verify import emulators
-from limbsmith.verify.image import Image
+from limbsmith.verify.harness import emulators
+from limbsmith.verify.harness.image import Image
 from limbsmith.verify.lab.cores.core import Path
-from limbsmith.verify.protocols.fourqlib import RANDOM_BYTES
+from limbsmith.verify.specs.fourq.fourqlib import RANDOM_BYTES
 
 DEBUG_FLAG = "-gdwarf-4"  # it changes no code
 GAP = 8  # bytes to leave empty in flash: a dropped function's lines are given address 0

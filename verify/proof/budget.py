@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from functools import cached_property
 
 import z3
-from limbsmith.verify.proof.facts import Term
+from limbsmith.verify.proof.algebra.facts import Term
 from limbsmith.verify.proof.interrupts import stop_if_interrupted
 
 INSTRUCTION = 10  # run on linear forms

@@ -8,13 +8,13 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from itertools import zip_longest
 
-from limbsmith.generator.contract import comment, contract
 from limbsmith.generator.dsl.program import Program
 from limbsmith.generator.dsl.signature import Kernel
+from limbsmith.generator.output.contract import comment, contract
 from limbsmith.generator.schedule import Schedule
-from limbsmith.verify.proof.execution import count_choices, footprint
-from limbsmith.verify.proof.subject import Subject
-from limbsmith.verify.proof.values import Refuted, Unproved
+from limbsmith.verify.proof.execution.image import Subject
+from limbsmith.verify.proof.execution.run import count_choices, footprint
+from limbsmith.verify.proof.execution.values import Refuted, Unproved
 
 Headings = Mapping[str, Sequence[str]]  # the lines of each, by the kernel's symbol
 _REMARKS = ("method ", "lemma ", "cost ", "deeper ")  # these depend on the schedule or the build

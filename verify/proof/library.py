@@ -8,28 +8,28 @@ from __future__ import annotations
 from collections.abc import Generator, Iterable, Mapping, Sequence
 from contextlib import closing
 
-from limbsmith.generator.arithmetic.prime import Prime
 from limbsmith.generator.catalogue import library_kernels
-from limbsmith.generator.curves.wiping import burn_kernel
 from limbsmith.generator.dsl.signature import Kernel
 from limbsmith.generator.features import burns_of
+from limbsmith.generator.fields.prime import Prime
 from limbsmith.generator.library import ASSEMBLY
+from limbsmith.generator.primitives.wiping import burn_kernel
 from limbsmith.generator.settings import Settings
 from limbsmith.generator.targets import Target
-from limbsmith.verify.chip import symbol_of
-from limbsmith.verify.image import Image
-from limbsmith.verify.inventory import Inventory, declared, other_prefixes, public_functions
-from limbsmith.verify.proof.functions import function_verdict
+from limbsmith.verify.harness.chip import symbol_of
+from limbsmith.verify.harness.image import Image
+from limbsmith.verify.harness.inventory import Inventory, declared, other_prefixes, public_functions
+from limbsmith.verify.harness.toolchain import Compiler
+from limbsmith.verify.proof.execution.image import Subject
+from limbsmith.verify.proof.functions.inlining import inlined_into
+from limbsmith.verify.proof.functions.scripts import makers_of
+from limbsmith.verify.proof.functions.verdicts import function_verdict
 from limbsmith.verify.proof.headings import read_headings
-from limbsmith.verify.proof.inlining import inlined_into
 from limbsmith.verify.proof.interrupts import interrupts_noted
 from limbsmith.verify.proof.linking import Linked, link_library
 from limbsmith.verify.proof.prover import SECONDS, Premised, Prover, Verdict, given_callees
-from limbsmith.verify.proof.scripts import makers_of
 from limbsmith.verify.proof.spreading import spread
-from limbsmith.verify.proof.subject import Subject
-from limbsmith.verify.protocols.fourqlib import RANDOM_BYTES
-from limbsmith.verify.toolchain import Compiler
+from limbsmith.verify.specs.fourq.fourqlib import RANDOM_BYTES
 
 Verdicts = Generator[Verdict, None, None]  # to close one is to end its workers
 _NOT_RUN = {

@@ -9,9 +9,9 @@ from limbsmith.generator.library import ASSEMBLY
 from limbsmith.generator.settings import Settings
 from limbsmith.generator.targets import Target
 from limbsmith.verify.errors import Overflow
-from limbsmith.verify.image import Image
-from limbsmith.verify.protocols.fourqlib import RANDOM_BYTES
-from limbsmith.verify.toolchain import Compiler, Objects
+from limbsmith.verify.harness.image import Image
+from limbsmith.verify.harness.toolchain import Compiler, Objects
+from limbsmith.verify.specs.fourq.fourqlib import RANDOM_BYTES
 
 # It stands in for the user's, and is never run. Without it, link-time optimisation could copy the
 # library's own, which always fails, into its callers, and drop all that follows a success.

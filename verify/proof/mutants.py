@@ -8,15 +8,15 @@ import re
 from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from limbsmith.verify.emulators import boot
+from limbsmith.verify.checks.kernels import check_kernel
 from limbsmith.verify.errors import Fault
-from limbsmith.verify.firmware import Firmware
-from limbsmith.verify.image import Image
-from limbsmith.verify.kernel_checks import check_kernel
-from limbsmith.verify.proof.cpu import Instruction
+from limbsmith.verify.harness.emulators import boot
+from limbsmith.verify.harness.firmware import Firmware
+from limbsmith.verify.harness.image import Image
+from limbsmith.verify.proof.execution.cpu import Instruction
+from limbsmith.verify.proof.execution.image import Subject
 from limbsmith.verify.proof.prover import Prover, Verdict
 from limbsmith.verify.proof.spreading import spread
-from limbsmith.verify.proof.subject import Subject
 
 EXAMPLES = 30  # that the emulator tries on a mutant
 SECONDS = 20.0  # of work, for its proof

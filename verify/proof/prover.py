@@ -8,17 +8,17 @@ from dataclasses import dataclass
 from typing import Literal
 
 from limbsmith.generator.dsl.signature import Kernel
-from limbsmith.verify.proof.bitwise import BitProof
+from limbsmith.verify.proof.bits.bitwise import BitProof
 from limbsmith.verify.proof.budget import Budget, Exhausted
-from limbsmith.verify.proof.correctness import Proof, Symbolic
-from limbsmith.verify.proof.counterexample import find_counterexample
-from limbsmith.verify.proof.execution import count_choices, footprint
+from limbsmith.verify.proof.execution.image import Subject, counts_of
+from limbsmith.verify.proof.execution.run import count_choices, footprint
+from limbsmith.verify.proof.execution.values import Inconclusive, Refuted, Unproved
 from limbsmith.verify.proof.headings import Headings, check_heading
-from limbsmith.verify.proof.induction import prove_by_induction
-from limbsmith.verify.proof.scalar_proofs import SCALAR_PROOFS
-from limbsmith.verify.proof.subject import Subject, counts_of
-from limbsmith.verify.proof.values import Inconclusive, Refuted, Unproved
-from limbsmith.verify.proof.wiping import check_registers_cleared, is_burn, prove_burn
+from limbsmith.verify.proof.tactics.correctness import Proof, Symbolic
+from limbsmith.verify.proof.tactics.counterexample import find_counterexample
+from limbsmith.verify.proof.tactics.induction import prove_by_induction
+from limbsmith.verify.proof.tactics.scalar_proofs import SCALAR_PROOFS
+from limbsmith.verify.proof.tactics.wiping import check_registers_cleared, is_burn, prove_burn
 
 SECONDS = 120.0  # of work, for one kernel: see budget.py
 Status = Literal["proved", "tested", "refuted", "unproved"]  # no kernel is only "tested"

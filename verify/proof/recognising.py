@@ -12,8 +12,8 @@ from limbsmith.generator.dsl.builder import build
 from limbsmith.generator.features import parts_of
 from limbsmith.generator.schedule import Schedule
 from limbsmith.generator.settings import FEATURES, PROFILES, Settings, resolve
-from limbsmith.verify.image import Image
-from limbsmith.verify.proof.subject import specifications
+from limbsmith.verify.harness.image import Image
+from limbsmith.verify.proof.execution.image import specifications
 
 
 def settings_of(image: Image, given: Mapping[str, object]) -> Settings:

@@ -1,6 +1,6 @@
 """The numbers of RFC 7748 and RFC 8032."""
 
-from limbsmith.generator.arithmetic.prime import Prime
+from limbsmith.generator.fields.prime import Prime
 
 PRIME = Prime(255, 19)
 P = PRIME.p

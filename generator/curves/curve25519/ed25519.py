@@ -21,11 +21,11 @@ from limbsmith.generator.curves.curve25519.plain import Residue
 from limbsmith.generator.curves.edwards import Extended
 from limbsmith.generator.curves.edwards_curve import Curve, Shapes
 from limbsmith.generator.dsl.builder import Builder
-from limbsmith.generator.dsl.field import Element, store
 from limbsmith.generator.dsl.memory import Ref
 from limbsmith.generator.dsl.numbers import Number
 from limbsmith.generator.dsl.program import Traits
 from limbsmith.generator.dsl.signature import Input, Kernel, Output
+from limbsmith.generator.fields.field import Element, store
 
 _X, _Y = Residue(constants.BASE_X), Residue(constants.BASE_Y)
 ED25519 = Curve(

@@ -5,9 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from limbsmith.generator.curves.curve25519.constants import A24, PRIME, P
-from limbsmith.generator.curves.prime_field import arithmetic_kernels, operation_kernel
 from limbsmith.generator.dsl.builder import Builder
-from limbsmith.generator.dsl.field import Element, Field
 from limbsmith.generator.dsl.memory import Ref
 from limbsmith.generator.dsl.numbers import Number
 from limbsmith.generator.dsl.program import Traits
@@ -20,6 +18,8 @@ from limbsmith.generator.dsl.signature import (
     aligned_number,
     byte_string,
 )
+from limbsmith.generator.fields.field import Element, Field
+from limbsmith.generator.fields.kernels import arithmetic_kernels, operation_kernel
 
 STEM = "fp25519"
 BYTES = byte_string(32)

@@ -25,7 +25,6 @@ from limbsmith.generator.curves.curve25519.field import (
 )
 from limbsmith.generator.curves.montgomery import XZ
 from limbsmith.generator.dsl.builder import Builder
-from limbsmith.generator.dsl.field import store
 from limbsmith.generator.dsl.formula import Formula
 from limbsmith.generator.dsl.memory import Ref
 from limbsmith.generator.dsl.numbers import Number
@@ -39,6 +38,7 @@ from limbsmith.generator.dsl.signature import (
     byte_string,
     struct,
 )
+from limbsmith.generator.fields.field import store
 
 P, Q, BIT, U = slice(0, 2), slice(2, 4), 4, 5  # the cells of a ladder
 

@@ -20,7 +20,6 @@ from limbsmith.generator.curves.curve25519.field import (
 from limbsmith.generator.curves.curve25519.ladder import xz_shape
 from limbsmith.generator.curves.montgomery import XZ
 from limbsmith.generator.dsl.builder import Builder
-from limbsmith.generator.dsl.field import store
 from limbsmith.generator.dsl.formula import Formula
 from limbsmith.generator.dsl.memory import Ref
 from limbsmith.generator.dsl.numbers import Number, Sum
@@ -36,6 +35,7 @@ from limbsmith.generator.dsl.signature import (
     limb_array,
     struct,
 )
+from limbsmith.generator.fields.field import store
 
 FACTOR_BITS = 29
 OCTETS = byte_string(1).repeat(32)

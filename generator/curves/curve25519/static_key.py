@@ -25,11 +25,11 @@ from limbsmith.generator.curves.edwards import Projective
 from limbsmith.generator.curves.group_order import WIDE, order_kernels, product_kernel
 from limbsmith.generator.curves.montgomery import XZ
 from limbsmith.generator.dsl.builder import Builder
-from limbsmith.generator.dsl.field import Element, store
 from limbsmith.generator.dsl.memory import Ref
 from limbsmith.generator.dsl.numbers import Number, Sum
 from limbsmith.generator.dsl.program import Traits
 from limbsmith.generator.dsl.signature import Input, Kernel, Output, byte_string, struct
+from limbsmith.generator.fields.field import Element, store
 
 SHORT = byte_string(8)
 DIVIDED = struct("uint8_t", quotient=BYTES, rest=SHORT)

@@ -15,8 +15,8 @@ from limbsmith.generator.curves.fourq.plain import P
 from limbsmith.generator.dsl.builder import Builder
 from limbsmith.generator.dsl.memory import Ref
 from limbsmith.generator.dsl.numbers import Number
-from limbsmith.generator.dsl.quadratic import Fp2
 from limbsmith.generator.dsl.signature import Input, Kernel, Output, byte_string
+from limbsmith.generator.fields.quadratic import Fp2
 
 HALF = byte_string(16)
 

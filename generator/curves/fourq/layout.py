@@ -9,11 +9,11 @@ from limbsmith.generator.curves.edwards_curve import Curve, Shapes
 from limbsmith.generator.curves.fourq.constants import BASE_X, BASE_Y, ORDER, D
 from limbsmith.generator.curves.fourq.plain import PRIME, Constant, P
 from limbsmith.generator.dsl.builder import Builder
-from limbsmith.generator.dsl.field import Field
 from limbsmith.generator.dsl.memory import Ref
 from limbsmith.generator.dsl.program import Traits
-from limbsmith.generator.dsl.quadratic import Fp2, pair
 from limbsmith.generator.dsl.signature import struct
+from limbsmith.generator.fields.field import Field
+from limbsmith.generator.fields.quadratic import Fp2, pair
 
 
 def field(b: Builder) -> Field:

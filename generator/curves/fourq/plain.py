@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from limbsmith.generator.arithmetic.prime import Prime
+from limbsmith.generator.fields.prime import Prime
 
 PRIME = Prime(127, 1)
 P = PRIME.p

@@ -11,12 +11,12 @@ from limbsmith.generator.curves.edwards_curve import group_kernels, store
 from limbsmith.generator.curves.fourq import endomorphisms
 from limbsmith.generator.curves.fourq.layout import Layout, constant, field, load
 from limbsmith.generator.curves.fourq.plain import P
-from limbsmith.generator.curves.prime_field import operation_kernel
 from limbsmith.generator.dsl.builder import Builder
 from limbsmith.generator.dsl.memory import Ref
 from limbsmith.generator.dsl.numbers import Number
-from limbsmith.generator.dsl.quadratic import Fp2
 from limbsmith.generator.dsl.signature import Input, Kernel, Output, Shape
+from limbsmith.generator.fields.kernels import operation_kernel
+from limbsmith.generator.fields.quadratic import Fp2
 
 
 def fp2_kernels(shapes: Layout) -> list[Kernel]:

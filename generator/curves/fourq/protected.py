@@ -15,12 +15,12 @@ from limbsmith.generator.curves.fourq.plain import PRIME, P
 from limbsmith.generator.curves.fourq.points import zero_test_kernel
 from limbsmith.generator.curves.fourq.scalars import PART, PARTS
 from limbsmith.generator.dsl.builder import Builder
-from limbsmith.generator.dsl.field import multiply
 from limbsmith.generator.dsl.lemmas import Lemma
 from limbsmith.generator.dsl.memory import Ref
 from limbsmith.generator.dsl.numbers import Number, Sum
 from limbsmith.generator.dsl.program import Traits
 from limbsmith.generator.dsl.signature import Cell, Count, Input, Kernel, Output, Shape, byte_string
+from limbsmith.generator.fields.field import multiply
 
 ENTRIES, COLUMNS = 16, 80
 BYTE = byte_string(1)

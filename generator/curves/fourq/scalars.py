@@ -14,10 +14,10 @@ from limbsmith.generator.curves.fixed_base import SCALAR, odd_residue
 from limbsmith.generator.curves.fourq.constants import BASIS, OFFSET, ORDER, ROUNDING
 from limbsmith.generator.curves.fourq.layout import FOURQ
 from limbsmith.generator.dsl.builder import Builder
-from limbsmith.generator.dsl.field import multiply
 from limbsmith.generator.dsl.memory import Ref
 from limbsmith.generator.dsl.numbers import Sum
 from limbsmith.generator.dsl.signature import Input, Kernel, Output, limb_array
+from limbsmith.generator.fields.field import multiply
 
 PART = 2**64  # each part of a decomposed scalar is below this
 PARTS = limb_array(8, 4)

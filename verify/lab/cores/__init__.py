@@ -1,6 +1,6 @@
 """Fast cores for campaigns, one for each ISA. They check less than `verify.emulators` does."""
 
-from limbsmith.verify.image import Image
+from limbsmith.verify.harness.image import Image
 from limbsmith.verify.lab.cores.core import RANDOM, Argument, Core, Stop
 from limbsmith.verify.lab.cores.isas import Avr, CortexM4, Msp430
 from limbsmith.verify.lab.terms import Model

@@ -15,11 +15,11 @@ from typing import ClassVar
 
 import numpy as np
 from limbsmith.generator.targets import Memory
-from limbsmith.verify.emulators.machine import MAX_INSTRUCTIONS, PAINT
 from limbsmith.verify.errors import Fault
-from limbsmith.verify.image import Image
+from limbsmith.verify.harness.image import Image
+from limbsmith.verify.harness.machine import MAX_INSTRUCTIONS, PAINT
 from limbsmith.verify.lab.terms import Model
-from limbsmith.verify.protocols.fourqlib import RANDOM_BYTES
+from limbsmith.verify.specs.fourq.fourqlib import RANDOM_BYTES
 from numpy.typing import ArrayLike, NDArray
 
 Bytes = NDArray[np.uint8]

@@ -6,7 +6,7 @@ import ctypes
 
 import numpy as np
 from limbsmith.generator.targets import KIB, Memory
-from limbsmith.verify.emulators.avr import needing_simavr
+from limbsmith.verify.isa.avr.emulator import needing_simavr
 from limbsmith.verify.lab.cores.core import CONDITION, EXECUTED, PC, SEEDS, Core
 from limbsmith.verify.lab.native import load
 from numpy.typing import NDArray
@@ -77,7 +77,7 @@ class CortexM4(Core):
         return self.image.target.fpu
 
     def _library(self) -> ctypes.CDLL:
-        return load(("cores/armv7em.c",), f"-DLANES={self.lanes}", *THUMB_FLAGS)
+        return load(("isa/armv7em/core.c",), f"-DLANES={self.lanes}", *THUMB_FLAGS)
 
 
 class Avr(Core):
@@ -108,7 +108,7 @@ class Avr(Core):
 
     def _library(self) -> ctypes.CDLL:
         with needing_simavr():
-            return load(("cores/avr.c",), "-lsimavr")
+            return load(("isa/avr/core.c",), "-lsimavr")
 
 
 class Msp430(Core):
@@ -136,5 +136,5 @@ class Msp430(Core):
         return self.image.target.core == "cpux"
 
     def _library(self) -> ctypes.CDLL:
-        parts = ("../emulators/msp430_cpu.c", "../emulators/msp430_multiplier.c")
-        return load(("cores/msp430.c", *parts), "-flto")
+        parts = ("isa/msp430/cpu.c", "isa/msp430/multiplier.c")
+        return load(("isa/msp430/core.c", *parts), "-flto")

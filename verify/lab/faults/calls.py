@@ -12,8 +12,8 @@ from limbsmith.verify.lab.cores.core import Bytes
 from limbsmith.verify.lab.faults.keys import Bare
 from limbsmith.verify.lab.faults.rig import Rig
 from limbsmith.verify.lab.faults.scene import STACK
-from limbsmith.verify.oracle import schnorrq
-from limbsmith.verify.protocol import OK
+from limbsmith.verify.specs.fourq import schnorrq_reference as schnorrq
+from limbsmith.verify.specs.function import OK
 
 # `key` is what Bare.make gives, `sk` the plain secret, and `given` a peer's key or a message.
 Buffer = Literal["out", "key", "sk", "given", "pk"]

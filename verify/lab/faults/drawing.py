@@ -7,14 +7,14 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from limbsmith.verify.isa.armv7em.swarm import Calls
 from limbsmith.verify.lab.cores.core import Bytes
 from limbsmith.verify.lab.faults.keyed import WORD, Judge, Keyed, Result, flipped, windows
 from limbsmith.verify.lab.faults.keys import public_key_of
 from limbsmith.verify.lab.faults.model import AT, Faults, Verdict
 from limbsmith.verify.lab.faults.rig import Rig
 from limbsmith.verify.lab.faults.scene import Misbehaves
-from limbsmith.verify.lab.faults.swarm import Calls
-from limbsmith.verify.protocols.fourqlib import RANDOM_BYTES
+from limbsmith.verify.specs.fourq.fourqlib import RANDOM_BYTES
 
 
 @dataclass(frozen=True)

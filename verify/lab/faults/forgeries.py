@@ -17,9 +17,9 @@ from limbsmith.verify.lab.cores.core import Bytes, Path
 from limbsmith.verify.lab.faults.model import AT, Faults, Verdict
 from limbsmith.verify.lab.faults.rig import Rig
 from limbsmith.verify.lab.faults.scene import STACK, Misbehaves, Scene, crash, time_limit
-from limbsmith.verify.oracle.curve25519 import number, octets
-from limbsmith.verify.protocols.hardened import VERIFIED
-from limbsmith.verify.protocols.signatures import Scheme
+from limbsmith.verify.specs.common.hardened import VERIFIED
+from limbsmith.verify.specs.common.signatures import Scheme
+from limbsmith.verify.specs.curve25519.reference import number, octets
 
 PIECE, LENGTH = 64, 150  # the first piece of a message fills a block of the hash
 _CLAIM = struct.Struct("<4I")

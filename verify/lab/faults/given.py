@@ -8,11 +8,11 @@ from dataclasses import replace
 from limbsmith.generator.errors import InputError
 from limbsmith.generator.library import Library
 from limbsmith.verify.errors import Fault
-from limbsmith.verify.image import Image
-from limbsmith.verify.inventory import other_prefixes, public_functions
+from limbsmith.verify.harness.image import Image
+from limbsmith.verify.harness.inventory import other_prefixes, public_functions
+from limbsmith.verify.harness.toolchain import Objects
 from limbsmith.verify.lab.faults.specimens import Specimen, caller_of
 from limbsmith.verify.lab.faults.subjects import PROTECTED, SUBJECTS, Subject
-from limbsmith.verify.toolchain import Objects
 
 _HEADER = "src/limbsmith.h"
 _KEEP = "keep it under link-time optimisation with -Wl,-u,NAME"

@@ -10,16 +10,16 @@ from hashlib import sha512
 from typing import NamedTuple
 
 import numpy as np
+from limbsmith.verify.isa.armv7em.swarm import Calls, Indices
 from limbsmith.verify.lab.cores import Stop
 from limbsmith.verify.lab.cores.core import Bytes
 from limbsmith.verify.lab.faults.calls import Buffer, Call
 from limbsmith.verify.lab.faults.model import Faults, Verdict
 from limbsmith.verify.lab.faults.rig import Ends, Rig
 from limbsmith.verify.lab.faults.scene import Misbehaves, Scene, crash, time_limit
-from limbsmith.verify.lab.faults.swarm import Calls, Indices
-from limbsmith.verify.oracle import schnorrq
-from limbsmith.verify.oracle.curve25519 import number, octets
-from limbsmith.verify.oracle.fourq import N
+from limbsmith.verify.specs.curve25519.reference import number, octets
+from limbsmith.verify.specs.fourq import schnorrq_reference as schnorrq
+from limbsmith.verify.specs.fourq.reference import N
 
 KEY_BITS, FEW_BITS = 256, 128
 WORD = 4

@@ -9,10 +9,14 @@ from hashlib import sha512
 from itertools import accumulate, repeat
 from typing import ClassVar
 
-from limbsmith.verify.oracle import curve25519, fourq, fourq_protected, signatures, x25519_protected
-from limbsmith.verify.oracle.curve25519 import number, octets
-from limbsmith.verify.oracle.fourq import N
-from limbsmith.verify.protocols.schnorrq import SCHEME
+from limbsmith.verify.specs.common import signature_tests as signatures
+from limbsmith.verify.specs.curve25519 import protected_tests as x25519_protected
+from limbsmith.verify.specs.curve25519 import reference as curve25519
+from limbsmith.verify.specs.curve25519.reference import number, octets
+from limbsmith.verify.specs.fourq import protected_tests as fourq_protected
+from limbsmith.verify.specs.fourq import reference as fourq
+from limbsmith.verify.specs.fourq.reference import N
+from limbsmith.verify.specs.fourq.schnorrq import SCHEME
 
 _SMALL = 256  # multiples of the base point up to this are no secret
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
-from limbsmith.verify.image import Image
+from limbsmith.verify.harness.image import Image
 from limbsmith.verify.lab.campaign import Campaign, Tally, seeded
 from limbsmith.verify.lab.faults.model import VERDICTS, Injection, Outcome, Verdict
 from limbsmith.verify.lab.faults.plan import SCENE, TIME, Coverage, Planner, Rows

@@ -19,13 +19,13 @@ from typing import NamedTuple
 
 import capstone
 import numpy as np
-from limbsmith.verify.image import Image
+from limbsmith.verify.harness.image import Image
+from limbsmith.verify.isa.armv7em.swarm import Indices
 from limbsmith.verify.lab.cores.core import Path
 from limbsmith.verify.lab.faults.model import LONGEST_SKIP, REGISTERS, Kind
 from limbsmith.verify.lab.faults.scene import Scene
-from limbsmith.verify.lab.faults.swarm import Indices
 from limbsmith.verify.lab.source import calls_of
-from limbsmith.verify.protocols.fourqlib import RANDOM_BYTES
+from limbsmith.verify.specs.fourq.fourqlib import RANDOM_BYTES
 from numpy.random import Generator
 from numpy.typing import NDArray
 

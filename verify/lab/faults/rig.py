@@ -11,11 +11,11 @@ from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from limbsmith.verify.image import Image
+from limbsmith.verify.harness.image import Image
+from limbsmith.verify.isa.armv7em.swarm import Calls, Indices, Swarm
 from limbsmith.verify.lab.cores import CortexM4, Stop
 from limbsmith.verify.lab.cores.core import Bytes
 from limbsmith.verify.lab.faults.model import AT, Faults
-from limbsmith.verify.lab.faults.swarm import Calls, Indices, Swarm
 from numpy.typing import NDArray
 
 _SLOTS = 1536

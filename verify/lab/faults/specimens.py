@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 
 from limbsmith.generator.library import Library
-from limbsmith.verify.image import Image
+from limbsmith.verify.harness.image import Image
+from limbsmith.verify.harness.toolchain import Compiler, Objects
 from limbsmith.verify.lab.faults.subjects import SUBJECTS, Subject
 from limbsmith.verify.lab.source import DEBUG_FLAG, SERVED_SOURCE, Sources
-from limbsmith.verify.toolchain import Compiler, Objects
 
 CALLER = "caller.c"
 

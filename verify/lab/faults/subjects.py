@@ -8,20 +8,22 @@ from dataclasses import dataclass, replace
 from functools import cache, partial
 
 from limbsmith.generator.user_input import choose
-from limbsmith.verify.chip import symbol_of
+from limbsmith.verify.harness.chip import symbol_of
 from limbsmith.verify.lab.faults import keys
 from limbsmith.verify.lab.faults.calls import Buffer, Call, Layout, Reply
 from limbsmith.verify.lab.faults.drawing import Drawing
 from limbsmith.verify.lab.faults.forgeries import STREAM, Curve, forgeries
 from limbsmith.verify.lab.faults.keyed import Keyed
 from limbsmith.verify.lab.faults.scene import Scene
-from limbsmith.verify.oracle import curve25519, fourq, schnorrq
-from limbsmith.verify.oracle.curve25519 import number, octets
-from limbsmith.verify.protocol import OK
-from limbsmith.verify.protocols import FUNCTIONS
-from limbsmith.verify.protocols.curve25519 import SCHEME as ED25519
-from limbsmith.verify.protocols.hardened import VERIFIED
-from limbsmith.verify.protocols.schnorrq import SCHEME as SCHNORRQ
+from limbsmith.verify.specs.common.hardened import VERIFIED
+from limbsmith.verify.specs.curve25519 import reference as curve25519
+from limbsmith.verify.specs.curve25519.functions import SCHEME as ED25519
+from limbsmith.verify.specs.curve25519.reference import number, octets
+from limbsmith.verify.specs.fourq import reference as fourq
+from limbsmith.verify.specs.fourq import schnorrq_reference as schnorrq
+from limbsmith.verify.specs.fourq.schnorrq import SCHEME as SCHNORRQ
+from limbsmith.verify.specs.function import OK
+from limbsmith.verify.specs.functions import FUNCTIONS
 
 _GOOD, _RARE = 12, 1  # the weights of the usual call, and of any other
 _SECURE = "_SCA_secure"

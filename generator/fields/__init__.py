@@ -1,0 +1,1 @@
+"""Finite fields: their representations, their elements and their kernels."""

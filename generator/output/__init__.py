@@ -1,0 +1,1 @@
+"""A library as text: its assembly, its headers and its build files."""

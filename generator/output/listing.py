@@ -1,0 +1,102 @@
+"""Writes compiled kernels as text, each with its contract, its cost and its description's lines."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from itertools import count, groupby
+
+from limbsmith.generator.dsl.program import Note
+from limbsmith.generator.dsl.signature import Kernel
+from limbsmith.generator.gates import Gate
+from limbsmith.generator.isa.machine import Code, Instruction, Isa, Kind, Loop, instructions
+from limbsmith.generator.output.contract import comment, contract
+from limbsmith.generator.pipeline import Function
+
+REMARK_COLUMN = 40
+
+
+@dataclass(frozen=True)
+class Listing:
+    kernel: Kernel
+    heading: list[str]
+    lines: list[str]
+    size: int
+
+
+class _Writer:
+    def __init__(self, isa: Isa) -> None:
+        self.isa, self.size = isa, 0
+        self._labels = count(1)
+        self._note = Note()
+        self._details: set[tuple[int, str]] = set()
+
+    def lines(self, code: Code, name: str) -> Iterator[str]:
+        for is_loop, group in groupby(code, lambda item: isinstance(item, Loop)):
+            if not is_loop:
+                for condition, run in groupby(instructions(list(group)), lambda x: x.only_if):
+                    lines = self._run(list(run))
+                    yield from (f"#if {condition}", *lines, "#endif") if condition else lines
+                continue
+            for loop in group:
+                assert isinstance(loop, Loop)
+                label = f".L{name}_{next(self._labels)}"
+                yield _remarked(f"{label}:", f"{loop.count or 'n'} passes")
+                yield from self.lines(loop.body, name)
+                yield from self._run([replace(loop.branch, immediates=(label,))])
+
+    def _run(self, run: list[Instruction]) -> Iterator[str]:
+        encodings = iter(self.isa.encode([item for item in run if item.opcode.syntax]))
+        for item in run:
+            if not item.opcode.syntax:
+                yield from (f"    {text}" for _, text in item.directives)
+                continue
+            encoded = next(encodings)
+            yield from self._announce(item)
+            self.size += 0 if item.only_if else encoded.size
+            for index, line in enumerate(encoded.text.splitlines()):
+                mnemonic, _, operands = line.partition(" ")
+                line = line if line.endswith(":") else f"    {mnemonic:<7} {operands}"
+                yield _remarked(line, item.remark * (index == 0))
+                yield from (f"    {text}" for after, text in item.directives if after == index)
+
+    def _announce(self, item: Instruction) -> Iterator[str]:
+        """Scheduling blurs the borders between parts, so each is named once, where it starts."""
+        note = item.note
+        only_moves = all(x.opcode.kind in (Kind.LOAD, Kind.STORE) for x in item.parts or (item,))
+        if only_moves or note.number < max(self._note.number, 1):
+            return
+        if note.statement != self._note.statement:
+            yield ""
+            yield f"    /* {comment(note.statement)} */"
+        if note.detail and (note.number, note.detail) not in self._details:
+            yield f"    /*   {comment(note.detail)} */"
+        self._note = note
+        self._details.add((note.number, note.detail))
+
+
+def _remarked(line: str, remark: str) -> str:
+    return f"{line:<{REMARK_COLUMN - 1}} /* {comment(remark)} */" if remark else line.rstrip()
+
+
+def write_listing(function: Function, isa: Isa) -> Listing:
+    kernel, writer = function.program.kernel, _Writer(isa)
+    lines = list(writer.lines(function.code, kernel.name))
+    heading = contract(function.program, next(instructions(function.code)).outs, isa.argument_words)
+    time = str(function.fixed_cycles)
+    if function.cycles_per_count:
+        time += f" + {function.cycles_per_count}·n"
+    heading.append(
+        f"cost    {time} cycles (modelled), {function.stack} B stack, {writer.size} B flash"
+    )
+    if optional := [item for item in instructions(function.code) if item.only_if]:
+        more = sum(item.opcode.width for item in optional)
+        heading.append(f"deeper  it wipes {more} B more stack if {optional[0].only_if}")
+    return Listing(kernel, list(map(comment, heading)), lines, writer.size)
+
+
+def write_gates(gates: Iterable[Gate], isa: Isa) -> dict[Gate, list[str]]:
+    """The lines of each gate. It is empty if the ISA leaves the gates to the C."""
+    if not (code_of := isa.platform.gate):
+        return {}
+    return {x: list(_Writer(isa).lines(code_of(x, isa.reserved), x.symbol)) for x in gates}

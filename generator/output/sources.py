@@ -1,0 +1,196 @@
+"""A library's files as text, whether its kernels are assembly or C."""
+
+from __future__ import annotations
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import jinja2
+from limbsmith.generator import VERSION, resources
+from limbsmith.generator.dsl.builder import Builder
+from limbsmith.generator.dsl.program import Program, Region, Traits
+from limbsmith.generator.dsl.signature import Kernel
+from limbsmith.generator.errors import GenerationError, InputError
+from limbsmith.generator.features import parts_of
+from limbsmith.generator.features.part import Part
+from limbsmith.generator.fields.prime import Prime
+from limbsmith.generator.output.build_files import Build
+from limbsmith.generator.output.build_guards import guard_lines
+from limbsmith.generator.output.contract import prototype
+from limbsmith.generator.settings import Settings
+from limbsmith.generator.spelling import plain
+from limbsmith.generator.targets import PORTABLE, Target
+from limbsmith.generator.user_input import unknown
+
+# A bare field has no use for these.
+_CURVE_SETTINGS = ("features", "lookup", "endomorphisms", "comb", "randomize_table")
+_PREFIX = "<prefix>"  # stands for the setting until the symbols have been renamed
+_TEMPLATES = jinja2.Environment(
+    loader=jinja2.FileSystemLoader([resources.TEMPLATES, *sorted(resources.C_RUNTIME.iterdir())]),
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    keep_trailing_newline=True,
+)
+
+
+def render(template: str, **values: object) -> str:
+    return _TEMPLATES.get_template(f"{template}.j2").render(values)
+
+
+def _data_lines(region: Region) -> list[str]:
+    rows = (region.data[start : start + 16] for start in range(0, region.size, 16))
+    return [", ".join(f"{byte:#04x}" for byte in row) for row in rows]
+
+
+@dataclass(frozen=True)
+class Sources(ABC):
+    """The library of the settings' features, or with `prime` that of a bare field.
+
+    This is all that does not depend on whether its kernels are assembly or C.
+    """
+
+    target: Target
+    settings: Settings
+    prime: Prime | None
+    # Flash and stack in bytes, where a budget had them measured.
+    measured: tuple[int, int] | None = field(default=None, kw_only=True)
+
+    @property
+    @abstractmethod
+    def traits(self) -> Traits: ...
+
+    @property
+    @abstractmethod
+    def programs(self) -> dict[str, Program]: ...
+
+    @property
+    @abstractmethod
+    def kernel_templates(self) -> dict[str, str]:
+        """The template of each file that holds the kernels, by its path."""
+
+    @abstractmethod
+    def with_entries(self) -> Sources:
+        """With the kernels of `entries` too."""
+
+    def symbol(self, name: str) -> str:
+        return f"{self.settings.prefix}_{name}"
+
+    def find(self, name: str, others: Iterable[str] = ()) -> str:
+        """The kernel, or one of `others`, that a user means: the prefix is optional."""
+        known = [*self.programs, *others]
+        if name in known:
+            return name
+        for candidate in known:
+            if plain(name) in map(plain, (candidate, self.symbol(candidate), f"ls_{candidate}")):
+                return candidate
+        raise InputError(unknown("kernel", name.removeprefix(self.symbol("")), known))
+
+    @property
+    def parts(self) -> tuple[Part, ...]:
+        return () if self.prime else parts_of(self.settings.features)
+
+    @cached_property
+    def interface(self) -> list[str]:
+        """The functions that limbsmith.h declares, without their prefix."""
+        declaration = rf"^\w+ {self.symbol('')}(\w+)\("
+        return re.findall(declaration, self.files["src/limbsmith.h"], re.MULTILINE)
+
+    @property
+    def footprint(self) -> str:
+        """What was measured, and under which choices."""
+        assert self.measured
+        spelled = self.settings.spelled()
+        keys = ("profile",) if self.prime else ("profile", "endomorphisms", "comb")
+        chosen = " ".join(f"{key}={spelled[key]}" for key in keys)
+        return "{} B of flash and {} B of stack, with {}".format(*self.measured, chosen)
+
+    @property
+    def public_kernels(self) -> list[Kernel]:
+        return [x.kernel for x in self.programs.values() if not x.kernel.private]
+
+    @property
+    def constants(self) -> list[Region]:
+        found: dict[str, Region] = {}
+        for name, program in self.programs.items():
+            for region in program.constants:
+                if found.setdefault(region.name, region).data != region.data:
+                    raise GenerationError(
+                        f"{name}: another kernel has a different constant named {region.name}: "
+                        "rename one"
+                    )
+        return list(found.values())
+
+    @property
+    def table_size(self) -> int:
+        return sum(region.size for region in self.constants)
+
+    @property
+    def secret_addresses(self) -> bool:
+        return not self.prime and self.settings.lookup == "direct"
+
+    @property
+    def guard(self) -> list[str]:
+        return guard_lines(self.target, self.secret_addresses)
+
+    @cached_property
+    def files(self) -> dict[str, str]:
+        """The text of each file, by its path within the library's folder."""
+        header = "field.h" if self.prime else "limbsmith.h"
+        templates = {
+            "src/limbsmith.h": header,
+            "src/limbsmith_target.h": "target.h",
+            **self.kernel_templates,
+            "limbsmith-report.md": "report.md",
+        }
+        if not self.prime:
+            templates["src/limbsmith_kernels.h"] = "kernels.h"
+        elif self.target != PORTABLE:
+            templates["src/limbsmith_target.c"] = "target.c"
+        templates |= {f"src/{x}": x for part in self.parts for x in part.headers}
+        files = {path: self._render(template) for path, template in templates.items()}
+        for name in (name for part in self.parts for name in part.sources + part.types):
+            text = resources.RUNTIME_FILES[name].read_text("utf-8")
+            files[f"src/{name}"] = self._render("runtime.c", name=name, text=text)
+        build = Build(self.target, self.settings, tuple(files))
+        files |= {path: self._render(name, build=build) for path, name in build.templates.items()}
+        return dict(sorted(files.items()))
+
+    def entries(self) -> list[Kernel]:
+        """One more kernel, call_NAME, for each private one, so that tests can call it."""
+
+        def entry(kernel: Kernel) -> Kernel:
+            def describe(b: Builder, *arguments: Any) -> None:
+                b.call(kernel.name, *arguments)
+
+            return replace(kernel, name=f"call_{kernel.name}", describe=describe, private=False)
+
+        return [entry(x.kernel) for x in self.programs.values() if x.kernel.private]
+
+    def _render(self, template: str, **more: object) -> str:
+        """Templates, kernels and the C all say ls_ and LS_. The user's prefix is put in here."""
+        spelled = self.settings.spelled() | {"prefix": _PREFIX}
+        settings = {k: v for k, v in spelled.items() if not (self.prime and k in _CURVE_SETTINGS)}
+        command = f'field --prime "{self.prime}"' if self.prime else "generate"
+        options = [f"--set {key}={value}" for key, value in settings.items()]
+        text = render(
+            template,
+            library=self,
+            version=VERSION,
+            settings=settings,
+            command=[f"limbsmith {command} --target {self.target.name} --out DIR", *options],
+            data_lines=_data_lines,
+            prototype=prototype,
+            **more,
+        )
+        prefix = self.settings.prefix
+        text = re.sub(
+            r"(?:\b|(?<=-D))(ls|LS)_",
+            lambda m: f"{prefix if m[1] == 'ls' else prefix.upper()}_",
+            text,
+        )
+        return text.replace(_PREFIX, prefix)

@@ -1,0 +1,1 @@
+"""The kernels that belong to no curve: hashes, checksums, wiping and guards."""

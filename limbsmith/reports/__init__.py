@@ -1,0 +1,1 @@
+"""The tables, pages and plots that the commands write."""

@@ -1,0 +1,1 @@
+"""`limbsmith tune` and `limbsmith explain`."""

@@ -1,0 +1,180 @@
+"""The tuner's search: a climb over each kernel's choices, priced by the timing model.
+
+Candidates are drawn in batches of a fixed size from one seeded source, and judged in the order
+drawn. So the result depends on the seed and the number of steps, and not on the number of cores.
+"""
+
+from __future__ import annotations
+
+import random
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from itertools import takewhile
+from typing import NamedTuple
+
+from limbsmith.generator.cycles import timeline
+from limbsmith.generator.dsl.builder import build
+from limbsmith.generator.library import Library
+from limbsmith.generator.output.listing import write_listing
+from limbsmith.generator.pipeline import Function, compile_program
+from limbsmith.generator.schedule import Choices
+from limbsmith.tuning.moves import neighbour
+from limbsmith.verify.harness.workers import Processes
+
+BATCH = 8
+Call = tuple[str, int]  # a kernel, and its `Count` argument
+
+
+@dataclass(frozen=True)
+class Cost:
+    """Of one kernel, apart from its callees."""
+
+    cycles: dict[int, int]  # by count: 1 and 2
+    calls: dict[int, Counter[Call]]
+    size: int
+    frame: int
+
+
+def cost_of(function: Function, library: Library) -> Cost:
+    cycles, calls = {1: 0, 2: 0}, {1: Counter[Call](), 2: Counter[Call]()}
+    for count in cycles:
+        for item, passes, _, spent in timeline(function.code, library.isa, count):
+            cycles[count] += spent
+            if item.opcode.callee:
+                calls[count][item.opcode.callee.name, item.count] += passes
+    return Cost(cycles, calls, write_listing(function, library.isa).size, function.frame)
+
+
+class Score(NamedTuple):
+    """Lower is better, in this order."""
+
+    excess: int  # bytes beyond the limits
+    cycles: int
+    size: int
+
+
+@dataclass(frozen=True)
+class Goal:
+    workload: Mapping[Call, int]  # how often each kernel is called from outside
+    max_flash: int
+    max_stack: int
+
+    def shares(self, costs: Mapping[str, Cost]) -> Counter[str]:
+        """The cycles that the workload spends in each kernel itself."""
+        spent: Counter[str] = Counter()
+
+        def visit(name: str, count: int, times: int) -> None:
+            cost = costs[name]
+
+            def at_count(once: int, twice: int) -> int:
+                return times * (once + (count - 1) * (twice - once))
+
+            spent[name] += at_count(cost.cycles[1], cost.cycles[2])
+            for call in cost.calls[2]:
+                visit(*call, at_count(cost.calls[1][call], cost.calls[2][call]))
+
+        for call, times in self.workload.items():
+            visit(*call, times)
+        return spent
+
+    def score(self, costs: Mapping[str, Cost], tables: int) -> Score:
+        depths: dict[str, int] = {}
+        for name, cost in costs.items():
+            callees = (depths[callee] for callee, _ in cost.calls[1])
+            depths[name] = cost.frame + max(callees, default=0)
+        size = tables + sum(cost.size for cost in costs.values())
+        excess = max(size - self.max_flash, 0)
+        excess += sum(
+            max(depth - self.max_stack, 0)
+            for name, depth in depths.items()
+            if not name.endswith("burn")
+        )
+        return Score(excess, self.shares(costs).total(), size)
+
+    def judge(self, library: Library) -> Score:
+        return self.score(costs_of(library), library.table_size)
+
+
+def costs_of(library: Library) -> dict[str, Cost]:
+    return {name: cost_of(function, library) for name, function in library.functions.items()}
+
+
+_library: Library  # it cannot be pickled, so the workers are forked and find it here
+
+
+def _try(candidate: tuple[str, Choices]) -> Cost | None:
+    """None for choices that do not apply to the kernel, or cannot be built.
+
+    They may name a reduction for another prime, a callee that the library lacks, or a frame beyond
+    the reach of a load. Whichever stage objects, and however, the search goes on without them.
+    """
+    name, choices = candidate
+    functions, isa = _library.functions, _library.isa
+    earlier = {key: functions[key].program.kernel for key in takewhile(name.__ne__, functions)}
+    try:
+        program = build(functions[name].program.kernel, isa.traits, choices, earlier)
+        return cost_of(compile_program(program, isa, functions, checked=False), _library)
+    except Exception:
+        return None
+
+
+class Search:
+    """`choices` is the best found so far, whenever the search is stopped."""
+
+    def __init__(
+        self, library: Library, goal: Goal, kernels: list[str], seed: int, jobs: int
+    ) -> None:
+        global _library
+        _library = library
+        self._library, self._goal, self._kernels = library, goal, kernels
+        self._source, self._tables = random.Random(seed), library.table_size
+        self._costs = costs_of(library)
+        self._first = {name: f.program.choices for name, f in library.functions.items()}
+        self._known: dict[tuple[str, Choices], Cost | None] = {}
+        self._workers = Processes(min(jobs, BATCH), "fork")
+        self.choices = dict(self._first)
+        self.score = goal.score(self._costs, self._tables)
+
+    @property
+    def changes(self) -> dict[str, Choices]:
+        return {name: x for name, x in self.choices.items() if x != self._first[name]}
+
+    def close(self) -> None:
+        self._workers.close()
+
+    def _weights(self) -> list[float]:
+        """Effort goes where the cycles are, or where the bytes are while there are too many."""
+        shares = self._goal.shares(self._costs)
+        if self.score.excess:
+            return [self._costs[name].size for name in self._kernels]
+        return [(shares[name] + 1) ** 0.75 for name in self._kernels]
+
+    def _consider(self, candidates: list[tuple[str, Choices]]) -> None:
+        fresh = [x for x in dict.fromkeys(candidates) if x not in self._known]
+        self._known.update(zip(fresh, self._workers.map(_try, fresh), strict=True))
+        for name, choices in candidates:
+            if cost := self._known[name, choices]:
+                costs = self._costs | {name: cost}
+                score = self._goal.score(costs, self._tables)
+                if score <= self.score:
+                    self.choices = self.choices | {name: choices}
+                    self._costs, self.score = costs, score
+
+    def climb(self, steps: int) -> Iterator[int]:
+        """Yields the number of steps taken, after each batch."""
+        for done in range(0, steps, BATCH):
+            names = self._source.choices(self._kernels, self._weights(), k=min(BATCH, steps - done))
+            moves = [(n, neighbour(self._library, n, self.choices[n], self._source)) for n in names]
+            self._consider(moves)
+            yield done + len(names)
+
+    def tidy(self) -> None:
+        """Take back each change that does no good, so that the schedule stays short."""
+        for key in Choices.model_fields:
+            restored = [
+                (name, self.choices[name].model_copy(update={key: getattr(first, key)}))
+                for name, first in self._first.items()
+                if getattr(first, key) != getattr(self.choices[name], key)
+            ]
+            self._consider(restored)

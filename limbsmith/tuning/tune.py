@@ -1,0 +1,231 @@
+"""Tuning: search, test and prove the winner, and write its schedule."""
+
+from __future__ import annotations
+
+import sys
+import tempfile
+import time
+from collections import Counter
+from collections.abc import Callable, Mapping
+from contextlib import closing, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+from limbsmith.bench import run_operation
+from limbsmith.folder import write_file
+from limbsmith.generating import Request
+from limbsmith.generator.errors import GenerationError, InputError
+from limbsmith.generator.library import Library
+from limbsmith.generator.pipeline import Memo
+from limbsmith.generator.schedule import Choices
+from limbsmith.proving import of_library
+from limbsmith.stopping import requests_to_stop
+from limbsmith.tuning import schedule_file
+from limbsmith.tuning.search import Call, Goal, Score, Search, costs_of
+from limbsmith.verify.checks.suite import run_checks
+from limbsmith.verify.errors import Fault, ToolError
+from limbsmith.verify.harness.firmware import Firmware
+from limbsmith.verify.harness.workers import WorkersLost
+
+T = TypeVar("T")
+
+EXAMPLES = 20  # for each kernel that has changed, in verifying a winner
+# How often a ladder or an inversion might use each, beside the others.
+_FIELD_WORKLOAD = {"field_mul": 5, "field_sqr": 4, "field_add": 4, "field_sub": 4}
+# A function whose name starts with one of these repeats the work of another, so is not counted.
+_VARIANTS = ("self_test", "fourq_public_key64", "fourq_ecdh64", "fourq_mul")
+PROGRESS_SECONDS = 3
+
+Say = Callable[[str], None]  # shows a line of progress
+Changes = dict[str, Choices]  # by kernel
+
+
+@dataclass(frozen=True)
+class Limits:
+    steps: int | None = None
+    seconds: float | None = None
+    flash: int | None = None
+    stack: int | None = None
+    jobs: int = 1
+
+
+@dataclass(frozen=True)
+class Outcome:
+    before: Score
+    after: Score
+    steps: int
+    written: bool  # not if the file already held a better schedule
+
+
+def _workload(firmware: Firmware, kernel: str | None) -> dict[Call, int]:
+    """One kernel alone; or one call to each public function, as the emulator counts them."""
+    library = firmware.library
+    if kernel:
+        return {(kernel, 2): 1}
+    if library.prime:
+        return {(name, 1): times for name, times in _FIELD_WORKLOAD.items()}
+    names = (name for name in firmware.operations if not name.startswith(_VARIANTS))
+    profile = sum((run_operation(firmware, name).profile for name in names), Counter[str]())
+    return {
+        (name, 1): profile[library.symbol(name)] // cost.cycles[1]
+        for name, cost in costs_of(library).items()
+        if not firmware.kernel(name).private
+    }
+
+
+def _tunable(library: Library) -> list[str]:
+    """Those that decide or wipe take little time, and were tested against faults as they are."""
+    kernels = (program.kernel for program in library.programs.values())
+    return [x.name for x in kernels if not x.decides and x.name not in library.burns]
+
+
+def _search(search: Search, limits: Limits, stops: list[float], say: Say) -> int:
+    """Returns the number of steps. However it ends, the search holds its best."""
+    deadline, done, shown = time.monotonic() + (limits.seconds or float("inf")), 0, 0.0
+    try:
+        for done in search.climb(limits.steps or sys.maxsize):
+            if (now := time.monotonic()) - shown > PROGRESS_SECONDS:
+                say(f"step {done}: {search.score.cycles:,} cycles, {search.score.size:,} B")
+                shown = now
+            if stops or now > deadline:
+                break
+        if not stops:
+            search.tidy()
+    except WorkersLost as error:
+        if not stops:
+            say(f"The search ends early: {error}.")
+    return done
+
+
+def _buildable(build: Callable[[Changes], Library], changes: Changes, say: Say) -> Changes:
+    """The search builds each kernel alone. A change may yet spoil a caller, or fill the chip."""
+    with suppress(InputError, GenerationError):
+        build(changes)
+        return changes
+    kept: Changes = {}
+    for name, choices in changes.items():
+        try:
+            build(kept | {name: choices})
+            kept[name] = choices
+        except (InputError, GenerationError) as error:
+            say(f"{name} stays as it was: {error}")
+    return kept
+
+
+def _changed(winner: Library, start: Library) -> list[str]:
+    return [x for x, listing in winner.listings.items() if listing.lines != start.listings[x].lines]
+
+
+def _provable(
+    build: Callable[[Changes], Library], changes: Changes, start: Library, say: Say
+) -> Changes:
+    """Without those that the prover cannot follow. One that it refutes is a Fault."""
+    while changed := _changed(winner := build(changes), start):
+        unproved = {x.name: x for x in of_library(winner).kernels(changed) if not x.passed}
+        if not unproved:
+            break
+        for verdict in unproved.values():
+            if verdict.status == "refuted":
+                raise Fault(f"{winner.symbol(verdict.name)} is refuted: {verdict.detail}")
+        costs = costs_of(winner)  # a kernel is unproved if a callee is, through no fault of its own
+        causes = [x for x in unproved if not any(y in unproved for y, _ in costs[x].calls[1])]
+        dropped = [x for x in causes if x in changes] or list(changes)
+        say(f"The prover cannot follow the new {', '.join(causes)}.")
+        say(f"These stay as they were: {', '.join(dropped)}.")
+        changes = {name: x for name, x in changes.items() if name not in dropped}
+    return changes
+
+
+def _test(winner: Library, start: Library, seed: int) -> None:
+    """The kernels that have changed, and the public functions."""
+    for _, fault in run_checks(Firmware(winner), EXAMPLES, seed, _changed(winner, start)):
+        if fault:
+            raise fault
+
+
+def _despite(stops: list[float], check: Callable[[], T]) -> T:
+    """A signal to the whole process group kills a compiler too. That says nothing of the winner."""
+    while True:
+        before = len(stops)
+        try:
+            return check()
+        except (Fault, ToolError):
+            if len(stops) == before:
+                raise
+
+
+def tune(
+    request: Request,
+    kernel: str | None,
+    out: Path,
+    limits: Limits,
+    seed: int,
+    say: Say,
+) -> Outcome:
+    schedule_file.require_replaceable(out)
+    draft = out.with_name(f"{out.name}.unverified")
+    schedule_file.require_replaceable(draft)
+    memo: Memo = {}
+    library = request.library(memo)
+    request = request.pinned(library)
+    kernel = kernel and library.find(kernel)
+    names = [kernel] if kernel else _tunable(library)
+
+    def build(choices: Mapping[str, Choices]) -> Library:
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder) / "tuned.toml"
+            path.write_text(schedule_file.text_of(library, choices), "utf-8")
+            return request.with_settings(schedule=path).library(memo)
+
+    def earlier() -> Library:
+        """Under the schedule that is in `out` already."""
+        schedule_file.require_replaceable(out)
+        try:
+            return request.with_settings(schedule=out).library(memo)
+        except (InputError, GenerationError) as error:
+            raise InputError(
+                f"{error}\n{out} is for another library: choose another --out"
+            ) from None
+
+    start = schedule_file.changes(library)
+    if out.exists():  # what was found for other kernels stays in it
+        found = schedule_file.changes(earlier())
+        start = {name: x for name, x in found.items() if name not in names} | start
+        library = build(start)
+    flash = max(library.target.flash.size, library.assembly_size)
+    workload = _workload(Firmware(library), kernel)
+    goal = Goal(workload, limits.flash or flash, limits.stack or library.stack_room)
+    before = goal.judge(library)
+
+    def rebuilt(changes: Changes) -> Library:
+        return build(start | changes)
+
+    def keep(changes: Changes, steps: int, stops: list[float]) -> Outcome:
+        changes = _buildable(rebuilt, changes, say)
+        changes = _despite(stops, lambda: _provable(rebuilt, changes, library, say))
+        # The search prices each kernel alone. Only a whole build shows what they do to one another.
+        if (after := goal.judge(winner := rebuilt(changes))) > before:
+            changes, winner, after = {}, library, before
+        if after.excess:
+            raise Fault(
+                f"no schedule was found within the limits: the best is {after.excess} B over"
+            )
+        if out.exists() and goal.judge(earlier()) < after:
+            return Outcome(before, after, steps, written=False)
+        _despite(stops, lambda: _test(winner, library, seed))
+        write_file(out, schedule_file.text_of(library, start | changes).encode())
+        return Outcome(before, after, steps, written=True)
+
+    with requests_to_stop() as stops:
+        with closing(Search(library, goal, names, seed, limits.jobs)) as search:
+            steps = _search(search, limits, stops, say)
+        # Checking takes time, and a SIGKILL may follow a SIGTERM within seconds.
+        write_file(draft, schedule_file.text_of(library, start | search.changes).encode())
+        say(f"Checking the best schedule. Until then it is in {draft}.")
+        try:
+            outcome = keep(search.changes, steps, stops)
+        except Fault as fault:
+            raise Fault(f"{fault}\n{out} is not written. The best schedule is in {draft}") from None
+        draft.unlink(missing_ok=True)
+        return outcome

@@ -1,0 +1,124 @@
+"""The docs' recipe for storing a key that changes, with power lost at each byte of each write."""
+
+import ctypes
+import random
+import re
+from functools import cache
+from itertools import count
+
+import pytest
+from limbsmith.verify.harness.host import shared_object
+from limbsmith.verify.specs.fourq import reference as fourq
+from limbsmith.verify.specs.fourq.ecdh import PEER
+from limbsmith.verify.specs.fourq.protected import sample_key
+
+from limbsmith.generating import Request
+from tests.support.libraries import ROOT
+
+RECIPE = re.findall(r"```c\n(.*?)```", (ROOT / "docs/protected.md").read_text("utf-8"), re.S)[0]
+STORAGE = """
+#include <string.h>
+
+int budget, erases, backwards; /* power fails once `budget` bytes have been changed */
+const int slot_size = sizeof(slot);
+
+static void put(uint8_t *to, const uint8_t *from)
+{
+    for (unsigned i = 0; i < sizeof(slot) && budget; i++, budget--) {
+        const unsigned at = backwards ? sizeof(slot) - 1 - i : i;
+
+        to[at] = from ? from[at] : 0xFF;
+    }
+}
+void read_slot(slot *to, const slot *flash) { memcpy(to, flash, sizeof *to); }
+void write_slot(slot *flash, const slot *from)
+{
+    if (erases)
+        put((uint8_t *)flash, NULL);
+    put((uint8_t *)flash, (const uint8_t *)from);
+}
+void wipe(slot *copy) { (void)copy; }
+"""
+OLD, NEW = (random.Random(n).randbytes(32) for n in (1, 2))
+PEER_KEY = fourq.encode(PEER)
+SECRETS = {fourq.ecdh(sk, PEER_KEY): sk for sk in (OLD, NEW)}
+NUMBERS = random.Random(0)
+
+
+@ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_size_t)
+def source(_, out, length):
+    ctypes.memmove(out, NUMBERS.randbytes(length), length)
+    return 0
+
+
+class Device:
+    def __init__(self, folder, recipe):
+        files = library_files() | {"src/slots.c": recipe + STORAGE}
+        self.code = ctypes.CDLL(str(shared_object(files, ["gcc", "-O1"], folder)))
+
+    def variable(self, name):
+        return ctypes.c_int.in_dll(self.code, name)
+
+    def run(self, flash, function, *arguments, budget=-1):
+        """What the flash then holds, and whether power lasted."""
+        memory, left = ctypes.create_string_buffer(flash, len(flash)), self.variable("budget")
+        left.value = budget
+        function(*(memory if x is None else x for x in arguments))
+        return memory.raw, left.value != 0
+
+    def install(self, flash, sk, **power):
+        return self.run(flash, self.code.install, None, sample_key(sk), **power)
+
+    def exchange(self, flash, **power):
+        """The secret key that is in force comes first."""
+        shared = ctypes.create_string_buffer(32)
+        left = self.run(flash, self.code.exchange, shared, None, PEER_KEY, source, 0, **power)
+        return SECRETS.get(shared.raw), *left
+
+    def cuts(self, step):
+        """What is left by a loss of power at each byte, and at last by none."""
+        for budget in count():
+            *_, flash, lasted = step(budget=budget)
+            yield flash
+            if lasted:
+                return
+
+    def check_exchanges(self, flash, sk):
+        for torn in self.cuts(lambda **power: self.exchange(flash, **power)):
+            found, then, _ = self.exchange(torn)
+            assert found == sk and then != torn and self.exchange(then)[0] == sk
+
+    def check_a_change_of_key(self):
+        blank = b"\xff" * 2 * self.variable("slot_size").value
+        used = self.exchange(self.install(blank, OLD)[0])[1]
+        self.check_exchanges(used, OLD)
+        states = list(self.cuts(lambda **power: self.install(used, NEW, **power)))
+        keys = [self.exchange(flash)[0] for flash in states]
+        first = keys.index(NEW)
+        assert first and keys == [OLD] * first + [NEW] * (len(keys) - first)
+        for flash in states[first], states[-1]:
+            self.check_exchanges(flash, NEW)
+
+
+@cache
+def library_files():
+    return Request("portable", {"features": "fourq-protected"}).sources().files
+
+
+@pytest.fixture(scope="module")
+def device(tmp_path_factory):
+    return Device(tmp_path_factory.mktemp("slots"), RECIPE)
+
+
+@pytest.mark.parametrize(("erases", "backwards"), [(0, 0), (1, 0), (0, 1)])
+def test_a_key_outlives_a_loss_of_power_and_an_old_one_never_returns(device, erases, backwards):
+    device.variable("erases").value, device.variable("backwards").value = erases, backwards
+    device.check_a_change_of_key()
+
+
+@pytest.mark.slow
+def test_without_the_inverse_the_old_key_returns(tmp_path):
+    whole = "flash->inverse == ~flash->serial && flash->inverse ?"
+    assert whole in RECIPE
+    with pytest.raises(AssertionError):
+        Device(tmp_path, RECIPE.replace(whole, "~flash->serial ?")).check_a_change_of_key()

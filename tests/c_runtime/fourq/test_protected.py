@@ -1,0 +1,178 @@
+"""Protected FourQ: each ISA, the limits, and the outside vectors."""
+
+import random
+from dataclasses import replace
+from functools import cache
+from hashlib import sha512
+
+import pytest
+from limbsmith.generator.curves.fourq.protected import protected_kernels
+from limbsmith.generator.errors import InputError
+from limbsmith.generator.primitives.guards import guard_kernels
+from limbsmith.verify.checks.functions import check_secrecy
+from limbsmith.verify.checks.suite import kernel_checks, operation_checks, run
+from limbsmith.verify.errors import Fault
+from limbsmith.verify.harness.chip import Rng
+from limbsmith.verify.harness.firmware import Firmware
+from limbsmith.verify.harness.toolchain import Objects
+from limbsmith.verify.specs.common.signature_tests import seal
+from limbsmith.verify.specs.fourq import reference as fourq
+from limbsmith.verify.specs.fourq.ecdh import PEER
+from limbsmith.verify.specs.fourq.protected import (
+    ECDH,
+    ECDH64,
+    INIT,
+    exchange_case,
+    sample_key,
+)
+from limbsmith.verify.specs.fourq.protected_tests import SIGNING_KIND, Contents
+from limbsmith.verify.specs.fourq.schnorrq_protected import SIGN, signing_case
+from limbsmith.verify.specs.function import BAD_KEY, OK, RNG_FAILED, Case
+
+from tests.support.libraries import FR5969, M4, MEGA, firmware, library, needs_shared, shared_json
+
+FEATURES = "fourq-protected,schnorrq"
+SK = random.Random(1).randbytes(32)
+CASE = exchange_case(SK, fourq.encode(PEER))
+SWITCHES = "SCALAR_RANDOMIZATION", "POINT_BLINDING", "PROJECTIVE_RANDOMIZATION"
+
+
+def built(target=M4, **options):
+    return firmware(target, features=FEATURES, **options)
+
+
+def failures(checks):
+    return [f"{name}: {fault}" for name, fault in run(checks) if fault]
+
+
+@pytest.mark.parametrize("target", [M4, MEGA, "msp430f1611"])
+def test_the_kernels_and_one_call_of_each_kind(target):
+    chip = built(target)
+    names = [k.name for k in protected_kernels(chip.library.isa.traits) + guard_kernels()]
+    assert failures(kernel_checks(chip, 6, 0, names)) == []
+    cases = CASE, exchange_case(b"\xff" * 32, CASE.inputs[1])
+    runs = (chip.expect(ECDH, case, misalign=1, rng=Rng(n)).run for n, case in enumerate(cases))
+    assert len({(x.path, x.addresses, x.residue) for x in runs}) == 1
+    chip.expect(SIGN, signing_case(SK, b"a message"))
+
+
+def test_every_check_of_the_public_functions():
+    checks = {name: x for name, x in operation_checks(built(), 0).items() if "protected" in name}
+    assert len(checks) >= 15
+    assert failures(checks) == []
+    assert built().operate("self_test").status == OK
+
+
+@cache
+def with_full_table(compiler):
+    """The setting changes only a macro, so the kernels need not be made again."""
+    plain = library(M4, features=FEATURES)
+    settings = plain.settings.model_copy(update={"randomize_table": True})
+    return Firmware(replace(plain, settings=settings), compiler)
+
+
+@pytest.mark.parametrize("compiler", ["clang", "gcc"])
+def test_the_limits_of_an_exchange(compiler):
+    usual = built(**{"compiler": compiler} if compiler == "gcc" else {}).expect(ECDH, CASE).run
+    full = with_full_table(compiler).expect(ECDH, CASE).run
+    assert usual.cycles <= 680_000 and full.cycles <= 1_400_000
+    assert max(usual.stack, full.stack) <= 3600
+    scalings = [x.profile["ls_fourq_scale"] for x in (usual, full)]
+    assert scalings[1] * (80 + 3) == scalings[0] * (16 * 80 + 3)
+
+
+def test_gcc_leaves_nothing_behind():
+    check_secrecy(built(compiler="gcc"), ECDH, random.Random(0))
+
+
+@pytest.mark.parametrize("target", [FR5969, "atmega328p"])
+def test_a_chip_with_too_little_ram_is_refused(target):
+    with pytest.raises(
+        InputError, match=rf"fourq-protected needs .* of RAM, and {target} has 2048 B"
+    ):
+        library(target, features="fourq-protected")
+
+
+def test_a_source_that_fails_at_its_last_draw():
+    assert built().operate(ECDH, *CASE.inputs, rng=Rng(calls=88)).status == OK
+    late = built().operate(ECDH, *CASE.inputs, rng=Rng(calls=87))
+    assert (late.status, late.output) == (RNG_FAILED, bytes(32))
+    built().expect(ECDH, Case((late.outputs[1], CASE.inputs[1]), CASE.outputs))
+
+
+def test_a_scalar_of_zero_is_refused():
+    chip, zero = built(), fourq.N.to_bytes(32, "little")
+    key = chip.expect(INIT, Case((zero,), (None, fourq.encode(fourq.NEUTRAL)))).output
+    assert chip.operate(ECDH, key, CASE.inputs[1]).status == BAD_KEY
+
+
+def test_the_watchdog_is_called_as_often_as_without_protection():
+    chip = built(flags=("-DLS_WATCHDOG_HOOK=harness_watchdog",))
+    decoding = chip.library.functions["fourq_decode"].cycles()
+    assert decoding < chip.expect(ECDH, CASE).run.gap < 1.1 * decoding
+    check_secrecy(chip, ECDH, random.Random(0))
+
+
+def test_an_evaluation_build_holds_the_masks():
+    flags = ("-DLS_EVALUATION", *(f"-DLS_NO_{switch}" for switch in SWITCHES))
+    answer = built(flags=flags).expect(ECDH, CASE, rng=Rng(calls=2))  # which test the source
+    assert answer.outputs[1] == CASE.inputs[0]
+    assert not [name for name in built().machine.image.symbols if "hold" in name]
+
+
+def test_no_other_build_can_switch_a_countermeasure_off():
+    made = built().library
+    sources = {name: x for name, x in made.files.items() if name.endswith((".h", "blinded.c"))}
+    for switch in SWITCHES:
+        with pytest.raises(Fault, match="only a build with LS_EVALUATION"):
+            Objects(made.target, sources, flags=[f"-DLS_NO_{switch}"])
+
+
+def vectors(file, *operations):
+    cases = [x for x in shared_json(f"vectors/{file}.json")["tests"] if x["op"] in operations]
+    assert cases
+    return cases
+
+
+def octets(values):
+    return {k: bytes.fromhex(v) for k, v in values.items() if k != "status" and isinstance(v, str)}
+
+
+@needs_shared
+def test_the_outside_vectors_of_key_exchange():
+    for seed, case in enumerate(vectors("fourq-ecdh", "ecdh32", "ecdh64", "ecdh_keygen")):
+        given, wanted = octets(case["inputs"]), octets(case["expected"])
+        if case["op"] == "ecdh_keygen":
+            made = Case((given["secret"],), (None, wanted["public32"]))
+            key = built().expect(INIT, made, rng=Rng(seed)).output
+            assert Contents.of(key).scalar == int.from_bytes(given["secret"], "little") % fourq.N
+            continue
+        inputs, valid = (sample_key(given["secret"]), given["public"]), case["result"] == "valid"
+        made = Case(inputs, (wanted["shared"] if valid else None, None), OK if valid else BAD_KEY)
+        built().expect(ECDH if case["op"] == "ecdh32" else ECDH64, made, rng=Rng(seed))
+
+
+@needs_shared
+def test_the_outside_vectors_of_signing():
+    for seed, case in enumerate(vectors("schnorrq", "sign")):
+        given, wanted = octets(case["inputs"]), octets(case["expected"])
+        digest = sha512(given["secret"]).digest()
+        contents = sample_key(digest[:32])[2:-4] + digest[32:] + wanted["public"]
+        inputs = seal(SIGNING_KIND, contents), given["message"]
+        built().expect(SIGN, Case(inputs, (wanted["signature"], None)), rng=Rng(seed))
+
+
+@needs_shared
+def test_the_outside_vectors_of_scalar_randomisation():
+    def kernel(name, *inputs):
+        return built().run_kernel(f"fourq_{name}", *inputs)[0]
+
+    def number(text):
+        return int.from_bytes(bytes.fromhex(text), "little")
+
+    for case in vectors("fourq-decompose", "randomize"):
+        parts = kernel("decompose", [number(case["inputs"]["k"])])
+        masked = kernel("mask_parts", parts, list(map(number, case["inputs"]["r"])))
+        assert masked == list(map(number, case["expected"]["a"]))
+        digits = kernel("join_parts", masked, [0] * 4)
+        assert "".join(f"{digit:x}" for digit in digits) == case["expected"]["indices"]

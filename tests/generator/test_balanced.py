@@ -1,0 +1,70 @@
+"""The lookup by masks of equal weight: no instruction's mean leakage tells much of the digit."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from limbsmith.generator.arithmetic import balanced
+from limbsmith.generator.catalogue import load_schedule
+from limbsmith.generator.curves.fourq.protected import protected_kernels
+from limbsmith.generator.library import ASSEMBLY, Library
+from limbsmith.generator.pipeline import compile_kernels
+from limbsmith.generator.settings import resolve
+from limbsmith.generator.targets import find_target
+from limbsmith.verify.harness.toolchain import Objects
+from limbsmith.verify.lab.cores import Model, boot
+
+from tests.support.libraries import M4, MEGA
+
+# The digit's own four bits are seen twice as they are loaded: on the bus, and in a register.
+DIGIT_LOAD, NOISE = 8, 4.5
+
+
+def gaps(target, model, traces=256, **changes):
+    """For each instruction, how far apart its mean samples are for different digits."""
+    chip = find_target(target)
+    settings = resolve(chip, None, {"features": "fourq-protected"})
+    isa = settings.isa(chip)
+    kernel = next(k for k in protected_kernels(isa.traits) if k.name == "fourq_select")
+    schedule = load_schedule(chip, settings, None)
+    functions = compile_kernels([replace(kernel, **changes)], isa, schedule, {})
+    text = Library(chip, settings, None, isa, functions).files[ASSEMBLY]
+    core = boot(Objects(chip, {ASSEMBLY: text}).link(["ls_fourq_select"]), lockstep=True)
+    numbers = np.random.default_rng(0)
+
+    def samples(digit):
+        table = numbers.integers(0, 256, (core.lanes, 2048), np.uint8)
+        table[:, 15::16] &= 0x7F
+        core.start("ls_fourq_select", bytes(128), table, bytes([digit]))
+        return core.record(len(core.path()), model)[1]
+
+    runs = range(-(-traces // core.lanes))
+    return np.ptp([np.hstack([samples(d) for _ in runs]).mean(1) for d in (0, 1, 6, 15)], axis=0)
+
+
+@pytest.mark.parametrize("model", Model)
+def test_on_the_cortex_m4_only_the_digit_itself_shows(model):
+    found = gaps(M4, model)
+    assert list(found[found > NOISE]) == [DIGIT_LOAD] * (model is Model.hw)
+
+
+@pytest.mark.parametrize("target", [MEGA, "msp430f1611"])
+def test_elsewhere_the_masks_keep_their_weight(target):
+    """On narrow limbs, making the masks leaks more. That is the first twentieth of the kernel."""
+    found = gaps(target, Model.hw, traces=100)
+    assert found[len(found) // 20 :].max() < NOISE
+
+
+def test_the_allocator_alone_lets_the_choice_show():
+    assert gaps(M4, Model.hd, in_place=False).max() > DIGIT_LOAD
+
+
+@pytest.mark.parametrize("target", [M4, MEGA, "msp430f1611"])
+def test_merged_masks_show(target, monkeypatch):
+    def merged(mask, old, new):
+        leaky = (mask ^ mask.b.ones // 3 * 2).repeated(len(old))
+        return old ^ (old ^ new) & leaky
+
+    monkeypatch.setattr(balanced, "_select", merged)
+    found = gaps(target, Model.hw, traces=32)
+    assert found[len(found) // 20 :].max() >= 8

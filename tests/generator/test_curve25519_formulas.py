@@ -1,0 +1,97 @@
+"""Curve25519's formulas and constants, and the arithmetic that it brought, without an emulator."""
+
+import itertools
+
+from limbsmith.generator.curves import montgomery
+from limbsmith.generator.curves.curve25519 import constants
+from limbsmith.generator.curves.montgomery import XZ
+from limbsmith.generator.dsl.builder import build
+from limbsmith.generator.dsl.lemmas import Lemma
+from limbsmith.generator.dsl.program import Traits
+from limbsmith.generator.dsl.signature import Input, Kernel, Output, byte_string
+from limbsmith.generator.fields.field import MULTIPLY
+from limbsmith.generator.fields.prime import Prime
+from limbsmith.generator.schedule import Choices
+from limbsmith.verify.specs.curve25519 import reference as curve25519
+
+from tests.generator.test_formulas import X1, X2, Y1, Y2, Z1, Z2, D, Symbol
+from tests.generator.test_lemmas import MACHINES, field_lemmas
+from tests.support.interpreter import Interpreter
+
+A = D  # the ring's last symbol serves as the Montgomery curve's constant
+CURVE = [y**2 - x**3 - A * x**2 - x for x, y in ((X1, Y1), (X2, Y2))]
+P, Q = XZ(Symbol(X1 * Z1), Symbol(Z1)), XZ(Symbol(X2 * Z2), Symbol(Z2))
+
+
+class A24:
+    """(A + 2)/4, as the factor that the formulas expect."""
+
+    def __init__(self, offset=2):
+        self.value = (A + offset) / 4
+
+    def __mul__(self, other):
+        return Symbol(self.value * other.value)
+
+
+def chord(rise, run, x1, x2):
+    """The x of the third point on a line of that slope, as a fraction."""
+    return rise**2 - (A + x1 + x2) * run**2, run**2
+
+
+def on_curve(polynomial):
+    """With each y² replaced: the ring's own order would replace x³ instead."""
+    for y, equation in zip((Y1, Y2), CURVE, strict=True):
+        while (degree := polynomial.degree(y)) >= 2:
+            polynomial -= polynomial.coeff_wrt(y, degree) * y ** (degree - 2) * equation
+    return polynomial
+
+
+def has_x(p, above, below):
+    return p.z.value != 0 and on_curve(p.x.value * below - p.z.value * above) == 0
+
+
+def tangent(x, y):
+    return chord(3 * x**2 + 2 * A * x + 1, 2 * y, x, x)
+
+
+def test_the_ladder_step_follows_the_group_law():
+    above, below = chord(Y1 + Y2, X1 - X2, X1, X2)  # of P − Q
+    for choose, doubled in (lambda a, _: a, (X1, Y1)), (lambda _, b: b, (X2, Y2)):
+        twice, total = montgomery.ladder_step(P, Q, Symbol(above), A24(), choose)
+        total = XZ(total.x * Symbol(below), total.z)
+        assert has_x(twice, *tangent(*doubled)) and has_x(total, *chord(Y1 - Y2, X1 - X2, X1, X2))
+
+
+def test_doubling_needs_the_right_constant():
+    assert has_x(montgomery.double(P, A24()), *tangent(X1, Y1))
+    assert not has_x(montgomery.double(P, A24(-2)), *tangent(X1, Y1))
+
+
+def test_the_constants():
+    x, y = base = constants.BASE_X, constants.BASE_Y
+    assert (base, constants.D, constants.ORDER) == (curve25519.BASE, curve25519.D, curve25519.ORDER)
+    assert curve25519.multiply(constants.ORDER, base) == curve25519.NEUTRAL and x % 2 == 0
+    assert curve25519.divide(1 + y, 1 - y) == 9
+    assert constants.ROOT_OF_MINUS_ONE**2 % constants.P == constants.P - 1
+
+
+def test_refined_karatsuba_with_every_carry_into_its_top_quarter():
+    def describe(b, r, x, y):
+        r.store(MULTIPLY["refined-karatsuba"](x.load(), y.load(), 1).total())
+
+    parameters = (Output("r", byte_string(4)), *(Input(name, byte_string(2)) for name in "xy"))
+    machine = Interpreter(
+        build(Kernel("product", "", parameters, describe), Traits(8), Choices(), {})
+    )
+    for limbs in itertools.product((0, 1, 2, 127, 128, 254, 255), repeat=4):
+        x, y = bytes(limbs[:2]), bytes(limbs[2:])
+        product = curve25519.number(x) * curve25519.number(y)
+        assert curve25519.number(machine.run(x, y)) == product
+
+
+def test_sweeps_keep_their_bounds_for_any_prime():
+    used, primes = set(), ((64, 59, 1), (130, 5, 3), (127, 1, 2), (255, 19, 4))
+    for traits, (k, c, sweep) in itertools.product(MACHINES, primes):
+        choices = Choices(sweep=sweep, square="sbd-rows", block=3)
+        used |= field_lemmas(Prime(k, c), traits, choices, ("add", "sqr"))
+    assert Lemma.WHOLE_PRODUCT in used

@@ -1,0 +1,107 @@
+"""The examples in the docs run."""
+
+import re
+import runpy
+import shlex
+
+import pytest
+from limbsmith.generator.schedule import Choices
+from limbsmith.generator.settings import Settings
+from limbsmith.generator.targets import TARGETS
+
+from limbsmith.bench import Figure
+from limbsmith.generating import Request
+from limbsmith.reports.benchmarks import Build, draw, jobs_of, measure_jobs, page_text
+from tests.support.libraries import EXHAUSTIVE, FR5969, M4, MEMOS, ROOT, cli, sample
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+BENCHMARKS = (ROOT / "docs" / "benchmarks.md").read_text("utf-8")
+
+
+def whole(figure):
+    return int(figure.replace(",", ""))
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text("utf-8"), re.S)
+
+
+def test_the_kernel_walkthrough(tmp_path, capsys):
+    (tmp_path / "page.py").write_text("\n".join(blocks("writing-a-kernel.md", "python")), "utf-8")
+    runpy.run_path(tmp_path / "page.py")
+    assert capsys.readouterr().out.count("ls_muladd: r = a·b + c") == 3
+
+
+def test_the_settings_and_the_schedule(tmp_path):
+    config, schedule = tmp_path / "settings.toml", tmp_path / "schedule.toml"
+    for path, text in zip(
+        (config, schedule),
+        blocks("settings.md", "toml") + blocks("tuning.md", "toml")[-1:],
+        strict=True,
+    ):
+        path.write_text(text)
+    made = Request(M4, {"schedule": schedule, "profile": "small"}, config).library()
+    assert "karatsuba multiplication" in made.functions["fp2_mul"].program.methods
+    assert made.settings.comb == (4, 2)
+
+
+def test_every_key_is_documented():
+    page = "".join(path.read_text("utf-8") for path in PAGES)
+    assert [
+        key for key in Settings.model_fields | Choices.model_fields if f"| `{key}` |" not in page
+    ] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for link in re.findall(r"\]\((?!http|#)([^)#]+)", page.read_text("utf-8")):
+        assert (page.parent / link).exists(), link
+
+
+def test_the_tuning_example(tmp_path):
+    """Each command prints what the page shows after it."""
+    for session in blocks("tuning.md", "console"):
+        for step in session.split("$ limbsmith ")[1:]:
+            command, _, shown = step.partition("\n")
+            printed = " ".join(cli(*shlex.split(command), cwd=tmp_path).stdout.split())
+            for line in shown.splitlines():
+                assert line.strip() == "..." or " ".join(line.split()) in printed
+    assert (tmp_path / "poly.toml").read_text().endswith(blocks("tuning.md", "toml")[0])
+
+
+@pytest.mark.parametrize("target", TARGETS if EXHAUSTIVE else [M4, FR5969])
+def test_the_benchmark_page_is_not_stale(target):
+    """A page of some builds is the whole page with lines left out.
+
+    The chips and builds are sampled. A change to any code also makes out/ stale, and `make out`
+    rewrites both.
+    """
+    jobs = jobs_of(target)
+    picked = sample(jobs, 6 if target == M4 else 12, target)
+    measured = measure_jobs({key: jobs[key] for key in jobs if key in picked}, MEMOS[target])
+    lines = iter(BENCHMARKS.splitlines())
+    text = page_text([measured], "benchmarks.svg")
+    assert [line for line in text.splitlines() if line not in lines][:1] == [], "run `make out`"
+
+
+def test_the_plot_and_the_readme_have_the_pages_figures():
+    rows = re.findall(
+        r"^\| `(\S+)` \| (\w+) \| (\w+) \| ([\d,]+) .* ([\d,]+) \|$", BENCHMARKS, re.M
+    )
+    builds = [
+        Build(*names, {"ephemeral": Figure("", "", whole(cycles), 0, whole(flash), *[None] * 4)})
+        for *names, cycles, flash in rows
+        if names[0] in TARGETS
+    ]
+    committed = (ROOT / "docs" / "benchmarks.svg").read_text("utf-8")
+    assert re.findall(r">(.+)</text", draw(builds)) == re.findall(r">(.+)</text", committed) != []
+    table = re.findall(r"^\| .*\d,\d{3}.*", (ROOT / "README.md").read_text("utf-8"), re.M)
+    headline = re.findall(r"\d[\d,]{6,}", "".join(table))
+    assert headline and [figure for figure in headline if f" {figure}" not in BENCHMARKS] == []
+
+
+def test_every_public_function_is_in_the_reference():
+    page = (ROOT / "docs" / "interface.md").read_text("utf-8")
+    headers = "".join(path.read_text("utf-8") for path in ROOT.glob("[ct]*/**/*.h.j2"))
+    declared = set(re.findall(r"^\w+ (ls_\w+)\(", headers, re.M))
+    assert len(declared) > 30 and declared == set(re.findall(r"`(ls_\w+)\(", page))

@@ -1,0 +1,68 @@
+"""The cycle, stack and flash limits. The counts are exact, so nothing here is timed."""
+
+import importlib.util
+import sys
+
+import pytest
+from limbsmith.verify.specs.fourq.ecdh import FUNCTIONS
+
+from limbsmith.bench import SCALAR, linked_size, run_operation
+from tests.support.libraries import FR5969, M4, MEGA, SHARED, firmware, needs_shared
+
+DIRECT, GCC, SMALL = {"lookup": "direct"}, {"compiler": "gcc"}, {"profile": "small"}
+CYCLES = [
+    (M4, DIRECT, {"mul_unchecked": 221_000, "ecdh": 253_000, "mul_base": 105_000}),
+    (M4, {}, {"ecdh": 295_000}),
+    (M4, SMALL, {"ecdh": 709_437}),
+    ("cortex-m4f", DIRECT, {"mul_unchecked": 210_000}),
+    (MEGA, {}, {"mul_unchecked": 5_500_000, "ecdh": 6_100_000, "mul_base": 2_400_000}),
+    (FR5969, DIRECT, {"mul_unchecked": 2_140_000, "ecdh": 2_410_000, "mul_base": 925_000}),
+    (FR5969, DIRECT | {"multiplier": 16}, {"mul_unchecked": 3_890_000}),
+]
+# Stack, and the flash of ls_fourq_ecdh with ls_fourq_public_key.
+MEMORY = [
+    (M4, {}, 2200, 36_000),
+    (M4, SMALL, 1200, 10_000),
+    (MEGA, {}, 2200, 48_000),
+    ("atmega328p", {}, 1400, 24_000),
+    (FR5969, {}, 1750, 36_000),
+    (FR5969, SMALL, 1200, 36_000),
+]
+
+
+def with_gcc_too(rows):
+    return rows + [(target, more | GCC, *rest) for target, more, *rest in rows if target != FR5969]
+
+
+@pytest.mark.parametrize(("target", "settings", "limits"), with_gcc_too(CYCLES), ids=str)
+def test_cycles(target, settings, limits):
+    for name, limit in limits.items():
+        assert run_operation(firmware(target, **settings), f"fourq_{name}").cycles <= limit
+
+
+@pytest.mark.parametrize(("target", "settings", "stack", "flash"), with_gcc_too(MEMORY), ids=str)
+def test_memory(target, settings, stack, flash):
+    built = firmware(target, **settings)
+    assert max(run_operation(built, name).stack for name in FUNCTIONS) <= stack
+    assert linked_size(built, "fourq_ecdh", "fourq_public_key") <= flash
+
+
+@needs_shared
+@pytest.mark.parametrize(
+    ("target", "settings"),
+    [(M4, {}), (M4, DIRECT | GCC), (M4, {"flags": ("-O0",)}), ("cortex-m4f", DIRECT)],
+    ids=str,
+)
+def test_the_cortex_m4_counter_agrees_with_the_referee(target, settings, tmp_path):
+    spec = importlib.util.spec_from_file_location("referee", SHARED / "tools" / "m4.py")
+    sys.modules["referee"] = referee = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(referee)
+    built = firmware(target, **settings)
+    (tmp_path / "image.elf").write_bytes(built.machine.image.elf)
+    chip = referee.M4(tmp_path / "image.elf")
+    for name, (_, points) in FUNCTIONS.items():
+        theirs = chip.call(f"ls_{name}", referee.Out(64), SCALAR, *points, trace=False)
+        ours = run_operation(built, name)
+        assert ours.cycles == pytest.approx(theirs.cycles, rel=0.001)
+        assert theirs.stack <= ours.stack and theirs.preserved
+        assert theirs.misaligned < 0.02 * theirs.instructions and ours.misaligned < 0.05

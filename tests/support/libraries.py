@@ -1,0 +1,73 @@
+"""Libraries and firmware for the tests, each built once in a process."""
+
+import json
+import os
+import random
+import re
+import subprocess
+import sys
+from collections import defaultdict
+from functools import cache
+from pathlib import Path
+
+import pytest
+from limbsmith.generator.settings import FEATURES
+from limbsmith.verify.checks.suite import kernel_checks, operation_checks, run, run_checks
+from limbsmith.verify.harness.firmware import Firmware
+
+from limbsmith.generating import Request
+
+ROOT = Path(__file__).resolve().parents[2]
+SHARED = ROOT.parent / "shared"
+M4, MEGA, FR5969 = "cortex-m4", "atmega2560", "msp430fr5969"
+ISAS = (M4, MEGA, FR5969)
+EXHAUSTIVE = bool(os.environ.get("LIMBSMITH_EXHAUSTIVE"))  # as `make test-all` sets it
+EVERYTHING = ",".join(FEATURES)
+MEMOS = defaultdict(dict)
+
+needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="the outside test files are not here")
+
+
+@cache
+def library(target, prime=None, **settings):
+    return Request(target, settings, prime=prime).library(MEMOS[target])
+
+
+@cache
+def firmware(target, prime=None, compiler="clang", flags=(), gap=0, **settings):
+    return Firmware(library(target, prime, **settings), compiler, flags, gap)
+
+
+def faults(built, examples=10, kernels=None):
+    return [f"{name}: {fault}" for name, fault in run_checks(built, examples, 0, kernels) if fault]
+
+
+def quick_faults(built, examples):
+    """On a slow emulator, only two of FourQ's public functions: the others add little C to them."""
+    if EXHAUSTIVE or built.library.target.isa == "armv7em":
+        return faults(built, examples)
+    whole = operation_checks(built, 0).items()
+    checks = kernel_checks(built, examples, 0, built.library.functions)
+    checks |= {name: x for name, x in whole if re.match("ls_fourq_(ecdh|public_key):", name)}
+    return [f"{name}: {fault}" for name, fault in run(checks) if fault]
+
+
+def sample(cases, one_in, seed=""):
+    """A seeded share of the cases, for a slow emulator; or all of them in an exhaustive run."""
+    cases = list(cases)
+    return cases if EXHAUSTIVE else random.Random(str(seed)).sample(cases, -(-len(cases) // one_in))
+
+
+def shared_json(name):
+    return json.loads((SHARED / name).read_text())
+
+
+def schedule_file(folder, target, tables):
+    path = folder / "schedule.toml"
+    path.write_text(f'version = 1\ntarget = "{target}"\n{tables}\n')
+    return path
+
+
+def cli(*arguments, cwd=ROOT):
+    command = [sys.executable, "-m", "limbsmith", *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, cwd=cwd, check=False)

@@ -1,0 +1,439 @@
+"""`limbsmith fault`: its shortcuts, its plans, and a planted flaw for each verdict."""
+
+import pickle
+from collections import Counter
+from dataclasses import dataclass, replace
+from functools import cache
+
+import numpy as np
+import pytest
+from limbsmith.generator.targets import TARGETS
+from limbsmith.verify.harness.toolchain import Objects
+from limbsmith.verify.lab.campaign import Campaign, seeded
+from limbsmith.verify.lab.cores import Stop
+from limbsmith.verify.lab.faults import keys
+from limbsmith.verify.lab.faults.calls import Call, Reply
+from limbsmith.verify.lab.faults.drawing import Drawing
+from limbsmith.verify.lab.faults.keyed import Keyed
+from limbsmith.verify.lab.faults.laboratory import Trial
+from limbsmith.verify.lab.faults.model import Injection, Kind, Outcome, Verdict
+from limbsmith.verify.lab.faults.plan import SCENE, TIME, Planner
+from limbsmith.verify.lab.faults.rig import Rig
+from limbsmith.verify.lab.faults.scene import Misbehaves
+from limbsmith.verify.lab.faults.specimens import Workshop
+from limbsmith.verify.lab.faults.subjects import PROTECTED, SUBJECTS, find_subject
+from limbsmith.verify.specs.curve25519 import protected_tests as x25519_protected
+from limbsmith.verify.specs.fourq import protected_tests as fourq_protected
+from limbsmith.verify.specs.fourq import reference as fourq
+from limbsmith.verify.specs.fourq import schnorrq_reference as schnorrq
+from limbsmith.verify.specs.functions import FUNCTIONS
+
+from tests.support.libraries import M4, library
+
+SK = bytes(range(101, 133))
+
+
+@cache
+def workshop(features):
+    return Workshop(library(M4, features=features), features, "clang")
+
+
+def specimen(function):
+    return workshop(SUBJECTS[function].features).specimen(SUBJECTS[function])
+
+
+class Staged:
+    """A scene on its image, with its clean path."""
+
+    def __init__(self, image, scene):
+        self.image, self.scene, self.rig = image, scene, Rig(image)
+        self.start = scene.enter(self.rig)
+        self.path = self.rig.core.path()
+
+    def calls(self, function):
+        """The times of the instructions that call it."""
+        return (np.flatnonzero(self.path == self.image.symbols[function]) - 1).tolist()
+
+    def without(self, function, which=0):
+        return self.judge(Injection(self.calls(function)[which], Kind.SKIP, 1, 0))
+
+    def judge(self, injection):
+        return self.scene.judge(self.rig, np.array([injection], np.uint32))[0]
+
+    def planner(self, arithmetic, *others):
+        scenes = [self.scene, *others]
+        return Planner(self.image, scenes, [self.path] * len(scenes), arithmetic, seeded(0))
+
+
+def staged(function, name=""):
+    scene = next(x for x in SUBJECTS[function].scenes() if name in x.name)
+    return Staged(specimen(function).image, scene)
+
+
+def plain_run(core, start, injection, limit):
+    core.restore(start)
+    core.run_to(injection.at)
+    if injection.kind == Kind.SKIP:
+        core.skip(injection.operand)
+    else:
+        core.registers[injection.operand] = injection.value
+    return core.run(limit - core.executed)
+
+
+@pytest.mark.parametrize("function", ["x25519_ephemeral", "schnorrq_verify_hardened"])
+def test_joining_and_running_together_give_what_plain_runs_give(function):
+    """The verifier's calls part at every digit. All of the RAM is compared, after a crash too."""
+    call = staged(function)
+    planner = call.planner(specimen(function).arithmetic)
+    rig, limit = Rig(call.image, sorted(planner.gates)), len(call.path) * 3 // 2
+    faults = planner.plan(3000)[:, TIME:]
+    faults, core = faults[np.argsort(faults[:, 0])], rig.core
+    ends = rig.inject(call.start, faults, limit, rig.watch((core.ram.start, core.ram.size)))
+    for index in range(0, len(faults), 12):
+        injection = Injection(*faults[index].tolist())
+        assert plain_run(core, call.start, injection, limit) == ends.stops[index], injection
+        if ends.stops[index] != Stop.PAUSED:
+            assert core.peek(core.ram.start, core.ram.size) == bytes(ends.seen[index]), injection
+        if ends.stops[index] == Stop.RETURNED:
+            assert (core.executed, core.returned[0]) == (ends.executed[index], ends.returned[index])
+    stops = Counter(ends.stops[::12].tolist())
+    assert planner.gates and min(stops[Stop.RETURNED], stops[Stop.BAD_ACCESS]) > 30
+
+
+def test_a_large_plan_has_each_instruction_first_and_last_and_no_fault_twice():
+    call = staged("x25519")
+    planner = call.planner(specimen("x25519").arithmetic)
+    rows = planner.plan(20_000)
+    first = np.unique(call.path, return_index=True)[1]
+    last = len(call.path) - 1 - np.unique(call.path[::-1], return_index=True)[1]
+    assert {*first, *last} <= {*rows[:, TIME]} and len(np.unique(rows, axis=0)) == 20_000
+    assert {x for _, _, kind, x, _ in rows.tolist() if kind == Kind.ZERO} == {*range(15)}
+    for plan in rows, planner.plan():
+        coverage = planner.coverage(plan)
+        assert coverage.instructions == (len(first),) * 2
+        assert coverage.control == (len(planner.control),) * 2
+    small = planner.coverage(planner.plan(100))
+    assert small.instructions[0] <= 100 and 75 <= small.control[0] <= 100
+
+
+def test_a_kernel_that_decides_gets_every_fault_under_each_caller():
+    """The control is the same kernel taken for arithmetic."""
+    call, arithmetic = staged("x25519_ephemeral"), specimen("x25519_ephemeral").arithmetic
+    kernels = [x.kernel for x in specimen("x25519_ephemeral").library.programs.values()]
+    deciding = {f"ls_{x.name}" for x in kernels if x.decides or x.returns}
+    assert {"ls_burn", "ls_guard_step", "ls_guard_release", "ls_x25519_differ"} <= deciding
+    assert not deciding & arithmetic and "ls_x25519_advance" in arithmetic
+
+    def is_whole(planner, kernel):
+        rows, entries = planner.control, np.array(call.calls(kernel)) + 1
+        firsts = {planner.place(0, time)[1]: time for time in entries[::-1].tolist()}
+        skipped = Counter(rows[rows[:, 2] == Kind.SKIP, TIME].tolist())
+        start, size = call.image.symbols[kernel], call.image.sizes[kernel]
+        own = np.flatnonzero(call.path - start < size)
+        length = len(np.unique(call.path[own]))
+        return all(skipped[x] == 3 for time in firsts.values() for x in own[own >= time][:length])
+
+    ours, weakened = call.planner(arithmetic), call.planner(arithmetic | deciding)
+    for kernel in "ls_guard_release", "ls_guard_differ", "ls_x25519_differ":
+        assert is_whole(ours, kernel) and not is_whole(weakened, kernel)
+
+
+def test_a_lesser_scene_repeats_only_a_sample_of_the_control_list():
+    call = toy()
+    both, lesser = (call.planner((), replace(call.scene, whole=x)) for x in (True, False))
+    assert len(both.control) == 2 * len(lesser.control) and not lesser.control[:, SCENE].any()
+    assert 0.1 < lesser.plan()[:, SCENE].sum() / len(lesser.control) < 0.3
+
+
+@pytest.mark.parametrize(
+    ("steps", "verdict"),
+    [(1, Verdict.FEW_BITS), (128, Verdict.FEW_BITS), (129, Verdict.STILL_SECRET)],
+)
+def test_aborting_the_plain_ladder(steps, verdict):
+    """The branch back is the last instruction before the path leaves the one of the last pass."""
+    call = staged("x25519")
+    calls = call.calls("ls_x25519_step")
+    taken, last = (call.path[at:][: calls[1] - calls[0]] for at in (calls[steps - 1], calls[-1]))
+    branch = calls[steps - 1] + int(np.argmax(taken != last)) - 1
+    assert call.judge(Injection(branch, Kind.SKIP, 1, 0)) is verdict
+
+
+# Each function is a step that a fault can skip.
+TOYS = """#include <stddef.h>
+#include <stdint.h>
+#define STEP __attribute__((noinline)) void
+#define EACH for (int i = 0; i < 32; i++)
+typedef volatile uint8_t byte;
+typedef int (*source)(void *, byte *, size_t);
+STEP remask(byte *half, byte *by) { EACH half[i] ^= by[i]; }
+STEP copy(byte *to, byte *from) { EACH to[i] = from[i]; }
+STEP add(byte *x) { EACH x[i] += 1; }
+STEP triple(byte *x) { EACH x[i] *= 3; }
+STEP slow(byte *x) { for (int n = 0; n < 8; n++) add(x); }
+STEP clear(byte *x) { EACH x[i] = 0; }
+STEP good(byte *status) { *status = 0; }
+STEP bad(byte *status) { *status = 4; }
+
+/* A key object is a mask and the masked secret. Each byte x of the secret gives 3(x + 8) + 1. */
+int toy(byte *out, byte *key, byte *peer, source rng, void *context)
+{
+    byte mask[32], x[32], status = 4;
+    EACH mask[i] = 0;
+    rng(context, mask, 32);
+    copy(x, key);
+    remask(x, key + 32);
+    copy(key, mask);
+    copy(key + 32, x);
+    remask(key + 32, mask);
+    slow(x);
+    triple(x);
+    copy(out, x);
+    add(out);
+    good(&status);
+    return (void)peer, status;
+}
+
+/* The output holds the secret for a while, and the peer's key does after that. */
+int shows(byte *out, byte *sk, byte *peer)
+{
+    byte kept[32];
+    copy(out, sk);
+    triple(out);
+    copy(kept, peer);
+    copy(peer, sk);
+    copy(peer, kept);
+    return 0;
+}
+
+/* It refuses a peer that starts with 0, in a status that only a good call has set before. */
+int trusts(byte *out, byte *sk, byte *peer)
+{
+    byte status[32];
+    copy(out, sk);
+    triple(out);
+    if (peer[0])
+        good(status);
+    else
+        bad(status), clear(out);
+    return status[0];
+}
+
+/* Its draw is a mask of the key object, and after a failure the random fill too. */
+int fills(byte *out, byte *key, source rng, void *context)
+{
+    byte status = 4;
+    rng(context, key, 32);
+    slow(out), clear(out);
+    good(&status);
+    if (status)
+        copy(out, key);
+    return status;
+}
+
+/* Each gives out what it is given, and so signs with a good message, and draws a good secret. */
+int signs(byte *sk, byte *pk, byte *message, size_t length, byte *out)
+{
+    byte status = 1;
+    copy(out, message);
+    copy(out + 32, message + 32);
+    add(out + 32);
+    triple(out + 32);
+    if (pk[0] != message[64])
+        good(&status), clear(out), clear(out + 32);
+    return (void)sk, (void)length, status;
+}
+
+int random_bytes(byte *out, unsigned length);
+int draws(byte *sk, byte *out, byte *pk)
+{
+    random_bytes(sk, 32);
+    copy(out, pk);
+    return 1;
+}
+"""
+STUB = "int random_bytes(void) { return 0; }"
+
+
+@dataclass(frozen=True)
+class ToyKey(keys.Bare):
+    masked = slice(0, 32), slice(32, 64)
+
+    def make(self, sk, masks):
+        mask = seeded(masks).bytes(32)
+        return mask + bytes(x ^ y for x, y in zip(sk, mask, strict=True))
+
+    def material(self, sk):
+        return [sk, bytes((x + 9) % 256 for x in sk)]
+
+
+@cache
+def toys():
+    return Objects(TARGETS[M4], {"toys.c": TOYS, "stub.c": STUB}).link()
+
+
+@cache
+def toy():
+    call = Call("toy", ("out", "key", "given", "rng"), ToyKey(), SK, bytes(32), 0)
+    return Staged(toys(), Keyed("a toy", 1, call, bytes((3 * (x + 8) + 1) % 256 for x in SK)))
+
+
+def bare(function, **changes):
+    call = Call(function, ("out", "sk", "given"), keys.Bare(), SK, bytes([1] * 32), 0)
+    return Keyed("a toy", 1, replace(call, **changes), bytes(3 * x % 256 for x in SK))
+
+
+def crash_at(call, function, which=0):
+    return call.judge(Injection(call.calls(function)[which], Kind.ZERO, 0, 0))
+
+
+@pytest.mark.parametrize(
+    ("skipped", "which", "verdict"),
+    [
+        ("good", 0, Verdict.ERROR),
+        ("add", 0, Verdict.STILL_SECRET),
+        ("slow", 0, Verdict.CUT_SHORT),
+        ("triple", 0, Verdict.KEY_SHOWN),
+        ("copy", 3, Verdict.CONSTANT),
+        ("remask", 1, Verdict.NEXT_CALL),
+    ],
+)
+def test_a_planted_flaw_gets_its_verdict(skipped, which, verdict):
+    assert toy().without(skipped, which) is verdict
+
+
+def test_a_draw_of_no_bytes_unblinds_the_key_and_a_wild_pointer_crashes():
+    call = toy()
+    code = call.image.flash, call.image.target.flash.start
+    draw = next(n for n, at in enumerate(call.path.tolist()) if code[0][at - code[1] + 1] == 0x47)
+    assert call.judge(Injection(draw, Kind.ZERO, 2, 0)) is Verdict.UNBLINDED
+    assert call.judge(Injection(draw, Kind.RANDOM, 1, 0x5000_0000)) is Verdict.EXCEPTION
+    assert call.judge(Injection(len(call.path) - 1, Kind.ZERO, 1, 0)) is Verdict.RIGHT
+
+
+@pytest.mark.parametrize("odd", [False, True])
+def test_a_crash_is_searched_for_key_material(odd):
+    call = Staged(toys(), bare("shows", odd=odd))
+    assert call.rig.core.argument(0) % 2 == odd
+    assert crash_at(call, "copy", 0) is crash_at(call, "copy", 1) is Verdict.EXCEPTION
+    assert crash_at(call, "triple") is Verdict.KEY_SHOWN  # in the output
+    assert crash_at(call, "copy", 3) is Verdict.KEY_SHOWN  # in the peer's key
+
+
+def test_in_place_the_secret_may_outlast_a_failure_but_not_a_success():
+    call = Staged(toys(), bare("trusts", over="sk"))
+    assert crash_at(call, "triple") is Verdict.EXCEPTION
+    assert call.without("triple") is Verdict.KEY_SHOWN
+
+
+def test_random_fill_is_no_key_material_though_a_mask_equals_it():
+    call = Call("fills", ("out", "key", "rng"), ToyKey(), SK, b"", 0)
+    assert Staged(toys(), Keyed("a toy", 1, call, bytes(32))).without("good") is Verdict.ERROR
+
+
+def test_a_success_that_an_earlier_call_left_on_the_stack():
+    good = bare("trusts")
+    fresh = replace(good.call, given=bytes(32))
+    stale = replace(fresh, after=good.call.with_history().after)
+    scenes = (Keyed("a bad peer", 1, call, None, good) for call in (fresh, stale))
+    assert [Staged(toys(), x).without("bad") for x in scenes] == [Verdict.ERROR, Verdict.CONSTANT]
+
+
+def test_a_wrong_signature_counts_after_a_crash_and_any_does_under_a_wrong_key():
+    layout, message = ("sk", "pk", "given", "length", "out"), seeded(1).bytes(64)
+    right = message[:32] + bytes(3 * (x + 1) % 256 for x in message[32:])
+    message += schnorrq.public_key(SK)[:1]
+    call = Call("signs", layout, keys.Bare(), SK, message, 0, 64, Reply.FOURQLIB)
+    good = Keyed("a toy", 1, call, right)
+    assert crash_at(Staged(toys(), good), "copy", 1) is Verdict.EXCEPTION
+    assert crash_at(Staged(toys(), good), "triple") is Verdict.WRONG_SIGNATURE
+    wrong = Staged(toys(), Keyed("a wrong key", 1, replace(call, wrong_pk=True), None, good))
+    assert wrong.without("good") is Verdict.BLANK
+    three = Injection(wrong.calls("good")[0], Kind.SKIP, 3, 0)
+    assert wrong.judge(three) is Verdict.WRONG_SIGNATURE
+
+
+def test_a_secret_that_was_not_drawn():
+    rig = Rig(toys())
+    pk = keys.public_key_of(keys.Bare(), rig.core.stream(0)[:32])
+    call = Call(
+        "draws", ("sk", "out", "given"), keys.Bare(), SK, pk, 0, 32, Reply.FOURQLIB, ("sk",)
+    )
+    drawing = Staged(toys(), Drawing("a toy", 1, call, b""))
+    assert drawing.without("random_bytes") is Verdict.NOT_RANDOM
+    assert drawing.without("copy") is Verdict.CONSTANT
+
+
+def test_a_call_that_is_wrong_with_no_fault_stops_the_campaign():
+    with pytest.raises(Misbehaves, match="wrong with no fault"):
+        replace(toy().scene, right=bytes(32)).judge(toy().rig, np.zeros((0, 4), np.uint32))
+
+
+def test_the_source_gives_no_constant_draw():
+    for seed in range(4):
+        stream = np.frombuffer(toy().rig.core.stream(seed), np.uint8)
+        assert np.ptp(np.lib.stride_tricks.sliding_window_view(stream, 8), axis=1).all()
+
+
+def test_masks_that_can_be_guessed():
+    shares, static, blinding = keys.FourQShares(), keys.StaticKey(), keys.BlindingPoint()
+    assert not any(x.is_weak(x.make(SK, 0)) for x in (shares, static, blinding))
+    share, point = 2**200, fourq.multiply(2**20, fourq.G)
+    for masks in (0, point), (share, fourq.NEUTRAL), (share, fourq.multiply(6, fourq.G)):
+        assert shares.is_weak(fourq_protected.key_object(2**240, *masks))
+    assert blinding.is_weak(fourq.encode64(fourq.G))
+    good = x25519_protected.Contents.of(static.make(SK, 0))
+    for change in {"factor": 1}, {"r": (0, 0)}, {"r": x25519_protected.BASE}:
+        assert static.is_weak(replace(good, **change).sealed)
+
+
+def test_a_wrong_signature():
+    assert staged("schnorrq_sign").without("ls_fourq_scalar_negate") is Verdict.WRONG_SIGNATURE
+
+
+@pytest.mark.parametrize(
+    ("name", "skipped", "verdict"),
+    [
+        ("fitted", "ls_copy", Verdict.ACCEPTED),  # R stays out of the hash
+        ("R = sG", "ls_copy", Verdict.RIGHT),
+        ("order added", "ls_fourq_scalar_is_reduced", Verdict.ACCEPTED),
+    ],
+)
+def test_a_crafted_signature_passes_only_the_plain_check(name, skipped, verdict):
+    assert staged("schnorrq_verify", name).without(skipped) is verdict
+    hardened = staged("schnorrq_verify_hardened", name)
+    assert hardened.without(skipped, int(skipped == "ls_copy")).outcome is not Outcome.EXPLOITABLE
+
+
+@pytest.mark.parametrize("form", ["", "_hardened"])
+def test_a_blank_key_slot_is_one_fault_from_passing_the_plain_check(form):
+    call = staged(f"ed25519_verify{form}", "blank")
+    faults = call.planner(specimen("ed25519_verify").arithmetic).control[:, TIME:]
+    faults = faults[faults[:, 0] > call.calls("ls_ed25519_has_small_order")[0]]
+    verdicts = call.scene.judge(call.rig, faults[np.argsort(faults[:, 0])])
+    assert (Verdict.ACCEPTED in verdicts) == (not form)
+
+
+def test_a_job_reaches_a_worker_whole():
+    for function in "KeyGeneration_SCA_secure", "ed25519_verify_final_hardened":
+        scenes = SUBJECTS[function].scenes()
+        assert pickle.loads(pickle.dumps(scenes)) == scenes and " at 0x" not in repr(scenes)
+
+
+def test_names_that_differ_only_in_case_are_told_apart():
+    for name in "SchnorrQ_Sign", "schnorrq_sign":
+        assert find_subject(name).function == name
+    assert find_subject("ls_schnorrq_sign") is SUBJECTS["schnorrq_sign"]
+    assert find_subject("ECC-mul-sca-secure") is SUBJECTS["ecc_mul_SCA_secure"]
+
+
+def test_every_protected_function_is_a_subject():
+    marks = "protected", "hardened", "ephemeral", "static", "SCA_secure"
+    protected = {name for name in FUNCTIONS if any(mark in name for mark in marks)}
+    assert protected == {subject.function for subject in PROTECTED} and len(protected) == 23
+
+
+@pytest.mark.parametrize("function", ["x25519_static", "KeyGeneration_SCA_secure"])
+def test_a_short_campaign_finds_nothing(function):
+    finding = Trial(specimen(function), SUBJECTS[function].scenes()).run(Campaign(), function, 200)
+    assert not finding.exploitable and finding.verdicts.total() == 200
+    assert min(finding.outcomes[x] for x in (Outcome.NO_EFFECT, Outcome.CRASH)) > 20

@@ -1,0 +1,184 @@
+"""The proofs on bits: the words against plain numbers, the kernels, and planted faults."""
+
+import operator
+import random
+import re
+from dataclasses import replace
+from functools import cache
+
+import pytest
+from limbsmith.generator.catalogue import feature_kernels
+from limbsmith.generator.curves import fixed_base
+from limbsmith.generator.curves.curve25519 import protected_ladder
+from limbsmith.generator.dsl.numbers import Number
+from limbsmith.generator.library import ASSEMBLY, Library
+from limbsmith.generator.pipeline import compile_kernels
+from limbsmith.generator.primitives import guards, key_objects, sha512
+from limbsmith.generator.primitives.wiping import burn_kernel
+from limbsmith.generator.schedule import Schedule
+from limbsmith.verify.harness.toolchain import Objects
+from limbsmith.verify.proof.bits.circuit import LANES, Circuit
+from limbsmith.verify.proof.bits.words import sample_of, terms_of, word
+from limbsmith.verify.proof.execution.image import Subject
+from limbsmith.verify.proof.execution.values import is_zero
+from limbsmith.verify.proof.mutants import instructions, patched
+from limbsmith.verify.proof.prover import Prover, Verdict
+
+from limbsmith.generating import Request
+from tests.support.libraries import EXHAUSTIVE, ISAS, M4, MEGA, MEMOS
+
+OPERATIONS = (
+    *(operator.and_, operator.or_, operator.xor),
+    lambda x, y: (x + y) % 256,
+    lambda x, y: (x + y + 77) >> 3,
+    lambda x, y: (x - y) % 256,
+    lambda x, y: -((x % 256 - y % 256) >> 8),
+    lambda x, y: (x * 0x1B - 3 * y - 9) % 512,
+    lambda x, y: x % 2 * 0xFF & y | 0x40,
+    lambda x, y: x + x + is_zero(y),
+)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_words_agree_with_plain_numbers(seed):
+    """The lanes hold every input, so an equation that is shown must hold in each."""
+    circuit, source = Circuit(), random.Random(seed)
+    bits = [circuit.atom(sum((x >> n & 1) << x for x in range(LANES))) for n in range(8)]
+    words = [word(circuit, bits[:4]), word(circuit, bits[3:]), 5]
+    plain = [[x % 16 for x in range(LANES)], [x >> 3 for x in range(LANES)], [5] * LANES]
+    for _ in range(14):
+        operation, (i, j) = source.choice(OPERATIONS), source.choices(range(len(words)), k=2)
+        words.append(operation(words[i], words[j]))
+        plain.append([*map(operation, plain[i], plain[j])])
+        assert [sample_of(circuit, words[-1], lane) for lane in range(LANES)] == plain[-1]
+    for _ in range(200):
+        (i, j, k), modulus = source.choices(range(len(words)), k=3), source.choice((2, 256, 1024))
+        if circuit.vanishes(terms_of(words[i] + words[j] - words[k]), modulus):
+            sums = zip(plain[i], plain[j], plain[k], strict=True)
+            assert all((x + y - z) % modulus == 0 for x, y, z in sums)
+
+
+def test_a_sum_is_recognised_in_any_order_but_not_without_its_carry():
+    circuit = Circuit()
+    x, y, z = (word(circuit, [circuit.unknown() for _ in range(16)]) for _ in range(3))
+    carry, low = divmod(z % 256 + y % 256 + x % 256, 256)
+    for kept in carry, carry % 2:
+        total = low + ((((x >> 8) + kept) % 256 + (y >> 8) + (z >> 8)) % 256 << 8)
+        assert circuit.vanishes(terms_of(x + y + z - total), 2**16) == (kept is carry)
+        assert not circuit.vanishes(terms_of(x + y + z - total))
+
+
+FEATURES = "fourq-ecdh,schnorrq,x25519-protected"
+
+
+@cache
+def resolved(target, **settings):
+    chip, settings, _ = Request(target, {"features": FEATURES} | settings).resolve()
+    return chip, settings, settings.isa(chip)
+
+
+def subject_with(target, *names, extra=(), **settings):
+    """An image of these kernels alone, as the generator describes them just now."""
+    chip, settings, isa = resolved(target, **settings)
+    kernels = {x.name: x for x in (*feature_kernels(isa.traits, settings), *extra)}
+    functions = compile_kernels(map(kernels.get, names), isa, Schedule(), {}, MEMOS[target])
+    assembly = Library(chip, settings, None, isa, functions).files[ASSEMBLY]
+    symbols = [f"ls_{name}" for name in names]  # the gates are dropped, as they need the C
+    objects = Objects(chip, {"kernels.S": f"{assembly}\n.global {', '.join(symbols)}\n"})
+    return Subject(objects.link(symbols), kernels.values(), settings, None)
+
+
+def verdict_of(subject, name):
+    """Its callees are taken as proved."""
+    prover = Prover(subject)
+    prover.verdicts = {x: Verdict(x, "proved") for x in subject.kernels if x != name}
+    return prover.verdict(name)
+
+
+SHORT = ("guard_step", "x25519_swap_bits", "x25519_prepare_swap", "fourq_recode")
+
+
+@pytest.mark.parametrize("target", ISAS)
+def test_the_short_kernels_are_proved(target):
+    subject = subject_with(target, "fourq_odd_residue", *SHORT, "fourq_recode_comb", comb="3,2")
+    for name in *SHORT, "fourq_recode_comb":
+        assert verdict_of(subject, name) == Verdict(name, "proved")
+
+
+def test_the_long_kernels_are_proved():
+    """CI proves SHA-512 with the rest of out/."""
+    names = ["guard_checksum", "signing_key_checksum", "fourq_recode_window"]
+    names += ["sha512_compress"] * EXHAUSTIVE
+    subject = subject_with(M4, "fourq_odd_residue", *names, endomorphisms="false")
+    assert [verdict_of(subject, name).status for name in names] == ["proved"] * len(names)
+
+
+def short_carry(b, r, steps):
+    r.store((steps.load() + 1).low(31) | steps.load() & 2**31)
+
+
+def last_constant_wrong(degree, fractions=sha512._fractions):
+    return (x ^ (n == 79) << 63 for n, x in enumerate(fractions(degree)))
+
+
+def or_for_a_sum(x, minus):
+    return (x | minus) ^ minus
+
+
+def never_zero(x):
+    return Number.constant(x.b, 0)
+
+
+@pytest.mark.parametrize(
+    ("names", "owner", "attribute", "wrong", "status"),
+    [
+        ("guard_step", guards, "_step", short_carry, "refuted"),  # one input in 2^31 shows it
+        ("x25519_prepare_swap", Number, "is_zero", never_zero, "refuted"),  # one in 2^28
+        ("x25519_prepare_swap", protected_ladder, "FACTOR_BITS", 28, "refuted"),
+        ("guard_checksum", guards, "RECIPROCAL", (0, 6, 9, 10, 12, 15), "refuted"),
+        ("sha512_compress", sha512, "_fractions", last_constant_wrong, "refuted"),
+        ("signing_key_checksum signing_key_is_intact", key_objects, "VERSION", 3, "unproved"),
+        ("fourq_odd_residue fourq_recode_comb", fixed_base, "align", or_for_a_sum, "unproved"),
+    ],
+)
+def test_a_planted_fault_is_not_proved(monkeypatch, names, owner, attribute, wrong, status):
+    monkeypatch.setattr(owner, attribute, wrong)
+    verdict = verdict_of(subject_with(M4, *names.split()), name := names.split()[-1])
+    assert verdict.status == status and f"\nat ls_{name}+" in verdict.detail
+
+
+def changed(subject, name, pattern, mask):
+    """With some bits flipped in the first instruction of that kind."""
+    address, found = next(x for x in instructions(subject, name) if re.match(pattern, x[1].text))
+    image = patched(subject.image, address, found.size, lambda code: code ^ mask)
+    return Subject(image, subject.kernels.values(), subject.settings, None)
+
+
+def test_a_comparison_that_stops_a_byte_short_is_not_proved():
+    subject = subject_with(M4, "is_known_answer", features="x25519")
+    assert verdict_of(subject, "is_known_answer").status == "proved"
+    short = changed(subject, "is_known_answer", r"mov\S* \w+, #0x20", 0x3F << 16)
+    assert not verdict_of(short, "is_known_answer").passed
+
+
+@pytest.mark.parametrize("target", ISAS)
+def test_a_burn_must_be_as_deep_as_the_kernels(target):
+    burns = burn_kernel(400), burn_kernel(16, "x25519_burn")
+    names = "fourq_odd_residue", "fourq_recode_comb", "burn"
+    assert verdict_of(subject_with(target, *names, extra=burns), "burn").status == "proved"
+    shallow = subject_with(target, *names, extra=[replace(burns[1], name="burn")])
+    assert "fourq_recode_comb uses" in verdict_of(shallow, "burn").detail
+
+
+@pytest.mark.parametrize(
+    ("pattern", "mask", "complaint"),
+    [
+        (r"st Z\+5", 1, "does not clear the stack"),  # one byte is written twice
+        ("ldi r.*, 3$", 1, "does not clear the stack"),  # a pass too few
+        ("eor r27, r27", 0xC00, "does not clear r27"),
+    ],
+)
+def test_a_burn_that_leaves_something_is_not_proved(pattern, mask, complaint):
+    subject = subject_with(MEGA, "burn", extra=[burn_kernel(64)])
+    verdict = verdict_of(changed(subject, "burn", pattern, mask), "burn")
+    assert not verdict.passed and complaint in verdict.detail

@@ -1,0 +1,134 @@
+"""The proofs of scalar arithmetic, and faults that they must not let by."""
+
+import re
+
+import pytest
+from limbsmith.generator.arithmetic import barrett, short_division
+from limbsmith.generator.curves.curve25519 import static_key
+from limbsmith.generator.curves.fourq import protected, scalars
+from limbsmith.generator.dsl.lemmas import Lemma
+from limbsmith.generator.dsl.numbers import Number, Sum
+from limbsmith.verify.proof.prover import Prover
+from limbsmith.verify.proof.tactics import number_theory
+from limbsmith.verify.specs.common.scalars import SPECIFICATIONS
+from limbsmith.verify.specs.curve25519.reference import ORDER
+
+from tests.support.libraries import FR5969, M4, MEGA
+from tests.verify.proof.test_bits import changed, subject_with, verdict_of
+
+FEATURES = "schnorrq,fourq-protected,ed25519,x25519-protected"
+CALLEES = {
+    "x25519_reblind": (
+        *("scalar_product", "ed25519_scalar_reduce", "ed25519_scalar_muladd"),
+        *("x25519_hensel_divide", "x25519_negated_ratio"),
+    )
+}
+
+
+def subject(target, *names):
+    return subject_with(target, *CALLEES.get(names[0], ()), *names, features=FEATURES)
+
+
+@pytest.mark.parametrize(
+    ("target", "names"),
+    [
+        (M4, ("scalar_product", *SPECIFICATIONS)),
+        (FR5969, ("fourq_scalar_reduce", "x25519_hensel_divide")),
+        (MEGA, ("x25519_small_factor", "x25519_hensel_divide")),
+    ],
+)
+def test_the_kernels_are_proved(target, names):
+    prover = Prover(subject(target, *names))
+    assert [x for x in map(prover.verdict, names) if x.status != "proved"] == []
+
+
+def never_subtracts(x, modulus):
+    return x.assume(Lemma.CANONICAL, modulus - 1)
+
+
+def keeps_the_modulus(x, modulus):
+    """Wrong only if x is the modulus."""
+    _, borrow = x.wrapping_minus(modulus + 1, len(x))
+    taken = (borrow ^ x.b.ones).repeated(len(x)) & modulus
+    return never_subtracts(x.wrapping_minus(taken, len(x))[0], modulus)
+
+
+def estimate(change):
+    def shorten(x, modulus):
+        quotient = Sum.of(x[7:], change(2**288 // modulus)).total()[2:]
+        rest = Sum.of(quotient, -modulus % 2**256) + Sum.of(x)
+        return rest.modulo(8).assume(Lemma.BARRETT, 2 * modulus - 1)
+
+    return shorten
+
+
+def one_short(x, modulus, shorten=barrett.shorten):
+    return (shorten(x, modulus) + modulus).assume(Lemma.BARRETT, 2 * modulus - 1)
+
+
+def too_few_newton_steps(a):
+    y = a
+    for _ in range(3):
+        error = Number.constant(a.b, 2).wrapping_minus(Sum.product(a, y, [(0, 0, "")]).modulo(1), 1)
+        y = Sum.product(y, error[0], [(0, 0, "")]).modulo(1)
+    return y
+
+
+def test_another_good_estimate_is_proved(monkeypatch):
+    monkeypatch.setattr(barrett, "shorten", estimate(lambda reciprocal: reciprocal - 1))
+    name = "fourq_scalar_reduce"
+    assert verdict_of(subject(M4, name), name).status == "proved"
+
+
+ROUNDING = (scalars.ROUNDING[0] - 1, *scalars.ROUNDING[1:])
+BASIS = (*protected.POSITIVE_BASIS[:3], protected.POSITIVE_BASIS[0])
+
+
+@pytest.mark.parametrize(
+    ("name", "owner", "attribute", "wrong", "complaint"),
+    [
+        ("ed25519_scalar_reduce", barrett, "below", never_subtracts, "r is not shown to be"),
+        ("fourq_scalar_reduce", barrett, "below", keeps_the_modulus, "r is not shown to be"),
+        ("fourq_share_sub", barrett, "below", keeps_the_modulus, "within its bound"),
+        ("fourq_scalar_reduce", barrett, "shorten", one_short, "does not hold|too small"),
+        ("fourq_scalar_reduce", barrett, "shorten", estimate(lambda x: x + 1), "too large"),
+        ("x25519_hensel_divide", short_division, "_reciprocal", too_few_newton_steps, "cancel"),
+        ("x25519_reblind", static_key, "ORDER", ORDER - 2, "call x25519_hensel_divide"),
+        ("fourq_decompose", scalars, "ROUNDING", ROUNDING, "does not hold|a floor"),
+        ("fourq_mask_parts", protected, "POSITIVE_BASIS", BASIS, "congruent"),
+    ],
+)
+def test_a_planted_fault_is_not_proved(monkeypatch, name, owner, attribute, wrong, complaint):
+    monkeypatch.setattr(owner, attribute, wrong)
+    monkeypatch.setattr("limbsmith.verify.proof.tactics.counterexample.STEPS", 0)
+    verdict = verdict_of(subject(M4, name), name)
+    assert not verdict.passed and f"\nat ls_{name}+" in verdict.detail
+    assert re.search(complaint, verdict.detail)
+
+
+@pytest.mark.parametrize(
+    ("name", "pattern", "mask", "complaint"),
+    [
+        ("fourq_odd_residue", r"eor\S* \w+, \w+, #1$", 1 << 16, "odd"),
+        ("x25519_negated_ratio", r"mov\S* \w+, #0x7f", 8 << 16, "in 119 passes"),
+        ("x25519_negated_ratio", r"sbcs", 0xC0, "step of the binary gcd"),  # compares top words
+    ],
+)
+def test_a_changed_instruction_is_not_proved(monkeypatch, name, pattern, mask, complaint):
+    monkeypatch.setattr("limbsmith.verify.proof.tactics.counterexample.STEPS", 0)
+    verdict = verdict_of(changed(subject(M4, name), name, pattern, mask), name)
+    assert not verdict.passed and complaint in verdict.detail
+
+
+def test_a_missing_subtraction_is_refuted_with_an_input(monkeypatch):
+    monkeypatch.setattr(barrett, "below", never_subtracts)
+    verdict = verdict_of(subject(M4, name := "ed25519_scalar_reduce"), name)
+    assert verdict.status == "refuted" and "for wide = " in verdict.detail
+
+
+def test_the_number_theory_can_fail(monkeypatch):
+    assert not number_theory.divides_modulo(2**256 - 189)  # the quotient would not fit
+    monkeypatch.setattr(
+        number_theory, "GCD_STEPS", (*number_theory.GCD_STEPS[:2], lambda g, h: (h + g, g))
+    )
+    assert not number_theory.gcd_gives_ratio.__wrapped__(127)

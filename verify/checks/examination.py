@@ -1,0 +1,228 @@
+"""What `limbsmith verify` does with a chip: each thorough check, and a list of what is left out."""
+
+from __future__ import annotations
+
+import random
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import Enum
+from functools import partial
+
+from limbsmith.verify.checks.functions import (
+    check_results,
+    check_secrecy,
+    check_self_test,
+    check_sources,
+)
+from limbsmith.verify.checks.suite import Checks, kernel_checks, protocol_checks, run
+from limbsmith.verify.errors import Fault, Unobservable
+from limbsmith.verify.harness.chip import Chip
+from limbsmith.verify.harness.firmware import Build
+from limbsmith.verify.harness.inventory import (
+    Inventory,
+    declared,
+    main_kernels,
+    other_prefixes,
+    public_functions,
+)
+from limbsmith.verify.specs.fourq.fourqlib import RANDOM_BYTES
+from limbsmith.verify.specs.functions import FUNCTIONS, PROTOCOLS
+
+_CALLERS = "it is the caller's own, so a test source stands in for it"
+_OWN_HASH = ("sha512_init", "sha512_update", "sha512_final")
+
+
+class Mark(Enum):
+    PASSED = "ok"
+    FAILED = "FAIL"
+    LEFT_OUT = "n/a"  # nothing that could ship goes unchecked for it
+    UNCHECKED = "???"  # which makes the whole inconclusive
+
+
+@dataclass(frozen=True)
+class Line:
+    mark: Mark
+    subject: str
+    detail: str = ""
+
+
+def _lines(checks: Checks) -> Iterator[Line]:
+    for title, fault in run(checks):
+        if isinstance(fault, Unobservable):
+            yield Line(Mark.LEFT_OUT, title)
+        else:
+            yield Line(Mark.FAILED, title, str(fault)) if fault else Line(Mark.PASSED, title)
+
+
+def _obstacle(chip: Chip, name: str) -> str:
+    """Why a function that the image has cannot be checked, if it cannot."""
+    function, machine = FUNCTIONS[name], chip.machine_for(name)
+    assert machine
+    for group in function.needs:
+        if not any(map(chip.machine_for, group)):
+            return f"its state can be judged only with {' or '.join(map(chip.symbol, group))}"
+    if function.is_random and "harness_rng" not in machine.image.symbols:
+        return "the flash has no room left for a source of random bytes"
+    if function.draws and RANDOM_BYTES not in machine.image.symbols:
+        return f"{RANDOM_BYTES} is inlined or too short, so a test source cannot replace it"
+    return ""
+
+
+def _has_own_hash(chip: Chip) -> bool:
+    """Whether the image was built with LS_OWN_SHA512: its hash then runs no kernel of ours."""
+    if not (chip.machine.emulated and all(map(chip.machine_for, ("sha512_init", "sha512_final")))):
+        return False
+    try:
+        case = FUNCTIONS["sha512_final"].case(chip, bytes(32))
+        return chip.symbol("sha512_compress") not in chip.expect("sha512_final", case).run.profile
+    except Fault:
+        return False  # its own checks say what is wrong
+
+
+def _function_lines(chip: Chip, name: str, seed: int, own_hash: bool) -> Iterator[Line]:
+    function, symbol = FUNCTIONS[name], chip.symbol(name)
+    if obstacle := _obstacle(chip, name):
+        yield Line(Mark.UNCHECKED, symbol, obstacle)
+        return
+    source, own = partial(random.Random, seed), own_hash and name in _OWN_HASH
+    ways = len(function.ways)
+    called = f", in {ways} ways of calling" * (ways > 1)
+    checks: Checks = {
+        f"{symbol}: results{called}": partial(check_results, chip, name, source(), True)
+    }
+    if function.has_secrets:
+        title = f"{symbol}: constant time{'' if own else ' and wiping'}{called}"
+        checks[title] = partial(check_secrecy, chip, name, source(), True, not own)
+    if function.is_random:
+        checks[f"{symbol}: no random bytes"] = partial(check_sources, chip, name, source())
+    if name == "self_test":
+        checks[f"{symbol}: it notices a broken kernel"] = partial(check_self_test, chip)
+    if own:
+        yield Line(Mark.LEFT_OUT, f"{symbol}: wiping", "it is yours, and is checked in its callers")
+    else:
+        checks |= protocol_checks(chip, seed, name)
+    yield from _lines(checks)
+    for check in (x for protocol in PROTOCOLS for x in protocol.checks if x.needs[0] == name):
+        if missing := [chip.symbol(x) for x in check.needs if not chip.machine_for(x)]:
+            yield Line(Mark.LEFT_OUT, f"{symbol}: {check.title}", f"it needs {', '.join(missing)}")
+
+
+def examine_library(build: Build, examples: int, seed: int) -> Iterator[Line]:
+    """Of our own build: each kernel, and then each function that its headers declare."""
+    library = build.library
+    yield from _lines(kernel_checks(build, examples, seed, library.programs))
+    for name, symbol in declared(library.files, library.settings.prefix).items():
+        if name == RANDOM_BYTES:
+            yield Line(Mark.LEFT_OUT, symbol, _CALLERS)
+        elif name in library.programs:
+            continue
+        elif name not in FUNCTIONS:
+            yield Line(Mark.UNCHECKED, symbol, "limbsmith has no declaration of it")
+        elif build.machine_for(name):
+            yield from _function_lines(build, name, seed, own_hash=False)
+        elif build.fits:
+            yield Line(Mark.UNCHECKED, symbol, "the flags have left no function of that name")
+        elif name == "self_test":
+            yield Line(Mark.LEFT_OUT, symbol, "it links every feature, and they overflow the flash")
+        else:
+            yield Line(Mark.UNCHECKED, symbol, "in this build it overflows the chip's flash")
+
+
+def _family(name: str) -> set[str]:
+    """The functions that the checks of this one call."""
+    stems = {parameter.state for parameter in FUNCTIONS[name].parameters} - {""}
+    return {name} | {x for x, f in FUNCTIONS.items() if stems & {p.state for p in f.parameters}}
+
+
+def _fails(chip: Chip, name: str, seed: int, thorough: bool) -> bool:
+    """Whether its results are wrong in any call, or else in a good one with its buffers apart."""
+    try:
+        if thorough:
+            check_results(chip, name, random.Random(seed), True)
+        else:
+            chip.expect(name, FUNCTIONS[name].case(chip, random.Random(seed).randbytes(32)))
+    except Fault:
+        return True
+    return False
+
+
+def _doubts(chip: Chip, found: Inventory, seed: int) -> dict[str, str]:
+    """The functions that cannot be judged by themselves, each with the reason.
+
+    LTO may change how a local function is called. One that gives every result rightly has not
+    been changed, so it is judged like any other.
+    """
+    doubts = {name: f"LTO has left only {', '.join(x)}" for name, x in found.clones.items()}
+    for name in found.symbols:
+        if obstacle := _obstacle(chip, name):
+            doubts[name] = obstacle
+        elif (local := _family(name) & {*found.local}) and _fails(chip, name, seed, True):
+            changed = ", ".join(sorted(map(chip.symbol, local)))
+            doubts[name] = f"a result is wrong, but LTO may have changed how to call {changed}"
+    return doubts
+
+
+def _doubtful_line(chip: Chip, found: Inventory, name: str, why: str, seed: int) -> Line:
+    """What LTO has made private to a function that has been checked is left to that check."""
+    symbol, family = chip.symbol(name), _family(name)
+    if name in found.clones or (
+        name in found.local and (_obstacle(chip, name) or _fails(chip, name, seed, False))
+    ):
+        copies = {*found.clones.get(name, [symbol])}
+        for other in found.symbols:
+            if other not in (*family, *found.local, "self_test") and chip.reached[other] >= copies:
+                where = f"LTO has made it a part of {chip.symbol(other)}"
+                return Line(Mark.LEFT_OUT, symbol, f"{where}, and it is checked only there")
+    lacking = {x[0] for x in FUNCTIONS[name].needs if not any(map(chip.machine_for, x))}
+    wanted = sorted(lacking | family & {*found.local, *found.clones})
+    cure = " ".join(f"-Wl,-u,{chip.symbol(x)}" for x in wanted)
+    return Line(Mark.UNCHECKED, symbol, why + f"\n  Link with {cure}" * bool(cure))
+
+
+def examine_image(chip: Chip, field: Build | None, examples: int, seed: int) -> Iterator[Line]:
+    """Of a user's build. `field` is the same image as a bare field, if the prime is known."""
+    image, prefix = chip.machine.image, chip.settings.prefix
+    found, own_hash = public_functions(image, prefix), _has_own_hash(chip)
+    doubts = _doubts(chip, found, seed)
+    for name in found.symbols:
+        if name not in doubts:
+            yield from _function_lines(chip, name, seed, own_hash)
+    for name, why in doubts.items():
+        yield _doubtful_line(chip, found, name, why, seed)
+    for name, symbol in found.field.items():
+        if not field or name not in field.library.programs:
+            yield Line(Mark.UNCHECKED, symbol, "give the --prime that it was generated for")
+        elif name in field.library.interface:
+            yield from _lines(kernel_checks(field, examples, seed, [name]))
+    if found.has_random_bytes:
+        yield Line(Mark.LEFT_OUT, RANDOM_BYTES, _CALLERS)
+    yield from (Line(Mark.UNCHECKED, *pair) for pair in _unreached(chip).items())
+    for other in other_prefixes(image, prefix):
+        yield Line(
+            Mark.LEFT_OUT, f"{other}_*", f"another library: check it with --set prefix={other}"
+        )
+    if not found.field:
+        absent = ", ".join(map(chip.symbol, found.absent))
+        yield from [Line(Mark.LEFT_OUT, "not in the image, or inlined", absent)] * bool(absent)
+
+
+def _unreached(chip: Chip) -> dict[str, str]:
+    """A curve's main kernels betray a public function that has been inlined into its caller.
+
+    The self-test does not count, since it may hold an inlined copy too.
+    """
+    reached = set().union(*(x for name, x in chip.reached.items() if name != "self_test"))
+    unreached = sorted(main_kernels(chip.machine.image, chip.settings.prefix) - reached)
+    why = (
+        "no check has run this code. If LTO has inlined the function that calls it, link with "
+        f"-Wl,-u,{chip.symbol('NAME')}. If nothing calls it, link with -Wl,--gc-sections"
+    )
+    return {", ".join(unreached): why} if unreached else {}
+
+
+def stray_kernels(chip: Chip) -> dict[str, str]:
+    """The main kernels that one call of each public function does not run, and what to do."""
+    for name in public_functions(chip.machine.image, chip.settings.prefix).symbols:
+        if name != "self_test" and not _obstacle(chip, name):
+            _fails(chip, name, 0, False)
+    return _unreached(chip)

@@ -1,0 +1,1 @@
+"""Builds images, calls their functions, and spreads the work over processes."""

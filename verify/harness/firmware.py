@@ -1,0 +1,153 @@
+"""A generated library, built and running on its emulator."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+from limbsmith.generator.dsl.signature import Count, Input, Kernel, Output, Shape
+from limbsmith.generator.library import Library
+from limbsmith.generator.output.sources import Sources
+from limbsmith.verify.errors import Overflow
+from limbsmith.verify.harness.chip import HARNESS, HARNESS_FUNCTIONS, Chip, source_at
+from limbsmith.verify.harness.emulators import Buffer, Machine, Run, boot
+from limbsmith.verify.harness.inventory import declared
+from limbsmith.verify.harness.machine import GAP
+from limbsmith.verify.harness.toolchain import Compiler, Objects
+from limbsmith.verify.specs.fourq.fourqlib import RANDOM_BYTES
+
+Argument = Sequence[int] | int  # the numbers in a buffer, or a count
+
+
+def pack(shape: Shape, numbers: Sequence[int]) -> bytes:
+    return b"".join(x.to_bytes(c.size, "little") for c, x in zip(shape.cells, numbers, strict=True))
+
+
+def unpack(shape: Shape, data: bytes) -> list[int]:
+    numbers = []
+    for cell in shape.cells:
+        numbers.append(int.from_bytes(data[: cell.size], "little"))
+        data = data[cell.size :]
+    return numbers
+
+
+def entry_points(whole: Sources) -> list[str]:
+    """All that tests call, in a library `with_entries`."""
+    public = [kernel.name for kernel in whole.public_kernels]
+    functions = declared(whole.files, whole.settings.prefix).values()
+    return [*map(whole.symbol, public), *functions, *HARNESS_FUNCTIONS]
+
+
+def with_harness(whole: Sources, context: str | None) -> dict[str, str]:
+    """A library's files and a caller's. `context` is where random_bytes finds its state."""
+    draws = RANDOM_BYTES in declared(whole.files, whole.settings.prefix)
+    return whole.files | HARNESS | (source_at(context) if draws else {})
+
+
+class Build(Chip):
+    """The library's own files, with the harness and a way in to each private kernel."""
+
+    fits = True  # whether one image holds all of it
+
+    def __init__(self, library: Sources, machine: Machine) -> None:
+        super().__init__(machine, library.settings)
+        self.library = library
+
+    def kernel(self, name: str) -> Kernel:
+        return self.library.programs[name].kernel
+
+    def is_private(self, name: str) -> bool:
+        return name in self.library.programs and self.kernel(name).private
+
+    def entry(self, name: str) -> str:
+        """What C can call for a kernel or a public function: see `Sources.entries`."""
+        return f"call_{name}" if self.is_private(name) else name
+
+    def run_kernel(
+        self,
+        name: str,
+        *inputs: Argument,
+        shared: tuple[str, ...] = (),
+        misalign: int = 0,
+        interrupts: bool = False,
+    ) -> tuple[list[int], Run]:
+        """The numbers in the output, and then the bit returned, if any.
+
+        The parameters named in `shared` are passed as one buffer. `misalign` shifts the buffers
+        that may lie at any address.
+        """
+        kernel = self.kernel(name)
+        given = iter(inputs)
+        arguments: list[Buffer | int] = []
+        common = [
+            p.shape for p in kernel.parameters if p.name in shared and not isinstance(p, Count)
+        ]
+        offset = misalign * (not any(shape.aligned for shape in common))
+        one = Buffer.output(max((shape.size for shape in common), default=0), offset)
+        for parameter in kernel.parameters:
+            value = () if isinstance(parameter, Output) else next(given)
+            if isinstance(value, int):
+                arguments.append(value)
+                continue
+            assert not isinstance(parameter, Count)
+            shape = parameter.shape
+            own = Buffer.output(shape.size, 0 if shape.aligned else misalign)
+            buffer = one if parameter.name in shared else own
+            if isinstance(parameter, Input):
+                buffer.data = pack(shape, value) + buffer.data[shape.size :]
+                buffer.writable = buffer is one
+            arguments.append(buffer)
+        entry = self.entry(name)
+        run = self.call(entry, *arguments, interrupts=interrupts)
+        if kernel.private:
+            del run.profile[self.symbol(entry)]
+        numbers = [
+            number
+            for parameter, buffer in zip(kernel.parameters, arguments, strict=True)
+            if isinstance(parameter, Output) and isinstance(buffer, Buffer)
+            for number in unpack(parameter.shape, buffer.data)
+        ]
+        return numbers + [run.value] * bool(kernel.returns), run
+
+
+class Firmware(Build):
+    """A chip's library, on that chip's emulator.
+
+    If it does not fit the flash as a whole, each function is linked by itself when it is wanted.
+    """
+
+    library: Library
+
+    def __init__(
+        self,
+        library: Library,
+        compiler: Compiler = "clang",
+        flags: Sequence[str] = (),
+        gap: int = 0,
+        hooked: bool = False,
+        cflags: Sequence[str] = (),
+    ) -> None:
+        """With `hooked`, the library calls the harness's watchdog. `cflags` are a user's."""
+        self.hooked = hooked
+        if hooked:
+            flags = [*flags, f"-D{library.settings.prefix.upper()}_WATCHDOG_HOOK=harness_watchdog"]
+        whole = library.with_entries()
+        sources = with_harness(whole, f"free_ram + {GAP}")
+        self.objects = Objects(library.target, sources, compiler, flags, library.settings, cflags)
+        self._roots, self._gap = entry_points(whole), gap
+        self._alone: dict[str, Machine | None] = {}
+        everything = self._boot(self._roots)
+        self.fits = everything is not None
+        super().__init__(library, everything or boot(self.objects.link(HARNESS_FUNCTIONS)))
+
+    def _boot(self, roots: Iterable[str]) -> Machine | None:
+        try:
+            return boot(self.objects.link(roots, self._gap))
+        except Overflow:
+            return None
+
+    def machine_for(self, name: str) -> Machine | None:
+        if self.fits or (symbol := self.symbol(name)) not in self._roots:
+            return super().machine_for(name)
+        if name not in self._alone:
+            self._alone[name] = self._boot([symbol, *HARNESS_FUNCTIONS])
+        return self._alone[name]

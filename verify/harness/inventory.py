@@ -1,0 +1,81 @@
+"""Which public functions a library declares, and which of them a linked image has."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from limbsmith.verify.harness.chip import symbol_of
+from limbsmith.verify.harness.image import Image
+from limbsmith.verify.specs.fourq.fourqlib import RANDOM_BYTES
+from limbsmith.verify.specs.functions import FUNCTIONS, PROTOCOLS
+
+_HEADERS = ("src/limbsmith.h", "src/FourQ_api.h")
+_DECLARATION = re.compile(r"^(?:const )?\w+ \*?(\w+)\(", re.MULTILINE)
+
+
+def declared(files: Mapping[str, str], prefix: str) -> dict[str, str]:
+    """The symbol of each function in a library's public headers, by its name without the prefix."""
+    symbols = _DECLARATION.findall("".join(files.get(path, "") for path in _HEADERS))
+    symbols = [symbol for symbol in symbols if not symbol.endswith("_WATCHDOG_HOOK")]
+    return {symbol.removeprefix(f"{prefix}_"): symbol for symbol in symbols}
+
+
+@dataclass(frozen=True)
+class Inventory:
+    """The public functions of an image. Each is given by its name without the prefix."""
+
+    symbols: dict[str, str]  # those that can be called, each with its symbol
+    # Those of them that link-time optimisation has made local. It may have changed how one is
+    # called, so a wrong result proves nothing.
+    local: list[str]
+    clones: dict[str, list[str]]  # those with only rewritten copies left, such as NAME.isra.0
+    field: dict[str, str]  # those of `limbsmith field`, each with its symbol
+    has_random_bytes: bool  # which is the caller's own
+
+    @property
+    def absent(self) -> list[str]:
+        """They were not linked, or were inlined into their callers."""
+        return [name for name in FUNCTIONS if name not in self.symbols | self.clones]
+
+
+def public_functions(image: Image, prefix: str) -> Inventory:
+    copies: dict[str, list[str]] = {}
+    for _, name in image.functions:
+        copies.setdefault(name.partition(".")[0], []).append(name)
+    ours = any(name.startswith(f"{prefix}_") for name in image.symbols)  # and not FourQlib itself
+    named = {name: symbol_of(name, prefix) for name in FUNCTIONS if ours}
+    symbols = {name: symbol for name, symbol in named.items() if symbol in image.symbols}
+    return Inventory(
+        symbols,
+        [name for name, symbol in symbols.items() if symbol in image.local],
+        {name: copies[x] for name, x in named.items() if x in copies and name not in symbols},
+        {
+            symbol.removeprefix(f"{prefix}_"): symbol
+            for _, symbol in image.functions
+            if symbol.startswith(f"{prefix}_field_") and symbol not in image.local
+        },
+        RANDOM_BYTES in image.symbols,
+    )
+
+
+def main_kernels(image: Image, prefix: str) -> set[str]:
+    """The symbols of those that do most of the curves' work."""
+    kernels = {symbol_of(name, prefix) for protocol in PROTOCOLS for name in protocol.benched}
+    return kernels & image.symbols.keys()
+
+
+def other_prefixes(image: Image, prefix: str) -> list[str]:
+    """Those of other limbsmith libraries in the image. Each has a kernel that ends in _burn.
+
+    A self-test tells nothing, since each feature has one of its own, such as ls_x25519_self_test.
+    """
+    names = [name for _, name in image.functions]
+    tails = "|".join(
+        name for name, function in FUNCTIONS.items() if function.prefixed and name != "self_test"
+    )
+    matches = (re.fullmatch(rf"(\w+?)_(?:{tails})", name) for name in names)
+    found = {match[1] for match in matches if match} - {prefix}
+    burns = [name for name in names if name.endswith("_burn")]
+    return sorted(x for x in found if any(burn.startswith(f"{x}_") for burn in burns))

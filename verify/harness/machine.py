@@ -1,0 +1,137 @@
+"""Calling a function of an image, in the same way on every emulator."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from limbsmith.verify.errors import Fault
+from limbsmith.verify.harness.image import Image
+from limbsmith.verify.harness.native import Monitor
+
+PAINT = 0xA5  # what RAM holds before a call
+GAP = 4  # the fewest bytes before each buffer
+MAX_MASKED = 2500  # cycles for which interrupts may be off at a stretch
+MAX_INSTRUCTIONS = 200_000_000
+
+
+class Buffer:
+    """An argument passed by address. Pass one object twice to alias. A call updates `data`."""
+
+    def __init__(self, data: bytes, writable: bool = False, misalign: int = 0) -> None:
+        self.data, self.writable, self.misalign = data, writable, misalign
+
+    @staticmethod
+    def output(size: int, misalign: int = 0) -> Buffer:
+        return Buffer(b"\xcc" * size, writable=True, misalign=misalign)
+
+
+class Unpassed(Buffer):
+    """A buffer that is no argument. Given first, it lies at `first_buffer`, where code finds it."""
+
+
+def first_buffer(image: Image) -> int:
+    ram = image.target.ram
+    ends = [address + len(data) for address, data in image.data if ram.start <= address < ram.end]
+    return (max(ends, default=ram.start) + 3) // 4 * 4 + GAP
+
+
+@dataclass
+class Run:
+    value: int  # the result register, as an unsigned int of the target
+    ram: bytes
+    registers: bytes  # all that a callee may change, and the flags; and any globals outside RAM
+    profile: Counter[str]  # cycles by function, without those of its callees
+    misaligned: float = 0  # Cortex-M4: the share of 32-bit instructions run off a word boundary
+    masked: int = 0  # the most cycles for which interrupts were off at a stretch
+    long_value: int | None = None  # the result as a uint32_t, where an int is narrower
+    stack: int = field(init=False)  # bytes, with the return address where a call pushes it
+    gap: int = field(init=False)  # the most cycles in which `harness_watchdog` was not called
+    path: int = field(init=False)  # a digest of the instructions' addresses
+    addresses: int = field(init=False)  # a digest of the data's
+    residue: bytes = field(init=False)  # what is left in the stack's RAM and in the registers
+
+    @property
+    def cycles(self) -> int:
+        """From the first instruction to the return, inclusive."""
+        return self.profile.total()
+
+
+class Machine(ABC):
+    """A chip with an image in its flash. Each call starts from painted RAM.
+
+    The buffers lie at the bottom of RAM, after any globals of the image and with gaps between
+    them. The stack starts at the top.
+    """
+
+    emulated = True
+
+    def __init__(self, image: Image) -> None:
+        self.image = image
+        self.ram = image.target.ram
+        self._reset = bytearray([PAINT]) * self.ram.size
+        self._globals = first_buffer(image) - GAP - self.ram.start  # their size
+        for address, data in image.data:
+            if 0 <= (offset := address - self.ram.start) < self._globals:
+                self._reset[offset : offset + len(data)] = data
+
+    def call(self, function: str, *arguments: Buffer | int, interrupts: bool = False) -> Run:
+        """Raises Fault if the function breaks a rule of the chip or of the calling convention."""
+        monitor = Monitor(interrupts=interrupts, budget=MAX_INSTRUCTIONS)
+        monitor.marker = self.image.symbols.get("harness_watchdog", 1)
+        ram, places, cursor = self._reset.copy(), {}, self._globals + GAP
+        buffers = dict.fromkeys(x for x in arguments if isinstance(x, Buffer))
+        for index, buffer in enumerate(buffers):
+            offset = cursor + buffer.misalign
+            ram[offset : offset + len(buffer.data)] = buffer.data
+            places[buffer] = start = self.ram.start + offset
+            monitor.buffers[index][:] = start, start + len(buffer.data), buffer.writable
+            cursor = (offset + len(buffer.data) + 7) // 4 * 4
+        monitor.buffers[len(buffers)][:] = self.ram.start, self.ram.start + self._globals, True
+        monitor.buffer_count = len(buffers) + 1
+        monitor.stack_floor = self.ram.start + cursor
+        monitor.stack_top = monitor.lowest = self.ram.end
+        passed = [x for x in arguments if not isinstance(x, Unpassed)]
+        words = [places[x] if isinstance(x, Buffer) else x for x in passed]
+        try:
+            run = self._execute(self.image.symbols[function], words, bytes(ram), monitor)
+        except Fault as fault:
+            where = f"{self.image.place(monitor.pc)}: {self.disassemble(monitor.pc)}"
+            raise Fault(f"{function}: {fault}\n  at {where}") from None
+        for buffer, start in places.items():
+            buffer.data = run.ram[start - self.ram.start :][: len(buffer.data)]
+        run.stack = self.ram.end - monitor.lowest
+        run.path, run.addresses = monitor.path, monitor.addresses
+        run.gap = monitor.longest_gap
+        run.residue = run.ram[: self._globals] + run.ram[cursor:] + run.registers
+        return run
+
+    def function_pointer(self, function: str) -> int:
+        return self.image.symbols[function]
+
+    def _profile(self, cycles: Iterable[int]) -> Counter[str]:
+        """From the cycles of each of the image's functions, in their order."""
+        profile: Counter[str] = Counter()
+        for (_, name), spent in zip(self.image.functions, cycles, strict=True):
+            if spent:
+                profile[name] += spent
+        return profile
+
+    @staticmethod
+    def raise_if_broken(monitor: Monitor) -> None:
+        if monitor.fault:
+            raise Fault(f"{monitor.fault.decode()} (address {monitor.fault_address:#x})")
+
+    @abstractmethod
+    def _execute(self, entry: int, arguments: list[int], ram: bytes, monitor: Monitor) -> Run:
+        """Run one call under the monitor, and check the preserved registers and the stack pointer.
+
+        Each argument is a pointer or an `unsigned int`. With `monitor.interrupts`, do what a real
+        handler would before every instruction at which interrupts are on.
+        """
+
+    @abstractmethod
+    def disassemble(self, address: int) -> str:
+        """The instruction there, for an error message."""

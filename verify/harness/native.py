@@ -1,0 +1,52 @@
+"""Builds and loads the parts of the emulators that are written in C."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Sequence
+from ctypes import Structure, c_char_p, c_uint32, c_uint64
+from pathlib import Path
+
+from limbsmith.verify.cache import cached_program, mending_zig, zig_cc
+from limbsmith.verify.harness.toolchain import STRICT, run_tool
+
+_VERIFY = Path(__file__).parent.parent
+MAX_SPANS = 8
+
+
+class Monitor(Structure):
+    """The struct of monitor.h."""
+
+    _fields_ = (
+        ("buffers", c_uint32 * 3 * MAX_SPANS),
+        ("buffer_count", c_uint32),
+        ("stack_floor", c_uint32),
+        ("stack_top", c_uint32),
+        ("interrupts", c_uint32),
+        ("marker", c_uint32),
+        ("budget", c_uint64),
+        ("gap", c_uint64),
+        ("longest_gap", c_uint64),
+        ("path", c_uint64),
+        ("addresses", c_uint64),
+        ("lowest", c_uint32),
+        ("pc", c_uint32),
+        ("fault_address", c_uint32),
+        ("fault", c_char_p),
+    )
+
+
+def build_for_host(sources: Sequence[str | Path], flags: Sequence[str], host: str = "") -> Path:
+    """Compile C files into the user's cache, unless they are there. Names are from verify/.
+
+    A build for one processor names its `host`, since a cluster may share one home folder.
+    """
+    paths = [_VERIFY / source for source in sources]
+    texts = [path.read_bytes() for path in [*paths, *sorted(_VERIFY.rglob("*.h"))]]
+    key = hashlib.sha256(repr((flags, host, texts)).encode()).hexdigest()[:16]
+
+    def make(built: Path) -> None:
+        command = [*zig_cc(), "-O2", "-mcpu=baseline", "-s", *STRICT, *paths, *flags, "-o", built]
+        mending_zig(lambda: run_tool(command, built.parent))
+
+    return cached_program(f"{paths[0].stem}-{key}", make)

@@ -1,0 +1,1 @@
+"""For each ISA: its toolchain, ABI, emulator, symbolic meaning, mutations and lab core."""

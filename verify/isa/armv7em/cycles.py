@@ -1,0 +1,101 @@
+"""Counts Cortex-M4 cycles over the blocks that ran. Unicorn has no timing, so this is a model.
+
+It assumes no wait states and no fetch stalls. docs/benchmarks.md lists its rules.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from itertools import pairwise
+
+import capstone
+from capstone import arm_const as arm
+from limbsmith.generator.isa.armv7em.timing import REFILL
+from limbsmith.verify.harness.image import Image
+
+Block = tuple[int, int]  # address and size
+_LOADS = {arm.ARM_INS_LDR, arm.ARM_INS_LDRB, arm.ARM_INS_LDRH, arm.ARM_INS_LDRSB, arm.ARM_INS_LDRSH}
+_STORES = {arm.ARM_INS_STR, arm.ARM_INS_STRB, arm.ARM_INS_STRH}
+_STACKING = {arm.ARM_INS_PUSH, arm.ARM_INS_POP, arm.ARM_INS_VPUSH, arm.ARM_INS_VPOP}
+_BLOCK_MOVES = {arm.ARM_INS_LDM, arm.ARM_INS_LDMDB, arm.ARM_INS_STM, arm.ARM_INS_STMDB}
+_FIXED = {
+    arm.ARM_INS_LDRD: 3,
+    arm.ARM_INS_STRD: 3,
+    arm.ARM_INS_VLDR: 2,
+    arm.ARM_INS_VSTR: 2,
+    arm.ARM_INS_TBB: 2,
+    arm.ARM_INS_TBH: 2,
+    arm.ARM_INS_UDIV: 12,
+    arm.ARM_INS_SDIV: 12,
+}
+
+
+def _cost(previous: capstone.CsInsn | None, instruction: capstone.CsInsn) -> int:
+    kind, operands = instruction.id, instruction.operands
+    if kind in _LOADS or kind in _STORES:
+        memory = operands[1].mem
+        if kind in _STORES and not memory.index:
+            return 1
+        pipelined = (
+            previous is not None
+            and previous.id in _LOADS
+            and not previous.writeback
+            and previous.operands[0].reg not in (memory.base, memory.index)
+        )
+        return 1 if pipelined else 2
+    if kind in _STACKING or kind in _BLOCK_MOVES:
+        doubles = sum(arm.ARM_REG_D0 <= operand.reg <= arm.ARM_REG_D31 for operand in operands)
+        return len(operands) + doubles + (kind in _STACKING)
+    if kind == arm.ARM_INS_VMOV:
+        return 2 if len(operands) > 2 else 1
+    if kind == arm.ARM_INS_IT:
+        return 0 if previous is not None and previous.size == 2 else 1
+    return _FIXED.get(kind, 1)
+
+
+def _always_jumps(instruction: capstone.CsInsn) -> bool:
+    """Such an instruction refills the pipeline even if it lands on the next one."""
+    return instruction.id in (arm.ARM_INS_B, arm.ARM_INS_BL) and instruction.cc == arm.ARM_CC_AL
+
+
+class CycleCounter:
+    def __init__(self, image: Image) -> None:
+        self._image = image
+        mode = capstone.CS_MODE_THUMB | capstone.CS_MODE_MCLASS
+        self._decoder = capstone.Cs(capstone.CS_ARCH_ARM, mode)
+        self._decoder.detail = True
+        self._edges: dict[tuple[Block, Block | None], int] = {}
+        self._wide: dict[Block, tuple[int, int]] = {}
+
+    def decode(self, block: Block) -> list[capstone.CsInsn]:
+        start = block[0] - self._image.target.flash.start
+        return list(self._decoder.disasm(self._image.flash[start : start + block[1]], block[0]))
+
+    def _falls_through(self, before: Block, block: Block) -> bool:
+        return sum(before) == block[0] and not _always_jumps(self.decode(before)[-1])
+
+    def _price(self, before: Block, block: Block | None) -> int:
+        """The cycles of `before`, and what is won or lost in passing from it to `block`."""
+        run = self.decode(before)
+        self._wide[before] = (
+            sum(i.size == 4 for i in run),
+            sum(i.size == 4 and i.address % 4 != 0 for i in run),
+        )
+        total = sum(_cost(previous, item) for previous, item in pairwise([None, *run]) if item)
+        if block is None or not self._falls_through(before, block):
+            return total + REFILL
+        first = self.decode(block)[0]
+        return total + _cost(run[-1], first) - _cost(None, first)
+
+    def count(self, blocks: Sequence[Block]) -> tuple[Counter[str], float]:
+        """Cycles by function, and the share of 32-bit instructions that ran off a word boundary."""
+        profile: Counter[str] = Counter()
+        wide = misaligned = 0
+        for edge, times in Counter(zip(blocks, [*blocks[1:], None], strict=True)).items():
+            if edge not in self._edges:
+                self._edges[edge] = self._price(*edge)
+            profile[self._image.function_at(edge[0][0])] += times * self._edges[edge]
+            wide += times * self._wide[edge[0]][0]
+            misaligned += times * self._wide[edge[0]][1]
+        return profile, misaligned / max(wide, 1)

@@ -1,0 +1,142 @@
+"""The Cortex-M4, in Unicorn. The hooks that run at every instruction are in armv7em.c."""
+
+from __future__ import annotations
+
+import ctypes
+import struct
+from ctypes import (
+    POINTER,
+    Structure,
+    addressof,
+    byref,
+    c_int32,
+    c_size_t,
+    c_uint32,
+    c_uint64,
+    c_void_p,
+)
+from itertools import chain, pairwise
+
+import unicorn
+from limbsmith.verify.errors import Fault
+from limbsmith.verify.harness.image import Image
+from limbsmith.verify.harness.machine import Machine, Run
+from limbsmith.verify.harness.native import Monitor, build_for_host
+from limbsmith.verify.isa.armv7em.cycles import CycleCounter
+from unicorn import arm_const
+from unicorn.unicorn_py3.unicorn import uclib
+
+_CORE = [*(f"r{n}" for n in range(13)), "sp", "lr", "pc", "apsr"]
+_SINGLES = [f"s{n}" for n in range(32)]
+_IDS = {name: getattr(arm_const, f"UC_ARM_REG_{name.upper()}") for name in _CORE + _SINGLES}
+_PRESERVED = [*(f"r{n}" for n in range(4, 12)), "sp", *(f"s{n}" for n in range(16, 32))]
+_MAX_BLOCKS = 2_000_000
+_PAGE = 0x10000
+_HOOKS = {"on_instruction": unicorn.UC_HOOK_CODE, "on_block": unicorn.UC_HOOK_BLOCK}
+
+
+class _Context(Structure):
+    """The struct of armv7em.c."""
+
+    _fields_ = (
+        ("monitor", POINTER(Monitor)),
+        *((name, c_void_p) for name in ("read_register", "stop")),
+        *((name, c_void_p) for name in ("ram", "flash", "blocks", "globals")),
+        *((name, c_uint32) for name in ("global_count", "block_count", "block_limit")),
+        *((name, c_uint32) for name in ("ram_start", "flash_start", "flash_size", "has_fpu")),
+        ("ids", c_int32 * (len(_CORE) + 16)),
+    )
+
+
+class Emulator(Machine):
+    def __init__(self, image: Image) -> None:
+        super().__init__(image)
+        flash = image.target.flash
+        self._counter = CycleCounter(image)
+        self._home = flash.end - 4  # calls return here
+        self._ram = ctypes.create_string_buffer(self.ram.size)
+        self._flash = ctypes.create_string_buffer(image.flash, flash.size)
+        self._blocks = (c_uint32 * (2 * _MAX_BLOCKS))()
+        # With UC_MODE_MCLASS, Unicorn would ignore the model and take a Cortex-M33.
+        self._engine = engine = unicorn.Uc(unicorn.UC_ARCH_ARM, unicorn.UC_MODE_THUMB)
+        engine.ctl_set_cpu_model(arm_const.UC_CPU_ARM_CORTEX_M4)
+        # The monitor says what may be written. A user's globals may lie among their code.
+        engine.mem_map_ptr(flash.start, flash.size, unicorn.UC_PROT_ALL, addressof(self._flash))
+        read_write = unicorn.UC_PROT_READ | unicorn.UC_PROT_WRITE
+        engine.mem_map_ptr(self.ram.start, self.ram.size, read_write, addressof(self._ram))
+        spans = [(address, address + len(data), True) for address, data in image.data]
+        self._spans = (c_uint32 * (3 * len(spans)))(*chain(*spans))
+        pages = {at for start, end, _ in spans for at in range(start // _PAGE * _PAGE, end, _PAGE)}
+        for page in pages:
+            if not flash.start <= page < flash.end:
+                engine.mem_map(page, _PAGE, read_write)
+        self._context = _Context(
+            read_register=ctypes.cast(uclib.uc_reg_read, c_void_p),
+            stop=ctypes.cast(uclib.uc_emu_stop, c_void_p),
+            ram=addressof(self._ram),
+            flash=addressof(self._flash),
+            blocks=addressof(self._blocks),
+            globals=addressof(self._spans),
+            global_count=len(spans),
+            block_limit=_MAX_BLOCKS,
+            ram_start=self.ram.start,
+            flash_start=flash.start,
+            flash_size=len(image.flash),
+            has_fpu=image.target.fpu,
+            ids=tuple(_IDS[name] for name in _CORE + _SINGLES[:16]),
+        )
+        self._hooks = ctypes.CDLL(str(build_for_host(["isa/armv7em/emulator.c"], ["-shared"])))
+        for name, kind in _HOOKS.items():
+            hook, everywhere = ctypes.cast(self._hooks[name], c_void_p), (c_uint64(1), c_uint64(0))
+            uclib.uc_hook_add(
+                engine._uch, byref(c_size_t()), kind, hook, addressof(self._context), *everywhere
+            )
+
+    def function_pointer(self, function: str) -> int:
+        return self.image.symbols[function] | 1
+
+    def _execute(self, entry: int, arguments: list[int], ram: bytes, monitor: Monitor) -> Run:
+        engine, context = self._engine, self._context
+        context.monitor, context.block_count = ctypes.pointer(monitor), 0
+        arguments, stacked = arguments[:4], arguments[4:]
+        top = struct.pack(f"<{len(stacked)}I", *stacked) + bytes(len(stacked) % 2 * 4)
+        self._ram.raw = ram[: len(ram) - len(top)] + top
+        for address, data in self.image.data:
+            engine.mem_write(address, data)
+        names = _CORE + _SINGLES * self.image.target.fpu
+        before = {name: 0x5EED_0000 + n for n, name in enumerate(names) if name != "pc"}
+        before.update(
+            zip(_CORE, arguments, strict=False),
+            sp=self.ram.end - len(top),
+            lr=self._home | 1,
+            apsr=0,
+        )
+        for name, value in before.items():
+            engine.reg_write(_IDS[name], value)
+        try:
+            engine.emu_start(entry | 1, self._home)
+        except unicorn.UcError as error:
+            self.raise_if_broken(monitor)
+            absent = error.errno in (unicorn.UC_ERR_INSN_INVALID, unicorn.UC_ERR_EXCEPTION)
+            raise Fault(
+                "the chip has no such instruction, or it traps" if absent else str(error)
+            ) from None
+        self.raise_if_broken(monitor)
+        after = {name: engine.reg_read(_IDS[name]) for name in names}
+        for name in _PRESERVED:
+            if after.get(name) != before.get(name):
+                raise Fault(f"it does not preserve {name}")
+        words = self._blocks[: 2 * context.block_count]
+        blocks = list(zip(words[::2], words[1::2], strict=True))
+        profile, misaligned = self._counter.count(blocks)
+        marks = [index for index, block in enumerate(blocks) if block[0] == monitor.marker]
+        stretches = (blocks[a:b] for a, b in pairwise([0, *marks, len(blocks)]))
+        gaps = (self._counter.count(stretch)[0].total() for stretch in stretches)
+        monitor.longest_gap = max(gaps) if marks else profile.total()
+        registers = b"".join(value.to_bytes(4, "little") for value in after.values())
+        registers += b"".join(engine.mem_read(at, len(data)) for at, data in self.image.data)
+        return Run(after["r0"], self._ram.raw, registers, profile, misaligned)
+
+    def disassemble(self, address: int) -> str:
+        found = self._counter.decode((address, 4))
+        return f"{found[0].mnemonic} {found[0].op_str}" if found else "no instruction"

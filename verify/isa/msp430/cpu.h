@@ -1,0 +1,59 @@
+/* A model of the MSP430: what its three parts share. docs/msp430-model.md gives the rules. */
+#ifndef MSP430_H
+#define MSP430_H
+
+#include "../../harness/monitor.h"
+
+enum { PC, SP, SR, CG };
+enum { CARRY = 1, ZERO = 2, NEGATIVE = 4, GIE = 8, OVERFLOW = 0x100 };
+enum { MPYFRAC = 4, MPYSAT = 8, MPYDLYWRTEN = 0x100, MPYDLY32 = 0x200 };
+enum { MPY_MODES = MPYFRAC | MPYSAT | MPYDLYWRTEN | MPYDLY32 };
+
+/* What a call is given and what it finds. verify/emulators/msp430.py mirrors this struct. */
+typedef struct {
+    uint8_t *memory;       /* all 64 KiB */
+    const uint16_t *owner; /* for each word of memory, the number of the function it lies in */
+    uint64_t *profile;     /* cycles, by that number */
+    uint32_t flash_start, code_end, flash_end, ram_start, ram_end, multiplier_start;
+    uint32_t extended; /* the CPUX core with MPY32, or else the classic core */
+    uint32_t home;     /* the call ends when it gets here */
+    uint16_t registers[16];
+    uint16_t mode;          /* the MPY_MODES of MPY32CTL0, as the caller leaves them */
+    uint16_t multiplier[9]; /* at the end: both operands, RES0 to RES3, and the carry */
+    uint64_t masked;        /* the most cycles with GIE off at a stretch */
+} call;
+
+typedef struct {
+    uint32_t first, second;
+    uint64_t result;
+    unsigned carry, mode;
+    int accumulates, first_is_wide, second_is_wide;
+    int awaits_high;    /* OP2L is written, and OP2H is not yet */
+    unsigned undefined; /* one bit for each of RES0 to RES3 that may not be used */
+    uint64_t ready[5];  /* the first cycle in which RES0 to RES3 and the carry may be read */
+} multiplier;
+
+typedef struct {
+    monitor *m;
+    call *call;
+    uint16_t r[16];
+    uint64_t clock; /* cycles before the current instruction */
+    multiplier multiplier;
+} chip;
+
+/* msp430.c. `cycle` is the cycle of the current instruction that makes the access, from 1. */
+unsigned fetch(chip *c);
+unsigned load(chip *c, uint16_t address, unsigned size, unsigned cycle);
+void store(chip *c, uint16_t address, unsigned size, unsigned value, unsigned cycle);
+
+/* msp430_cpu.c. Runs one instruction and returns its cycles. */
+unsigned execute(chip *c);
+
+/* msp430_multiplier.c. `offset` is from its first register, and `now` is a cycle of the call. */
+unsigned multiplier_size(const chip *c);
+unsigned multiplier_read(chip *c, unsigned offset, uint64_t now);
+void multiplier_write(chip *c, unsigned offset, unsigned value, uint64_t now);
+void multiplier_scramble(chip *c);
+void multiplier_finish(chip *c);
+
+#endif

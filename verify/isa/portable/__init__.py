@@ -1,0 +1,1 @@
+"""Portable C, which runs on this machine."""

@@ -1,0 +1,1 @@
+"""The leakage tests of `limbsmith leak`."""

@@ -1,0 +1,106 @@
+"""Correlation power analysis of the first table index in FourQ's window.
+
+The attacker has a copy of the device and knows everything but that index and the random bytes.
+A second core plays that copy. It takes the same peer and the bytes of the control's random source,
+and runs the column once for each guess.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from limbsmith.verify.lab.campaign import Campaign, Tally, seeded
+from limbsmith.verify.lab.cores import Core, Model, boot
+from limbsmith.verify.lab.cores.core import Samples
+from limbsmith.verify.lab.leakage import statistics
+from limbsmith.verify.lab.leakage.recording import Recording, RecordingJob
+from limbsmith.verify.lab.leakage.statistics import UNUSED, Reals
+from limbsmith.verify.lab.source import calls_of
+from numpy.typing import NDArray
+
+GUESSES = 16
+_LOOKUP, _DIGIT_ARGUMENT, _ADDITION = "fourq_select", 2, "fourq_add"
+_OFFSET = 4  # into X: a weakly reduced x + p differs from x only in its lowest and highest words
+_CURVE_GROWTH = 1.02  # from one point of the curve to the next, so that it stays short
+
+
+def _peaks(sums: Tally) -> Reals:
+    """The number of traces, and then each guess's largest |ρ| over the samples."""
+    return np.array([[sums["traces"], *abs(statistics.pearson(sums)).max(axis=1)]])
+
+
+@dataclass(frozen=True)
+class CpaJob(RecordingJob):
+    lookup: int  # where in the path it starts
+    addition: range
+
+    def predict(self, copy: Core) -> tuple[Samples, int]:
+        """For a core at the start of a call: a row for each guess, and the right guess."""
+        copy.run_to(self.lookup)
+        digit, before, size = copy.argument(_DIGIT_ARGUMENT), copy.snapshot(), copy.word
+        right, predictions = int(copy.read(digit, 1)[0, 0]), []
+        for guess in range(GUESSES):
+            copy.restore(before)
+            copy.write(digit, bytes([guess]))
+            copy.run_to(self.addition.start)
+            accumulator = copy.argument(0)
+            copy.run_to(self.addition.stop)
+            word, following = np.hsplit(copy.read(accumulator + _OFFSET, 2 * size), 2)
+            bits = word ^ following if self.recording.model is Model.hd else word
+            predictions.append(np.bitwise_count(bits).sum(axis=1))
+        return np.array(predictions, np.int16), right
+
+    def run(self, chunk: int) -> Tally:
+        device, traces, predictions = self.recording.device, [], []
+        copy = boot(device.image, lockstep=True)
+        call = device.caller(copy, seeded(), held=True)
+        for batch in self.recording.batches(chunk):
+            traces.append(batch.traces())
+            call(batch.secrets, batch.peers)
+            predicted, right = self.predict(copy)
+            predictions.append(predicted[:, batch.groups != UNUSED])
+        sums = statistics.correlation_sums(np.hstack(traces), np.hstack(predictions))
+        return sums | {"curve": _peaks(sums), "right": np.array(right)}
+
+    def merge(self, earlier: Tally, later: Tally) -> Tally:
+        total, curve = statistics.merge(earlier, later), earlier["curve"]
+        if total["traces"] >= min(_CURVE_GROWTH * curve[-1, 0], self.recording.traces):
+            curve = np.vstack([curve, _peaks(total)])
+        return total | {"curve": curve, "right": later["right"]}
+
+
+@dataclass(frozen=True)
+class CpaResult:
+    recording: Recording
+    counts: NDArray[np.int64]  # of traces
+    rhos: Reals  # after each count, for each guess
+    right: int
+
+    def threshold(self, traces: int) -> float:
+        return statistics.significant_rho(traces, GUESSES * len(self.recording.span))
+
+    @property
+    def ranks(self) -> NDArray[np.int64]:
+        """The right guess's after each count, from 1. It loses a tie."""
+        return np.array((self.rhos >= self.rhos[:, [self.right]]).sum(axis=1))
+
+    @property
+    def rho(self) -> float:
+        return float(self.rhos[-1, self.right])
+
+    @property
+    def leaks(self) -> bool:
+        """Luck alone puts the right guess first one time in 16, so ρ must be significant too."""
+        return bool(self.ranks[-1] == 1 and self.rho > self.threshold(self.recording.traces))
+
+
+def run_cpa(campaign: Campaign, title: str, recording: Recording) -> CpaResult:
+    device = recording.device
+    calls = (x for x in calls_of(device.image, device.path) if x.start in recording.span)
+    lookup = next(call for call in calls if call.function == device.symbol(_LOOKUP))
+    addition = next(call for call in calls if call.function == device.symbol(_ADDITION))
+    job = CpaJob(title, recording, lookup.start, range(addition.start, addition.stop))
+    total = campaign.run(job)
+    counts, rhos = total["curve"][:, 0].astype(np.int64), total["curve"][:, 1:]
+    return CpaResult(recording, counts, rhos, int(total["right"]))

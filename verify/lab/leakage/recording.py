@@ -1,0 +1,234 @@
+"""Makes the traces of one test, in chunks that depend only on their number and the seed."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+
+import numpy as np
+from limbsmith.generator.settings import Settings
+from limbsmith.verify.errors import Fault, Unobservable
+from limbsmith.verify.harness import emulators
+from limbsmith.verify.harness.chip import Chip, symbol_of
+from limbsmith.verify.harness.image import Image
+from limbsmith.verify.lab.calling import start
+from limbsmith.verify.lab.campaign import seeded
+from limbsmith.verify.lab.cores import Core, Stop, boot
+from limbsmith.verify.lab.cores.core import Path, Samples
+from limbsmith.verify.lab.leakage.inputs import SIZE, Masks, rows
+from limbsmith.verify.lab.leakage.regions import Calls, Regions
+from limbsmith.verify.lab.leakage.statistics import FIXED, FULL_SCALE, UNUSED, VARIED, Groups
+from limbsmith.verify.lab.leakage.subjects import Subject
+from limbsmith.verify.lab.terms import Model, Test
+from limbsmith.verify.specs.function import Parameter, Way
+from numpy.random import Generator
+
+# From each lane's secret and peer: starts a call, and gives the addresses of its buffers.
+Caller = Callable[[list[bytes], list[bytes]], list[range]]
+
+USUAL = Way()  # every buffer aligned, and apart from the others
+_BLOCK = 2**19  # samples recorded at once, over all lanes: they stay in the host's cache
+_SECRET, _PEER, _HELD, _INPUTS, _MASKS, _NOISE = range(6)  # what a stream of numbers is for
+
+
+@dataclass(frozen=True)
+class Device:
+    """A build of one subject, and the fixed key and peer that go with a seed."""
+
+    subject: Subject
+    image: Image
+    prefix: str
+    off: tuple[str, ...] = ()  # the countermeasures that it was built without
+    seed: int = 0
+    way: Way = USUAL
+
+    def symbol(self, name: str) -> str:
+        return symbol_of(name, self.prefix)
+
+    @property
+    def way_label(self) -> str:
+        return self.subject.operation.describe(self.way)
+
+    @property
+    def way_suffix(self) -> str:
+        """For the name of a file."""
+        return "" if self.way == USUAL else f"-way{self.subject.operation.ways.index(self.way)}"
+
+    def _chip(self) -> Chip:
+        return Chip(emulators.boot(self.image), Settings(prefix=self.prefix))
+
+    @cached_property
+    def secret(self) -> bytes:
+        return seeded(self.seed, _SECRET).bytes(SIZE)
+
+    @cached_property
+    def peer(self) -> bytes:
+        return next(self.subject.peers(seeded(self.seed, _PEER)))
+
+    def caller(self, core: Core, numbers: Generator, held: bool) -> Caller:
+        """With `held`, every call gets the same masks and the same random bytes."""
+        masks = Masks(numbers, partial(seeded, self.seed, _HELD), self.off, held)
+        inputs_of, seeds = self.subject.inputs(masks, self._chip), masks.seeds()
+
+        def call(secrets: list[bytes], peers: list[bytes]) -> list[range]:
+            inputs = [rows(x) for x in zip(*map(inputs_of, secrets, peers), strict=True)]
+            chosen = np.fromiter(seeds, np.uint64, core.lanes)
+            return start(core, self.function, self.subject.operation, self.way, inputs, chosen)
+
+        return call
+
+    @property
+    def function(self) -> str:
+        return self.symbol(self.subject.function)
+
+    def _started(self) -> tuple[Core, list[tuple[Parameter, range]]]:
+        """At the start of a call with the fixed inputs, and with the addresses of its buffers."""
+        try:
+            core = boot(self.image, lockstep=True)
+        except Fault as fault:
+            raise Unobservable(str(fault)) from None
+        call = self.caller(core, seeded(self.seed), held=False)
+        buffers = call([self.secret] * core.lanes, [self.peer] * core.lanes)
+        return core, list(zip(self.subject.operation.parameters, buffers, strict=True))
+
+    @cached_property
+    def path(self) -> Path:
+        """That of one call, whose result is checked. Every trace must follow it."""
+        core, buffers = self._started()
+        try:
+            path = core.path()
+        except Fault as fault:
+            # A user's hook may need hardware. A crash in only another way of calling has no excuse.
+            if core.run(1) is Stop.DIVERGED or self.way != USUAL:
+                raise
+            raise Unobservable(f"{fault}. With --elf, --stub skips a function") from None
+        core.finish()
+        outputs, status = self.subject.expected(self.secret, self.peer, self._chip)
+        returned = (
+            core.returned & 0xFF if self.subject.operation.returns == "bool" else core.returned
+        )
+        written = (at.start for x, at in buffers if x.kind in ("out", "updated"))
+        known = ((at, right) for at, right in zip(written, outputs, strict=True) if right)
+        wrong = any((core.read(at, len(right)) != rows([right])).any() for at, right in known)
+        if not wrong and (returned == status).all():
+            return path
+        if self.function in self.image.local:
+            raise Unobservable(
+                f"LTO has changed how it is called: link with -Wl,-u,{self.function}"
+            )
+        raise Fault(f"it gives a wrong result for good inputs, with status {returned.max()}")
+
+    @cached_property
+    def regions(self) -> Regions:
+        core, buffers = self._started()
+        peer = next((at for x, at in buffers if x.kind == "in" and not x.secret), range(0))
+        output = next((at for x, at in buffers if x.kind == "out"), range(0))
+        return self.subject.regions(Calls(core, self.path, self.prefix, peer, output))
+
+
+@dataclass(frozen=True)
+class Batch:
+    """One call in each lane of a core, which is paused where the traces begin."""
+
+    core: Core
+    groups: Groups
+    secrets: list[bytes]
+    peers: list[bytes]
+    # Each comes with its first sample's number, and is overwritten by the next.
+    blocks: Iterator[tuple[int, Samples]]
+
+    def traces(self) -> Samples:
+        """Those of the lanes in use, a column each."""
+        return np.concatenate([block[:, self.groups != UNUSED] for _, block in self.blocks])
+
+
+@dataclass(frozen=True)
+class Recording:
+    device: Device
+    span: range  # of the path
+    test: Test
+    traces: int
+    model: Model = Model.hw
+    noise: float = 0  # its standard deviation, in bits
+    held: bool = False  # a control: the random source gives the same bytes in every trace
+    repetition: int = 0  # another number gives an independent set
+
+    @property
+    def identity(self) -> object:
+        device = self.device
+        image = device.image.target.name, hashlib.sha256(device.image.flash).hexdigest()
+        how = self.span, self.test, self.traces, self.model, self.noise, self.held, self.repetition
+        return *image, device.subject.function, device.off, device.seed, device.way, how
+
+    @property
+    def share(self) -> float:
+        """Of the call's instructions."""
+        return len(self.span) / len(self.device.path)
+
+    @property
+    def chunk_size(self) -> int:
+        """About a second's work. CPA's is less, since its curve has at most a point for each."""
+        lockstep = self.device.image.target.isa == "armv7em"
+        if self.test is Test.cpa:
+            return 128 if lockstep else 8
+        if not lockstep:
+            return 16
+        return 2048 if self.share < 0.1 else 512
+
+    @property
+    def chunks(self) -> int:
+        return -(-self.traces // self.chunk_size)
+
+    def again(self) -> Recording:
+        return replace(self, repetition=self.repetition + 1)
+
+    def batches(self, chunk: int) -> Iterator[Batch]:
+        def numbers(purpose: int) -> Generator:
+            return seeded(device.seed, purpose, list(Test).index(self.test), self.repetition, chunk)
+
+        device, core = self.device, boot(self.device.image, lockstep=True)
+        inputs, noise = numbers(_INPUTS), numbers(_NOISE)
+        call = device.caller(core, numbers(_MASKS), self.held)
+        count = min(self.chunk_size, self.traces - chunk * self.chunk_size)
+        labels = [VARIED] if self.test is Test.cpa else [FIXED, VARIED]
+        order = inputs.permutation(np.resize(np.array(labels, np.int8), count))
+        order = np.pad(order, (0, -count % core.lanes), constant_values=UNUSED)
+        varied = (device.subject.secrets if self.test is Test.key else device.subject.peers)(inputs)
+        for groups in order.reshape(-1, core.lanes):
+            secrets, peers = [device.secret] * core.lanes, [device.peer] * core.lanes
+            for lane in np.flatnonzero(groups == VARIED):
+                (secrets if self.test is Test.key else peers)[lane] = next(varied)
+            call(secrets, peers)
+            core.run_to(self.span.start)
+            yield Batch(core, groups, secrets, peers, self._blocks(core, noise))
+
+    def _blocks(self, core: Core, noise: Generator) -> Iterator[tuple[int, Samples]]:
+        expected = self.device.path[self.span.start : self.span.stop]
+        room = np.empty((min(len(expected), _BLOCK // core.lanes), core.lanes), np.int16)
+        for first in range(0, len(expected), len(room)):
+            part = expected[first : first + len(room)]
+            path, block = core.record(len(part), self.model, room[: len(part)])
+            if strayed := path[path != part][:1].tolist():
+                raise Fault(f"its path depends on its data\n  at {core.image.place(strayed[0])}")
+            if self.noise:
+                noisy = block + self.noise * noise.standard_normal(block.shape, np.float32)
+                block[:] = np.rint(noisy).clip(-FULL_SCALE, FULL_SCALE)
+            yield first, block
+
+
+@dataclass(frozen=True)
+class RecordingJob:
+    """The part of a campaign's `Job` that a recording settles."""
+
+    title: str
+    recording: Recording
+
+    @property
+    def identity(self) -> object:
+        return self.recording.identity
+
+    @property
+    def chunks(self) -> int:
+        return self.recording.chunks

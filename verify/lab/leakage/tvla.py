@@ -1,0 +1,152 @@
+"""Test vector leakage assessment: a fixed group against a random one, sample by sample."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from itertools import groupby
+
+import numpy as np
+from limbsmith.verify.lab.campaign import Campaign, Tally
+from limbsmith.verify.lab.leakage import statistics
+from limbsmith.verify.lab.leakage.recording import Recording, RecordingJob
+from limbsmith.verify.lab.leakage.statistics import Reals
+from limbsmith.verify.lab.source import Site, Sources, calls_of
+from limbsmith.verify.lab.terms import Model, Test
+from numpy.typing import NDArray
+
+PROBE_TRACES = 64
+
+
+class TvlaJob(RecordingJob):
+    def run(self, chunk: int) -> Tally:
+        tally = statistics.group_sums(len(self.recording.span))
+        for batch in self.recording.batches(chunk):
+            for first, block in batch.blocks:
+                statistics.add_groups(tally, first, block, batch.groups)
+        return tally
+
+    def merge(self, earlier: Tally, later: Tally) -> Tally:
+        return statistics.merge(earlier, later)
+
+
+@dataclass(frozen=True)
+class Leak:
+    """The leaking samples of one instruction, when it is reached through one chain of calls."""
+
+    site: Site
+    callers: tuple[Site, ...]  # the outermost first
+    region: str  # empty outside the public regions
+    samples: list[int]
+    peak: float
+
+
+@dataclass(frozen=True)
+class TvlaResult:
+    recording: Recording
+    t: Reals  # of the first set
+    threshold: float
+    confirmed: NDArray[np.bool_]  # beyond the threshold in both sets, on the same side
+    regions: list[tuple[str, range]]  # of samples, which the verdict leaves out
+
+    @property
+    def judged(self) -> NDArray[np.bool_]:
+        judged = np.ones(len(self.t), np.bool_)
+        for _, samples in self.regions:
+            judged[samples.start : samples.stop] = False
+        return judged
+
+    @property
+    def leaking(self) -> int:
+        return int((self.confirmed & self.judged).sum())
+
+    @property
+    def unconfirmed(self) -> int:
+        return int(((abs(self.t) > self.threshold) & ~self.confirmed & self.judged).sum())
+
+    @property
+    def peak(self) -> float:
+        return float(abs(self.t[self.judged]).max())
+
+    @property
+    def leaks(self) -> bool:
+        return self.leaking > 0
+
+    def name_leaks(self, sources: Sources) -> list[Leak]:
+        """In the order of their first samples."""
+        device, start = self.recording.device, self.recording.span.start
+        chains: dict[tuple[int, ...], int] = {(): 0}
+        chain_at = np.zeros(len(device.path), np.int32)
+        for call in calls_of(device.image, device.path):
+            chain_at[call.start : call.stop] = chains.setdefault(call.callers, len(chains))
+        callers = [tuple(map(sources.site, chain)) for chain in chains]
+        names, region_at = ["", *dict(self.regions)], np.zeros(len(self.t), np.int32)
+        for name, samples in self.regions:
+            region_at[samples.start : samples.stop] = names.index(name)
+        found = np.flatnonzero(self.confirmed)
+        columns = device.path[start + found], chain_at[start + found], region_at[found], found
+        table = sorted(zip(*(column.tolist() for column in columns), strict=True))
+        leaks = []
+        for (address, chain, region), rows in groupby(table, lambda row: row[:3]):
+            numbers = [row[3] for row in rows]
+            peak = float(abs(self.t[numbers]).max())
+            leaks.append(Leak(sources.site(address), callers[chain], names[region], numbers, peak))
+        return sorted(leaks, key=lambda leak: leak.samples[0])
+
+
+def run_tvla(campaign: Campaign, title: str, recording: Recording) -> TvlaResult:
+    """The second set is recorded only if the first has a peak to confirm."""
+    limit, regions = statistics.threshold(len(recording.span)), _public_regions(recording)
+    t = statistics.welch_t(campaign.run(TvlaJob(title, recording)))
+    confirmed = abs(t) > limit
+    if confirmed.any():
+        second = campaign.run(TvlaJob(f"{title}, second set", recording.again()))
+        u = statistics.welch_t(second)
+        confirmed &= (abs(u) > limit) & (np.sign(t) == np.sign(u))
+    return TvlaResult(recording, t, limit, confirmed, regions)
+
+
+def _public_regions(recording: Recording) -> list[tuple[str, range]]:
+    """Where the test finds a leak by nature. The input has nothing of the key in it."""
+    span, found = recording.span, recording.device.regions
+    named = [("input", part) for part in found.inputs if recording.test is Test.point]
+    regions = []
+    for name, part in named + [("output", part) for part in found.outputs]:
+        start, stop = max(part.start, span.start), min(part.stop, span.stop)
+        if start < stop:
+            regions.append((name, range(start - span.start, stop - span.start)))
+    return regions
+
+
+@dataclass(frozen=True)
+class Probe:
+    """A few traces of one way of calling. Every way's have the same inputs and random bytes.
+
+    Where only a pointer differs, a sample's weight differs by a constant, and so its t is the same.
+    """
+
+    recording: Recording
+    varying: Reals  # the address and the t of each sample that is not constant
+
+    @staticmethod
+    def of(recording: Recording) -> Probe:
+        """A path that depends on the data is a Fault."""
+        few = min(recording.chunk_size, PROBE_TRACES)
+        tally = TvlaJob("", replace(recording, traces=few, model=Model.hw, noise=0)).run(0)
+        sums, squares = tally["sums"].sum(axis=1).T
+        samples = np.column_stack([recording.device.path, statistics.welch_t(tally)])
+        return Probe(recording, samples[few * squares != sums * sums])
+
+    def stands_for(self, other: Probe) -> bool:
+        """Whether the other way does the same work on the data, or leaves out one stretch of it.
+
+        A distance depends on what came before, so under that model it may leave out nothing.
+        """
+        paths = self.recording.device.path, other.recording.device.path
+        if self.recording.model is Model.hd and not np.array_equal(*paths):
+            return False
+        ours, theirs = self.varying, other.varying
+        if len(theirs) > len(ours):
+            return False
+        ends = ours[: len(theirs)], ours[len(ours) - len(theirs) :]
+        head, tail = (np.array(np.isclose(end, theirs, rtol=0).all(axis=1)) for end in ends)
+        return bool((np.cumprod(head) | np.cumprod(tail[::-1])[::-1]).all())

@@ -1,0 +1,172 @@
+"""Finds what each carry that the code drops is worth, and narrows each atom's interval."""
+
+from __future__ import annotations
+
+from itertools import permutations
+from math import gcd
+
+from limbsmith.verify.proof.algebra.bounds import Bounder, judge_at_most
+from limbsmith.verify.proof.algebra.forms import Polynomial, polynomial
+from limbsmith.verify.proof.algebra.rewriting import Judge
+from limbsmith.verify.proof.execution.values import Unproved
+
+
+def settle(bounder: Bounder) -> list[int]:
+    """For all that its goals depend on. Gives the cuts whose quotient is unused, and not known."""
+    algebra = bounder.algebra
+    if stale := bounder.live & algebra.redefined:
+        raise Unproved("a carry is used after it was taken as dropped", algebra.blame(stale))
+    (settling := _Settling(bounder)).run()
+    return settling.lost
+
+
+def _quotient(bits: int, least: int = 0) -> Judge:
+    """For remainders from `least` up. If the bounds cross, the case cannot arise."""
+    return lambda low, high: (
+        low - least >> bits if low - least >> bits >= high - least >> bits else None
+    )
+
+
+class _Settling:
+    def __init__(self, bounder: Bounder) -> None:
+        self._bounder, self._algebra, self._live = bounder, bounder.algebra, bounder.live
+        self.lost: list[int] = []
+
+    def run(self) -> None:
+        """A word that only goes on into sums that wrap round is left for the last of those."""
+        algebra, live = self._algebra, self._live
+        indices = sorted({atom >> 1 for atom in live} - algebra.settled)
+        algebra.settled.update(indices)
+        exact = [algebra.nodes[n].value for n in indices if not self._wraps(n)]
+        needed = {
+            atom for value in (*exact, *self._bounder.goals) for term in value for atom in term
+        }
+        wrapped: set[int] = set()
+        for index in indices:
+            node, atom = algebra.nodes[index], 2 * index + 1
+            if node.kind == "free" and node.value:
+                self._join(atom)
+            if node.kind != "cut":
+                if node.kind != "free":
+                    self._narrow(atom, *algebra.span(node.value))
+                continue
+            if self._wraps(index):
+                self._unwrap(index, wrapped)
+            low, high = algebra.span(node.value)
+            if low >> node.bits == high >> node.bits:
+                self._fix(index, {(): low >> node.bits}, low, high)
+            elif self._wraps(index):
+                self._resolve(index) if atom in needed else wrapped.add(atom)
+            elif atom not in live and 1 < high >> node.bits < 4:  # perhaps a comparison's bit
+                high = self._bounder.span(node.value, judge_at_most((2 << node.bits) - 1))[1]
+            self._narrow(atom - 1, low >> node.bits, high >> node.bits)
+
+    def _wraps(self, index: int) -> bool:
+        return self._algebra.nodes[index].kind == "cut" and 2 * index not in self._live
+
+    def _narrow(self, atom: int, low: int, high: int) -> None:
+        self._algebra.low[atom] = max(self._algebra.low[atom], low)
+        self._algebra.high[atom] = min(self._algebra.high[atom], high)
+
+    def _fix(self, index: int, quotient: Polynomial, low: int, high: int) -> None:
+        node = self._algebra.nodes[index]
+        node.quotient = quotient
+        if low >> node.bits == high >> node.bits:
+            self._narrow(2 * index + 1, low % (1 << node.bits), high % (1 << node.bits))
+
+    def _unwrap(self, index: int, wrapped: set[int]) -> None:
+        """Put back sums for their remainders. That changes only this cut's unused quotient."""
+        algebra = self._algebra
+        node, value = algebra.nodes[index], dict(algebra.nodes[index].value)
+        for term, factor in node.value.items():
+            inner = algebra.nodes[term[0] >> 1] if term and term[0] in wrapped else None
+            if inner and (factor << inner.bits) % (1 << node.bits) == 0:
+                value[term] -= factor
+                for part, n in inner.value.items():
+                    value[part] = value.get(part, 0) + n * factor
+            elif inner:
+                wrapped.remove(term[0])
+                self._resolve(term[0] >> 1)
+        value[()] -= algebra.span(value)[0] >> node.bits << node.bits
+        if (value := {term: n for term, n in value.items() if n or not term}) != node.value:
+            node.value = value
+            algebra.redefined.add(2 * index)
+        algebra.high[2 * index] = algebra.span(value)[1] >> node.bits
+
+    def _resolve(self, index: int) -> None:
+        node = self._algebra.nodes[index]
+        judge = _quotient(node.bits)
+        quotient, low, high = self._bounder.decide(node.value, judge, {})
+        if (
+            quotient is None
+            and judge(low, high := self._bounder.by_factors(node.value)) is not None
+        ):
+            quotient = {(): low >> node.bits}
+        if quotient is None:
+            quotient = self._by_sign(index) or self._by_fields(index)
+        if quotient is None and judge(*(ends := self._by_rounding(node.value))) is not None:
+            quotient, (low, high) = {(): ends[0] >> node.bits}, ends
+        if quotient is None:
+            self.lost.append(index)
+        else:
+            self._fix(index, quotient, low, high)
+
+    def _by_rounding(self, value: Polynomial) -> tuple[int, int]:
+        """Bounds that use what rewriting forgets: carries are whole, and so is value / its gcd."""
+        algebra, constant = self._algebra, value.get((), 0)
+        for index in sorted({atom >> 1 for term in value for atom in term}):
+            if (node := algebra.nodes[index]).kind == "cut" and node.quotient is None:
+                low, high = self._bounder.span(node.value)
+                self._narrow(2 * index, low >> node.bits, high >> node.bits)
+                if low >> node.bits == high >> node.bits:
+                    self._fix(index, {(): low >> node.bits}, low, high)
+        unit = gcd(*(n for term, n in value.items() if term)) or 1
+        low, high = self._bounder.span({term: n // unit for term, n in value.items() if term})
+        return low * unit + constant, high * unit + constant
+
+    def _by_fields(self, index: int) -> Polynomial | None:
+        """The quotient of a word that has been put together from pieces, if it is some of them."""
+        node = self._algebra.nodes[index]
+        match [(term, n) for term, n in node.value.items() if n]:
+            case [((word,), 1)] if self._algebra.nodes[word >> 1].kind == "equal":
+                pieces = self._algebra.nodes[word >> 1].value
+                below = {term: n for term, n in pieces.items() if n % (1 << node.bits)}
+                if all(end >> node.bits == 0 for end in self._algebra.span(below)):
+                    return {term: n >> node.bits for term, n in pieces.items() if term not in below}
+        return None
+
+    def _by_sign(self, index: int) -> Polynomial | None:
+        """The quotient of a word in two's complement, by the later bit that tests its sign."""
+        algebra, atom = self._algebra, 2 * index + 1
+        node = algebra.nodes[index]
+        for later, test in enumerate(algebra.nodes[index + 1 :], index + 1):
+            factor = test.value.get((atom,), 0)
+            alone = test.kind == "cut" and abs(factor) == 1 and test.value.keys() == {(), (atom,)}
+            if alone and 2 * later in self._live and algebra.high[2 * later] == 1:
+                break
+        else:
+            return None
+        # From `limit` up the word stands for a negative number, and its quotient is one less.
+        gap, bit = (1 << test.bits) - test.value[()], (2 * later,)
+        limit = gap if factor > 0 else 1 - gap
+        negative: Polynomial = {bit: 1} if factor > 0 else {(): 1, bit: -1}
+        signed = self._bounder.decide(
+            node.value, _quotient(node.bits, limit - (1 << node.bits)), {}
+        )[0]
+        if signed is None or not 0 < limit < 1 << node.bits:
+            return None
+        algebra.selectors.add(2 * later)
+        return {term: signed.get(term, 0) - negative.get(term, 0) for term in signed | negative}
+
+    def _join(self, atom: int) -> None:
+        """x | y is x + y, if all of y that could meet x is a quotient that turns out to be 0."""
+        algebra = self._algebra
+        name, *sides = algebra.logic.gates.get(algebra.form({atom: 1}), ("",))
+        for x, y in permutations(sides if name == "or" else (), 2):
+            unit = 1 << x.high.bit_length()
+            match [(term, n) for term, n in polynomial(y).items() if n % unit]:
+                case [((below,), 1)] if below % 2 == 0 and len(y.terms) > 1:
+                    if self._bounder.at_most({(below,): 1}, 0):
+                        algebra.nodes[below >> 1].quotient = {(): 0}
+                        node, total = algebra.nodes[atom >> 1], x + y - algebra.form({below: 1})
+                        node.kind, node.value = "equal", polynomial(total)

@@ -1,0 +1,86 @@
+"""Proves what a polynomial cannot say, such as "the result is 1 exactly if x is 0", with Z3.
+
+A claim is a formula of linear integer arithmetic.
+
+A specification may also compute with residues, test them, and choose between them. For each test
+it must find a call that reduces the same residue, and for each choice a bit of the kernel's that
+is proved equal to the condition. With that bit as a variable, one identity covers both ways.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+import z3
+from limbsmith.verify.proof.algebra.facts import Facts, Term
+from limbsmith.verify.proof.algebra.forms import Polynomial, polynomial
+from limbsmith.verify.proof.algebra.residues import Residue, Ring
+from limbsmith.verify.proof.budget import Solver
+from limbsmith.verify.proof.execution.values import Unproved, Value
+
+
+class Claims:
+    def __init__(
+        self,
+        ring: Ring,
+        reduced: Sequence[int] = (),
+        bits: Sequence[Value] = (),
+        facts: Facts | None = None,
+    ) -> None:
+        """Callees have brought the `reduced` atoms below the modulus. The `bits` make choices."""
+        self._ring, self._algebra = ring, ring.algebra
+        self._reduced, self._bits = reduced, bits
+        self._facts = facts or Facts(ring.algebra)
+        self._mentioned: dict[int, tuple[Term, Value]] = {}
+
+    def term(self, value: Value) -> Term:
+        term = self._facts.term(polynomial(value))
+        self._mentioned[term.get_id()] = term, value
+        return term
+
+    def split(self, term: Term, bits: int) -> tuple[Term, Term]:
+        """An input's or an output's bits from there up, and those below."""
+        above, below = divmod(self._value(term), 1 << bits)
+        return self.term(above), self.term(below)
+
+    def residue(self, term: Term) -> Residue:
+        """Of one of the kernel's inputs or outputs."""
+        return self._ring.normal(polynomial(self._value(term)))
+
+    def congruent(self, terms: Sequence[Term], residues: Sequence[Residue | int]) -> bool:
+        return all((self.residue(x) - y).is_zero() for x, y in zip(terms, residues, strict=True))
+
+    def least(self, residue: Residue) -> Term:
+        """The number below the modulus that has this residue. A callee must have made it."""
+        if not residue.variables:
+            return self.term(int(residue))
+        for atom in self._reduced:
+            if (self._ring.variable(atom) - residue).is_zero():
+                return self.term(self._algebra.form({atom: 1}))
+        raise Unproved("no call is seen to reduce the number that its specification tests")
+
+    def bit(self, condition: Term) -> Residue:
+        """1 if the condition holds, and else 0. The kernel must have made that, or its inverse."""
+        roots = self._algebra.cone(self._within(condition))
+        related = (x for x in self._bits if roots & self._algebra.cone([polynomial(x)]))
+        for bit in *related, 0:
+            for value in bit, 1 - bit:
+                if self.holds(self.term(value) == z3.If(condition, 1, 0)):
+                    return self._ring.normal(polynomial(value))
+        raise Unproved("no bit is seen to make a choice as its specification does")
+
+    def holds(self, claim: Term) -> bool:
+        solver = Solver(self._ring.budget)
+        solver.add(*self._facts.about(self._within(claim)), z3.Not(claim))
+        return not solver.allows()
+
+    def _value(self, term: Term) -> Value:
+        return self._mentioned[term.get_id()][1]
+
+    def _within(self, formula: Term) -> Iterator[Polynomial]:
+        """The values that it mentions."""
+        if formula.get_id() in self._mentioned:
+            yield polynomial(self._value(formula))
+        else:
+            for child in formula.children():
+                yield from self._within(child)

@@ -1,0 +1,194 @@
+"""Proves a kernel whose data are bits: a hash, a checksum, a recoding or a comparison.
+
+The kernel is run on words of one circuit, and then so is its specification. The two sides of each
+equation must be the same bits, or be shown equal by the adders' equations.
+"""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
+from itertools import product
+from typing import Any
+
+from limbsmith.generator.dsl.numbers import show_bound
+from limbsmith.generator.dsl.signature import Cell, Count, Input, Kernel
+from limbsmith.verify.proof.bits.circuit import ALL, LANES, Circuit, ones_of
+from limbsmith.verify.proof.bits.words import Word, bits_of, sample_of, terms_of, word
+from limbsmith.verify.proof.budget import BIT_INSTRUCTION, SUM, Budget
+from limbsmith.verify.proof.execution.image import Subject, cells, counts_of
+from limbsmith.verify.proof.execution.run import (
+    Execution,
+    Inputs,
+    admit,
+    come_back,
+    count_choices,
+    inputs_of,
+    named_counts,
+    outputs_of,
+)
+from limbsmith.verify.proof.execution.values import (
+    Refuted,
+    Undecided,
+    Unproved,
+    Value,
+    as_data,
+    same,
+)
+
+Call = tuple[str, Sequence[Value], Sequence[Value]]  # a callee, and the numbers in and out
+
+
+class BitProof:
+    """Its public methods but `prove` are for specifications."""
+
+    def __init__(self, subject: Subject, kernel: Kernel, budget: Budget) -> None:
+        self.subject, self.kernel, self.budget = subject, kernel, budget
+        self.specification = subject.specifications[kernel.name]
+        self.circuit = Circuit()
+        self.bounds: dict[Word, int] = {}  # of the inputs and the callees' results, by contract
+        self.once: Callable[..., Any] = cache(lambda function, *given: function(*given))
+        self._calls: list[Call] = []
+
+    def unknown(self, most: int) -> Value:
+        value = word(self.circuit, [self.circuit.unknown() for _ in range(most.bit_length())])
+        self.bounds[value] = most
+        return value
+
+    def wrapped(self, total: Value, count: int) -> Value:
+        """total mod 2^count, in the kernel's own bits if it has made that number in any way."""
+        self.budget.spend(1, SUM)
+        ours = total % (1 << count)
+        theirs = word(self.circuit, [*map(self.circuit.lookalike, bits_of(ours) or ())])
+        return theirs if self.circuit.vanishes(terms_of(theirs - total), 1 << count) else ours
+
+    def result_of(self, callee: str, *numbers: Value) -> Sequence[Value]:
+        """The output of a call that the kernel made with these numbers in the callee's inputs."""
+        for name, given, results in self._calls:
+            alike = name == callee and len(given) == len(numbers)
+            if alike and all(map(self._equal, given, numbers)):
+                return results
+        raise Unproved(f"it is not seen to call {callee} on what its specification says")
+
+    def prove(self) -> None:
+        buffers = inputs_of(self.kernel)
+        data = {x.name: tuple(self.unknown(cell.max) for cell in x.shape.cells) for x in buffers}
+        choices = count_choices(self.subject, self.kernel, every=True)
+        # The count of a long loop is left unknown, with a lane for each value, to share the passes.
+        together = self.specification.looped and len(choices) <= LANES
+        for group in [choices] if together else ([choice] for choice in choices):
+            lanes = [group[lane % len(group)] for lane in range(LANES)]
+            given = named_counts(self.kernel, [*map(self._public, zip(*lanes, strict=True))])
+            for run in _Run(self, data | given).paths():
+                for choice in sorted({lanes[lane] for lane in ones_of(run.lanes)}):
+                    chosen = [lane for lane in ones_of(run.lanes) if lanes[lane] == choice]
+                    with run.blaming():
+                        self._check(run, data | named_counts(self.kernel, choice), chosen)
+
+    def _public(self, numbers: Sequence[int]) -> Value:
+        """A number that is each of these in one lane."""
+        if len(set(numbers)) == 1:
+            return numbers[0]
+        places = range(max(numbers).bit_length())
+        samples = (sum((x >> n & 1) << lane for lane, x in enumerate(numbers)) for n in places)
+        return word(self.circuit, [self.circuit.atom(sample, True) for sample in samples])
+
+    def _equal(self, x: Value, y: Value) -> bool:
+        return same(x, y) or self.circuit.vanishes(terms_of(x - y))
+
+    def _check(self, run: _Run, inputs: Inputs, lanes: Sequence[int]) -> None:
+        cpu, outputs = run.cpu, list(run.outputs())
+        if self.kernel.returns:
+            outputs.append(("the result", Cell("", 2, 1), as_data(cpu.gather(cpu.result)), cpu.at))
+        for name, cell, value, at in outputs:
+            _require(name, cell, value, at)
+        self._calls = run.calls
+        parameters = (x for x in self.kernel.parameters if isinstance(x, Input | Count))
+        given = (inputs[x.name][0] if isinstance(x, Count) else inputs[x.name] for x in parameters)
+        assert self.specification.equations
+        for got, wanted in self.specification.equations(self, [x[2] for x in outputs], *given):
+            if self._equal(got, wanted):
+                continue
+            whole = "its output", None, None, max(x[3] for x in outputs)
+            name, _, _, at = next((x for x in outputs if x[2] is got), whole)
+            # A callee's result is not simulated, so after a call a lane shows nothing.
+            for lane in () if run.calls else lanes:
+                if example := self._example(inputs, got - wanted, lane):
+                    raise Refuted(f"{name} does not meet its specification\nfor {example}", at)
+            raise Unproved(f"{name} is not shown to meet its specification", at)
+
+    def _example(self, inputs: Inputs, error: Value, lane: int) -> str | None:
+        def sample(value: Value) -> int:
+            return sample_of(self.circuit, value, lane)
+
+        if not sample(error) or any(sample(x) > most for x, most in self.bounds.items()):
+            return None
+        return "; ".join(
+            f"{name} = {', '.join(hex(sample(x)) for x in xs)}" for name, xs in inputs.items()
+        )
+
+
+def _require(name: str, cell: Cell, value: Value, at: int) -> None:
+    """That it is known, and within its bound even if every bit that may be set is."""
+    if (bits := bits_of(value)) is None:
+        reason = "an undefined value, an address, a product or an input that may be overwritten"
+        raise Unproved(f"{name} depends on {reason}", at)
+    if sum(1 << n for n, bit in enumerate(bits) if bit) > cell.max:
+        raise Unproved(f"{name} is not shown to be {show_bound(cell.max)}", at)
+
+
+class _Run(Execution):
+    """A callee's result is a new unknown within its stated bound. See `BitProof.result_of`."""
+
+    def __init__(self, proof: BitProof, inputs: Inputs) -> None:
+        super().__init__(proof.subject, proof.kernel, inputs)
+        self._proof = proof
+        self.lanes = ALL  # those whose counts take this path
+        self.calls: list[Call] = []
+
+    def paths(self) -> Iterator[_Run]:
+        """A finished run for each way that the counts can steer it."""
+        waiting = [self]
+        while waiting:
+            run = waiting.pop()
+            before = run.cpu.steps
+            try:
+                run.run()
+            except Undecided:
+                if not (sides := run._split()):
+                    raise
+                waiting += sides
+            else:
+                yield run
+            self._proof.budget.spend(run.cpu.steps - before, BIT_INSTRUCTION)
+
+    def _split(self) -> list[_Run]:
+        """On a flag that depends on the counts alone. Each side then tries the branch again."""
+        circuit, sides = self._proof.circuit, []
+        flags = {flag: bits_of(x) for flag in "zc" if type(x := self.cpu.r[flag]) is Word}
+        public = [(x, bits[0]) for x, bits in flags.items() if bits and circuit.is_public(bits)]
+        for (flag, bit), value in product(public[:1], (0, 1)):
+            if lanes := self.lanes & circuit.sample(bit ^ 1 - value):
+                side = copy.copy(self)
+                side.cpu, side.calls, side.lanes = self.cpu.fork(), list(self.calls), lanes
+                side.regions = side.cpu.memory.regions
+                side.cpu.r[flag], side.cpu.pc = value, self.cpu.at
+                sides.append(side)
+        return sides
+
+    def use_contract(self, callee: Kernel, arguments: dict[str, Value]) -> None:
+        cpu, given, results = self.cpu, [], []
+        found = admit(self.subject, cpu, callee, arguments)
+        for buffer in inputs_of(callee):
+            name, start = cpu.memory.locate(arguments[buffer.name])
+            for offset, cell in cells(buffer.shape):
+                given.append(as_data(self.regions[name].get(start + offset, cell.size)))
+                _require(f"{callee.name}'s {buffer.name}", cell, given[-1], cpu.at)
+        given += (arguments[count.name] for count in counts_of(callee))
+        for output in outputs_of(callee):
+            for offset, cell in cells(output.shape):
+                results.append(self._proof.unknown(cell.max))
+                cpu.memory.store(arguments[output.name] + offset, cell.size, results[-1], cpu.at, 1)
+        self.calls.append((callee.name, given, results))
+        come_back(cpu, found)

@@ -1,0 +1,119 @@
+"""What is being proved: a linked image, and the contracts that its kernels claim to keep."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from limbsmith.generator.dsl.signature import Cell, Count, Kernel, Shape
+from limbsmith.generator.fields.prime import Prime
+from limbsmith.generator.settings import Settings
+from limbsmith.generator.targets import find_target
+from limbsmith.verify.harness.image import Image
+from limbsmith.verify.isa.armv7em.semantics import Armv7em
+from limbsmith.verify.isa.avr.semantics import Avr
+from limbsmith.verify.isa.msp430.semantics import Msp430
+from limbsmith.verify.proof.execution.cpu import Cpu, Instruction
+from limbsmith.verify.proof.execution.memory import STACK, Byte, Region
+from limbsmith.verify.proof.execution.values import Place, Unproved, Value
+from limbsmith.verify.specs.common import bit_kernels, guards, scalars
+from limbsmith.verify.specs.curve25519 import kernels as curve25519
+from limbsmith.verify.specs.curve25519 import protected_kernels as x25519_protected
+from limbsmith.verify.specs.fourq import kernels as fourq
+from limbsmith.verify.specs.kernel import COMMON, Specification, field_specifications
+
+CPUS: dict[str, type[Cpu]] = {"armv7em": Armv7em, "avr": Avr, "msp430": Msp430}
+
+
+@dataclass
+class Footprint:
+    """What a kernel is seen to do to its caller, besides writing its output."""
+
+    changed: dict[str, Value] = field(default_factory=dict)  # registers, and what is left in them
+    read: dict[str, set[int]] = field(default_factory=dict)  # the offsets in each input
+    callees: set[str] = field(default_factory=set)
+    stack: int = 0  # bytes below the stack pointer at its entry
+    steps: int = 0  # of its own
+
+
+def specifications(settings: Settings, prime: Prime | None) -> dict[str, Specification]:
+    if prime:
+        return field_specifications("field", prime.p)
+    curves = fourq.specifications(settings) | curve25519.specifications(settings)
+    fixed = (
+        COMMON | guards.SPECIFICATIONS | x25519_protected.SPECIFICATIONS | scalars.SPECIFICATIONS
+    )
+    return curves | fixed | bit_kernels.specifications(settings)
+
+
+class Subject:
+    def __init__(
+        self, image: Image, kernels: Sequence[Kernel], settings: Settings, prime: Prime | None
+    ) -> None:
+        self.image, self.settings, self.prime = image, settings, prime
+        self.kernels = {kernel.name: kernel for kernel in kernels}
+        self.specifications: Mapping[str, Specification] = specifications(settings, prime)
+        self.footprints: dict[tuple[str, tuple[int, ...]], Footprint] = {}  # by name and counts
+        self.short_results: dict[object, list[list[Byte]]] = {}  # see short_kernels.py
+        self.entries = {self.entry(k.name): k for k in kernels if self.has(k.name)}
+        self._code: dict[int, Instruction] = {}
+        # A build may turn the FPU on. Only a library that was generated for one keeps data there.
+        fpu = find_target(image.target.name).fpu
+        self._as_generated = replace(image, target=replace(image.target, fpu=fpu))
+
+    @property
+    def limb_bits(self) -> int:
+        return self.settings.isa(self.image.target).traits.bits
+
+    @property
+    def return_bytes(self) -> int:
+        """What a call pushes."""
+        cpu = self.cpu({STACK: Region(0, 0)})
+        cpu.enter(0, Place.of(STACK), ())
+        return -cpu.lowest
+
+    def symbol(self, name: str) -> str:
+        return f"{self.settings.prefix}_{name}"
+
+    def has(self, name: str) -> bool:
+        return self.symbol(name) in self.image.symbols
+
+    def entry(self, name: str) -> int:
+        if not self.has(name):
+            raise Unproved("the image has no such function")
+        return self.image.symbols[self.symbol(name)]
+
+    def cpu(self, regions: dict[str, Region]) -> Cpu:
+        return CPUS[self.image.target.isa](self._as_generated, regions, self._code)
+
+    def decoded(self, start: int, size: int) -> Iterator[tuple[int, Instruction]]:
+        """The instructions there, by address. It passes over data, and what it does not know."""
+        cpu, address = self.cpu({}), start
+        while address < start + size:
+            try:
+                instruction = cpu.decode(address)
+            except Unproved:
+                address += 2
+                continue
+            yield address, instruction
+            address += instruction.size
+
+    def instruction(self, address: int) -> str:
+        text = f": {self._code[address].text}" if address in self._code else ""
+        return self.image.place(address) + text
+
+
+def cells(shape: Shape) -> Iterator[tuple[int, Cell]]:
+    """Each with its offset."""
+    offset = 0
+    for cell in shape.cells:
+        yield offset, cell
+        offset += cell.size
+
+
+def is_bounded(cell: Cell) -> bool:
+    return bool(cell.max < 256**cell.size - 1)
+
+
+def counts_of(kernel: Kernel) -> list[Count]:
+    return [parameter for parameter in kernel.parameters if isinstance(parameter, Count)]

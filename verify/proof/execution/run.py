@@ -1,0 +1,234 @@
+"""Runs one kernel from its entry to its return, wherever its buffers lie, and checks its frame."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from itertools import product
+from math import prod
+
+from limbsmith.generator.dsl.signature import Cell, Count, Input, Kernel, Output
+from limbsmith.verify.proof.execution.cpu import HOME, Cpu
+from limbsmith.verify.proof.execution.image import Footprint, Subject, cells, counts_of
+from limbsmith.verify.proof.execution.memory import STACK, Region
+from limbsmith.verify.proof.execution.values import (
+    SECRET,
+    Place,
+    Refuted,
+    Unproved,
+    Value,
+    as_data,
+    same,
+)
+
+Inputs = Mapping[str, Sequence[Value]]  # the numbers of each input, or the one value of a count
+FEW_COUNTS = 16  # a kernel is run with every count if there are no more, and else with each used
+
+
+class Execution:
+    """As it stands this follows every call. Subclasses use the callees' contracts instead."""
+
+    def __init__(
+        self, subject: Subject, kernel: Kernel, inputs: Inputs, left: Cpu | None = None
+    ) -> None:
+        """With `left`, its caller leaves the same unknowns as that one holds."""
+        self.subject, self.kernel, self.inputs = subject, kernel, inputs
+        self.callees: set[str] = set()
+        self.regions = {STACK: Region(0, 4 * max(len(kernel.parameters) - 4, 0))}
+        self.cpu = cpu = subject.cpu(self.regions)
+        if left:
+            cpu.r, cpu.home = dict(left.r), left.home
+        arguments: list[Value] = []
+        for parameter in kernel.parameters:
+            if isinstance(parameter, Count):
+                arguments += inputs[parameter.name]
+                continue
+            name, shape = parameter.name, parameter.shape
+            self.regions[name] = Region(0, shape.size, isinstance(parameter, Output), shape.aligned)
+            if isinstance(parameter, Output):
+                self.regions[name].overlaps = parameter.may_alias
+            elif name in inputs:
+                for (offset, cell), value in zip(cells(shape), inputs[name], strict=True):
+                    for at, size, word in self.words(cell, value, shape.aligned):
+                        self.regions[name].put(offset + at, size, word)
+            arguments.append(Place.of(name))
+        cpu.enter(subject.entry(kernel.name), Place.of(STACK), arguments)
+        self.before = dict(cpu.r)
+
+    def words(self, cell: Cell, value: Value, aligned: bool) -> Sequence[tuple[int, int, Value]]:
+        """The offset, size and value of each piece that a number is put into memory as."""
+        return [(0, cell.size, value)]
+
+    def use_contract(self, callee: Kernel, arguments: dict[str, Value]) -> None:
+        """At a callee's entry. To do nothing here is to follow the call."""
+
+    @contextmanager
+    def blaming(self) -> Iterator[None]:
+        try:
+            yield
+        except Unproved as failure:
+            failure.at = self.cpu.at if failure.at is None else failure.at
+            raise
+
+    def run(self, until: Sequence[int] = ()) -> None:
+        """To the return, or to one of these addresses."""
+        cpu, entries = self.cpu, self.subject.entries
+        stops = {*entries, *until}
+        with self.blaming():
+            while True:
+                cpu.run(stops)
+                if callee := entries.get(cpu.pc):
+                    self.callees.add(callee.name)
+                    names = (parameter.name for parameter in callee.parameters)
+                    values = cpu.arguments(len(callee.parameters))
+                    self.use_contract(callee, dict(zip(names, values, strict=True)))
+                if cpu.pc == HOME:
+                    return self._check_return()
+                if cpu.pc in until:
+                    return None
+
+    def _check_return(self) -> None:
+        cpu = self.cpu
+        if cpu.memory.locate(cpu.sp) != (STACK, 0):
+            raise Refuted("it does not preserve the stack pointer")
+        kept = (*self.subject.settings.reserved_registers, "i")
+        for name in kept + (() if self.kernel.private else cpu.preserved):
+            if not same(cpu.r[name], self.before[name]):
+                raise Unproved(
+                    f"it does not preserve {'the interrupt flag' * (name == 'i') or name}"
+                )
+        for name, value in () if self.kernel.private else cpu.fixed.items():
+            if not same(cpu.r[name], self.before[name]) and cpu.r[name] != value:
+                raise Unproved(f"it does not leave {name} at {value}")
+        for output in outputs_of(self.kernel):
+            if missing := set(range(output.shape.size)) - self.regions[output.name].bytes.keys():
+                raise Refuted(f"it does not write byte {min(missing)} of {output.name}")
+
+    def outputs(self) -> Iterator[tuple[str, Cell, Value, int]]:
+        """Each number's name, cell and value, and the last instruction to write it."""
+        for output in outputs_of(self.kernel):
+            region = self.regions[output.name]
+            for offset, cell in cells(output.shape):
+                writer = max(region.writers.get(offset + n, 0) for n in range(cell.size))
+                name = f"{output.name}.{cell.name}".rstrip(".")
+                yield name, cell, as_data(region.get(offset, cell.size)), writer
+
+
+def outputs_of(kernel: Kernel) -> list[Output]:
+    return [parameter for parameter in kernel.parameters if isinstance(parameter, Output)]
+
+
+def inputs_of(kernel: Kernel) -> list[Input]:
+    return [parameter for parameter in kernel.parameters if isinstance(parameter, Input)]
+
+
+def buffers_of(kernel: Kernel) -> list[Input | Output]:
+    return [*inputs_of(kernel), *outputs_of(kernel)]
+
+
+def public_indices(subject: Subject, kernel: Kernel) -> list[Input]:
+    """The inputs that may steer its addresses."""
+    specification = subject.specifications.get(kernel.name)
+    indices = specification.indices if specification else ()
+    return [x for x in inputs_of(kernel) if x.name in indices and not x.secret]
+
+
+def _allowed(subject: Subject, kernel: Kernel, count: Count) -> Sequence[int]:
+    specification = subject.specifications.get(kernel.name)
+    return (specification and specification.counts) or range(count.min, count.max + 1)
+
+
+def admit(subject: Subject, cpu: Cpu, callee: Kernel, arguments: Mapping[str, Value]) -> Footprint:
+    """Check a call's counts, and where its buffers lie. The callee's bounds are left to check."""
+    counts = tuple(cpu.known(arguments[count.name], "a count") for count in counts_of(callee))
+    for count, value in zip(counts_of(callee), counts, strict=True):
+        if value not in _allowed(subject, callee, count):
+            raise Unproved(f"{callee.name} is not proved for {count.name} = {value}")
+    found = footprint(subject, callee, counts)
+    spans: dict[str, tuple[str, int, int]] = {}
+    for buffer in buffers_of(callee):
+        address, unit = arguments[buffer.name], cpu.word if buffer.shape.aligned else 1
+        if isinstance(buffer, Input) and cpu.in_flash(address):
+            if address % unit:
+                raise Refuted(f"{callee.name} is given an unaligned constant")
+            continue
+        size = buffer.shape.size
+        if isinstance(buffer, Input):  # a count may say that less is read
+            size = max(found.read[buffer.name], default=-1) + 1
+        name, offset = cpu.memory.locate(address)
+        region = cpu.memory.reach(name, offset, size, unit)
+        for other, (theirs, start, end) in spans.items():
+            meets = theirs in (name, *region.overlaps) and start < offset + size and offset < end
+            if isinstance(buffer, Input) or not meets:
+                continue
+            if start != offset or other not in buffer.may_alias:
+                raise Unproved(f"{callee.name}'s {buffer.name} may overlap its {other}")
+        spans[buffer.name] = name, offset, offset + size
+    return found
+
+
+def come_back(cpu: Cpu, found: Footprint) -> None:
+    """Return from a callee that has not been run."""
+    name, offset = cpu.memory.locate(cpu.sp)
+    cpu.memory.regions[name].forget(offset - found.stack, offset)
+    cpu.lowest = min(cpu.lowest, offset - found.stack)
+    cpu.leave()
+    cpu.r.update(found.changed)
+
+
+class _Blind(Execution):
+    """Every input is unknown, so this run stands for all. It stops if one could steer it."""
+
+    def use_contract(self, callee: Kernel, arguments: dict[str, Value]) -> None:
+        cpu = self.cpu
+        found = admit(self.subject, cpu, callee, arguments)
+        if public := public_indices(self.subject, callee):
+            raise Unproved(f"{callee.name}'s {public[0].name} is not shown to be public")
+        for buffer in inputs_of(callee):
+            if not cpu.in_flash(arguments[buffer.name]):
+                name, offset = cpu.memory.locate(arguments[buffer.name])
+                self.regions[name].read.update(offset + n for n in found.read[buffer.name])
+        for output in outputs_of(callee):
+            cpu.memory.store(arguments[output.name], output.shape.size, SECRET, cpu.at, unit=1)
+        come_back(cpu, found)
+
+
+def count_choices(subject: Subject, kernel: Kernel, every: bool = False) -> list[tuple[int, ...]]:
+    """Every choice of its counts, if there are few, and otherwise the least two of each."""
+    ranges = [_allowed(subject, kernel, count) for count in counts_of(kernel)]
+    few = every or prod(map(len, ranges)) <= FEW_COUNTS
+    return list(product(*(values if few else values[:2] for values in ranges)))
+
+
+def named_counts(kernel: Kernel, counts: Sequence[Value]) -> dict[str, Sequence[Value]]:
+    return {count.name: [n] for count, n in zip(counts_of(kernel), counts, strict=True)}
+
+
+def footprint(subject: Subject, kernel: Kernel, counts: tuple[int, ...]) -> Footprint:
+    """Also proves that its path, and its addresses, depend on no secret."""
+    if (kernel.name, counts) in subject.footprints:
+        return subject.footprints[kernel.name, counts]
+    specification = subject.specifications.get(kernel.name)
+    indices = specification.indices if specification else ()
+    given = named_counts(kernel, counts)
+    public = public_indices(subject, kernel)
+    found = Footprint(read={buffer.name: set() for buffer in inputs_of(kernel)})
+    for n, values in enumerate(product(*(range(x.shape.cells[0].max + 1) for x in public))):
+        run = _Blind(
+            subject, kernel, given | {x.name: [v] for x, v in zip(public, values, strict=True)}
+        )
+        cpu, start = run.cpu, run.cpu.lowest
+        # A direct lookup's addresses are checked when it is proved, for each index in turn.
+        cpu.memory.secret_addresses = bool(indices) and subject.settings.lookup == "direct"
+        run.run()
+        for name, value in cpu.r.items():
+            if name in found.changed or not same(value, run.before[name]):
+                earlier = found.changed.get(name, SECRET if n else value)
+                found.changed[name] = value if type(value) is int and earlier == value else SECRET
+        for buffer in inputs_of(kernel):
+            whole = range(buffer.shape.size if cpu.memory.secret_addresses else 0)
+            found.read[buffer.name].update(run.regions[buffer.name].read, whole)
+        found.callees |= run.callees
+        found.stack, found.steps = max(found.stack, start - cpu.lowest), cpu.steps
+    subject.footprints[kernel.name, counts] = found
+    return found

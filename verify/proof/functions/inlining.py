@@ -1,0 +1,57 @@
+"""Finds the user's functions into which a compiler has copied the library's C.
+
+Link-time optimisation does that. The copy is what runs, and a proof of the public function says
+nothing of it.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from itertools import pairwise
+
+from limbsmith.verify.proof.execution.image import Subject
+
+_TRANSFER = re.compile(r"(?:bl?|b\.w|r?call|r?jmp) #?(0x[0-9a-f]+)")
+
+
+def _targets(subject: Subject, start: int, size: int) -> Iterator[int]:
+    """Of the direct calls and jumps there."""
+    found = (_TRANSFER.fullmatch(x.text) for _, x in subject.decoded(start, size))
+    return (int(transfer[1], 16) for transfer in found if transfer)
+
+
+def _reached(calls: Mapping[int, set[int]], roots: Iterable[int]) -> set[int]:
+    found, waiting = set[int](), list(roots)
+    while waiting:
+        if (function := waiting.pop()) not in found:
+            found.add(function)
+            waiting += calls.get(function, ())
+    return found
+
+
+def inlined_into(subject: Subject, public: Collection[str], run: Collection[str]) -> dict[str, str]:
+    """Each function that reaches a kernel with secrets through none of the `public` symbols.
+
+    It comes with the part of the library that it calls. Those that have been `run` are the
+    library's own, even if it calls them through a pointer.
+    """
+    image = subject.image
+    names = dict(image.functions[1:])
+    calls = {
+        start: names.keys() & _targets(subject, start, min(end - start, image.sizes[names[start]]))
+        for start, end in pairwise([*names, image.target.flash.end])
+        if start not in subject.entries
+    }
+    doors = {image.symbols[symbol] for symbol in public if symbol in image.symbols}
+    prefix = subject.symbol("")
+    ours = doors | {at for at, name in names.items() if name.startswith(prefix) or name in run}
+    inside = {at: callees - doors for at, callees in calls.items()}
+    secret = {at for at, kernel in subject.entries.items() if kernel.sees_secrets}
+    library = _reached(inside, ours)
+    return {
+        names[at]: names[callee]
+        for at in sorted(calls.keys() - library)
+        for callee in sorted(inside[at] & library)
+        if secret & _reached(inside, [callee])
+    }

@@ -1,0 +1,108 @@
+"""The RAM of one run of a public function: its caller's buffers, the stack, and what C needs."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import permutations
+
+from limbsmith.verify.harness.image import Image
+from limbsmith.verify.proof.execution.memory import Region
+from limbsmith.verify.proof.execution.values import Value
+from limbsmith.verify.proof.functions.calls import Buffer, Script
+from limbsmith.verify.proof.functions.ways import Way, may_be_one
+
+SPARE = 0x8000  # bytes beyond the chip's RAM, where flash does not lie: so that any build has room
+STACK_ROOM = 0x4000
+CANARY = "__stack_chk_guard"
+
+
+def stack_top(image: Image) -> int:
+    ram, flash = image.target.ram, image.target.flash
+    return flash.start if ram.end <= flash.start < ram.end + SPARE else ram.end + SPARE
+
+
+def room_for_buffers(image: Image) -> range:
+    """Between the image's own globals and the stack."""
+    start, top = image.target.ram.start, stack_top(image)
+    start = max([start, *(at + len(data) for at, data in image.data if start <= at < top)])
+    return range(start, top - min(STACK_ROOM, (top - start) * 3 // 4))
+
+
+@dataclass
+class Ram(Region):
+    """Tells `watch` of each access to a buffer: its address, and the value if it is read."""
+
+    buffers: range = range(0)
+    watch: Callable[[int, Value | None], None] = field(default=lambda *_: None)
+
+    def get(self, offset: int, size: int) -> Value:
+        value = super().get(offset, size)
+        if offset in self.buffers:
+            self.watch(offset, value)
+        return value
+
+    def put(self, offset: int, size: int, value: Value) -> None:
+        super().put(offset, size, value)
+        if offset in self.buffers:
+            self.watch(offset, None)
+
+    def move(self, to: int, start: int, size: int) -> None:
+        for offset in range(start, start + size) if start in self.buffers else ():
+            self.get(offset, 1)
+        super().move(to, start, size)
+        if to in self.buffers:
+            self.watch(to, None)
+
+
+def ram_for(image: Image, script: Script, way: Way) -> Ram:
+    """A global may hold anything by the time of a call, so only the stack's canary is known.
+
+    A function with no secret takes a sample path, so it finds them as they are at reset. On AVR its
+    strings are among them.
+    """
+    ends = [image.target.ram.start, stack_top(image)]
+    ends += (end for at, data in image.data for end in (at, at + len(data)))
+    ram = Ram(min(ends), max(ends), buffers=room_for_buffers(image))
+    for start, data in () if script.has_secrets else image.data:
+        ram.bytes.update(enumerate(((byte, 0, 1) for byte in data), start))
+    if CANARY in image.symbols:
+        ram.put(image.symbols[CANARY], image.sizes[CANARY] or 4, 0)
+    for buffer in script.buffers:
+        for address, byte in enumerate(buffer.known, way[buffer.name]):
+            ram.put(address, 1, byte)
+    return ram
+
+
+class Sharing:
+    """Finds the pairs of buffers for which a call in place needs a run of its own.
+
+    It needs none if all that is read from one, after the other has been written, is unknown anyway.
+    """
+
+    def __init__(self, script: Script, way: Way) -> None:
+        self._spans = {x.name: _span(x, way) for x in script.buffers}
+        self._pairs = {
+            (a.name, b.name) for a, b in permutations(script.buffers, 2) if may_be_one(a, b)
+        }
+        self.written: set[str] = set()
+        self.pairs: set[tuple[str, str]] = set()
+
+    def _holding(self, addresses: Iterable[int]) -> Iterator[str]:
+        return (name for at in addresses for name, span in self._spans.items() if at in span)
+
+    def watch(self, address: int, value: Value | None) -> None:
+        if value is None:
+            self.written.update(self._holding([address]))
+        elif getattr(value, "bound", 0) is not None:
+            names = self._holding([address])
+            self.pairs |= self._pairs & {(a, b) for a in names for b in self.written}
+
+    def watch_kernel(self, addresses: Iterable[int]) -> None:
+        """A kernel that is given both has its own rules for overlap."""
+        self.pairs |= self._pairs.intersection(permutations(self._holding(addresses), 2))
+
+
+def _span(buffer: Buffer, way: Way) -> range:
+    size = way[buffer.size] if isinstance(buffer.size, str) else buffer.size
+    return range(way[buffer.name], way[buffer.name] + size)

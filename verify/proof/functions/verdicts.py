@@ -1,0 +1,56 @@
+"""Gives each public function of an image its verdict, from a run for each way of calling it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from limbsmith.verify.proof.budget import Exhausted
+from limbsmith.verify.proof.execution.image import Subject
+from limbsmith.verify.proof.execution.values import Inconclusive, Unproved
+from limbsmith.verify.proof.functions.calls import Script
+from limbsmith.verify.proof.functions.placing import room_for_buffers
+from limbsmith.verify.proof.functions.runtime import Runtime
+from limbsmith.verify.proof.functions.scripts import script_of
+from limbsmith.verify.proof.functions.ways import Ways, describe
+from limbsmith.verify.proof.prover import Premised, Verdict, failure_verdict
+
+_LOCAL = "link-time optimisation has made it local, and may have changed how it is called"
+
+
+def function_verdict(subject: Subject, name: str, symbols: Mapping[str, str]) -> Premised:
+    """Its verdict if the kernels that it calls keep their contracts, and all that it calls."""
+    try:
+        return _run_every_way(subject, name, script_of(subject, name, symbols))
+    except (Inconclusive, Exhausted) as limit:
+        return Verdict(name, "unproved", str(limit), inconclusive=True), []
+
+
+def _run_every_way(subject: Subject, name: str, script: Script) -> Premised:
+    symbol = script.calls[-1].symbol
+    caveat = f"{_LOCAL}: link with -Wl,-u,{symbol}" if symbol in subject.image.local else ""
+    ways = Ways(script, room_for_buffers(subject.image), subject.cpu({}).space.bit_length() - 1)
+    callees, results, written, succeeds = set[str](), set[str](), set[str](), False
+    for way in ways:
+        try:
+            (runtime := Runtime(subject, script, way, ways)).explore()
+        except Unproved as failure:
+            verdict = failure_verdict(subject, name, failure)
+            lines = verdict.detail, f"with {describe(script, way)}", caveat
+            return replace(verdict, detail="\n".join(lines).rstrip()), []
+        callees |= runtime.callees
+        results |= runtime.results
+        if len(ways.done) == 1:
+            written, succeeds = runtime.sharing.written, runtime.succeeds
+    # If its arguments were moved, then its results have gone elsewhere.
+    if caveat and any(x.written and x.name not in written for x in script.buffers):
+        raise Inconclusive(caveat)
+    if script.success is not None and not succeeds:
+        raise Inconclusive("no path that was followed ends in success, so its work was not run")
+    if not script.has_secrets:
+        detail = "it has no secret; the bounds fit along a sample path"
+        return Verdict(name, "tested", detail), sorted(callees)
+    words = [f"in {len(ways.done)} ways of calling"] if len(ways.done) > 1 else []
+    if results:
+        words.append(f"it is told the result of {', '.join(sorted(results))}")
+    return Verdict(name, "proved", "; ".join(words)), sorted(callees)

@@ -1,0 +1,253 @@
+"""Proves that a kernel's output is congruent to its specification, and within its bounds."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import product
+
+from limbsmith.generator.dsl.numbers import show_bound
+from limbsmith.generator.dsl.signature import Cell, Input, Kernel
+from limbsmith.verify.proof.algebra.bounds import Bounder
+from limbsmith.verify.proof.algebra.carries import settle
+from limbsmith.verify.proof.algebra.claims import Claims
+from limbsmith.verify.proof.algebra.facts import Facts
+from limbsmith.verify.proof.algebra.forms import Algebra, polynomial
+from limbsmith.verify.proof.algebra.residues import Residue, Ring
+from limbsmith.verify.proof.budget import INSTRUCTION, Budget
+from limbsmith.verify.proof.execution.image import Subject, cells, counts_of, is_bounded
+from limbsmith.verify.proof.execution.run import (
+    Execution,
+    Inputs,
+    admit,
+    come_back,
+    inputs_of,
+    outputs_of,
+)
+from limbsmith.verify.proof.execution.values import Secret, Unproved, Value, as_data
+from limbsmith.verify.proof.tactics.meaning import (
+    evaluate,
+    meets_claim,
+    narrowed,
+    specified_arguments,
+)
+from limbsmith.verify.specs.kernel import EXACT
+
+Expected = Callable[[Ring], list[Residue]]
+
+
+@dataclass(frozen=True)
+class Bound:
+    name: str
+    value: Value
+    most: int
+    at: int
+
+
+class Proof:
+    """The obligations of one kernel, gathered from its runs and then discharged together."""
+
+    def __init__(self, subject: Subject, kernel: Kernel, budget: Budget) -> None:
+        self.subject, self.kernel, self.budget = subject, kernel, budget
+        self.specification = subject.specifications[kernel.name]
+        self.algebra, self.left = Algebra(), subject.cpu({})
+        self.words: dict[tuple[Value, int, int], list[tuple[int, int, Value]]] = {}
+        self.calls: dict[tuple[int, ...], Expected] = {}  # what contracts say of these atoms
+        self._bounds: dict[tuple[Value, int], Bound] = {}
+        self._outputs: list[tuple[list[Bound], Expected]] = []
+        self._passed: list[Value] = []
+        self._claimed: list[tuple[Symbolic, list[Value]]] = []
+
+    def require(
+        self, name: str, cell: Cell, value: Value, at: int, most: int | None = None
+    ) -> Bound:
+        bound = Bound(name, value, cell.max if most is None else min(most, cell.max), at)
+        if isinstance(value, Secret):
+            if bound.most < 256**cell.size - 1:
+                raise _undefined(bound)
+        else:
+            self._bounds.setdefault((value, bound.most), bound)
+        return bound
+
+    def cases(self, counts: Sequence[int]) -> Iterator[Inputs]:
+        """Between them, these inputs take every value that the contract allows."""
+        given = {c.name: [n] for c, n in zip(counts_of(self.kernel), counts, strict=True)}
+        inputs = inputs_of(self.kernel)
+        options = [
+            list(product(*(self._values(x, *at, counts) for at in cells(x.shape)))) for x in inputs
+        ]
+        for choice in product(*options):
+            case = given | {
+                x.name: list(numbers) for x, numbers in zip(inputs, choice, strict=True)
+            }
+            yield from narrowed(self.subject, self.kernel, case, partial(self.algebra.atom, low=0))
+
+    def _values(
+        self, buffer: Input, offset: int, cell: Cell, counts: Sequence[int]
+    ) -> Sequence[Value]:
+        def unknown(part: object, most: int) -> Value:
+            return self.algebra.atom((buffer.name, offset, part), 0, most) if most else 0
+
+        if buffer.name in self.specification.indices or cell.max == 1:
+            return range(cell.max + 1)
+        if buffer.name in self.specification.bits:
+            at = self.specification.bits[buffer.name](*counts)
+            rest = unknown(at, cell.max >> at + 1) * (2 << at) + unknown(~at, (1 << at) - 1)
+            return rest, rest + (1 << at)
+        return [unknown(None, cell.max)]
+
+    def expect(self, run: Symbolic) -> None:
+        """That the outputs of a finished run are right."""
+        most = self.specification.modulus - 1 if self.specification.reduced else None
+        outputs = [self.require(*output, most) for output in run.outputs()]
+        bits = [as_data(run.cpu.gather(run.cpu.result))] * bool(self.kernel.returns)
+        returned = [self.require("the result", Cell("", 2, 1), bit, run.cpu.at) for bit in bits]
+        for output in outputs:
+            if isinstance(output.value, Secret):
+                raise _undefined(output)
+        if self.specification.function:
+            self._outputs.append((outputs, self.meaning(self.kernel, run.inputs)))
+        if self.specification.claim:
+            self._claimed.append((run, [x.value for x in outputs + returned]))
+
+    def meaning(self, kernel: Kernel, inputs: Inputs) -> Expected:
+        arguments = specified_arguments(self.subject.specifications[kernel.name], kernel, inputs)
+        self._passed += [x for values in arguments for x in values if not isinstance(x, Secret)]
+        return partial(evaluate, self.subject.specifications[kernel.name], kernel, arguments)
+
+    def discharge(self) -> None:
+        values = [*(bound.value for bound in self._bounds.values()), *self._passed]
+        goals = [polynomial(value) for value in dict.fromkeys(values)]
+        bounder = Bounder(self.algebra, goals, self.budget)
+        lost = settle(bounder)
+        try:
+            ring = Ring(self.algebra, self.specification.modulus, self.budget)
+            for atoms, expected in self.calls.items():
+                ring.meanings.update(zip(atoms, expected(ring), strict=True))
+            self._compare(ring)
+            self._check_claims(ring)
+            for bound in self._bounds.values():
+                if not bounder.at_most(polynomial(bound.value), bound.most):
+                    text = f"{bound.name} is not shown to be {show_bound(bound.most)}"
+                    raise Unproved(text, bound.at)
+        except Unproved as failure:
+            if failure.at is None and self._bounds:
+                failure.at = max(bound.at for bound in self._bounds.values())
+            if lost and self._outputs:
+                at = self.algebra.nodes[lost[0]].at
+                place = at if at >= 0 else failure.at  # a derived carry has no instruction
+                raise Unproved(f"a carry may be lost, so {failure}", place) from None
+            raise
+
+    def _check_claims(self, ring: Ring) -> None:
+        facts = Facts(self.algebra)
+        for run, values in self._claimed:
+            claims = Claims(ring, run.reduced, run.choices(values), facts)
+            if not meets_claim(self.specification, claims, values, run.inputs):
+                raise Unproved("its output is not shown to meet its specification", run.cpu.at)
+
+    def _compare(self, ring: Ring) -> None:
+        for outputs, expected in self._outputs:
+            for output, wanted in zip(outputs, expected(ring), strict=True):
+                difference = ring.normal(polynomial(output.value)) - wanted
+                if not difference.is_zero():
+                    # The latest atom that has not cancelled is the nearest to the fault.
+                    made = (
+                        self.algebra.nodes[x >> 1] for x in sorted(difference.variables) if x >= 0
+                    )
+                    places = [node.at for node in made if node.kind != "free" and node.at >= 0]
+                    text = f"{output.name} is not shown to be congruent to its specification"
+                    raise Unproved(text, places[-1] if places else output.at)
+
+
+def _undefined(bound: Bound) -> Unproved:
+    reason = "an undefined value, an address, or an input that may have been overwritten"
+    return Unproved(f"{bound.name} depends on {reason}", bound.at)
+
+
+class Symbolic(Execution):
+    """The data are forms. A callee's result is a new atom, of which its contract speaks."""
+
+    def __init__(self, proof: Proof, inputs: Inputs) -> None:
+        self._proof, self._calls = proof, 0
+        self.reduced: list[int] = []  # the atoms that callees have brought below the modulus
+        self._passed: list[tuple[Cell, Value]] = []
+        proof.algebra.here = lambda: -1
+        super().__init__(proof.subject, proof.kernel, inputs, proof.left)
+
+    def run(self, until: Sequence[int] = ()) -> None:
+        before = self.cpu.steps
+        self._proof.algebra.here = lambda: self.cpu.at
+        super().run(until)
+        self._proof.budget.spend(self.cpu.steps - before, INSTRUCTION)
+
+    def words(self, cell: Cell, value: Value, aligned: bool) -> Sequence[tuple[int, int, Value]]:
+        size = min(self.cpu.word if aligned else 1, cell.size)
+        if (key := (value, size, cell.size)) not in self._proof.words:
+            self._proof.words[key] = words = []
+            for offset in range(0, cell.size, size):
+                value, word = divmod(value, 256**size)
+                words.append((offset, min(size, cell.size - offset), word))
+        return self._proof.words[key]
+
+    def choices(self, results: Sequence[Value]) -> list[Value]:
+        """The bits that it gives to callees, and those by which it selects data itself."""
+        algebra = self._proof.algebra
+        data = (x for x in (*results, *(x for _, x in self._passed)) if not isinstance(x, Secret))
+        selectors = algebra.selectors & algebra.cone(map(polynomial, data))
+        given = [x for cell, x in self._passed if cell.max == 1]
+        return given + [algebra.form({atom: 1}) for atom in sorted(selectors, reverse=True)]
+
+    def use_contract(self, callee: Kernel, arguments: dict[str, Value]) -> None:
+        proof, cpu = self._proof, self.cpu
+        found = admit(self.subject, cpu, callee, arguments)
+        inputs: dict[str, Sequence[Value]] = {
+            c.name: [arguments[c.name]] for c in counts_of(callee)
+        }
+        for buffer in inputs_of(callee):
+            inputs[buffer.name] = list(self._read(callee, buffer, arguments, found.read))
+        specification = self.subject.specifications.get(callee.name)
+        self._calls += 1
+        # One call in two runs has one result. Two calls in one run need not, as far as we know.
+        key = self._calls, callee.name, *map(tuple, inputs.values())
+        atoms: list[int] = []
+        for output in outputs_of(callee):
+            for offset, cell in cells(output.shape):
+                most = cell.max if specification else 256**cell.size - 1
+                if specification and specification.reduced:
+                    most = min(most, specification.modulus - 1)
+                result = proof.algebra.atom((key, output.name, offset), 0, most)
+                atoms += result.terms
+                for at, size, word in self.words(cell, result, output.shape.aligned):
+                    cpu.memory.store(arguments[output.name] + offset + at, size, word, cpu.at)
+        modulus = proof.specification.modulus
+        if specification and specification.function and specification.modulus in (modulus, EXACT):
+            if (*atoms,) not in proof.calls:
+                proof.calls[(*atoms,)] = proof.meaning(callee, inputs)
+            self.reduced += atoms * (specification.reduced and specification.modulus == modulus)
+        come_back(cpu, found)
+
+    def _read(
+        self,
+        callee: Kernel,
+        buffer: Input,
+        arguments: Mapping[str, Value],
+        read: Mapping[str, set[int]],
+    ) -> Iterator[Value]:
+        """A number that the callee never reads may be anything."""
+        cpu, address = self.cpu, arguments[buffer.name]
+        for offset, cell in cells(buffer.shape):
+            if read[buffer.name].isdisjoint(range(offset, offset + cell.size)):
+                yield 0
+                continue
+            if cpu.in_flash(address):
+                value = cpu.flash(address + offset, cell.size)
+            else:
+                name, start = cpu.memory.locate(address)
+                value = as_data(self.regions[name].get(start + offset, cell.size))
+            if is_bounded(cell):
+                name = f"{callee.name}'s {buffer.name}.{cell.name}".rstrip(".")
+                self._proof.require(name, cell, value, cpu.at)
+            self._passed.append((cell, value))
+            yield value

@@ -1,0 +1,71 @@
+"""Proves a kernel that does one thing n times over, for every n.
+
+Let f be what it computes when n is 1, and let start(x, n) be its state when it first comes to the
+head of its loop. Some registers and words are taken to matter there, and the rest are made unknown.
+If from start(x, 1) it returns f(x), and one pass takes start(x, n) to start(f(x), n − 1), then it
+computes f n times over. Which ones matter is a guess: a wrong guess makes the proof fail.
+"""
+
+from __future__ import annotations
+
+from limbsmith.verify.proof.execution.cpu import HOME
+from limbsmith.verify.proof.execution.image import counts_of
+from limbsmith.verify.proof.execution.run import Execution, Inputs, inputs_of, outputs_of
+from limbsmith.verify.proof.execution.values import SECRET, Unproved, Value, same
+from limbsmith.verify.proof.tactics.correctness import Proof, Symbolic
+from limbsmith.verify.proof.tactics.places import Location, advance, state, write
+
+
+def prove_by_induction(proof: Proof) -> None:
+    kernel = proof.kernel
+    (count,), (source,), (output,) = counts_of(kernel), inputs_of(kernel), outputs_of(kernel)
+    (once,) = proof.cases([1])
+    if count.min != 1 or output.shape.cells != source.shape.cells:
+        raise Unproved("its contract does not allow it to be repeated")
+    head = _loop_head(proof, count.name)
+    n = proof.algebra.atom(count.name, 0, count.max - 2) + 2
+
+    def start(inputs: Inputs, passes: Value) -> Symbolic:
+        run = Symbolic(proof, {**inputs, count.name: [passes]})
+        advance(run, head)
+        return run
+
+    plain = start(once, 1)
+    plain.run()
+    result = {source.name: [value for _, _, value, _ in plain.outputs()]}
+    wanted, passed = dict(state(start(result, n - 1))), start(once, n)
+    advance(passed, head)
+    kept = {place for place, value in state(passed) if same(value, wanted.get(place, SECRET))}
+
+    last, middle = _forget(start(once, 1), kept), _forget(start(once, n), kept)
+    last.run()
+    proof.expect(last)
+    advance(middle, head)
+    after = dict(state(middle))
+    returned = [value for _, _, value, _ in last.outputs()]
+    if returned != result[source.name] or "sp" not in kept:
+        raise Unproved("its last pass needs more than its loop is seen to keep", head)
+    if not all(same(after.get(place, SECRET), wanted[place]) for place in kept):
+        raise Unproved("a pass does not leave what the next one starts from", head)
+
+
+def _loop_head(proof: Proof, count: str) -> int:
+    """The target of the one jump back that is taken only when there is a second pass."""
+    jumps: list[set[tuple[int, int]]] = [set(), set()]
+    for passes, taken in enumerate(jumps, 1):
+        cpu = Execution(proof.subject, proof.kernel, {count: [passes]}).cpu
+        while cpu.pc != HOME:
+            cpu.step()
+            if cpu.pc <= cpu.at:
+                taken.add((cpu.at, cpu.pc))
+    heads = {target for _, target in jumps[1] - jumps[0]}
+    if len(heads) != 1:
+        raise Unproved("it has no one loop over its count")
+    return heads.pop()
+
+
+def _forget(run: Symbolic, kept: set[Location]) -> Symbolic:
+    for place, _ in list(state(run)):
+        if place not in kept and place != "sp":
+            write(run, place, SECRET)
+    return run

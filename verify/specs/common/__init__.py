@@ -1,0 +1,1 @@
+"""What no curve owns."""

@@ -1,0 +1,1 @@
+"""FourQ and SchnorrQ."""
