@@ -9,14 +9,14 @@ from limbsmith.generator.advice import flash_advice, ram_advice, runtime_stack
 from limbsmith.generator.catalogue import feature_kernels, library_kernels, load_schedule
 from limbsmith.generator.dsl.program import Program, Traits
 from limbsmith.generator.errors import TooLarge
-from limbsmith.generator.features import burns_of, parts_of
+from limbsmith.generator.features import parts_of, stack_wipes_of
 from limbsmith.generator.fields.prime import Prime
 from limbsmith.generator.gates import Gate
 from limbsmith.generator.isa.machine import Isa
 from limbsmith.generator.output.listing import Listing, write_gates, write_listing
 from limbsmith.generator.output.sources import Sources
 from limbsmith.generator.pipeline import Function, Memo, compile_kernels, secret_depth
-from limbsmith.generator.primitives.wiping import burn_kernel
+from limbsmith.generator.primitives.wiping import stack_wipe_kernel
 from limbsmith.generator.reserving import check_reserved
 from limbsmith.generator.schedule import Schedule
 from limbsmith.generator.settings import Feature, Settings
@@ -82,14 +82,14 @@ class Library(Sources):
         return tables + sum(self.listings[name].size for name in kept)
 
     @cached_property
-    def burns(self) -> dict[str, int]:
+    def wipe_depths(self) -> dict[str, int]:
         """How much stack each kernel of this name must clear: what the kernels take, and what an
         interrupt pushes below that."""
         depths, platform = {}, self.isa.platform
-        for burn, parts in ({} if self.prime else burns_of(self.settings.features)).items():
+        for wipe, parts in ({} if self.prime else stack_wipes_of(self.settings.features)).items():
             names = (k.name for part in parts for k in part.kernels(self.traits, self.settings))
             depth = secret_depth({name: self.functions[name] for name in names})
-            depths[burn] = depth + -depth % platform.stack_alignment + platform.interrupt_frame
+            depths[wipe] = depth + -depth % platform.stack_alignment + platform.interrupt_frame
         return depths
 
     def with_entries(self) -> Library:
@@ -112,7 +112,7 @@ def make_library(
         check_reserved(isa, parts_of(settings.features))
     kernels = library_kernels(isa.traits, settings, prime)
     functions = compile_kernels(kernels, isa, schedule, {}, memo)
-    library = _with_burns(Library(target, settings, prime, isa, functions))
+    library = _with_stack_wipes(Library(target, settings, prime, isa, functions))
     features = () if prime else settings.features
     largest = max(features, key=library.feature_size, default=None)
     deepest = max(features, key=lambda x: runtime_stack(settings, x), default=None)
@@ -130,9 +130,11 @@ def make_library(
     return library
 
 
-def _with_burns(library: Library) -> Library:
-    """What a burn itself pushes overwrites the top of the stack, so its frame can be less."""
+def _with_stack_wipes(library: Library) -> Library:
+    """What a stack wipe itself pushes overwrites the top of the stack, so its frame can be less."""
     isa = library.isa
-    pushed = compile_kernels([burn_kernel(256)], isa, Schedule(), {})["burn"].frame - 256
-    burns = [burn_kernel(depth - pushed, name) for name, depth in library.burns.items()]
-    return replace(library, functions=compile_kernels(burns, isa, Schedule(), library.functions))
+    pushed = (
+        compile_kernels([stack_wipe_kernel(256)], isa, Schedule(), {})["wipe_stack"].frame - 256
+    )
+    wipes = [stack_wipe_kernel(depth - pushed, name) for name, depth in library.wipe_depths.items()]
+    return replace(library, functions=compile_kernels(wipes, isa, Schedule(), library.functions))

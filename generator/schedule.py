@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from limbsmith.generator.errors import InputError
-from limbsmith.generator.spelling import plain
+from limbsmith.generator.spelling import plain, respell
 from limbsmith.generator.targets import Target
 from limbsmith.generator.user_input import Integer, Truth, Words, read_toml, respell_keys, validate
 from pydantic import BaseModel, ConfigDict, Field, StrictBool, StrictInt
@@ -71,6 +71,11 @@ class _File(_Tables):
 # LARGE_BITS bits, or under that profile.
 CONDITIONS = ("multiplier16", "multiplier32", "fpu", "large", "fast", "balanced", "small")
 LARGE_BITS = 256
+# Stored schedules may know a kernel by a name that it had in an earlier release.
+FORMER_NAMES = {
+    "x25519_is_astray": "x25519_is_inconsistent",
+    "x25519_stir": "x25519_refresh_factor",
+}
 
 
 def _checked(tables: _Tables, path: Path, prefix: str, kernels: Collection[str]) -> _Tables:
@@ -80,7 +85,10 @@ def _checked(tables: _Tables, path: Path, prefix: str, kernels: Collection[str])
         source = f"{path}, [{prefix}{heading}]"
         return validate(Choices, table, source).model_dump(exclude_unset=True)
 
-    named = respell_keys(tables.kernel, kernels, "kernel", str(path))
+    renamed = {
+        FORMER_NAMES.get(respell(name, FORMER_NAMES), name): x for name, x in tables.kernel.items()
+    }
+    named = respell_keys(renamed, kernels, "kernel", str(path))
     return _Tables(
         default=choices(tables.default, "default"),
         kernel={name: choices(table, f"kernel.{name}") for name, table in named.items()},

@@ -7,9 +7,6 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args
 
-from limbsmith.generator.curves.fixed_base import Comb
-from limbsmith.generator.curves.fourq.constants import ORDER
-from limbsmith.generator.curves.fourq.method import Method
 from limbsmith.generator.errors import InputError
 from limbsmith.generator.isa.armv7em import Armv7em
 from limbsmith.generator.isa.avr import Avr
@@ -95,12 +92,6 @@ class Settings(BaseModel):
         if not re.fullmatch("[A-Za-z][A-Za-z0-9_]{0,31}", prefix := prefix.strip().strip("'\"")):
             raise ValueError("give a letter, then up to 31 letters, digits or underscores")
         return prefix
-
-    @property
-    def method(self) -> Method:
-        window = None if self.endomorphisms else 3 if self.profile == "small" else 4
-        comb = Comb(self.comb[0], self.comb[1], ORDER)
-        return Method(self.lookup, comb, window, 32 if self.profile == "fast" else 4)
 
     def isa(self, target: Target) -> Isa:
         if target == PORTABLE:

@@ -5,7 +5,7 @@ LS_APART void ls_give_refusal(ls_call *call, uint32_t token)
     ls_word word;
 
     word.value = ls_little(token);
-    ls_burn(); /* so the kernel finds none of a forger's words in the registers */
+    ls_wipe_stack(); /* so the kernel finds none of a forger's words in the registers */
     ls_refuse(call->verdict.limbs, word.limbs);
 }
 

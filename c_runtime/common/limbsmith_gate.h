@@ -100,7 +100,7 @@ uintptr_t ls_static_base_mask(void);
     LS_NOTE(call.given[0], __VA_ARGS__);  \
     call.verdict.value = 0;               \
     LS_NOTE(call.given[1], __VA_ARGS__);  \
-    ls_burn();                            \
+    ls_wipe_stack();                            \
     ls_body_##name(&call);                \
     return (type)(ls_little(call.verdict.value) ^ (refusal))
 #endif

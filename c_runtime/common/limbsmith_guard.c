@@ -4,7 +4,7 @@
 #define REDRAWS 3
 #define KEY_VERSION 1
 #define LARGEST_TRANSFER 200
-/* Less than ls_burn clears. Twice this is more than the C's frames between a public function and
+/* Less than ls_wipe_stack clears. Twice this is more than the C's frames between a public function and
  * its kernels. */
 #ifdef __OPTIMIZE__
 #define MARGIN 128
@@ -27,7 +27,7 @@ ls_status ls_guard_draw(ls_guard *guard, uint8_t *out, size_t size)
 
 ls_status ls_guard_redraw(ls_guard *guard, uint8_t *out, size_t size, unsigned attempt)
 {
-    ls_burn();
+    ls_wipe_stack();
     return attempt < REDRAWS ? fill(guard, out, size) : LS_RNG_FAILED;
 }
 
@@ -84,20 +84,20 @@ LS_APART void ls_guard_wipe_all(void *object, size_t size)
 #endif
 }
 
-LS_APART static void burn_deepest(void)
+LS_APART static void wipe_deepest(void)
 {
     ls_limb margin[MARGIN / sizeof(ls_limb)];
 
-    ls_burn();
+    ls_wipe_stack();
     ls_guard_wipe_all(margin, sizeof margin);
 }
 
-LS_APART void ls_guard_burn_deeper(void)
+LS_APART void ls_guard_wipe_deeper(void)
 {
     ls_limb margin[MARGIN / sizeof(ls_limb)];
 
-    burn_deepest();
-    ls_burn();
+    wipe_deepest();
+    ls_wipe_stack();
     ls_guard_wipe_all(margin, sizeof margin);
 }
 

@@ -90,9 +90,9 @@ ls_status ls_guard_transfer(void *to, const void *from, size_t size);
 /* As ls_wipe, by a kernel, for an object of 64 bytes or more. */
 void ls_guard_wipe_all(void *object, size_t size);
 
-/* Clears the stack further down than ls_burn, for a function that calls its kernels through others.
- * It leaves the part that ls_burn clears to its caller. */
-void ls_guard_burn_deeper(void);
+/* Clears the stack further down than ls_wipe_stack, for a function that calls its kernels through others.
+ * It leaves the part that ls_wipe_stack clears to its caller. */
+void ls_guard_wipe_deeper(void);
 
 /* For self-tests, which need no secrecy. The context is one byte. It is hidden, so that its address
  * needs no relocation in a position-independent image. */

@@ -22,16 +22,16 @@ ls_status ls_erase(ls_status status, void *bytes, size_t size);
 /* Copies bytes that may be secret, from the lowest up. */
 void ls_copy(uint8_t *to, const uint8_t *from, size_t size);
 
-/* Ends each function that hands secrets to kernels. ls_burn clears the stack just below its
+/* Ends each function that hands secrets to kernels. ls_wipe_stack clears the stack just below its
  * caller, so it must be called from that function itself, and not as its last act: a tail call
  * would start higher up. */
-#define LS_CLEAR_UP(object) (ls_burn(), ls_wipe(&(object), sizeof(object)))
+#define LS_CLEAR_UP(object) (ls_wipe_stack(), ls_wipe(&(object), sizeof(object)))
 /* The same for an object of bytes. Its value is `status`. */
-#define LS_FINISH(status, object) (ls_burn(), ls_erase(status, &(object), sizeof(object)))
+#define LS_FINISH(status, object) (ls_wipe_stack(), ls_erase(status, &(object), sizeof(object)))
 
 /* In each pass of a long loop. The hook finds no secret in a register that it might push. */
 #ifdef LS_WATCHDOG_HOOK
-#define LS_WATCHDOG() (ls_burn(), LS_WATCHDOG_HOOK())
+#define LS_WATCHDOG() (ls_wipe_stack(), LS_WATCHDOG_HOOK())
 #else
 #define LS_WATCHDOG() ((void)0)
 #endif

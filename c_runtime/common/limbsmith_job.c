@@ -123,7 +123,7 @@ LS_APART static void forget(ls_guard *guard)
 {
     if (!HAS(guard, LS_MAKES_KEY))
         guard->terms.ports[LS_KEY].written = 0;
-    ls_burn();
+    ls_wipe_stack();
     ls_guard_wipe_all(guard + 1, guard->size - sizeof *guard);
 }
 
@@ -148,7 +148,7 @@ LS_APART static ls_status deliver(ls_guard *guard)
     LS_TRY(ls_port_check_result(guard));
     guard->flow.count.due = ls_little(due(guard, 6));
     guard->flow.count.success = ls_little(HAS(guard, LS_FOURQLIB) ? 1 : LS_VERDICT(LS_OK));
-    if (ls_guard_is_astray(guard->flow.limbs))
+    if (ls_guard_is_miscounted(guard->flow.limbs))
         return LS_FAULT;
     ls_guard_accept(guard->call->verdict.limbs, guard->call->verdict.limbs, guard->flow.limbs);
     return LS_OK;

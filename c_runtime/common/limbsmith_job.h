@@ -43,8 +43,8 @@ ls_status ls_job_review(ls_guard *guard, const ls_terms *again);
 ls_status ls_job_admit(ls_guard *guard);
 void ls_job_finish(ls_guard *guard, ls_status status);
 
-/* It must be called from the body itself, as ls_burn clears the stack just below its caller. */
-#define LS_CLEAR_BELOW() (ls_guard_burn_deeper(), ls_burn())
+/* It must be called from the body itself, as ls_wipe_stack clears the stack just below its caller. */
+#define LS_CLEAR_BELOW() (ls_guard_wipe_deeper(), ls_wipe_stack())
 
 /* Defines a public function's body. Its terms are laid from one copy of the arguments, and checked
  * against the other before the work and after it. The work finds nothing on the stack, and leaves
@@ -78,7 +78,7 @@ void ls_job_finish(ls_guard *guard, ls_status status);
             status = review_##name(&job);                     \
         LS_CLEAR_BELOW();                                     \
         ls_job_finish(guard, status);                         \
-        ls_burn();                                            \
+        ls_wipe_stack();                                            \
         ls_guard_wipe_all(&job, sizeof job);                  \
     }
 

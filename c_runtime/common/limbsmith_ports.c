@@ -67,7 +67,7 @@ LS_APART ls_status ls_port_check(ls_guard *guard, unsigned port)
 {
     const ls_status status = compare(&guard->terms.ports[port]);
 
-    ls_burn();
+    ls_wipe_stack();
     LS_TRY(status);
     LS_STEP(guard);
     return LS_OK;
@@ -84,24 +84,24 @@ LS_APART ls_status ls_port_take(ls_guard *guard, unsigned port)
 LS_APART ls_status ls_port_give(ls_guard *guard, unsigned port, unsigned steps)
 {
     guard->flow.count.due = ls_little(steps);
-    if (ls_guard_is_astray(guard->flow.limbs))
+    if (ls_guard_is_miscounted(guard->flow.limbs))
         return LS_FAULT;
     copy_out(&guard->terms.ports[port], guard->flow.limbs);
-    ls_burn();
+    ls_wipe_stack();
     return LS_OK;
 }
 
 LS_APART void ls_port_spill(ls_guard *guard, unsigned port)
 {
     copy_out(&guard->terms.ports[port], NULL);
-    ls_burn();
+    ls_wipe_stack();
 }
 
 LS_APART int ls_ports_overlap(const ls_guard *guard, unsigned a, unsigned b)
 {
     const int found = overlap(&guard->terms.ports[a], &guard->terms.ports[b]);
 
-    ls_burn();
+    ls_wipe_stack();
     return found;
 }
 

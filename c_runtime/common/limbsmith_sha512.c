@@ -49,7 +49,7 @@ ls_status ls_sha512_update(ls_sha512_state *state, const uint8_t *data, size_t l
         data += size;
         length -= size;
     }
-    ls_burn();
+    ls_wipe_stack();
     return LS_OK;
 }
 

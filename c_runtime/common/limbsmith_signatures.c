@@ -18,7 +18,7 @@ ls_status ls_signing_key_seal(ls_signing_key *key, uint8_t pk[32], uint8_t kind)
     header->version = 1;
     ls_signing_key_checksum(key->checksum, (const uint8_t *)key);
     ls_copy(pk, key->pk, 32);
-    ls_burn();
+    ls_wipe_stack();
     return LS_OK;
 }
 

@@ -1,9 +1,9 @@
 /* X25519 (RFC 7748). The output is written last. */
 #include "limbsmith_internal.h"
 
-/* The ladder has a burn of its own, so that other features' deeper kernels cost it no stack. */
+/* The ladder has a stack wipe of its own, so that other features' deeper kernels cost it no stack. */
 #ifdef LS_PORTABLE
-#define ls_x25519_burn ls_burn
+#define ls_x25519_wipe_stack ls_wipe_stack
 #endif
 
 /* Clamping is in the choice of bits: ls_x25519_start stands for bit 254, and ls_x25519_finish for
@@ -27,7 +27,7 @@ ls_status ls_x25519(uint8_t shared[32], const uint8_t sk[32], const uint8_t peer
     LS_WATCHDOG();
     ls_fp25519_inv(&ladder.p.z, &ladder.p.z);
     zero = ls_x25519_encode(shared, &ladder.p.x, &ladder.p.z);
-    ls_x25519_burn();
+    ls_x25519_wipe_stack();
     ls_wipe(&ladder, sizeof ladder);
     return (ls_status)zero;
 }

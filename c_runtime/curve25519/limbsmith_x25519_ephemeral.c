@@ -3,7 +3,7 @@
 #include "limbsmith_x25519_protected.h"
 
 #define BITS 252 /* of κ */
-#define STEPS (1 + LS_AFFINE_STEPS + 1 + LS_CLIMB_STEPS(BITS, 0) + 3 + LS_CONCLUDE_STEPS + 1)
+#define STEPS (1 + LS_AFFINE_STEPS + 1 + LS_LADDER_STEPS(BITS, 0) + 3 + LS_CONCLUDE_STEPS + 1)
 
 typedef struct {
     ls_x25519_work w;
@@ -32,7 +32,7 @@ LS_APART static ls_status check_ladder(ephemeral *e)
     ls_wipe(&w->masks, sizeof w->masks);
     LS_TRY(ls_x25519_check_plan(w, w->scalar));
     LS_TRY(ls_x25519_check_scalar(w, e->sk));
-    if (ls_x25519_is_astray(&w->ladder))
+    if (ls_x25519_is_inconsistent(&w->ladder))
         return LS_FAULT;
     LS_STEP(&w->guard);
     return LS_OK;
@@ -52,7 +52,7 @@ LS_APART static ls_status exchange(ephemeral *e)
     LS_TRY(ls_port_take(&w->guard, LS_SECRET));
     ls_x25519_read_scalar(w, e->sk);
     ls_x25519_plan(w, w->scalar);
-    LS_TRY(ls_x25519_climb(w, BITS, 0));
+    LS_TRY(ls_x25519_run_ladder(w, BITS, 0));
     LS_TRY(check_ladder(e));
     LS_TRY(ls_x25519_conclude(w, &w->ladder.pair.p));
     return confirm(w);

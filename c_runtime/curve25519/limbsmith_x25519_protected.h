@@ -21,7 +21,7 @@
 
 typedef struct {
     ls_guard guard;
-    ls_x25519_climber ladder;
+    ls_x25519_checked_ladder ladder;
     ls_x25519_swaps swaps, masks;
     uint8_t scalar[32];
     union {
@@ -46,8 +46,8 @@ ls_status ls_x25519_check_plan(ls_x25519_work *w, const uint8_t k[32]);
 
 /* p = k·u and q = p + u, for the k that was planned, which has at most `bits` bits. Unless the
  * ladder is `masked`, the masks must be zeros and the z of u must be 1. */
-ls_status ls_x25519_climb(ls_x25519_work *w, unsigned bits, unsigned masked);
-#define LS_CLIMB_STEPS(bits, masked) (2 + (bits) + ((bits) + 1) * (1 + (masked)))
+ls_status ls_x25519_run_ladder(ls_x25519_work *w, unsigned bits, unsigned masked);
+#define LS_LADDER_STEPS(bits, masked) (2 + (bits) + ((bits) + 1) * (1 + (masked)))
 
 /* x = the x of a point that is not in w->ladder.pair.q. It leaves 1/z in w->spare, and (x : 1)
  * in w->ladder.pair.q. */

@@ -9,17 +9,17 @@ static ls_status check_point(ls_static_state *s, const ls_x25519_whole *point)
     return LS_OK;
 }
 
-/* A ladder that has gone astray gives a y that is off the curve. */
+/* A ladder that has been faulted gives a y that is off the curve. */
 ls_status ls_static_multiply(ls_static_state *s, const uint8_t k[32], unsigned bits)
 {
     ls_x25519_work *const w = &s->w;
 
     LS_TRY(LS_DRAW(LS_ADDRESS_RANDOMIZATION, &w->guard, LS_BITS_OF(w->masks), 32));
     ls_x25519_plan(w, k);
-    LS_TRY(ls_x25519_climb(w, bits, 1));
+    LS_TRY(ls_x25519_run_ladder(w, bits, 1));
     LS_TRY(ls_x25519_check_plan(w, k));
     ls_x25519_recover(&w->ladder.u, &w->ladder.u, &w->ladder.pair);
-    ls_burn(); /* this may be deeper than the public function's clearing reaches */
+    ls_wipe_stack(); /* this may be deeper than the public function's clearing reaches */
     return check_point(s, &w->ladder.u);
 }
 
@@ -43,14 +43,14 @@ ls_status ls_static_store_point(ls_static_state *s, uint8_t encoded[64])
 }
 
 /* The old factor goes into the new, so that a fault in the draw leaves it no easier to guess. */
-ls_status ls_static_stir(ls_static_state *s, uint8_t factor[8])
+ls_status ls_static_refresh(ls_static_state *s, uint8_t factor[8])
 {
     ls_x25519_work *const w = &s->w;
 
     if (!LS_SCALAR_BLINDING)
         ls_erase(LS_OK, factor, 8);
     LS_TRY(LS_DRAW(LS_SCALAR_BLINDING, &w->guard, w->spare.bytes, 8));
-    for (unsigned attempt = 0; ls_x25519_stir(factor, factor, w->spare.bytes); attempt++)
+    for (unsigned attempt = 0; ls_x25519_refresh_factor(factor, factor, w->spare.bytes); attempt++)
         LS_TRY(ls_guard_redraw(&w->guard, w->spare.bytes, 8, attempt));
     return LS_OK;
 }
@@ -60,13 +60,13 @@ void ls_static_reblind(uint8_t r[32], const uint8_t x[32], const uint8_t divisor
 {
     LS_WATCHDOG();
     ls_x25519_reblind(r, x, divisor, factor);
-    ls_burn();
+    ls_wipe_stack();
 }
 
 ls_status ls_static_blind(ls_static_state *s)
 {
     ls_erase(LS_OK, s->r, 8);
-    LS_TRY(ls_static_stir(s, s->r));
+    LS_TRY(ls_static_refresh(s, s->r));
     ls_static_reblind(s->w.scalar, s->key.scalar, s->r, s->key.factor);
     return LS_OK;
 }
@@ -110,7 +110,7 @@ LS_APART static ls_status remask(ls_static_state *s)
         LS_TRY(ls_static_store_point(s, s->key.points[point]));
     }
     LS_TRY(ls_guard_transfer(s->old_f, s->key.factor, 8));
-    LS_TRY(ls_static_stir(s, s->key.factor));
+    LS_TRY(ls_static_refresh(s, s->key.factor));
     ls_static_reblind(s->w.spare.bytes, s->key.scalar, s->key.factor, s->old_f);
     LS_TRY(ls_guard_transfer(s->key.scalar, s->w.spare.bytes, 32));
     ls_seal(&s->key, sizeof s->key, KIND);

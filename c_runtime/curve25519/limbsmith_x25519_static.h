@@ -26,7 +26,7 @@ typedef struct {
 
 /* u = k·u, for any k of that many bits. */
 ls_status ls_static_multiply(ls_static_state *s, const uint8_t k[32], unsigned bits);
-#define MULTIPLY_STEPS(bits) (1 + LS_CLIMB_STEPS(bits, 1) + 2)
+#define MULTIPLY_STEPS(bits) (1 + LS_LADDER_STEPS(bits, 1) + 2)
 
 /* The same for the key's scalar, once κ/r and r have been made. */
 ls_status ls_static_times_k(ls_static_state *s);
@@ -37,7 +37,7 @@ ls_status ls_static_times_k(ls_static_state *s);
 ls_status ls_static_store_point(ls_static_state *s, uint8_t encoded[64]);
 
 /* One step: a new factor, which is odd and above 1. */
-ls_status ls_static_stir(ls_static_state *s, uint8_t factor[8]);
+ls_status ls_static_refresh(ls_static_state *s, uint8_t factor[8]);
 
 /* r = x·factor/divisor modulo the order. */
 void ls_static_reblind(uint8_t r[32], const uint8_t x[32], const uint8_t divisor[8],

@@ -13,7 +13,7 @@ static void lift_base(ls_static_state *s)
 static ls_status split(ls_static_state *s)
 {
     ls_erase(LS_OK, &s->key, sizeof s->key);
-    LS_TRY(ls_static_stir(s, s->key.factor));
+    LS_TRY(ls_static_refresh(s, s->key.factor));
     ls_erase(LS_OK, s->factor, 8);
     s->factor[0] = 1;
     ls_static_reblind(s->key.scalar, s->w.scalar, s->key.factor, s->factor);

@@ -37,7 +37,7 @@ int ls_fourq_same(const uint8_t *a, const uint8_t *b, size_t size)
 
     for (size_t at = 0; at < size; at += 16)
         differ |= ls_fourq_parts_differ(a + at, b + at);
-    ls_burn();
+    ls_wipe_stack();
     return !differ;
 }
 

@@ -34,7 +34,7 @@ ls_status ls_fourq_blinded_load(ls_fourq_work *w, const uint8_t *encoded, size_t
 {
     const ls_status status = load(w, &w->p, encoded, size);
 
-    ls_burn(); /* or the next values would replace the point's in the registers */
+    ls_wipe_stack(); /* or the next values would replace the point's in the registers */
     return status;
 }
 
@@ -301,7 +301,7 @@ ls_status ls_fourq_blinded_base(ls_fourq_work *w, uint8_t *encoded, size_t size,
     ls_fourq_small_multiple(w->u.scratch.again, 0);
     LS_TRY(ls_fourq_blinded_load(w, w->u.scratch.again, 64));
     LS_TRY(ls_fourq_blinded_multiply(w, k));
-    ls_burn(); /* this may be deeper than the body's own clearing reaches */
+    ls_wipe_stack(); /* this may be deeper than the body's own clearing reaches */
     ls_fourq_blinded_encode(w, encoded, size);
     return ls_fourq_blinded_confirm(w, encoded, size);
 }

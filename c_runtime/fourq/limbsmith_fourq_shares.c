@@ -1,6 +1,6 @@
 /* A scalar as two shares that add up to it modulo N, and the key objects that hold one.
  *
- * Each kernel here sees one share. ls_burn comes between the two, so that no register and no word
+ * Each kernel here sees one share. ls_wipe_stack comes between the two, so that no register and no word
  * of the stack takes a part of one straight after the same part of the other.
  */
 #include "limbsmith_fourq_blinded.h"
@@ -16,7 +16,7 @@ static const ls_fourq_blinded_scalar *scalar_of(const void *key)
 static void subtract(uint8_t r[32], const uint8_t a[32], const uint8_t b[32])
 {
     ls_fourq_share_sub(r, a, b);
-    ls_burn();
+    ls_wipe_stack();
 }
 
 ls_status ls_fourq_split(ls_fourq_work *w, ls_fourq_blinded_scalar *shares, const uint8_t k[32])

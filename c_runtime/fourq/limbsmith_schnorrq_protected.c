@@ -63,7 +63,7 @@ LS_APART static ls_status absorb_message(ls_fourq_work *w, ls_sha512_state *stat
 {
     for (size_t at = 0, size; at < w->guard.terms.ports[LS_MESSAGE].size; at += size) {
         size = read_piece(w, at);
-        ls_burn();
+        ls_wipe_stack();
         LS_TRY(ls_sha512_update(state, w->u.scratch.piece, size));
     }
     return LS_OK;
@@ -76,7 +76,7 @@ LS_APART static ls_status hash(ls_fourq_work *w, uint8_t digest[64], size_t size
     const int failed = ls_sha512_init(&state) || ls_sha512_update(&state, digest, size) ||
                        absorb_message(w, &state) || ls_sha512_final(&state, digest);
 
-    ls_guard_burn_deeper();
+    ls_guard_wipe_deeper();
     return LS_FINISH(failed ? LS_FAULT : LS_OK, state);
 }
 
@@ -97,9 +97,9 @@ LS_APART static ls_status sign(ls_schnorrq_signing *s, uint8_t sig[64])
     LS_WATCHDOG();
     ls_fourq_scalar_negate(s->challenge, s->challenge);
     ls_fourq_scalar_muladd(s->digest, s->challenge, s->key.scalar.shares[0], s->digest);
-    ls_burn();
+    ls_wipe_stack();
     ls_fourq_scalar_muladd(sig + 32, s->challenge, s->key.scalar.shares[1], s->digest);
-    ls_burn();
+    ls_wipe_stack();
     LS_STEP(&w->guard);
     return LS_OK;
 }

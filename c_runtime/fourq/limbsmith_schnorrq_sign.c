@@ -48,7 +48,7 @@ ls_status ls_schnorrq_sign(uint8_t sig[64], const ls_schnorrq_key *key, const ui
     if (ls_overlap(sig, 64, key, sizeof *key))
         return LS_BAD_KEY;
     intact = ls_signing_key_is_intact((const uint8_t *)key, LS_KIND_SCHNORRQ);
-    ls_burn();
+    ls_wipe_stack();
     if (!intact)
         return ls_erase(LS_BAD_KEY, sig, 64);
     return ls_schnorrq_sign_with(sig, key->stored.digest, key->stored.pk, msg, length);

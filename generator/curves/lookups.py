@@ -76,7 +76,9 @@ def lookup_kernel(shapes: Shapes, entries: int, lookup: Lookup) -> Kernel:
     curve, table = shapes.curve, Input("table", shapes.cached.repeat(entries))
     parameters = (Output("r", shapes.cached), table, _digit(entries))
     summary = "R = table[digit >> 1], negated if the digit is odd"
-    return Kernel(f"{curve.stem}_lookup", summary, parameters, partial(_METHODS[lookup], curve))
+    describe = partial(_METHODS[lookup], curve)
+    name = f"{curve.stem}_lookup"
+    return Kernel(name, summary, parameters, describe, secret_addresses=lookup == "direct")
 
 
 def comb_lookup_kernel(shapes: Shapes, comb: Comb, lookup: Lookup) -> Kernel:
@@ -90,7 +92,8 @@ def comb_lookup_kernel(shapes: Shapes, comb: Comb, lookup: Lookup) -> Kernel:
     block = Count("block", comb.blocks - 1, min=0)
     parameters = (Output("r", shapes.affine_cached), _digit(comb.entries), block)
     summary = "R = entry digit >> 1 of one block of the comb, negated if the digit is odd"
-    return Kernel(f"{curve.stem}_lookup_comb", summary, parameters, describe)
+    name = f"{curve.stem}_lookup_comb"
+    return Kernel(name, summary, parameters, describe, secret_addresses=lookup == "direct")
 
 
 def public_lookup_kernels(

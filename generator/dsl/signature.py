@@ -106,6 +106,10 @@ class Kernel:
     spaced: Literal["nothing", "products", "all"] = "nothing"
     # It makes a verdict, keeps a count, releases an output or wipes. A campaign tries every fault.
     decides: bool = False
+    # It is there only to wipe the stack that other kernels have used. It clears the registers
+    # before it takes any stack, so that an interrupt finds no secret to push below what it wipes.
+    wipes_stack: bool = False
+    secret_addresses: bool = False  # it is a direct lookup, so the addresses that it reads may leak
 
     @property
     def sees_secrets(self) -> bool:

@@ -29,7 +29,9 @@ def parts_of(features: Collection[str]) -> tuple[Part, ...]:
     return tuple(dict.fromkeys(_with_needs([_COMMON, *asked])))
 
 
-def burns_of(features: Collection[str]) -> dict[str, tuple[Part, ...]]:
+def stack_wipes_of(features: Collection[str]) -> dict[str, tuple[Part, ...]]:
     """Each kernel that clears the stack, with the parts whose kernels it clears up after."""
     parts = parts_of(features)
-    return {"burn": parts} | {x.burn: tuple(_with_needs([x])) for x in parts if x.burn}
+    return {"wipe_stack": parts} | {
+        x.stack_wipe: tuple(_with_needs([x])) for x in parts if x.stack_wipe
+    }

@@ -59,7 +59,7 @@ X25519 = Part(
     kernels=lambda traits, _: ladder_kernels(traits),
     sources=("limbsmith_x25519.c",),
     interface="x25519",
-    burn="x25519_burn",
+    stack_wipe="x25519_wipe_stack",
     defines=lambda settings: {"LS_X25519_BY_COMB": int(_by_comb(settings))},
     self_test=("x25519_self_test", X25519_ANSWER),
 )

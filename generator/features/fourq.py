@@ -11,6 +11,7 @@ from limbsmith.generator.curves.fourq.encoding import (
     uncompressed_kernels,
 )
 from limbsmith.generator.curves.fourq.layout import FOURQ, Layout
+from limbsmith.generator.curves.fourq.method import method_of
 from limbsmith.generator.curves.fourq.plain import PRIME
 from limbsmith.generator.curves.fourq.points import endomorphism_kernels, fp2_kernels, point_kernels
 from limbsmith.generator.curves.lookups import comb_lookup_kernel, lookup_kernel
@@ -41,7 +42,7 @@ def endomorphisms(traits: Traits) -> list[Kernel]:
 
 
 def _variable_base(traits: Traits, settings: Settings) -> list[Kernel]:
-    method = settings.method
+    method = method_of(settings)
     window = method.window
     return [
         *([scalars.window_recoding_kernel(window)] if window else endomorphisms(traits)),
@@ -50,7 +51,7 @@ def _variable_base(traits: Traits, settings: Settings) -> list[Kernel]:
 
 
 def _fixed_base(traits: Traits, settings: Settings) -> list[Kernel]:
-    comb = settings.method.comb
+    comb = method_of(settings).comb
     return [
         comb_recoding_kernel(FOURQ, comb),
         comb_lookup_kernel(Layout(traits), comb, settings.lookup),
@@ -64,18 +65,18 @@ VARIABLE_BASE = Part(
     kernels=_variable_base,
     sources=("limbsmith_fourq_multiply.c",),
     defines=lambda settings: {
-        "LS_FOURQ_WINDOW": settings.method.window or 0,
-        "LS_FOURQ_ENTRIES": settings.method.entries,
-        "LS_FOURQ_DIGITS": settings.method.digits,
+        "LS_FOURQ_WINDOW": method_of(settings).window or 0,
+        "LS_FOURQ_ENTRIES": method_of(settings).entries,
+        "LS_FOURQ_DIGITS": method_of(settings).digits,
         "LS_FOURQ_OVER_392(BYTE)": " ".join(f"BYTE({byte})" for byte in _OVER_COFACTOR),
     },
-    stack=lambda settings: (settings.method.entries + 1) * CACHED + EXTENDED,
+    stack=lambda settings: (method_of(settings).entries + 1) * CACHED + EXTENDED,
 )
 FIXED_BASE = Part(
     needs=(POINTS,),
     kernels=_fixed_base,
     sources=("limbsmith_comb.h", "limbsmith_fourq_comb.c"),
-    defines=lambda settings: settings.method.comb.defines("fourq"),
+    defines=lambda settings: method_of(settings).comb.defines("fourq"),
 )
 ECDH = Part(
     needs=(VARIABLE_BASE, FIXED_BASE),

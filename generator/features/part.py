@@ -26,8 +26,8 @@ class Part:
     defines: Callable[[Settings], Mapping[str, object]] = lambda _: {}  # macros for the C
     # Roughly the most stack that its C takes, without the kernels' frames.
     stack: Callable[[Settings], int] = lambda _: 0
-    # ls_burn goes as deep as any feature's kernels. This names one for the part and its needs.
-    burn: str = ""
+    # ls_wipe_stack goes as deep as any feature's kernels. This names a wipe for this part alone.
+    stack_wipe: str = ""
     # A C function void ls_NAME(uint8_t result[32]) that exercises the part, and its result in hex.
     self_test: tuple[str, str] | None = None
 

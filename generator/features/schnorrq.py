@@ -6,6 +6,7 @@ from limbsmith.generator.curves.fourq.double_base import (
     signed_decomposition_kernels,
 )
 from limbsmith.generator.curves.fourq.layout import Layout
+from limbsmith.generator.curves.fourq.method import method_of
 from limbsmith.generator.curves.fourq.points import endomorphism_kernels
 from limbsmith.generator.curves.group_order import order_kernels, scaling_kernel
 from limbsmith.generator.dsl.program import Traits
@@ -22,7 +23,7 @@ def _kernels(traits: Traits, settings: Settings) -> list[Kernel]:
     splitting = endomorphism_kernels(Layout(traits)) + signed_decomposition_kernels()
     return [
         *(splitting if settings.endomorphisms else []),
-        *double_base_kernels(Layout(traits), settings.method),
+        *double_base_kernels(Layout(traits), method_of(settings)),
         *order_kernels("fourq", ORDER),
         scaling_kernel("fourq", "negate", "−a", ORDER - 1),
         scaling_kernel("fourq", "over_56", "a/56", pow(56, -1, ORDER)),
@@ -43,10 +44,10 @@ SCHNORRQ = Part(
     ),
     interface="schnorrq",
     defines=lambda settings: {
-        "LS_FOURQ_LANES": settings.method.lanes,
-        "LS_FOURQ_BASE_MULTIPLES": settings.method.base_multiples,
+        "LS_FOURQ_LANES": method_of(settings).lanes,
+        "LS_FOURQ_BASE_MULTIPLES": method_of(settings).base_multiples,
     },
-    stack=lambda settings: (max(settings.method.lanes, 2) + 2) * CACHED + EXTENDED,
+    stack=lambda settings: (max(method_of(settings).lanes, 2) + 2) * CACHED + EXTENDED,
     self_test=("schnorrq_self_test", SCHNORRQ_ANSWER),
 )
 OFFERS: Offers = {("schnorrq",): SCHNORRQ}

@@ -16,13 +16,13 @@ PROTECTED = Part(
     ),
     sources=(
         "limbsmith_x25519_protected.h",
-        "limbsmith_x25519_climb.c",
+        "limbsmith_x25519_ladder.c",
         "limbsmith_x25519_ephemeral.c",
         "limbsmith_x25519_static.h",
         "limbsmith_x25519_static.c",
         "limbsmith_x25519_static_init.c",
     ),
-    types=("limbsmith_x25519_climber.h",),
+    types=("limbsmith_x25519_ladder.h",),
     interface="x25519_protected",
     stack=lambda _: 1000,  # ls_static_state
     self_test=("x25519_protected_self_test", X25519_ANSWER),

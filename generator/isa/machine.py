@@ -169,12 +169,6 @@ def written(code: Code | list[Item]) -> set[Register]:
     return {r for item in instructions(code) for r in item.outs + item.opcode.clobbers}
 
 
-def burns(kernel: Kernel) -> bool:
-    """Whether it is there only to wipe. It clears the registers before it takes any stack, so
-    that an interrupt finds no secret to push below what it wipes."""
-    return kernel.scrub == "registers" and not kernel.parameters and not kernel.returns
-
-
 def virtuals(registers: tuple[Register, ...]) -> list[Virtual]:
     return [register for register in registers if isinstance(register, Virtual)]
 

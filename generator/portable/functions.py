@@ -57,7 +57,7 @@ def _worker(kernel: Kernel, body: Body) -> list[str]:
 
 def _entry(kernel: Kernel) -> list[str]:
     call = f"do_{kernel.name}({', '.join(map(_argument, kernel.parameters))});"
-    clearing = {"nothing": "", "registers": "clear_registers", "all": "ls_burn"}[kernel.scrub]
+    clearing = {"nothing": "", "registers": "clear_registers", "all": "ls_wipe_stack"}[kernel.scrub]
     texts = ["return " * bool(kernel.returns) + call]
     if clearing:
         texts = ["const unsigned answer = " * bool(kernel.returns) + call]

@@ -13,7 +13,7 @@ from limbsmith.generator.fields.prime import Prime
 from limbsmith.generator.output.sources import Sources
 from limbsmith.generator.portable.functions import CFunction, print_function
 from limbsmith.generator.portable.printer import TRAITS
-from limbsmith.generator.primitives.wiping import burn_kernel
+from limbsmith.generator.primitives.wiping import stack_wipe_kernel
 from limbsmith.generator.schedule import Schedule
 from limbsmith.generator.settings import Settings
 from limbsmith.generator.targets import PORTABLE
@@ -40,8 +40,8 @@ class PortableLibrary(Sources):
 
     @property
     def public_kernels(self) -> list[Kernel]:
-        """The burn's depth is the user's to set, so the template defines it."""
-        return [*super().public_kernels, burn_kernel(0)]
+        """The stack wipe's depth is the user's to set, so the template defines it."""
+        return [*super().public_kernels, stack_wipe_kernel(0)]
 
     @property
     def printed(self) -> list[CFunction]:
@@ -58,7 +58,7 @@ class PortableLibrary(Sources):
         return [region for region in super().constants if f"ls_{region.name}" in used]
 
     @property
-    def burn_bytes(self) -> int:
+    def wipe_bytes(self) -> int:
         """As if the compiler gave every variable a place of its own in the frame."""
         return RED_ZONE + max(f.stack for f in self.printed if f.program.kernel.sees_secrets)
 

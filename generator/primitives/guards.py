@@ -42,24 +42,24 @@ def _zero(b: Builder, r: Ref) -> None:
         place.store(0)
 
 
-def _on_course(flow: Ref) -> Number:
+def _is_counted(flow: Ref) -> Number:
     """1 if as many steps have been taken as are due."""
     taken, due, _ = flow.split()
     return (taken.load() ^ due.load()).is_zero()
 
 
-def _is_astray(b: Builder, flow: Ref) -> Number:
-    return _on_course(flow) ^ 1
+def _is_miscounted(b: Builder, flow: Ref) -> Number:
+    return _is_counted(flow) ^ 1
 
 
 def _release(b: Builder, r: Ref, a: Ref, flow: Ref) -> None:
-    mask = _on_course(flow).mask()
+    mask = _is_counted(flow).mask()
     for place, byte in zip(r.split(), a.split(), strict=True):
         place.store(byte.load() & mask)
 
 
 def _accept(b: Builder, r: Ref, verdict: Ref, flow: Ref) -> None:
-    mask, refusal = _on_course(flow).mask().repeated(32 // b.bits), verdict.load()
+    mask, refusal = _is_counted(flow).mask().repeated(32 // b.bits), verdict.load()
     r.store(refusal ^ (refusal ^ flow.split()[-1].load()) & mask)
 
 
@@ -100,10 +100,10 @@ def guard_kernels() -> list[Kernel]:
             _step,
         ),
         Kernel(
-            "guard_is_astray",
+            "guard_is_miscounted",
             "checks the count",
             (flow,),
-            _is_astray,
+            _is_miscounted,
             "taken is not due",
             decides=True,
         ),

@@ -5,7 +5,7 @@ from limbsmith.generator.dsl.memory import Ref
 from limbsmith.generator.dsl.signature import Cell, Input, Kernel, Output, Shape, byte_string
 
 
-def burn_kernel(depth: int, name: str = "burn") -> Kernel:
+def stack_wipe_kernel(depth: int, name: str = "wipe_stack") -> Kernel:
     """Its own frame, of at least `depth` bytes, lies where theirs did."""
 
     def describe(b: Builder) -> None:
@@ -19,7 +19,7 @@ def burn_kernel(depth: int, name: str = "burn") -> Kernel:
             frame[passes:].store(0, ordered=True)
 
     summary = "zeroes the stack where kernels leave secrets, the scratch registers and the flags"
-    return Kernel(name, summary, (), describe, scrub="registers", decides=True)
+    return Kernel(name, summary, (), describe, scrub="registers", decides=True, wipes_stack=True)
 
 
 def copy_kernel() -> Kernel:

@@ -88,7 +88,7 @@ class Goal:
         excess += sum(
             max(depth - self.max_stack, 0)
             for name, depth in depths.items()
-            if not name.endswith("burn")
+            if not name.endswith("wipe_stack")
         )
         return Score(excess, self.shares(costs).total(), size)
 

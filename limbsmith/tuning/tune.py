@@ -77,7 +77,7 @@ def _workload(firmware: Firmware, kernel: str | None) -> dict[Call, int]:
 def _tunable(library: Library) -> list[str]:
     """Those that decide or wipe take little time, and were tested against faults as they are."""
     kernels = (program.kernel for program in library.programs.values())
-    return [x.name for x in kernels if not x.decides and x.name not in library.burns]
+    return [x.name for x in kernels if not x.decides and x.name not in library.wipe_depths]
 
 
 def _search(search: Search, limits: Limits, stops: list[float], say: Say) -> int:

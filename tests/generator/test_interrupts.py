@@ -4,10 +4,10 @@ import random
 from dataclasses import replace
 
 import pytest
-from limbsmith.generator.isa.armv7em import convention as arm
 from limbsmith.generator.isa.msp430 import lowering, timing
-from limbsmith.generator.library import Library, _with_burns
+from limbsmith.generator.library import Library, _with_stack_wipes
 from limbsmith.generator.pipeline import compile_program
+from limbsmith.generator.primitives.wiping import stack_wipe_kernel
 from limbsmith.generator.targets import TARGETS
 from limbsmith.verify.checks.kernels import check_kernel
 from limbsmith.verify.errors import Fault
@@ -35,18 +35,22 @@ def on_a_core_with_an_fpu(built):
 
 
 @pytest.mark.parametrize("target", [M4, *(pytest.param(x, marks=SLOW) for x in (MEGA, FR5969))])
-def test_a_burn_reaches_below_what_an_interrupt_pushes(target, monkeypatch):
+def test_a_stack_wipe_reaches_below_what_an_interrupt_pushes(target, monkeypatch):
     made = library(target, **SMALL)
     assert not leaks(firmware(target, **SMALL))
     monkeypatch.setattr(made.isa, "platform", replace(made.isa.platform, interrupt_frame=0))
-    shallow = _with_burns(Library(made.target, made.settings, None, made.isa, made.functions))
+    shallow = _with_stack_wipes(Library(made.target, made.settings, None, made.isa, made.functions))
     assert leaks(Firmware(shallow))
 
 
-def test_a_burn_clears_the_registers_first(monkeypatch):
+def test_a_stack_wipe_clears_the_registers_first(monkeypatch):
     assert not leaks(firmware(M4), "fourq_ecdh")
-    monkeypatch.setattr(arm, "burns", lambda kernel: False)
-    assert leaks(Firmware(_with_burns(library(M4, **SMALL))))
+
+    def undeclared(*arguments):
+        return replace(stack_wipe_kernel(*arguments), wipes_stack=False)
+
+    monkeypatch.setattr("limbsmith.generator.library.stack_wipe_kernel", undeclared)
+    assert leaks(Firmware(_with_stack_wipes(library(M4, **SMALL))))
 
 
 @SLOW

@@ -5,6 +5,7 @@ import itertools
 import pytest
 from hypothesis import given, settings
 from limbsmith.generator.catalogue import feature_kernels
+from limbsmith.generator.curves.fourq.method import method_of
 from limbsmith.generator.dsl.builder import build
 from limbsmith.generator.dsl.lemmas import Lemma
 from limbsmith.generator.dsl.program import Traits
@@ -53,7 +54,7 @@ def test_every_lemma_is_used_and_holds():
             used |= field_lemmas(prime, traits, Choices(multiply="karatsuba-2"), names)
         folded = Choices(multiply="refined-karatsuba", reduce="mersenne")
         used |= field_lemmas(Prime(127, 1), traits, folded, ("mul",))
-        tests = fourq_tests(Settings().method)
+        tests = fourq_tests(method_of(Settings()))
         for kernel in feature_kernels(traits, Settings()):
             if kernel.name in ("fourq_odd_residue", "fourq_lookup"):
                 used |= interpret(kernel, traits, Choices(), tests[kernel.name], P)

@@ -159,7 +159,7 @@ def test_no_secret_is_left_on_the_stack_of_this_machine(compiler):
         assert any(first) and first == second, name
 
 
-def test_the_probes_find_a_direct_lookup_and_a_shallow_burn():
+def test_the_probes_find_a_direct_lookup_and_a_shallow_wipe():
     library = sources(features="fourq-ecdh", profile="small", lookup="direct")
     built, name = Probed(library, ("gcc", "-O0", "-DLS_BURN_BYTES=4")), "fourq_public_key"
     assert secret_branches(built.memcheck(), built.settings, name)

@@ -94,14 +94,13 @@ class _Sameness:
 def check_kernel(firmware: Build, name: str, examples: int = 40, start: int = 0) -> None:
     """Raises Fault, naming the input. `start` seeds the draws."""
     library, kernel = firmware.library, firmware.kernel(name)
-    if not kernel.parameters:
+    if kernel.wipes_stack:
         assert isinstance(firmware, Firmware)
-        return _check_burn(firmware, name)
+        return _check_stack_wipe(firmware, name)
     (test, protocol), same = oracle(library, name), _Sameness(name)
     bounds = [c.max for x in kernel.parameters if isinstance(x, Output) for c in x.shape.cells]
     names = [x.name for x in kernel.parameters if not isinstance(x, Output)]
-    is_direct = library.settings.lookup == "direct" and "lookup" in name
-    any_addresses = is_direct or not kernel.sees_secrets
+    any_addresses = kernel.secret_addresses or not kernel.sees_secrets
 
     def check_time(run: Run, public: Hashable, case: str) -> None:
         if run.masked > MAX_MASKED:
@@ -153,10 +152,10 @@ def check_kernel(firmware: Build, name: str, examples: int = 40, start: int = 0)
     return run()
 
 
-def _check_burn(firmware: Firmware, name: str) -> None:
+def _check_stack_wipe(firmware: Firmware, name: str) -> None:
     """It must overwrite as much stack as any of its kernels takes."""
     _, run = firmware.run_kernel(name)
-    deepest = firmware.library.burns[name]
+    deepest = firmware.library.wipe_depths[name]
     used = run.ram[-deepest:]
     if run.stack < deepest or bytes([PAINT]) * 4 in used:
         raise Fault(f"{name}: it does not clear the {deepest} B of stack that other kernels use")

@@ -67,7 +67,7 @@ def main_kernels(image: Image, prefix: str) -> set[str]:
 
 
 def other_prefixes(image: Image, prefix: str) -> list[str]:
-    """Those of other limbsmith libraries in the image. Each has a kernel that ends in _burn.
+    """Those of other limbsmith libraries in the image. Each has a kernel that ends in _wipe_stack.
 
     A self-test tells nothing, since each feature has one of its own, such as ls_x25519_self_test.
     """
@@ -77,5 +77,5 @@ def other_prefixes(image: Image, prefix: str) -> list[str]:
     )
     matches = (re.fullmatch(rf"(\w+?)_(?:{tails})", name) for name in names)
     found = {match[1] for match in matches if match} - {prefix}
-    burns = [name for name in names if name.endswith("_burn")]
-    return sorted(x for x in found if any(burn.startswith(f"{x}_") for burn in burns))
+    wipes = [name for name in names if name.endswith("_wipe_stack")]
+    return sorted(x for x in found if any(wipe.startswith(f"{x}_") for wipe in wipes))

@@ -10,10 +10,10 @@ from contextlib import closing
 
 from limbsmith.generator.catalogue import library_kernels
 from limbsmith.generator.dsl.signature import Kernel
-from limbsmith.generator.features import burns_of
+from limbsmith.generator.features import stack_wipes_of
 from limbsmith.generator.fields.prime import Prime
 from limbsmith.generator.library import ASSEMBLY
-from limbsmith.generator.primitives.wiping import burn_kernel
+from limbsmith.generator.primitives.wiping import stack_wipe_kernel
 from limbsmith.generator.settings import Settings
 from limbsmith.generator.targets import Target
 from limbsmith.verify.harness.chip import symbol_of
@@ -39,8 +39,10 @@ _NOT_RUN = {
 
 
 def _kernels(target: Target, settings: Settings, prime: Prime | None) -> list[Kernel]:
-    burns = [] if prime else [burn_kernel(0, name) for name in burns_of(settings.features)]
-    return library_kernels(settings.isa(target).traits, settings, prime) + burns
+    wipes = (
+        [] if prime else [stack_wipe_kernel(0, name) for name in stack_wipes_of(settings.features)]
+    )
+    return library_kernels(settings.isa(target).traits, settings, prime) + wipes
 
 
 class LibraryProof:

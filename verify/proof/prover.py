@@ -18,7 +18,7 @@ from limbsmith.verify.proof.tactics.correctness import Proof, Symbolic
 from limbsmith.verify.proof.tactics.counterexample import find_counterexample
 from limbsmith.verify.proof.tactics.induction import prove_by_induction
 from limbsmith.verify.proof.tactics.scalar_proofs import SCALAR_PROOFS
-from limbsmith.verify.proof.tactics.wiping import check_registers_cleared, is_burn, prove_burn
+from limbsmith.verify.proof.tactics.wiping import check_registers_cleared, prove_stack_wipe
 
 SECONDS = 120.0  # of work, for one kernel: see budget.py
 Status = Literal["proved", "tested", "refuted", "unproved"]  # no kernel is only "tested"
@@ -106,7 +106,9 @@ class Prover:
         callees = {x for counts in choices for x in footprint(subject, kernel, counts).callees}
         if kernel.scrub == "registers":
             check_registers_cleared(subject, kernel)
-        detail = prove_burn(subject, kernel) if is_burn(kernel) else self._prove_values(kernel)
+        detail = (
+            prove_stack_wipe(subject, kernel) if kernel.wipes_stack else self._prove_values(kernel)
+        )
         if self._headings is not None:
             check_heading(subject, kernel, self._headings)
         return Verdict(kernel.name, "proved", detail), sorted(callees)

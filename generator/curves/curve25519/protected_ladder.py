@@ -145,7 +145,7 @@ def _rescale(b: Builder, r: Ref, x: Ref, z: Ref) -> None:
     store([field(b).load(x) * field(b).load(z)], r)
 
 
-def _is_astray(b: Builder, ladder: Ref) -> Number:
+def _is_inconsistent(b: Builder, ladder: Ref) -> Number:
     p, q, u = (XZ(*load(b, ladder[part])) for part in (P, Q, U))
     return (is_zero(montgomery_points.ladder_error(p, q, u, A24)) ^ 1).reveal()
 
@@ -188,7 +188,7 @@ def _swap_kernels(traits: Traits) -> list[Kernel]:
 
 def protected_ladder_kernels(traits: Traits) -> list[Kernel]:
     element, point, pair = element_shape(traits), xz_shape(traits), pair_shape(traits)
-    ladder = Input("ladder", struct("ls_x25519_climber", p=point, q=point, u=point))
+    ladder = Input("ladder", struct("ls_x25519_checked_ladder", p=point, q=point, u=point))
     p = Input("p", point)
     return [
         Kernel(
@@ -231,5 +231,11 @@ def protected_ladder_kernels(traits: Traits) -> list[Kernel]:
             (Output("r", element, ("x",)), Input("x", element), Input("z", element)),
             _rescale,
         ),
-        Kernel("x25519_is_astray", "checks a ladder", (ladder,), _is_astray, "Q is not P ± U"),
+        Kernel(
+            "x25519_is_inconsistent",
+            "checks a ladder",
+            (ladder,),
+            _is_inconsistent,
+            "Q is not P ± U",
+        ),
     ]

@@ -131,7 +131,7 @@ def _point_kernels(traits: Traits) -> list[Kernel]:
     ]
 
 
-def _stir(b: Builder, r: Ref, old: Ref, drawn: Ref) -> Number:
+def _refresh(b: Builder, r: Ref, old: Ref, drawn: Ref) -> Number:
     r.store(factor := old.load() ^ drawn.load() | 1)
     return (factor ^ 1).is_zero().reveal()
 
@@ -171,10 +171,10 @@ def _scalar_kernels() -> list[Kernel]:
     a, drawn = Input("a", SHORT), Input("drawn", SHORT)
     return [
         Kernel(
-            "x25519_stir",
+            "x25519_refresh_factor",
             "r = old xor drawn, made odd",
             (Output("r", SHORT, ("old",)), Input("old", SHORT), drawn),
-            _stir,
+            _refresh,
             "r is 1",
         ),
         Kernel(

@@ -4,7 +4,9 @@ from dataclasses import dataclass
 
 from limbsmith.generator.curves.fixed_base import Comb
 from limbsmith.generator.curves.fourq import scalars
+from limbsmith.generator.curves.fourq.constants import ORDER
 from limbsmith.generator.curves.lookups import Lookup
+from limbsmith.generator.settings import Settings
 
 
 @dataclass(frozen=True)
@@ -27,3 +29,9 @@ class Method:
     def lanes(self) -> int:
         """The parts that a scalar is split into."""
         return 1 if self.window else 4
+
+
+def method_of(settings: Settings) -> Method:
+    window = None if settings.endomorphisms else 3 if settings.profile == "small" else 4
+    comb = Comb(settings.comb[0], settings.comb[1], ORDER)
+    return Method(settings.lookup, comb, window, 32 if settings.profile == "fast" else 4)

@@ -12,7 +12,6 @@ from limbsmith.generator.isa.machine import (
     Item,
     Kind,
     Platform,
-    burns,
     instructions,
     written,
 )
@@ -66,7 +65,7 @@ def frame(code: Code, size: int, kernel: Kernel, fpu: bool) -> tuple[Code, int]:
     stack = size + 4 * len(saved + singles)
     spent = [r for r in VOLATILE if r not in leaving.ins] + ["lr"] * ("lr" in changed)
     parked = op.SINGLES[: 16 * fpu]
-    if burns(kernel):
+    if kernel.wipes_stack:
         head += _clear(spent, parked)
         spent, parked = [r for r in spent if r in changed], ()
     if kernel.scrub != "nothing":
@@ -77,7 +76,7 @@ def frame(code: Code, size: int, kernel: Kernel, fpu: bool) -> tuple[Code, int]:
         stack += below
     else:
         below = 0
-    if not fpu and (burns(kernel) or kernel.scrub == "all"):
+    if not fpu and (kernel.wipes_stack or kernel.scrub == "all"):
         more = EXTENDED_FRAME - BASIC_FRAME
         deeper = (grow(more), *_zero(more, spent[0]), grow(-more))
         tail += (replace(item, only_if=MAY_USE_FPU) for item in deeper)

@@ -15,7 +15,6 @@ from limbsmith.generator.isa.machine import (
     Item,
     Loop,
     Platform,
-    burns,
     widen_branches,
     written,
 )
@@ -156,7 +155,7 @@ def frame(code: Code, size: int, kernel: Kernel, core: Core) -> tuple[Code, int]
     saved = [r for r in RESERVABLE if r in changed and not kernel.private]
     spent = [r for r in VOLATILE if r not in ("r1", *leaving.ins)]
     head: list[Item] = [_start(entering)]
-    if burns(kernel):
+    if kernel.wipes_stack:
         head += [Instruction(op.CLR, ("r1",)), *_clear(spent, core.far_flash)]
         spent = [r for r in spent if r in changed or r == "r0"]
     elif not kernel.private and ("r1" in changed or kernel.scrub != "nothing"):
@@ -194,7 +193,9 @@ def frame(code: Code, size: int, kernel: Kernel, core: Core) -> tuple[Code, int]
         ]
         tail[:0] = [*window.slide(size - 1, False), guarded(set_sp, grown(-size))]
     if kernel.scrub != "nothing":
-        tail += _clear(spent, core.far_flash and kernel.scrub == "registers" and not burns(kernel))
+        tail += _clear(
+            spent, core.far_flash and kernel.scrub == "registers" and not kernel.wipes_stack
+        )
     whole = (*head, *body, *tail, leaving, guarded(Instruction(core.ret), END))
     stack = core.return_bytes + depth + size + below
     return widen_branches(whole, op.BRANCH_REACH, op.BRCC_FAR), stack

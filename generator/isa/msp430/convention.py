@@ -7,7 +7,6 @@ from limbsmith.generator.isa.machine import (
     Instruction,
     Item,
     Platform,
-    burns,
     rewrite_runs,
     widen_branches,
     written,
@@ -65,7 +64,7 @@ def frame(code: Code, size: int, kernel: Kernel, cpux: bool, bits: int) -> tuple
     tail: list[Item] = []
     if kernel.scrub != "nothing":
         tail = [*_clear_multiplier(spent[0], cpux, bits), *_clear(spent)]
-    if burns(kernel):
+    if kernel.wipes_stack:
         head, tail = head + tail, _clear([r for r in spent if r in changed])
     if below := INTERRUPT_FRAME * (kernel.scrub == "all"):
         places, store = range(0, below + size, 2), op.store(cpux, 2)

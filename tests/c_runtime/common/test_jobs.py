@@ -123,7 +123,7 @@ def test_the_kernels_decide_by_the_count(target):
     block, encoding = list(range(1, 9)), list(range(32))
     for taken in 700, 701, 700 + 2**8, 700 + 2**31:
         due, flow = taken == 700, [taken, 700, 4]
-        assert kernel("guard_is_astray", flow) == [not due]
+        assert kernel("guard_is_miscounted", flow) == [not due]
         assert kernel("guard_release", block, flow) == (block if due else [0] * 8)
         assert kernel("guard_accept", [9], flow) == [4 if due else 9]
     assert kernel("tally_add", [5], encoding, encoding) == [5 + PASS]

@@ -174,8 +174,8 @@ def test_the_checks_on_points_pass_good_ones_and_no_others():
 
     u, p, q = map(scaled, (3, 300, 303))
     assert kernel("is_off_curve", p) == [0] and kernel("is_off_curve", [*p[:2], p[2] + 1]) == [1]
-    assert kernel("is_astray", p[:2] + q[:2] + u[:2]) == [0]
-    assert kernel("is_astray", p[:2] + scaled(304)[:2] + u[:2]) == [1]
+    assert kernel("is_inconsistent", p[:2] + q[:2] + u[:2]) == [0]
+    assert kernel("is_inconsistent", p[:2] + scaled(304)[:2] + u[:2]) == [1]
     assert kernel("differ", p[:2], scaled(300)[:2]) == [0] and kernel("differ", p[:2], q[:2]) == [1]
     assert affine(*kernel("recover", u, p[:2] + q[:2])) == multiply(300, BASE)
     for other, total in (q, 603), (scaled(300), 600):
@@ -232,28 +232,28 @@ def planted(name, file, old, new):
 
 
 PLANTED = {
-    "a short ladder": (EPHEMERAL, "climb", "if (!index)", "if (index == 200)"),
+    "a short ladder": (EPHEMERAL, "ladder", "if (!index)", "if (index == 200)"),
     "a lost step": (
         EPHEMERAL,
-        "climb",
+        "ladder",
         "ls_x25519_advance(pair, &w->ladder);",
         "pair->q.z.limb[0]++;",
     ),
     "a spoilt scalar": (
         EPHEMERAL,
-        "climb",
+        "ladder",
         "eighth(w->scalar, sk);",
         "eighth(w->scalar, sk); w->scalar[9]++;",
     ),
     "a constant result": (
         EPHEMERAL,
-        "climb",
+        "ladder",
         "encode(w->guard.result, &point->x,",
         "encode(w->guard.result, &point->z,",
     ),
     "bit 255 set": (
         EPHEMERAL,
-        "climb",
+        "ladder",
         "ls_guard_propose(&w->guard);",
         "w->guard.result[31] |= 0x80; ls_guard_propose(&w->guard);",
     ),
@@ -307,7 +307,7 @@ def test_an_evaluation_build_holds_the_factor():
 
 def test_no_other_build_can_switch_a_countermeasure_off():
     made = built().library
-    sources = {name: x for name, x in made.files.items() if name.endswith((".h", "climb.c"))}
+    sources = {name: x for name, x in made.files.items() if name.endswith((".h", "ladder.c"))}
     for switch in SWITCHES:
         with pytest.raises(Fault, match="only a build with LS_EVALUATION"):
             Objects(made.target, sources, flags=[f"-DLS_NO_{switch}"])

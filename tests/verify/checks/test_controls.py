@@ -120,7 +120,7 @@ def test_an_error_names_the_symbol_and_the_instruction(planted):
         (
             "internal.h",
             "#define LS_CLEAR",
-            r"ls_burn\(\), ",
+            r"ls_wipe_stack\(\), ",
             "",
             check_secrecy,
             "left on the stack",
@@ -161,10 +161,10 @@ def test_a_direct_lookup_does_not_pass_for_a_scan():
         check_secrecy(built, random.Random(0))
 
 
-def test_a_burn_that_stops_short(planted):
-    built = planted(library(M4), "ls_burn:", r"str.*\n.*str.*", "")
+def test_a_stack_wipe_that_stops_short(planted):
+    built = planted(library(M4), "ls_wipe_stack:", r"str.*\n.*str.*", "")
     with pytest.raises(Fault, match="does not clear"):
-        check_kernel(built, "burn")
+        check_kernel(built, "wipe_stack")
 
 
 def test_a_kernel_with_no_oracle_test_fails():

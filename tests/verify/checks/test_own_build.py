@@ -312,7 +312,8 @@ def test_a_users_own_sha512_with_a_larger_state(tmp_path):
 
 
 def test_a_features_own_symbols_are_no_second_library():
-    names = "ls_burn ls_x25519 ls_x25519_burn ls_x25519_self_test ls_b_burn ls_b_x25519"
+    names = "ls_wipe_stack ls_x25519 ls_x25519_wipe_stack"
+    names += " ls_x25519_self_test ls_b_wipe_stack ls_b_x25519"
     linked = SimpleNamespace(functions=list(enumerate(names.split())))
     assert other_prefixes(linked, "ls") == ["ls_b"]
 

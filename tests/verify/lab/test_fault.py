@@ -121,7 +121,7 @@ def test_a_kernel_that_decides_gets_every_fault_under_each_caller():
     call, arithmetic = staged("x25519_ephemeral"), specimen("x25519_ephemeral").arithmetic
     kernels = [x.kernel for x in specimen("x25519_ephemeral").library.programs.values()]
     deciding = {f"ls_{x.name}" for x in kernels if x.decides or x.returns}
-    assert {"ls_burn", "ls_guard_step", "ls_guard_release", "ls_x25519_differ"} <= deciding
+    assert {"ls_wipe_stack", "ls_guard_step", "ls_guard_release", "ls_x25519_differ"} <= deciding
     assert not deciding & arithmetic and "ls_x25519_advance" in arithmetic
 
     def is_whole(planner, kernel):

@@ -14,7 +14,7 @@ from limbsmith.generator.dsl.numbers import Number
 from limbsmith.generator.library import ASSEMBLY, Library
 from limbsmith.generator.pipeline import compile_kernels
 from limbsmith.generator.primitives import guards, key_objects, sha512
-from limbsmith.generator.primitives.wiping import burn_kernel
+from limbsmith.generator.primitives.wiping import stack_wipe_kernel
 from limbsmith.generator.schedule import Schedule
 from limbsmith.verify.harness.toolchain import Objects
 from limbsmith.verify.proof.bits.circuit import LANES, Circuit
@@ -162,12 +162,12 @@ def test_a_comparison_that_stops_a_byte_short_is_not_proved():
 
 
 @pytest.mark.parametrize("target", ISAS)
-def test_a_burn_must_be_as_deep_as_the_kernels(target):
-    burns = burn_kernel(400), burn_kernel(16, "x25519_burn")
-    names = "fourq_odd_residue", "fourq_recode_comb", "burn"
-    assert verdict_of(subject_with(target, *names, extra=burns), "burn").status == "proved"
-    shallow = subject_with(target, *names, extra=[replace(burns[1], name="burn")])
-    assert "fourq_recode_comb uses" in verdict_of(shallow, "burn").detail
+def test_a_stack_wipe_must_be_as_deep_as_the_kernels(target):
+    wipes = stack_wipe_kernel(400), stack_wipe_kernel(16, "x25519_wipe_stack")
+    names = "fourq_odd_residue", "fourq_recode_comb", "wipe_stack"
+    assert verdict_of(subject_with(target, *names, extra=wipes), "wipe_stack").status == "proved"
+    shallow = subject_with(target, *names, extra=[replace(wipes[1], name="wipe_stack")])
+    assert "fourq_recode_comb uses" in verdict_of(shallow, "wipe_stack").detail
 
 
 @pytest.mark.parametrize(
@@ -178,7 +178,7 @@ def test_a_burn_must_be_as_deep_as_the_kernels(target):
         ("eor r27, r27", 0xC00, "does not clear r27"),
     ],
 )
-def test_a_burn_that_leaves_something_is_not_proved(pattern, mask, complaint):
-    subject = subject_with(MEGA, "burn", extra=[burn_kernel(64)])
-    verdict = verdict_of(changed(subject, "burn", pattern, mask), "burn")
+def test_a_stack_wipe_that_leaves_something_is_not_proved(pattern, mask, complaint):
+    subject = subject_with(MEGA, "wipe_stack", extra=[stack_wipe_kernel(64)])
+    verdict = verdict_of(changed(subject, "wipe_stack", pattern, mask), "wipe_stack")
     assert not verdict.passed and complaint in verdict.detail

@@ -53,7 +53,7 @@ def test_a_users_image_is_proved_and_named(tmp_path):
     "condition", ["shared == sk", pytest.param("(uintptr_t)sk & 1", marks=pytest.mark.slow)]
 )
 def test_a_leak_in_a_users_image_is_found(tmp_path, condition):
-    elf = linked(tmp_path, "-O2", f"if ({condition} && sk[3] & 1) ls_burn();")
+    elf = linked(tmp_path, "-O2", f"if ({condition} && sk[3] & 1) ls_wipe_stack();")
     (verdict,) = proving.of_image(elf, Request(M4)).functions()
     assert not (verdict.passed or verdict.inconclusive) and "depends on a secret" in verdict.detail
 
@@ -104,7 +104,7 @@ def test_the_c_is_proved_under_other_flags(target, compiler, flags):
     built = library(target, features="fourq-protected")
     proof = proving.of_library(built, compiler, cflags=flags.split())
     verdicts = [
-        *proof.kernels(["burn", "fourq_small_multiple"]),
+        *proof.kernels(["wipe_stack", "fourq_small_multiple"]),
         *proof.functions(["fourq_protected_ecdh"]),
     ]
     assert [verdict for verdict in verdicts if verdict.status != "proved"] == []

@@ -130,7 +130,7 @@ def test_a_broken_contract_is_not_proved(kernel, pattern, replacement, complaint
 @pytest.mark.parametrize(
     ("planted", "complaint"),
     [
-        ("if (sk[3] & 1) ls_burn();", "a branch depends on a secret"),
+        ("if (sk[3] & 1) ls_wipe_stack();", "a branch depends on a secret"),
         ("pk[0] = ((volatile const uint8_t *)sk)[sk[0] & 31];", "an address depends on a secret"),
         ("ls_fourq_decode(&p.extended, sk); ls_fourq_encode(pk, &p.affine);", "be < 2^127"),
     ],

@@ -59,9 +59,11 @@ class Calls:
         return _joined([*unblinded, *self._moving(self._peer)])
 
     def outputs(self, first: Call, last: Call) -> tuple[range, ...]:
-        """From the call that unblinds the result to the burn after the last that works on it; and
+        """From the call that unblinds the result to the wipe after the last that works on it; and
         each stretch in which it is copied out or read back."""
-        return _joined([self.until("burn", first, last), *self._moving(self._output, first.start)])
+        return _joined(
+            [self.until("wipe_stack", first, last), *self._moving(self._output, first.start)]
+        )
 
 
 def _joined(stretches: Iterable[range]) -> tuple[range, ...]:
@@ -92,7 +94,7 @@ def fourq_regions(calls: Calls) -> Regions:
         return calls.until("fourq_add", calls.nth(-1 - column, "fourq_select")).stop
 
     decoded = calls.nth(0, "fourq_decode", "fourq_decode64")
-    peer = calls.until("burn", decoded, calls.nth(0, "fourq_scale_extended"))
+    peer = calls.until("wipe_stack", decoded, calls.nth(0, "fourq_scale_extended"))
     encoded = calls.nth(-1, "fourq_shared_secret", "fourq_encode64")
     outputs = calls.outputs(calls.nth(-1, "fourq_to_affine"), encoded)
     window = range(end_of(_FIRST_COLUMN + 1), end_of(_LAST_COLUMN))

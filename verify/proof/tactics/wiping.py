@@ -1,11 +1,9 @@
-"""Proves that a burn clears the stack, and that a kernel clears the registers if it says so."""
+"""Proves that a stack wipe clears the stack, and a kernel the registers if it says so."""
 
 from __future__ import annotations
 
-import re
-
 from limbsmith.generator.dsl.signature import Kernel
-from limbsmith.generator.features import burns_of
+from limbsmith.generator.features import stack_wipes_of
 from limbsmith.verify.proof.execution.cpu import HOME
 from limbsmith.verify.proof.execution.image import Subject
 from limbsmith.verify.proof.execution.memory import STACK, Byte
@@ -15,17 +13,13 @@ from limbsmith.verify.proof.execution.values import Place, PlaceFlag, Refuted, U
 FLAGS = ("c", "z", "n", "v")
 
 
-def is_burn(kernel: Kernel) -> bool:
-    return bool(re.fullmatch(r"(\w+_)?burn", kernel.name)) and not kernel.parameters
-
-
-def prove_burn(subject: Subject, burn: Kernel) -> str:
+def prove_stack_wipe(subject: Subject, wipe: Kernel) -> str:
     """Gives the words for its verdict."""
     settings, absent = subject.settings, []
     isa = settings.isa(subject.image.target)
     traits, pushed = isa.traits, isa.platform.interrupt_frame
-    depth = _cleared_depth(subject, burn, pushed)
-    parts = burns_of(settings.features)[burn.name]
+    depth = _cleared_depth(subject, wipe, pushed)
+    parts = stack_wipes_of(settings.features)[wipe.name]
     for name in sorted({x.name for part in parts for x in part.kernels(traits, settings)}):
         kernel = subject.kernels[name]
         for counts in count_choices(subject, kernel) * (kernel.sees_secrets and not kernel.private):
@@ -49,12 +43,12 @@ def _depth(subject: Subject, kernel: Kernel, counts: tuple[int, ...]) -> int:
         raise Unproved(f"the stack that {kernel.name} uses is not known") from None
 
 
-def _cleared_depth(subject: Subject, burn: Kernel, pushed: int) -> int:
+def _cleared_depth(subject: Subject, wipe: Kernel, pushed: int) -> int:
     """Each byte that it takes must be left 0, or hold a register that its caller still has.
 
     While a register is as it was found, an interrupt must not push it below those bytes.
     """
-    run = Execution(subject, burn, {})
+    run = Execution(subject, wipe, {})
     cpu, stack, top = run.cpu, run.regions[STACK], run.cpu.lowest
     left: dict[int, Byte] = {}  # the region itself forgets what lies below the stack pointer
     exposed: dict[str, tuple[int, int]] = {}  # how low the stack is by then, and where

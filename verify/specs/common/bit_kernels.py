@@ -13,6 +13,7 @@ from operator import or_, xor
 from typing import TYPE_CHECKING
 
 from limbsmith.generator.curves.fourq.constants import BASIS
+from limbsmith.generator.curves.fourq.method import method_of
 from limbsmith.generator.settings import Settings
 from limbsmith.verify.proof.execution.values import Value, field, is_zero
 from limbsmith.verify.specs.common.self_test import known_answers
@@ -127,7 +128,7 @@ def _joins(proof: BitProof, digits: Numbers, masked: Numbers, parts: Numbers) ->
 
 
 def specifications(settings: Settings) -> dict[str, Specification]:
-    method, teeth = settings.method, settings.comb[0]
+    method, teeth = method_of(settings), settings.comb[0]
     window = method.window or 0
     columns = {"fourq": method.comb.columns, "ed25519": replace(method.comb, order=ORDER).columns}
     functions: dict[str, Callable[..., Numbers]] = {

@@ -44,7 +44,7 @@ def _tallies(_: object, r: Terms, tally: Terms, a: Terms, b: Terms) -> Any:
 _CLAIMS: dict[str, Callable[..., Any]] = {
     "guard_wipe": _zeroes,
     "guard_start": _zeroes,
-    "guard_is_astray": lambda _, r, flow: (r[0] == 0) == _on_course(flow),
+    "guard_is_miscounted": lambda _, r, flow: (r[0] == 0) == _on_course(flow),
     "guard_release": _releases,
     "guard_accept": _accepts,
     "tally_start": lambda _, r: r[0] == TALLY_START,

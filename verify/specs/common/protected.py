@@ -37,7 +37,7 @@ PROTOCOL = Protocol(
         "guard_differ": lambda r, a, b: r == [a != b],
         "guard_wipe": lambda r: not any(r),
         "guard_start": lambda r: r == [0],
-        "guard_is_astray": lambda r, flow: r == [flow[0] != flow[1]],
+        "guard_is_miscounted": lambda r, flow: r == [flow[0] != flow[1]],
         "guard_release": lambda r, a, flow: r == [x * (flow[0] == flow[1]) for x in a],
         "guard_accept": lambda r, old, flow: r == (flow[2:] if flow[0] == flow[1] else old),
         "refuse": lambda r, token: r == [(token[0] >> 24 | token[0] << 8) % 2**31],

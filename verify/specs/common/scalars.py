@@ -54,7 +54,9 @@ def _is_eighth(_: object, r: Numbers, sk: Numbers) -> Iterator[tuple[Value, Valu
     yield r[0], field(sk[0], 3, 251) | 2**251
 
 
-def _stirs(_: object, r: Numbers, old: Numbers, drawn: Numbers) -> Iterator[tuple[Value, Value]]:
+def _refreshes(
+    _: object, r: Numbers, old: Numbers, drawn: Numbers
+) -> Iterator[tuple[Value, Value]]:
     yield r[0], (factor := old[0] ^ drawn[0] | 1)
     yield r[1], is_zero(factor ^ 1)
 
@@ -87,7 +89,7 @@ SPECIFICATIONS = {
     "fourq_mask_parts": Specification(EXACT, _mask_parts),
     "fourq_remove_offset": Specification(EXACT, claim=_removes_offset),
     "x25519_eighth": Specification(EXACT, equations=_is_eighth),
-    "x25519_stir": Specification(EXACT, equations=_stirs),
+    "x25519_refresh_factor": Specification(EXACT, equations=_refreshes),
     "x25519_small_factor": Specification(
         EXACT, claim=lambda _, r, drawn: r[0] == 2 + 254 * drawn[0] / 2**16
     ),

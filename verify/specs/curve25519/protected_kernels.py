@@ -52,7 +52,7 @@ def _differ(c: Claims, r: Numbers, p: Numbers, q: Numbers) -> Any:
     return (r[0] == 0) == _is_zero(c, lambda x1, z1, x2, z2: x1 * z2 - x2 * z1, *p, *q)
 
 
-def _is_astray(claims: Claims, r: Numbers, ladder: Numbers) -> Any:
+def _is_inconsistent(claims: Claims, r: Numbers, ladder: Numbers) -> Any:
     def error(*cells: Any) -> Any:
         (a, b, c), (x, z) = _quadratic(*cells[:4]), cells[4:]
         return a * x * x - 2 * b * x * z + c * z * z
@@ -94,7 +94,7 @@ SPECIFICATIONS = {
     "x25519_fold": Specification(P, lambda scaled: scaled[0] + scaled[1] * 2**256),
     "x25519_advance": Specification(P, _advance),
     "x25519_rescale": Specification(P, lambda x, z: x * z),
-    "x25519_is_astray": Specification(P, claim=_is_astray),
+    "x25519_is_inconsistent": Specification(P, claim=_is_inconsistent),
     "x25519_is_off_curve": Specification(P, claim=_is_off_curve),
     "x25519_add": Specification(P, _add, claim=_z_is_zero),
     "x25519_recover": Specification(P, _recover),

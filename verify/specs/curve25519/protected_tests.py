@@ -100,7 +100,7 @@ def _quadratic(x1: int, z1: int, x2: int, z2: int) -> tuple[int, int, int]:
     return (x1 * z2 - x2 * z1) ** 2, b, (x1 * x2 - z1 * z2) ** 2
 
 
-def _is_astray(r: Numbers, ladder: Numbers) -> bool:
+def _is_inconsistent(r: Numbers, ladder: Numbers) -> bool:
     """By the sum and the difference of P and Q, where the kernel takes those of P and U."""
     (a, b, c), (x, z) = _quadratic(*ladder[:4]), ladder[4:]
     return r == [(a * x * x - 2 * b * x * z + c * z * z) % P != 0]
@@ -167,7 +167,7 @@ KERNEL_TESTS: dict[str, Test] = {
     "x25519_fold": congruent(lambda low, high: [low + (high << 256)]),
     "x25519_advance": congruent(lambda *x: [*x_double(*x[:2]), *x_add(*x[:5])]),
     "x25519_rescale": congruent(lambda x, z: [x * z]),
-    "x25519_is_astray": _is_astray,
+    "x25519_is_inconsistent": _is_inconsistent,
     "x25519_lift": _lifts,
     "x25519_load_point": lambda r, xy: r == [xy[0] % 2**255, 1, xy[1] % 2**255],
     "x25519_is_off_curve": lambda r, p: (
@@ -176,7 +176,7 @@ KERNEL_TESTS: dict[str, Test] = {
     "x25519_add": _adds,
     "x25519_recover": congruent(_recovered),
     "x25519_negate": congruent(lambda a: [-a]),
-    "x25519_stir": lambda r, old, drawn: r == [x := old[0] ^ drawn[0] | 1, x == 1],
+    "x25519_refresh_factor": lambda r, old, drawn: r == [x := old[0] ^ drawn[0] | 1, x == 1],
     "x25519_small_factor": lambda r, drawn: r == [2 + 254 * drawn[0] // 2**16],
     "x25519_hensel_divide": lambda r, x, a: r[0] * (a[0] | 1) == x[0] + (r[1] << 256),
     "x25519_negated_ratio": _negated_ratio,

@@ -6,6 +6,7 @@ import random
 from functools import lru_cache, partial
 from typing import TYPE_CHECKING
 
+from limbsmith.generator.curves.fourq.method import method_of
 from limbsmith.verify.errors import Fault
 from limbsmith.verify.specs.fourq import reference as fourq
 from limbsmith.verify.specs.fourq.kernel_tests import fourq_tests, rare_inputs
@@ -89,7 +90,7 @@ PROTOCOLS = [
             *(Check((x,), "rejected keys", partial(check_rejections, x)) for x in _REJECTED),
             Check(("fourq_mul",), "a secret point", partial(check_secret_point, "fourq_mul")),
         ],
-        lambda settings: fourq_tests(settings.method),
+        lambda settings: fourq_tests(method_of(settings)),
         fourq.P,
         rare_inputs,
         ("fp_mul", "fp_sqr", "fp2_mul", "fp2_sqr", "fourq_double", "fourq_add", "fourq_lookup"),

@@ -7,6 +7,7 @@ from functools import cache
 from typing import Any
 
 import z3
+from limbsmith.generator.curves.fourq.method import method_of
 from limbsmith.generator.settings import Settings
 from limbsmith.verify.proof.algebra.claims import Claims
 from limbsmith.verify.specs.common.edwards import Coordinates, Curve, multiples
@@ -94,7 +95,7 @@ def _is_factor(_: Claims, r: Numbers, drawn: Numbers) -> Any:
 
 
 def specifications(settings: Settings) -> dict[str, Specification]:
-    method, formula = settings.method, CURVE.formula
+    method, formula = method_of(settings), CURVE.formula
 
     def base_multiple(index: int) -> Coordinates:
         """The table goes on with the generator's images under φ, ψ and both."""

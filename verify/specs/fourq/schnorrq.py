@@ -2,6 +2,7 @@
 
 from functools import lru_cache
 
+from limbsmith.generator.curves.fourq.method import method_of
 from limbsmith.generator.settings import Settings
 from limbsmith.verify.specs.common import signature_tests as signatures
 from limbsmith.verify.specs.common.kernel_tests import Test
@@ -23,7 +24,7 @@ SCHEME = Scheme(
 
 def _kernel_tests(settings: Settings) -> dict[str, Test]:
     return {
-        **double_base_tests(settings.method),
+        **double_base_tests(method_of(settings)),
         **signatures.order_tests("fourq", N),
         "fourq_part_is_reduced": lambda r, a: r == [a[0] < fourq.P],
         "fourq_scalar_negate": lambda r, a: r == [-a[0] % N],

@@ -1,6 +1,6 @@
 /* Protected X25519's ladder, as the kernels lay it out. Include limbsmith_kernels.h instead. */
-#ifndef LS_X25519_CLIMBER_H
-#define LS_X25519_CLIMBER_H
+#ifndef LS_X25519_LADDER_H
+#define LS_X25519_LADDER_H
 
 #include "limbsmith_curve25519.h"
 
@@ -18,7 +18,7 @@ typedef struct {
 typedef struct {
     ls_x25519_pair pair;
     ls_x25519_whole u;
-} ls_x25519_climber;
+} ls_x25519_checked_ladder;
 
 /* A bit for each swap of a ladder, and the factors and multipliers of the one in hand. They are
  * made where the random bytes were drawn. */

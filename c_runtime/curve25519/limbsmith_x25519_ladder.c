@@ -71,7 +71,7 @@ LS_APART static ls_status begin(ls_x25519_work *w)
 }
 
 /* One index counts the steps and picks the bits, so the flow counter sees any fault in it. */
-ls_status ls_x25519_climb(ls_x25519_work *w, unsigned bits, unsigned masked)
+ls_status ls_x25519_run_ladder(ls_x25519_work *w, unsigned bits, unsigned masked)
 {
     LS_TRY(begin(w));
     for (unsigned index = bits;; index--) {
