@@ -2,16 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
-from limbsmith.generator.features import parts_of
-from limbsmith.generator.settings import Feature, Settings
+from limbsmith.generator.curves.registry import TRADEOFFS, components_of
+from limbsmith.generator.settings import Settings
 
-_LEAST: dict[str, dict[str, Any]] = {
-    "comb=2,1": {"comb": (2, 1)},
-    "endomorphisms=false": {"endomorphisms": False},
-}
+_SMALLEST = {"comb": (2, 1)} | {key: values[-1] for key, values in TRADEOFFS.items()}
 
 
 def _either(ways: list[str]) -> str:
@@ -19,43 +16,56 @@ def _either(ways: list[str]) -> str:
     return f"try {', '.join(first)}, or {last}" if first else f"it needs {last}"
 
 
-def _for_any(settings: Settings) -> list[str]:
-    ways = ["profile=small"] * (settings.profile != "small")
-    ways += ["the shipped schedule"] * bool(settings.schedule)
-    return ways + ["fewer reserved_registers"] * bool(settings.reserved_registers)
-
-
-def flash_advice(settings: Settings, feature: Feature | None) -> str:
-    """For a feature that overflows the flash by itself, or with None for a bare field."""
+def _advice(settings: Settings, feature: str | None, helps: Callable[[Settings], bool]) -> str:
+    """The feature is None for a bare field. `helps` says if other settings would take less."""
+    ways = []
+    if settings.profile != "small":
+        ways.append("profile=small")
+    if settings.schedule:
+        ways.append("the shipped schedule")
+    if settings.reserved_registers:
+        ways.append("fewer reserved_registers")
     if feature is None:
-        return _either([*_for_any(settings), "a smaller prime"])
-    parts, ways = parts_of([feature]), _for_any(settings)
-    for words, change in _LEAST.items():
-        changed = settings.model_copy(update=change)
-        if any(part.defines(changed) != part.defines(settings) for part in parts):
-            ways.append(words)
-    return _either(ways + [f"leaving out {feature}"] * (len(settings.features) > 1))
+        return _either([*ways, "a smaller prime"])
+    for key, value in _SMALLEST.items():
+        if helps(changed := settings.model_copy(update={key: value})):
+            ways.append(f"{key}={changed.spelled()[key]}")
+    if len(settings.features) > 1:
+        ways.append(f"leaving out {feature}")
+    return _either(ways)
 
 
-def ram_advice(settings: Settings, feature: Feature | None) -> str:
-    """For the feature whose runtime takes the most stack, or with None for a bare field."""
-    if feature is None:
-        return flash_advice(settings, None)
-    ways = _for_any(settings)
-    plain = settings.model_copy(update={"endomorphisms": False})
-    ways += ["endomorphisms=false"] * (
-        runtime_stack(plain, feature) < runtime_stack(settings, feature)
+def flash_advice(settings: Settings, feature: str | None) -> str:
+    """For a feature that overflows the flash by itself."""
+    components = components_of([feature] if feature else [])
+    return _advice(
+        settings,
+        feature,
+        lambda other: any(x.defines(other) != x.defines(settings) for x in components),
     )
-    return _either(ways + [f"leaving out {feature}"] * (len(settings.features) > 1))
 
 
-def runtime_stack(settings: Settings, feature: Feature) -> int:
-    return max(part.stack(settings) for part in parts_of([feature]))
+def ram_advice(settings: Settings, feature: str | None) -> str:
+    """For the feature whose runtime takes the most stack."""
+    return _advice(
+        settings,
+        feature,
+        lambda other: runtime_stack(other, feature) < runtime_stack(settings, feature),
+    )
+
+
+def runtime_stack(settings: Settings, feature: str | None) -> int:
+    return max(
+        component.stack(settings) for component in components_of([feature] if feature else [])
+    )
 
 
 def budget_advice(given: Mapping[str, Any], curves: bool) -> str:
     """When nothing that the search may vary gives an image that the chip holds."""
-    keys = ("profile", "endomorphisms", "comb") if curves else ("profile",)
+    keys = ("profile", *TRADEOFFS, "comb") if curves else ("profile",)
     ways = [f"leaving {key} to the search" for key in keys if key in given]
-    ways += ["fewer features"] * (curves and len(given.get("features", ())) > 1)
-    return _either(ways + ["a smaller prime"] * (not curves))
+    if not curves:
+        ways.append("a smaller prime")
+    elif len(given.get("features", ())) > 1:
+        ways.append("fewer features")
+    return _either(ways)

@@ -5,22 +5,24 @@ from __future__ import annotations
 from functools import cache
 
 from limbsmith.generator import resources
+from limbsmith.generator.curves.registry import FEATURES, FORMER_NAMES, TRADEOFFS, components_of
 from limbsmith.generator.dsl.program import Traits
 from limbsmith.generator.dsl.signature import Kernel
-from limbsmith.generator.features import parts_of
 from limbsmith.generator.fields.kernels import field_kernels
 from limbsmith.generator.fields.prime import Prime
 from limbsmith.generator.primitives.known_answers import known_answer_kernel
 from limbsmith.generator.schedule import LARGE_BITS, Schedule
-from limbsmith.generator.settings import FEATURES, Settings
+from limbsmith.generator.settings import Settings
 from limbsmith.generator.targets import Target
 
 
 def feature_kernels(traits: Traits, settings: Settings) -> list[Kernel]:
     """Callees come before their callers."""
-    parts = parts_of(settings.features)
-    kernels = {k.name: k for part in parts for k in part.kernels(traits, settings)}
-    answers = [bytes.fromhex(part.self_test[1]) for part in parts if part.self_test]
+    components = components_of(settings.features)
+    kernels = {k.name: k for component in components for k in component.kernels(traits, settings)}
+    answers = [
+        bytes.fromhex(component.self_test[1]) for component in components if component.self_test
+    ]
     return [*kernels.values(), *([known_answer_kernel(answers)] if answers else [])]
 
 
@@ -30,15 +32,16 @@ def library_kernels(traits: Traits, settings: Settings, prime: Prime | None) -> 
 
 
 @cache
-def kernel_names() -> tuple[str, ...]:
-    """All that a schedule may name, whichever library is being made."""
+def kernel_names() -> dict[str, str]:
+    """All that a schedule may name, whichever library is being made, each with its present name."""
     traits = Traits(32)
+    changes = ({key: value} for key, values in TRADEOFFS.items() for value in values[1:])
     kernels = [
         kernel
-        for choice in (True, False)
-        for kernel in feature_kernels(traits, Settings(features=FEATURES, endomorphisms=choice))
+        for change in ({}, *changes)
+        for kernel in feature_kernels(traits, Settings(features=FEATURES, **change))
     ]
-    return tuple(dict.fromkeys(k.name for k in kernels + field_kernels(Prime(127, 1), traits)))
+    return {k.name: k.name for k in kernels + field_kernels(Prime(127, 1), traits)} | FORMER_NAMES
 
 
 def load_schedule(target: Target, settings: Settings, prime: Prime | None) -> Schedule:

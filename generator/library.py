@@ -7,9 +7,9 @@ from functools import cached_property
 
 from limbsmith.generator.advice import flash_advice, ram_advice, runtime_stack
 from limbsmith.generator.catalogue import feature_kernels, library_kernels, load_schedule
+from limbsmith.generator.curves.registry import components_of, stack_wipes_of
 from limbsmith.generator.dsl.program import Program, Traits
 from limbsmith.generator.errors import TooLarge
-from limbsmith.generator.features import parts_of, stack_wipes_of
 from limbsmith.generator.fields.prime import Prime
 from limbsmith.generator.gates import Gate
 from limbsmith.generator.isa.machine import Isa
@@ -19,7 +19,7 @@ from limbsmith.generator.pipeline import Function, Memo, compile_kernels, secret
 from limbsmith.generator.primitives.wiping import stack_wipe_kernel
 from limbsmith.generator.reserving import check_reserved
 from limbsmith.generator.schedule import Schedule
-from limbsmith.generator.settings import Feature, Settings
+from limbsmith.generator.settings import Settings
 from limbsmith.generator.targets import Target
 
 ASSEMBLY = "src/limbsmith_kernels.S"
@@ -49,7 +49,7 @@ class Library(Sources):
     @property
     def stack_room(self) -> int:
         """The most stack that a kernel can have: the RAM, less the runtime's tables and points."""
-        runtime = (part.stack(self.settings) + RUNTIME_FRAMES for part in self.parts)
+        runtime = (component.stack(self.settings) + RUNTIME_FRAMES for component in self.components)
         return self.target.ram.size - max(runtime, default=0)
 
     @cached_property
@@ -61,7 +61,9 @@ class Library(Sources):
     @cached_property
     def gates(self) -> dict[Gate, list[str]]:
         """Each that is assembly, with its lines."""
-        return write_gates((gate for part in self.parts for gate in part.gates), self.isa)
+        return write_gates(
+            (gate for component in self.components for gate in component.gates), self.isa
+        )
 
     @property
     def assembly_size(self) -> int:
@@ -70,10 +72,12 @@ class Library(Sources):
     @property
     def fits_whole(self) -> bool:
         """By an estimate, since no compiler runs here."""
-        files = sum(name.endswith(".c") for part in self.parts for name in part.sources)
+        files = sum(
+            name.endswith(".c") for component in self.components for name in component.sources
+        )
         return self.assembly_size + RUNTIME_CODE * files <= self.target.flash.size
 
-    def feature_size(self, feature: Feature) -> int:
+    def feature_size(self, feature: str) -> int:
         """Bytes of the kernels and tables that one feature would have by itself."""
         alone = self.settings.model_copy(update={"features": (feature,)})
         names = {kernel.name for kernel in feature_kernels(self.traits, alone)}
@@ -86,8 +90,14 @@ class Library(Sources):
         """How much stack each kernel of this name must clear: what the kernels take, and what an
         interrupt pushes below that."""
         depths, platform = {}, self.isa.platform
-        for wipe, parts in ({} if self.prime else stack_wipes_of(self.settings.features)).items():
-            names = (k.name for part in parts for k in part.kernels(self.traits, self.settings))
+        for wipe, components in (
+            {} if self.prime else stack_wipes_of(self.settings.features)
+        ).items():
+            names = (
+                k.name
+                for component in components
+                for k in component.kernels(self.traits, self.settings)
+            )
             depth = secret_depth({name: self.functions[name] for name in names})
             depths[wipe] = depth + -depth % platform.stack_alignment + platform.interrupt_frame
         return depths
@@ -109,7 +119,7 @@ def make_library(
             )
     isa, schedule = settings.isa(target), load_schedule(target, settings, prime)
     if not prime:
-        check_reserved(isa, parts_of(settings.features))
+        check_reserved(isa, components_of(settings.features))
     kernels = library_kernels(isa.traits, settings, prime)
     functions = compile_kernels(kernels, isa, schedule, {}, memo)
     library = _with_stack_wipes(Library(target, settings, prime, isa, functions))

@@ -7,8 +7,8 @@ import re
 from collections.abc import Iterable, Iterator
 
 from limbsmith.generator import resources
+from limbsmith.generator.component import Component
 from limbsmith.generator.errors import InputError
-from limbsmith.generator.features.part import Part
 from limbsmith.generator.isa.machine import Isa
 
 # A function's definition or prototype starts its line.
@@ -31,12 +31,16 @@ def _argument_sizes(text: str, pointer: int) -> Iterator[int]:
         yield 2 * max(sizes)  # a helper may compare or add two of them
 
 
-def check_reserved(isa: Isa, parts: Iterable[Part]) -> None:
+def check_reserved(isa: Isa, components: Iterable[Component]) -> None:
     at_risk = isa.platform.argument_bytes
     if set(at_risk).isdisjoint(isa.reserved):
         return
     pointer = isa.word * isa.argument_words
-    texts = (resources.RUNTIME_FILES[x].read_text("utf-8") for part in parts for x in part.sources)
+    texts = (
+        resources.RUNTIME_FILES[x].read_text("utf-8")
+        for component in components
+        for x in component.sources
+    )
     size = max(size for text in texts for size in _argument_sizes(text, pointer))
     if taken := [register for register in isa.reserved if register in at_risk[:size]]:
         free = [register for register in isa.reservable if register not in at_risk[:size]]

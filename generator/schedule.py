@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from limbsmith.generator.errors import InputError
-from limbsmith.generator.spelling import plain, respell
+from limbsmith.generator.spelling import plain
 from limbsmith.generator.targets import Target
 from limbsmith.generator.user_input import Integer, Truth, Words, read_toml, respell_keys, validate
 from pydantic import BaseModel, ConfigDict, Field, StrictBool, StrictInt
@@ -71,27 +71,19 @@ class _File(_Tables):
 # LARGE_BITS bits, or under that profile.
 CONDITIONS = ("multiplier16", "multiplier32", "fpu", "large", "fast", "balanced", "small")
 LARGE_BITS = 256
-# Stored schedules may know a kernel by a name that it had in an earlier release.
-FORMER_NAMES = {
-    "x25519_is_astray": "x25519_is_inconsistent",
-    "x25519_stir": "x25519_refresh_factor",
-}
 
 
-def _checked(tables: _Tables, path: Path, prefix: str, kernels: Collection[str]) -> _Tables:
+def _checked(tables: _Tables, path: Path, prefix: str, kernels: Mapping[str, str]) -> _Tables:
     """The same tables, with each name and value as `Choices` spells it."""
 
     def choices(table: Mapping[str, Any], heading: str) -> dict[str, Any]:
         source = f"{path}, [{prefix}{heading}]"
         return validate(Choices, table, source).model_dump(exclude_unset=True)
 
-    renamed = {
-        FORMER_NAMES.get(respell(name, FORMER_NAMES), name): x for name, x in tables.kernel.items()
-    }
-    named = respell_keys(renamed, kernels, "kernel", str(path))
+    named = respell_keys(tables.kernel, kernels, "kernel", str(path))
     return _Tables(
         default=choices(tables.default, "default"),
-        kernel={name: choices(table, f"kernel.{name}") for name, table in named.items()},
+        kernel={kernels[name]: choices(table, f"kernel.{name}") for name, table in named.items()},
     )
 
 
@@ -102,8 +94,9 @@ class Schedule:
     layers: tuple[_Tables, ...] = ()
 
     def overlaid(
-        self, path: Path, target: Target, conditions: Collection[str], kernels: Collection[str]
+        self, path: Path, target: Target, conditions: Collection[str], kernels: Mapping[str, str]
     ) -> Schedule:
+        """`kernels` gives the present name for each name that a schedule may use."""
         file = validate(_File, read_toml(path), str(path))
         if plain(file.target) not in (target.name, target.schedule):
             raise InputError(

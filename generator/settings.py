@@ -1,11 +1,11 @@
-"""The settings of one library: a file's and the command line's, over a chip's defaults."""
+"""The settings of one library. configuration.py makes them from what a user writes."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any, Literal, get_args
+from typing import Annotated, Literal, Self
 
 from limbsmith.generator.errors import InputError
 from limbsmith.generator.isa.armv7em import Armv7em
@@ -13,62 +13,38 @@ from limbsmith.generator.isa.avr import Avr
 from limbsmith.generator.isa.machine import Isa
 from limbsmith.generator.isa.msp430 import Msp430
 from limbsmith.generator.spelling import parse_path, parse_size
-from limbsmith.generator.targets import PORTABLE, Target, find_target
-from limbsmith.generator.user_input import Integer, Truth, Words, read_toml, unknown, validate
-from pydantic import BaseModel, BeforeValidator, ConfigDict, StrictBool, StrictInt, field_validator
+from limbsmith.generator.targets import PORTABLE, Target
+from limbsmith.generator.user_input import Integer, Words
+from pydantic import BaseModel, BeforeValidator, ConfigDict, StrictInt, field_validator
 
 ISAS: dict[str, Callable[[Target, tuple[str, ...], int], Isa]] = {
     "armv7em": Armv7em,
     "avr": Avr,
     "msp430": Msp430,
 }
-Feature = Literal[
-    "fourq-ecdh",
-    "schnorrq",
-    "fourq-protected",
-    "x25519",
-    "ed25519",
-    "x25519-protected",
-    "fourqlib-api",
-]
-FEATURES: tuple[Feature, ...] = get_args(Feature)
-LISTS = ("features", "reserved_registers")  # `comb` is one value, of two numbers
-MAX_LENGTH = 8_000  # characters, in a file of settings
 MAX_RESERVED = 4
 MAX_COMB_POINTS = 512
-PROFILES: dict[str, dict[str, Any]] = {
-    "fast": {"endomorphisms": True, "comb": (5, 5)},
-    "balanced": {"endomorphisms": True, "comb": (4, 3)},
-    "small": {"endomorphisms": False, "comb": (3, 1)},
-}
+COMBS = {"fast": (5, 5), "balanced": (4, 3), "small": (3, 1)}  # by profile, from the largest
+
 Bytes = Annotated[int, BeforeValidator(parse_size)]
 
 
 class Settings(BaseModel):
     """docs/settings.md explains each. `resolve` puts a chip's defaults in place of these."""
 
-    model_config = ConfigDict(frozen=True)
+    model_config = ConfigDict(frozen=True, extra="allow")
 
     version: Annotated[Literal[1], Integer] = 1
-    features: Annotated[tuple[Feature, ...], Words] = ("fourq-ecdh",)
+    features: tuple[str, ...] = ()
     profile: Literal["fast", "balanced", "small"] = "fast"
     lookup: Literal["scan", "direct"] = "scan"
-    endomorphisms: Annotated[StrictBool, Truth] = True
     comb: Annotated[tuple[StrictInt, ...], Words] = (5, 5)
-    randomize_table: Annotated[StrictBool, Truth] = False
     multiplier: Annotated[Literal[16, 32] | None, Integer] = None
     reserved_registers: Annotated[tuple[str, ...], Words] = ()
     max_flash: Bytes | None = None
     max_ram: Bytes | None = None
     prefix: str = "ls"
     schedule: Annotated[Path, BeforeValidator(parse_path)] | None = None
-
-    @field_validator("features")
-    @classmethod
-    def _some_feature(cls, features: tuple[str, ...]) -> tuple[str, ...]:
-        if not features:
-            raise ValueError("name at least one feature")
-        return tuple(name for name in FEATURES if name in features)
 
     @field_validator("comb")
     @classmethod
@@ -116,58 +92,9 @@ class Settings(BaseModel):
         }
 
 
-class Given(Settings):
-    """What a user may write: the settings, and the chip that they are for."""
+class Options(BaseModel):
+    """Settings that only one curve reads. `Settings` holds them beside its own."""
 
-    target: str | None = None
-
-
-def given_settings(
-    config: Path | None, overrides: Mapping[str, object] | None, target: str | None = None
-) -> dict[str, Any]:
-    """Those that the user named, with the chip's own name as `target` if any is named.
-
-    The overrides win over the file. But settings for one chip are never taken for another's.
-    """
-    layers = []
-    if config:
-        file = validate(Given, read_toml(config, MAX_LENGTH), str(config))
-        if file.schedule:
-            file = file.model_copy(update={"schedule": config.parent / file.schedule})
-        layers.append((str(config), file))
-    layers.append(("settings", validate(Given, overrides or {}, "settings")))
-    chip = None if target is None else find_target(target).name
-    given: dict[str, Any] = {}
-    for source, layer in reversed(layers):
-        given = layer.model_dump(exclude_unset=True, exclude={"target"}) | given
-        if layer.target is not None:
-            named = find_target(layer.target).name
-            if chip not in (None, named):
-                raise InputError(
-                    f"{source}: target is {named}, but {chip} is asked for: leave one of them out"
-                )
-            chip = named
-    return given | ({"target": chip} if chip else {})
-
-
-def resolve(
-    target: Target, config: Path | None = None, overrides: Mapping[str, object] | None = None
-) -> Settings:
-    """What the user named wins over the profile, and that over the chip's defaults."""
-    given = given_settings(config, overrides)
-    given.pop("target", None)
-    profile = given.get("profile", target.profile)
-    multiplier = next(iter(target.multipliers), None)
-    defaults = {"profile": profile, "lookup": target.lookup, "multiplier": multiplier}
-    settings = Settings(**defaults | PROFILES[profile] | given)
-    if settings.multiplier not in (target.multipliers or (None,)):
-        choice = " or ".join(map(str, target.multipliers)) or "left out: it is for MSP430"
-        raise InputError(f"on {target.name}, multiplier must be {choice}")
-    if target == PORTABLE and (settings.max_flash or settings.max_ram):
-        raise InputError("on portable the compiler sets the sizes: choose a profile instead")
-    if target == PORTABLE and settings.reserved_registers:
-        raise InputError("on portable the compiler picks the registers: give it -ffixed-REGISTER")
-    for register in settings.reserved_registers:
-        if register not in (reservable := settings.isa(target).reservable):
-            raise InputError(f"reserved_registers: {unknown('register', register, reservable)}")
-    return settings
+    @classmethod
+    def of(cls, settings: Settings) -> Self:
+        return cls.model_validate(dict(settings))

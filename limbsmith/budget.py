@@ -11,9 +11,10 @@ from typing import Any
 
 from limbsmith.bench import FIELD_OPERATIONS, SCALAR, linked_size, run_operation
 from limbsmith.generator.advice import budget_advice
+from limbsmith.generator.configuration import PROFILES
+from limbsmith.generator.curves.registry import TRADEOFFS
 from limbsmith.generator.errors import InputError, TooLarge
 from limbsmith.generator.library import Library
-from limbsmith.generator.settings import PROFILES
 from limbsmith.verify.errors import Overflow
 from limbsmith.verify.harness.emulators import Run
 from limbsmith.verify.harness.firmware import Firmware
@@ -70,8 +71,8 @@ def fit(make: Callable[[Choice], Library], given: Mapping[str, Any], curves: boo
             return (given[key],)
         return values if curves or key == "profile" else values[:1]
 
-    def attempt(profile: str, endomorphisms: bool, comb: tuple[int, int]) -> Trial | None:
-        choice = {"profile": profile, "endomorphisms": endomorphisms, "comb": comb}
+    def attempt(shape: Choice, comb: tuple[int, int]) -> Trial | None:
+        choice = shape | {"comb": comb}
         with suppress(TooLarge, Overflow):
             if (key := repr(choice)) not in trials:
                 trials[key] = measure(make(choice))
@@ -79,14 +80,13 @@ def fit(make: Callable[[Choice], Library], given: Mapping[str, Any], curves: boo
         return None
 
     combs = options("comb", COMBS)
-    shapes = list(
-        product(options("profile", (*PROFILES,)), options("endomorphisms", (True, False)))
-    )
-    fastest = attempt(*shapes[0], combs[-1])
+    varied = {key: options(key, x) for key, x in ({"profile": (*PROFILES,)} | TRADEOFFS).items()}
+    shapes = [dict(zip(varied, values, strict=True)) for values in product(*varied.values())]
+    fastest = attempt(shapes[0], combs[-1])
     for shape in [] if fastest and fastest.fits else shapes:
 
-        def overflows(comb: tuple[int, int], shape: tuple[Any, Any] = shape) -> bool:
-            return not ((trial := attempt(*shape, comb)) and trial.fits_flash)
+        def overflows(comb: tuple[int, int], shape: Choice = shape) -> bool:
+            return not ((trial := attempt(shape, comb)) and trial.fits_flash)
 
         if not overflows(combs[0]):
             bisect_left(combs, True, lo=1, key=overflows)  # it tries the largest comb that fits

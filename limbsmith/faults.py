@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 
+from limbsmith.generator.curves.registry import FEATURES
 from limbsmith.generator.library import Library
 from limbsmith.generator.pipeline import Memo
-from limbsmith.generator.settings import FEATURES
 from limbsmith.reports.evidence import Exhibit, Origin
 from limbsmith.verify.errors import Fault
 from limbsmith.verify.harness.foreign import read_foreign, require_functions

@@ -9,13 +9,14 @@ from os import PathLike
 from pathlib import Path
 
 from limbsmith.folder import require_folder, write_folder
+from limbsmith.generator.configuration import PROFILES, given_settings, resolve
 from limbsmith.generator.errors import InputError, TooLarge
 from limbsmith.generator.fields.prime import Prime, parse_prime
 from limbsmith.generator.library import Library, make_library
 from limbsmith.generator.output.sources import Sources
 from limbsmith.generator.pipeline import Memo
 from limbsmith.generator.portable.library import make_portable_library
-from limbsmith.generator.settings import PROFILES, Settings, given_settings, resolve
+from limbsmith.generator.settings import Settings
 from limbsmith.generator.targets import PORTABLE, Target, find_target
 from limbsmith.generator.user_input import given_path
 
@@ -45,7 +46,7 @@ class Request:
     def resolve(self) -> tuple[Target, Settings, Prime | None]:
         target = find_target(self.target)
         prime = None if self.prime is None else parse_prime(self.prime)
-        return target, resolve(target, None, self.settings), prime
+        return target, resolve(target, self.settings), prime
 
     def library(self, memo: Memo | None = None) -> Library:
         """A chip's. Whatever needs machine code asks for this, and so refuses `portable`.
@@ -56,7 +57,7 @@ class Request:
         given, memo = self.settings, {} if memo is None else memo
 
         def make(choice: Mapping[str, object]) -> Library:
-            return make_library(target, resolve(target, None, {**choice, **given}), prime, memo)
+            return make_library(target, resolve(target, {**choice, **given}), prime, memo)
 
         if settings.max_flash or settings.max_ram:
             from limbsmith.budget import fit  # the emulators are slow to import

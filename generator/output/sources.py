@@ -11,12 +11,13 @@ from typing import Any
 
 import jinja2
 from limbsmith.generator import VERSION, resources
+from limbsmith.generator.component import Component
+from limbsmith.generator.configuration import CURVE_OPTIONS
+from limbsmith.generator.curves.registry import TRADEOFFS, components_of
 from limbsmith.generator.dsl.builder import Builder
 from limbsmith.generator.dsl.program import Program, Region, Traits
 from limbsmith.generator.dsl.signature import Kernel
 from limbsmith.generator.errors import GenerationError, InputError
-from limbsmith.generator.features import parts_of
-from limbsmith.generator.features.part import Part
 from limbsmith.generator.fields.prime import Prime
 from limbsmith.generator.output.build_files import Build
 from limbsmith.generator.output.build_guards import guard_lines
@@ -27,7 +28,7 @@ from limbsmith.generator.targets import PORTABLE, Target
 from limbsmith.generator.user_input import unknown
 
 # A bare field has no use for these.
-_CURVE_SETTINGS = ("features", "lookup", "endomorphisms", "comb", "randomize_table")
+_CURVE_SETTINGS = ("features", "lookup", "comb", *CURVE_OPTIONS)
 _PREFIX = "<prefix>"  # stands for the setting until the symbols have been renamed
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.FileSystemLoader([resources.TEMPLATES, *sorted(resources.C_RUNTIME.iterdir())]),
@@ -91,8 +92,8 @@ class Sources(ABC):
         raise InputError(unknown("kernel", name.removeprefix(self.symbol("")), known))
 
     @property
-    def parts(self) -> tuple[Part, ...]:
-        return () if self.prime else parts_of(self.settings.features)
+    def components(self) -> tuple[Component, ...]:
+        return () if self.prime else components_of(self.settings.features)
 
     @cached_property
     def interface(self) -> list[str]:
@@ -105,7 +106,7 @@ class Sources(ABC):
         """What was measured, and under which choices."""
         assert self.measured
         spelled = self.settings.spelled()
-        keys = ("profile",) if self.prime else ("profile", "endomorphisms", "comb")
+        keys = ("profile",) if self.prime else ("profile", *TRADEOFFS, "comb")
         chosen = " ".join(f"{key}={spelled[key]}" for key in keys)
         return "{} B of flash and {} B of stack, with {}".format(*self.measured, chosen)
 
@@ -151,9 +152,11 @@ class Sources(ABC):
             templates["src/limbsmith_kernels.h"] = "kernels.h"
         elif self.target != PORTABLE:
             templates["src/limbsmith_target.c"] = "target.c"
-        templates |= {f"src/{x}": x for part in self.parts for x in part.headers}
+        templates |= {f"src/{x}": x for component in self.components for x in component.headers}
         files = {path: self._render(template) for path, template in templates.items()}
-        for name in (name for part in self.parts for name in part.sources + part.types):
+        for name in (
+            name for component in self.components for name in component.sources + component.types
+        ):
             text = resources.RUNTIME_FILES[name].read_text("utf-8")
             files[f"src/{name}"] = self._render("runtime.c", name=name, text=text)
         build = Build(self.target, self.settings, tuple(files))

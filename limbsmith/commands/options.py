@@ -13,8 +13,8 @@ import typer
 from rich.console import Console
 
 from limbsmith.generating import Request
+from limbsmith.generator.configuration import LISTS, Given, given_settings
 from limbsmith.generator.errors import InputError
-from limbsmith.generator.settings import LISTS, Given, given_settings
 from limbsmith.generator.spelling import parse_path, parse_size, respell
 from limbsmith.generator.targets import MAIN_TARGETS
 from limbsmith.verify.errors import ToolError

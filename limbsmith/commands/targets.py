@@ -5,7 +5,7 @@ from __future__ import annotations
 from rich.table import Table
 
 from limbsmith.commands.options import console
-from limbsmith.generator.settings import resolve
+from limbsmith.generator.configuration import resolve
 from limbsmith.generator.targets import KIB, PORTABLE, TARGETS
 
 

@@ -14,10 +14,11 @@ from matplotlib.figure import Figure as Canvas
 from limbsmith.bench import Figure, figure, linked_size, measure, run_operation
 from limbsmith.folder import require_writable, write_file
 from limbsmith.generating import Request
+from limbsmith.generator.configuration import PROFILES
+from limbsmith.generator.curves.registry import FEATURES
 from limbsmith.generator.errors import InputError, TooLarge
 from limbsmith.generator.output.sources import render
 from limbsmith.generator.pipeline import Memo
-from limbsmith.generator.settings import FEATURES, PROFILES
 from limbsmith.generator.targets import MAIN_TARGETS, TARGETS
 from limbsmith.reports.svg import svg
 from limbsmith.verify.harness.firmware import Firmware

@@ -82,7 +82,9 @@ _WITH_RANDOMIZED_TABLE = Peer("FourQlib", "published", {"fourq_protected_ecdh": 
 def peer_for(target: Target, settings: Settings, operation: str) -> Peer | None:
     """One with a figure for it, on the same core and with the same lookup and size of table."""
     peers = [_WITH_16_BIT_MULTIPLIER] * (target.core == "cpux" and settings.multiplier == 16)
-    peers += [_WITH_RANDOMIZED_TABLE] * (target.core == "cortex-m4" and settings.randomize_table)
+    peers += [_WITH_RANDOMIZED_TABLE] * (
+        target.core == "cortex-m4" and dict(settings)["randomize_table"]
+    )
     peers += _PEERS.get((target.core, settings.lookup), []) + _PEERS.get((target.core, None), [])
     for peer in peers:
         if operation in peer.cycles and (settings.comb == (5, 5) or operation not in _ON_A_COMB):

@@ -10,8 +10,8 @@ from itertools import product
 
 import pytest
 from elftools.elf.elffile import ELFFile
+from limbsmith.generator.curves.registry import FEATURES
 from limbsmith.generator.library import ASSEMBLY
-from limbsmith.generator.settings import FEATURES
 from limbsmith.verify.checks.functions import check_secrecy
 from limbsmith.verify.harness.emulators import Buffer, boot
 from limbsmith.verify.harness.firmware import Firmware

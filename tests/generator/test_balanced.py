@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 from limbsmith.generator.arithmetic import balanced
 from limbsmith.generator.catalogue import load_schedule
+from limbsmith.generator.configuration import resolve
 from limbsmith.generator.curves.fourq.protected import protected_kernels
 from limbsmith.generator.library import ASSEMBLY, Library
 from limbsmith.generator.pipeline import compile_kernels
-from limbsmith.generator.settings import resolve
 from limbsmith.generator.targets import find_target
 from limbsmith.verify.harness.toolchain import Objects
 from limbsmith.verify.lab.cores import Model, boot
@@ -23,7 +23,7 @@ DIGIT_LOAD, NOISE = 8, 4.5
 def gaps(target, model, traces=256, **changes):
     """For each instruction, how far apart its mean samples are for different digits."""
     chip = find_target(target)
-    settings = resolve(chip, None, {"features": "fourq-protected"})
+    settings = resolve(chip, {"features": "fourq-protected"})
     isa = settings.isa(chip)
     kernel = next(k for k in protected_kernels(isa.traits) if k.name == "fourq_select")
     schedule = load_schedule(chip, settings, None)

@@ -55,7 +55,7 @@ def test_every_lemma_is_used_and_holds():
         folded = Choices(multiply="refined-karatsuba", reduce="mersenne")
         used |= field_lemmas(Prime(127, 1), traits, folded, ("mul",))
         tests = fourq_tests(method_of(Settings()))
-        for kernel in feature_kernels(traits, Settings()):
+        for kernel in feature_kernels(traits, Settings(features=("fourq-ecdh",))):
             if kernel.name in ("fourq_odd_residue", "fourq_lookup"):
                 used |= interpret(kernel, traits, Choices(), tests[kernel.name], P)
     assert used == set(Lemma)

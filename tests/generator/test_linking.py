@@ -8,11 +8,10 @@ from io import BytesIO
 import pytest
 from elftools.dwarf.callframe import FDE
 from elftools.elf.elffile import ELFFile
+from limbsmith.generator.curves.registry import FEATURES, components_of
 from limbsmith.generator.errors import InputError
-from limbsmith.generator.features import parts_of
 from limbsmith.generator.library import ASSEMBLY
 from limbsmith.generator.reserving import check_reserved
-from limbsmith.generator.settings import FEATURES
 from limbsmith.generator.targets import Memory
 from limbsmith.verify.harness.chip import HARNESS
 from limbsmith.verify.harness.emulators import boot
@@ -184,7 +183,7 @@ def test_avr_gcc_leaves_alone_what_may_be_reserved(tmp_path):
         return found & set(registers)
 
     cases = set()
-    for parts in (parts_of([feature]) for feature in FEATURES):
+    for parts in (components_of([feature]) for feature in FEATURES):
         registers = tuple(x for x in made.isa.reservable if is_allowed(x, parts))[-4:]
         cases |= {(x, registers) for part in parts for x in part.sources if x.endswith(".c")}
     assert [case for case in sorted(cases) if named(*case)] == []

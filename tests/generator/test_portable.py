@@ -6,10 +6,10 @@ from dataclasses import replace
 from functools import cache, partial
 
 import pytest
+from limbsmith.generator.curves.registry import FEATURES
 from limbsmith.generator.dsl.signature import Input, Kernel, Output, byte_string, limb_array
 from limbsmith.generator.portable.library import C_KERNELS, print_kernels
 from limbsmith.generator.schedule import Schedule
-from limbsmith.generator.settings import FEATURES
 from limbsmith.generator.targets import TARGETS
 from limbsmith.verify.checks.functions import check_results
 from limbsmith.verify.checks.kernels import check_kernel

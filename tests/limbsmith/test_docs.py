@@ -5,8 +5,8 @@ import runpy
 import shlex
 
 import pytest
+from limbsmith.generator.configuration import Given
 from limbsmith.generator.schedule import Choices
-from limbsmith.generator.settings import Settings
 from limbsmith.generator.targets import TARGETS
 
 from limbsmith.bench import Figure
@@ -48,7 +48,7 @@ def test_the_settings_and_the_schedule(tmp_path):
 def test_every_key_is_documented():
     page = "".join(path.read_text("utf-8") for path in PAGES)
     assert [
-        key for key in Settings.model_fields | Choices.model_fields if f"| `{key}` |" not in page
+        key for key in Given.model_fields | Choices.model_fields if f"| `{key}` |" not in page
     ] == []
 
 

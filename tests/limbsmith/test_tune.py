@@ -9,8 +9,8 @@ from itertools import cycle, product
 from types import SimpleNamespace
 
 import pytest
+from limbsmith.generator.curves.registry import FEATURES
 from limbsmith.generator.errors import InputError, TooLarge
-from limbsmith.generator.settings import FEATURES
 from limbsmith.verify.checks.kernels import check_kernel
 from limbsmith.verify.errors import Fault
 from limbsmith.verify.harness.firmware import Firmware

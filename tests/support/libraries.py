@@ -11,7 +11,7 @@ from functools import cache
 from pathlib import Path
 
 import pytest
-from limbsmith.generator.settings import FEATURES
+from limbsmith.generator.curves.registry import FEATURES
 from limbsmith.verify.checks.suite import kernel_checks, operation_checks, run, run_checks
 from limbsmith.verify.harness.firmware import Firmware
 

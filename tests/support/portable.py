@@ -7,8 +7,8 @@ from functools import cache
 from pathlib import Path
 
 import unicorn
+from limbsmith.generator.curves.registry import FEATURES
 from limbsmith.generator.portable.library import C_KERNELS
-from limbsmith.generator.settings import FEATURES
 from limbsmith.generator.targets import TARGETS, Memory
 from limbsmith.verify.checks.suite import run
 from limbsmith.verify.errors import Unobservable

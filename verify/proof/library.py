@@ -9,8 +9,8 @@ from collections.abc import Generator, Iterable, Mapping, Sequence
 from contextlib import closing
 
 from limbsmith.generator.catalogue import library_kernels
+from limbsmith.generator.curves.registry import stack_wipes_of
 from limbsmith.generator.dsl.signature import Kernel
-from limbsmith.generator.features import stack_wipes_of
 from limbsmith.generator.fields.prime import Prime
 from limbsmith.generator.library import ASSEMBLY
 from limbsmith.generator.primitives.wiping import stack_wipe_kernel

@@ -8,10 +8,11 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping
 
 from limbsmith.generator.catalogue import feature_kernels
+from limbsmith.generator.configuration import PROFILES, resolve
+from limbsmith.generator.curves.registry import FEATURES, components_of
 from limbsmith.generator.dsl.builder import build
-from limbsmith.generator.features import parts_of
 from limbsmith.generator.schedule import Schedule
-from limbsmith.generator.settings import FEATURES, PROFILES, Settings, resolve
+from limbsmith.generator.settings import Settings
 from limbsmith.verify.harness.image import Image
 from limbsmith.verify.proof.execution.image import specifications
 
@@ -20,7 +21,7 @@ def settings_of(image: Image, given: Mapping[str, object]) -> Settings:
     """Those `given`, with the fewest further features, and the profile, that account for it."""
 
     def resolved(**choices: object) -> Settings:
-        return resolve(image.target, None, {**given, **choices})
+        return resolve(image.target, {**given, **choices})
 
     profiles = dict.fromkeys([resolved().profile, *(() if "profile" in given else PROFILES)])
     profile = max(profiles, key=lambda x: _likeness(image, resolved(profile=x, features=FEATURES)))
@@ -36,7 +37,7 @@ def settings_of(image: Image, given: Mapping[str, object]) -> Settings:
 def _found(image: Image, settings: Settings) -> Collection[str]:
     """The kernels and self-tests of that library that the image has."""
     names = [x.name for x in feature_kernels(settings.isa(image.target).traits, settings)]
-    names += (part.self_test[0] for part in parts_of(settings.features) if part.self_test)
+    names += (part.self_test[0] for part in components_of(settings.features) if part.self_test)
     return image.symbols.keys() & {f"{settings.prefix}_{name}" for name in names}
 
 

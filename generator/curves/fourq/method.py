@@ -1,12 +1,20 @@
 """The choices among ways to multiply FourQ's points."""
 
 from dataclasses import dataclass
+from typing import Annotated
 
 from limbsmith.generator.curves.fixed_base import Comb
 from limbsmith.generator.curves.fourq import scalars
 from limbsmith.generator.curves.fourq.constants import ORDER
 from limbsmith.generator.curves.lookups import Lookup
-from limbsmith.generator.settings import Settings
+from limbsmith.generator.settings import Options, Settings
+from limbsmith.generator.user_input import Truth
+from pydantic import StrictBool
+
+
+class FourQOptions(Options):
+    endomorphisms: Annotated[StrictBool, Truth] = True
+    randomize_table: Annotated[StrictBool, Truth] = False
 
 
 @dataclass(frozen=True)
@@ -32,6 +40,7 @@ class Method:
 
 
 def method_of(settings: Settings) -> Method:
-    window = None if settings.endomorphisms else 3 if settings.profile == "small" else 4
+    width = 3 if settings.profile == "small" else 4
+    window = None if FourQOptions.of(settings).endomorphisms else width
     comb = Comb(settings.comb[0], settings.comb[1], ORDER)
     return Method(settings.lookup, comb, window, 32 if settings.profile == "fast" else 4)

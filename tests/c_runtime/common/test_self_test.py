@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import pytest
-from limbsmith.generator.settings import FEATURES
+from limbsmith.generator.curves.registry import FEATURES
 from limbsmith.verify.harness.emulators import boot
 from limbsmith.verify.specs.function import FAULT, OK
 

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from limbsmith.generator.curves.registry import stack_wipes_of
 from limbsmith.generator.dsl.signature import Kernel
-from limbsmith.generator.features import stack_wipes_of
 from limbsmith.verify.proof.execution.cpu import HOME
 from limbsmith.verify.proof.execution.image import Subject
 from limbsmith.verify.proof.execution.memory import STACK, Byte

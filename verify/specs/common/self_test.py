@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import cache
 
-from limbsmith.generator.features import parts_of
+from limbsmith.generator.curves.registry import components_of
 from limbsmith.generator.settings import Settings
 from limbsmith.verify.specs.function import Case, Operation, Protocol
 
@@ -16,7 +16,7 @@ def known_answers(settings: Settings) -> list[bytes]:
     from limbsmith.verify.specs.functions import PROTOCOLS  # of which this is one
 
     oracles = {name: x for protocol in PROTOCOLS for name, x in protocol.self_tests.items()}
-    tested = (part.self_test for part in parts_of(settings.features))
+    tested = (part.self_test for part in components_of(settings.features))
     return [oracles[test[0]](SELF_TEST_INPUT) for test in tested if test]
 
 

@@ -1,22 +1,25 @@
 """FourQ, protected against side channels and faults."""
 
+from limbsmith.generator.component import CACHED, EXTENDED, Component, Offers
+from limbsmith.generator.curves.fourq.features.ecdh import ECDH_ANSWER, UNCOMPRESSED, endomorphisms
+from limbsmith.generator.curves.fourq.features.fourqlib import FOURQLIB
+from limbsmith.generator.curves.fourq.features.schnorrq import SCHNORRQ, SCHNORRQ_ANSWER
+from limbsmith.generator.curves.fourq.method import FourQOptions
 from limbsmith.generator.curves.fourq.protected import COLUMNS, ENTRIES, protected_kernels
-from limbsmith.generator.features.fourq import ECDH_ANSWER, UNCOMPRESSED, endomorphisms
-from limbsmith.generator.features.fourqlib import FOURQLIB
-from limbsmith.generator.features.guard import GUARD
-from limbsmith.generator.features.part import CACHED, EXTENDED, Offers, Part
-from limbsmith.generator.features.schnorrq import SCHNORRQ, SCHNORRQ_ANSWER
 from limbsmith.generator.gates import Gate
+from limbsmith.generator.primitives.components import GUARD
 
 WORK = ENTRIES * CACHED + 2 * EXTENDED + COLUMNS + 200  # bytes: ls_fourq_work
 
-BLINDED = Part(
+BLINDED = Component(
     needs=(UNCOMPRESSED, GUARD),
     kernels=lambda traits, _: endomorphisms(traits) + protected_kernels(traits),
     sources=("limbsmith_fourq_blinded.h", "limbsmith_fourq_blinded.c", "limbsmith_fourq_shares.c"),
-    defines=lambda settings: {"LS_FOURQ_RANDOMIZE_TABLE": int(settings.randomize_table)},
+    defines=lambda settings: {
+        "LS_FOURQ_RANDOMIZE_TABLE": int(FourQOptions.of(settings).randomize_table)
+    },
 )
-EXCHANGE = Part(
+EXCHANGE = Component(
     needs=(BLINDED,),
     gates=tuple(Gate(f"ls_fourq_protected_{name}", 5) for name in ("init", "ecdh", "ecdh64")),
     sources=(
@@ -28,7 +31,7 @@ EXCHANGE = Part(
     stack=lambda _: WORK + 600,  # a draft of the key object, and what checks it
     self_test=("fourq_protected_self_test", ECDH_ANSWER),
 )
-SIGNING = Part(
+SIGNING = Component(
     needs=(EXCHANGE, SCHNORRQ),
     gates=(Gate("ls_schnorrq_protected_keypair", 5), Gate("ls_schnorrq_protected_sign", 6)),
     sources=("limbsmith_schnorrq_protected.h", "limbsmith_schnorrq_protected.c"),
@@ -48,7 +51,7 @@ _SCA_ARGUMENTS = {
     "SchnorrQ_FullKeyGeneration": 3,
     "SchnorrQ_Sign": 6,
 }
-SCA_SECURE = Part(
+SCA_SECURE = Component(
     needs=(SIGNING, FOURQLIB),
     gates=tuple(Gate(f"{name}_SCA_secure", n, refusal=0) for name, n in _SCA_ARGUMENTS.items()),
     sources=("limbsmith_fourqlib_protected.c",),

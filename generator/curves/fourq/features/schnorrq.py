@@ -1,19 +1,19 @@
 """SchnorrQ signatures."""
 
+from limbsmith.generator.component import CACHED, EXTENDED, Component, Offers
 from limbsmith.generator.curves.fourq.constants import ORDER
 from limbsmith.generator.curves.fourq.double_base import (
     double_base_kernels,
     signed_decomposition_kernels,
 )
+from limbsmith.generator.curves.fourq.features.ecdh import FIXED_BASE, POINTS
 from limbsmith.generator.curves.fourq.layout import Layout
 from limbsmith.generator.curves.fourq.method import method_of
 from limbsmith.generator.curves.fourq.points import endomorphism_kernels
 from limbsmith.generator.curves.group_order import order_kernels, scaling_kernel
+from limbsmith.generator.curves.signatures import SIGNATURES, hardened_gates
 from limbsmith.generator.dsl.program import Traits
 from limbsmith.generator.dsl.signature import Kernel
-from limbsmith.generator.features.fourq import FIXED_BASE, POINTS
-from limbsmith.generator.features.part import CACHED, EXTENDED, Offers, Part
-from limbsmith.generator.features.signatures import SIGNATURES, hardened_gates
 from limbsmith.generator.settings import Settings
 
 SCHNORRQ_ANSWER = "7741e2b6e4ac39ab9303dce68c97187f21622c5c657694d5d4d647b84c1e2300"
@@ -22,7 +22,7 @@ SCHNORRQ_ANSWER = "7741e2b6e4ac39ab9303dce68c97187f21622c5c657694d5d4d647b84c1e2
 def _kernels(traits: Traits, settings: Settings) -> list[Kernel]:
     splitting = endomorphism_kernels(Layout(traits)) + signed_decomposition_kernels()
     return [
-        *(splitting if settings.endomorphisms else []),
+        *([] if method_of(settings).window else splitting),
         *double_base_kernels(Layout(traits), method_of(settings)),
         *order_kernels("fourq", ORDER),
         scaling_kernel("fourq", "negate", "−a", ORDER - 1),
@@ -30,7 +30,7 @@ def _kernels(traits: Traits, settings: Settings) -> list[Kernel]:
     ]
 
 
-SCHNORRQ = Part(
+SCHNORRQ = Component(
     needs=(POINTS, FIXED_BASE, SIGNATURES),
     kernels=_kernels,
     gates=hardened_gates("schnorrq"),

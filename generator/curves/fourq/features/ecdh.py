@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from limbsmith.generator.component import CACHED, EXTENDED, Component, Offers
 from limbsmith.generator.curves.fixed_base import comb_recoding_kernel, odd_residue_kernel
 from limbsmith.generator.curves.fourq import scalars
 from limbsmith.generator.curves.fourq.constants import COFACTOR, ORDER
@@ -17,7 +18,6 @@ from limbsmith.generator.curves.fourq.points import endomorphism_kernels, fp2_ke
 from limbsmith.generator.curves.lookups import comb_lookup_kernel, lookup_kernel
 from limbsmith.generator.dsl.program import Traits
 from limbsmith.generator.dsl.signature import Kernel
-from limbsmith.generator.features.part import CACHED, EXTENDED, Offers, Part
 from limbsmith.generator.fields.kernels import arithmetic_kernels
 from limbsmith.generator.settings import Settings
 
@@ -37,7 +37,7 @@ def _points(traits: Traits, settings: Settings) -> list[Kernel]:
 
 
 def endomorphisms(traits: Traits) -> list[Kernel]:
-    """Two parts may list one kernel: a library holds it once."""
+    """Two components may list one kernel: a library holds it once."""
     return endomorphism_kernels(Layout(traits)) + scalars.decomposition_kernels()
 
 
@@ -58,9 +58,11 @@ def _fixed_base(traits: Traits, settings: Settings) -> list[Kernel]:
     ]
 
 
-POINTS = Part(kernels=_points, types=("limbsmith_fourq.h",))
-UNCOMPRESSED = Part(needs=(POINTS,), kernels=lambda traits, _: uncompressed_kernels(Layout(traits)))
-VARIABLE_BASE = Part(
+POINTS = Component(kernels=_points, types=("limbsmith_fourq.h",))
+UNCOMPRESSED = Component(
+    needs=(POINTS,), kernels=lambda traits, _: uncompressed_kernels(Layout(traits))
+)
+VARIABLE_BASE = Component(
     needs=(POINTS, UNCOMPRESSED),
     kernels=_variable_base,
     sources=("limbsmith_fourq_multiply.c",),
@@ -72,13 +74,13 @@ VARIABLE_BASE = Part(
     },
     stack=lambda settings: (method_of(settings).entries + 1) * CACHED + EXTENDED,
 )
-FIXED_BASE = Part(
+FIXED_BASE = Component(
     needs=(POINTS,),
     kernels=_fixed_base,
     sources=("limbsmith_comb.h", "limbsmith_fourq_comb.c"),
     defines=lambda settings: method_of(settings).comb.defines("fourq"),
 )
-ECDH = Part(
+ECDH = Component(
     needs=(VARIABLE_BASE, FIXED_BASE),
     kernels=lambda *_: [parts_differ_kernel()],
     sources=("limbsmith_fourq.c",),

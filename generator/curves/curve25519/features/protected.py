@@ -1,13 +1,13 @@
 """X25519, protected against side channels and faults."""
 
+from limbsmith.generator.component import Component, Offers
+from limbsmith.generator.curves.curve25519.features.plain import X25519_ANSWER, X_LINE
 from limbsmith.generator.curves.curve25519.protected_ladder import protected_ladder_kernels
 from limbsmith.generator.curves.curve25519.static_key import static_key_kernels
-from limbsmith.generator.features.curve25519 import X25519_ANSWER, X_LINE
-from limbsmith.generator.features.guard import GUARD
-from limbsmith.generator.features.part import Offers, Part
 from limbsmith.generator.gates import Gate
+from limbsmith.generator.primitives.components import GUARD
 
-PROTECTED = Part(
+PROTECTED = Component(
     needs=(X_LINE, GUARD),
     kernels=lambda traits, _: protected_ladder_kernels(traits) + static_key_kernels(traits),
     gates=(

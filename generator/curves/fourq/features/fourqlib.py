@@ -1,12 +1,12 @@
 """FourQlib's interface, for programs that were written against it."""
 
+from limbsmith.generator.component import Component, Offers
+from limbsmith.generator.curves.fourq.features.ecdh import ECDH
+from limbsmith.generator.curves.fourq.features.schnorrq import SCHNORRQ
 from limbsmith.generator.curves.fourq.plain import P
 from limbsmith.generator.curves.group_order import comparison_kernel
-from limbsmith.generator.features.fourq import ECDH
-from limbsmith.generator.features.part import Offers, Part
-from limbsmith.generator.features.schnorrq import SCHNORRQ
 
-FOURQLIB = Part(
+FOURQLIB = Component(
     needs=(ECDH, SCHNORRQ),
     kernels=lambda *_: [comparison_kernel("fourq_part_is_reduced", 16, P, "p")],
     sources=(

@@ -1,5 +1,6 @@
 """X25519 and Ed25519."""
 
+from limbsmith.generator.component import CACHED, EXTENDED, Component, Offers
 from limbsmith.generator.curves.curve25519.ed25519 import (
     ED25519,
     ed25519_kernels,
@@ -16,10 +17,9 @@ from limbsmith.generator.curves.fixed_base import (
 )
 from limbsmith.generator.curves.group_order import order_kernels
 from limbsmith.generator.curves.lookups import comb_lookup_kernel, public_lookup_kernels
+from limbsmith.generator.curves.signatures import SIGNATURES, hardened_gates
 from limbsmith.generator.dsl.program import Traits
 from limbsmith.generator.dsl.signature import Kernel
-from limbsmith.generator.features.part import CACHED, EXTENDED, Offers, Part
-from limbsmith.generator.features.signatures import SIGNATURES, hardened_gates
 from limbsmith.generator.settings import Settings
 
 X25519_ANSWER = "2513511a6315c30d3b59bc57b6f069ff14c2d5a7a94fe554d4ae347454991036"
@@ -52,9 +52,11 @@ def _ed25519(traits: Traits, settings: Settings) -> list[Kernel]:
     ]
 
 
-FIELD = Part(kernels=lambda traits, _: fp25519_kernels(traits), types=("limbsmith_curve25519.h",))
-X_LINE = Part(needs=(FIELD,), kernels=lambda traits, _: x_line_kernels(traits))
-X25519 = Part(
+FIELD = Component(
+    kernels=lambda traits, _: fp25519_kernels(traits), types=("limbsmith_curve25519.h",)
+)
+X_LINE = Component(needs=(FIELD,), kernels=lambda traits, _: x_line_kernels(traits))
+X25519 = Component(
     needs=(X_LINE,),
     kernels=lambda traits, _: ladder_kernels(traits),
     sources=("limbsmith_x25519.c",),
@@ -63,7 +65,7 @@ X25519 = Part(
     defines=lambda settings: {"LS_X25519_BY_COMB": int(_by_comb(settings))},
     self_test=("x25519_self_test", X25519_ANSWER),
 )
-ED25519_PART = Part(
+SIGNING = Component(
     needs=(FIELD, SIGNATURES),
     kernels=_ed25519,
     gates=hardened_gates("ed25519"),
@@ -88,8 +90,8 @@ ED25519_PART = Part(
         "13e2dd696fb04ea51e0a8a03d2d8dd7095526a7cca0c947b3ffc31355e5fe907",
     ),
 )
-BOTH = Part(
-    needs=(X25519, ED25519_PART),
+BOTH = Component(
+    needs=(X25519, SIGNING),
     kernels=lambda traits, settings: [montgomery_kernel(traits)] * _by_comb(settings),
 )
-OFFERS: Offers = {("x25519",): X25519, ("ed25519",): ED25519_PART, ("x25519", "ed25519"): BOTH}
+OFFERS: Offers = {("x25519",): X25519, ("ed25519",): SIGNING, ("x25519", "ed25519"): BOTH}

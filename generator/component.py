@@ -1,0 +1,58 @@
+"""What libraries are put together from: components, and the families that offer them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from limbsmith.generator.dsl.program import Traits
+from limbsmith.generator.dsl.signature import Kernel
+from limbsmith.generator.gates import Gate
+from limbsmith.generator.settings import Options, Settings
+
+EXTENDED, CACHED = 160, 128  # the bytes of a point, on either curve
+
+
+@dataclass(frozen=True, eq=False)
+class Component:
+    """Some kernels, and the C that calls them."""
+
+    needs: tuple[Component, ...] = ()
+    # Callees come before their callers.
+    kernels: Callable[[Traits, Settings], list[Kernel]] = lambda *_: []
+    gates: tuple[Gate, ...] = ()  # its public functions that withstand a fault
+    sources: tuple[str, ...] = ()  # files of c_runtime/
+    types: tuple[str, ...] = ()  # headers there that declare the structs its kernels take
+    headers: tuple[str, ...] = ()  # public headers of its own, from templates in c_runtime/
+    interface: str = ""  # NAME.h.j2 in c_runtime/ is its share of limbsmith.h
+    defines: Callable[[Settings], Mapping[str, object]] = lambda _: {}  # macros for the C
+    # Roughly the most stack that its C takes, without the kernels' frames.
+    stack: Callable[[Settings], int] = lambda _: 0
+    # ls_wipe_stack goes as deep as any feature's kernels. This names a wipe for these alone.
+    stack_wipe: str = ""
+    # A C function void ls_NAME(uint8_t result[32]) that exercises it, and its result in hex.
+    self_test: tuple[str, str] | None = None
+
+
+# The component that a library gets when it has all the features that are named.
+Offers = dict[tuple[str, ...], Component]
+
+
+@dataclass(frozen=True)
+class Family:
+    """All that one folder of curves/ brings."""
+
+    name: str  # of that folder, and of its folders in c_runtime/ and verify/specs/
+    offers: Offers
+    options: type[Options] = Options  # its own settings
+    # What each profile puts in place of their defaults.
+    profiles: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    # Those of them that trade size for speed, with their values from the fastest to the smallest.
+    tradeoffs: Mapping[str, tuple[Any, ...]] = field(default_factory=dict)
+    # Stored schedules may know a kernel by a name that it had in an earlier release.
+    former_names: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def features(self) -> tuple[str, ...]:
+        return tuple(names[0] for names in self.offers if len(names) == 1)

@@ -1,0 +1,91 @@
+"""Makes a library's settings: a file's and the command line's, over a chip's defaults."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from limbsmith.generator.curves.registry import FAMILIES, FEATURES
+from limbsmith.generator.errors import InputError
+from limbsmith.generator.settings import COMBS, Settings
+from limbsmith.generator.targets import PORTABLE, Target, find_target
+from limbsmith.generator.user_input import Words, read_toml, unknown, validate
+from pydantic import AfterValidator, create_model
+
+LISTS = ("features", "reserved_registers")  # `comb` is one value, of two numbers
+MAX_LENGTH = 8_000  # characters, in a file of settings
+PROFILES: dict[str, dict[str, Any]] = {
+    profile: {"comb": comb}
+    | {key: x for family in FAMILIES for key, x in family.profiles.get(profile, {}).items()}
+    for profile, comb in COMBS.items()
+}
+CURVE_OPTIONS: dict[str, Any] = {
+    key: (field.annotation, field)
+    for family in FAMILIES
+    for key, field in family.options.model_fields.items()
+}
+
+
+def _in_order(features: tuple[str, ...]) -> tuple[str, ...]:
+    if not features:
+        raise ValueError("name at least one feature")
+    return tuple(name for name in FEATURES if name in features)
+
+
+_Features: Any = Annotated[tuple[Literal[FEATURES], ...], Words, AfterValidator(_in_order)]  # type: ignore[valid-type]
+# What a user may write: the common settings, each curve's own, and the chip that they are for.
+Given = create_model(
+    "Given",
+    __base__=Settings,
+    features=(_Features, FEATURES[:1]),
+    **CURVE_OPTIONS,
+    target=(str | None, None),
+)
+
+
+def given_settings(
+    config: Path | None, overrides: Mapping[str, object] | None, target: str | None = None
+) -> dict[str, Any]:
+    """Those that the user named, with the chip's own name as `target` if any is named.
+
+    The overrides win over the file. But settings for one chip are never taken for another's.
+    """
+    layers = []
+    if config:
+        file = validate(Given, read_toml(config, MAX_LENGTH), str(config))
+        if file.schedule:
+            file = file.model_copy(update={"schedule": config.parent / file.schedule})
+        layers.append((str(config), file))
+    layers.append(("settings", validate(Given, overrides or {}, "settings")))
+    chip = None if target is None else find_target(target).name
+    given: dict[str, Any] = {}
+    for source, layer in reversed(layers):
+        given = layer.model_dump(exclude_unset=True, exclude={"target"}) | given
+        if (word := dict(layer)["target"]) is not None:
+            stated = find_target(word).name
+            if chip not in (None, stated):
+                raise InputError(
+                    f"{source}: target is {stated}, but {chip} is asked for: leave one of them out"
+                )
+            chip = stated
+    return given | ({"target": chip} if chip else {})
+
+
+def resolve(target: Target, named: Mapping[str, object] | None = None) -> Settings:
+    """What the user named wins over the profile, and that over the chip's defaults."""
+    given = given_settings(None, named)
+    profile = given.get("profile", target.profile)
+    multiplier = next(iter(target.multipliers), None)
+    defaults = {"profile": profile, "lookup": target.lookup, "multiplier": multiplier}
+    whole = Given(**defaults | PROFILES[profile] | given)
+    settings = Settings(**whole.model_dump(exclude={"target"}))
+    if settings.multiplier not in (target.multipliers or (None,)):
+        choice = " or ".join(map(str, target.multipliers)) or "left out: it is for MSP430"
+        raise InputError(f"on {target.name}, multiplier must be {choice}")
+    if target == PORTABLE and (settings.max_flash or settings.max_ram):
+        raise InputError("on portable the compiler sets the sizes: choose a profile instead")
+    if target == PORTABLE and settings.reserved_registers:
+        raise InputError("on portable the compiler picks the registers: give it -ffixed-REGISTER")
+    for register in settings.reserved_registers:
+        if register not in (reservable := settings.isa(target).reservable):
+            raise InputError(f"reserved_registers: {unknown('register', register, reservable)}")
+    return settings

@@ -1,0 +1,1 @@
+"""The features that are made of Curve25519's kernels."""

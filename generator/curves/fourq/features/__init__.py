@@ -1,0 +1,1 @@
+"""The features that are made of FourQ's kernels."""

@@ -1,0 +1,35 @@
+"""The registry of curves, and what each of their features puts into a library."""
+
+from collections.abc import Collection, Iterable, Iterator
+
+from limbsmith.generator.component import Component
+from limbsmith.generator.curves.curve25519.family import CURVE25519
+from limbsmith.generator.curves.fourq.family import FOURQ
+
+FAMILIES = (FOURQ, CURVE25519)
+
+FEATURES = tuple(feature for family in FAMILIES for feature in family.features)
+TRADEOFFS = {key: values for family in FAMILIES for key, values in family.tradeoffs.items()}
+FORMER_NAMES = {old: new for family in FAMILIES for old, new in family.former_names.items()}
+_COMMON = Component(sources=("limbsmith_internal.h", "limbsmith_wipe.c", "limbsmith_self_test.c"))
+
+
+def _with_needs(components: Iterable[Component]) -> Iterator[Component]:
+    for component in components:
+        yield from _with_needs(component.needs)
+        yield component
+
+
+def components_of(features: Collection[str]) -> tuple[Component, ...]:
+    """Each once, after those it needs, and in one order however the features are listed."""
+    offers = (offer for family in FAMILIES for offer in family.offers.items())
+    asked = (component for names, component in offers if set(names) <= set(features))
+    return tuple(dict.fromkeys(_with_needs([_COMMON, *asked])))
+
+
+def stack_wipes_of(features: Collection[str]) -> dict[str, tuple[Component, ...]]:
+    """Each kernel that clears the stack, with the components whose kernels it clears up after."""
+    components = components_of(features)
+    return {"wipe_stack": components} | {
+        x.stack_wipe: tuple(_with_needs([x])) for x in components if x.stack_wipe
+    }
