@@ -22,7 +22,7 @@ from limbsmith.verify.specs.functions import OPERATIONS
 import limbsmith
 from limbsmith.bench import run_operation
 from limbsmith.generating import Request
-from tests.c_runtime.common.test_vectors import AGREED, PEER, SECRET
+from tests.support.known_answers import AGREED, PEER, SECRET
 from tests.support.libraries import (
     EVERYTHING,
     FR5969,

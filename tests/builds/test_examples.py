@@ -10,8 +10,8 @@ from limbsmith.verify.harness.image import Image
 from limbsmith.verify.specs.fourq import reference as fourq
 from limbsmith.verify.specs.fourq import schnorrq_reference as schnorrq
 
-from tests.c_runtime.common.test_vectors import PEER, SECRET
 from tests.support.boards import Stm32f4, run_uno
+from tests.support.known_answers import PEER, SECRET
 from tests.support.libraries import M4, ROOT
 from tests.support.pages import Page, promised_margin, shell
 

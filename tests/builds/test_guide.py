@@ -8,8 +8,8 @@ from limbsmith.verify.harness.image import Image
 from limbsmith.verify.specs.fourq import reference as fourq
 
 from limbsmith.folder import write_folder
-from tests.c_runtime.common.test_vectors import AGREED, PEER, SECRET
 from tests.support.boards import Stm32f4, run_uno
+from tests.support.known_answers import AGREED, PEER, SECRET
 from tests.support.libraries import M4, library
 from tests.support.pages import Page, promised_margin, shell
 

@@ -1,75 +1,13 @@
-"""Known answers: a few kept here, and all the outside vectors when they are at hand."""
+"""Runs the outside vectors of FourQ on a built library."""
 
-import pytest
-from limbsmith.generator.targets import TARGETS
-from limbsmith.verify.harness.emulators import Buffer
 from limbsmith.verify.specs.common import kernel_tests as kernels
 from limbsmith.verify.specs.fourq import kernel_tests as fourq_kernels
-from limbsmith.verify.specs.fourq import reference as fourq
-from limbsmith.verify.specs.function import BAD_KEY, OK, Case
+from limbsmith.verify.specs.function import BAD_KEY, OK
 
-from tests.support import mspdebug
 from tests.support.libraries import (
-    FR5969,
-    ISAS,
-    M4,
-    MEGA,
-    firmware,
-    needs_shared,
     sample,
     shared_json,
 )
-
-# FourQlib and CIRCL agree on this exchange.
-SECRET = bytes.fromhex("499a548186fc23ee2cf3fc4ad8786ff6f3555a8672d5241fda054183978bb744")
-PEER = bytes.fromhex("fa4efe1febd1d5efc9377a152d12ea11d4ff2304cf182073d6a528f2c4784578")
-AGREED = bytes.fromhex("8fe4b2fa4dc39e1d7c2e12340d0305772430bb78c86cc96e197d42ac89edb90f")
-
-BUILDS = [(name, {}) for name in TARGETS if name != "atxmega256a3"]
-BUILDS += [(M4, {"compiler": "gcc", "lookup": "direct"}), ("atxmega256a3", {"compiler": "gcc"})]
-BUILDS += [(FR5969, {"multiplier": 16, "lookup": "direct"})]
-
-
-@pytest.mark.parametrize("target", TARGETS)
-def test_a_known_exchange(target):
-    assert fourq.ecdh(SECRET, PEER) == AGREED
-    assert firmware(target).operate("fourq_ecdh", SECRET, PEER).output == AGREED
-
-
-@mspdebug.required
-def test_an_exchange_in_another_msp430_simulator():
-    out, image = Buffer.output(32), firmware("msp430f1611").machine.image
-    status = mspdebug.call(image, "ls_fourq_ecdh", out, Buffer(SECRET), Buffer(PEER))
-    assert (status, out.data) == (OK, AGREED)
-
-
-def test_all_392_points_of_small_order_are_rejected():
-    points = fourq.small_order_points()
-    assert len(set(points)) == 392
-    for point in points:
-        answer = firmware(M4).operate("fourq_ecdh", SECRET, fourq.encode(point))
-        assert (answer.status, answer.output) == (BAD_KEY, bytes(32))
-
-
-@pytest.mark.parametrize("settings", [{}, {"profile": "small"}], ids=str)
-def test_a_product_is_right_or_refused_for_any_point_of_the_curve(settings):
-    built = firmware(M4, **settings)
-    for point in fourq.NEUTRAL, fourq.G:
-        product = fourq.encode64(fourq.multiply(int.from_bytes(SECRET, "little"), point))
-        built.expect("fourq_mul", Case((SECRET, fourq.encode64(point)), (product,)))
-    for small in sample(fourq.small_order_points()[1:], 25):
-        for point in small, fourq.add(small, fourq.G):
-            built.expect("fourq_mul", Case((SECRET, fourq.encode64(point)), (bytes(64),), BAD_KEY))
-
-
-def test_keys_agree_between_the_isas():
-    chips = [(firmware(name), bytes([n]) * 32) for n, name in enumerate((M4, MEGA, FR5969), 1)]
-    for (a, secret_a), (b, secret_b) in zip(chips, chips[1:] + chips[:1], strict=True):
-        ours = a.operate("fourq_ecdh", secret_a, b.operate("fourq_public_key", secret_b).output)
-        theirs = b.operate(
-            "fourq_ecdh64", secret_b, a.operate("fourq_public_key64", secret_a).output
-        )
-        assert (ours.status, ours.output) == (OK, theirs.output)
 
 
 def split(data, size):
@@ -172,14 +110,3 @@ def check_vectors(built, file, one_in=1):
         wanted = {key: value for key, value in case["expected"].items() if key != "status"}
         wanted["valid"] = case["result"] == "valid"
         assert {key: got[key] for key in wanted} == wanted, case["comment"]
-
-
-@needs_shared
-@pytest.mark.parametrize(("target", "settings"), BUILDS, ids=str)
-@pytest.mark.parametrize("file", ["decompose", "ecdh", "scalarmul"])
-def test_the_outside_vectors(target, settings, file):
-    built = firmware(target, **settings)
-    if file == "decompose" and not built.library.settings.endomorphisms:
-        pytest.skip("this library has no endomorphisms")
-    one_in = 1 if built.library.target.isa == "armv7em" else 6 if target in ISAS else 20
-    check_vectors(built, file, one_in)
