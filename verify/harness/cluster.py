@@ -22,8 +22,9 @@ from typing import Any
 from limbsmith.generator import VERSION
 from limbsmith.generator.errors import InputError
 from limbsmith.verify.errors import ToolError
-from limbsmith.verify.harness.workers import AHEAD, R, T, WorkersLost
+from limbsmith.verify.harness.workers import R, T, WorkersLost, perform, result_of
 
+AHEAD = 2  # results held or under way for each worker: enough to keep it busy, and a memory bound
 CONNECT_SECONDS = 10  # for any answer from the scheduler
 RESTART_SECONDS = 10  # with no worker: Dask may be starting another
 IMPORT_SECONDS = 120  # for every worker to say which limbsmith it has
@@ -39,14 +40,9 @@ def _edition() -> str:
 
 
 def _work(edition: str, task: bytes) -> bytes:
-    """Gives the pickle of a result and an error, one of which is None."""
     if edition != _edition():
         raise ImportError(f"it has limbsmith {_edition()}")
-    try:
-        function, item = pickle.loads(task)
-        return pickle.dumps((function(item), None))
-    except Exception as error:
-        return pickle.dumps((None, error))
+    return perform(task)
 
 
 class _Task:
@@ -161,7 +157,4 @@ class Cluster:
                     task = pickle.dumps(_Task(function, item))
                     pending.append(self._client.submit(pickle.loads, task, pure=False))
                 answer = self._wait(pending.popleft())
-            result, error = pickle.loads(answer)
-            if error:
-                raise error
-            yield result
+            yield result_of(answer)

@@ -19,7 +19,7 @@ from typing import Any, Protocol
 import numpy as np
 from limbsmith.generator import VERSION
 from limbsmith.generator.errors import InputError
-from limbsmith.verify.harness.cluster import Cluster
+from limbsmith.verify.harness.cluster import AHEAD, Cluster
 from limbsmith.verify.harness.workers import Processes, Workers, WorkersLost
 from numpy.typing import NDArray
 
@@ -126,6 +126,6 @@ def open_campaign(
     progress: Callable[[str, int, int], None] = Campaign.progress,
 ) -> Iterator[Campaign]:
     """One job runs in this process. A scheduler's workers take the place of `jobs`."""
-    workers: Workers = Processes(jobs) if scheduler is None else Cluster(scheduler)
+    workers: Workers = Processes(jobs, AHEAD) if scheduler is None else Cluster(scheduler)
     with closing(workers):
         yield Campaign(folder, progress, workers)

@@ -169,9 +169,9 @@ import sys
 from distributed.cli import dask_scheduler, dask_worker
 program, has, *arguments = sys.argv[1:]
 if has == "none":
-    sys.modules.update(dict.fromkeys(["verify", "generator", "limbsmith", "test_lab_campaign"]))
+    sys.modules.update(dict.fromkeys(["limbsmith", "tests"]))
 if has == "other":
-    import generator
+    from limbsmith import generator
     generator.VERSION = "9.9"
 {"scheduler": dask_scheduler, "worker": dask_worker}[program].main(arguments)
 """
