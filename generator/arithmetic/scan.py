@@ -12,6 +12,7 @@ from limbsmith.generator.dsl.builder import Builder
 from limbsmith.generator.dsl.lemmas import Lemma
 from limbsmith.generator.dsl.memory import Ref
 from limbsmith.generator.dsl.numbers import Number, Sum
+from limbsmith.generator.dsl.signature import Shape
 
 
 def scan(b: Builder, out: Ref, table: Ref, index: Number) -> None:
@@ -48,7 +49,7 @@ def count_entries(out: Ref, table: Ref, index: Number) -> int:
 def uniform(ref: Ref, bound: int) -> Ref:
     """The same cells with one bound. A copy keeps the bounds that its source had."""
     cells = tuple(replace(cell, name=f"{n}", max=bound) for n, cell in enumerate(ref.shape.cells))
-    return replace(ref, shape=replace(ref.shape, cells=cells))
+    return replace(ref, shape=Shape(ref.shape.c_type, cells, ref.shape.aligned))
 
 
 def _compare(b: Builder, index: Number, count: int) -> list[Number]:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from limbsmith.generator.dsl.numbers import Number, consecutive, show_bound
 from limbsmith.generator.dsl.program import Access, Address, Advance, Limb, Load, Store
 from limbsmith.generator.dsl.recorder import Recorder
-from limbsmith.generator.dsl.signature import Cell, Shape, byte_string
+from limbsmith.generator.dsl.signature import Array, Cell, Shape, Struct, byte_string
 from limbsmith.generator.dsl.symbolic import Symbolic
 
 
@@ -20,6 +20,7 @@ class Ref(Symbolic):
     b: Recorder
     address: Address
     shape: Shape
+    path: str = ""  # the members and indices that lead to it, for the listing
 
     def _recorder(self) -> Recorder:
         return self.b
@@ -30,7 +31,25 @@ class Ref(Symbolic):
     def __len__(self) -> int:
         return len(self.shape.cells)
 
+    def _part(self, offset: int, shape: Shape, name: str) -> Ref:
+        address = replace(self.address, offset=self.address.offset + offset)
+        return Ref(self.b, address, shape, f"{self.path}.{name}")
+
+    def __getattr__(self, name: str) -> Ref:
+        """A member of a struct."""
+        if name.startswith("_"):
+            raise AttributeError(name)
+        offset = 0
+        for member, shape in self.shape.members if isinstance(self.shape, Struct) else ():
+            if member == name:
+                return self._part(offset, shape, name)
+            offset += shape.size
+        self.b.fail(f"{self.address.region.name}{self.path} has no member {name}")
+
     def __getitem__(self, index: int | slice) -> Ref:
+        if isinstance(self.shape, Array) and isinstance(index, int):
+            entry, index = self.shape.entry, range(self.shape.count)[index]
+            return self._part(index * entry.size, entry, str(index))
         span = (
             index if isinstance(index, slice) else slice(index, operator.index(index) + 1 or None)
         )
@@ -39,8 +58,8 @@ class Ref(Symbolic):
         if not cells[span]:
             self.b.fail(f"{self.address.region.name} has no cell {span.start}")
         offset = self.address.offset + sum(cell.size for cell in cells[: span.start or 0])
-        shape = replace(self.shape, cells=cells[span])
-        return Ref(self.b, replace(self.address, offset=offset), shape)
+        shape = Shape(self.shape.c_type, cells[span], self.shape.aligned)
+        return Ref(self.b, replace(self.address, offset=offset), shape, self.path)
 
     def split(self, cells: int = 1) -> list[Ref]:
         """Consecutive parts of `cells` cells each."""
@@ -81,7 +100,7 @@ class Ref(Symbolic):
             self.b.fail(f"{self.address.region.name} does not hold {count} entries of one shape")
         first = self.shape.cells[:cells]
         entry = (replace(cell, name=f"i.{cell.name.partition('.')[2]}") for cell in first)
-        return replace(self.shape, cells=tuple(entry))
+        return Shape(self.shape.c_type, tuple(entry), self.shape.aligned)
 
     def at(self, index: Number, cells: int, secret_address: bool = False) -> Ref:
         """Entry `index` of an array. A secret index is refused unless it is asked for."""
@@ -97,7 +116,7 @@ class Ref(Symbolic):
     def _pieces(self) -> list[tuple[int, int, str]]:
         """Offset, size and name of each load or store that moves the cell."""
         size = self.b.bits // 8 if self.shape.aligned else 1
-        name = f"{self.address.region.name}.{self.cell.name}".rstrip(".")
+        name = f"{self.address.region.name}{self.path}.{self.cell.name}".rstrip(".")
         if self.cell.size % size or self.address.offset % size:
             self.b.fail(
                 f"{name} is not whole, aligned limbs of {size} bytes: make it a byte_string"

@@ -17,11 +17,19 @@ from limbsmith.generator.schedule import Choices
 
 @dataclass(frozen=True)
 class Traits:
-    """All that a description may ask about the machine."""
+    """What a limb program is built for. A description sees only limbs and their whole products."""
 
-    bits: int  # of a limb: the width of the multiplier
+    bits: int  # of a limb
     free_addends: bool = False  # a limb product takes two limbs in with it, at no cost
     separate_flash: bool = False  # constants lie where a pointer to RAM cannot reach
+    # The multiplier's factors are half limbs, so each limb product takes four of its products.
+    # This is for the passes that follow: no description reads it.
+    half_limb_multiplier: bool = False
+
+    @property
+    def multiplier_bits(self) -> int:
+        """The width of each factor of the machine's widest whole product."""
+        return self.bits // 2 if self.half_limb_multiplier else self.bits
 
 
 @dataclass(frozen=True, eq=False)

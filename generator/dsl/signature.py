@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -18,28 +18,44 @@ class Cell:
 
 @dataclass(frozen=True)
 class Shape:
-    """What a buffer holds. An unaligned one is accessed by bytes, so it may lie anywhere."""
+    """What a buffer holds: one number, unless this is a `Struct` or an `Array`."""
 
-    c_type: str
-    cells: tuple[Cell, ...]
-    aligned: bool = True
+    c_type: str  # what a pointer to it points to
+    cells: tuple[Cell, ...]  # all of its numbers, in the order of memory, with no padding
+    aligned: bool = True  # if not, it is accessed by bytes, and so may lie at any address
 
     @property
     def size(self) -> int:
         return sum(cell.size for cell in self.cells)
 
-    def repeat(self, count: int) -> Shape:
+    def repeat(self, count: int) -> Array:
         """An array of `count` of these."""
-        return struct(self.c_type, **{str(index): self for index in range(count)})
+        cells = _flatten((str(index), self) for index in range(count))
+        return Array(self.c_type, cells, self.aligned, entry=self, count=count)
 
 
-def struct(c_type: str, /, **members: Shape) -> Shape:
-    cells = tuple(
-        replace(cell, name=f"{name}.{cell.name}".rstrip("."))
-        for name, shape in members.items()
+@dataclass(frozen=True, kw_only=True)
+class Array(Shape):
+    entry: Shape
+    count: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Struct(Shape):
+    members: tuple[tuple[str, Shape], ...]
+
+
+def _flatten(parts: Iterable[tuple[str, Shape]]) -> tuple[Cell, ...]:
+    return tuple(
+        Cell(f"{name}.{cell.name}".rstrip("."), cell.size, cell.max)
+        for name, shape in parts
         for cell in shape.cells
     )
-    return Shape(c_type, cells, all(shape.aligned for shape in members.values()))
+
+
+def struct(c_type: str, /, **members: Shape) -> Struct:
+    aligned = all(shape.aligned for shape in members.values())
+    return Struct(c_type, _flatten(members.items()), aligned, members=tuple(members.items()))
 
 
 def byte_string(size: int, bound: int | None = None) -> Shape:
@@ -47,12 +63,12 @@ def byte_string(size: int, bound: int | None = None) -> Shape:
     return replace(aligned_number(size, bound), c_type="uint8_t", aligned=False)
 
 
-def aligned_number(size: int, bound: int | None = None) -> Shape:
+def aligned_number(size: int, bound: int | None = None, c_type: str = "ls_limb") -> Shape:
     """One number of `size` bytes, which is accessed by limbs."""
-    return Shape("ls_limb", (Cell("", size, 256**size - 1 if bound is None else bound),))
+    return Shape(c_type, (Cell("", size, 256**size - 1 if bound is None else bound),))
 
 
-def limb_array(size: int, count: int) -> Shape:
+def limb_array(size: int, count: int) -> Array:
     """`count` numbers of `size` bytes, aligned."""
     return aligned_number(size).repeat(count)
 

@@ -127,7 +127,7 @@ def refusal(describe, *arguments, **keywords):
     with pytest.raises(GenerationError) as error:
         built(describe, *arguments, **keywords)
     problem, line = str(error.value).split("\n")
-    assert line.startswith("  test_dsl, line ")
+    assert line.startswith(f"  {__name__}, line ")
     return problem, line
 
 

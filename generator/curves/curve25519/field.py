@@ -59,7 +59,7 @@ def copy(b: Builder, target: Ref, source: Ref) -> None:
 
     def words(ref: Ref) -> Ref:
         cells = (Cell("", 4, 2**32 - 1),) * 8
-        return replace(ref, shape=replace(ref.shape, cells=cells))
+        return replace(ref, shape=Shape(ref.shape.c_type, cells, ref.shape.aligned))
 
     with b.loop(8) as loop:
         loop.walk(words(target), 1).store(loop.walk(words(source), 1).load())
