@@ -10,7 +10,7 @@ from limbsmith.verify.harness.toolchain import Objects
 from limbsmith.verify.specs.fourq import reference as fourq
 from limbsmith.verify.specs.fourq import schnorrq_reference as schnorrq
 
-from tests.c_runtime.common.test_vectors import AGREED, PEER, SECRET
+from tests.support.known_answers import AGREED, PEER, SECRET
 from tests.support.libraries import FR5969, M4, MEGA, ROOT, library, needs_shared, shared_json
 
 PROGRAM = (ROOT / "tests/support/fourqlib_program.c").read_text()

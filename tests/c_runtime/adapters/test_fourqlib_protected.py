@@ -10,7 +10,7 @@ from limbsmith.verify.specs.fourq import reference as fourq
 from limbsmith.verify.specs.fourq import schnorrq_reference as schnorrq
 
 from tests.c_runtime.adapters.test_fourqlib import outcome
-from tests.c_runtime.common.test_vectors import AGREED, PEER, SECRET
+from tests.support.known_answers import AGREED, PEER, SECRET
 from tests.support.libraries import M4, ROOT, library, needs_shared, shared_json
 
 PROGRAM = (ROOT / "tests/support/fourqlib_protected_program.c").read_text()
