@@ -11,7 +11,7 @@ from pathlib import Path
 
 from limbsmith.generator.targets import MAIN_TARGETS, TARGETS
 from limbsmith.verify.errors import ToolError
-from limbsmith.verify.harness.emulators import Buffer, Machine, boot
+from limbsmith.verify.harness.machine import Buffer, Machine, boot
 from limbsmith.verify.harness.toolchain import Objects
 
 

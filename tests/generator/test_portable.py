@@ -16,17 +16,17 @@ from limbsmith.verify.checks.kernels import check_kernel
 from limbsmith.verify.checks.suite import kernel_checks, operation_checks
 from limbsmith.verify.errors import Fault
 from limbsmith.verify.harness.chip import HARNESS, Chip
-from limbsmith.verify.harness.emulators import Buffer, boot
-from limbsmith.verify.harness.firmware import Build, entry_points
+from limbsmith.verify.harness.firmware import BuiltLibrary, entry_points
+from limbsmith.verify.harness.machine import Buffer, boot
 from limbsmith.verify.harness.toolchain import Objects
 from limbsmith.verify.specs.functions import OPERATIONS
 
 from limbsmith.cli import main
 from tests.c_runtime.adapters import test_fourqlib
-from tests.c_runtime.common import test_vectors
 from tests.c_runtime.curve25519 import test_curve25519
 from tests.c_runtime.fourq import test_schnorrq
 from tests.fuzz import campaign
+from tests.support import fourq_vectors
 from tests.support.libraries import M4, MEGA, needs_shared
 from tests.support.portable import (
     CLANG,
@@ -73,7 +73,7 @@ def test_every_feature_under_the_sanitizers():
 def test_the_outside_vectors_under_the_sanitizers():
     built = everything_sanitized()
     for file in "decompose", "ecdh", "scalarmul":
-        test_vectors.check_vectors(built, file)
+        fourq_vectors.check_vectors(built, file)
     test_schnorrq.check_vectors(built)
     test_curve25519.check_vectors(built)
     test_fourqlib.check_vectors(test_fourqlib.caller(built.machine), "fourq-scalarmul")
@@ -211,7 +211,7 @@ def test_a_core_without_a_long_product(target, core, narrow):
     """The M4 runs the M0's code. Left to GCC's own routine, the path depends on the operands."""
     library, p = sources(PRIME), 2**89 - 1
     objects = Objects(TARGETS[target], library.files | HARNESS, "gcc", [core, *narrow])
-    built, paths = Build(library, boot(objects.link(entry_points(library)))), set()
+    built, paths = BuiltLibrary(library, boot(objects.link(entry_points(library)))), set()
     for x, y in (0, 1), (p - 1, p - 2), (3**56, 5**38):
         (product,), run = built.run_kernel("field_mul", [x], [y])
         assert product % p == x * y % p

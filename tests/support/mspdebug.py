@@ -7,8 +7,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from limbsmith.verify.harness.emulators import Buffer
-from limbsmith.verify.harness.machine import PAINT
+from limbsmith.verify.harness.machine import PAINT, Buffer
 
 required = pytest.mark.skipif(
     not shutil.which("mspdebug"), reason="mspdebug is missing: on Debian, apt install mspdebug"

@@ -13,9 +13,9 @@ from limbsmith.generator.targets import TARGETS, Memory
 from limbsmith.verify.checks.suite import run
 from limbsmith.verify.errors import Unobservable
 from limbsmith.verify.harness.chip import HARNESS, Chip, Rng
-from limbsmith.verify.harness.emulators import Buffer, Machine, Run
-from limbsmith.verify.harness.firmware import Build, entry_points
+from limbsmith.verify.harness.firmware import BuiltLibrary, entry_points
 from limbsmith.verify.harness.host import loader, shared_object
+from limbsmith.verify.harness.machine import Buffer, Machine, Run
 from limbsmith.verify.harness.toolchain import Objects, run_tool, zig
 from limbsmith.verify.isa.portable.emulator import Host
 from limbsmith.verify.specs.functions import OPERATIONS
@@ -70,7 +70,7 @@ def _sanitized_loader():
 def sanitized(library, edit=lambda files: files, more=()):
     whole = library.with_entries()
     command = [_sanitized_loader(), _built(edit(whole.files), (*SANITIZED, "-Isrc"))]
-    return Build(library, Host(command, [*entry_points(whole), *more], margin=0))
+    return BuiltLibrary(library, Host(command, [*entry_points(whole), *more], margin=0))
 
 
 @cache
@@ -93,7 +93,7 @@ def everything_sanitized():
     return sanitized(sources(), lambda files: files | campaign.HEADERS | units, names)
 
 
-class Probed(Build):
+class Probed(BuiltLibrary):
     """With the functions of portable_probes.c."""
 
     def __init__(self, library, command, edit=lambda files: files):

@@ -9,9 +9,8 @@ from limbsmith.generator.library import Library
 from limbsmith.generator.output.sources import Sources
 from limbsmith.verify.errors import Overflow
 from limbsmith.verify.harness.chip import HARNESS, HARNESS_FUNCTIONS, Chip, source_at
-from limbsmith.verify.harness.emulators import Buffer, Machine, Run, boot
 from limbsmith.verify.harness.inventory import declared
-from limbsmith.verify.harness.machine import GAP
+from limbsmith.verify.harness.machine import GAP, Buffer, Machine, Run, boot
 from limbsmith.verify.harness.toolchain import Compiler, Objects
 from limbsmith.verify.specs.fourq.fourqlib import RANDOM_BYTES
 
@@ -43,7 +42,7 @@ def with_harness(whole: Sources, context: str | None) -> dict[str, str]:
     return whole.files | HARNESS | (source_at(context) if draws else {})
 
 
-class Build(Chip):
+class BuiltLibrary(Chip):
     """The library's own files, with the harness and a way in to each private kernel."""
 
     fits = True  # whether one image holds all of it
@@ -109,7 +108,10 @@ class Build(Chip):
         return numbers + [run.value] * bool(kernel.returns), run
 
 
-class Firmware(Build):
+Build = BuiltLibrary
+
+
+class Firmware(BuiltLibrary):
     """A chip's library, on that chip's emulator.
 
     If it does not fit the flash as a whole, each function is linked by itself when it is wanted.

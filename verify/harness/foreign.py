@@ -7,28 +7,26 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from io import BytesIO
-from itertools import count
 from pathlib import Path
 
 from elftools.common.exceptions import DWARFError, ELFError
 from elftools.elf.constants import SH_FLAGS
 from elftools.elf.elffile import ELFFile
 from limbsmith.generator.errors import InputError
-from limbsmith.generator.isa.avr.guards import ARCHITECTURES
 from limbsmith.generator.settings import Settings
-from limbsmith.generator.targets import KIB, Memory, Target
+from limbsmith.generator.targets import KIB, TARGETS, Memory, Target
 from limbsmith.generator.user_input import unknown
 from limbsmith.verify.errors import Overflow
 from limbsmith.verify.harness.chip import HARNESS, HARNESS_FUNCTIONS, Chip, source_at
-from limbsmith.verify.harness.emulators import boot
-from limbsmith.verify.harness.image import AVR_DATA, Image, is_read_only
+from limbsmith.verify.harness.image import Image, is_read_only
 from limbsmith.verify.harness.inventory import (
     Inventory,
     main_kernels,
     other_prefixes,
     public_functions,
 )
-from limbsmith.verify.harness.machine import first_buffer
+from limbsmith.verify.harness.isa import abi_of, toolchain_of
+from limbsmith.verify.harness.machine import boot, first_buffer
 from limbsmith.verify.harness.toolchain import Objects
 from limbsmith.verify.specs.common.signatures import STATE_SIZE
 from limbsmith.verify.specs.fourq.fourqlib import RANDOM_BYTES
@@ -38,20 +36,13 @@ MIB = 2**20
 MAX_FILE_SIZE = 64 * MIB
 MAX_GLOBALS = MIB  # of one section. A larger one is some other memory, such as a frame buffer.
 MAX_STATE = 4 * KIB  # of a user's own SHA-512
-ARM_WINDOW = 16 * MIB  # a Cortex-M4's flash may be anywhere: we take the aligned window it lies in
-AVR_REACH = 128 * KIB  # of a pointer to a function
-AVR_VECTOR = 4  # the address of the first interrupt's vector, which no check runs
-AVR_ARCHITECTURE = 0x7F  # its bits in the ELF header's flags
-# The most flash of each that differs from its target's. Up to 128 KiB, a call pushes two bytes.
-_AVR_FLASH = {5: 64 * KIB, 51: 128 * KIB, 104: 128 * KIB}
-_MACHINES = {"armv7em": "EM_ARM", "avr": "EM_AVR", "msp430": "EM_MSP430"}
 _SIZED = re.compile(r"(\w+)_with_state_of_([0-9]+)")  # under LS_SHA512_STATE_BYTES
 
 
 def _globals(file: ELFFile, target: Target) -> Iterator[tuple[int, bytes]]:
     for section in file.iter_sections():
         used = section["sh_flags"] & SH_FLAGS.SHF_ALLOC and 0 < section.data_size <= MAX_GLOBALS
-        address = section["sh_addr"] - AVR_DATA * (target.isa == "avr")
+        address = section["sh_addr"] - toolchain_of(target).data_offset
         in_flash = (
             is_read_only(section) and target.flash.start <= section["sh_addr"] < target.flash.end
         )
@@ -59,34 +50,12 @@ def _globals(file: ELFFile, target: Target) -> Iterator[tuple[int, bytes]]:
             yield address, section.data()
 
 
-def _on_arm(file: ELFFile, target: Target) -> Target:
-    """The flash is where the most code is. Our buffers and stack go where the image has nothing."""
-    sections = [x for x in file.iter_sections() if x["sh_flags"] & SH_FLAGS.SHF_ALLOC]
-    code = [x for x in sections if x["sh_flags"] & SH_FLAGS.SHF_EXECINSTR]
-    largest = max(code, key=lambda x: x.data_size)["sh_addr"] if code else 0
-    taken = {(x["sh_addr"] + end) // ARM_WINDOW for x in sections for end in (0, x.data_size)}
-    free = next(x for x in count(target.ram.start, ARM_WINDOW) if x // ARM_WINDOW not in taken)
-    flash = Memory(largest // ARM_WINDOW * ARM_WINDOW, ARM_WINDOW)
-    return replace(target, flash=flash, ram=replace(target.ram, start=free))
-
-
-def _on_avr(path: Path, file: ELFFile, target: Target) -> Target:
-    """The image may be for a relative of the target, such as an ATmega1284P."""
-    number = file["e_flags"] & AVR_ARCHITECTURE
-    suited = [name for name, (numbers, _) in ARCHITECTURES.items() if number in numbers]
-    if target.name not in suited:
-        cure = f"give --target {suited[0]}" if suited else "no target emulates it"
-        raise InputError(f"{path} is for another kind of AVR than {target.name}: {cure}")
-    return replace(target, flash=Memory(0, _AVR_FLASH.get(number, target.flash.size)))
-
-
 def _with_globals(image: Image, data: Iterable[tuple[int, bytes]]) -> Image:
     """On a small chip, the RAM is made larger by what they and any larger states take."""
     target, ram = image.target, image.target.ram
-    if target.isa == "armv7em":
+    if not (lowest_ram := toolchain_of(target).lowest_ram):
         return replace(image, data=tuple(data))
-    lowest = 0x100 if target.core == "mega" else ram.start  # another ATmega's RAM starts there
-    kept = tuple((at, x) for at, x in data if lowest <= at <= ram.end - len(x))
+    kept = tuple((at, x) for at, x in data if lowest_ram(target) <= at <= ram.end - len(x))
     start = min([ram.start, *(at for at, _ in kept)]) // 4 * 4
     end = max([ram.start, *(at + len(x) for at, x in kept)]) + ram.size + 2 * _extra_state(image)
     end = min(end, target.flash.start or end) // 4 * 4
@@ -129,19 +98,17 @@ def _read(path: Path, target: Target) -> Image:
         data = stream.read(MAX_FILE_SIZE + 1)
     if len(data) > MAX_FILE_SIZE:
         raise InputError(f"{path} is larger than the limit of {MAX_FILE_SIZE // MIB} MiB")
-    file = ELFFile(BytesIO(data))
-    if file["e_machine"] != _MACHINES[target.isa]:
-        found = f"{path} is for {file['e_machine']}, and not for {target.name}"
-        raise InputError(found + ": give its --target" * (file["e_machine"] in _MACHINES.values()))
+    file, toolchain = ELFFile(BytesIO(data)), toolchain_of(target)
+    if (machine := file["e_machine"]) != toolchain.elf_machine:
+        known = any(toolchain_of(other).elf_machine == machine for other in TARGETS.values())
+        cure = ": give its --target" if known else ""
+        raise InputError(f"{path} is for {machine}, and not for {target.name}{cure}")
     if file["e_type"] not in ("ET_EXEC", "ET_DYN"):
         raise InputError(f"{path} is not a linked image")
     if not file.little_endian:
         raise InputError(f"{path} is big-endian, and {target.name} is not")
-    if target.isa == "armv7em":
-        target = _on_arm(file, target)
-    elif target.isa == "avr":
-        target = _on_avr(path, file, target)
-    image, origin = Image.read(target, data).with_its_fpu(), _origin(file)
+    target = toolchain.as_built(file, toolchain.as_linked(path, file, target))
+    image, origin = Image.read(target, data), _origin(file)
     plain = {m[1]: m[0] for name in image.symbols if (m := _SIZED.fullmatch(name))}
     image = replace(
         image,
@@ -172,9 +139,9 @@ def read_foreign(path: Path, target: Target, stubs: Iterable[str] = ()) -> Image
 
 def _with_harness(image: Image) -> Image:
     """Our sources of random bytes go after the user's code. Their random_bytes jumps to ours."""
-    flash = image.target.flash
+    flash, toolchain = image.target.flash, toolchain_of(image.target)
     inside = [at + len(x) - flash.start for at, x in image.data if flash.start <= at < flash.end]
-    gap = max([len(image.flash), *inside * (image.target.isa != "avr")])
+    gap = len(image.flash) if toolchain.data_offset else max([len(image.flash), *inside])
     objects = Objects(image.target, HARNESS | source_at(hex(first_buffer(image))))
     ours = objects.link([*HARNESS_FUNCTIONS, RANDOM_BYTES], gap)
     image = replace(
@@ -183,9 +150,9 @@ def _with_harness(image: Image) -> Image:
         symbols=image.symbols | {name: ours.symbols[name] for name in HARNESS_FUNCTIONS},
         functions=sorted({*image.functions, *ours.functions}),
     )
-    if image.target.isa == "avr" and (far := image.symbols["harness_rng"]) >= AVR_REACH:
-        near = {"harness_rng": AVR_VECTOR}
-        image = replace(image.with_jump(AVR_VECTOR, far), symbols=image.symbols | near)
+    if not abi_of(image.target).can_point_to(far := image.symbols["harness_rng"]):
+        near = {"harness_rng": toolchain.trampoline}
+        image = replace(image.with_jump(toolchain.trampoline, far), symbols=image.symbols | near)
     if RANDOM_BYTES in image.symbols:
         image = image.with_jump(image.symbols[RANDOM_BYTES], ours.symbols[RANDOM_BYTES])
     return image
@@ -206,10 +173,9 @@ def require_functions(path: Path, image: Image, prefix: str) -> Inventory:
 def load_foreign(path: Path, target: Target, settings: Settings, stubs: Iterable[str]) -> Chip:
     image, prefix = read_foreign(path, target, stubs), settings.prefix
     found = require_functions(path, image, prefix)
-    flash = image.target.flash
     kernels = sorted(main_kernels(image, prefix))
     for name in *found.symbols.values(), *found.field.values(), *kernels:
-        if not 0 <= image.symbols[name] - flash.start < len(image.flash):
+        if not image.holds(image.symbols[name]):
             raise InputError(
                 f"{path} has {name} at {image.symbols[name]:#x}, "
                 f"outside the flash that is emulated for {target.name}"

@@ -11,7 +11,7 @@ from pathlib import Path
 from limbsmith.generator.output.sources import Sources
 from limbsmith.verify.cache import mending_zig, zig_cc
 from limbsmith.verify.errors import ToolError
-from limbsmith.verify.harness.firmware import Build, entry_points, with_harness
+from limbsmith.verify.harness.firmware import BuiltLibrary, entry_points, with_harness
 from limbsmith.verify.harness.native import build_for_host
 from limbsmith.verify.harness.toolchain import (
     Compiler,
@@ -55,7 +55,7 @@ def loader() -> Path:
     return build_for_host(["isa/portable/emulator.c"], ["-ldl"])
 
 
-class HostBuild(Build):
+class HostBuild(BuiltLibrary):
     def __init__(
         self,
         library: Sources,

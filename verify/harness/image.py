@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import hashlib
-import struct
 from bisect import bisect_right
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -11,11 +10,10 @@ from io import BytesIO
 
 from elftools.elf.constants import SH_FLAGS
 from elftools.elf.elffile import ELFFile
-from elftools.elf.sections import ARMAttributesSection, Section, Symbol, SymbolTableSection
+from elftools.elf.sections import Section, Symbol, SymbolTableSection
 from limbsmith.generator.targets import Target
+from limbsmith.verify.harness.isa import toolchain_of
 
-AVR_DATA = 0x80_0000  # what the linker adds to an address in an AVR's RAM
-_RETURNS = {"armv7em": b"\x70\x47", "avr": b"\x08\x95", "msp430": b"\x30\x41"}
 _FIXED_AT_LINK = (".got", ".data.rel.ro")  # marked as writable, for a loader that we do not have
 
 
@@ -24,21 +22,6 @@ def is_read_only(section: Section) -> bool:
         section["sh_flags"] & SH_FLAGS.SHF_EXECINSTR or section.name.startswith(_FIXED_AT_LINK)
     )
     return bool(section["sh_flags"] & SH_FLAGS.SHF_ALLOC and section.data_size and not writable)
-
-
-def _jump(isa: str, address: int, goal: int) -> tuple[int, int]:
-    """The two words of a jump that reaches all of the flash."""
-    if isa == "avr":
-        return 0x940C | goal >> 17 & 1, goal >> 1 & 0xFFFF
-    if isa == "msp430":
-        return 0x4030, goal
-    distance = (goal - address - 4) // 2
-    sign = distance < 0
-    j1, j2 = ((distance >> bit & 1) == sign for bit in (22, 21))
-    return (
-        0xF000 | sign << 10 | distance >> 11 & 0x3FF,
-        0x9000 | j1 << 13 | j2 << 11 | distance & 0x7FF,
-    )
 
 
 def _is_local(symbol: Symbol) -> bool:
@@ -96,17 +79,6 @@ class Image:
         """Of the ELF file."""
         return hashlib.sha256(self.elf).hexdigest()
 
-    def with_its_fpu(self) -> Image:
-        """On a chip with an FPU, if the file says that it was built for one."""
-        section = ELFFile(BytesIO(self.elf)).get_section_by_name(".ARM.attributes")
-        uses = isinstance(section, ARMAttributesSection) and any(
-            attribute.value
-            for vendor in section.iter_subsections("aeabi")
-            for scope in vendor.iter_subsubsections()
-            for attribute in scope.iter_attributes("TAG_FP_ARCH")
-        )
-        return replace(self, target=replace(self.target, fpu=True)) if uses else self
-
     def text_at(self, address: int) -> bytes:
         """The string that starts there, among the globals or in the flash."""
         for start, data in *self.data, (self.target.flash.start, self.flash):
@@ -118,17 +90,21 @@ class Image:
         """Each of these functions returns at once."""
         image = self
         for name in names:
-            image = image._patched(self.symbols[name], _RETURNS[self.target.isa])
+            image = image.patched(self.symbols[name], toolchain_of(self.target).return_code)
         return image
 
     def has_room_for_a_jump(self, name: str) -> bool:
-        start = self.symbols[name] - self.target.flash.start
-        return self.sizes[name] >= 4 and 0 <= start < len(self.flash)
+        address = self.symbols[name]
+        size = len(toolchain_of(self.target).jump_code(address, 0))
+        return self.sizes[name] >= size and self.holds(address)
+
+    def holds(self, address: int) -> bool:
+        return 0 <= address - self.target.flash.start < len(self.flash)
 
     def with_jump(self, address: int, goal: int) -> Image:
-        return self._patched(address, struct.pack("<HH", *_jump(self.target.isa, address, goal)))
+        return self.patched(address, toolchain_of(self.target).jump_code(address, goal))
 
-    def _patched(self, address: int, code: bytes) -> Image:
+    def patched(self, address: int, code: bytes) -> Image:
         start = address - self.target.flash.start
         return replace(self, flash=self.flash[:start] + code + self.flash[start + len(code) :])
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 
 from limbsmith.verify.errors import Fault
 from limbsmith.verify.harness.image import Image
+from limbsmith.verify.harness.isa import abi_of, isa_part
 from limbsmith.verify.harness.native import Monitor
 
 PAINT = 0xA5  # what RAM holds before a call
@@ -69,7 +70,7 @@ class Machine(ABC):
     emulated = True
 
     def __init__(self, image: Image) -> None:
-        self.image = image
+        self.image, self.abi = image, abi_of(image.target)
         self.ram = image.target.ram
         self._reset = bytearray([PAINT]) * self.ram.size
         self._globals = first_buffer(image) - GAP - self.ram.start  # their size
@@ -109,7 +110,7 @@ class Machine(ABC):
         return run
 
     def function_pointer(self, function: str) -> int:
-        return self.image.symbols[function]
+        return self.abi.function_pointer(self.image.symbols[function])
 
     def _profile(self, cycles: Iterable[int]) -> Counter[str]:
         """From the cycles of each of the image's functions, in their order."""
@@ -135,3 +136,8 @@ class Machine(ABC):
     @abstractmethod
     def disassemble(self, address: int) -> str:
         """The instruction there, for an error message."""
+
+
+def boot(image: Image) -> Machine:
+    machine: Machine = isa_part(image.target, "emulator")(image)
+    return machine

@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import hashlib
+import platform
 from collections.abc import Sequence
-from ctypes import Structure, c_char_p, c_uint32, c_uint64
+from ctypes import CDLL, Structure, c_char_p, c_uint32, c_uint64
+from functools import cache
 from pathlib import Path
 
 from limbsmith.verify.cache import cached_program, mending_zig, zig_cc
 from limbsmith.verify.harness.toolchain import STRICT, run_tool
 
 _VERIFY = Path(__file__).parent.parent
+_TUNED = ("-mcpu=native", "-Wno-psabi", "-fno-strict-aliasing", "-shared", "-Wl,-Bsymbolic")
 MAX_SPANS = 8
 
 
@@ -37,7 +40,7 @@ class Monitor(Structure):
 
 
 def build_for_host(sources: Sequence[str | Path], flags: Sequence[str], host: str = "") -> Path:
-    """Compile C files into the user's cache, unless they are there. Names are from verify/.
+    """Compile C files into the user's cache, unless they are there.
 
     A build for one processor names its `host`, since a cluster may share one home folder.
     """
@@ -50,3 +53,14 @@ def build_for_host(sources: Sequence[str | Path], flags: Sequence[str], host: st
         mending_zig(lambda: run_tool(command, built.parent))
 
     return cached_program(f"{paths[0].stem}-{key}", make)
+
+
+def beside(module: str, *names: str) -> tuple[Path, ...]:
+    """The files in the folder of a module, which is given by its `__file__`."""
+    return tuple(Path(module).with_name(name) for name in names)
+
+
+@cache
+def load_tuned(sources: tuple[Path, ...], *flags: str) -> CDLL:
+    """A shared library that uses all the instructions of this machine's processor."""
+    return CDLL(str(build_for_host(sources, [*_TUNED, *flags], platform.node())))

@@ -10,7 +10,7 @@ import subprocess
 import tempfile
 from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache
 from importlib.util import find_spec
 from io import BytesIO
@@ -23,7 +23,8 @@ from limbsmith.generator.output.build_files import Build
 from limbsmith.generator.settings import Settings
 from limbsmith.generator.targets import Target
 from limbsmith.verify.errors import Fault, Overflow, ToolError
-from limbsmith.verify.harness.image import AVR_DATA, Image
+from limbsmith.verify.harness.image import Image
+from limbsmith.verify.harness.isa import toolchain_of
 
 Compiler = Literal["clang", "gcc"]
 STRICT = ("-std=c99", "-Wall", "-Wextra", "-Werror")
@@ -35,7 +36,7 @@ _COMMON = (
 )
 
 # Everything goes in flash. The library has no writable globals, so the linker refuses any.
-# But an AVR reads the constants of C from RAM, where a start-up file would have copied them.
+# Where flash is a separate address space, the constants of C lie in RAM, as after start-up.
 _SCRIPT = """
 MEMORY {{
   flash (rx) : ORIGIN = {flash.start}, LENGTH = {flash.size}
@@ -46,35 +47,17 @@ SECTIONS {{
   .text : {{ . += {gap}; *(.progmem*) *(.text*) *(.rodata*) }} > flash
   .got : {{ *(.data.rel.ro*) *(.got*) *(.igot*) }} > flash
   .data : {{ *(.data*) *(.bss*) *(COMMON) }} > flash
-  /DISCARD/ : {{ *(.eh_frame*) *(.ARM.exidx*) *(.note*) }}
+  /DISCARD/ : {{ *(.eh_frame* .note* {discarded}) }}
 }}
 ASSERT(SIZEOF(.data) == 0, "there are writable globals")
 """
-_NO_CONSTANTS = "PROVIDE(free_ram = ORIGIN(ram));"
-_AVR_CONSTANTS = ".constants : { *(.rodata*) . = ALIGN(4); PROVIDE(free_ram = .); } > ram"
+_IN_FLASH = "PROVIDE(free_ram = ORIGIN(ram));"
+_IN_RAM = ".constants : { *(.rodata*) . = ALIGN(4); PROVIDE(free_ram = .); } > ram"
 _SUPPORT = "limbsmith_support.c"
 _SUPPORT_FLAGS = ("-w", "-ffreestanding", "-fno-lto", "-fno-stack-protector")
 # A flag that names a file or a folder, or the name alone if it is a word of its own.
 _PATH_FLAG = re.compile(r"(-I|-L|-include|-imacros|-isystem|-iquote|-idirafter|--?specs=|@|)(.+)")
 _ERROR_LINES = 3  # of a compiler's output, in a message about a user's flags
-
-
-@dataclass(frozen=True)
-class _Family:
-    clang: tuple[str, ...]
-    gcc: tuple[str, ...] = ()
-    package: str = ""  # Debian's
-
-
-_FAMILIES = {
-    "armv7em": _Family(
-        ("--target=thumbv7em-none-eabi", "-mcpu=cortex-m4", "-mfloat-abi=soft"),
-        ("arm-none-eabi-gcc", "-mcpu=cortex-m4", "-mthumb"),
-        "gcc-arm-none-eabi",
-    ),
-    "avr": _Family(("--target=avr", "-mmcu={name}"), ("avr-gcc", "-mmcu={name}"), "gcc-avr"),
-    "msp430": _Family(("--target=msp430",)),
-}
 
 
 def zig() -> Path:
@@ -139,17 +122,14 @@ def version(*program: str | Path) -> str:
 
 def _driver(target: Target, compiler: Compiler) -> tuple[list[str], list[str]]:
     """The program, and the flags for the chip."""
-    family = _FAMILIES[target.isa]
-    fpu = ("-mfloat-abi=hard", "-mfpu=fpv4-sp-d16") if target.fpu else ()
+    toolchain = toolchain_of(target)
     if compiler == "clang":
-        flags = [flag.format(name=target.name) for flag in family.clang]
-        return [str(zig()), "clang"], [*flags, *fpu, "-nostdlib", "-Os"]
-    if not family.gcc:
+        return [str(zig()), "clang"], [*toolchain.clang_flags(target), "-nostdlib", "-Os"]
+    if not (gcc := toolchain.gcc):
         raise ToolError(f"only the bundled Clang can build for {target.name} here")
-    program, *flags = (word.format(name=target.name) for word in family.gcc)
-    if not shutil.which(program):
-        raise ToolError(f"{program} is missing: on Debian, apt install {family.package}")
-    return [program], [*flags, *fpu, "-O2"]
+    if not shutil.which(gcc.program):
+        raise ToolError(f"{gcc.program} is missing: on Debian, apt install {gcc.package}")
+    return [gcc.program], [*gcc.flags(target), "-O2"]
 
 
 def _shipped(target: Target, settings: Settings, compiler: Compiler) -> list[str]:
@@ -198,10 +178,8 @@ class Objects:
         self._temporary = tempfile.TemporaryDirectory(prefix="limbsmith-")
         self._folder = Path(self._temporary.name)
         if cflags:
-            sources = {
-                **sources,
-                _SUPPORT: Path(__file__).with_name("support.c").read_text("utf-8"),
-            }
+            support = Path(__file__).with_name("support.c"), *toolchain_of(target).support
+            sources = {**sources, _SUPPORT: "".join(x.read_text("utf-8") for x in support)}
         write_sources(self._folder, sources)
         units = [name for name in sources if name.endswith((".c", ".S"))]
         self._objects = [f"{name}.o" for name in units]
@@ -229,12 +207,13 @@ class Objects:
 
         Under link-time optimisation, a function is sure to survive only as a root.
         """
-        ram, on_avr = self._target.ram.start, self._target.isa == "avr"
+        ram, toolchain = self._target.ram.start, toolchain_of(self._target)
         script = _SCRIPT.format(
             flash=self._target.flash,
-            ram=ram + AVR_DATA * on_avr,
+            ram=ram + toolchain.data_offset,
             gap=gap,
-            constants=_AVR_CONSTANTS if on_avr else _NO_CONSTANTS,
+            constants=_IN_RAM if toolchain.data_offset else _IN_FLASH,
+            discarded=" ".join(toolchain.discarded_sections),
         )
         (self._folder / "chip.ld").write_text(script)
         options = [f"--undefined={root}" for root in roots]
@@ -246,10 +225,12 @@ class Objects:
             passed = (f"-Wl,{option}" for option in options)
             linker = [*self._program, *flags, "-nostdlib", *passed, *self._objects, "-lgcc"]
         self._run(linker, "image.elf")
-        image = Image.read(self._target, (self._folder / "image.elf").read_bytes(), gap)
-        copied = ELFFile(BytesIO(image.elf)).get_section_by_name(".constants")
+        elf = (self._folder / "image.elf").read_bytes()
+        file = ELFFile(BytesIO(elf))
+        target = toolchain.as_built(file, self._target) if self._cflags else self._target
+        copied = file.get_section_by_name(".constants")
         return replace(
-            image.with_its_fpu() if self._cflags else image,
+            Image.read(target, elf, gap),
             data=((ram, copied.data()),) if copied and copied.data_size else (),
             compiler=version(*self._program),
             flags=shlex.join([*self._ours, *warnings(self._cflags), *self._cflags]),

@@ -1,1 +1,1 @@
-"""For each ISA: its toolchain, ABI, emulator, symbolic meaning, mutations and lab core."""
+"""One folder for each ISA. harness/isa.py says what each must hold."""

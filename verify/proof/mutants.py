@@ -4,86 +4,24 @@ from __future__ import annotations
 
 import copy
 import random
-import re
-from collections.abc import Callable, Generator, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Generator, Iterator, Sequence
+from dataclasses import dataclass
 
 from limbsmith.verify.checks.kernels import check_kernel
 from limbsmith.verify.errors import Fault
-from limbsmith.verify.harness.emulators import boot
 from limbsmith.verify.harness.firmware import Firmware
 from limbsmith.verify.harness.image import Image
+from limbsmith.verify.harness.isa import isa_part
+from limbsmith.verify.harness.machine import boot
 from limbsmith.verify.proof.execution.cpu import Instruction
 from limbsmith.verify.proof.execution.image import Subject
+from limbsmith.verify.proof.mutation import Change, Mutation
 from limbsmith.verify.proof.prover import Prover, Verdict
 from limbsmith.verify.proof.spreading import spread
 
 EXAMPLES = 30  # that the emulator tries on a mutant
 SECONDS = 20.0  # of work, for its proof
-# The instructions that a change applies to: by their text, and by their size if that is given.
-# It acts on their bytes as a little-endian number.
-Change = tuple[str, str, int, Callable[[int], int]]
-Site = tuple[
-    int, int, Callable[[int], int]
-]  # an address, the size of its instruction, and a change
-
-
-def _exchange(*pairs: tuple[int, int]) -> Callable[[int], int]:
-    def change(code: int) -> int:
-        for i, j in pairs:
-            code ^= ((code >> i ^ code >> j) & 1) * (1 << i | 1 << j)
-        return code
-
-    return change
-
-
-def _nibbles(i: int, j: int) -> list[tuple[int, int]]:
-    return [(i + n, j + n) for n in range(4)]
-
-
-def _flip(mask: int) -> Callable[[int], int]:
-    return lambda code: code ^ mask
-
-
-CARRY, OPERANDS, SHIFT, OFFSET = "a carry dropped", "operands swapped", "a shift", "an offset"
-LOGIC, CONSTANT = "XOR for OR, or OR for XOR", "a constant"
-CHANGES: dict[str, Sequence[Change]] = {
-    "armv7em": (
-        (CARRY, r"adcs?(\.w)? ", 4, _flip(0x40)),
-        (CARRY, r"sbcs?(\.w)? ", 4, _flip(0xC0)),
-        (CARRY, "umaal ", 4, _flip(0x60_0040)),
-        (OPERANDS, r"(subs?|sbcs?)(\.w)? \w+, \w+, \w+$", 4, _exchange(*_nibbles(0, 16))),
-        (OPERANDS, "um(aal|ull|lal) ", 4, _exchange(*_nibbles(24, 28))),
-        (SHIFT, r".*(ls[lr](\.w)? .*#|ubfx )", 4, _flip(1 << 23)),
-        (OFFSET, r"(ldr|str)\.w \w+, \[\w+(, #\w+)?\]$", 4, _flip(4 << 16)),
-        (OFFSET, r"(ldr|str) \w+, \[r\d(, #\w+)?\]$", 2, _flip(0x40)),
-        (OFFSET, r"(ldrb|strb)\.w \w+, \[\w+(, #\w+)?\]$", 4, _flip(1 << 16)),
-        (OFFSET, "addw r", 4, _flip(16 << 16)),
-        (LOGIC, "eor|orr", 4, _flip(0xC0)),
-        (CONSTANT, r"(mov|and|eor|orr|add)s?(\.w)? [^#]*, #", 4, _flip(1 << 16)),
-    ),
-    "avr": (
-        (CARRY, "adc |sbc |sbci ", 2, _flip(0x1000)),
-        (OPERANDS, "(add|adc|sub|sbc|mov|eor) ", 2, _exchange(*_nibbles(0, 4), (8, 9))),
-        (SHIFT, "lsr |ror ", 2, _flip(1)),
-        (SHIFT, "andi ", 2, _flip(0x400)),
-        (OFFSET, r"(ld|st) .*[YZ]\+\d", 2, _flip(1)),
-        (OFFSET, "subi ", 2, _flip(0x100)),
-        (LOGIC, "e?or ", 2, _flip(0xC00)),
-        (CONSTANT, "ldi |ori ", 2, _flip(1)),
-    ),
-    "msp430": (
-        (CARRY, "addc ", 0, _flip(0x3000)),
-        (CARRY, "subc ", 0, _flip(0xF000)),
-        (OPERANDS, r"(addc?|subc?|mov|xor) r\d+, r\d+$", 2, _exchange(*_nibbles(0, 8))),
-        (SHIFT, "rrc ", 2, _flip(0x100)),
-        (SHIFT, "and #", 4, _flip(0x4000 << 16)),
-        (OFFSET, r"(mov|addc?|subc?) .*\d\(", 4, _flip(2 << 16)),
-        (OFFSET, r"add #\w+, r", 4, _flip(16 << 16)),
-        (LOGIC, "xor |bis ", 0, _flip(0x3000)),
-        (CONSTANT, r"(mov|and|xor) #\w+, r", 4, _flip(1 << 16)),
-    ),
-}
+Site = tuple[int, int, Change]  # an instruction's address and size, and what is done to it
 
 
 @dataclass(frozen=True)
@@ -117,11 +55,10 @@ def instructions(subject: Subject, name: str) -> Iterator[tuple[int, Instruction
         address += instruction.size
 
 
-def patched(image: Image, address: int, size: int, change: Callable[[int], int]) -> Image:
+def patched(image: Image, address: int, size: int, change: Change) -> Image:
     start = address - image.target.flash.start
     code = change(int.from_bytes(image.flash[start : start + size], "little"))
-    flash = image.flash[:start] + code.to_bytes(size, "little") + image.flash[start + size :]
-    return replace(image, flash=flash)
+    return image.patched(address, code.to_bytes(size, "little"))
 
 
 def campaign(
@@ -166,10 +103,12 @@ def campaign(
 
 def _sites(subject: Subject, name: str) -> dict[str, list[Site]]:
     sites: dict[str, list[Site]] = {}
+    mutations: Sequence[Mutation] = isa_part(subject.image.target, "mutations")
     for address, instruction in instructions(subject, name):
-        for kind, pattern, size, change in CHANGES[subject.image.target.isa]:
-            if size in (0, instruction.size) and re.match(pattern, instruction.text):
-                sites.setdefault(kind, []).append((address, instruction.size, change))
+        for mutation in mutations:
+            if mutation.suits(instruction):
+                site = address, instruction.size, mutation.change
+                sites.setdefault(mutation.kind, []).append(site)
     return sites
 
 

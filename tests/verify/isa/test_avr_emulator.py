@@ -14,7 +14,7 @@ import pytest
 from limbsmith.generator.targets import TARGETS
 from limbsmith.verify.errors import Fault, ToolError
 from limbsmith.verify.harness import machine
-from limbsmith.verify.harness.emulators import Buffer, boot
+from limbsmith.verify.harness.machine import Buffer, boot
 from limbsmith.verify.harness.toolchain import Objects
 from limbsmith.verify.isa.avr import emulator as avr
 
@@ -384,7 +384,7 @@ def test_the_child_ends_with_its_parent():
     script = (
         "import os, sys; from limbsmith.generator.targets import TARGETS\n"
         "from limbsmith.verify.harness.image import Image\n"
-        "from limbsmith.verify.harness.emulators import boot\n"
+        "from limbsmith.verify.harness.machine import boot\n"
         f"emulator = boot(Image.read(TARGETS['{MEGA}'], sys.stdin.buffer.read()))\n"
         "os._exit(emulator.call('f0', 7).value)"
     )

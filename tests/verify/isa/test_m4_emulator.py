@@ -6,7 +6,7 @@ import pytest
 import unicorn
 from limbsmith.generator.targets import TARGETS
 from limbsmith.verify.errors import Fault
-from limbsmith.verify.harness.emulators import Buffer, boot
+from limbsmith.verify.harness.machine import Buffer, boot
 from limbsmith.verify.harness.toolchain import Objects
 
 # r0 points 32 bytes into a buffer of 64, and r1 is 4.

@@ -7,7 +7,7 @@ import struct
 import pytest
 from limbsmith.generator.targets import TARGETS
 from limbsmith.verify.errors import Fault
-from limbsmith.verify.harness.emulators import Buffer, boot
+from limbsmith.verify.harness.machine import Buffer, boot
 from limbsmith.verify.harness.toolchain import Objects
 
 CPUX, CLASSIC = TARGETS["msp430fr5969"], TARGETS["msp430f1611"]

@@ -5,7 +5,7 @@ import struct
 
 import pytest
 from limbsmith.generator.targets import TARGETS
-from limbsmith.verify.harness.emulators import Buffer, boot
+from limbsmith.verify.harness.machine import Buffer, boot
 from limbsmith.verify.harness.toolchain import Objects
 
 from tests.support import mspdebug

@@ -4,7 +4,7 @@ import random
 
 import pytest
 from limbsmith.generator.targets import TARGETS
-from limbsmith.verify.harness.emulators import Buffer, boot
+from limbsmith.verify.harness.machine import Buffer, boot
 from limbsmith.verify.harness.toolchain import Objects
 from limbsmith.verify.proof.execution.image import CPUS
 from limbsmith.verify.proof.execution.memory import RAM, Region

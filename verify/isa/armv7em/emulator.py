@@ -48,7 +48,7 @@ class _Context(Structure):
     )
 
 
-class Emulator(Machine):
+class CortexM4Emulator(Machine):
     def __init__(self, image: Image) -> None:
         super().__init__(image)
         flash = image.target.flash
@@ -91,9 +91,6 @@ class Emulator(Machine):
             uclib.uc_hook_add(
                 engine._uch, byref(c_size_t()), kind, hook, addressof(self._context), *everywhere
             )
-
-    def function_pointer(self, function: str) -> int:
-        return self.image.symbols[function] | 1
 
     def _execute(self, entry: int, arguments: list[int], ram: bytes, monitor: Monitor) -> Run:
         engine, context = self._engine, self._context
@@ -140,3 +137,6 @@ class Emulator(Machine):
     def disassemble(self, address: int) -> str:
         found = self._counter.decode((address, 4))
         return f"{found[0].mnemonic} {found[0].op_str}" if found else "no instruction"
+
+
+EMULATOR = CortexM4Emulator

@@ -243,7 +243,8 @@ class Armv7em(Cpu):
         text = " ".join(found[0][2:]).strip() if found else f"the opcode {code.hex()}"
         if not found or not (meaning := _parse(found[0][2], found[0][3], address, size)):
             raise self.unknown(text)
-        return Instruction(meaning[0], meaning[1:], size, text)
+        goal = meaning[-1] if found[0][2] in ("b", "b.w", "bl") else None
+        return Instruction(meaning[0], meaning[1:], size, text, goal)
 
 
 def _operands(text: str) -> list[Value]:
@@ -329,3 +330,6 @@ def _parse_access(name: str, text: str, operands: list[Value], at: int) -> tuple
         base = at + 4 & ~3
     when = "before" if text.endswith("!") else "" if text.endswith("]") else "after"
     return Armv7em._access, name, data, base, *index, when
+
+
+SEMANTICS = Armv7em

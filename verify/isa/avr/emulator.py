@@ -99,7 +99,7 @@ class _Child:
         return answer
 
 
-class Emulator(Machine):
+class AvrEmulator(Machine):
     def __init__(self, image: Image) -> None:
         super().__init__(image)
         target = image.target
@@ -113,9 +113,6 @@ class Emulator(Machine):
         with needing_simavr():
             self._program = build_for_host(["isa/avr/emulator.c"], _LINK)
         self._child = _Child(self._program, self._setup)
-
-    def function_pointer(self, function: str) -> int:
-        return self.image.symbols[function] // 2
 
     def _execute(self, entry: int, arguments: list[int], ram: bytes, monitor: Monitor) -> Run:
         if len(arguments) > len(_ARGUMENTS):
@@ -162,3 +159,6 @@ class Emulator(Machine):
             return "no instruction"
         is_long = words[0] & 0xFC0F == 0x9000 or words[0] & 0xFE0C == 0x940C
         return ".word " + ", ".join(f"{word:#06x}" for word in words[: 1 + is_long])
+
+
+EMULATOR = AvrEmulator

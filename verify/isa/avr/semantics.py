@@ -192,14 +192,15 @@ class Avr(Cpu):
         if w & 0xFE0C == 0x940C:
             target = 2 * ((w >> 3 & 62 | w & 1) << 16 | self.flash(address + 2, 2))
             name = "call" if w & 2 else "jmp"
-            return Instruction(Avr._transfer, (name, target), 4, f"{name} {target:#x}")
+            return Instruction(Avr._transfer, (name, target), 4, f"{name} {target:#x}", target)
         if w & 0xFC0F == 0x9000:
             direct = "sts" if w & 0x200 else "lds", R[w >> 4 & 31], self.flash(address + 2, 2)
             return Instruction(Avr._direct, direct, 4, _text(*direct))
         if not (found := _decode(w, address + 2)):
             raise self.unknown(f"the opcode {w:#06x}")
         action, *operands = found
-        return Instruction(action, tuple(operands), 2, _text(*operands))
+        goal = operands[1] if operands[0] in ("rcall", "rjmp") else None
+        return Instruction(action, tuple(operands), 2, _text(*operands), goal)
 
 
 def _swapped(value: int, size: int) -> int:
@@ -277,3 +278,6 @@ def _decode(w: int, following: int) -> tuple[Value, ...] | None:
     if w & 0xF808 == 0xF800:
         return Avr._bit, ("bld", "bst", "sbrc", "sbrs")[w >> 9 & 3], d, w & 7
     return None
+
+
+SEMANTICS = Avr

@@ -49,7 +49,7 @@ def _length(word: int) -> int:
     return 1 + ((mode == 1 and source != _CG) or (mode == 3 and source == _PC)) + to_memory
 
 
-class Emulator(Machine):
+class Msp430Emulator(Machine):
     def __init__(self, image: Image) -> None:
         super().__init__(image)
         target, flash = image.target, image.target.flash
@@ -113,3 +113,6 @@ class Emulator(Machine):
             return "no instruction"
         words = struct.unpack_from("<3H", self._memory, address)
         return ".word " + ", ".join(f"{word:#06x}" for word in words[: _length(words[0])])
+
+
+EMULATOR = Msp430Emulator

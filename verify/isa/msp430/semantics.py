@@ -213,7 +213,8 @@ class Msp430(Cpu):
         size, kind = 2 - (w >> 6 & 1), w >> 7 & 7
         if w >> 13 == 1:
             name, target = _JUMPS[w >> 10 & 7], end + 2 * ((w & 1023 ^ 512) - 512)
-            return Instruction(Msp430._branch, (name, target), 2, f"{name} {target:#x}")
+            goal = target if name == "jmp" else None
+            return Instruction(Msp430._branch, (name, target), 2, f"{name} {target:#x}", goal)
         if w >> 14 and (name := _TWO[(w >> 12) - 4]) != "dadd":
             operands = [operand(w >> 4 & 3, R[w >> 8 & 15]), operand(kind & 1, R[w & 15], False)]
             if operands[1][1] == "cg" and name != "mov":
@@ -226,10 +227,14 @@ class Msp430(Cpu):
             raise self.unknown(f"the opcode {w:#06x}")
         text = f"{name}{'.b' * (size == 1)} {', '.join(map(_text, operands))}"
         action = Msp430._two if w >> 14 else Msp430._one
-        return Instruction(action, (name, size, *operands), end - address, text)
+        goal = operands[0][2] if name == "call" and operands[0][0] == "constant" else None
+        return Instruction(action, (name, size, *operands), end - address, text, goal)
 
 
 def _text(operand: Operand) -> str:
     mode, name, constant = operand
     memory = f"{(constant ^ 0x8000) - 0x8000}({name})" if name else f"&{constant:#x}"
     return {"constant": f"#{constant:#x}", "register": name, "step": f"@{name}+"}.get(mode, memory)
+
+
+SEMANTICS = Msp430

@@ -8,6 +8,7 @@ from collections.abc import Callable, Container, Sequence
 from typing import ClassVar, NamedTuple, Self
 
 from limbsmith.verify.harness.image import Image
+from limbsmith.verify.harness.isa import isa_part
 from limbsmith.verify.proof.execution.memory import RAM, STACK, Memory, Region
 from limbsmith.verify.proof.execution.traced import Traced, applied
 from limbsmith.verify.proof.execution.values import (
@@ -39,6 +40,7 @@ class Instruction(NamedTuple):
     operands: tuple[Value, ...]
     size: int
     text: str
+    goal: int | None = None  # the address that it always calls or jumps to, if it holds one
 
 
 class Cpu(ABC):
@@ -114,7 +116,7 @@ class Cpu(ABC):
 
     def step(self) -> None:
         self.at = self.pc
-        action, operands, size, _ = self.code.get(self.pc) or self.fetch(self.pc)
+        action, operands, size, _, _ = self.code.get(self.pc) or self.fetch(self.pc)
         self.pc += size
         action(self, *operands)
 
@@ -247,3 +249,8 @@ class Cpu(ABC):
 
     def unknown(self, text: str) -> Unproved:
         return Inconclusive(f"the prover has no semantics for {text}")
+
+
+def cpu_for(image: Image, regions: dict[str, Region], code: dict[int, Instruction]) -> Cpu:
+    cpu: Cpu = isa_part(image.target, "semantics")(image, regions, code)
+    return cpu

@@ -1,0 +1,95 @@
+"""What an ISA must bring to be checked. All of it lies in verify/isa/NAME/, for `Target.isa`.
+
+Each part is a module there, which defines its own name in capitals: abi.py defines ABI.
+
+    abi        an `Abi`: how C calls a function
+    toolchain  a `Toolchain`: how an image is built, and how a user's own is read
+    emulator   a subclass of `Machine`, from harness/machine.py: runs a call and counts its cycles
+    semantics  a subclass of `Cpu`, from proof/execution/cpu.py: what each instruction means
+    mutations  a sequence of `Mutation`, from proof/mutation.py: mistakes that proofs must catch
+    core       a subclass of the laboratory's `Core`: a fast emulator, for campaigns
+
+There is no registry. A part is imported when it is first wanted, so a command does not wait for
+the libraries that other parts need, and works even if they are missing.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
+from typing import Any, TypeVar
+
+from elftools.elf.elffile import ELFFile
+from limbsmith.generator.targets import Target
+
+Word = TypeVar("Word")
+
+
+@dataclass(frozen=True)
+class Abi:
+    """The C calling convention. The emulator, the prover and the laboratory all read this one."""
+
+    pointer_bytes: int  # which is also the size of an `unsigned int`
+    # The registers of each argument, with the lowest bits first. Later arguments go on the stack.
+    arguments: Sequence[tuple[str, ...]]
+    result: tuple[str, ...]
+    preserved: tuple[str, ...]
+    # The words of a call f(data, length, out), whose length has 64 bits. None is a word of zeros.
+    long_call: tuple[str | None, ...]
+    function_pointer: Callable[[int], int] = lambda address: address
+
+    def with_long_length(self, data: Word, length: Word, out: Word) -> list[Word | int]:
+        words = {"data": data, "length": length, "out": out}
+        return [words[name] if name else 0 for name in self.long_call]
+
+    def can_point_to(self, function: int) -> bool:
+        return self.function_pointer(function) < 1 << 8 * self.pointer_bytes
+
+
+@dataclass(frozen=True)
+class Gcc:
+    program: str
+    package: str  # Debian's
+    flags: Callable[[Target], Sequence[str]]
+
+
+@dataclass(frozen=True)
+class Toolchain:
+    clang_flags: Callable[[Target], Sequence[str]]
+    gcc: Gcc | None
+    elf_machine: str  # `e_machine`, as pyelftools spells it
+    # The harness patches these into a user's image, to stub a function or to replace it.
+    return_code: bytes
+    jump_code: Callable[[int, int], bytes]  # at one address, to any other in flash
+
+    # What the linker adds to an address in RAM, where flash is a separate address space.
+    # C then reads its constants from RAM.
+    data_offset: int = 0
+    discarded_sections: tuple[str, ...] = ()  # patterns, for the linker script
+    support: tuple[Path, ...] = ()  # C that the compiler may call under a user's flags
+
+    # The target with any optional units that an ELF file says it uses.
+    as_built: Callable[[ELFFile, Target], Target] = lambda _, target: target
+    # The target with the memories that a user's image needs. It may raise InputError.
+    as_linked: Callable[[Path, ELFFile, Target], Target] = lambda _, __, target: target
+    # The lowest address to which RAM may be extended to hold a user's globals. It is None if the
+    # emulator maps them wherever they lie.
+    lowest_ram: Callable[[Target], int] | None = lambda target: target.ram.start
+    # Where no check runs, and a jump can lead on to a function that no pointer reaches.
+    trampoline: int = 0
+
+
+def isa_part(target: Target, part: str) -> Any:
+    return getattr(import_module(f"limbsmith.verify.isa.{target.isa}.{part}"), part.upper())
+
+
+def abi_of(target: Target) -> Abi:
+    abi: Abi = isa_part(target, "abi")
+    return abi
+
+
+def toolchain_of(target: Target) -> Toolchain:
+    toolchain: Toolchain = isa_part(target, "toolchain")
+    return toolchain
