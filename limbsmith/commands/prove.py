@@ -35,8 +35,8 @@ from limbsmith.generator.user_input import choose
 
 if TYPE_CHECKING:
     from limbsmith.verify.harness.image import Image
+    from limbsmith.verify.proof.execution.verdicts import Verdict
     from limbsmith.verify.proof.library import LibraryProof
-    from limbsmith.verify.proof.prover import Verdict
 
 ENOUGH_MUTANTS = 10  # wrong ones that are rejected, below which the control has shown too little
 _INDENT = "\n" + " " * 14

@@ -12,7 +12,7 @@ from limbsmith.generator.dsl.program import Program
 from limbsmith.generator.dsl.signature import Kernel
 from limbsmith.generator.output.contract import comment, contract
 from limbsmith.generator.schedule import Schedule
-from limbsmith.verify.proof.execution.image import Subject
+from limbsmith.verify.proof.execution.image import LinkedCode
 from limbsmith.verify.proof.execution.run import count_choices, footprint
 from limbsmith.verify.proof.execution.values import Refuted, Unproved
 
@@ -30,35 +30,35 @@ def read_headings(assembly: str) -> Headings:
     return dict(headings)
 
 
-def check_heading(subject: Subject, kernel: Kernel, headings: Headings) -> None:
-    if not (lines := headings.get(subject.symbol(kernel.name))):
+def check_heading(code: LinkedCode, kernel: Kernel, headings: Headings) -> None:
+    if not (lines := headings.get(code.symbol(kernel.name))):
         raise Unproved("it has no heading")
     stated = (line for line in lines if not line.startswith(_REMARKS))
-    for theirs, ours in zip_longest(stated, _contract(subject, kernel), fillvalue="nothing more"):
+    for theirs, ours in zip_longest(stated, _contract(code, kernel), fillvalue="nothing more"):
         if theirs != ours:
             raise Unproved(f"its heading was changed\nit says:   {theirs}\nand not:   {ours}")
-    _check_stack(subject, kernel, "\n".join(lines))
+    _check_stack(code, kernel, "\n".join(lines))
     if not any(_ADMISSION in line for line in lines):
-        _check_addresses(subject, kernel)
+        _check_addresses(code, kernel)
 
 
-def _contract(subject: Subject, kernel: Kernel) -> list[str]:
+def _contract(code: LinkedCode, kernel: Kernel) -> list[str]:
     """With the registers in which the prover has given it its arguments."""
-    isa = subject.settings.isa(subject.image.target)
-    places = subject.cpu({}).argument_places(len(kernel.parameters))
+    isa = code.settings.isa(code.image.target)
+    places = code.cpu({}).argument_places(len(kernel.parameters))
     registers = [name for place in places if isinstance(place, tuple) for name in place]
     bare = Program(kernel, isa.traits, (), (), None, (), (), Schedule().choices(kernel.name), 0)
     lines = map(comment, contract(bare, registers, isa.argument_words))
-    return [re.sub(r"\bls_", subject.symbol(""), line) for line in lines]
+    return [re.sub(r"\bls_", code.symbol(""), line) for line in lines]
 
 
-def _check_stack(subject: Subject, kernel: Kernel, heading: str) -> None:
+def _check_stack(code: LinkedCode, kernel: Kernel, heading: str) -> None:
     """The figure takes in its callees, and its return address where a call pushes one.
 
     A kernel that wipes may go deeper in a build for an FPU.
     """
-    used = max(footprint(subject, kernel, x).stack for x in count_choices(subject, kernel))
-    used += subject.return_bytes
+    used = max(footprint(code, kernel, x).stack for x in count_choices(code, kernel))
+    used += code.return_bytes
     stated = [int(x) for x in re.findall(r"^cost .*?(\d{1,9}) B stack", heading, re.MULTILINE)]
     deeper = [int(x) for x in re.findall(r"^deeper .*?(\d{1,9}) B more", heading, re.MULTILINE)]
     if len(stated) != 1 or used not in (stated[0], stated[0] + sum(deeper)):
@@ -67,13 +67,13 @@ def _check_stack(subject: Subject, kernel: Kernel, heading: str) -> None:
         raise failure(f"it uses {used} B of stack, and its heading gives {says}")
 
 
-def _check_addresses(subject: Subject, kernel: Kernel) -> None:
+def _check_addresses(code: LinkedCode, kernel: Kernel) -> None:
     """`lookup = direct` excuses a lookup only if its heading admits to it."""
-    specification = subject.specifications.get(kernel.name)
-    if subject.settings.lookup == "direct" and specification and specification.indices:
-        strict = copy.copy(subject)
-        strict.settings = subject.settings.model_copy(update={"lookup": "scan"})
-        strict.footprints = {x: y for x, y in subject.footprints.items() if x[0] != kernel.name}
+    specification = code.specifications.get(kernel.name)
+    if code.settings.lookup == "direct" and specification and specification.indices:
+        strict = copy.copy(code)
+        strict.settings = code.settings.model_copy(update={"lookup": "scan"})
+        strict.footprints = {x: y for x, y in code.footprints.items() if x[0] != kernel.name}
         try:
             for counts in count_choices(strict, kernel):
                 footprint(strict, kernel, counts)

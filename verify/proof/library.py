@@ -20,14 +20,15 @@ from limbsmith.verify.harness.chip import symbol_of
 from limbsmith.verify.harness.image import Image
 from limbsmith.verify.harness.inventory import Inventory, declared, other_prefixes, public_functions
 from limbsmith.verify.harness.toolchain import Compiler
-from limbsmith.verify.proof.execution.image import Subject
+from limbsmith.verify.proof.execution.image import LinkedCode
+from limbsmith.verify.proof.execution.interrupts import interrupts_noted
+from limbsmith.verify.proof.execution.verdicts import Premised, Verdict, given_callees
 from limbsmith.verify.proof.functions.inlining import inlined_into
 from limbsmith.verify.proof.functions.scripts import makers_of
 from limbsmith.verify.proof.functions.verdicts import function_verdict
 from limbsmith.verify.proof.headings import read_headings
-from limbsmith.verify.proof.interrupts import interrupts_noted
 from limbsmith.verify.proof.linking import Linked, link_library
-from limbsmith.verify.proof.prover import SECONDS, Premised, Prover, Verdict, given_callees
+from limbsmith.verify.proof.prover import SECONDS, Prover
 from limbsmith.verify.proof.spreading import spread
 from limbsmith.verify.specs.fourq.fourqlib import RANDOM_BYTES
 
@@ -69,14 +70,14 @@ class LibraryProof:
         self._called: set[str] = set()  # by the functions that have been run
         headings = None if assembly is None else read_headings(assembly)
         self.provers = [
-            Prover(Subject(image, kernels, settings, prime), seconds, headings=headings)
+            Prover(LinkedCode(image, kernels, settings, prime), seconds, headings=headings)
             for image in self.images
         ]
         self._premised: dict[str, Premised] = {}
         self._verdicts: dict[str, Verdict] = {}
         for prover in self.provers:  # the images hold the same code
             prover.verdicts, prover.premised = self._verdicts, self._premised
-            prover.subject.footprints = self.provers[0].subject.footprints
+            prover.code.footprints = self.provers[0].code.footprints
 
     @staticmethod
     def of_files(
@@ -113,11 +114,11 @@ class LibraryProof:
         functions = {} if prime else inventory.symbols
         linked = [Linked(image, frozenset(image.symbols))]
         proof = LibraryProof(linked, kernels, functions, settings, prime, seconds, assembly)
-        subject = proof.provers[0].subject
+        code = proof.provers[0].code
         proof.left_out["kernels that are not in the image"] = [
-            x.name for x in kernels if not subject.has(x.name)
+            x.name for x in kernels if not code.has(x.name)
         ]
-        proof.kernel_names = [kernel.name for kernel in kernels if subject.has(kernel.name)]
+        proof.kernel_names = [kernel.name for kernel in kernels if code.has(kernel.name)]
         if not prime:
             proof.left_out["public functions that are not in the image"] = inventory.absent
             for other in other_prefixes(image, settings.prefix):
@@ -164,11 +165,11 @@ class LibraryProof:
         """After `functions`: what is in a user's image, and cannot be called as the header says."""
         if not self._inventory:
             return []
-        subject, reasons = self.provers[0].subject, {}
+        code, reasons = self.provers[0].code, {}
         for name, copies in self._inventory.clones.items():
             keep = f"link with -Wl,-u,{symbol_of(name, self.settings.prefix)}"
             reasons[name] = f"the compiler has left only its rewriting of it, {copies[0]}: {keep}"
-        for name, callee in inlined_into(subject, self._functions.values(), self._called).items():
+        for name, callee in inlined_into(code, self._functions.values(), self._called).items():
             reasons[name] = (
                 f"it calls {callee}, so the compiler has copied a public function into it, "
                 "and that copy is not run: build the library without -flto"
@@ -180,7 +181,7 @@ class LibraryProof:
     def _function(self, name: str) -> Premised:
         if not (prover := self._prover(self._functions[name])):
             return _missing(name), []
-        return function_verdict(prover.subject, name, self._functions)
+        return function_verdict(prover.code, name, self._functions)
 
 
 def _missing(name: str) -> Verdict:

@@ -11,7 +11,7 @@ from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 from typing import Any, TypeVar
 
 from limbsmith.verify.errors import ToolError
-from limbsmith.verify.proof.interrupts import interrupts_noted
+from limbsmith.verify.proof.execution.interrupts import interrupts_noted
 
 S = TypeVar("S")
 T = TypeVar("T")

@@ -9,11 +9,12 @@ from math import prod
 import pytest
 from limbsmith.verify.proof.algebra.bounds import Bounder
 from limbsmith.verify.proof.algebra.carries import settle
-from limbsmith.verify.proof.algebra.forms import Algebra, Form, polynomial
+from limbsmith.verify.proof.algebra.equations import Algebra
+from limbsmith.verify.proof.algebra.forms import Form, polynomial
 from limbsmith.verify.proof.algebra.modular import expand, is_floor
 from limbsmith.verify.proof.algebra.relaxation import Relaxation
 from limbsmith.verify.proof.algebra.residues import Ring
-from limbsmith.verify.proof.budget import Budget
+from limbsmith.verify.proof.execution.budget import Budget
 from limbsmith.verify.proof.execution.values import Place, Unproved, field
 
 BITS = 4  # so that every carry happens
@@ -54,7 +55,7 @@ def evaluate(value, atoms):
 
 
 def atoms_for(algebra, inputs):
-    atoms, logic = [], algebra.logic
+    atoms, logic = [], algebra.bit_operations
     for index, node in enumerate(algebra.nodes):
         form = algebra.form({2 * index + 1: 1})
         if index < len(inputs):

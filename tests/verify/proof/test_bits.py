@@ -19,10 +19,11 @@ from limbsmith.generator.schedule import Schedule
 from limbsmith.verify.harness.toolchain import Objects
 from limbsmith.verify.proof.bits.circuit import LANES, Circuit
 from limbsmith.verify.proof.bits.words import sample_of, terms_of, word
-from limbsmith.verify.proof.execution.image import Subject
+from limbsmith.verify.proof.execution.image import LinkedCode
 from limbsmith.verify.proof.execution.values import is_zero
+from limbsmith.verify.proof.execution.verdicts import Verdict
 from limbsmith.verify.proof.mutants import instructions, patched
-from limbsmith.verify.proof.prover import Prover, Verdict
+from limbsmith.verify.proof.prover import Prover
 
 from limbsmith.generating import Request
 from tests.support.libraries import EXHAUSTIVE, ISAS, M4, MEGA, MEMOS
@@ -85,13 +86,13 @@ def subject_with(target, *names, extra=(), **settings):
     assembly = Library(chip, settings, None, isa, functions).files[ASSEMBLY]
     symbols = [f"ls_{name}" for name in names]  # the gates are dropped, as they need the C
     objects = Objects(chip, {"kernels.S": f"{assembly}\n.global {', '.join(symbols)}\n"})
-    return Subject(objects.link(symbols), kernels.values(), settings, None)
+    return LinkedCode(objects.link(symbols), kernels.values(), settings, None)
 
 
-def verdict_of(subject, name):
+def verdict_of(code, name):
     """Its callees are taken as proved."""
-    prover = Prover(subject)
-    prover.verdicts = {x: Verdict(x, "proved") for x in subject.kernels if x != name}
+    prover = Prover(code)
+    prover.verdicts = {x: Verdict(x, "proved") for x in code.kernels if x != name}
     return prover.verdict(name)
 
 
@@ -100,17 +101,17 @@ SHORT = ("guard_step", "x25519_swap_bits", "x25519_prepare_swap", "fourq_recode"
 
 @pytest.mark.parametrize("target", ISAS)
 def test_the_short_kernels_are_proved(target):
-    subject = subject_with(target, "fourq_odd_residue", *SHORT, "fourq_recode_comb", comb="3,2")
+    code = subject_with(target, "fourq_odd_residue", *SHORT, "fourq_recode_comb", comb="3,2")
     for name in *SHORT, "fourq_recode_comb":
-        assert verdict_of(subject, name) == Verdict(name, "proved")
+        assert verdict_of(code, name) == Verdict(name, "proved")
 
 
 def test_the_long_kernels_are_proved():
     """CI proves SHA-512 with the rest of out/."""
     names = ["guard_checksum", "signing_key_checksum", "fourq_recode_window"]
     names += ["sha512_compress"] * EXHAUSTIVE
-    subject = subject_with(M4, "fourq_odd_residue", *names, endomorphisms="false")
-    assert [verdict_of(subject, name).status for name in names] == ["proved"] * len(names)
+    code = subject_with(M4, "fourq_odd_residue", *names, endomorphisms="false")
+    assert [verdict_of(code, name).status for name in names] == ["proved"] * len(names)
 
 
 def short_carry(b, r, steps):
@@ -147,17 +148,17 @@ def test_a_planted_fault_is_not_proved(monkeypatch, names, owner, attribute, wro
     assert verdict.status == status and f"\nat ls_{name}+" in verdict.detail
 
 
-def changed(subject, name, pattern, mask):
+def changed(code, name, pattern, mask):
     """With some bits flipped in the first instruction of that kind."""
-    address, found = next(x for x in instructions(subject, name) if re.match(pattern, x[1].text))
-    image = patched(subject.image, address, found.size, lambda code: code ^ mask)
-    return Subject(image, subject.kernels.values(), subject.settings, None)
+    address, found = next(x for x in instructions(code, name) if re.match(pattern, x[1].text))
+    image = patched(code.image, address, found.size, lambda code: code ^ mask)
+    return LinkedCode(image, code.kernels.values(), code.settings, None)
 
 
 def test_a_comparison_that_stops_a_byte_short_is_not_proved():
-    subject = subject_with(M4, "is_known_answer", features="x25519")
-    assert verdict_of(subject, "is_known_answer").status == "proved"
-    short = changed(subject, "is_known_answer", r"mov\S* \w+, #0x20", 0x3F << 16)
+    code = subject_with(M4, "is_known_answer", features="x25519")
+    assert verdict_of(code, "is_known_answer").status == "proved"
+    short = changed(code, "is_known_answer", r"mov\S* \w+, #0x20", 0x3F << 16)
     assert not verdict_of(short, "is_known_answer").passed
 
 
@@ -179,6 +180,6 @@ def test_a_stack_wipe_must_be_as_deep_as_the_kernels(target):
     ],
 )
 def test_a_stack_wipe_that_leaves_something_is_not_proved(pattern, mask, complaint):
-    subject = subject_with(MEGA, "wipe_stack", extra=[stack_wipe_kernel(64)])
-    verdict = verdict_of(changed(subject, "wipe_stack", pattern, mask), "wipe_stack")
+    code = subject_with(MEGA, "wipe_stack", extra=[stack_wipe_kernel(64)])
+    verdict = verdict_of(changed(code, "wipe_stack", pattern, mask), "wipe_stack")
     assert not verdict.passed and complaint in verdict.detail

@@ -9,7 +9,8 @@ import time
 import pytest
 import z3
 from limbsmith.verify.errors import ToolError
-from limbsmith.verify.proof.budget import Budget, Exhausted, Solver
+from limbsmith.verify.proof.algebra.solver import Solver
+from limbsmith.verify.proof.execution.budget import Budget, Exhausted
 from limbsmith.verify.proof.mutants import subject_of
 from limbsmith.verify.proof.prover import Prover
 from limbsmith.verify.proof.spreading import spread

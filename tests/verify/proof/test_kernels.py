@@ -40,7 +40,7 @@ def test_kernels_and_an_exchange_are_proved(target):
     prover = Prover(subject_of(firmware(target)))
     verdicts = [
         *map(prover.verdict, FIELD + POINTS),
-        function_verdict(prover.subject, "fourq_ecdh", {"fourq_ecdh": "ls_fourq_ecdh"})[0],
+        function_verdict(prover.code, "fourq_ecdh", {"fourq_ecdh": "ls_fourq_ecdh"})[0],
     ]
     assert [verdict for verdict in verdicts if verdict.status != "proved"] == []
 
@@ -163,15 +163,15 @@ def test_verdicts_are_the_same_from_several_processes():
 
 
 def test_the_atmegas_direct_lookup_is_not_taken_for_a_scan():
-    subject = subject_of(firmware(MEGA))
-    subject.settings = subject.settings.model_copy(update={"lookup": "scan"})
-    assert "an address depends on a secret" in Prover(subject).verdict("fourq_lookup").detail
+    code = subject_of(firmware(MEGA))
+    code.settings = code.settings.model_copy(update={"lookup": "scan"})
+    assert "an address depends on a secret" in Prover(code).verdict("fourq_lookup").detail
 
 
 def test_a_kernel_without_a_specification_is_not_a_pass():
-    subject = subject_of(firmware(M4))
-    subject.specifications = {x: y for x, y in subject.specifications.items() if x != "fourq_cache"}
-    verdict = Prover(subject).verdict("fourq_cache")
+    code = subject_of(firmware(M4))
+    code.specifications = {x: y for x, y in code.specifications.items() if x != "fourq_cache"}
+    verdict = Prover(code).verdict("fourq_cache")
     assert (verdict.status, verdict.detail) == ("unproved", "it has no specification")
 
 
@@ -187,7 +187,7 @@ def test_a_caller_is_not_proved_if_its_callee_is_not(monkeypatch):
 def test_a_function_is_not_proved_if_a_kernel_that_it_calls_is_not():
     built = library(M4)
     proof = proof_of(built, built.files)
-    proof.provers[0].subject.specifications.pop("fourq_encode")
+    proof.provers[0].code.specifications.pop("fourq_encode")
     assert not next(proof.kernels(["fourq_encode"])).passed
     (verdict,) = proof.functions(["fourq_public_key"])
     assert verdict.detail == "it calls fourq_encode, which is unproved" and verdict.inconclusive
@@ -210,19 +210,17 @@ def test_a_changed_heading_is_not_proved(pattern, replacement, complaint):
     built = library(M4, MERSENNE)
     before, start, rest = built.files[ASSEMBLY].partition("/* ls_field_add:")
     changed = before + re.sub(pattern, replacement, start + rest, count=1)
-    subject = subject_of(firmware(M4, MERSENNE))
-    assert (
-        Prover(subject, headings=read_headings(built.files[ASSEMBLY])).verdict("field_add").passed
-    )
-    verdict = Prover(subject, headings=read_headings(changed)).verdict("field_add")
+    code = subject_of(firmware(M4, MERSENNE))
+    assert Prover(code, headings=read_headings(built.files[ASSEMBLY])).verdict("field_add").passed
+    verdict = Prover(code, headings=read_headings(changed)).verdict("field_add")
     assert not (verdict.passed or verdict.inconclusive) and complaint in verdict.detail
 
 
 def test_a_direct_lookup_must_say_so_in_its_heading():
-    subject, text = subject_of(firmware(MEGA)), library(MEGA).files[ASSEMBLY]
-    check_heading(subject, kernel := subject.kernels["fourq_lookup"], read_headings(text))
+    code, text = subject_of(firmware(MEGA)), library(MEGA).files[ASSEMBLY]
+    check_heading(code, kernel := code.kernels["fourq_lookup"], read_headings(text))
     with pytest.raises(Unproved, match="its heading does not say so"):
-        check_heading(subject, kernel, read_headings(re.sub("direct: .*", "scan", text)))
+        check_heading(code, kernel, read_headings(re.sub("direct: .*", "scan", text)))
 
 
 def test_the_command_proves_a_folder_as_it_stands(tmp_path):

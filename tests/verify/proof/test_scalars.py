@@ -25,7 +25,7 @@ CALLEES = {
 }
 
 
-def subject(target, *names):
+def code(target, *names):
     return subject_with(target, *CALLEES.get(names[0], ()), *names, features=FEATURES)
 
 
@@ -38,7 +38,7 @@ def subject(target, *names):
     ],
 )
 def test_the_kernels_are_proved(target, names):
-    prover = Prover(subject(target, *names))
+    prover = Prover(code(target, *names))
     assert [x for x in map(prover.verdict, names) if x.status != "proved"] == []
 
 
@@ -77,7 +77,7 @@ def too_few_newton_steps(a):
 def test_another_good_estimate_is_proved(monkeypatch):
     monkeypatch.setattr(barrett, "shorten", estimate(lambda reciprocal: reciprocal - 1))
     name = "fourq_scalar_reduce"
-    assert verdict_of(subject(M4, name), name).status == "proved"
+    assert verdict_of(code(M4, name), name).status == "proved"
 
 
 ROUNDING = (scalars.ROUNDING[0] - 1, *scalars.ROUNDING[1:])
@@ -101,7 +101,7 @@ BASIS = (*protected.POSITIVE_BASIS[:3], protected.POSITIVE_BASIS[0])
 def test_a_planted_fault_is_not_proved(monkeypatch, name, owner, attribute, wrong, complaint):
     monkeypatch.setattr(owner, attribute, wrong)
     monkeypatch.setattr("limbsmith.verify.proof.tactics.counterexample.STEPS", 0)
-    verdict = verdict_of(subject(M4, name), name)
+    verdict = verdict_of(code(M4, name), name)
     assert not verdict.passed and f"\nat ls_{name}+" in verdict.detail
     assert re.search(complaint, verdict.detail)
 
@@ -116,13 +116,13 @@ def test_a_planted_fault_is_not_proved(monkeypatch, name, owner, attribute, wron
 )
 def test_a_changed_instruction_is_not_proved(monkeypatch, name, pattern, mask, complaint):
     monkeypatch.setattr("limbsmith.verify.proof.tactics.counterexample.STEPS", 0)
-    verdict = verdict_of(changed(subject(M4, name), name, pattern, mask), name)
+    verdict = verdict_of(changed(code(M4, name), name, pattern, mask), name)
     assert not verdict.passed and complaint in verdict.detail
 
 
 def test_a_missing_subtraction_is_refuted_with_an_input(monkeypatch):
     monkeypatch.setattr(barrett, "below", never_subtracts)
-    verdict = verdict_of(subject(M4, name := "ed25519_scalar_reduce"), name)
+    verdict = verdict_of(code(M4, name := "ed25519_scalar_reduce"), name)
     assert verdict.status == "refuted" and "for wide = " in verdict.detail
 
 

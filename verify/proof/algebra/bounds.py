@@ -11,9 +11,10 @@ from fractions import Fraction
 from itertools import product
 from math import floor, prod
 
-from limbsmith.verify.proof.algebra.forms import Algebra, Polynomial
+from limbsmith.verify.proof.algebra.equations import Algebra
+from limbsmith.verify.proof.algebra.forms import Polynomial
 from limbsmith.verify.proof.algebra.rewriting import Judge, Rewriting
-from limbsmith.verify.proof.budget import Budget
+from limbsmith.verify.proof.execution.budget import Budget
 
 MAX_CASES = 4  # bits that one bound may be split on
 PIVOTS = 4  # multiples of a fact that are tried

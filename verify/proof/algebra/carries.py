@@ -161,7 +161,7 @@ class _Settling:
     def _join(self, atom: int) -> None:
         """x | y is x + y, if all of y that could meet x is a quotient that turns out to be 0."""
         algebra = self._algebra
-        name, *sides = algebra.logic.gates.get(algebra.form({atom: 1}), ("",))
+        name, *sides = algebra.bit_operations.gates.get(algebra.form({atom: 1}), ("",))
         for x, y in permutations(sides if name == "or" else (), 2):
             unit = 1 << x.high.bit_length()
             match [(term, n) for term, n in polynomial(y).items() if n % unit]:

@@ -7,14 +7,13 @@ Equal requests give the same atoms.
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Literal
 
-from limbsmith.verify.proof.algebra.logic import Logic
-from limbsmith.verify.proof.execution.values import SECRET, Linear, Value
+from limbsmith.verify.proof.execution.values import Linear, Value
 
-UNDONE = 12  # cuts that are looked through, at most, for a simpler form of a remainder
 Monomial = tuple[int, ...]  # of atoms, the latest first
 Polynomial = dict[Monomial, int]
 
@@ -22,7 +21,7 @@ Polynomial = dict[Monomial, int]
 class Form(Linear):
     __slots__ = ("algebra", "constant", "digest", "high", "low", "terms")
 
-    def __init__(self, algebra: Algebra, terms: dict[int, int], constant: int) -> None:
+    def __init__(self, algebra: Atoms, terms: dict[int, int], constant: int) -> None:
         self.algebra, self.terms, self.constant = algebra, terms, constant
         self.low = self.high = constant
         self.digest = 0
@@ -59,13 +58,13 @@ class Form(Linear):
         return self.algebra.cut(self, power.bit_length() - 1)
 
     def __and__(self, other: Value) -> Value:
-        return self.algebra.logic.apply("and", self, other)
+        return self.algebra.bitwise("and", self, other)
 
     def __or__(self, other: Value) -> Value:
-        return self.algebra.logic.apply("or", self, other)
+        return self.algebra.bitwise("or", self, other)
 
     def __xor__(self, other: Value) -> Value:
-        return self.algebra.logic.apply("xor", self, other)
+        return self.algebra.bitwise("xor", self, other)
 
     __radd__, __rmul__, __rand__, __ror__, __rxor__ = __add__, __mul__, __and__, __or__, __xor__
 
@@ -101,7 +100,9 @@ class Node:
         return self.quotient[()] if self.quotient and self.quotient.keys() == {()} else None
 
 
-class Algebra:
+class Atoms(ABC):
+    """The atoms of one proof, with the interval and the defining equation of each."""
+
     def __init__(self) -> None:
         self.nodes: list[Node] = []
         self.low: list[int] = []
@@ -111,9 +112,6 @@ class Algebra:
         self.settled: set[int] = set()  # the nodes that carries.py has been through
         self.redefined: set[int] = set()  # unused quotients, whose sums have since been changed
         self.here: Callable[[], int] = lambda: -1
-        self.logic = Logic(self)
-        self._cuts: dict[Form, tuple[int, Value, Value]] = {}
-        self._sums: dict[int, Value] = {}  # what each remainder is equal to
         self._made: dict[object, Form] = {}
 
     def form(self, terms: dict[int, int], constant: int = 0) -> Value:
@@ -147,98 +145,14 @@ class Algebra:
                 result[gated] = result.get(gated, 0) + sign * factor
         return {monomial: factor for monomial, factor in result.items() if factor}
 
-    def product(self, x: Form, y: Form) -> Value:
-        if min(x.low, y.low) < 0:
-            return SECRET
-        for bit, other in (x, y), (y, x):
-            if found := bit.outcomes():
-                return self.logic.select(found[0], other * found[1], other * found[2])
-        for gate, other in (x, y), (y, x):  # so that a low bit can be seen in a product's low half
-            if len(gate.terms) == 1 and gate.constant in (0, 1):
-                ((atom, factor),) = gate.terms.items()
-                if factor >= 16 and self.nodes[atom >> 1].kind == "free":
-                    return other * self.form({atom: 1}) * factor + other * gate.constant
-        a, b = sorted(map(self._named, (x, y)), reverse=True)
-        low, high = self.low[a] * self.low[b], self.high[a] * self.high[b]
-        return self.atom((a, b), low, high, "product", value={(a, b): 1})
+    @abstractmethod
+    def product(self, x: Form, y: Form) -> Value: ...
 
-    def _named(self, x: Form) -> int:
-        if x.constant or list(x.terms.values()) != [1]:
-            x = self.atom(x, x.low, x.high, "equal", value=polynomial(x))
-        return next(iter(x.terms))
+    @abstractmethod
+    def cut(self, x: Value, bits: int) -> tuple[Value, Value]: ...
 
-    def cut(self, x: Value, bits: int) -> tuple[Value, Value]:
-        """⌊x / 2^bits⌋ and x mod 2^bits, by the fewest new atoms."""
-        if type(x) is int:
-            return divmod(x, 1 << bits)
-        if (quotient := x.low >> bits) == x.high >> bits:
-            return quotient, x - (quotient << bits)
-        if found := x.outcomes():
-            (q0, r0), (q1, r1) = (divmod(value, 1 << bits) for value in found[1:])
-            if abs(r1 - r0) > 1:
-                self.masks.add(found[0])
-            return self.logic.select(found[0], q0, q1), self.logic.select(found[0], r0, r1)
-        # Write x as 2^shift·above + below. The cut passes by `above` if the shift reaches it, and
-        # by `below` if that cannot carry into `above`.
-        for shift in sorted({min(_zeros(n), bits) for n in x.terms.values()} - {0}, reverse=True):
-            above, below = self._part(x, shift)
-            if shift == bits:
-                quotient, remainder = self.cut(below, bits)
-                return above + quotient, remainder
-            if type(below) is int or below.low >> shift == below.high >> shift:
-                carry, below = self.cut(below, shift)
-                quotient, remainder = self.cut(above + carry, bits - shift)
-                return quotient, remainder * (1 << shift) + below
-        return self._past_products(x, bits) or self._new_cut(x, bits)
-
-    def _past_products(self, x: Form, bits: int) -> tuple[Value, Value] | None:
-        """Cut a remainder by the sums it came from, if all their products lie above the cut."""
-        for _ in range(UNDONE * (len(x.terms) == 1)):
-            low = [atom for atom, n in x.terms.items() if _zeros(n) < bits]
-            products = [atom for atom in x.terms if self._is_product(atom)]
-            if len(low) > 4 or not set(low).isdisjoint(products):
-                break
-            if products and len(low) < 2:
-                whole = x.constant >> bits
-                above, below = self._part(x - (whole << bits), bits)
-                quotient, remainder = self.cut(below, bits)
-                return above + whole + quotient, remainder
-            sums = [
-                atom for atom in low if atom in self._sums and self.nodes[atom >> 1].bits >= bits
-            ]
-            if not sums:
-                break
-            x += (self._sums[max(sums)] - self.form({max(sums): 1})) * x.terms[max(sums)]
-        return None
-
-    def _is_product(self, atom: int) -> bool:
-        """Or the few low bits of one, which a shift has left in a word."""
-        node = self.nodes[atom >> 1]
-        if node.kind == "cut" and node.bits < 8 and len(node.value) == 2:
-            node = self.nodes[max(node.value)[0] >> 1]
-        return node.kind == "product"
-
-    def _part(self, x: Form, shift: int) -> tuple[Value, Value]:
-        above = {atom: n >> shift for atom, n in x.terms.items() if _zeros(n) >= shift}
-        below = {atom: n for atom, n in x.terms.items() if atom not in above}
-        return self.form(above), self.form(below, x.constant)
-
-    def _new_cut(self, x: Form, bits: int) -> tuple[Value, Value]:
-        """A second cut of one form is a cut of one of its pieces, so that the two are related."""
-        if not (known := self._cuts.get(x)):
-            least = x.low >> bits
-            node = Node("cut", self.here(), polynomial(x - (least << bits)), bits)
-            atom = self._add(node, 0, (1 << bits) - 1, (x.high >> bits) - least)
-            known = self._cuts[x] = bits, Form(self, {atom - 1: 1}, least), Form(self, {atom: 1}, 0)
-            self._sums[atom] = x - known[1] * (1 << bits)
-        first, above, below = known
-        if bits > first:
-            above, middle = self.cut(above, bits - first)
-            return above, middle * (1 << first) + below
-        if bits < first:
-            middle, below = self.cut(below, bits)
-            return above * (1 << first - bits) + middle, below
-        return above, below
+    @abstractmethod
+    def bitwise(self, name: str, x: Form, y: Value) -> Value: ...
 
     def span(self, value: Polynomial) -> tuple[int, int]:
         """Its least and its greatest value, by intervals."""
@@ -269,5 +183,9 @@ class Algebra:
         return found
 
 
-def _zeros(n: int) -> int:
-    return (n & -n).bit_length() - 1
+def __getattr__(name):  # OLD
+    if name != "Algebra":
+        raise AttributeError(name)
+    from limbsmith.verify.proof.algebra.equations import Algebra
+
+    return Algebra

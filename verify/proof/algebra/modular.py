@@ -9,7 +9,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from heapq import heappop, heappush
 
-from limbsmith.verify.proof.algebra.forms import Algebra, Polynomial, polynomial
+from limbsmith.verify.proof.algebra.equations import Algebra
+from limbsmith.verify.proof.algebra.forms import Polynomial, polynomial
 from limbsmith.verify.proof.execution.values import Unproved, Value
 
 MAX_TERMS = 100_000  # in one power of a sum

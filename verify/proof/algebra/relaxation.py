@@ -11,9 +11,10 @@ from collections.abc import Sequence
 from functools import reduce
 
 import z3
-from limbsmith.verify.proof.algebra.facts import Term
-from limbsmith.verify.proof.algebra.forms import Algebra, Polynomial, polynomial
-from limbsmith.verify.proof.budget import Budget, Solver
+from limbsmith.verify.proof.algebra.equations import Algebra
+from limbsmith.verify.proof.algebra.forms import Polynomial, polynomial
+from limbsmith.verify.proof.algebra.solver import Solver, Term
+from limbsmith.verify.proof.execution.budget import Budget
 from limbsmith.verify.proof.execution.values import Value
 
 

@@ -9,9 +9,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 from heapq import heappop, heappush
 
-from limbsmith.verify.proof.algebra.forms import Algebra, Monomial, Polynomial
+from limbsmith.verify.proof.algebra.equations import Algebra
+from limbsmith.verify.proof.algebra.forms import Monomial, Polynomial
 from limbsmith.verify.proof.algebra.rewriting import rule
-from limbsmith.verify.proof.budget import TERM, Budget
+from limbsmith.verify.proof.execution.budget import TERM, Budget
 from limbsmith.verify.proof.execution.values import Unproved
 
 Powers = tuple[tuple[int, int], ...]  # variables, in order, with their exponents

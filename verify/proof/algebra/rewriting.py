@@ -10,8 +10,9 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from heapq import heappop, heappush
 
-from limbsmith.verify.proof.algebra.forms import Algebra, Monomial, Polynomial
-from limbsmith.verify.proof.budget import TERM, Budget
+from limbsmith.verify.proof.algebra.equations import Algebra
+from limbsmith.verify.proof.algebra.forms import Monomial, Polynomial
+from limbsmith.verify.proof.execution.budget import TERM, Budget
 
 Judge = Callable[[int, int], int | None]  # of a least and a greatest value: an answer, if they tell
 Rule = tuple[int, Polynomial, int]  # this atom is the polynomial, divided by 2^this

@@ -16,8 +16,8 @@ from limbsmith.generator.dsl.numbers import show_bound
 from limbsmith.generator.dsl.signature import Cell, Count, Input, Kernel
 from limbsmith.verify.proof.bits.circuit import ALL, LANES, Circuit, ones_of
 from limbsmith.verify.proof.bits.words import Word, bits_of, sample_of, terms_of, word
-from limbsmith.verify.proof.budget import BIT_INSTRUCTION, SUM, Budget
-from limbsmith.verify.proof.execution.image import Subject, cells, counts_of
+from limbsmith.verify.proof.execution.budget import BIT_INSTRUCTION, SUM, Budget
+from limbsmith.verify.proof.execution.image import LinkedCode, cells, counts_of
 from limbsmith.verify.proof.execution.run import (
     Execution,
     Inputs,
@@ -34,6 +34,7 @@ from limbsmith.verify.proof.execution.values import (
     Unproved,
     Value,
     as_data,
+    is_zero,
     same,
 )
 
@@ -43,10 +44,13 @@ Call = tuple[str, Sequence[Value], Sequence[Value]]  # a callee, and the numbers
 class BitProof:
     """Its public methods but `prove` are for specifications."""
 
-    def __init__(self, subject: Subject, kernel: Kernel, budget: Budget) -> None:
-        self.subject, self.kernel, self.budget = subject, kernel, budget
-        self.specification = subject.specifications[kernel.name]
-        self.circuit = Circuit()
+    is_zero = staticmethod(is_zero)
+
+    def __init__(self, code: LinkedCode, kernel: Kernel, budget: Budget) -> None:
+        self.code, self.kernel, self.budget = code, kernel, budget
+        self.subject = code  # OLD
+        self.specification = code.specifications[kernel.name]
+        self.circuit, self.limb_bits = Circuit(), code.limb_bits
         self.bounds: dict[Word, int] = {}  # of the inputs and the callees' results, by contract
         self.once: Callable[..., Any] = cache(lambda function, *given: function(*given))
         self._calls: list[Call] = []
@@ -56,6 +60,10 @@ class BitProof:
         self.bounds[value] = most
         return value
 
+    def bound(self, number: Word) -> int:
+        """The greatest value that a contract allows an input, or a callee's result."""
+        return self.bounds[number]
+
     def wrapped(self, total: Value, count: int) -> Value:
         """total mod 2^count, in the kernel's own bits if it has made that number in any way."""
         self.budget.spend(1, SUM)
@@ -63,8 +71,11 @@ class BitProof:
         theirs = word(self.circuit, [*map(self.circuit.lookalike, bits_of(ours) or ())])
         return theirs if self.circuit.vanishes(terms_of(theirs - total), 1 << count) else ours
 
-    def result_of(self, callee: str, *numbers: Value) -> Sequence[Value]:
-        """The output of a call that the kernel made with these numbers in the callee's inputs."""
+    def result_of(self, callee: str, *numbers: Value, witness: object = None) -> Sequence[Value]:
+        """The output of a call that the kernel made with these numbers in the callee's inputs.
+
+        `witness` is for the differential test, which cannot see the calls.
+        """
         for name, given, results in self._calls:
             alike = name == callee and len(given) == len(numbers)
             if alike and all(map(self._equal, given, numbers)):
@@ -74,7 +85,7 @@ class BitProof:
     def prove(self) -> None:
         buffers = inputs_of(self.kernel)
         data = {x.name: tuple(self.unknown(cell.max) for cell in x.shape.cells) for x in buffers}
-        choices = count_choices(self.subject, self.kernel, every=True)
+        choices = count_choices(self.code, self.kernel, every=True)
         # The count of a long loop is left unknown, with a lane for each value, to share the passes.
         together = self.specification.looped and len(choices) <= LANES
         for group in [choices] if together else ([choice] for choice in choices):
@@ -142,7 +153,7 @@ class _Run(Execution):
     """A callee's result is a new unknown within its stated bound. See `BitProof.result_of`."""
 
     def __init__(self, proof: BitProof, inputs: Inputs) -> None:
-        super().__init__(proof.subject, proof.kernel, inputs)
+        super().__init__(proof.code, proof.kernel, inputs)
         self._proof = proof
         self.lanes = ALL  # those whose counts take this path
         self.calls: list[Call] = []
@@ -179,7 +190,7 @@ class _Run(Execution):
 
     def use_contract(self, callee: Kernel, arguments: dict[str, Value]) -> None:
         cpu, given, results = self.cpu, [], []
-        found = admit(self.subject, cpu, callee, arguments)
+        found = admit(self.code, cpu, callee, arguments)
         for buffer in inputs_of(callee):
             name, start = cpu.memory.locate(arguments[buffer.name])
             for offset, cell in cells(buffer.shape):

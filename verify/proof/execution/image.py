@@ -46,7 +46,7 @@ def specifications(settings: Settings, prime: Prime | None) -> dict[str, Specifi
     return curves | fixed | bit_kernels.specifications(settings)
 
 
-class Subject:
+class LinkedCode:
     def __init__(
         self, image: Image, kernels: Sequence[Kernel], settings: Settings, prime: Prime | None
     ) -> None:
@@ -56,7 +56,7 @@ class Subject:
         self.footprints: dict[tuple[str, tuple[int, ...]], Footprint] = {}  # by name and counts
         self.short_results: dict[object, list[list[Byte]]] = {}  # see short_kernels.py
         self.entries = {self.entry(k.name): k for k in kernels if self.has(k.name)}
-        self._code: dict[int, Instruction] = {}
+        self._instructions: dict[int, Instruction] = {}
         # A build may turn the FPU on. Only a library that was generated for one keeps data there.
         fpu = find_target(image.target.name).fpu
         self._as_generated = replace(image, target=replace(image.target, fpu=fpu))
@@ -84,7 +84,7 @@ class Subject:
         return self.image.symbols[self.symbol(name)]
 
     def cpu(self, regions: dict[str, Region]) -> Cpu:
-        return CPUS[self.image.target.isa](self._as_generated, regions, self._code)
+        return CPUS[self.image.target.isa](self._as_generated, regions, self._instructions)
 
     def decoded(self, start: int, size: int) -> Iterator[tuple[int, Instruction]]:
         """The instructions there, by address. It passes over data, and what it does not know."""
@@ -99,7 +99,7 @@ class Subject:
             address += instruction.size
 
     def instruction(self, address: int) -> str:
-        text = f": {self._code[address].text}" if address in self._code else ""
+        text = f": {self._instructions[address].text}" if address in self._instructions else ""
         return self.image.place(address) + text
 
 
@@ -117,3 +117,6 @@ def is_bounded(cell: Cell) -> bool:
 
 def counts_of(kernel: Kernel) -> list[Count]:
     return [parameter for parameter in kernel.parameters if isinstance(parameter, Count)]
+
+
+Subject = LinkedCode  # OLD

@@ -9,7 +9,7 @@ from math import prod
 
 from limbsmith.generator.dsl.signature import Cell, Count, Input, Kernel, Output
 from limbsmith.verify.proof.execution.cpu import HOME, Cpu
-from limbsmith.verify.proof.execution.image import Footprint, Subject, cells, counts_of
+from limbsmith.verify.proof.execution.image import Footprint, LinkedCode, cells, counts_of
 from limbsmith.verify.proof.execution.memory import STACK, Region
 from limbsmith.verify.proof.execution.values import (
     SECRET,
@@ -29,13 +29,14 @@ class Execution:
     """As it stands this follows every call. Subclasses use the callees' contracts instead."""
 
     def __init__(
-        self, subject: Subject, kernel: Kernel, inputs: Inputs, left: Cpu | None = None
+        self, code: LinkedCode, kernel: Kernel, inputs: Inputs, left: Cpu | None = None
     ) -> None:
         """With `left`, its caller leaves the same unknowns as that one holds."""
-        self.subject, self.kernel, self.inputs = subject, kernel, inputs
+        self.code, self.kernel, self.inputs = code, kernel, inputs
+        self.subject = code  # OLD
         self.callees: set[str] = set()
         self.regions = {STACK: Region(0, 4 * max(len(kernel.parameters) - 4, 0))}
-        self.cpu = cpu = subject.cpu(self.regions)
+        self.cpu = cpu = code.cpu(self.regions)
         if left:
             cpu.r, cpu.home = dict(left.r), left.home
         arguments: list[Value] = []
@@ -52,7 +53,7 @@ class Execution:
                     for at, size, word in self.words(cell, value, shape.aligned):
                         self.regions[name].put(offset + at, size, word)
             arguments.append(Place.of(name))
-        cpu.enter(subject.entry(kernel.name), Place.of(STACK), arguments)
+        cpu.enter(code.entry(kernel.name), Place.of(STACK), arguments)
         self.before = dict(cpu.r)
 
     def words(self, cell: Cell, value: Value, aligned: bool) -> Sequence[tuple[int, int, Value]]:
@@ -72,7 +73,7 @@ class Execution:
 
     def run(self, until: Sequence[int] = ()) -> None:
         """To the return, or to one of these addresses."""
-        cpu, entries = self.cpu, self.subject.entries
+        cpu, entries = self.cpu, self.code.entries
         stops = {*entries, *until}
         with self.blaming():
             while True:
@@ -91,7 +92,7 @@ class Execution:
         cpu = self.cpu
         if cpu.memory.locate(cpu.sp) != (STACK, 0):
             raise Refuted("it does not preserve the stack pointer")
-        kept = (*self.subject.settings.reserved_registers, "i")
+        kept = (*self.code.settings.reserved_registers, "i")
         for name in kept + (() if self.kernel.private else cpu.preserved):
             if not same(cpu.r[name], self.before[name]):
                 raise Unproved(
@@ -126,25 +127,25 @@ def buffers_of(kernel: Kernel) -> list[Input | Output]:
     return [*inputs_of(kernel), *outputs_of(kernel)]
 
 
-def public_indices(subject: Subject, kernel: Kernel) -> list[Input]:
+def public_indices(code: LinkedCode, kernel: Kernel) -> list[Input]:
     """The inputs that may steer its addresses."""
-    specification = subject.specifications.get(kernel.name)
+    specification = code.specifications.get(kernel.name)
     indices = specification.indices if specification else ()
     return [x for x in inputs_of(kernel) if x.name in indices and not x.secret]
 
 
-def _allowed(subject: Subject, kernel: Kernel, count: Count) -> Sequence[int]:
-    specification = subject.specifications.get(kernel.name)
+def _allowed(code: LinkedCode, kernel: Kernel, count: Count) -> Sequence[int]:
+    specification = code.specifications.get(kernel.name)
     return (specification and specification.counts) or range(count.min, count.max + 1)
 
 
-def admit(subject: Subject, cpu: Cpu, callee: Kernel, arguments: Mapping[str, Value]) -> Footprint:
+def admit(code: LinkedCode, cpu: Cpu, callee: Kernel, arguments: Mapping[str, Value]) -> Footprint:
     """Check a call's counts, and where its buffers lie. The callee's bounds are left to check."""
     counts = tuple(cpu.known(arguments[count.name], "a count") for count in counts_of(callee))
     for count, value in zip(counts_of(callee), counts, strict=True):
-        if value not in _allowed(subject, callee, count):
+        if value not in _allowed(code, callee, count):
             raise Unproved(f"{callee.name} is not proved for {count.name} = {value}")
-    found = footprint(subject, callee, counts)
+    found = footprint(code, callee, counts)
     spans: dict[str, tuple[str, int, int]] = {}
     for buffer in buffers_of(callee):
         address, unit = arguments[buffer.name], cpu.word if buffer.shape.aligned else 1
@@ -181,8 +182,8 @@ class _Blind(Execution):
 
     def use_contract(self, callee: Kernel, arguments: dict[str, Value]) -> None:
         cpu = self.cpu
-        found = admit(self.subject, cpu, callee, arguments)
-        if public := public_indices(self.subject, callee):
+        found = admit(self.code, cpu, callee, arguments)
+        if public := public_indices(self.code, callee):
             raise Unproved(f"{callee.name}'s {public[0].name} is not shown to be public")
         for buffer in inputs_of(callee):
             if not cpu.in_flash(arguments[buffer.name]):
@@ -193,9 +194,9 @@ class _Blind(Execution):
         come_back(cpu, found)
 
 
-def count_choices(subject: Subject, kernel: Kernel, every: bool = False) -> list[tuple[int, ...]]:
+def count_choices(code: LinkedCode, kernel: Kernel, every: bool = False) -> list[tuple[int, ...]]:
     """Every choice of its counts, if there are few, and otherwise the least two of each."""
-    ranges = [_allowed(subject, kernel, count) for count in counts_of(kernel)]
+    ranges = [_allowed(code, kernel, count) for count in counts_of(kernel)]
     few = every or prod(map(len, ranges)) <= FEW_COUNTS
     return list(product(*(values if few else values[:2] for values in ranges)))
 
@@ -204,22 +205,22 @@ def named_counts(kernel: Kernel, counts: Sequence[Value]) -> dict[str, Sequence[
     return {count.name: [n] for count, n in zip(counts_of(kernel), counts, strict=True)}
 
 
-def footprint(subject: Subject, kernel: Kernel, counts: tuple[int, ...]) -> Footprint:
+def footprint(code: LinkedCode, kernel: Kernel, counts: tuple[int, ...]) -> Footprint:
     """Also proves that its path, and its addresses, depend on no secret."""
-    if (kernel.name, counts) in subject.footprints:
-        return subject.footprints[kernel.name, counts]
-    specification = subject.specifications.get(kernel.name)
+    if (kernel.name, counts) in code.footprints:
+        return code.footprints[kernel.name, counts]
+    specification = code.specifications.get(kernel.name)
     indices = specification.indices if specification else ()
     given = named_counts(kernel, counts)
-    public = public_indices(subject, kernel)
+    public = public_indices(code, kernel)
     found = Footprint(read={buffer.name: set() for buffer in inputs_of(kernel)})
     for n, values in enumerate(product(*(range(x.shape.cells[0].max + 1) for x in public))):
         run = _Blind(
-            subject, kernel, given | {x.name: [v] for x, v in zip(public, values, strict=True)}
+            code, kernel, given | {x.name: [v] for x, v in zip(public, values, strict=True)}
         )
         cpu, start = run.cpu, run.cpu.lowest
         # A direct lookup's addresses are checked when it is proved, for each index in turn.
-        cpu.memory.secret_addresses = bool(indices) and subject.settings.lookup == "direct"
+        cpu.memory.secret_addresses = bool(indices) and code.settings.lookup == "direct"
         run.run()
         for name, value in cpu.r.items():
             if name in found.changed or not same(value, run.before[name]):
@@ -230,5 +231,5 @@ def footprint(subject: Subject, kernel: Kernel, counts: tuple[int, ...]) -> Foot
             found.read[buffer.name].update(run.regions[buffer.name].read, whole)
         found.callees |= run.callees
         found.stack, found.steps = max(found.stack, start - cpu.lowest), cpu.steps
-    subject.footprints[kernel.name, counts] = found
+    code.footprints[kernel.name, counts] = found
     return found

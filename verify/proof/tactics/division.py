@@ -9,7 +9,8 @@ from collections.abc import Sequence
 from functools import partial
 
 from limbsmith.generator.dsl.signature import Kernel
-from limbsmith.verify.proof.algebra.forms import Algebra, polynomial
+from limbsmith.verify.proof.algebra.equations import Algebra
+from limbsmith.verify.proof.algebra.forms import polynomial
 from limbsmith.verify.proof.algebra.modular import expand
 from limbsmith.verify.proof.algebra.relaxation import Relaxation
 from limbsmith.verify.proof.algebra.residues import Ring
@@ -17,9 +18,9 @@ from limbsmith.verify.proof.execution.image import cells
 from limbsmith.verify.proof.execution.run import Inputs, inputs_of, outputs_of
 from limbsmith.verify.proof.execution.values import Secret, Unproved, Value, as_data, field
 from limbsmith.verify.proof.tactics import number_theory
-from limbsmith.verify.proof.tactics.correctness import Proof, Symbolic
+from limbsmith.verify.proof.tactics.checkpoints import Loop, NumberLocations, results, settled
 from limbsmith.verify.proof.tactics.number_theory import GCD_STEPS, LONG, SHORT
-from limbsmith.verify.proof.tactics.places import Loop, Places, results, settled
+from limbsmith.verify.proof.tactics.obligations import Proof, SymbolicRun
 from limbsmith.verify.specs.curve25519.reference import ORDER
 from limbsmith.verify.specs.kernel import EXACT
 
@@ -30,9 +31,9 @@ def _is_word_of(algebra: Algebra, atoms: range, atom: int, _: int) -> bool:
 
 def prove_hensel_division(proof: Proof) -> None:
     """quotient·a − rest·2^256 is made of the limbs that the passes drop, and those are x's."""
-    algebra, loop, bits = proof.algebra, Loop(proof), proof.subject.limb_bits
+    algebra, loop, bits = proof.algebra, Loop(proof), proof.code.limb_bits
     (inputs,) = proof.cases([])
-    run = Symbolic(proof, inputs)
+    run = SymbolicRun(proof, inputs)
     starts = [2 * len(algebra.nodes) for _ in loop.stops(run)]  # the first atom of each pass
     run.run()
     (quotient, rest), (x,), a = results(run), inputs["x"], inputs["a"][0] | 1
@@ -69,9 +70,9 @@ def _gcd_states(inputs: Inputs, passes: int) -> list[set[int]]:
 def prove_negated_ratio(proof: Proof) -> None:
     """Every pass starts from the same four unknowns, so passes that end alike share a proof."""
     algebra, loop = proof.algebra, Loop(proof)
-    places = Places(proof, loop.stops, _gcd_states, 64)
+    places = NumberLocations(proof, loop.stops, _gcd_states, 64)
     (inputs,) = proof.cases([])
-    run, (x,), (y,), a = Symbolic(proof, inputs), inputs["x"], inputs["y"], inputs["a"][0] | 1
+    run, (x,), (y,), a = SymbolicRun(proof, inputs), inputs["x"], inputs["y"], inputs["a"][0] | 1
     ends = []
     for _ in loop.stops(run):
         ends.append(tuple(places.numbers(run)))
@@ -94,7 +95,7 @@ def prove_negated_ratio(proof: Proof) -> None:
         raise Unproved(f"its gcd may not be done in {loop.passes} passes", loop.tail)
 
 
-class _Calls(Symbolic):
+class _Calls(SymbolicRun):
     """Keeps the numbers that go into each callee, and those that come out."""
 
     def __init__(self, proof: Proof, inputs: Inputs) -> None:

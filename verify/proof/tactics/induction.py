@@ -12,8 +12,8 @@ from limbsmith.verify.proof.execution.cpu import HOME
 from limbsmith.verify.proof.execution.image import counts_of
 from limbsmith.verify.proof.execution.run import Execution, Inputs, inputs_of, outputs_of
 from limbsmith.verify.proof.execution.values import SECRET, Unproved, Value, same
-from limbsmith.verify.proof.tactics.correctness import Proof, Symbolic
-from limbsmith.verify.proof.tactics.places import Location, advance, state, write
+from limbsmith.verify.proof.tactics.checkpoints import Location, advance, state, write
+from limbsmith.verify.proof.tactics.obligations import Proof, SymbolicRun
 
 
 def prove_by_induction(proof: Proof) -> None:
@@ -25,8 +25,8 @@ def prove_by_induction(proof: Proof) -> None:
     head = _loop_head(proof, count.name)
     n = proof.algebra.atom(count.name, 0, count.max - 2) + 2
 
-    def start(inputs: Inputs, passes: Value) -> Symbolic:
-        run = Symbolic(proof, {**inputs, count.name: [passes]})
+    def start(inputs: Inputs, passes: Value) -> SymbolicRun:
+        run = SymbolicRun(proof, {**inputs, count.name: [passes]})
         advance(run, head)
         return run
 
@@ -53,7 +53,7 @@ def _loop_head(proof: Proof, count: str) -> int:
     """The target of the one jump back that is taken only when there is a second pass."""
     jumps: list[set[tuple[int, int]]] = [set(), set()]
     for passes, taken in enumerate(jumps, 1):
-        cpu = Execution(proof.subject, proof.kernel, {count: [passes]}).cpu
+        cpu = Execution(proof.code, proof.kernel, {count: [passes]}).cpu
         while cpu.pc != HOME:
             cpu.step()
             if cpu.pc <= cpu.at:
@@ -64,7 +64,7 @@ def _loop_head(proof: Proof, count: str) -> int:
     return heads.pop()
 
 
-def _forget(run: Symbolic, kept: set[Location]) -> Symbolic:
+def _forget(run: SymbolicRun, kept: set[Location]) -> SymbolicRun:
     for place, _ in list(state(run)):
         if place not in kept and place != "sp":
             write(run, place, SECRET)

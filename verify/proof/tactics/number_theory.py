@@ -10,8 +10,8 @@ from functools import cache
 from typing import Any
 
 import z3
-from limbsmith.verify.proof.algebra.facts import Term
-from limbsmith.verify.proof.budget import Budget, Solver
+from limbsmith.verify.proof.algebra.solver import Solver, Term
+from limbsmith.verify.proof.execution.budget import Budget
 
 SHORT, LONG = 2**64, 2**256
 SECONDS = 10.0  # of work, for one step

@@ -15,8 +15,8 @@ from limbsmith.verify.proof.algebra.residues import Residue, Ring
 from limbsmith.verify.proof.execution.cpu import HOME
 from limbsmith.verify.proof.execution.run import Execution, Inputs
 from limbsmith.verify.proof.execution.values import Unproved, Value
-from limbsmith.verify.proof.tactics.correctness import Proof, Symbolic
-from limbsmith.verify.proof.tactics.places import Loop, Places, results, settled
+from limbsmith.verify.proof.tactics.checkpoints import Loop, NumberLocations, results, settled
+from limbsmith.verify.proof.tactics.obligations import Proof, SymbolicRun
 from limbsmith.verify.specs.common.scalars import EIGENVALUES, PART, part_range
 
 MAX_MASKS = 2  # bits that a proof is split on
@@ -43,15 +43,15 @@ def _residue(value: Value, ring: Ring) -> list[Residue]:
 def prove_long_division(proof: Proof) -> None:
     """Each pass brings down a limb, and leaves a congruent number below twice the order."""
     algebra, order, loop = proof.algebra, proof.specification.modulus, Loop(proof)
-    size, most = proof.subject.limb_bits // 8, 2 * order - 1
+    size, most = proof.code.limb_bits // 8, 2 * order - 1
 
     def guess(inputs: Inputs, done: int) -> list[set[int]]:
         rest = (inputs["wide"][0] >> 8 * size * (loop.passes - done)) % order
         return [{rest, rest + order}]
 
-    places = Places(proof, loop.stops, guess, bits := _padded(most, 8 * proof.left.word))
+    places = NumberLocations(proof, loop.stops, guess, bits := _padded(most, 8 * proof.left.word))
     (inputs,) = proof.cases([])
-    run, rest = Symbolic(proof, inputs), 0
+    run, rest = SymbolicRun(proof, inputs), 0
     wide = [run.regions["wide"].get(size * n, size) for n in range(loop.passes)]
     for done in loop.stops(run):
         (words,) = places.numbers(run)
@@ -74,11 +74,11 @@ def prove_short_division(proof: Proof, odd: bool = False) -> None:
     """One estimate, and then the order is added or not, under a mask."""
     algebra, specification, order = proof.algebra, proof.specification, proof.specification.modulus
     (inputs,) = proof.cases([])
-    (run := Symbolic(proof, inputs)).run()
+    (run := SymbolicRun(proof, inputs)).run()
     (words,), ((name, cell, _, at),) = results(run), run.outputs()
     assert specification.function
     x = specification.function(*(number for (number,) in inputs.values()))
-    bounder, bits = settled(proof, words, x), _padded(cell.max, proof.subject.limb_bits)
+    bounder, bits = settled(proof, words, x), _padded(cell.max, proof.code.limb_bits)
     whole, lost = unwrapped(algebra, words, bits, x, order)
     most = min(cell.max, order - 1) if specification.reduced else cell.max
     # All that may be lost is bytes above those that it stores. The bound shows that they are 0.
@@ -117,10 +117,10 @@ def prove_decomposition(proof: Proof) -> None:
             near = sum(t * b for t, b in zip(floors, column, strict=True))
             yield (0 if j else k) + OFFSET[j] - near
 
-    places = Places(proof, _first_output, guess, 64)
+    places = NumberLocations(proof, _first_output, guess, 64)
     # An atom for each byte, so that the products that it leaves out are whole multiples of 2^320.
     k = sum(algebra.atom(("k", n), 0, 255) * 256**n for n in range(32))
-    run = Symbolic(proof, {"k": [k]})
+    run = SymbolicRun(proof, {"k": [k]})
     algebra.here = lambda: run.cpu.at
     next(_first_output(run))
     short, at = places.numbers(run), run.cpu.at

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from limbsmith.verify.proof.tactics import division, reduction
-from limbsmith.verify.proof.tactics.correctness import Proof
+from limbsmith.verify.proof.tactics.obligations import Proof
 
 SCALAR_PROOFS: dict[str, Callable[[Proof], None]] = {
     "fourq_scalar_reduce": reduction.prove_long_division,

@@ -5,7 +5,7 @@ from __future__ import annotations
 from limbsmith.generator.curves.registry import stack_wipes_of
 from limbsmith.generator.dsl.signature import Kernel
 from limbsmith.verify.proof.execution.cpu import HOME
-from limbsmith.verify.proof.execution.image import Subject
+from limbsmith.verify.proof.execution.image import LinkedCode
 from limbsmith.verify.proof.execution.memory import STACK, Byte
 from limbsmith.verify.proof.execution.run import Execution, count_choices, footprint, named_counts
 from limbsmith.verify.proof.execution.values import Place, PlaceFlag, Refuted, Unproved, same
@@ -13,20 +13,20 @@ from limbsmith.verify.proof.execution.values import Place, PlaceFlag, Refuted, U
 FLAGS = ("c", "z", "n", "v")
 
 
-def prove_stack_wipe(subject: Subject, wipe: Kernel) -> str:
+def prove_stack_wipe(code: LinkedCode, wipe: Kernel) -> str:
     """Gives the words for its verdict."""
-    settings, absent = subject.settings, []
-    isa = settings.isa(subject.image.target)
+    settings, absent = code.settings, []
+    isa = settings.isa(code.image.target)
     traits, pushed = isa.traits, isa.platform.interrupt_frame
-    depth = _cleared_depth(subject, wipe, pushed)
+    depth = _cleared_depth(code, wipe, pushed)
     parts = stack_wipes_of(settings.features)[wipe.name]
     for name in sorted({x.name for part in parts for x in part.kernels(traits, settings)}):
-        kernel = subject.kernels[name]
-        for counts in count_choices(subject, kernel) * (kernel.sees_secrets and not kernel.private):
-            if not subject.has(name) and (name, counts) not in subject.footprints:
+        kernel = code.kernels[name]
+        for counts in count_choices(code, kernel) * (kernel.sees_secrets and not kernel.private):
+            if not code.has(name) and (name, counts) not in code.footprints:
                 absent.append(name)
                 continue
-            used = _depth(subject, kernel, counts)
+            used = _depth(code, kernel, counts)
             if used + -used % isa.platform.stack_alignment + pushed > depth:
                 raise Refuted(
                     f"it clears {depth} B of stack, and {name} uses {used} B, "
@@ -36,19 +36,19 @@ def prove_stack_wipe(subject: Subject, wipe: Kernel) -> str:
     return f"it clears {depth} B below its return address{others * bool(absent)}"
 
 
-def _depth(subject: Subject, kernel: Kernel, counts: tuple[int, ...]) -> int:
+def _depth(code: LinkedCode, kernel: Kernel, counts: tuple[int, ...]) -> int:
     try:
-        return footprint(subject, kernel, counts).stack
+        return footprint(code, kernel, counts).stack
     except Unproved:
         raise Unproved(f"the stack that {kernel.name} uses is not known") from None
 
 
-def _cleared_depth(subject: Subject, wipe: Kernel, pushed: int) -> int:
+def _cleared_depth(code: LinkedCode, wipe: Kernel, pushed: int) -> int:
     """Each byte that it takes must be left 0, or hold a register that its caller still has.
 
     While a register is as it was found, an interrupt must not push it below those bytes.
     """
-    run = Execution(subject, wipe, {})
+    run = Execution(code, wipe, {})
     cpu, stack, top = run.cpu, run.regions[STACK], run.cpu.lowest
     left: dict[int, Byte] = {}  # the region itself forgets what lies below the stack pointer
     exposed: dict[str, tuple[int, int]] = {}  # how low the stack is by then, and where
@@ -70,12 +70,12 @@ def _cleared_depth(subject: Subject, wipe: Kernel, pushed: int) -> int:
     return top - cpu.lowest
 
 
-def check_registers_cleared(subject: Subject, kernel: Kernel) -> None:
+def check_registers_cleared(code: LinkedCode, kernel: Kernel) -> None:
     """That it leaves 0 in each scratch register, and no data in a flag or anything it changes."""
-    for counts in count_choices(subject, kernel):
-        (run := Execution(subject, kernel, named_counts(kernel, counts))).run()
+    for counts in count_choices(code, kernel):
+        (run := Execution(code, kernel, named_counts(kernel, counts))).run()
         cpu, scratch = run.cpu, run.cpu.scratch()
-        spared = {*subject.settings.reserved_registers, *cpu.result * bool(kernel.returns)}
+        spared = {*code.settings.reserved_registers, *cpu.result * bool(kernel.returns)}
         for name in sorted(cpu.r.keys() - spared):
             value = cpu.r[name]
             public = isinstance(value, int | Place | PlaceFlag)

@@ -26,7 +26,7 @@ from limbsmith.verify.proof.execution.values import (
     field,
     same,
 )
-from limbsmith.verify.proof.tactics.correctness import Proof
+from limbsmith.verify.proof.tactics.obligations import Proof
 
 SAMPLES, SAMPLED_STOPS = 6, 6
 Location = str | tuple[str, int]  # a register, or a word of a region
@@ -98,7 +98,7 @@ class Loop:
     """Its body is the instructions that are run most often. The last of them tests the count."""
 
     def __init__(self, proof: Proof) -> None:
-        cpu, trace = Execution(proof.subject, proof.kernel, {}).cpu, []
+        cpu, trace = Execution(proof.code, proof.kernel, {}).cpu, []
         while cpu.pc != HOME:  # its footprint has shown that it returns
             trace.append(cpu.pc)
             cpu.step()
@@ -116,7 +116,7 @@ class Loop:
             yield done
 
 
-class Places:
+class NumberLocations:
     """Where some numbers, each of up to `bits` bits, lie at every stop."""
 
     def __init__(self, proof: Proof, stops: Stops, guess: Guess, bits: int) -> None:
@@ -127,7 +127,7 @@ class Places:
                 x.name: [source.randint(0, cell.max) for cell in x.shape.cells]
                 for x in inputs_of(proof.kernel)
             }
-            run = Execution(proof.subject, proof.kernel, inputs)
+            run = Execution(proof.code, proof.kernel, inputs)
             for stop in islice(stops(run), SAMPLED_STOPS):
                 held = {place: x for place, x in state(run) if type(x) is int}
                 for n, options in enumerate(guess(inputs, stop)):

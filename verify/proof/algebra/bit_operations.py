@@ -6,19 +6,16 @@ import operator
 import re
 from collections.abc import Iterable
 from functools import reduce
-from typing import TYPE_CHECKING
 
+from limbsmith.verify.proof.algebra.forms import Atoms, Form, Polynomial, polynomial
 from limbsmith.verify.proof.execution.values import SECRET, Value
-
-if TYPE_CHECKING:
-    from limbsmith.verify.proof.algebra.forms import Algebra, Form, Polynomial
 
 OPERATORS = {"and": operator.and_, "or": operator.or_, "xor": operator.xor}
 MAX_DEPTH = 3  # of selections within selections
 
 
-class Logic:
-    def __init__(self, algebra: Algebra) -> None:
+class BitOperations:
+    def __init__(self, algebra: Atoms) -> None:
         self._algebra = algebra
         self._selections: dict[Form, tuple[int, Value, Value]] = {}
         self._depths: dict[Value, int] = {}
@@ -28,8 +25,6 @@ class Logic:
 
     def select(self, bit: int, zero: Value, one: Value) -> Value:
         """One of two values that are not negative, or of two constants."""
-        from limbsmith.verify.proof.algebra.forms import polynomial
-
         algebra = self._algebra
         if zero == one:
             return zero

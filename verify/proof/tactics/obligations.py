@@ -12,11 +12,12 @@ from limbsmith.generator.dsl.signature import Cell, Input, Kernel
 from limbsmith.verify.proof.algebra.bounds import Bounder
 from limbsmith.verify.proof.algebra.carries import settle
 from limbsmith.verify.proof.algebra.claims import Claims
-from limbsmith.verify.proof.algebra.facts import Facts
-from limbsmith.verify.proof.algebra.forms import Algebra, polynomial
+from limbsmith.verify.proof.algebra.equations import Algebra
+from limbsmith.verify.proof.algebra.forms import polynomial
+from limbsmith.verify.proof.algebra.integer_encoding import IntegerEncoding
 from limbsmith.verify.proof.algebra.residues import Residue, Ring
-from limbsmith.verify.proof.budget import INSTRUCTION, Budget
-from limbsmith.verify.proof.execution.image import Subject, cells, counts_of, is_bounded
+from limbsmith.verify.proof.execution.budget import INSTRUCTION, Budget
+from limbsmith.verify.proof.execution.image import LinkedCode, cells, counts_of, is_bounded
 from limbsmith.verify.proof.execution.run import (
     Execution,
     Inputs,
@@ -48,16 +49,16 @@ class Bound:
 class Proof:
     """The obligations of one kernel, gathered from its runs and then discharged together."""
 
-    def __init__(self, subject: Subject, kernel: Kernel, budget: Budget) -> None:
-        self.subject, self.kernel, self.budget = subject, kernel, budget
-        self.specification = subject.specifications[kernel.name]
-        self.algebra, self.left = Algebra(), subject.cpu({})
+    def __init__(self, code: LinkedCode, kernel: Kernel, budget: Budget) -> None:
+        self.code, self.kernel, self.budget = code, kernel, budget
+        self.specification = code.specifications[kernel.name]
+        self.algebra, self.left = Algebra(), code.cpu({})
         self.words: dict[tuple[Value, int, int], list[tuple[int, int, Value]]] = {}
         self.calls: dict[tuple[int, ...], Expected] = {}  # what contracts say of these atoms
         self._bounds: dict[tuple[Value, int], Bound] = {}
         self._outputs: list[tuple[list[Bound], Expected]] = []
         self._passed: list[Value] = []
-        self._claimed: list[tuple[Symbolic, list[Value]]] = []
+        self._claimed: list[tuple[SymbolicRun, list[Value]]] = []
 
     def require(
         self, name: str, cell: Cell, value: Value, at: int, most: int | None = None
@@ -81,7 +82,7 @@ class Proof:
             case = given | {
                 x.name: list(numbers) for x, numbers in zip(inputs, choice, strict=True)
             }
-            yield from narrowed(self.subject, self.kernel, case, partial(self.algebra.atom, low=0))
+            yield from narrowed(self.code, self.kernel, case, partial(self.algebra.atom, low=0))
 
     def _values(
         self, buffer: Input, offset: int, cell: Cell, counts: Sequence[int]
@@ -97,7 +98,7 @@ class Proof:
             return rest, rest + (1 << at)
         return [unknown(None, cell.max)]
 
-    def expect(self, run: Symbolic) -> None:
+    def expect(self, run: SymbolicRun) -> None:
         """That the outputs of a finished run are right."""
         most = self.specification.modulus - 1 if self.specification.reduced else None
         outputs = [self.require(*output, most) for output in run.outputs()]
@@ -112,9 +113,9 @@ class Proof:
             self._claimed.append((run, [x.value for x in outputs + returned]))
 
     def meaning(self, kernel: Kernel, inputs: Inputs) -> Expected:
-        arguments = specified_arguments(self.subject.specifications[kernel.name], kernel, inputs)
+        arguments = specified_arguments(self.code.specifications[kernel.name], kernel, inputs)
         self._passed += [x for values in arguments for x in values if not isinstance(x, Secret)]
-        return partial(evaluate, self.subject.specifications[kernel.name], kernel, arguments)
+        return partial(evaluate, self.code.specifications[kernel.name], kernel, arguments)
 
     def discharge(self) -> None:
         values = [*(bound.value for bound in self._bounds.values()), *self._passed]
@@ -141,7 +142,7 @@ class Proof:
             raise
 
     def _check_claims(self, ring: Ring) -> None:
-        facts = Facts(self.algebra)
+        facts = IntegerEncoding(self.algebra)
         for run, values in self._claimed:
             claims = Claims(ring, run.reduced, run.choices(values), facts)
             if not meets_claim(self.specification, claims, values, run.inputs):
@@ -166,7 +167,7 @@ def _undefined(bound: Bound) -> Unproved:
     return Unproved(f"{bound.name} depends on {reason}", bound.at)
 
 
-class Symbolic(Execution):
+class SymbolicRun(Execution):
     """The data are forms. A callee's result is a new atom, of which its contract speaks."""
 
     def __init__(self, proof: Proof, inputs: Inputs) -> None:
@@ -174,7 +175,7 @@ class Symbolic(Execution):
         self.reduced: list[int] = []  # the atoms that callees have brought below the modulus
         self._passed: list[tuple[Cell, Value]] = []
         proof.algebra.here = lambda: -1
-        super().__init__(proof.subject, proof.kernel, inputs, proof.left)
+        super().__init__(proof.code, proof.kernel, inputs, proof.left)
 
     def run(self, until: Sequence[int] = ()) -> None:
         before = self.cpu.steps
@@ -201,13 +202,13 @@ class Symbolic(Execution):
 
     def use_contract(self, callee: Kernel, arguments: dict[str, Value]) -> None:
         proof, cpu = self._proof, self.cpu
-        found = admit(self.subject, cpu, callee, arguments)
+        found = admit(self.code, cpu, callee, arguments)
         inputs: dict[str, Sequence[Value]] = {
             c.name: [arguments[c.name]] for c in counts_of(callee)
         }
         for buffer in inputs_of(callee):
             inputs[buffer.name] = list(self._read(callee, buffer, arguments, found.read))
-        specification = self.subject.specifications.get(callee.name)
+        specification = self.code.specifications.get(callee.name)
         self._calls += 1
         # One call in two runs has one result. Two calls in one run need not, as far as we know.
         key = self._calls, callee.name, *map(tuple, inputs.values())
