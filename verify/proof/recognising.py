@@ -14,7 +14,7 @@ from limbsmith.generator.dsl.builder import build
 from limbsmith.generator.schedule import Schedule
 from limbsmith.generator.settings import Settings
 from limbsmith.verify.harness.image import Image
-from limbsmith.verify.proof.execution.image import specifications
+from limbsmith.verify.specs.kernels import specifications_of
 
 
 def settings_of(image: Image, given: Mapping[str, object]) -> Settings:
@@ -43,7 +43,7 @@ def _found(image: Image, settings: Settings) -> Collection[str]:
 
 def _likeness(image: Image, settings: Settings) -> int:
     """Profiles differ in which kernels they have, and in the sizes of the lookups' tables."""
-    traits, stated = settings.isa(image.target).traits, specifications(settings, None)
+    traits, stated = settings.isa(image.target).traits, specifications_of(settings, None)
     kernels = {kernel.name: kernel for kernel in feature_kernels(traits, settings)}
     present = [name for name in kernels if f"{settings.prefix}_{name}" in image.symbols]
     lookups = (name for name in present if name in stated and stated[name].indices)

@@ -2,31 +2,21 @@
 
 import operator
 import random
-import re
 from dataclasses import replace
-from functools import cache
 
 import pytest
-from limbsmith.generator.catalogue import feature_kernels
 from limbsmith.generator.curves import fixed_base
 from limbsmith.generator.curves.curve25519 import protected_ladder
 from limbsmith.generator.dsl.numbers import Number
-from limbsmith.generator.library import ASSEMBLY, Library
-from limbsmith.generator.pipeline import compile_kernels
 from limbsmith.generator.primitives import guards, key_objects, sha512
 from limbsmith.generator.primitives.wiping import stack_wipe_kernel
-from limbsmith.generator.schedule import Schedule
-from limbsmith.verify.harness.toolchain import Objects
 from limbsmith.verify.proof.bits.circuit import LANES, Circuit
 from limbsmith.verify.proof.bits.words import sample_of, terms_of, word
-from limbsmith.verify.proof.execution.image import LinkedCode
 from limbsmith.verify.proof.execution.values import is_zero
 from limbsmith.verify.proof.execution.verdicts import Verdict
-from limbsmith.verify.proof.mutants import instructions, patched
-from limbsmith.verify.proof.prover import Prover
 
-from limbsmith.generating import Request
-from tests.support.libraries import EXHAUSTIVE, ISAS, M4, MEGA, MEMOS
+from tests.support.libraries import EXHAUSTIVE, ISAS, M4, MEGA
+from tests.support.proofs import changed, code_with, verdict_of
 
 OPERATIONS = (
     *(operator.and_, operator.or_, operator.xor),
@@ -69,39 +59,12 @@ def test_a_sum_is_recognised_in_any_order_but_not_without_its_carry():
         assert not circuit.vanishes(terms_of(x + y + z - total))
 
 
-FEATURES = "fourq-ecdh,schnorrq,x25519-protected"
-
-
-@cache
-def resolved(target, **settings):
-    chip, settings, _ = Request(target, {"features": FEATURES} | settings).resolve()
-    return chip, settings, settings.isa(chip)
-
-
-def subject_with(target, *names, extra=(), **settings):
-    """An image of these kernels alone, as the generator describes them just now."""
-    chip, settings, isa = resolved(target, **settings)
-    kernels = {x.name: x for x in (*feature_kernels(isa.traits, settings), *extra)}
-    functions = compile_kernels(map(kernels.get, names), isa, Schedule(), {}, MEMOS[target])
-    assembly = Library(chip, settings, None, isa, functions).files[ASSEMBLY]
-    symbols = [f"ls_{name}" for name in names]  # the gates are dropped, as they need the C
-    objects = Objects(chip, {"kernels.S": f"{assembly}\n.global {', '.join(symbols)}\n"})
-    return LinkedCode(objects.link(symbols), kernels.values(), settings, None)
-
-
-def verdict_of(code, name):
-    """Its callees are taken as proved."""
-    prover = Prover(code)
-    prover.verdicts = {x: Verdict(x, "proved") for x in code.kernels if x != name}
-    return prover.verdict(name)
-
-
 SHORT = ("guard_step", "x25519_swap_bits", "x25519_prepare_swap", "fourq_recode")
 
 
 @pytest.mark.parametrize("target", ISAS)
 def test_the_short_kernels_are_proved(target):
-    code = subject_with(target, "fourq_odd_residue", *SHORT, "fourq_recode_comb", comb="3,2")
+    code = code_with(target, "fourq_odd_residue", *SHORT, "fourq_recode_comb", comb="3,2")
     for name in *SHORT, "fourq_recode_comb":
         assert verdict_of(code, name) == Verdict(name, "proved")
 
@@ -110,7 +73,7 @@ def test_the_long_kernels_are_proved():
     """CI proves SHA-512 with the rest of out/."""
     names = ["guard_checksum", "signing_key_checksum", "fourq_recode_window"]
     names += ["sha512_compress"] * EXHAUSTIVE
-    code = subject_with(M4, "fourq_odd_residue", *names, endomorphisms="false")
+    code = code_with(M4, "fourq_odd_residue", *names, endomorphisms="false")
     assert [verdict_of(code, name).status for name in names] == ["proved"] * len(names)
 
 
@@ -144,19 +107,12 @@ def never_zero(x):
 )
 def test_a_planted_fault_is_not_proved(monkeypatch, names, owner, attribute, wrong, status):
     monkeypatch.setattr(owner, attribute, wrong)
-    verdict = verdict_of(subject_with(M4, *names.split()), name := names.split()[-1])
+    verdict = verdict_of(code_with(M4, *names.split()), name := names.split()[-1])
     assert verdict.status == status and f"\nat ls_{name}+" in verdict.detail
 
 
-def changed(code, name, pattern, mask):
-    """With some bits flipped in the first instruction of that kind."""
-    address, found = next(x for x in instructions(code, name) if re.match(pattern, x[1].text))
-    image = patched(code.image, address, found.size, lambda code: code ^ mask)
-    return LinkedCode(image, code.kernels.values(), code.settings, None)
-
-
 def test_a_comparison_that_stops_a_byte_short_is_not_proved():
-    code = subject_with(M4, "is_known_answer", features="x25519")
+    code = code_with(M4, "is_known_answer", features="x25519")
     assert verdict_of(code, "is_known_answer").status == "proved"
     short = changed(code, "is_known_answer", r"mov\S* \w+, #0x20", 0x3F << 16)
     assert not verdict_of(short, "is_known_answer").passed
@@ -166,8 +122,8 @@ def test_a_comparison_that_stops_a_byte_short_is_not_proved():
 def test_a_stack_wipe_must_be_as_deep_as_the_kernels(target):
     wipes = stack_wipe_kernel(400), stack_wipe_kernel(16, "x25519_wipe_stack")
     names = "fourq_odd_residue", "fourq_recode_comb", "wipe_stack"
-    assert verdict_of(subject_with(target, *names, extra=wipes), "wipe_stack").status == "proved"
-    shallow = subject_with(target, *names, extra=[replace(wipes[1], name="wipe_stack")])
+    assert verdict_of(code_with(target, *names, extra=wipes), "wipe_stack").status == "proved"
+    shallow = code_with(target, *names, extra=[replace(wipes[1], name="wipe_stack")])
     assert "fourq_recode_comb uses" in verdict_of(shallow, "wipe_stack").detail
 
 
@@ -180,6 +136,6 @@ def test_a_stack_wipe_must_be_as_deep_as_the_kernels(target):
     ],
 )
 def test_a_stack_wipe_that_leaves_something_is_not_proved(pattern, mask, complaint):
-    code = subject_with(MEGA, "wipe_stack", extra=[stack_wipe_kernel(64)])
+    code = code_with(MEGA, "wipe_stack", extra=[stack_wipe_kernel(64)])
     verdict = verdict_of(changed(code, "wipe_stack", pattern, mask), "wipe_stack")
     assert not verdict.passed and complaint in verdict.detail

@@ -14,7 +14,7 @@ from limbsmith.verify.specs.common.scalars import SPECIFICATIONS
 from limbsmith.verify.specs.curve25519.reference import ORDER
 
 from tests.support.libraries import FR5969, M4, MEGA
-from tests.verify.proof.test_bits import changed, subject_with, verdict_of
+from tests.support.proofs import changed, code_with, verdict_of
 
 FEATURES = "schnorrq,fourq-protected,ed25519,x25519-protected"
 CALLEES = {
@@ -26,7 +26,7 @@ CALLEES = {
 
 
 def code(target, *names):
-    return subject_with(target, *CALLEES.get(names[0], ()), *names, features=FEATURES)
+    return code_with(target, *CALLEES.get(names[0], ()), *names, features=FEATURES)
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from limbsmith.generator.dsl.signature import Cell, Count, Kernel, Shape
@@ -16,11 +16,7 @@ from limbsmith.verify.isa.msp430.semantics import Msp430
 from limbsmith.verify.proof.execution.cpu import Cpu, Instruction
 from limbsmith.verify.proof.execution.memory import STACK, Byte, Region
 from limbsmith.verify.proof.execution.values import Place, Unproved, Value
-from limbsmith.verify.specs.common import bit_kernels, guards, scalars
-from limbsmith.verify.specs.curve25519 import kernels as curve25519
-from limbsmith.verify.specs.curve25519 import protected_kernels as x25519_protected
-from limbsmith.verify.specs.fourq import kernels as fourq
-from limbsmith.verify.specs.kernel import COMMON, Specification, field_specifications
+from limbsmith.verify.specs.kernels import specifications_of
 
 CPUS: dict[str, type[Cpu]] = {"armv7em": Armv7em, "avr": Avr, "msp430": Msp430}
 
@@ -36,23 +32,13 @@ class Footprint:
     steps: int = 0  # of its own
 
 
-def specifications(settings: Settings, prime: Prime | None) -> dict[str, Specification]:
-    if prime:
-        return field_specifications("field", prime.p)
-    curves = fourq.specifications(settings) | curve25519.specifications(settings)
-    fixed = (
-        COMMON | guards.SPECIFICATIONS | x25519_protected.SPECIFICATIONS | scalars.SPECIFICATIONS
-    )
-    return curves | fixed | bit_kernels.specifications(settings)
-
-
 class LinkedCode:
     def __init__(
         self, image: Image, kernels: Sequence[Kernel], settings: Settings, prime: Prime | None
     ) -> None:
         self.image, self.settings, self.prime = image, settings, prime
         self.kernels = {kernel.name: kernel for kernel in kernels}
-        self.specifications: Mapping[str, Specification] = specifications(settings, prime)
+        self.specifications = specifications_of(settings, prime)
         self.footprints: dict[tuple[str, tuple[int, ...]], Footprint] = {}  # by name and counts
         self.short_results: dict[object, list[list[Byte]]] = {}  # see short_kernels.py
         self.entries = {self.entry(k.name): k for k in kernels if self.has(k.name)}
