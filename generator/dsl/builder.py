@@ -97,11 +97,13 @@ class Builder(Recorder):
         """Only a constant and a `Count` argument are known to be more than 0."""
         return count.max if count.limb(0).constant else self.minima.get(count.limb(0), 0)
 
-    def call(self, name: str, *arguments: Ref | Number | int) -> None:
+    def call(self, callee: Kernel | str, *arguments: Ref | Number | int) -> None:
         """Call another kernel. Its contract must hold for these arguments."""
-        if name not in self._kernels:
-            self.fail(f"{unknown('kernel', name, self._kernels, False)}; a callee comes first")
-        callee = self._kernels[name]
+        if isinstance(callee, str):
+            if callee not in self._kernels:
+                self.fail(f"{unknown('kernel', callee, self._kernels, False)}; it comes first")
+            callee = self._kernels[callee]
+        name = callee.name
         if len(arguments) != len(callee.parameters):
             self.fail(f"{name} takes {', '.join(x.name for x in callee.parameters) or 'nothing'}")
         if callee.returns:
@@ -177,7 +179,7 @@ def _result(b: Builder, kernel: Kernel, answer: object) -> Limb | None:
 
 
 def build(
-    kernel: Kernel, traits: Traits, choices: Choices, kernels: Mapping[str, Kernel]
+    kernel: Kernel, traits: Traits, choices: Choices, kernels: Mapping[str, Kernel] = {}
 ) -> Program:
     """Run a kernel's description."""
     b = Builder(kernel.name, traits, choices, kernels)
