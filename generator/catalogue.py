@@ -3,17 +3,31 @@
 from __future__ import annotations
 
 from functools import cache
+from typing import Any
 
 from limbsmith.generator import resources
 from limbsmith.generator.curves.registry import FEATURES, FORMER_NAMES, TRADEOFFS, components_of
+from limbsmith.generator.dsl.choices import Choices
 from limbsmith.generator.dsl.program import Traits
 from limbsmith.generator.dsl.signature import Kernel
 from limbsmith.generator.fields.kernels import field_kernels
 from limbsmith.generator.fields.prime import Prime
+from limbsmith.generator.isa.registry import ARCHITECTURES
+from limbsmith.generator.isa.target import Target
 from limbsmith.generator.primitives.known_answers import known_answer_kernel
-from limbsmith.generator.schedule import LARGE_BITS, Schedule
-from limbsmith.generator.settings import Settings
-from limbsmith.generator.targets import Target
+from limbsmith.generator.schedule import Schedule, Vocabulary
+from limbsmith.generator.settings import COMBS, Settings
+from limbsmith.generator.targets import architecture_of
+from pydantic import create_model
+
+LARGE_BITS = 256  # [when.large] applies to a longer prime
+_ISA_KEYS: dict[str, Any] = {
+    key: (field.annotation, field)
+    for isa in ARCHITECTURES
+    for key, field in isa.choices.model_fields.items()
+    if key not in Choices.model_fields
+}
+AnyChoices = create_model("AnyChoices", __base__=Choices, **_ISA_KEYS)
 
 
 def feature_kernels(traits: Traits, settings: Settings) -> list[Kernel]:
@@ -46,9 +60,12 @@ def kernel_names() -> dict[str, str]:
 
 def load_schedule(target: Target, settings: Settings, prime: Prime | None) -> Schedule:
     """The target's own, and over it the user's."""
-    conditions = [settings.profile, f"multiplier{settings.multiplier}"]
-    conditions += ["fpu"] * target.fpu + ["large"] * bool(prime and prime.k > LARGE_BITS)
-    schedule, names = Schedule(), kernel_names()
+    own = architecture_of(target)
+    conditions = {name: False for isa in ARCHITECTURES for name in isa.conditions}
+    conditions |= {name: holds(target, dict(settings)) for name, holds in own.conditions.items()}
+    conditions["large"] = prime is not None and prime.k > LARGE_BITS
+    conditions |= {profile: profile == settings.profile for profile in COMBS}
+    schedule, vocabulary = Schedule(own.choices), Vocabulary(AnyChoices, kernel_names())
     for path in filter(None, (resources.SCHEDULES / f"{target.schedule}.toml", settings.schedule)):
-        schedule = schedule.overlaid(path, target, conditions, names)
+        schedule = schedule.overlaid(path, target, conditions, vocabulary)
     return schedule

@@ -6,8 +6,10 @@ from typing import Annotated, Any, Literal
 
 from limbsmith.generator.curves.registry import FAMILIES, FEATURES
 from limbsmith.generator.errors import InputError
+from limbsmith.generator.isa.registry import ARCHITECTURES
+from limbsmith.generator.isa.target import Target
 from limbsmith.generator.settings import COMBS, Settings
-from limbsmith.generator.targets import PORTABLE, Target, find_target
+from limbsmith.generator.targets import PORTABLE, find_target
 from limbsmith.generator.user_input import Words, read_toml, unknown, validate
 from pydantic import AfterValidator, create_model
 
@@ -23,6 +25,9 @@ CURVE_OPTIONS: dict[str, Any] = {
     for family in FAMILIES
     for key, field in family.options.model_fields.items()
 }
+ISA_OPTIONS: dict[str, Any] = {
+    key: (field.annotation, field) for isa in ARCHITECTURES for key, field in isa.settings.items()
+}
 
 
 def _in_order(features: tuple[str, ...]) -> tuple[str, ...]:
@@ -32,11 +37,12 @@ def _in_order(features: tuple[str, ...]) -> tuple[str, ...]:
 
 
 _Features: Any = Annotated[tuple[Literal[FEATURES], ...], Words, AfterValidator(_in_order)]  # type: ignore[valid-type]
-# What a user may write: the common settings, each curve's own, and the chip that they are for.
+# What a user may write: the common settings, those of each ISA and curve, and the chip.
 Given = create_model(
     "Given",
     __base__=Settings,
     features=(_Features, FEATURES[:1]),
+    **ISA_OPTIONS,
     **CURVE_OPTIONS,
     target=(str | None, None),
 )
@@ -74,13 +80,16 @@ def resolve(target: Target, named: Mapping[str, object] | None = None) -> Settin
     """What the user named wins over the profile, and that over the chip's defaults."""
     given = given_settings(None, named)
     profile = given.get("profile", target.profile)
-    multiplier = next(iter(target.multipliers), None)
-    defaults = {"profile": profile, "lookup": target.lookup, "multiplier": multiplier}
+    defaults = {"profile": profile, "lookup": target.lookup}
+    defaults |= {key: values[0] for key, values in target.offered.items()}
     whole = Given(**defaults | PROFILES[profile] | given)
     settings = Settings(**whole.model_dump(exclude={"target"}))
-    if settings.multiplier not in (target.multipliers or (None,)):
-        choice = " or ".join(map(str, target.multipliers)) or "left out: it is for MSP430"
-        raise InputError(f"on {target.name}, multiplier must be {choice}")
+    for key in ISA_OPTIONS:
+        if dict(settings)[key] not in target.offered.get(key, (None,)):
+            owners = " and ".join(isa.title for isa in ARCHITECTURES if key in isa.settings)
+            choice = " or ".join(map(str, target.offered.get(key, ())))
+            choice = choice or f"left out: it is for {owners}"
+            raise InputError(f"on {target.name}, {key} must be {choice}")
     if target == PORTABLE and (settings.max_flash or settings.max_ram):
         raise InputError("on portable the compiler sets the sizes: choose a profile instead")
     if target == PORTABLE and settings.reserved_registers:

@@ -13,6 +13,7 @@ from limbsmith.generator.errors import TooLarge
 from limbsmith.generator.fields.prime import Prime
 from limbsmith.generator.gates import Gate
 from limbsmith.generator.isa.machine import Isa
+from limbsmith.generator.isa.target import Target
 from limbsmith.generator.output.listing import Listing, write_gates, write_listing
 from limbsmith.generator.output.sources import Sources
 from limbsmith.generator.pipeline import Function, Memo, compile_kernels, secret_depth
@@ -20,7 +21,6 @@ from limbsmith.generator.primitives.wiping import stack_wipe_kernel
 from limbsmith.generator.reserving import check_reserved
 from limbsmith.generator.schedule import Schedule
 from limbsmith.generator.settings import Settings
-from limbsmith.generator.targets import Target
 
 ASSEMBLY = "src/limbsmith_kernels.S"
 RUNTIME_CODE = 400  # bytes, roughly, for each file of C

@@ -66,7 +66,7 @@ def _translate(
     if program.kernel.in_place:
         code = precharge_loops(code, isa)
     if isa.parking:
-        code = park_spills(code, isa.parking, choices.fpu_registers)
+        code = park_spills(code, isa.parking, choices)
     code, size = lay_out_frame(code, isa.word)
     code = schedule(isa.combine(code), isa, choices.reach)
     return lowered, *isa.frame(code, size, program.kernel)

@@ -2,58 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
+from limbsmith.generator.dsl.choices import Choices as Choices  # TEMPORARY
+from limbsmith.generator.dsl.choices import FieldOperation as FieldOperation
 from limbsmith.generator.errors import InputError
+from limbsmith.generator.isa.target import Target
 from limbsmith.generator.spelling import plain
-from limbsmith.generator.targets import Target
-from limbsmith.generator.user_input import Integer, Truth, Words, read_toml, respell_keys, validate
-from pydantic import BaseModel, ConfigDict, Field, StrictBool, StrictInt
-
-FieldOperation = Literal["mul", "sqr", "add", "sub", "neg", "canonical"]
-Multiply = Literal[
-    "schoolbook",
-    "product-scanning",
-    "operand-caching",
-    "karatsuba",
-    "karatsuba-2",
-    "rolled",
-    "refined-karatsuba",
-    "refined-karatsuba-2",
-]
-Whole = Annotated[StrictInt, Integer]
-Switch = Annotated[StrictBool, Truth]
-Steps = Annotated[tuple[Annotated[StrictInt, Field(ge=1, le=64)], ...], Field(max_length=64), Words]
-
-
-class Choices(BaseModel):
-    """What one kernel is built with. docs/tuning.md explains each."""
-
-    model_config = ConfigDict(frozen=True)
-
-    multiply: Multiply = "schoolbook"
-    square: Literal["sbd", "sbd-rows", "multiply", "called"] = "sbd"
-    reduce: Literal["mersenne", "pseudo-mersenne"] = "pseudo-mersenne"
-    fp2_products: Annotated[Literal[3, 4], Integer] = 4
-    inline_last: Switch = False
-    block: Whole = Field(4, ge=1, le=66)
-    sweep: Whole = Field(0, ge=0, le=66)
-    burst: Whole = Field(1, ge=1, le=66)
-    unroll: Annotated[Literal[1, 2, 4, 8, 16], Integer] = 8
-    call: Annotated[tuple[FieldOperation, ...], Words] = ()
-    order: Steps = ()
-    swap: Steps = ()
-    reload: Switch = True
-    keep: Whole = Field(16, ge=0, le=999)
-    spill_cost: Whole = Field(3, ge=1, le=99)
-    idle: Whole = Field(0, ge=0, le=999)
-    lookahead: Whole = Field(4, ge=0, le=16)
-    reach: Whole = Field(48, ge=1, le=64)
-    fpu_registers: Whole = Field(16, ge=0, le=32)
-    result_pointer: Switch = False
+from limbsmith.generator.user_input import Integer, read_toml, respell_keys, validate
+from pydantic import BaseModel
 
 
 class _Tables(BaseModel):
@@ -67,50 +27,52 @@ class _File(_Tables):
     when: dict[str, dict[str, Any]] = {}
 
 
-# A [when.NAME] section applies only with that multiplier, with an FPU, to a prime of more than
-# LARGE_BITS bits, or under that profile.
-CONDITIONS = ("multiplier16", "multiplier32", "fpu", "large", "fast", "balanced", "small")
-LARGE_BITS = 256
+@dataclass(frozen=True)
+class Vocabulary:
+    """All that a schedule may name, whichever chip and library it is for."""
 
+    keys: type[Choices]
+    kernels: Mapping[str, str]  # the present name for each name that a kernel has had
 
-def _checked(tables: _Tables, path: Path, prefix: str, kernels: Mapping[str, str]) -> _Tables:
-    """The same tables, with each name and value as `Choices` spells it."""
+    def checked(self, tables: _Tables, path: Path, prefix: str = "") -> _Tables:
+        """The same tables, with each name and value in its one spelling."""
 
-    def choices(table: Mapping[str, Any], heading: str) -> dict[str, Any]:
-        source = f"{path}, [{prefix}{heading}]"
-        return validate(Choices, table, source).model_dump(exclude_unset=True)
+        def choices(table: Mapping[str, Any], heading: str) -> dict[str, Any]:
+            source = f"{path}, [{prefix}{heading}]"
+            return validate(self.keys, table, source).model_dump(exclude_unset=True)
 
-    named = respell_keys(tables.kernel, kernels, "kernel", str(path))
-    return _Tables(
-        default=choices(tables.default, "default"),
-        kernel={kernels[name]: choices(table, f"kernel.{name}") for name, table in named.items()},
-    )
+        named = respell_keys(tables.kernel, self.kernels, "kernel", str(path))
+        return _Tables(
+            default=choices(tables.default, "default"),
+            kernel={self.kernels[x]: choices(table, f"kernel.{x}") for x, table in named.items()},
+        )
 
 
 @dataclass(frozen=True)
 class Schedule:
     """Tables laid one over another: a later one overrides only what it names."""
 
+    keys: type[Choices] = Choices  # those of the chip's ISA; another ISA's key has no effect
     layers: tuple[_Tables, ...] = ()
 
     def overlaid(
-        self, path: Path, target: Target, conditions: Collection[str], kernels: Mapping[str, str]
+        self, path: Path, target: Target, conditions: Mapping[str, bool], vocabulary: Vocabulary
     ) -> Schedule:
-        """`kernels` gives the present name for each name that a schedule may use."""
+        """`conditions` says whether each [when.NAME] applies, in the order of their layers."""
         file = validate(_File, read_toml(path), str(path))
         if plain(file.target) not in (target.name, target.schedule):
             raise InputError(
                 f"{path} is a schedule for {file.target[:60]!r}, not for {target.name}"
             )
-        sections = {"": _checked(file, path, "", kernels)}
-        for name, section in respell_keys(file.when, CONDITIONS, "condition", str(path)).items():
+        always, sections = vocabulary.checked(file, path), {}
+        for name, section in respell_keys(file.when, conditions, "condition", str(path)).items():
             tables = validate(_Tables, section, f"{path}, [when.{name}]")
-            sections[name] = _checked(tables, path, f"when.{name}.", kernels)
-        applied = ["", *(name for name in CONDITIONS if name in conditions)]
-        return Schedule((*self.layers, *(sections[key] for key in applied if key in sections)))
+            sections[name] = vocabulary.checked(tables, path, f"when.{name}.")
+        applied = (sections[x] for x, holds in conditions.items() if holds and x in sections)
+        return replace(self, layers=(*self.layers, always, *applied))
 
     def choices(self, kernel: str) -> Choices:
         merged: dict[str, Any] = {}
         for layer in self.layers:
             merged |= layer.default | layer.kernel.get(kernel, {})
-        return Choices(**merged)
+        return self.keys(**merged)

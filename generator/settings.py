@@ -3,25 +3,16 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from limbsmith.generator.errors import InputError
-from limbsmith.generator.isa.armv7em import Armv7em
-from limbsmith.generator.isa.avr import Avr
 from limbsmith.generator.isa.machine import Isa
-from limbsmith.generator.isa.msp430 import Msp430
+from limbsmith.generator.isa.target import Target
 from limbsmith.generator.spelling import parse_path, parse_size
-from limbsmith.generator.targets import PORTABLE, Target
+from limbsmith.generator.targets import architecture_of
 from limbsmith.generator.user_input import Integer, Words
 from pydantic import BaseModel, BeforeValidator, ConfigDict, StrictInt, field_validator
 
-ISAS: dict[str, Callable[[Target, tuple[str, ...], int], Isa]] = {
-    "armv7em": Armv7em,
-    "avr": Avr,
-    "msp430": Msp430,
-}
 MAX_RESERVED = 4
 MAX_COMB_POINTS = 512
 COMBS = {"fast": (5, 5), "balanced": (4, 3), "small": (3, 1)}  # by profile, from the largest
@@ -39,7 +30,6 @@ class Settings(BaseModel):
     profile: Literal["fast", "balanced", "small"] = "fast"
     lookup: Literal["scan", "direct"] = "scan"
     comb: Annotated[tuple[StrictInt, ...], Words] = (5, 5)
-    multiplier: Annotated[Literal[16, 32] | None, Integer] = None
     reserved_registers: Annotated[tuple[str, ...], Words] = ()
     max_flash: Bytes | None = None
     max_ram: Bytes | None = None
@@ -70,12 +60,10 @@ class Settings(BaseModel):
         return prefix
 
     def isa(self, target: Target) -> Isa:
-        if target == PORTABLE:
-            raise InputError(
-                "this needs a chip's instructions and cycle model, and portable is C with neither: "
-                "`limbsmith targets` lists the chips"
-            )
-        return ISAS[target.isa](target, self.reserved_registers, self.multiplier or 0)
+        """The target's back end. Raises InputError for portable C, which has none."""
+        architecture = architecture_of(target)
+        own = {key: value for key, value in self if key in architecture.settings}
+        return architecture.backend(target, self.reserved_registers, **own)
 
     def spelled(self) -> dict[str, str]:
         """Each setting that has a value, as `--set` takes it. A path is given by its role alone."""

@@ -8,6 +8,7 @@ from enum import Enum, auto
 from itertools import groupby
 from typing import Any, Protocol
 
+from limbsmith.generator.dsl.choices import Choices
 from limbsmith.generator.dsl.program import Access, Note, Program, Region, Traits
 from limbsmith.generator.dsl.signature import Kernel
 from limbsmith.generator.errors import GenerationError
@@ -193,7 +194,7 @@ class Encoded:
 class Parking:
     """Registers that can only hold a value, and the moves to and from them."""
 
-    registers: tuple[str, ...]
+    registers: Callable[[Choices], tuple[str, ...]]  # those that a kernel's schedule allows
     put: Opcode
     get: Opcode
 

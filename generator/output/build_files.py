@@ -2,9 +2,12 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from typing import Any
 
+from limbsmith.generator.isa.architecture import Builds
+from limbsmith.generator.isa.target import Target
 from limbsmith.generator.settings import Settings
-from limbsmith.generator.targets import Target
+from limbsmith.generator.targets import architecture_of
 
 _FILES = (
     "limbsmith.mk",
@@ -15,12 +18,6 @@ _FILES = (
     "zephyr/CMakeLists.txt",
     "zephyr/Kconfig",
 )
-# Each tool's word for an ISA. Both build for the MSP430 with mspgcc, which the kernels do not suit.
-# Neither has a word for an ARM core, so there only the library's guard can tell.
-_ARDUINO = {"avr": "avr", "msp430": "none"}
-_PLATFORMIO = {"avr": "atmelavr", "msp430": "none"}
-# GCC uses these as its frame pointer even when they are fixed.
-_FRAME_POINTER = {"armv7em": "r7", "msp430": "r4"}
 
 
 @dataclass(frozen=True)
@@ -32,11 +29,15 @@ class Build:
     paths: Collection[str]  # of the library's other files
 
     @property
+    def isa(self) -> Builds[Any]:
+        return architecture_of(self.target).builds
+
+    @property
     def templates(self) -> dict[str, str]:
         """The template of each file, by its path within the library's folder."""
         # Arduino and PlatformIO find a library by a header's name, so each needs one of its own.
         own_header = {f"src/{self.settings.prefix}_limbsmith.h": "build/own_header.h"}
-        paths = _FILES + ("compile.cmake",) * bool(self.assembly)
+        paths = (*_FILES, "compile.cmake") if self.assembly else _FILES
         return {path: f"build/{path}" for path in paths} | own_header
 
     @property
@@ -78,17 +79,11 @@ class Build:
         """Those that keep the C off the reserved registers."""
         reserved = self.settings.reserved_registers
         flags = [f"-ffixed-{register}" for register in reserved]
-        return flags + ["-fomit-frame-pointer"] * (_FRAME_POINTER.get(self.target.isa) in reserved)
+        return [*flags, "-fomit-frame-pointer"] if self.isa.frame_pointer in reserved else flags
 
     @property
     def clang_flags(self) -> list[str]:
-        """Of the same, the one that every Clang has."""
-        return [f for f in self.gcc_flags if (self.target.isa, f) == ("armv7em", "-ffixed-r9")]
-
-    @property
-    def arduino_architecture(self) -> str:
-        return _ARDUINO.get(self.target.isa, "*")
-
-    @property
-    def platformio_platform(self) -> str:
-        return _PLATFORMIO.get(self.target.isa, "*")
+        """Of the same, those that every Clang has."""
+        return [
+            f"-ffixed-{x}" for x in self.settings.reserved_registers if x in self.isa.clang_fixes
+        ]

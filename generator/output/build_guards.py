@@ -2,13 +2,10 @@
 
 import textwrap
 
-from limbsmith.generator.isa.armv7em import guards as armv7em
-from limbsmith.generator.isa.avr import guards as avr
-from limbsmith.generator.isa.msp430 import guards as msp430
 from limbsmith.generator.isa.refusal import Refusal
-from limbsmith.generator.targets import Target
+from limbsmith.generator.isa.target import Target
+from limbsmith.generator.targets import architecture_of
 
-_REFUSALS = {"armv7em": armv7em.refusals, "avr": avr.refusals, "msp430": msp430.refusals}
 _NARROW_INT = Refusal(
     ("defined(__SIZEOF_INT__) && __SIZEOF_INT__ < 2",), "int has only 8 bits", "drop -mint8"
 )
@@ -17,7 +14,7 @@ _WIDTH = 96
 
 def guard_lines(target: Target, secret_addresses: bool) -> list[str]:
     """The `#if` and `#elif` branches, each with its `#error`. The template closes them."""
-    own = _REFUSALS[target.isa](target, secret_addresses) if target.isa in _REFUSALS else []
+    own = architecture_of(target).builds.refusals(target, secret_addresses)
     lines: list[str] = []
     for refusal in *own, _NARROW_INT:
         several = len(refusal.signs) > 1

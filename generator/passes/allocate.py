@@ -12,6 +12,7 @@ from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
+from limbsmith.generator.dsl.choices import Choices
 from limbsmith.generator.isa.machine import (
     FLAGS,
     Code,
@@ -25,7 +26,6 @@ from limbsmith.generator.isa.machine import (
 )
 from limbsmith.generator.passes.liveness import Liveness
 from limbsmith.generator.passes.registers import Registers
-from limbsmith.generator.schedule import Choices
 
 # A value that must be in one certain register within this many instructions is made there.
 IMMINENT = 12

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from dataclasses import replace
 
+from limbsmith.generator.dsl.choices import Choices
 from limbsmith.generator.dsl.program import Region
 from limbsmith.generator.isa.machine import (
     RELOAD,
@@ -18,8 +19,9 @@ from limbsmith.generator.isa.machine import (
 from limbsmith.generator.passes.frame import lifetimes
 
 
-def park_spills(code: Code, parking: Parking, count: int) -> Code:
-    """Use the first `count` spare registers, for the spills most reloaded for their length.
+def park_spills(code: Code, parking: Parking, choices: Choices) -> Code:
+    """Use the spare registers that the schedule allows, first for the spills that are most often
+    reloaded for the length of their lives.
 
     A callee may use the same registers, so a kernel that calls keeps its spills in the frame.
     """
@@ -28,7 +30,7 @@ def park_spills(code: Code, parking: Parking, count: int) -> Code:
         return code
     spans = lifetimes(code)
     reloads = Counter(item.slot for item in items if item.slot and item.remark == RELOAD)
-    taken: dict[str, list[tuple[int, int]]] = {spare: [] for spare in parking.registers[:count]}
+    taken: dict[str, list[tuple[int, int]]] = {spare: [] for spare in parking.registers(choices)}
     places: dict[Region | None, str] = {}
     for slot in sorted(reloads, key=lambda slot: (spans[slot][1] - spans[slot][0]) / reloads[slot]):
         first, last = spans[slot]

@@ -12,6 +12,7 @@ from dataclasses import replace
 from itertools import pairwise
 from math import inf
 
+from limbsmith.generator.dsl.choices import Choices
 from limbsmith.generator.dsl.program import Access, Address, Region
 from limbsmith.generator.errors import GenerationError
 from limbsmith.generator.isa.machine import (
@@ -26,7 +27,6 @@ from limbsmith.generator.isa.machine import (
     Virtual,
 )
 from limbsmith.generator.passes.liveness import Liveness
-from limbsmith.generator.schedule import Choices
 
 IDLE = 24  # with more relief than this, a value is evicted rather than moved to make a pair
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 import random
 from typing import Any, get_args
 
+from limbsmith.generator.dsl.choices import Choices, FieldOperation
 from limbsmith.generator.dsl.program import Add, walk
 from limbsmith.generator.fields.field import MULTIPLY, SQUARE
 from limbsmith.generator.library import Library
-from limbsmith.generator.schedule import Choices, FieldOperation
 
 
 def _options(library: Library, name: str, choices: Choices) -> dict[str, tuple[Any, ...]]:

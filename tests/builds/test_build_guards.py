@@ -4,7 +4,7 @@ import re
 
 import pytest
 from limbsmith.generator.errors import InputError
-from limbsmith.generator.isa.msp430 import parts
+from limbsmith.generator.isa.msp430 import devices
 from limbsmith.generator.library import ASSEMBLY
 from limbsmith.generator.targets import TARGETS, find_target
 from limbsmith.verify.harness.toolchain import write_sources
@@ -191,9 +191,9 @@ def test_only_a_chip_whose_code_would_run_is_suggested():
 
 def test_no_msp430_is_given_the_target_of_another_multiplier():
     for names, right in (
-        (parts.NO_MULTIPLIER + parts.MPY32_AT_0130, None),
-        (parts.MPY_AT_0130, F1611),
-        (parts.MPY32_AT_04C0, FR5969),
+        (devices.NO_MULTIPLIER + devices.MPY32_AT_0130, None),
+        (devices.MPY_AT_0130, F1611),
+        (devices.MPY32_AT_04C0, FR5969),
     ):
         assert {suggested(name) for name in names if name not in TARGETS} <= {None, right}
 
@@ -211,9 +211,9 @@ def test_every_avr_builds_the_target_that_is_suggested_for_it(tmp_path):
 @pytest.mark.exhaustive
 def test_the_msp430_parts_have_the_multipliers_that_clang_knows(tmp_path):
     kinds = {
-        (): parts.NO_MULTIPLIER,
-        ("16",): parts.MPY_AT_0130,
-        ("32",): parts.MPY32_AT_0130 + parts.MPY32_AT_04C0,
+        (): devices.NO_MULTIPLIER,
+        ("16",): devices.MPY_AT_0130,
+        ("32",): devices.MPY32_AT_0130 + devices.MPY32_AT_04C0,
     }
     known = 0
     for kind, names in kinds.items():

@@ -18,7 +18,7 @@ from limbsmith.verify.harness.emulators import boot
 from limbsmith.verify.harness.firmware import Build
 from limbsmith.verify.harness.toolchain import Objects, write_sources
 from limbsmith.verify.proof.execution.cpu import HOME
-from limbsmith.verify.proof.execution.image import Subject
+from limbsmith.verify.proof.execution.image import LinkedCode
 from limbsmith.verify.proof.execution.run import Execution
 
 from limbsmith.bench import run_operation
@@ -118,9 +118,9 @@ def test_a_debugger_finds_the_caller_from_any_instruction(target, compiler, flag
     image = Objects(made.target, {ASSEMBLY: made.files[ASSEMBLY]}, compiler, flags).link()
     rows, kernels = frame_rows(image), [x.kernel for x in made.programs.values()]
     assert {image.symbols[f"ls_{x.name}"] for x in kernels} <= rows.keys()
-    subject, bias = Subject(image, kernels, made.settings, made.prime), target == MEGA
+    code, bias = LinkedCode(image, kernels, made.settings, made.prime), target == MEGA
     for name in "field_add", "field_mul":
-        run = Execution(subject, subject.kernels[name], {})
+        run = Execution(code, code.kernels[name], {})
         cpu = run.cpu
         top, row = cpu.memory.locate(cpu.sp)[1] + rows[cpu.pc]["cfa"].offset, None
         while cpu.pc != HOME:

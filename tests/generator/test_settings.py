@@ -6,9 +6,9 @@ from typing import get_args
 import pytest
 from limbsmith.generator.advice import budget_advice, flash_advice, ram_advice
 from limbsmith.generator.catalogue import kernel_names, load_schedule
+from limbsmith.generator.dsl.choices import Choices, FieldOperation
 from limbsmith.generator.errors import InputError
 from limbsmith.generator.fields.prime import Prime, parse_prime
-from limbsmith.generator.schedule import Choices, FieldOperation
 
 from limbsmith.generating import Request
 from tests.support.libraries import FR5969, M4, MEGA, schedule_file

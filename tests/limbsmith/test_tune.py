@@ -14,7 +14,7 @@ from limbsmith.generator.errors import InputError, TooLarge
 from limbsmith.verify.checks.kernels import check_kernel
 from limbsmith.verify.errors import Fault
 from limbsmith.verify.harness.firmware import Firmware
-from limbsmith.verify.proof.prover import Verdict
+from limbsmith.verify.proof.execution.verdicts import Verdict
 
 from limbsmith.bench import run_operation
 from limbsmith.generating import Request

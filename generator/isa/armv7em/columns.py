@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING
 
 from limbsmith.generator.dsl.program import Add, Limb, Term
 from limbsmith.generator.isa.armv7em import instructions as op
+from limbsmith.generator.isa.armv7em.choices import Armv7emChoices
 from limbsmith.generator.isa.armv7em.instructions import WORD
 from limbsmith.generator.isa.lowering import Word
 from limbsmith.generator.isa.machine import Virtual
@@ -73,9 +74,8 @@ class Columns:
 
         UMULL needs no zeroed addend, but leaves that word alive, so one of them must come soon.
         """
-        soon = any(
-            term.column == column for term in later[: self._lowering.program.choices.lookahead]
-        )
+        lookahead = Armv7emChoices.of(self._lowering.program.choices).lookahead
+        soon = any(term.column == column for term in later[:lookahead])
         room = sum((term.column == column) - (term.column == column - 1) for term in later)
         return soon and room >= 1
 

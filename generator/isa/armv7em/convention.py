@@ -5,6 +5,7 @@ from dataclasses import replace
 from limbsmith.generator.dsl.signature import Kernel
 from limbsmith.generator.errors import GenerationError
 from limbsmith.generator.isa.armv7em import instructions as op
+from limbsmith.generator.isa.armv7em.parts import Armv7emTarget
 from limbsmith.generator.isa.machine import (
     FLAGS,
     Code,
@@ -24,7 +25,6 @@ from limbsmith.generator.isa.unwinding import (
     restored,
     saved_at,
 )
-from limbsmith.generator.targets import Target
 
 ARGUMENTS = ("r0", "r1", "r2", "r3")
 VOLATILE = (*ARGUMENTS, "r12")
@@ -42,7 +42,7 @@ DIRECTIVES = f"""\
 {SECTION}"""
 
 
-def platform(target: Target) -> Platform:
+def platform(target: Armv7emTarget) -> Platform:
     return Platform(DIRECTIVES, ".rodata", "a", EXTENDED_FRAME if target.fpu else BASIC_FRAME, 8)
 
 

@@ -1,7 +1,7 @@
 """The ARM builds that the kernels would be wrong in. They need Thumb-2 and UMAAL."""
 
+from limbsmith.generator.isa.armv7em.parts import Armv7emTarget
 from limbsmith.generator.isa.refusal import Refusal, generate_for, other_isa
-from limbsmith.generator.targets import Target
 
 # With no -mcpu a compiler assumes an ARM7TDMI. Some builds give none for assembly files, so there
 # the file names its own architecture, and the C is left to refuse a wrong core.
@@ -16,9 +16,21 @@ _CACHED = (
     "defined(__ARM_FEATURE_MVE)",
     "defined(__ARM_ARCH_8_1M_MAIN__)",
 )
+_ZEPHYR_CORES = (
+    "CPU_CORTEX_M4 || CPU_CORTEX_M7 || ARMV8_M_DSP || CPU_AARCH32_CORTEX_A || CPU_AARCH32_CORTEX_R"
+)
 
 
-def refusals(target: Target, secret_addresses: bool) -> list[Refusal]:
+def zephyr_needs(target: Armv7emTarget, secret_addresses: bool) -> list[str]:
+    needs = [_ZEPHYR_CORES]
+    if secret_addresses:
+        needs.append("!CPU_HAS_DCACHE && !CPU_CORTEX_M7")
+    if target.fpu:
+        needs.append("FPU && FPU_SHARING")
+    return needs
+
+
+def refusals(target: Armv7emTarget, secret_addresses: bool) -> list[Refusal]:
     portable = generate_for("portable")
     found = [
         other_isa("__arm__"),

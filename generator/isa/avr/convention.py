@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from limbsmith.generator.dsl.signature import Kernel
 from limbsmith.generator.isa.avr import instructions as op
+from limbsmith.generator.isa.avr.parts import AvrTarget
 from limbsmith.generator.isa.avr.timing import Core
 from limbsmith.generator.isa.machine import (
     FLAGS,
@@ -19,7 +20,6 @@ from limbsmith.generator.isa.machine import (
     written,
 )
 from limbsmith.generator.isa.unwinding import END, START, grown, guard, guarded, restored
-from limbsmith.generator.targets import Target
 
 ARGUMENTS = tuple((f"r{n}", f"r{n + 1}") for n in (24, 22, 20, 18))
 RESERVABLE = tuple(f"r{n}" for n in range(2, 18))
@@ -46,7 +46,7 @@ DIRECTIVES = f"""\
 .endm"""
 
 
-def platform(target: Target) -> Platform:
+def platform(target: AvrTarget) -> Platform:
     """LPM reaches only 64 KiB, so tables that ELPM reads leave that room to the user's."""
     core = Core(target)
     section, flags = (".text", "ax") if core.far_flash else (".progmem.data", "a")

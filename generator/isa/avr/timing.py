@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from limbsmith.generator.isa.avr.instructions import Z
+from limbsmith.generator.isa.avr.parts import AvrTarget
 from limbsmith.generator.isa.machine import Instruction, Kind, Opcode
-from limbsmith.generator.targets import Target
 
 
 def step(state: None, item: Instruction) -> tuple[int, None]:
@@ -12,9 +12,9 @@ def step(state: None, item: Instruction) -> tuple[int, None]:
 
 
 class Core:
-    def __init__(self, target: Target) -> None:
+    def __init__(self, target: AvrTarget) -> None:
         xmega = target.core == "xmega"
-        self.far_flash = target.flash.size > 2**16
+        self.far_flash = target.far_flash
         self.return_bytes = 3 if target.flash.size > 2**17 else 2
         self.call = Opcode("call {0}", size=4, cycles=2 + self.return_bytes - xmega)
         self.ret = Opcode("ret", kind=Kind.RETURN, size=2, cycles=2 + self.return_bytes)

@@ -14,7 +14,6 @@ from limbsmith.generator.isa.machine import (
 from limbsmith.generator.isa.msp430 import instructions as op
 from limbsmith.generator.isa.msp430 import multiplier, timing
 from limbsmith.generator.isa.unwinding import END, START, grown, guard, guarded, restored, saved_at
-from limbsmith.generator.targets import Target
 
 ARGUMENTS = ("r12", "r13", "r14", "r15")
 VOLATILE = (*ARGUMENTS, "r11")
@@ -26,8 +25,7 @@ DIRECTIVES = f"""\
 {guard("defined(__clang__)")}"""
 
 
-def platform(target: Target) -> Platform:
-    return Platform(DIRECTIVES, ".rodata", "a", INTERRUPT_FRAME, 2)
+PLATFORM = Platform(DIRECTIVES, ".rodata", "a", INTERRUPT_FRAME, 2)
 
 
 def _clear_multiplier(spare: str, cpux: bool, bits: int) -> list[Item]:

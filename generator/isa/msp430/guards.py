@@ -1,8 +1,8 @@
 """The MSP430 builds that the kernels would be wrong in: by the ABI, and by the multiplier."""
 
-from limbsmith.generator.isa.msp430 import parts
+from limbsmith.generator.isa.msp430 import devices
+from limbsmith.generator.isa.msp430.parts import PARTS, Msp430Target
 from limbsmith.generator.isa.refusal import Refusal, generate_for, other_isa
-from limbsmith.generator.targets import Target
 
 # What a device header says, if the build has included one.
 _MPY32 = "defined(__MSP430_HAS_MPY32__)"
@@ -13,12 +13,12 @@ _ELSEWHERE = tuple(
 )
 _NEITHER = f"defined(__MSP430_HEADER_VERSION__) && !{_MPY32} && !{_MPY}"
 
-# For each kind of multiplier: its parts, its signs in a header, and the target that suits it.
+# For each kind of multiplier: its parts, its signs in a header, and its width and address.
 _MULTIPLIERS = (
-    ("no multiplier", parts.NO_MULTIPLIER, (_NEITHER,), "portable"),
-    ("its MPY32 at 0x0130", parts.MPY32_AT_0130, _ELSEWHERE, "portable"),
-    ("a 16-bit multiplier at 0x0130", parts.MPY_AT_0130, (f"{_MPY} && !{_MPY32}",), "msp430f1611"),
-    ("its MPY32 at 0x04C0", parts.MPY32_AT_04C0, (_MPY32,), "msp430fr5969"),
+    ("no multiplier", devices.NO_MULTIPLIER, (_NEITHER,), None),
+    ("its MPY32 at 0x0130", devices.MPY32_AT_0130, _ELSEWHERE, (32, 0x0130)),
+    ("a 16-bit multiplier at 0x0130", devices.MPY_AT_0130, (f"{_MPY} && !{_MPY32}",), (16, 0x0130)),
+    ("its MPY32 at 0x04C0", devices.MPY32_AT_04C0, (_MPY32,), (32, 0x04C0)),
 )
 _LARGE = ("__MSP430X_LARGE__", "__LARGE_CODE_MODEL__", "__LARGE_DATA_MODEL__")
 
@@ -28,7 +28,11 @@ def _macro(part: str) -> str:
     return f"__{part.upper()}__".replace("MSP430I", "MSP430i")
 
 
-def refusals(target: Target, secret_addresses: bool) -> list[Refusal]:
+def _kind_of(target: Msp430Target) -> tuple[int, int]:
+    return target.multipliers[0], target.multiplier_address
+
+
+def refusals(target: Msp430Target, secret_addresses: bool) -> list[Refusal]:
     portable = generate_for("portable")
     found = [
         other_isa("__MSP430__"),
@@ -43,8 +47,9 @@ def refusals(target: Target, secret_addresses: bool) -> list[Refusal]:
             f"drop -mlarge, or {portable}",
         ),
     ]
-    for multiplier, names, in_header, suited in _MULTIPLIERS:
-        if suited != target.name:
+    for multiplier, names, in_header, kind in _MULTIPLIERS:
+        if kind != _kind_of(target):
+            suited = next((part.name for part in PARTS if _kind_of(part) == kind), "portable")
             signs = (*in_header, *(f"defined({_macro(name)})" for name in names))
             found.append(Refusal(signs, f"this chip has {multiplier}", generate_for(suited)))
     return found

@@ -1,82 +1,43 @@
-"""Which multiplier each MSP430 has, as TI's device list and headers give it.
+"""The chips."""
 
-A compiler tells the preprocessor only the part's name, so a guard needs every name.
-"""
+from collections.abc import Mapping
+from dataclasses import dataclass
 
-
-def _names(families: dict[str, str]) -> tuple[str, ...]:
-    return tuple(family + end for family, ends in families.items() for end in ends.split())
+from limbsmith.generator.isa.target import KIB, Memory, Target
 
 
-# The list gives the FE42x none, though their headers declare one.
-NO_MULTIPLIER = _names(
-    {
-        "msp430c": "091 092 111 1111 112 1121 1331 1351 311s 312 313 314 315 323 325 412 413",
-        "msp430e": "112 313 315 325",
-        "msp430f1": "10 101 101a 111 111a 12 121 121a 122 132 22 222 23 232 33 35 55 56 57",
-        "msp430f20": "01 02 03 11 12 13",
-        "msp430f21": "01 11 12 21 22 31 32",
-        "msp430f22": "32 34 52 54 72 74",
-        "msp430f41": "2 3 32 5 52 7",
-        "msp430f4": "250 260 270 35 351 36 361 37 371 38 39 77 78 79",
-        "msp430fe42": "3 32 3a 42 5 52 5a 7 72 7a",
-        "msp430fg4": "250 260 270 37 38 39 77 78 79",
-        "msp430fr": "2000 2032 2033 2100 2110 2111 2310 2311 4131 4132 4133",
-        "msp430fw42": "3 5 7 8 9",
-        "msp430g2": "001 513 533 544 553 744 755 855 955",
-        "msp430g21": "01 02 11 12 13 21 31 32 52 53",
-        "msp430g22": "01 02 03 10 11 12 13 21 30 31 32 33 52 53",
-        "msp430g23": "02 03 12 13 32 33 52 53",
-        "msp430g24": "02 03 12 13 32 33 44 52 53",
-        "msp430": "l092 p112 p313 p315 p315s p325 tch5e",
-        "rf430frl15": "2h 3h 4h 2h_rom 3h_rom 4h_rom",
-    }
-)
-MPY_AT_0130 = _names(
-    {
-        "msp430afe2": "21 22 23 31 32 33 51 52 53",
-        "msp430": "c336 c337 e337 p337 cg4616 cg4617 cg4618 cg4619 fg4616 fg4617 fg4618 fg4619",
-        "msp430f1": "47 471 48 481 49 491 610 611 612 67 68 69",
-        "msp430f23": "3 30 5 50 70",
-        "msp430f24": "10 16 17 18 19 7 71 8 81 9 91",
-        "msp430f26": "16 17 18 19",
-        "msp430f4": "23 23a 25 25a 27 27a 47 48 481 49 491",
-        "msp430f461": "6 61 7 71 8 81 9 91",
-        "msp430i20": "20 21 30 31 40 41",
-    }
-)
-MPY32_AT_0130 = _names(
-    {
-        "msp430f471": "26 27 63 66 67 73 76 77 83 86 87 93 96 97",
-        "msp430f47": "83 84 93 94",
-    }
-)
-MPY32_AT_04C0 = _names(
-    {
-        "cc430f": "5123 5125 5133 5135 5137 5143 5145 5147 6125 6126 6127 6135 6137 6143 6145 6147",
-        "msp430": "bt5190 sl5438a fg6425 fg6426 fg6625 fg6626",
-        "msp430f51": "31 32 51 52 71 72",
-        "msp430f52": "12 13 14 17 18 19 22 23 24 27 28 29 32 34 37 39 42 44 47 49",
-        "msp430f525": "2 3 4 5 6 7 8 9",
-        "msp430f53": "04 08 09 10 24 25 26 27 28 29 33 35 36 38 40 41 42 58 59",
-        "msp430f54": "18 18a 19 19a 35 35a 36 36a 37 37a 38 38a",
-        "msp430f55": "00 01 02 03 04 05 06 07 08 09 10 13 14 15 17 19 21 22 24 25 26 27 28 29",
-        "msp430f56": "30 31 32 33 34 35 36 37 38 58 59",
-        "msp430f64": "33 35 36 38 58 59",
-        "msp430f66": "30 31 32 33 34 35 36 37 38 58 59",
-        **dict.fromkeys(("msp430f672", "msp430f673"), "0 0a 1 1a 3 3a 4 4a 5 5a 6 6a"),
-        **{f"msp430f67{row}{end}": "1 1a a" for row in "467" for end in "56789"},
-        "msp430f67": "45 46 47 48 49 621 621a 641 641a 65 66 67 68 69 75 76 77 78 79",
-        "msp430fr2": "153 155 353 355 422 433 475 476 512 522 532 533 632 633 672 673 675 676",
-        "msp430fr50": "41 43 431",
-        **dict.fromkeys(("msp430fr572", "msp430fr573"), "0 1 2 3 4 5 6 7 8 9"),
-        "msp430fr58": "47 471 48 49 57 58 59 67 671 68 69 70 72 721 87 88 89 891",
-        "msp430fr59": "22 221 47 471 48 49 57 58 59 62 64 67 68 69 691 70 72 721",
-        "msp430fr598": "6 7 8 9 91",
-        "msp430fr599": "2 4 41",
-        "msp430fr60": "05 07 35 37 371 41 43 431 45 47 471",
-        "msp430fr68": "20 22 221 70 72 721 77 79 791 87 88 89 891",
-        "msp430fr69": "20 22 221 27 271 28 70 72 721 77 79 791 87 88 89 891",
-        "rf430f5": "144 155 175",
-    }
+@dataclass(frozen=True, kw_only=True)
+class Msp430Target(Target):
+    """Its core is "classic" or "cpux". Its flash ends at the vectors, within 16-bit addresses."""
+
+    isa = "msp430"
+
+    schedule: str = "msp430fr5969"
+    multipliers: tuple[int, ...]  # the widths that its multiplier has, the widest first
+    multiplier_address: int
+
+    @property
+    def offered(self) -> Mapping[str, tuple[int, ...]]:
+        return {"multiplier": self.multipliers}
+
+
+PARTS = (
+    Msp430Target(
+        "msp430fr5969",
+        core="cpux",
+        flash=Memory(0x4400, 0xFF80 - 0x4400),
+        ram=Memory(0x1C00, 2 * KIB),
+        multipliers=(32, 16),
+        multiplier_address=0x04C0,
+        relatives="(msp|cc)430fr?[56][0-9]{3,4}a?",
+    ),
+    Msp430Target(
+        "msp430f1611",
+        core="classic",
+        flash=Memory(0x4000, 0xFFE0 - 0x4000),
+        ram=Memory(0x1100, 10 * KIB),
+        multipliers=(16,),
+        multiplier_address=0x0130,
+        relatives="msp430f(14[789]1?|16[789]|161[02]|2[46]1[6-9]|24[789]1?)",
+    ),
 )

@@ -19,6 +19,7 @@ from limbsmith.generator.isa.lowering import Word
 from limbsmith.generator.isa.machine import Instruction, Virtual, instructions, virtuals
 from limbsmith.generator.isa.msp430 import instructions as op
 from limbsmith.generator.isa.msp430 import multiplier
+from limbsmith.generator.isa.msp430.choices import Msp430Choices
 
 if TYPE_CHECKING:
     from limbsmith.generator.isa.msp430.lowering import Msp430Lowering
@@ -173,7 +174,7 @@ class Products:
 
     def _read(self, most: int, no_carry: bool = False) -> Iterator[Word | None]:
         emit, ports = self._lowering.emit, multiplier.RESULT[self._bits]
-        pointed = self._lowering.program.choices.result_pointer
+        pointed = Msp430Choices.of(self._lowering.program.choices).result_pointer
         if no_carry and self._spent:  # a subtraction is a cycle shorter, but sets the flags
             pointer = emit(op.alu("sub", 2 * len(ports)), *self._spent)[:1]
         else:

@@ -1,0 +1,58 @@
+"""The keys of a schedule that mean the same on every ISA. docs/tuning.md explains each."""
+
+from dataclasses import dataclass
+from typing import Annotated, Literal, Self
+
+from limbsmith.generator.user_input import Integer, Truth, Words
+from pydantic import BaseModel, ConfigDict, Field, StrictBool, StrictInt
+
+FieldOperation = Literal["mul", "sqr", "add", "sub", "neg", "canonical"]
+Multiply = Literal[
+    "schoolbook",
+    "product-scanning",
+    "operand-caching",
+    "karatsuba",
+    "karatsuba-2",
+    "rolled",
+    "refined-karatsuba",
+    "refined-karatsuba-2",
+]
+Whole = Annotated[StrictInt, Integer]
+Switch = Annotated[StrictBool, Truth]
+Steps = Annotated[tuple[Annotated[StrictInt, Field(ge=1, le=64)], ...], Field(max_length=64), Words]
+
+
+@dataclass(frozen=True)
+class Tried:
+    """The values that the tuner tries for a number. Of a switch or a Literal it tries them all."""
+
+    values: tuple[int, ...]
+
+
+class Choices(BaseModel):
+    """What one kernel is built with. An ISA adds its own keys in a subclass."""
+
+    model_config = ConfigDict(frozen=True)
+
+    multiply: Multiply = "schoolbook"
+    square: Literal["sbd", "sbd-rows", "multiply", "called"] = "sbd"
+    reduce: Literal["mersenne", "pseudo-mersenne"] = "pseudo-mersenne"
+    fp2_products: Annotated[Literal[3, 4], Integer] = 4
+    inline_last: Switch = False
+    block: Annotated[Whole, Tried((1, 2, 3, 4, 5, 6, 8, 12, 16))] = Field(4, ge=1, le=66)
+    sweep: Annotated[Whole, Tried((0, 2, 4, 8, 16))] = Field(0, ge=0, le=66)
+    burst: Annotated[Whole, Tried((1, 2, 3, 4, 6, 8, 16))] = Field(1, ge=1, le=66)
+    unroll: Annotated[Literal[1, 2, 4, 8, 16], Integer] = 8
+    call: Annotated[tuple[FieldOperation, ...], Words] = ()
+    order: Steps = ()
+    swap: Steps = ()
+    reload: Switch = True
+    keep: Annotated[Whole, Tried((0, 4, 8, 16, 32, 64, 999))] = Field(16, ge=0, le=999)
+    spill_cost: Annotated[Whole, Tried((2, 3, 4, 6, 10, 20))] = Field(3, ge=1, le=99)
+    idle: Annotated[Whole, Tried((0, 4, 8, 12, 16, 20, 24, 32, 48, 64))] = Field(0, ge=0, le=999)
+    reach: Annotated[Whole, Tried((4, 8, 16, 32, 48, 64))] = Field(48, ge=1, le=64)
+
+    @classmethod
+    def of(cls, choices: "Choices") -> Self:
+        """The same choices, with this class's default for each key that they lack."""
+        return choices if isinstance(choices, cls) else cls(**dict(choices))

@@ -1,0 +1,54 @@
+"""All that one ISA's folder brings to the generator."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Generic, TypeVar
+
+from limbsmith.generator.dsl.choices import Choices
+from limbsmith.generator.isa.machine import Isa
+from limbsmith.generator.isa.refusal import Refusal
+from limbsmith.generator.isa.target import Target
+from pydantic import BaseModel
+
+Part = TypeVar("Part", bound=Target)
+
+
+@dataclass(frozen=True)
+class Builds(Generic[Part]):
+    """What compilers and build systems must be told.
+
+    Each function is given the chip, and whether the library reads at secret addresses.
+    """
+
+    refusals: Callable[[Part, bool], list[Refusal]] = lambda *_: []
+    zephyr_needs: Callable[[Part, bool], list[str]] = lambda *_: []  # conditions for Kconfig
+    arduino: str = "*"  # its `architectures`
+    platformio: str = "*"  # its `platforms`
+    cmake: str = ""  # more lines for CMakeLists.txt, in which {name} is the library's target
+    position_independent: bool = False  # whether the code may go into a shared library
+    frame_pointer: str = ""  # GCC uses this register as one, even when it is fixed
+    clang_fixes: tuple[str, ...] = ()  # the registers for which every Clang has -ffixed-NAME
+    # These two reach the portable C too, so each must test for its ISA.
+    c_preamble: str = ""  # lines for the top of each file of C
+    # Conditions for `#if` that show a core with no 64-bit product in constant time.
+    narrow_multiplier: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Architecture(Generic[Part]):
+    title: str  # its name in messages
+    parts: tuple[Part, ...]  # the first stands for the ISA in the benchmarks and in out/
+    # It takes a part, the reserved registers, and each of `options` by name.
+    backend: Callable[..., Isa]
+    builds: Builds[Part]
+    options: type[BaseModel] | None = None  # its own settings, of which `Target.offered` has more
+    choices: type[Choices] = Choices  # with its own keys of a schedule
+    # Whether a schedule's [when.NAME] section applies, given a part and the settings.
+    conditions: Mapping[str, Callable[[Part, Mapping[str, Any]], bool]] = field(
+        default_factory=dict
+    )
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """The field of each of its own settings."""
+        return dict(self.options.model_fields) if self.options else {}

@@ -1,0 +1,46 @@
+"""The chips."""
+
+from dataclasses import dataclass
+
+from limbsmith.generator.isa.target import KIB, Memory, Target
+
+
+@dataclass(frozen=True)
+class AvrTarget(Target):
+    """Its core is "mega" or "xmega"."""
+
+    isa = "avr"
+
+    schedule: str = "atmega2560"
+    lookup: str = "direct"
+
+    @property
+    def far_flash(self) -> bool:
+        """Whether some of the flash lies beyond a 16-bit address."""
+        return self.flash.size > 64 * KIB
+
+
+PARTS = (
+    AvrTarget(
+        "atmega2560",
+        core="mega",
+        flash=Memory(0, 256 * KIB),
+        ram=Memory(0x200, 8 * KIB),
+        relatives="atmega(128[014]?|256[01])[apv]?",
+    ),
+    AvrTarget(
+        "atmega328p",
+        core="mega",
+        flash=Memory(0, 32 * KIB),
+        ram=Memory(0x100, 2 * KIB),
+        profile="small",
+        relatives="atmega(16|32|64)([04589]|[59]0|[mc]1|u[46])?(a|p|pa|pb|v)?",
+    ),
+    AvrTarget(
+        "atxmega256a3",
+        core="xmega",
+        flash=Memory(0, 256 * KIB),
+        ram=Memory(0x2000, 16 * KIB),
+        relatives="atxmega(64|128|192|256|384)[acd]3b?u?",
+    ),
+)
