@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import random
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import takewhile
 from typing import NamedTuple
@@ -20,7 +20,7 @@ from limbsmith.generator.output.listing import write_listing
 from limbsmith.generator.pipeline import Function, compile_program
 from limbsmith.generator.schedule import Choices
 from limbsmith.tuning.moves import neighbour
-from limbsmith.verify.harness.workers import Processes
+from limbsmith.verify.harness.workers import Processes, WithState
 
 BATCH = 8
 Call = tuple[str, int]  # a kernel, and its `Count` argument
@@ -100,39 +100,44 @@ def costs_of(library: Library) -> dict[str, Cost]:
     return {name: cost_of(function, library) for name, function in library.functions.items()}
 
 
-_library: Library  # it cannot be pickled, so the workers are forked and find it here
-
-
-def _try(candidate: tuple[str, Choices]) -> Cost | None:
+def _try(library: Library, candidate: tuple[str, Choices]) -> Cost | None:
     """None for choices that do not apply to the kernel, or cannot be built.
 
     They may name a reduction for another prime, a callee that the library lacks, or a frame beyond
     the reach of a load. Whichever stage objects, and however, the search goes on without them.
     """
     name, choices = candidate
-    functions, isa = _library.functions, _library.isa
+    functions, isa = library.functions, library.isa
     earlier = {key: functions[key].program.kernel for key in takewhile(name.__ne__, functions)}
     try:
         program = build(functions[name].program.kernel, isa.traits, choices, earlier)
-        return cost_of(compile_program(program, isa, functions, checked=False), _library)
+        return cost_of(compile_program(program, isa, functions, checked=False), library)
     except Exception:
         return None
 
 
 class Search:
-    """`choices` is the best found so far, whenever the search is stopped."""
+    """`choices` is the best found so far, whenever the search is stopped.
+
+    A library cannot be pickled, so each worker makes its own by calling `rebuild`.
+    """
 
     def __init__(
-        self, library: Library, goal: Goal, kernels: list[str], seed: int, jobs: int
+        self,
+        library: Library,
+        rebuild: Callable[[], Library],
+        goal: Goal,
+        kernels: list[str],
+        seed: int,
+        jobs: int,
     ) -> None:
-        global _library
-        _library = library
+        self._try = WithState(_try, library, rebuild)
         self._library, self._goal, self._kernels = library, goal, kernels
         self._source, self._tables = random.Random(seed), library.table_size
         self._costs = costs_of(library)
         self._first = {name: f.program.choices for name, f in library.functions.items()}
         self._known: dict[tuple[str, Choices], Cost | None] = {}
-        self._workers = Processes(min(jobs, BATCH), "fork")
+        self._workers = Processes(min(jobs, BATCH))
         self.choices = dict(self._first)
         self.score = goal.score(self._costs, self._tables)
 
@@ -152,7 +157,7 @@ class Search:
 
     def _consider(self, candidates: list[tuple[str, Choices]]) -> None:
         fresh = [x for x in dict.fromkeys(candidates) if x not in self._known]
-        self._known.update(zip(fresh, self._workers.map(_try, fresh), strict=True))
+        self._known.update(zip(fresh, self._workers.map(self._try, fresh), strict=True))
         for name, choices in candidates:
             if cost := self._known[name, choices]:
                 costs = self._costs | {name: cost}

@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Callable, Mapping
 from contextlib import closing, suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -98,6 +99,13 @@ def _search(search: Search, limits: Limits, stops: list[float], say: Say) -> int
     return done
 
 
+def _under_schedule(request: Request, text: str, memo: Memo) -> Library:
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "tuned.toml"
+        path.write_text(text, "utf-8")
+        return request.with_settings(schedule=path).library(memo)
+
+
 def _buildable(build: Callable[[Changes], Library], changes: Changes, say: Say) -> Changes:
     """The search builds each kernel alone. A change may yet spoil a caller, or fill the chip."""
     with suppress(InputError, GenerationError):
@@ -173,10 +181,7 @@ def tune(
     names = [kernel] if kernel else _tunable(library)
 
     def build(choices: Mapping[str, Choices]) -> Library:
-        with tempfile.TemporaryDirectory() as folder:
-            path = Path(folder) / "tuned.toml"
-            path.write_text(schedule_file.text_of(library, choices), "utf-8")
-            return request.with_settings(schedule=path).library(memo)
+        return _under_schedule(request, schedule_file.text_of(library, choices), memo)
 
     def earlier() -> Library:
         """Under the schedule that is in `out` already."""
@@ -217,8 +222,9 @@ def tune(
         write_file(out, schedule_file.text_of(library, start | changes).encode())
         return Outcome(before, after, steps, written=True)
 
+    rebuild = partial(_under_schedule, request, schedule_file.text_of(library, start), {})
     with requests_to_stop() as stops:
-        with closing(Search(library, goal, names, seed, limits.jobs)) as search:
+        with closing(Search(library, rebuild, goal, names, seed, limits.jobs)) as search:
             steps = _search(search, limits, stops, say)
         # Checking takes time, and a SIGKILL may follow a SIGTERM within seconds.
         write_file(draft, schedule_file.text_of(library, start | search.changes).encode())
