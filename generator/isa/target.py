@@ -35,7 +35,7 @@ class Target:
 
     @property
     def offered(self) -> Mapping[str, tuple[Any, ...]]:
-        """The values that this chip allows for each of its ISA's own settings, the default first."""
+        """What this chip allows for each of its ISA's own settings, the default first."""
         return {}
 
     @classmethod

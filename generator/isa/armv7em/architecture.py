@@ -11,10 +11,11 @@ _CMAKE = """\
 if(CMAKE_C_COMPILER_ID STREQUAL "Clang")
     target_link_options({name} INTERFACE LINKER:-z,noexecstack)
 endif()"""
-_ENUM_SIZE = r"""/* On ARM, GCC and Clang give an enum different sizes, and a linker warns of the mix. Neither that
+_ENUM_SIZE = """\
+/* On ARM, GCC and Clang give an enum different sizes, and a linker warns of the mix. Neither that
  * size nor wchar_t's matters to this library, and these two attributes say so. */
 #if defined(__GNUC__) && defined(__ARM_EABI__) && defined(__ELF__) && !defined(LS_PLAIN_C)
-__asm__(".eabi_attribute Tag_ABI_enum_size, 0\n.eabi_attribute Tag_ABI_PCS_wchar_t, 0");
+__asm__(".eabi_attribute Tag_ABI_enum_size, 0\\n.eabi_attribute Tag_ABI_PCS_wchar_t, 0");
 #endif"""
 
 ARMV7EM = Architecture(
