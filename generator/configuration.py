@@ -38,8 +38,8 @@ def _in_order(features: tuple[str, ...]) -> tuple[str, ...]:
 
 _Features: Any = Annotated[tuple[Literal[FEATURES], ...], Words, AfterValidator(_in_order)]  # type: ignore[valid-type]
 # What a user may write: the common settings, those of each ISA and curve, and the chip.
-Given = create_model(
-    "Given",
+UserSettings = create_model(
+    "UserSettings",
     __base__=Settings,
     features=(_Features, FEATURES[:1]),
     **ISA_OPTIONS,
@@ -57,11 +57,11 @@ def given_settings(
     """
     layers = []
     if config:
-        file = validate(Given, read_toml(config, MAX_LENGTH), str(config))
+        file = validate(UserSettings, read_toml(config, MAX_LENGTH), str(config))
         if file.schedule:
             file = file.model_copy(update={"schedule": config.parent / file.schedule})
         layers.append((str(config), file))
-    layers.append(("settings", validate(Given, overrides or {}, "settings")))
+    layers.append(("settings", validate(UserSettings, overrides or {}, "settings")))
     chip = None if target is None else find_target(target).name
     given: dict[str, Any] = {}
     for source, layer in reversed(layers):
@@ -82,7 +82,7 @@ def resolve(target: Target, named: Mapping[str, object] | None = None) -> Settin
     profile = given.get("profile", target.profile)
     defaults = {"profile": profile, "lookup": target.lookup}
     defaults |= {key: values[0] for key, values in target.offered.items()}
-    whole = Given(**defaults | PROFILES[profile] | given)
+    whole = UserSettings(**defaults | PROFILES[profile] | given)
     settings = Settings(**whole.model_dump(exclude={"target"}))
     for key in ISA_OPTIONS:
         if dict(settings)[key] not in target.offered.get(key, (None,)):
@@ -98,3 +98,6 @@ def resolve(target: Target, named: Mapping[str, object] | None = None) -> Settin
         if register not in (reservable := settings.isa(target).reservable):
             raise InputError(f"reserved_registers: {unknown('register', register, reservable)}")
     return settings
+
+
+Given = UserSettings  # TEMPORARY

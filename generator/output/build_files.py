@@ -21,7 +21,7 @@ _FILES = (
 
 
 @dataclass(frozen=True)
-class Build:
+class BuildFiles:
     """What those files say. Like all of a template's text, `ls_` in it becomes the prefix later."""
 
     target: Target
@@ -87,3 +87,6 @@ class Build:
         return [
             f"-ffixed-{x}" for x in self.settings.reserved_registers if x in self.isa.clang_fixes
         ]
+
+
+Build = BuildFiles  # TEMPORARY
