@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 
 from limbsmith.generator.dsl import program
+from limbsmith.generator.dsl.choices import Choices
 from limbsmith.generator.dsl.footprint import check_footprint
 from limbsmith.generator.dsl.forwarding import forward
 from limbsmith.generator.dsl.loop import Loop
@@ -23,7 +24,6 @@ from limbsmith.generator.dsl.program import (
 from limbsmith.generator.dsl.recorder import Recorder, Scope
 from limbsmith.generator.dsl.signature import Count, Input, Kernel, Output, Parameter, Shape
 from limbsmith.generator.dsl.source import Line, first_line, running_line
-from limbsmith.generator.schedule import Choices
 from limbsmith.generator.user_input import unknown
 
 

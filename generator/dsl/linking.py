@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterable
 
 from limbsmith.generator.dsl.builder import build
+from limbsmith.generator.dsl.choices import Choices
 from limbsmith.generator.dsl.program import Program, Traits
 from limbsmith.generator.dsl.signature import Kernel
-from limbsmith.generator.schedule import Choices
 
 
 def build_all(

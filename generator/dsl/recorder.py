@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import NoReturn
 
+from limbsmith.generator.dsl.choices import Choices
 from limbsmith.generator.dsl.program import (
     Access,
     Limb,
@@ -19,7 +20,6 @@ from limbsmith.generator.dsl.program import (
 )
 from limbsmith.generator.dsl.source import Line, running_line
 from limbsmith.generator.errors import GenerationError
-from limbsmith.generator.schedule import Choices
 
 
 @dataclass(eq=False)

@@ -21,6 +21,7 @@ from limbsmith.generator.arithmetic import (
 from limbsmith.generator.arithmetic.power import power
 from limbsmith.generator.arithmetic.selection import select
 from limbsmith.generator.dsl.builder import Builder
+from limbsmith.generator.dsl.choices import FieldOperation
 from limbsmith.generator.dsl.memory import Ref, Snapshot
 from limbsmith.generator.dsl.numbers import Number, Sum
 from limbsmith.generator.dsl.recorder import Recorder
@@ -28,7 +29,6 @@ from limbsmith.generator.dsl.signature import Shape
 from limbsmith.generator.dsl.symbolic import Symbolic
 from limbsmith.generator.fields import mersenne, pseudo_mersenne
 from limbsmith.generator.fields.prime import Prime
-from limbsmith.generator.schedule import FieldOperation
 
 MULTIPLY: dict[str, karatsuba.Multiply] = {
     "schoolbook": schoolbook.multiply,

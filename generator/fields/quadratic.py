@@ -6,12 +6,12 @@ import operator
 from collections.abc import Callable
 from typing import Literal
 
+from limbsmith.generator.dsl.choices import FieldOperation
 from limbsmith.generator.dsl.memory import Ref
 from limbsmith.generator.dsl.numbers import Number
 from limbsmith.generator.dsl.signature import Shape, struct
 from limbsmith.generator.fields.field import Element, Field, Stored, store
 from limbsmith.generator.fields.pseudo_mersenne import fold
-from limbsmith.generator.schedule import FieldOperation
 
 STEM = "fp2"
 

@@ -6,12 +6,12 @@ from limbsmith.generator.curves import montgomery
 from limbsmith.generator.curves.curve25519 import constants
 from limbsmith.generator.curves.montgomery import XZ
 from limbsmith.generator.dsl.builder import build
+from limbsmith.generator.dsl.choices import Choices
 from limbsmith.generator.dsl.lemmas import Lemma
 from limbsmith.generator.dsl.program import Traits
 from limbsmith.generator.dsl.signature import Input, Kernel, Output, byte_string
 from limbsmith.generator.fields.field import MULTIPLY
 from limbsmith.generator.fields.prime import Prime
-from limbsmith.generator.schedule import Choices
 from limbsmith.verify.specs.curve25519 import reference as curve25519
 
 from tests.generator.test_formulas import X1, X2, Y1, Y2, Z1, Z2, D, Symbol

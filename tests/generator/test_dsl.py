@@ -5,6 +5,7 @@ from limbsmith.generator.arithmetic import balanced
 from limbsmith.generator.arithmetic.scan import scan
 from limbsmith.generator.arithmetic.selection import exchange, select
 from limbsmith.generator.dsl.builder import build
+from limbsmith.generator.dsl.choices import Choices
 from limbsmith.generator.dsl.formula import Formula
 from limbsmith.generator.dsl.numbers import Sum
 from limbsmith.generator.dsl.program import Traits
@@ -21,7 +22,6 @@ from limbsmith.generator.fields.field import Field
 from limbsmith.generator.fields.prime import Prime
 from limbsmith.generator.fields.quadratic import Fp2
 from limbsmith.generator.output.contract import comment
-from limbsmith.generator.schedule import Choices
 
 from tests.support.interpreter import Interpreter
 

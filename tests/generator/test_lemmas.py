@@ -7,13 +7,13 @@ from hypothesis import given, settings
 from limbsmith.generator.catalogue import feature_kernels
 from limbsmith.generator.curves.fourq.method import method_of
 from limbsmith.generator.dsl.builder import build
+from limbsmith.generator.dsl.choices import Choices
 from limbsmith.generator.dsl.lemmas import Lemma
 from limbsmith.generator.dsl.program import Traits
 from limbsmith.generator.dsl.signature import Input, Kernel, Output, byte_string
 from limbsmith.generator.fields.field import MULTIPLY
 from limbsmith.generator.fields.kernels import field_kernels
 from limbsmith.generator.fields.prime import Prime
-from limbsmith.generator.schedule import Choices
 from limbsmith.generator.settings import Settings
 from limbsmith.verify.checks.kernels import inputs
 from limbsmith.verify.harness.firmware import pack, unpack
