@@ -19,12 +19,14 @@ from limbsmith.generator.dsl.program import Program, Region, Traits
 from limbsmith.generator.dsl.signature import Kernel
 from limbsmith.generator.errors import GenerationError, InputError
 from limbsmith.generator.fields.prime import Prime
-from limbsmith.generator.output.build_files import Build
+from limbsmith.generator.isa.architecture import Builds
+from limbsmith.generator.isa.target import Target
+from limbsmith.generator.output.build_files import BuildFiles
 from limbsmith.generator.output.build_guards import guard_lines
 from limbsmith.generator.output.contract import prototype
 from limbsmith.generator.settings import Settings
 from limbsmith.generator.spelling import plain
-from limbsmith.generator.targets import PORTABLE, Target
+from limbsmith.generator.targets import PORTABLE, architecture_of
 from limbsmith.generator.user_input import unknown
 
 # A bare field has no use for these.
@@ -90,6 +92,10 @@ class Sources(ABC):
             if plain(name) in map(plain, (candidate, self.symbol(candidate), f"ls_{candidate}")):
                 return candidate
         raise InputError(unknown("kernel", name.removeprefix(self.symbol("")), known))
+
+    @property
+    def builds(self) -> Builds[Any]:
+        return architecture_of(self.target).builds
 
     @property
     def components(self) -> tuple[Component, ...]:
@@ -159,7 +165,7 @@ class Sources(ABC):
         ):
             text = resources.RUNTIME_FILES[name].read_text("utf-8")
             files[f"src/{name}"] = self._render("runtime.c", name=name, text=text)
-        build = Build(self.target, self.settings, tuple(files))
+        build = BuildFiles(self.target, self.settings, tuple(files))
         files |= {path: self._render(name, build=build) for path, name in build.templates.items()}
         return dict(sorted(files.items()))
 
@@ -168,7 +174,7 @@ class Sources(ABC):
 
         def entry(kernel: Kernel) -> Kernel:
             def describe(b: Builder, *arguments: Any) -> None:
-                b.call(kernel.name, *arguments)
+                b.call(kernel, *arguments)
 
             return replace(kernel, name=f"call_{kernel.name}", describe=describe, private=False)
 

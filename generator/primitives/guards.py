@@ -44,8 +44,7 @@ def _zero(b: Builder, r: Ref) -> None:
 
 def _is_counted(flow: Ref) -> Number:
     """1 if as many steps have been taken as are due."""
-    taken, due, _ = flow.split()
-    return (taken.load() ^ due.load()).is_zero()
+    return (flow.taken.load() ^ flow.due.load()).is_zero()
 
 
 def _is_miscounted(b: Builder, flow: Ref) -> Number:
@@ -60,7 +59,7 @@ def _release(b: Builder, r: Ref, a: Ref, flow: Ref) -> None:
 
 def _accept(b: Builder, r: Ref, verdict: Ref, flow: Ref) -> None:
     mask, refusal = _is_counted(flow).mask().repeated(32 // b.bits), verdict.load()
-    r.store(refusal ^ (refusal ^ flow.split()[-1].load()) & mask)
+    r.store(refusal ^ (refusal ^ flow.success.load()) & mask)
 
 
 def _step(b: Builder, r: Ref, steps: Ref) -> None:

@@ -37,18 +37,17 @@ def key_object_kernels(stem: str, size: int) -> list[Kernel]:
     """For objects of `size` bytes in all, and at most 259."""
     body = byte_string(1).repeat(size - CHECKSUM.size)
 
+    summary = "r = the CRC-32 of all that comes before it in a key object"
+    parameters = (Output("r", CHECKSUM), Input("body", body))
+    checksum = Kernel(f"{stem}_checksum", summary, parameters, _checksum)
+
     def is_intact(b: Builder, key: Ref, kind: Number) -> Number:
-        b.call(f"{stem}_checksum", found := b.scratch(CHECKSUM), key[: len(key) - 1])
-        header = key[0].load() ^ kind | key[1].load() ^ VERSION
-        return (found.load() ^ key[len(key) - 1].load() | header).is_zero().reveal()
+        b.call(checksum, found := b.scratch(CHECKSUM), key.body)
+        header = key.body[0].load() ^ kind | key.body[1].load() ^ VERSION
+        return (found.load() ^ key.checksum.load() | header).is_zero().reveal()
 
     return [
-        Kernel(
-            f"{stem}_checksum",
-            "r = the CRC-32 of all that comes before it in a key object",
-            (Output("r", CHECKSUM), Input("body", body)),
-            _checksum,
-        ),
+        checksum,
         Kernel(
             f"{stem}_is_intact",
             "checks a key object's kind, version and checksum",

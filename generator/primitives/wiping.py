@@ -2,7 +2,14 @@
 
 from limbsmith.generator.dsl.builder import Builder
 from limbsmith.generator.dsl.memory import Ref
-from limbsmith.generator.dsl.signature import Cell, Input, Kernel, Output, Shape, byte_string
+from limbsmith.generator.dsl.signature import (
+    Input,
+    Kernel,
+    Output,
+    aligned_number,
+    byte_string,
+    struct,
+)
 
 
 def stack_wipe_kernel(depth: int, name: str = "wipe_stack") -> Kernel:
@@ -11,12 +18,13 @@ def stack_wipe_kernel(depth: int, name: str = "wipe_stack") -> Kernel:
     def describe(b: Builder) -> None:
         stride = max(b.bits, 16)  # bytes in one pass of the loop: eight limbs or more
         passes, rest = divmod(max(depth, stride), stride)
-        cells = (Cell("", stride, 0),) * passes + (Cell("", rest + -rest % (b.bits // 8), 0),)
-        frame = b.scratch(Shape("ls_limb", cells[: passes + bool(rest)]))
+        strides = aligned_number(stride, 0).repeat(passes)
+        tail = aligned_number(rest + -rest % (b.bits // 8), 0)
+        frame = b.scratch(struct("ls_limb", strides=strides, tail=tail))
         with b.loop(passes) as loop:
-            loop.walk(frame[:passes], 1).store(0, ordered=True)
+            loop.walk(frame.strides, 1).store(0, ordered=True)
         if rest:
-            frame[passes:].store(0, ordered=True)
+            frame.tail.store(0, ordered=True)
 
     summary = "zeroes the stack where kernels leave secrets, the scratch registers and the flags"
     return Kernel(name, summary, (), describe, scrub="registers", decides=True, wipes_stack=True)

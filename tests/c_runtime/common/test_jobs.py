@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from limbsmith.verify.checks.functions import check_results
 from limbsmith.verify.harness.chip import Rng
-from limbsmith.verify.harness.emulators import Buffer, boot
+from limbsmith.verify.harness.machine import Buffer, boot
 from limbsmith.verify.harness.toolchain import Objects
 from limbsmith.verify.lab.cores import RANDOM, CortexM4
 from limbsmith.verify.specs.common.protected import PASS

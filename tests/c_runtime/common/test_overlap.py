@@ -3,7 +3,7 @@
 from functools import cache
 
 import pytest
-from limbsmith.verify.harness.emulators import Buffer, boot
+from limbsmith.verify.harness.machine import Buffer, boot
 from limbsmith.verify.harness.toolchain import Objects
 from limbsmith.verify.specs.common.signatures import KEY_SIZE
 from limbsmith.verify.specs.curve25519 import functions as curve25519

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 from limbsmith.generator.curves.registry import FEATURES
-from limbsmith.verify.harness.emulators import boot
+from limbsmith.verify.harness.machine import boot
 from limbsmith.verify.specs.function import FAULT, OK
 
 from tests.support.libraries import M4, firmware

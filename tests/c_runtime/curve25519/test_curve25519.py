@@ -9,7 +9,7 @@ from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives.asymmetric import ed25519, x25519
 from limbsmith.verify.checks.functions import check_secrecy
 from limbsmith.verify.checks.kernels import check_kernel
-from limbsmith.verify.harness.emulators import Buffer
+from limbsmith.verify.harness.machine import Buffer
 from limbsmith.verify.specs.common.signatures import VERIFIER_SIZE, stream
 from limbsmith.verify.specs.curve25519 import reference as curve25519
 from limbsmith.verify.specs.curve25519.functions import SCHEME

@@ -12,7 +12,7 @@ from limbsmith.verify.checks.functions import check_secrecy
 from limbsmith.verify.checks.suite import kernel_checks, operation_checks, run
 from limbsmith.verify.errors import Fault
 from limbsmith.verify.harness.chip import HARNESS, Chip, Rng
-from limbsmith.verify.harness.emulators import boot
+from limbsmith.verify.harness.machine import boot
 from limbsmith.verify.harness.toolchain import Objects
 from limbsmith.verify.specs.curve25519.protected import (
     EPHEMERAL,

@@ -6,7 +6,7 @@ from hashlib import sha512
 
 import pytest
 from limbsmith.verify.harness.chip import HARNESS, Chip
-from limbsmith.verify.harness.emulators import Buffer, boot
+from limbsmith.verify.harness.machine import Buffer, boot
 from limbsmith.verify.harness.toolchain import Objects
 from limbsmith.verify.specs.common.signatures import STATE_SIZE, stream
 from limbsmith.verify.specs.fourq import reference as fourq
