@@ -11,8 +11,8 @@ from limbsmith.generator.primitives.wiping import stack_wipe_kernel
 from limbsmith.generator.targets import TARGETS
 from limbsmith.verify.checks.kernels import check_kernel
 from limbsmith.verify.errors import Fault
-from limbsmith.verify.harness.emulators import boot
-from limbsmith.verify.harness.firmware import Build, Firmware
+from limbsmith.verify.harness.firmware import BuiltLibrary, Firmware
+from limbsmith.verify.harness.machine import boot
 from limbsmith.verify.specs.functions import OPERATIONS
 
 from limbsmith.bench import run_operation
@@ -31,7 +31,9 @@ def leaks(built, name="x25519"):
 
 
 def on_a_core_with_an_fpu(built):
-    return Build(built.library, boot(replace(built.machine.image, target=TARGETS["cortex-m4f"])))
+    return BuiltLibrary(
+        built.library, boot(replace(built.machine.image, target=TARGETS["cortex-m4f"]))
+    )
 
 
 @pytest.mark.parametrize("target", [M4, *(pytest.param(x, marks=SLOW) for x in (MEGA, FR5969))])

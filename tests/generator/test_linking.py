@@ -14,8 +14,8 @@ from limbsmith.generator.library import ASSEMBLY
 from limbsmith.generator.reserving import check_reserved
 from limbsmith.generator.targets import Memory
 from limbsmith.verify.harness.chip import HARNESS
-from limbsmith.verify.harness.emulators import boot
-from limbsmith.verify.harness.firmware import Build
+from limbsmith.verify.harness.firmware import BuiltLibrary
+from limbsmith.verify.harness.machine import boot
 from limbsmith.verify.harness.toolchain import Objects, write_sources
 from limbsmith.verify.proof.execution.cpu import HOME
 from limbsmith.verify.proof.execution.image import LinkedCode
@@ -60,7 +60,7 @@ def moved(image, distance):
 def test_a_moved_image_gives_the_same_results(compiler, flags):
     made = library(M4, **SIGNER)
     image = Objects(made.target, made.files | HARNESS, compiler, flags).link()
-    built = Build(made, boot(moved(image, 0x10F000)))
+    built = BuiltLibrary(made, boot(moved(image, 0x10F000)))
     for name in "sha512", "ed25519_sign", "self_test":
         run_operation(built, name)
 
@@ -95,7 +95,7 @@ def test_a_veneer_may_change_r12_at_any_call(settings):
     text, calls = re.subn(r"\n +bl ", "\nmovw r12, #0xbad\nbl ", made.files[ASSEMBLY])
     image = Objects(made.target, made.files | HARNESS | {ASSEMBLY: text}).link()
     assert calls > 20
-    run_operation(Build(made, boot(image)), "self_test")
+    run_operation(BuiltLibrary(made, boot(image)), "self_test")
 
 
 def frame_rows(image):

@@ -5,8 +5,8 @@ from typing import get_args
 
 import pytest
 from limbsmith.generator.advice import budget_advice, flash_advice, ram_advice
-from limbsmith.generator.catalogue import kernel_names, load_schedule
-from limbsmith.generator.dsl.choices import Choices, FieldOperation
+from limbsmith.generator.catalogue import AnyChoices, kernel_names, load_schedule
+from limbsmith.generator.dsl.choices import FieldOperation
 from limbsmith.generator.errors import InputError
 from limbsmith.generator.fields.prime import Prime, parse_prime
 
@@ -149,7 +149,7 @@ def test_a_bad_setting(target, given, message):
         ("[default]\nblocks = 2", "did you mean block"),
         ("[default]\nblock = 0", "greater than or equal to 1"),
         ('[default]\ncall = ["div"]', "'mul'"),
-        ("[when.tiny.default]\nblock = 2", "choose from multiplier16"),
+        ("[when.tiny.default]\nblock = 2", "choose from fpu, multiplier16"),
         ("[when.small.kernel.nope]\nblock = 2", "unknown kernel 'nope'"),
         ("kernel = 3", "kernel = 3"),
         ("[kernel.fp_mul]\n[kernel.FP-MUL]", "fp_mul is given twice"),
@@ -182,10 +182,11 @@ def test_a_schedule_as_typed(tmp_path):
 
 def test_the_longest_schedule_loads(tmp_path):
     steps = tuple(range(1, 65))
-    longest = Choices(order=steps, swap=steps, call=get_args(FieldOperation))
+    longest = AnyChoices(order=steps, swap=steps, call=get_args(FieldOperation))
     table = "".join(f"{key} = {json.dumps(value)}\n" for key, value in longest)
     path = schedule_file(tmp_path, M4, "".join(f"[kernel.{x}]\n{table}" for x in kernel_names()))
-    assert load_schedule(*Request(M4, {"schedule": path}).resolve()).choices("fp_mul") == longest
+    loaded = load_schedule(*Request(M4, {"schedule": path}).resolve()).choices("fp_mul")
+    assert AnyChoices.of(loaded) == longest
 
 
 @pytest.mark.parametrize(
