@@ -25,7 +25,9 @@ EXHAUSTIVE = bool(os.environ.get("LIMBSMITH_EXHAUSTIVE"))  # as `make test-all` 
 EVERYTHING = ",".join(FEATURES)
 MEMOS = defaultdict(dict)
 
-needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="the outside test files are not here")
+needs_shared = pytest.mark.skipif(
+    not SHARED.is_dir(), reason="the outside files of ../shared are not here"
+)
 
 
 @cache
