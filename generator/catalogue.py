@@ -8,6 +8,7 @@ from typing import Any
 from limbsmith.generator import resources
 from limbsmith.generator.curves.registry import FEATURES, FORMER_NAMES, TRADEOFFS, components_of
 from limbsmith.generator.dsl.choices import Choices
+from limbsmith.generator.dsl.fitting import fit_kernel
 from limbsmith.generator.dsl.program import Traits
 from limbsmith.generator.dsl.signature import Kernel
 from limbsmith.generator.fields.kernels import field_kernels
@@ -31,13 +32,15 @@ AnyChoices = create_model("AnyChoices", __base__=Choices, **_ISA_KEYS)
 
 
 def feature_kernels(traits: Traits, settings: Settings) -> list[Kernel]:
-    """Callees come before their callers."""
     components = components_of(settings.features)
     kernels = {k.name: k for component in components for k in component.kernels(traits, settings)}
     answers = [
         bytes.fromhex(component.self_test[1]) for component in components if component.self_test
     ]
-    return [*kernels.values(), *([known_answer_kernel(answers)] if answers else [])]
+    return [
+        *(fit_kernel(k, traits) for k in kernels.values()),
+        *([known_answer_kernel(answers)] if answers else []),
+    ]
 
 
 def library_kernels(traits: Traits, settings: Settings, prime: Prime | None) -> list[Kernel]:
@@ -46,7 +49,7 @@ def library_kernels(traits: Traits, settings: Settings, prime: Prime | None) -> 
 
 
 @cache
-def kernel_names() -> dict[str, str]:
+def kernel_names() -> dict[str, str | None]:
     """All that a schedule may name, whichever library is being made, each with its present name."""
     traits = Traits(32)
     changes = ({key: value} for key, values in TRADEOFFS.items() for value in values[1:])

@@ -9,7 +9,7 @@ from hashlib import sha256
 from io import BytesIO
 
 from limbsmith.generator.cycles import timeline
-from limbsmith.generator.dsl.builder import build
+from limbsmith.generator.dsl.linking import build_all
 from limbsmith.generator.dsl.program import Program
 from limbsmith.generator.dsl.signature import Kernel
 from limbsmith.generator.isa.machine import (
@@ -121,11 +121,11 @@ def compile_kernels(
     earlier: Mapping[str, Function],
     memo: Memo | None = None,
 ) -> dict[str, Function]:
-    """Add kernels to those compiled `earlier`. Each may call those before it."""
+    """Add kernels to those compiled `earlier`."""
     functions = dict(earlier)
-    for kernel in kernels:
-        callees = {name: function.program.kernel for name, function in functions.items()}
-        program = build(kernel, isa.traits, tuning.choices(kernel.name), callees)
+    known = (function.program.kernel for function in earlier.values())
+    for program in build_all(kernels, isa.traits, tuning.choices, known):
+        kernel = program.kernel
         if memo is None:
             functions[kernel.name] = compile_program(program, isa, functions)
             continue

@@ -32,7 +32,8 @@ class Vocabulary:
     """All that a schedule may name, whichever chip and library it is for."""
 
     keys: type[Choices]
-    kernels: Mapping[str, str]  # the present name for each name that a kernel has had
+    # The present name for each name that a kernel has had, or None if the kernel is no more.
+    kernels: Mapping[str, str | None]
 
     def checked(self, tables: _Tables, path: Path, prefix: str = "") -> _Tables:
         """The same tables, with each name and value in its one spelling."""
@@ -42,9 +43,10 @@ class Vocabulary:
             return validate(self.keys, table, source).model_dump(exclude_unset=True)
 
         named = respell_keys(tables.kernel, self.kernels, "kernel", str(path))
+        tables_of = {self.kernels[x]: choices(table, f"kernel.{x}") for x, table in named.items()}
         return _Tables(
             default=choices(tables.default, "default"),
-            kernel={self.kernels[x]: choices(table, f"kernel.{x}") for x, table in named.items()},
+            kernel={name: table for name, table in tables_of.items() if name},
         )
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
 from limbsmith.generator.catalogue import library_kernels, load_schedule
-from limbsmith.generator.dsl.builder import build
+from limbsmith.generator.dsl.linking import build_all
 from limbsmith.generator.dsl.program import Program, Region, Traits
 from limbsmith.generator.dsl.signature import Kernel
 from limbsmith.generator.fields.prime import Prime
@@ -69,12 +69,11 @@ class PortableLibrary(Sources):
 def print_kernels(
     kernels: Iterable[Kernel], tuning: Schedule, earlier: Mapping[str, CFunction]
 ) -> dict[str, CFunction]:
-    """Add kernels to those printed `earlier`. Each may call those before it."""
+    """Add kernels to those printed `earlier`."""
     functions = dict(earlier)
-    for kernel in kernels:
-        callees = {name: function.program.kernel for name, function in functions.items()}
-        program = build(kernel, TRAITS, tuning.choices(kernel.name), callees)
-        functions[kernel.name] = print_function(program, functions)
+    known = (function.program.kernel for function in earlier.values())
+    for program in build_all(kernels, TRAITS, tuning.choices, known):
+        functions[program.kernel.name] = print_function(program, functions)
     return functions
 
 

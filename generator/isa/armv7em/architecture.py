@@ -11,11 +11,16 @@ _CMAKE = """\
 if(CMAKE_C_COMPILER_ID STREQUAL "Clang")
     target_link_options({name} INTERFACE LINKER:-z,noexecstack)
 endif()"""
-_ENUM_SIZE = """\
+_C_PREAMBLE = """\
 /* On ARM, GCC and Clang give an enum different sizes, and a linker warns of the mix. Neither that
  * size nor wchar_t's matters to this library, and these two attributes say so. */
 #if defined(__GNUC__) && defined(__ARM_EABI__) && defined(__ELF__) && !defined(LS_PLAIN_C)
 __asm__(".eabi_attribute Tag_ABI_enum_size, 0\\n.eabi_attribute Tag_ABI_PCS_wchar_t, 0");
+#endif
+
+/* Such a build keeps the address of its data in a preserved register. */
+#ifdef __ARM_RWPI
+#define LS_STATIC_BASE
 #endif"""
 
 ARMV7EM = Architecture(
@@ -30,7 +35,7 @@ ARMV7EM = Architecture(
         position_independent=True,
         frame_pointer="r7",
         clang_fixes=("r9",),
-        c_preamble=_ENUM_SIZE,
+        c_preamble=_C_PREAMBLE,
         # The Cortex-M0 and M23 have no long multiply, and the M3's ends early on small operands.
         narrow_multiplier=tuple(f"defined(__ARM_ARCH_{x}__)" for x in ("6M", "7M", "8M_BASE")),
     ),

@@ -1,0 +1,20 @@
+"""What a kernel needs against leakage. No schedule can switch these off.
+
+The passes keep each need, and passes/leakage.py checks the finished code for it. Portable C is
+promised none of them, since its compiler picks the registers and the order.
+"""
+
+from dataclasses import dataclass
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class Leakage:
+    # A register leaks the distance from its old value to its new one. With this, a result
+    # overwrites its first operand if that is its last use, so the description picks those pairs.
+    in_place: bool = False
+    # The bus leaks likewise, and two masks differ in all their bits or in none. With this, no two
+    # words of a `scratch(..., masks=True)` follow one another on the bus, or in a register.
+    masks_apart: bool = False
+    # The instructions that must not take the result of the one before, on a core that forwards it.
+    spaced: Literal["nothing", "products", "all"] = "nothing"
