@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from limbsmith.generator import resources
 from limbsmith.generator.dsl.program import Traits
 from limbsmith.generator.dsl.signature import Kernel
 from limbsmith.generator.gates import Gate
@@ -22,7 +23,8 @@ class Component:
     # Callees come before their callers.
     kernels: Callable[[Traits, Settings], list[Kernel]] = lambda *_: []
     gates: tuple[Gate, ...] = ()  # its public functions that withstand a fault
-    sources: tuple[str, ...] = ()  # files of c_runtime/
+    # Each NAME stands for limbsmith_NAME.c and limbsmith_NAME.h, or the one that c_runtime/ has.
+    runtime: tuple[str, ...] = ()
     types: tuple[str, ...] = ()  # headers there that declare the structs its kernels take
     headers: tuple[str, ...] = ()  # public headers of its own, from templates in c_runtime/
     interface: str = ""  # NAME.h.j2 in c_runtime/ is its share of limbsmith.h
@@ -33,6 +35,15 @@ class Component:
     stack_wipe: str = ""
     # A C function void ls_NAME(uint8_t result[32]) that exercises it, and its result in hex.
     self_test: tuple[str, str] | None = None
+    # How many pointers' worth of arguments one call in its C passes at most, where pointers have
+    # 16 bits. A compiler's helper for wide integers is such a call.
+    widest_call: int = 4
+
+    @property
+    def sources(self) -> tuple[str, ...]:
+        """The names of the files of its runtime."""
+        names = (f"limbsmith_{stem}.{suffix}" for stem in self.runtime for suffix in "hc")
+        return tuple(name for name in names if name in resources.RUNTIME_FILES)
 
 
 # The component that a library gets when it has all the features that are named.
@@ -50,8 +61,8 @@ class Family:
     profiles: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     # Those of them that trade size for speed, with their values from the fastest to the smallest.
     tradeoffs: Mapping[str, tuple[Any, ...]] = field(default_factory=dict)
-    # Stored schedules may know a kernel by a name that it had in an earlier release.
-    former_names: Mapping[str, str] = field(default_factory=dict)
+    # Stored schedules may name a kernel of an earlier release. None means that it has been removed.
+    former_names: Mapping[str, str | None] = field(default_factory=dict)
 
     @property
     def features(self) -> tuple[str, ...]:

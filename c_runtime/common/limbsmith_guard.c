@@ -2,7 +2,6 @@
 
 /* A sound source gives one unfit value in 2^126 or fewer. */
 #define REDRAWS 3
-#define KEY_VERSION 1
 #define LARGEST_TRANSFER 200
 /* Less than ls_wipe_stack clears. Twice this is more than the C's frames between a public function and
  * its kernels. */
@@ -108,36 +107,6 @@ int ls_guard_counting_rng(void *context, uint8_t *out, size_t length)
     while (length--)
         *out++ = *count = (uint8_t)(*count + 37);
     return 0;
-}
-
-void ls_seal(void *key, size_t size, uint8_t kind)
-{
-    uint8_t *const bytes = key;
-    volatile uint8_t *const header = key; /* or a compiler may make one unaligned access of two */
-
-    header[0] = kind;
-    header[1] = KEY_VERSION;
-    ls_guard_checksum(bytes + size - 4, bytes, (unsigned)size / 2 - 2);
-}
-
-int ls_has_checksum(const void *key, size_t size)
-{
-    const uint8_t *const bytes = key;
-    uint8_t end[8];
-    unsigned differ;
-
-    ls_guard_copy(end, bytes + size - 8);
-    ls_guard_checksum(end + 4, bytes, (unsigned)size / 2 - 2);
-    differ = ls_guard_differ(end, bytes + size - 8);
-    ls_erase(LS_OK, end, sizeof end);
-    return !differ;
-}
-
-int ls_is_sealed(const void *key, size_t size, uint8_t kind)
-{
-    const volatile uint8_t *const header = key;
-
-    return ls_has_checksum(key, size) && header[0] == kind && header[1] == KEY_VERSION;
 }
 
 #ifdef LS_EVALUATION

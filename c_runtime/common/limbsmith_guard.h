@@ -3,6 +3,7 @@
 #define LS_GUARD_H
 
 #include "limbsmith_gate.h"
+#include "limbsmith_key_object.h"
 
 /* One of the caller's buffers, and the call's own copy of it. Only limbsmith_ports.c reaches the
  * caller's. Whatever the copy holds at any time may be shown in that buffer. */
@@ -100,12 +101,6 @@ void ls_guard_wipe_deeper(void);
 __attribute__((visibility("hidden")))
 #endif
 int ls_guard_counting_rng(void *context, uint8_t *out, size_t length);
-
-/* A key object starts with its kind and its version, and ends with their CRC-32 and the key's. Its
- * size is even, and at most 514. */
-void ls_seal(void *key, size_t size, uint8_t kind);
-int ls_has_checksum(const void *key, size_t size);
-int ls_is_sealed(const void *key, size_t size, uint8_t kind);
 
 /* An evaluation build can hold one countermeasure's draws constant. Never ship one. */
 #ifdef LS_EVALUATION

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator
 
+from limbsmith.generator import primitives
 from limbsmith.generator.component import Component
 from limbsmith.generator.curves.curve25519.family import CURVE25519
 from limbsmith.generator.curves.fourq.family import FOURQ
@@ -10,8 +11,10 @@ FAMILIES = (FOURQ, CURVE25519)
 
 FEATURES = tuple(feature for family in FAMILIES for feature in family.features)
 TRADEOFFS = {key: values for family in FAMILIES for key, values in family.tradeoffs.items()}
-FORMER_NAMES = {old: new for family in FAMILIES for old, new in family.former_names.items()}
-_COMMON = Component(sources=("limbsmith_internal.h", "limbsmith_wipe.c", "limbsmith_self_test.c"))
+FORMER_NAMES = primitives.FORMER_NAMES | {
+    old: new for family in FAMILIES for old, new in family.former_names.items()
+}
+_COMMON = Component(runtime=("internal", "wipe", "self_test"))
 
 
 def _with_needs(components: Iterable[Component]) -> Iterator[Component]:

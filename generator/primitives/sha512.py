@@ -5,10 +5,12 @@ from functools import reduce
 from itertools import count, islice
 from operator import add, or_
 
+from limbsmith.generator.component import Component
 from limbsmith.generator.dsl.builder import Builder
 from limbsmith.generator.dsl.memory import Ref
 from limbsmith.generator.dsl.numbers import Number, Sum
 from limbsmith.generator.dsl.signature import Input, Kernel, Output, byte_string, limb_array
+from limbsmith.generator.primitives.copying import COPYING
 
 ROUNDS = 80
 SLIDE = 8  # rounds for which the working variables move up their array, before they are put back
@@ -109,3 +111,12 @@ def sha512_kernels() -> list[Kernel]:
         Kernel("sha512_start", "r = SHA-512's initial hash value", (Output("r", HASH),), _start),
         Kernel("sha512_compress", "r = the hash value after one more block", parameters, _compress),
     ]
+
+
+SHA512 = Component(
+    needs=(COPYING,),
+    kernels=lambda *_: sha512_kernels(),
+    runtime=("overlap", "sha512"),
+    interface="sha512",
+    widest_call=5,
+)

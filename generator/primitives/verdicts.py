@@ -1,9 +1,10 @@
 """The kernels that write what a gate returns, and the tally of a hardened signature check."""
 
+from limbsmith.generator.component import Component
 from limbsmith.generator.dsl.builder import Builder
 from limbsmith.generator.dsl.memory import Ref
 from limbsmith.generator.dsl.signature import Input, Kernel, Output, aligned_number, byte_string
-from limbsmith.generator.gates import FAULT
+from limbsmith.generator.gates import ARGUMENTS, FAULT
 
 WORD = aligned_number(4)
 VERIFIED = 0xC9C9C9C9
@@ -48,3 +49,10 @@ def tally_kernels() -> list[Kernel]:
             decides=True,
         ),
     ]
+
+
+GATE = Component(
+    kernels=lambda *_: [refusal_kernel()],
+    runtime=("gate",),
+    defines=lambda _: {"LS_GATE_ARGUMENTS": ARGUMENTS},
+)

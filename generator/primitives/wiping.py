@@ -1,15 +1,7 @@
-"""The kernels that let the C copy secrets without loading them, and clear up afterwards."""
+"""The kernel that clears the stack after other kernels have used it."""
 
 from limbsmith.generator.dsl.builder import Builder
-from limbsmith.generator.dsl.memory import Ref
-from limbsmith.generator.dsl.signature import (
-    Input,
-    Kernel,
-    Output,
-    aligned_number,
-    byte_string,
-    struct,
-)
+from limbsmith.generator.dsl.signature import Kernel, aligned_number, struct
 
 
 def stack_wipe_kernel(depth: int, name: str = "wipe_stack") -> Kernel:
@@ -28,11 +20,3 @@ def stack_wipe_kernel(depth: int, name: str = "wipe_stack") -> Kernel:
 
     summary = "zeroes the stack where kernels leave secrets, the scratch registers and the flags"
     return Kernel(name, summary, (), describe, scrub="registers", decides=True, wipes_stack=True)
-
-
-def copy_kernel() -> Kernel:
-    def describe(b: Builder, r: Ref, a: Ref) -> None:
-        r.store(a.load())
-
-    parameters = (Output("r", byte_string(1), ("a",)), Input("a", byte_string(1)))
-    return Kernel("copy_byte", "r = a", parameters, describe)

@@ -59,7 +59,7 @@ X_LINE = Component(needs=(FIELD,), kernels=lambda traits, _: x_line_kernels(trai
 X25519 = Component(
     needs=(X_LINE,),
     kernels=lambda traits, _: ladder_kernels(traits),
-    sources=("limbsmith_x25519.c",),
+    runtime=("x25519",),
     interface="x25519",
     stack_wipe="x25519_wipe_stack",
     defines=lambda settings: {"LS_X25519_BY_COMB": int(_by_comb(settings))},
@@ -69,14 +69,7 @@ SIGNING = Component(
     needs=(FIELD, SIGNATURES),
     kernels=_ed25519,
     gates=hardened_gates("ed25519"),
-    sources=(
-        "limbsmith_comb.h",
-        "limbsmith_interleave.h",
-        "limbsmith_ed25519_comb.c",
-        "limbsmith_ed25519_sign.c",
-        "limbsmith_ed25519_verify.c",
-        "limbsmith_ed25519_hardened.c",
-    ),
+    runtime=("comb", "ed25519_comb", "ed25519_sign", "ed25519_verify", "ed25519_hardened"),
     types=("limbsmith_ed25519.h",),
     interface="ed25519",
     defines=lambda settings: {

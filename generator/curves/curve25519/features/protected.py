@@ -5,7 +5,7 @@ from limbsmith.generator.curves.curve25519.features.plain import X25519_ANSWER, 
 from limbsmith.generator.curves.curve25519.protected_ladder import protected_ladder_kernels
 from limbsmith.generator.curves.curve25519.static_key import static_key_kernels
 from limbsmith.generator.gates import Gate
-from limbsmith.generator.primitives.components import GUARD
+from limbsmith.generator.primitives.guards import GUARD
 
 PROTECTED = Component(
     needs=(X_LINE, GUARD),
@@ -14,17 +14,17 @@ PROTECTED = Component(
         Gate("ls_x25519_ephemeral_public_key", 4),
         *(Gate(f"ls_x25519_{name}", 5) for name in ("ephemeral", "static_init", "static")),
     ),
-    sources=(
-        "limbsmith_x25519_protected.h",
-        "limbsmith_x25519_ladder.c",
-        "limbsmith_x25519_ephemeral.c",
-        "limbsmith_x25519_static.h",
-        "limbsmith_x25519_static.c",
-        "limbsmith_x25519_static_init.c",
+    runtime=(
+        "x25519_protected",
+        "x25519_ladder",
+        "x25519_ephemeral",
+        "x25519_static",
+        "x25519_static_init",
     ),
     types=("limbsmith_x25519_ladder.h",),
     interface="x25519_protected",
     stack=lambda _: 1000,  # ls_static_state
     self_test=("x25519_protected_self_test", X25519_ANSWER),
+    widest_call=5,
 )
 OFFERS: Offers = {("x25519-protected",): PROTECTED}

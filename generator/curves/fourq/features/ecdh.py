@@ -65,7 +65,7 @@ UNCOMPRESSED = Component(
 VARIABLE_BASE = Component(
     needs=(POINTS, UNCOMPRESSED),
     kernels=_variable_base,
-    sources=("limbsmith_fourq_multiply.c",),
+    runtime=("fourq_multiply",),
     defines=lambda settings: {
         "LS_FOURQ_WINDOW": method_of(settings).window or 0,
         "LS_FOURQ_ENTRIES": method_of(settings).entries,
@@ -77,13 +77,13 @@ VARIABLE_BASE = Component(
 FIXED_BASE = Component(
     needs=(POINTS,),
     kernels=_fixed_base,
-    sources=("limbsmith_comb.h", "limbsmith_fourq_comb.c"),
+    runtime=("comb", "fourq_comb"),
     defines=lambda settings: method_of(settings).comb.defines("fourq"),
 )
 ECDH = Component(
     needs=(VARIABLE_BASE, FIXED_BASE),
     kernels=lambda *_: [parts_differ_kernel()],
-    sources=("limbsmith_fourq.c",),
+    runtime=("fourq",),
     interface="fourq",
     self_test=("fourq_self_test", ECDH_ANSWER),
 )

@@ -9,13 +9,8 @@ from limbsmith.generator.curves.group_order import comparison_kernel
 FOURQLIB = Component(
     needs=(ECDH, SCHNORRQ),
     kernels=lambda *_: [comparison_kernel("fourq_part_is_reduced", 16, P, "p")],
-    sources=(
-        "FourQ.h",
-        "FourQ_params.h",
-        "limbsmith_fourqlib.h",
-        "limbsmith_fourqlib.c",
-        "limbsmith_fourqlib_messages.c",
-    ),
-    headers=("FourQ_api.h",),
+    runtime=("fourqlib", "fourqlib_messages"),
+    headers=("FourQ.h", "FourQ_api.h", "FourQ_params.h"),
+    widest_call=8,  # crypto_sha512 compares lengths of 64 bits
 )
 OFFERS: Offers = {("fourqlib-api",): FOURQLIB}

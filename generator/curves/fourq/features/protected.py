@@ -7,14 +7,14 @@ from limbsmith.generator.curves.fourq.features.schnorrq import SCHNORRQ, SCHNORR
 from limbsmith.generator.curves.fourq.method import FourQOptions
 from limbsmith.generator.curves.fourq.protected import COLUMNS, ENTRIES, protected_kernels
 from limbsmith.generator.gates import Gate
-from limbsmith.generator.primitives.components import GUARD
+from limbsmith.generator.primitives.guards import GUARD
 
 WORK = ENTRIES * CACHED + 2 * EXTENDED + COLUMNS + 200  # bytes: ls_fourq_work
 
 BLINDED = Component(
     needs=(UNCOMPRESSED, GUARD),
     kernels=lambda traits, _: endomorphisms(traits) + protected_kernels(traits),
-    sources=("limbsmith_fourq_blinded.h", "limbsmith_fourq_blinded.c", "limbsmith_fourq_shares.c"),
+    runtime=("fourq_blinded", "fourq_shares"),
     defines=lambda settings: {
         "LS_FOURQ_RANDOMIZE_TABLE": int(FourQOptions.of(settings).randomize_table)
     },
@@ -22,22 +22,20 @@ BLINDED = Component(
 EXCHANGE = Component(
     needs=(BLINDED,),
     gates=tuple(Gate(f"ls_fourq_protected_{name}", 5) for name in ("init", "ecdh", "ecdh64")),
-    sources=(
-        "limbsmith_fourq_creation.h",
-        "limbsmith_fourq_creation.c",
-        "limbsmith_fourq_protected.c",
-    ),
+    runtime=("fourq_creation", "fourq_protected"),
     interface="fourq_protected",
     stack=lambda _: WORK + 600,  # a draft of the key object, and what checks it
     self_test=("fourq_protected_self_test", ECDH_ANSWER),
+    widest_call=5,
 )
 SIGNING = Component(
     needs=(EXCHANGE, SCHNORRQ),
     gates=(Gate("ls_schnorrq_protected_keypair", 5), Gate("ls_schnorrq_protected_sign", 6)),
-    sources=("limbsmith_schnorrq_protected.h", "limbsmith_schnorrq_protected.c"),
+    runtime=("schnorrq_protected",),
     interface="schnorrq_protected",
     stack=lambda _: WORK + 1200,  # those, four digests and the state of a hash
     self_test=("schnorrq_protected_self_test", SCHNORRQ_ANSWER),
+    widest_call=6,
 )
 _SCA_ARGUMENTS = {
     "ecc_mul": 5,
@@ -54,7 +52,7 @@ _SCA_ARGUMENTS = {
 SCA_SECURE = Component(
     needs=(SIGNING, FOURQLIB),
     gates=tuple(Gate(f"{name}_SCA_secure", n, refusal=0) for name, n in _SCA_ARGUMENTS.items()),
-    sources=("limbsmith_fourqlib_protected.c",),
+    runtime=("fourqlib_protected",),
 )
 OFFERS: Offers = {
     ("fourq-protected",): EXCHANGE,

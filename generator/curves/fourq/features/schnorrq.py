@@ -34,13 +34,12 @@ SCHNORRQ = Component(
     needs=(POINTS, FIXED_BASE, SIGNATURES),
     kernels=_kernels,
     gates=hardened_gates("schnorrq"),
-    sources=(
-        "limbsmith_schnorrq.h",
-        "limbsmith_schnorrq_sign.c",
-        "limbsmith_schnorrq_verify.c",
-        "limbsmith_schnorrq_hardened.c",
-        "limbsmith_interleave.h",
-        "limbsmith_fourq_double_base.c",
+    runtime=(
+        "schnorrq",
+        "schnorrq_sign",
+        "schnorrq_verify",
+        "schnorrq_hardened",
+        "fourq_double_base",
     ),
     interface="schnorrq",
     defines=lambda settings: {
