@@ -4,15 +4,12 @@ from __future__ import annotations
 
 import hashlib
 import os
-import shutil
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from limbsmith.generator.errors import InputError
-from limbsmith.verify.errors import Fault, ToolError
-from limbsmith.verify.harness.toolchain import zig
+from limbsmith.verify.errors import ToolError
 
 _CURE = "set XDG_CACHE_HOME to a folder that you can write"
 
@@ -25,7 +22,7 @@ def cache_folder() -> Path:
 
 
 @contextmanager
-def _temporary_in(folder: Path) -> Iterator[Path]:
+def temporary_in(folder: Path) -> Iterator[Path]:
     try:
         folder.mkdir(parents=True, exist_ok=True)
         temporary = tempfile.TemporaryDirectory(dir=folder)
@@ -33,28 +30,6 @@ def _temporary_in(folder: Path) -> Iterator[Path]:
         raise ToolError(f"cannot write the cache in {folder}: {error.strerror}; {_CURE}") from None
     with temporary as name:
         yield Path(name)
-
-
-def zig_cc() -> list[str | Path]:
-    """The bundled compiler for this machine, to be run in a temporary folder.
-
-    Zig trusts its cache, so it keeps its objects in that folder, and only its runtime in ours.
-    """
-    with _temporary_in(runtime := cache_folder() / "zig"):
-        places = f"ZIG_GLOBAL_CACHE_DIR={runtime}", "ZIG_LOCAL_CACHE_DIR=.zig-cache"
-        return ["env", *places, zig(), "cc"]
-
-
-def mending_zig(compile: Callable[[], None]) -> None:
-    """If the compiler complains of a file in Zig's cache, that is emptied for a second try."""
-    try:
-        compile()
-    except (Fault, InputError) as error:
-        runtime = cache_folder() / "zig"
-        if f"{runtime}{os.sep}" not in str(error):
-            raise
-        shutil.rmtree(runtime, ignore_errors=True)
-        compile()
 
 
 def _digest(path: Path) -> str:
@@ -69,6 +44,6 @@ def cached_program(name: str, make: Callable[[Path], None]) -> Path:
         for path in cache.glob(f"{name}-*"):
             if path.is_file() and os.access(path, os.X_OK) and path.name.endswith(_digest(path)):
                 return path
-    with _temporary_in(cache) as folder:
+    with temporary_in(cache) as folder:
         make(built := folder / "built")
         return built.replace(cache / f"{name}-{_digest(built)}")

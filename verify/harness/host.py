@@ -9,10 +9,9 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from limbsmith.generator.output.sources import Sources
-from limbsmith.verify.cache import mending_zig, zig_cc
 from limbsmith.verify.errors import ToolError
 from limbsmith.verify.harness.firmware import BuiltLibrary, entry_points, with_harness
-from limbsmith.verify.harness.native import build_for_host
+from limbsmith.verify.harness.native import build_for_host, mending_zig, zig_cc
 from limbsmith.verify.harness.toolchain import (
     Compiler,
     anchored,

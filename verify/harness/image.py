@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+from array import array
 from bisect import bisect_right
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -38,7 +39,7 @@ class Image:
     gap: int  # bytes at the start of flash that the linker left empty
     symbols: dict[str, int]  # byte addresses
     sizes: dict[str, int]
-    functions: list[tuple[int, str]]  # those in flash, by address, after one that stands for none
+    functions: list[tuple[int, str]]  # those in flash, by address; the first stands for none
     compiler: str = "an unknown compiler"  # its name and version
     flags: str = "not recorded in the file"  # those of the C files, as a shell takes them
     data: tuple[tuple[int, bytes], ...] = ()  # a user's globals, by address, as they are at reset
@@ -76,7 +77,7 @@ class Image:
 
     @property
     def sha256(self) -> str:
-        """Of the ELF file."""
+        """The digest of the ELF file."""
         return hashlib.sha256(self.elf).hexdigest()
 
     def text_at(self, address: int) -> bytes:
@@ -87,7 +88,7 @@ class Image:
         return b""
 
     def stubbed(self, names: Iterable[str]) -> Image:
-        """Each of these functions returns at once."""
+        """The image in which each of these functions returns at once."""
         image = self
         for name in names:
             image = image.patched(self.symbols[name], toolchain_of(self.target).return_code)
@@ -110,6 +111,13 @@ class Image:
 
     def function_at(self, address: int) -> str:
         return self.functions[bisect_right(self.functions, (address, "\x7f")) - 1][1]
+
+    def function_table(self, end: int) -> array[int]:
+        """For each halfword from address 0 to `end`, the index of its entry in `functions`."""
+        table = array("H")
+        for index, (following, _) in enumerate([*self.functions[1:], (end + 1, "")]):
+            table += array("H", [index]) * (following // 2 - len(table))
+        return table[: (end + 1) // 2]
 
     def place(self, address: int) -> str:
         """An address as a symbol and an offset."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 
 from limbsmith.verify.errors import Fault
@@ -45,7 +45,7 @@ class Run:
     ram: bytes
     registers: bytes  # all that a callee may change, and the flags; and any globals outside RAM
     profile: Counter[str]  # cycles by function, without those of its callees
-    misaligned: float = 0  # Cortex-M4: the share of 32-bit instructions run off a word boundary
+    misaligned: float = 0  # the share of instructions whose fetch is slower for their address
     masked: int = 0  # the most cycles for which interrupts were off at a stretch
     long_value: int | None = None  # the result as a uint32_t, where an int is narrower
     stack: int = field(init=False)  # bytes, with the return address where a call pushes it
@@ -56,7 +56,7 @@ class Run:
 
     @property
     def cycles(self) -> int:
-        """From the first instruction to the return, inclusive."""
+        """They are counted from the first instruction to the return, inclusive."""
         return self.profile.total()
 
 
@@ -73,7 +73,7 @@ class Machine(ABC):
         self.image, self.abi = image, abi_of(image.target)
         self.ram = image.target.ram
         self._reset = bytearray([PAINT]) * self.ram.size
-        self._globals = first_buffer(image) - GAP - self.ram.start  # their size
+        self._globals = first_buffer(image) - GAP - self.ram.start  # the bytes that they take
         for address, data in image.data:
             if 0 <= (offset := address - self.ram.start) < self._globals:
                 self._reset[offset : offset + len(data)] = data
@@ -112,8 +112,31 @@ class Machine(ABC):
     def function_pointer(self, function: str) -> int:
         return self.abi.function_pointer(self.image.symbols[function])
 
+    def _pass(self, arguments: list[int], registers: dict[str, int]) -> bytes:
+        """Put the arguments into the ABI's registers, and return the rest as the stack's bytes."""
+        size = self.abi.pointer_bytes
+        for names, argument in zip(self.abi.arguments, arguments, strict=False):
+            for name in names:
+                argument, registers[name] = divmod(argument, 256 ** (size // len(names)))
+        return b"".join(x.to_bytes(size, "little") for x in arguments[len(self.abi.arguments) :])
+
+    def _require_preserved(
+        self, expected: Mapping[str, int], found: Mapping[str, int], *more: str
+    ) -> None:
+        for name in *self.abi.preserved, *more:
+            if found.get(name) != expected.get(name):
+                raise Fault(f"it does not preserve {name}")
+
+    def _as_words(self, address: int, length: Callable[[int], int]) -> str:
+        """For an ISA with no disassembler. `length` counts the halfwords from the first one."""
+        if address % 2 or not self.image.holds(address):
+            return "no instruction"
+        code = self.image.flash[address - self.image.target.flash.start :][:8]
+        words = [int.from_bytes(code[at : at + 2], "little") for at in range(0, len(code), 2)]
+        return ".word " + ", ".join(f"{word:#06x}" for word in words[: length(words[0])])
+
     def _profile(self, cycles: Iterable[int]) -> Counter[str]:
-        """From the cycles of each of the image's functions, in their order."""
+        """`cycles` has an entry for each of the image's functions, in their order."""
         profile: Counter[str] = Counter()
         for (_, name), spent in zip(self.image.functions, cycles, strict=True):
             if spent:

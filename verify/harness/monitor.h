@@ -1,4 +1,4 @@
-/* What every emulator watches during one call. verify/emulators/native.py mirrors this struct. */
+/* What every emulator watches during one call. native.py mirrors this struct. */
 #ifndef MONITOR_H
 #define MONITOR_H
 

@@ -1,16 +1,20 @@
-"""Builds and loads the parts of the emulators that are written in C."""
+"""Builds and loads C for this machine: the fast parts of the emulators and of the laboratory."""
 
 from __future__ import annotations
 
 import hashlib
+import os
 import platform
-from collections.abc import Sequence
+import shutil
+from collections.abc import Callable, Sequence
 from ctypes import CDLL, Structure, c_char_p, c_uint32, c_uint64
 from functools import cache
 from pathlib import Path
 
-from limbsmith.verify.cache import cached_program, mending_zig, zig_cc
-from limbsmith.verify.harness.toolchain import STRICT, run_tool
+from limbsmith.generator.errors import InputError
+from limbsmith.verify.cache import cache_folder, cached_program, temporary_in
+from limbsmith.verify.errors import Fault
+from limbsmith.verify.harness.toolchain import STRICT, run_tool, zig
 
 _VERIFY = Path(__file__).parent.parent
 _TUNED = ("-mcpu=native", "-Wno-psabi", "-fno-strict-aliasing", "-shared", "-Wl,-Bsymbolic")
@@ -37,6 +41,28 @@ class Monitor(Structure):
         ("fault_address", c_uint32),
         ("fault", c_char_p),
     )
+
+
+def zig_cc() -> list[str | Path]:
+    """The bundled compiler for this machine, to be run in a temporary folder.
+
+    Zig trusts its cache, so it keeps its objects in that folder, and only its runtime in ours.
+    """
+    with temporary_in(runtime := cache_folder() / "zig"):
+        places = f"ZIG_GLOBAL_CACHE_DIR={runtime}", "ZIG_LOCAL_CACHE_DIR=.zig-cache"
+        return ["env", *places, zig(), "cc"]
+
+
+def mending_zig(compile: Callable[[], None]) -> None:
+    """If the compiler complains of a file in Zig's cache, that is emptied for a second try."""
+    try:
+        compile()
+    except (Fault, InputError) as error:
+        runtime = cache_folder() / "zig"
+        if f"{runtime}{os.sep}" not in str(error):
+            raise
+        shutil.rmtree(runtime, ignore_errors=True)
+        compile()
 
 
 def build_for_host(sources: Sequence[str | Path], flags: Sequence[str], host: str = "") -> Path:

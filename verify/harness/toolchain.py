@@ -68,7 +68,7 @@ def zig() -> Path:
 
 
 def run_tool(command: Sequence[str | Path], folder: Path, cflags: Sequence[str] = ()) -> None:
-    """With our own flags, even a warning is a Fault.
+    """Run a compiler or a linker. With our own flags, even a warning is a Fault.
 
     If the command holds a user's `cflags`, it may warn, and its failure is bad input.
     """
@@ -99,7 +99,7 @@ def _refusal(cflags: Sequence[str], output: str) -> InputError:
 
 
 def anchored(cflags: Sequence[str]) -> list[str]:
-    """With absolute paths, since the compiler does not run in the user's folder."""
+    """The flags with absolute paths, since the compiler does not run in the user's folder."""
 
     def anchor(flag: str) -> str:
         found = _PATH_FLAG.fullmatch(flag)
@@ -190,8 +190,11 @@ class Objects:
         options = warnings(self._cflags) if name.endswith(".c") else []
         if self._compiler == "clang":
             options += ["-nostdinc", "-isystem", str(zig().with_name("lib") / "include")]
-            options += ["-Wno-unused-command-line-argument"] * name.endswith(".S")
-        options += [*anchored(self._cflags), *_SUPPORT_FLAGS * (name == _SUPPORT)]
+            if name.endswith(".S"):
+                options.append("-Wno-unused-command-line-argument")
+        options += anchored(self._cflags)
+        if name == _SUPPORT:
+            options += _SUPPORT_FLAGS
         self._run([*self._program, *self._ours, *options, "-c", name], f"{name}.o")
 
     def _run(self, command: Sequence[str], product: str) -> None:
@@ -217,7 +220,9 @@ class Objects:
         )
         (self._folder / "chip.ld").write_text(script)
         options = [f"--undefined={root}" for root in roots]
-        options += ["--gc-sections"] * bool(options) + ["--entry=0", "--script=chip.ld"]
+        if options:
+            options.append("--gc-sections")
+        options += ["--entry=0", "--script=chip.ld"]
         flags = [*self._ours, *anchored(self._cflags)]
         if self._compiler == "clang":
             linker = [str(zig()), "ld.lld", *options, *_for_lld(flags), *self._objects]

@@ -13,6 +13,7 @@ import capstone
 from capstone import arm_const as arm
 from limbsmith.generator.isa.armv7em.timing import REFILL
 from limbsmith.verify.harness.image import Image
+from limbsmith.verify.isa.armv7em.disassembly import decoder
 
 Block = tuple[int, int]  # address and size
 _LOADS = {arm.ARM_INS_LDR, arm.ARM_INS_LDRB, arm.ARM_INS_LDRH, arm.ARM_INS_LDRSB, arm.ARM_INS_LDRSH}
@@ -62,9 +63,7 @@ def _always_jumps(instruction: capstone.CsInsn) -> bool:
 class CycleCounter:
     def __init__(self, image: Image) -> None:
         self._image = image
-        mode = capstone.CS_MODE_THUMB | capstone.CS_MODE_MCLASS
-        self._decoder = capstone.Cs(capstone.CS_ARCH_ARM, mode)
-        self._decoder.detail = True
+        self._decoder = decoder(detail=True)
         self._edges: dict[tuple[Block, Block | None], int] = {}
         self._wide: dict[Block, tuple[int, int]] = {}
 

@@ -1,42 +1,30 @@
-"""The Cortex-M4, in Unicorn. The hooks that run at every instruction are in armv7em.c."""
+"""The Cortex-M4, in Unicorn. The hooks that run at every instruction are in emulator.c."""
 
 from __future__ import annotations
 
 import ctypes
-import struct
-from ctypes import (
-    POINTER,
-    Structure,
-    addressof,
-    byref,
-    c_int32,
-    c_size_t,
-    c_uint32,
-    c_uint64,
-    c_void_p,
-)
+from ctypes import POINTER, addressof, byref, c_int32, c_size_t, c_uint32, c_uint64, c_void_p
 from itertools import chain, pairwise
 
 import unicorn
 from limbsmith.verify.errors import Fault
 from limbsmith.verify.harness.image import Image
 from limbsmith.verify.harness.machine import Machine, Run
-from limbsmith.verify.harness.native import Monitor, build_for_host
+from limbsmith.verify.harness.native import Monitor, beside, build_for_host
+from limbsmith.verify.isa.armv7em.abi import SINGLES, R
 from limbsmith.verify.isa.armv7em.cycles import CycleCounter
 from unicorn import arm_const
 from unicorn.unicorn_py3.unicorn import uclib
 
-_CORE = [*(f"r{n}" for n in range(13)), "sp", "lr", "pc", "apsr"]
-_SINGLES = [f"s{n}" for n in range(32)]
-_IDS = {name: getattr(arm_const, f"UC_ARM_REG_{name.upper()}") for name in _CORE + _SINGLES}
-_PRESERVED = [*(f"r{n}" for n in range(4, 12)), "sp", *(f"s{n}" for n in range(16, 32))]
+_CORE = (*R[:13], "sp", "lr", "pc", "apsr")
+_IDS = {name: getattr(arm_const, f"UC_ARM_REG_{name.upper()}") for name in _CORE + SINGLES}
 _MAX_BLOCKS = 2_000_000
 _PAGE = 0x10000
 _HOOKS = {"on_instruction": unicorn.UC_HOOK_CODE, "on_block": unicorn.UC_HOOK_BLOCK}
 
 
-class _Context(Structure):
-    """The struct of armv7em.c."""
+class _Context(ctypes.Structure):
+    """The struct of emulator.c."""
 
     _fields_ = (
         ("monitor", POINTER(Monitor)),
@@ -83,9 +71,9 @@ class CortexM4Emulator(Machine):
             flash_start=flash.start,
             flash_size=len(image.flash),
             has_fpu=image.target.fpu,
-            ids=tuple(_IDS[name] for name in _CORE + _SINGLES[:16]),
+            ids=tuple(_IDS[name] for name in _CORE + SINGLES[:16]),
         )
-        self._hooks = ctypes.CDLL(str(build_for_host(["isa/armv7em/emulator.c"], ["-shared"])))
+        self._hooks = ctypes.CDLL(str(build_for_host(beside(__file__, "emulator.c"), ["-shared"])))
         for name, kind in _HOOKS.items():
             hook, everywhere = ctypes.cast(self._hooks[name], c_void_p), (c_uint64(1), c_uint64(0))
             uclib.uc_hook_add(
@@ -95,19 +83,14 @@ class CortexM4Emulator(Machine):
     def _execute(self, entry: int, arguments: list[int], ram: bytes, monitor: Monitor) -> Run:
         engine, context = self._engine, self._context
         context.monitor, context.block_count = ctypes.pointer(monitor), 0
-        arguments, stacked = arguments[:4], arguments[4:]
-        top = struct.pack(f"<{len(stacked)}I", *stacked) + bytes(len(stacked) % 2 * 4)
+        names = _CORE + SINGLES if self.image.target.fpu else _CORE
+        before = {name: 0x5EED_0000 + n for n, name in enumerate(names) if name != "pc"}
+        top = self._pass(arguments, before)
+        top += bytes(len(top) % 8)  # the stack is aligned to 8 bytes
+        before.update(sp=self.ram.end - len(top), lr=self._home | 1, apsr=0)
         self._ram.raw = ram[: len(ram) - len(top)] + top
         for address, data in self.image.data:
             engine.mem_write(address, data)
-        names = _CORE + _SINGLES * self.image.target.fpu
-        before = {name: 0x5EED_0000 + n for n, name in enumerate(names) if name != "pc"}
-        before.update(
-            zip(_CORE, arguments, strict=False),
-            sp=self.ram.end - len(top),
-            lr=self._home | 1,
-            apsr=0,
-        )
         for name, value in before.items():
             engine.reg_write(_IDS[name], value)
         try:
@@ -120,9 +103,7 @@ class CortexM4Emulator(Machine):
             ) from None
         self.raise_if_broken(monitor)
         after = {name: engine.reg_read(_IDS[name]) for name in names}
-        for name in _PRESERVED:
-            if after.get(name) != before.get(name):
-                raise Fault(f"it does not preserve {name}")
+        self._require_preserved(before, after, "sp")
         words = self._blocks[: 2 * context.block_count]
         blocks = list(zip(words[::2], words[1::2], strict=True))
         profile, misaligned = self._counter.count(blocks)

@@ -1,5 +1,7 @@
-"""The meaning of Thumb-2 machine code, which Capstone decodes. Division is the only instruction
-whose time depends on its operands, so those must be known."""
+"""The meaning of Thumb-2 machine code, which Capstone decodes.
+
+Division is the only instruction whose time depends on its operands, so those must be known.
+"""
 
 from __future__ import annotations
 
@@ -7,14 +9,14 @@ import operator
 import re
 from collections.abc import Callable, Sequence
 
-from capstone import CS_ARCH_ARM, CS_MODE_MCLASS, CS_MODE_THUMB, Cs
-from limbsmith.verify.proof.execution.cpu import Cpu, Instruction
+from limbsmith.verify.isa.armv7em.abi import SINGLES, R
+from limbsmith.verify.isa.armv7em.disassembly import decoder
+from limbsmith.verify.proof.execution.cpu import Instruction
+from limbsmith.verify.proof.execution.flags import CpuWithFlags
 from limbsmith.verify.proof.execution.values import SECRET, Value, field
 
 WORD = 1 << 32
-R = (*(f"r{n}" for n in range(13)), "lr")
-SINGLES = tuple(f"s{n}" for n in range(32))
-_CAPSTONE = Cs(CS_ARCH_ARM, CS_MODE_THUMB | CS_MODE_MCLASS)
+_CAPSTONE = decoder()
 _NICKNAMES = {"sb": "r9", "sl": "r10", "fp": "r11", "ip": "r12"}
 _CONDITIONS = ("eq", "ne", "hs", "lo", "mi", "pl", "vs", "vc", "hi", "ls", "ge", "lt", "gt", "le")
 _SHIFTS = ("lsl", "lsr", "asr", "ror")
@@ -43,7 +45,7 @@ def _insert(d: Value, x: Value, low: int, count: int) -> Value:
     return (d & WORD - 1 - ((1 << count) - 1 << low)) + field(x, 0, count) * (1 << low)
 
 
-# Of the old value of the result's register, and of the other operands. None sets a flag.
+# Each takes the old value of the result's register, then the other operands. None sets a flag.
 _PLAIN: dict[str, Callable[..., Value]] = {
     "movw": lambda _, x: x,
     "movt": lambda d, x: field(d, 0, 16) + (x << 16),
@@ -75,25 +77,16 @@ _LONG: dict[str, Callable[..., Value]] = {
 Operand = str | int
 
 
-class Armv7em(Cpu):
-    word, space = 4, WORD
-    names = (*R, *SINGLES)
-    preserved = (*R[4:12], *SINGLES[16:])
-    result = ("r0",)
+class Armv7em(CpuWithFlags):
+    word, names, interrupt_flags = 4, (*R, *SINGLES), ("i",)
     _block: tuple[str, ...] = ()  # the conditions that are left of an IT block
-    _conditional = False
-
-    def argument_places(self, count: int) -> Sequence[tuple[str, ...] | int]:
-        return [(R[n],) if n < 4 else 4 * (n - 4) for n in range(count)]
+    _conditional = False  # whether the current instruction is in one
 
     def scratch(self) -> Sequence[str]:
-        return *R[:4], "r12", *SINGLES[: 16 * self.image.target.fpu]
+        return *R[:4], "r12", *(SINGLES[:16] if self.image.target.fpu else ())
 
     def link(self, address: Value) -> None:
         self.r["lr"] = address | 1 if type(address) is int else address
-
-    def pointer_to(self, function: int) -> int:
-        return function | 1
 
     def leave(self) -> None:
         self._set("pc", self.r["lr"])
@@ -104,8 +97,7 @@ class Armv7em(Cpu):
             self.at = self.pc
             holds, self._block = self._holds(self._block[0]), self._block[1:]
             if not holds:
-                self.pc += self.fetch(self.pc).size
-                return
+                return self.skip()
         super().step()
 
     def _holds(self, condition: str) -> bool:
@@ -162,8 +154,7 @@ class Armv7em(Cpu):
             result = self.add(x, y, r["c"] if name == "adc" else 0, 32)
         else:
             x, y = (y, x) if name == "rsb" else (x, y)
-            result = self.add(x, y, 1 - r["c"] if name == "sbc" else 0, 32, -1)
-            r["c"] = 1 - r["c"]
+            result = self.subtract(x, y, name == "sbc", 32)
         if not sets or (sets == "outside" and self._conditional):
             r["c"], r["z"], r["n"], r["v"] = before
         if d:
@@ -193,7 +184,7 @@ class Armv7em(Cpu):
         self.pc += 2 * self.flash(self.pc + size * self.known(self.r[index], "a jump"), size)
 
     def _access(self, name: str, data: Sequence[str], base: Operand, *index: Value) -> None:
-        """The index is a second operand, and then how the base is written back."""
+        """`index` is a register or a constant, its shift, and when the base is written back."""
         size = {"b": 1, "h": 2}.get(name[-1], 4)
         start, back = self._get(base), index[3]
         moved = start + self._shifted(*index[:3])[0]
@@ -255,7 +246,7 @@ def _operands(text: str) -> list[Value]:
 def _as_singles(name: str, text: str) -> tuple[str, str]:
     """A compiler may move a pair of words through a double register."""
     if name in ("vldr", "vstr"):
-        name = name[1:] + "d" * text.startswith("d")
+        name = name[1:] + ("d" if text.startswith("d") else "")
     elif name not in ("vpush", "vpop"):
         return name, text
     return name, re.sub(r"\bd(\d+)", lambda x: f"s{2 * int(x[1])}, s{2 * int(x[1]) + 1}", text)
@@ -298,7 +289,7 @@ def _parse_alu(name: str, operands: list[Value], size: int) -> tuple[Value, ...]
     stem, suffix = name[:3], name[3:]
     if suffix not in ("", "s") and name not in ("addw", "subw"):
         return None
-    sets = ("s" if size == 4 else "outside") * (suffix == "s")
+    sets = "" if suffix != "s" else "s" if size == 4 else "outside"
     shift = ["lsl", 0]
     if len(operands) > 3 and operands[-2] in _SHIFTS:
         operands, shift = operands[:-2], operands[-2:]
@@ -315,14 +306,17 @@ def _parse_alu(name: str, operands: list[Value], size: int) -> tuple[Value, ...]
 
 
 def _parse_access(name: str, text: str, operands: list[Value], at: int) -> tuple[Value, ...] | None:
-    if "[" not in text:  # a list of registers, which lie in rising order
+    if "[" not in text:  # it moves a list of registers, which lie in rising order
         stack = name.endswith(("push", "pop"))
         base, *data = ["sp", *operands] if stack else operands
         kind = "str" if name.endswith("push") or name.startswith("stm") else "ldr"
-        length, back = 4 * len(data), stack or "!" in text
         if name.endswith(("push", "db")):
-            return Armv7em._access, kind, data, base, -length, "lsl", 0, "before" * back
-        return Armv7em._access, kind, data, base, length * back, "lsl", 0, "after" * back
+            step, when = -4 * len(data), "before"
+        else:
+            step, when = 4 * len(data), "after"
+        if not (stack or "!" in text):  # the base is not written back
+            step, when = min(step, 0), ""
+        return Armv7em._access, kind, data, base, step, "lsl", 0, when
     count = 2 if name.endswith("d") else 1
     data, (base, *index) = operands[:count], operands[count:]
     index += [0, "lsl", 0][len(index) :]

@@ -1,4 +1,4 @@
-/* Steps simavr under the monitor, as a child process of avr.py.
+/* Steps simavr under the monitor, as a child process of emulator.py.
  *
  * Once:      reads a `chip`, the flash and each flash word's function; answers with one byte.
  * Each call: reads a `call` and the RAM; answers with both, and the cycles of each function.

@@ -7,44 +7,36 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from typing import ClassVar
 
-from limbsmith.verify.proof.execution.cpu import Cpu, Instruction
+from limbsmith.verify.isa.avr.abi import R, has_rampz, return_bytes
+from limbsmith.verify.proof.execution.cpu import Instruction
+from limbsmith.verify.proof.execution.flags import CpuWithFlags
 from limbsmith.verify.proof.execution.values import SECRET, Unproved, Value, field, is_zero
 
-R = tuple(f"r{n}" for n in range(32))
 X, Y, Z = R[26:28], R[28:30], R[30:32]
 _FLAGS = "cznvshti"
 _PORTS = {0x3B: "rampz", 0x3D: "spl", 0x3E: "sph", 0x3F: "sreg"}
 _LOGIC = {"and": operator.and_, "or": operator.or_, "eor": operator.xor}
 
 
-class Avr(Cpu):
-    word, space = 1, 1 << 16
-    names = (*R, "rampz", "t")
-    preserved = (*R[2:18], *Y, "i")
+class Avr(CpuWithFlags):
+    word, names, status, interrupt_flags = 1, (*R, "rampz", "t"), _FLAGS, ("i",)
     fixed: ClassVar[dict[str, int]] = {"r1": 0}
-    status, result = _FLAGS, R[24:26]
     _half: tuple[str, Value] | None = None  # of a stack pointer that is being written
 
     @property
-    def _return_bytes(self) -> int:
-        return 3 if self.image.target.flash.size > 1 << 17 else 2
-
-    def argument_places(self, count: int) -> Sequence[tuple[str, ...]]:
-        return [R[24 - 2 * n : 26 - 2 * n] for n in range(count)]
+    def return_bytes(self) -> int:
+        return return_bytes(self.image.target)
 
     def scratch(self) -> Sequence[str]:
-        return *R[:2], *R[18:28], *Z, *["rampz"] * (self.image.target.flash.size > 1 << 16)
+        return *R[:2], *R[18:28], *Z, *(["rampz"] if has_rampz(self.image.target) else [])
 
     def link(self, address: Value) -> None:
-        size = self._return_bytes
+        size = self.return_bytes
         self.push(_swapped(address // 2, size) if type(address) is int else address, size)
 
     def leave(self) -> None:
-        address = self.pop(size := self._return_bytes)
+        address = self.pop(size := self.return_bytes)
         self.jump(2 * _swapped(address, size) if type(address) is int else address)
-
-    def pointer_to(self, function: int) -> int:
-        return function // 2
 
     def in_flash(self, address: Value) -> bool:
         return False
@@ -99,10 +91,7 @@ class Avr(Cpu):
             high, low = divmod(x, 16)
             r[d] = low * 16 + high
         else:
-            top = r["c"] if name == "ror" else field(x, 7, 1) if name == "asr" else 0
-            half, r["c"] = divmod(x, 2)
-            r[d] = top * 128 + half
-            self.test(r[d], 8)
+            r[d] = self.halve(x, 8, rotates=name == "ror", signed=name == "asr")
             r["v"] = r["n"] ^ r["c"] if isinstance(r[d], int) else SECRET
 
     def _word(self, name: str, d: str, constant: int) -> None:
@@ -165,11 +154,11 @@ class Avr(Cpu):
         elif name == "bld":
             self.r[d] = (self.r[d] & (255 ^ 1 << bit)) + self.r["t"] * (1 << bit)
         elif self.condition(field(self.r[d], bit, 1)) == (name == "sbrs"):
-            self.pc += self.fetch(self.pc).size
+            self.skip()
 
     def _skip_if_equal(self, _: str, d: str, s: str) -> None:
         if not self.condition(self.r[d] - self.r[s]):
-            self.pc += self.fetch(self.pc).size
+            self.skip()
 
     def _flag(self, name: str, flag: str) -> None:
         self.r[flag] = int(name == "bset")

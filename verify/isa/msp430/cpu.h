@@ -9,7 +9,7 @@ enum { CARRY = 1, ZERO = 2, NEGATIVE = 4, GIE = 8, OVERFLOW = 0x100 };
 enum { MPYFRAC = 4, MPYSAT = 8, MPYDLYWRTEN = 0x100, MPYDLY32 = 0x200 };
 enum { MPY_MODES = MPYFRAC | MPYSAT | MPYDLYWRTEN | MPYDLY32 };
 
-/* What a call is given and what it finds. verify/emulators/msp430.py mirrors this struct. */
+/* What a call is given and what it finds. emulator.py mirrors this struct. */
 typedef struct {
     uint8_t *memory;       /* all 64 KiB */
     const uint16_t *owner; /* for each word of memory, the number of the function it lies in */
@@ -41,15 +41,15 @@ typedef struct {
     multiplier multiplier;
 } chip;
 
-/* msp430.c. `cycle` is the cycle of the current instruction that makes the access, from 1. */
+/* emulator.c. `cycle` is the cycle of the current instruction that makes the access, from 1. */
 unsigned fetch(chip *c);
 unsigned load(chip *c, uint16_t address, unsigned size, unsigned cycle);
 void store(chip *c, uint16_t address, unsigned size, unsigned value, unsigned cycle);
 
-/* msp430_cpu.c. Runs one instruction and returns its cycles. */
+/* cpu.c. Runs one instruction and returns its cycles. */
 unsigned execute(chip *c);
 
-/* msp430_multiplier.c. `offset` is from its first register, and `now` is a cycle of the call. */
+/* multiplier.c. `offset` is from its first register, and `now` is a cycle of the call. */
 unsigned multiplier_size(const chip *c);
 unsigned multiplier_read(chip *c, unsigned offset, uint64_t now);
 void multiplier_write(chip *c, unsigned offset, unsigned value, uint64_t now);

@@ -9,17 +9,19 @@ from __future__ import annotations
 import operator
 from collections.abc import Sequence
 
-from limbsmith.verify.proof.execution.cpu import Cpu, Instruction
+from limbsmith.verify.isa.msp430.abi import R
+from limbsmith.verify.proof.execution.cpu import Instruction
+from limbsmith.verify.proof.execution.flags import CpuWithFlags
 from limbsmith.verify.proof.execution.values import SECRET, Unproved, Value, field, is_zero
 
-R = ("pc", "sp", "sr", "cg", *(f"r{n}" for n in range(4, 16)))
 Operand = tuple[str, str, int]  # the mode, a register, and a constant
 _TWO = ("mov", "add", "addc", "subc", "sub", "cmp", "dadd", "bit", "bic", "bis", "xor", "and")
 _ONE = ("rrc", "swpb", "rra", "sxt", "push", "call")
 _JUMPS = ("jnz", "jz", "jnc", "jc", "jn", "jge", "jl", "jmp")
 _LOGIC = {"bit": operator.and_, "and": operator.and_, "xor": operator.xor}
 _STATUS_BITS = {1: "c", 2: "z", 4: "n", 8: "i"}
-# The multiplier's registers, by offset. A first operand: whether it accumulates, and its width.
+# The multiplier's registers, by offset. The one that is given the first operand decides whether
+# the product accumulates, and how wide the operand is.
 _FIRST = {0x00: (0, 16), 0x04: (1, 16), 0x10: (0, 16), 0x18: (1, 16)}
 _FIRST_HIGH = {0x12: 0, 0x1A: 1}
 _OP2, _SUMEXT, _OP2L, _OP2H, _CONTROL = 0x08, 0x0E, 0x20, 0x22, 0x2C
@@ -28,14 +30,9 @@ _RESULTS = {0x0A: 0, 0x0C: 1, 0x24: 0, 0x26: 1, 0x28: 2, 0x2A: 3}
 _MULTIPLIER = ("first", "first bits", "accumulates", "second", "product", "product bits", "sumext")
 
 
-class Msp430(Cpu):
-    word, space = 2, 1 << 16
-    names = (*R[4:], *_MULTIPLIER, "MPY32CTL0")
-    preserved = (*R[4:11], "i", "MPY32CTL0")
-    status, result = "czni----v", ("r12",)
-
-    def argument_places(self, count: int) -> Sequence[tuple[str, ...] | int]:
-        return [(R[12 + n],) if n < 4 else 2 * (n - 3) for n in range(count)]
+class Msp430(CpuWithFlags):
+    word, names, status = 2, (*R[4:], *_MULTIPLIER), "czni----v"
+    interrupt_flags, modes, return_bytes = ("i",), ("MPY32CTL0",), 2
 
     def scratch(self) -> Sequence[str]:
         return *R[11:], "first", "second", "product", "sumext"
@@ -153,8 +150,7 @@ class Msp430(Cpu):
         if name in ("add", "addc"):
             y = self.add(x, y, r["c"] if name == "addc" else 0, bits)
         elif name in ("sub", "subc", "cmp"):
-            y = self.add(x, y, 1 - r["c"] if name == "subc" else 0, bits, -1)
-            r["c"] = 1 - r["c"]
+            y = self.subtract(x, y, name == "subc", bits)
         elif name in _LOGIC:
             r["v"] = 0 if name != "xor" else (x & y) >> bits - 1 if plain else SECRET
             self._test_logic(y := _LOGIC[name](x, y), bits)
@@ -183,9 +179,7 @@ class Msp430(Cpu):
             r["v"] = 0
             self._write(operand, 2, result)
         else:
-            top = r["c"] if name == "rrc" else field(x, bits - 1, 1)
-            half, r["c"] = divmod(x, 2)
-            self.test(result := top * (1 << bits - 1) + half, bits)
+            result = self.halve(x, bits, rotates=name == "rrc", signed=True)
             r["v"] = SECRET if name == "rrc" else 0  # TI's manuals differ on RRC
             self._write(operand, size, result)
 
@@ -206,7 +200,7 @@ class Msp430(Cpu):
                 raise self.unknown("this mode of address")
             if mode == 1 or (name == "pc" and mode):
                 constant, end = self.flash(end, 2), end + 2
-                indexed = "memory", name * (name != "sr"), constant
+                indexed = "memory", "" if name == "sr" else name, constant
                 return indexed if mode == 1 else ("constant", "", constant)
             return ("register", "", "memory", "step")[mode], name, 0
 
@@ -225,7 +219,7 @@ class Msp430(Cpu):
                 raise self.unknown("this mode of address")
         else:
             raise self.unknown(f"the opcode {w:#06x}")
-        text = f"{name}{'.b' * (size == 1)} {', '.join(map(_text, operands))}"
+        text = f"{name}{'.b' if size == 1 else ''} {', '.join(map(_text, operands))}"
         action = Msp430._two if w >> 14 else Msp430._one
         goal = operands[0][2] if name == "call" and operands[0][0] == "constant" else None
         return Instruction(action, (name, size, *operands), end - address, text, goal)

@@ -1,4 +1,4 @@
-/* Loads a library that is built for this machine, and calls its functions for portable.py. It is a
+/* Loads a library that is built for this machine, and calls its functions for emulator.py. It is a
  * process of its own, so that a crash is a finding.
  *
  * Its arguments are the shared object and the names of functions, whose addresses it writes first.

@@ -41,7 +41,7 @@ def _words(*numbers: int) -> bytes:
 
 
 class Host(Machine):
-    """The process of portable.c, which `command` starts. After a crash it is started again.
+    """The process of emulator.c, which `command` starts. After a crash it is started again.
 
     A sanitizer needs no `margin`, and sees more without one.
     """

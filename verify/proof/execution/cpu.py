@@ -1,4 +1,8 @@
-"""What the instruction sets share: fetching, the stack, flags, and branches on known values."""
+"""A processor that runs machine code on symbolic values. Each ISA's semantics.py completes it.
+
+This is the part that they share: fetching, memory, the stack, calls, and the rule that only a
+known value may steer a run.
+"""
 
 from __future__ import annotations
 
@@ -8,31 +12,21 @@ from collections.abc import Callable, Container, Sequence
 from typing import ClassVar, NamedTuple, Self
 
 from limbsmith.verify.harness.image import Image
-from limbsmith.verify.harness.isa import isa_part
+from limbsmith.verify.harness.isa import abi_of, isa_part
+from limbsmith.verify.proof.execution.interrupts import stop_if_interrupted
 from limbsmith.verify.proof.execution.memory import RAM, STACK, Memory, Region
-from limbsmith.verify.proof.execution.traced import Traced, applied
+from limbsmith.verify.proof.execution.traced import Traced
 from limbsmith.verify.proof.execution.values import (
-    SECRET,
     Inconclusive,
-    Place,
-    PlaceFlag,
     ReturnAddress,
     Secret,
-    Status,
     Undecided,
     Unproved,
     Value,
-    is_zero,
 )
-from limbsmith.verify.proof.interrupts import stop_if_interrupted
 
 HOME = -1  # the program counter once the function has returned
 MAX_STEPS = 3_000_000
-
-
-def _overflow(x: Value, y: Value, result: Value, adds: Value, top: Value) -> Value:
-    """`adds` is all ones for a sum, and 0 for a difference."""
-    return ((x ^ result) & (x ^ y ^ adds)) >> top & 1
 
 
 class Instruction(NamedTuple):
@@ -44,37 +38,42 @@ class Instruction(NamedTuple):
 
 
 class Cpu(ABC):
-    """Registers and flags are the entries of `r`. Each starts as an unknown of its own."""
+    """The registers and any flags are the entries of `r`. Each starts as an unknown of its own."""
 
-    word: ClassVar[int]  # bytes
-    space: ClassVar[int]  # the number of data addresses
-    names: ClassVar[tuple[str, ...]]
-    preserved: ClassVar[tuple[str, ...]]  # by the platform's calling convention
-    fixed: ClassVar[dict[str, int]] = {}  # and what it says that registers hold at calls
-    status: ClassVar[str] = ""  # the flag in each bit of the status register, from the lowest
-    result: ClassVar[tuple[str, ...]]  # the low word first
+    word: ClassVar[int]  # the bytes in a register
+    names: ClassVar[tuple[str, ...]]  # of the registers, without the stack pointer
+    flags: ClassVar[tuple[str, ...]] = ()  # those that arithmetic sets
+    interrupt_flags: ClassVar[tuple[str, ...]] = ()  # even a private kernel must preserve these
+    modes: ClassVar[tuple[str, ...]] = ()  # what a function must preserve, besides the ABI's list
+    fixed: ClassVar[dict[str, int]] = {}  # the registers that hold a constant at every call
 
     def __init__(
         self, image: Image, regions: dict[str, Region], code: dict[int, Instruction]
     ) -> None:
-        self.image, self.code = image, code
+        self.image, self.code, self.abi = image, code, abi_of(image.target)
+        self.space = 1 << 8 * self.abi.pointer_bytes  # the number of data addresses
+        self.result = self.abi.result
+        self.preserved = (*self.abi.preserved, *self.interrupt_flags, *self.modes)
         self.memory = Memory(regions, self.space, self.word)
-        self.r: dict[str, Value] = {name: Secret() for name in (*self.names, *"cznvi")}
+        names = *self.names, *self.flags, *self.interrupt_flags, *self.modes
+        self.r: dict[str, Value] = {name: Secret() for name in names}
         self.home = ReturnAddress()
-        self.pc = self.at = HOME
-        self.sp: Value = 0  # the last byte pushed
+        self.pc = self.at = HOME  # the next instruction, and the one that is running
+        self.sp: Value = 0  # the address of the last byte pushed
         self.steps = 0
-        self.lowest = 0  # the least offset that it has had
-        # Is told of each traced number that steers the run, and whether it is only ever 0 or 1.
+        self.lowest = 0  # the least offset that the stack pointer has had
+        # This is called with each traced number that steers the run, and whether it is one bit.
         self.steered: Callable[[int, Traced, bool], None] = lambda *_: None
-        self.branches: set[int] = set()  # the others that it has met, or a copy of it has
+        # The branches on plain integers that this run has met, or any fork of it has.
+        self.branches: set[int] = set()
 
     @abstractmethod
     def decode(self, address: int) -> Instruction: ...
 
-    @abstractmethod
-    def argument_places(self, count: int) -> Sequence[tuple[str, ...] | int]:
-        """At a function's entry: each one's registers, or its distance above the stack pointer."""
+    @property
+    def return_bytes(self) -> int:
+        """How much a call pushes."""
+        return 0
 
     @abstractmethod
     def link(self, address: Value) -> None:
@@ -88,6 +87,12 @@ class Cpu(ABC):
     def scratch(self) -> Sequence[str]:
         """The registers in which a public kernel may leave data."""
 
+    def argument_places(self, count: int) -> Sequence[tuple[str, ...] | int]:
+        """Each argument's registers, or its distance above the stack pointer at the entry."""
+        stacked = range(count - len(self.abi.arguments))
+        distances = (self.return_bytes + self.abi.pointer_bytes * n for n in stacked)
+        return *self.abi.arguments[:count], *distances
+
     def fork(self) -> Self:
         """A copy that can go its own way."""
         other = copy.copy(self)
@@ -96,7 +101,7 @@ class Cpu(ABC):
         return other
 
     def pointer_to(self, function: int) -> int:
-        return function
+        return self.abi.function_pointer(function)
 
     def fetch(self, address: int) -> Instruction:
         if address not in self.code:
@@ -121,7 +126,7 @@ class Cpu(ABC):
         action(self, *operands)
 
     def run(self, stops: Container[int]) -> None:
-        """One instruction or more, until it returns or comes to one of the stops."""
+        """Run at least one instruction, until the function returns or comes to a stop."""
         stop_if_interrupted()
         while self.steps < MAX_STEPS:
             self.steps += 1
@@ -137,14 +142,15 @@ class Cpu(ABC):
         self.link(self.home)
         for place, value in zip(self.argument_places(len(arguments)), arguments, strict=True):
             if isinstance(place, int):
-                self.store(self.sp + place, self.word, divmod(value, self.space)[1])
+                self.store(self.sp + place, self.abi.pointer_bytes, divmod(value, self.space)[1])
             else:
                 self.scatter(place, value)
         self.pc = self.at = entry
 
     def arguments(self, count: int) -> list[Value]:
+        size = self.abi.pointer_bytes
         return [
-            self.load(self.sp + place, self.word) if isinstance(place, int) else self.gather(place)
+            self.load(self.sp + place, size) if isinstance(place, int) else self.gather(place)
             for place in self.argument_places(count)
         ]
 
@@ -201,8 +207,12 @@ class Cpu(ABC):
     def jump(self, target: Value) -> None:
         self.pc = HOME if target is self.home else self.known(target, "a jump")
 
+    def skip(self) -> None:
+        """Pass over the next instruction."""
+        self.pc += self.fetch(self.pc).size
+
     def condition(self, value: Value) -> int:
-        """Of which it only matters whether it is 0."""
+        """The value on which a branch decides. It only matters whether that is 0."""
         if type(value) is Traced:
             self.steered(self.at, value.is_zero(), True)
         elif type(value) is int:
@@ -217,35 +227,6 @@ class Cpu(ABC):
         elif type(value) is not int:
             raise Unproved(f"{what} depends on a secret, or on an undefined value")
         return int(value)
-
-    def test(self, result: Value, bits: int) -> None:
-        """Set Z and N."""
-        self.r["z"] = is_zero(result)
-        self.r["n"] = result >> bits - 1 if isinstance(result, int) else SECRET
-
-    def add(self, x: Value, y: Value, carry: Value, bits: int, sign: int = 1) -> Value:
-        """x + sign·(y + carry), setting the flags. C is the carry, or the borrow."""
-        quotient, result = divmod(x + y + carry if sign > 0 else x - y - carry, 1 << bits)
-        self.r["c"] = quotient if sign > 0 else -quotient
-        self.test(result, bits)
-        if type(x) is type(y) is type(result) is int:
-            self.r["v"] = _overflow(x, y, result, -(sign > 0), bits - 1)
-        elif type(result) is Traced:
-            self.r["v"] = applied(_overflow, x, y, result, -(sign > 0), bits - 1)
-        else:
-            self.r["v"] = SECRET
-        if type(result) is Place:
-            self.r.update(z=PlaceFlag(), n=PlaceFlag(), v=PlaceFlag())
-        return result
-
-    def save_status(self) -> Status:
-        bits = [self.r.get(flag, SECRET) for flag in self.status]
-        return Status({flag: self.r[flag] for flag in self.status if flag in self.r}, bits)
-
-    def restore_status(self, value: Value) -> None:
-        if not isinstance(value, Status) or not value.flags:
-            raise Unproved("the status register is given something that was not read from it")
-        self.r.update(value.flags)
 
     def unknown(self, text: str) -> Unproved:
         return Inconclusive(f"the prover has no semantics for {text}")
