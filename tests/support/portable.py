@@ -8,8 +8,9 @@ from pathlib import Path
 
 import unicorn
 from limbsmith.generator.curves.registry import FEATURES
+from limbsmith.generator.isa.target import Memory
 from limbsmith.generator.portable.library import C_KERNELS
-from limbsmith.generator.targets import TARGETS, Memory
+from limbsmith.generator.targets import TARGETS
 from limbsmith.verify.checks.suite import run
 from limbsmith.verify.errors import Unobservable
 from limbsmith.verify.harness.chip import HARNESS, Chip, Rng

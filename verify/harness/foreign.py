@@ -13,8 +13,9 @@ from elftools.common.exceptions import DWARFError, ELFError
 from elftools.elf.constants import SH_FLAGS
 from elftools.elf.elffile import ELFFile
 from limbsmith.generator.errors import InputError
+from limbsmith.generator.isa.target import KIB, Memory, Target
 from limbsmith.generator.settings import Settings
-from limbsmith.generator.targets import KIB, TARGETS, Memory, Target
+from limbsmith.generator.targets import TARGETS
 from limbsmith.generator.user_input import unknown
 from limbsmith.verify.errors import Overflow
 from limbsmith.verify.harness.chip import HARNESS, HARNESS_FUNCTIONS, Chip, source_at

@@ -12,7 +12,7 @@ from io import BytesIO
 from elftools.elf.constants import SH_FLAGS
 from elftools.elf.elffile import ELFFile
 from elftools.elf.sections import Section, Symbol, SymbolTableSection
-from limbsmith.generator.targets import Target
+from limbsmith.generator.isa.target import Target
 from limbsmith.verify.harness.isa import toolchain_of
 
 _FIXED_AT_LINK = (".got", ".data.rel.ro")  # marked as writable, for a loader that we do not have

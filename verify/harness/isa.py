@@ -22,7 +22,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from elftools.elf.elffile import ELFFile
-from limbsmith.generator.targets import Target
+from limbsmith.generator.isa.target import Target
 
 Word = TypeVar("Word")
 

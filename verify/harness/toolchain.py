@@ -19,9 +19,9 @@ from typing import Literal
 
 from elftools.elf.elffile import ELFFile
 from limbsmith.generator.errors import InputError
-from limbsmith.generator.output.build_files import Build
+from limbsmith.generator.isa.target import Target
+from limbsmith.generator.output.build_files import BuildFiles
 from limbsmith.generator.settings import Settings
-from limbsmith.generator.targets import Target
 from limbsmith.verify.errors import Fault, Overflow, ToolError
 from limbsmith.verify.harness.image import Image
 from limbsmith.verify.harness.isa import toolchain_of
@@ -134,7 +134,7 @@ def _driver(target: Target, compiler: Compiler) -> tuple[list[str], list[str]]:
 
 def _shipped(target: Target, settings: Settings, compiler: Compiler) -> list[str]:
     """What limbsmith.mk adds for these settings."""
-    build = Build(target, settings, ())
+    build = BuildFiles(target, settings, ())
     return build.gcc_flags if compiler == "gcc" else build.clang_flags
 
 

@@ -6,7 +6,8 @@ import pytest
 from limbsmith.generator.targets import TARGETS
 from limbsmith.verify.harness.machine import Buffer, boot
 from limbsmith.verify.harness.toolchain import Objects
-from limbsmith.verify.proof.execution.image import CPUS
+from limbsmith.verify.isa.msp430 import semantics
+from limbsmith.verify.proof.execution.cpu import cpu_for
 from limbsmith.verify.proof.execution.memory import RAM, Region
 
 from tests.support.libraries import FR5969, ISAS, M4, MEGA
@@ -196,7 +197,7 @@ def differences(name, cpu_class=None):
             )
             ram = Region(target.ram.start, target.ram.end)
             ram.put(scratch, SCRATCH, int.from_bytes(memory, "little"))
-            cpu = (cpu_class or CPUS[target.isa])(image, {RAM: ram}, {} if cpu_class else code)
+            cpu = (cpu_class or cpu_for)(image, {RAM: ram}, {} if cpu_class else code)
             cpu.r.update(state | flags, MPY32CTL0=0)
             cpu.sp, cpu.pc = target.ram.end - 64, image.symbols[f"start{n}"]
             cpu.run({image.symbols[f"end{n}"]})
@@ -217,7 +218,7 @@ def test_each_instruction_does_what_the_emulator_does(target):
 
 
 def test_a_wrong_carry_is_noticed():
-    class Wrong(CPUS["msp430"]):
+    class Wrong(semantics.Msp430):
         def add(self, x, y, carry, bits, sign=1):
             return super().add(x, y, 0, bits, sign)
 

@@ -7,6 +7,7 @@ from ctypes import POINTER, addressof, byref, c_int32, c_size_t, c_uint32, c_uin
 from itertools import chain, pairwise
 
 import unicorn
+from limbsmith.generator.isa.armv7em.parts import Armv7emTarget
 from limbsmith.verify.errors import Fault
 from limbsmith.verify.harness.image import Image
 from limbsmith.verify.harness.machine import Machine, Run
@@ -39,7 +40,7 @@ class _Context(ctypes.Structure):
 class CortexM4Emulator(Machine):
     def __init__(self, image: Image) -> None:
         super().__init__(image)
-        flash = image.target.flash
+        flash, has_fpu = image.target.flash, Armv7emTarget.of(image.target).fpu
         self._counter = CycleCounter(image)
         self._home = flash.end - 4  # calls return here
         self._ram = ctypes.create_string_buffer(self.ram.size)
@@ -70,7 +71,7 @@ class CortexM4Emulator(Machine):
             ram_start=self.ram.start,
             flash_start=flash.start,
             flash_size=len(image.flash),
-            has_fpu=image.target.fpu,
+            has_fpu=has_fpu,
             ids=tuple(_IDS[name] for name in _CORE + SINGLES[:16]),
         )
         self._hooks = ctypes.CDLL(str(build_for_host(beside(__file__, "emulator.c"), ["-shared"])))
@@ -83,7 +84,7 @@ class CortexM4Emulator(Machine):
     def _execute(self, entry: int, arguments: list[int], ram: bytes, monitor: Monitor) -> Run:
         engine, context = self._engine, self._context
         context.monitor, context.block_count = ctypes.pointer(monitor), 0
-        names = _CORE + SINGLES if self.image.target.fpu else _CORE
+        names = _CORE + SINGLES if context.has_fpu else _CORE
         before = {name: 0x5EED_0000 + n for n, name in enumerate(names) if name != "pc"}
         top = self._pass(arguments, before)
         top += bytes(len(top) % 8)  # the stack is aligned to 8 bytes

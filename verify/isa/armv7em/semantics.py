@@ -9,6 +9,8 @@ import operator
 import re
 from collections.abc import Callable, Sequence
 
+from limbsmith.generator.isa.armv7em.parts import Armv7emTarget
+from limbsmith.generator.targets import TARGETS
 from limbsmith.verify.isa.armv7em.abi import SINGLES, R
 from limbsmith.verify.isa.armv7em.disassembly import decoder
 from limbsmith.verify.proof.execution.cpu import Instruction
@@ -83,7 +85,9 @@ class Armv7em(CpuWithFlags):
     _conditional = False  # whether the current instruction is in one
 
     def scratch(self) -> Sequence[str]:
-        return *R[:4], "r12", *(SINGLES[:16] if self.image.target.fpu else ())
+        """A build may turn the FPU on. Only a library that was generated for one uses it."""
+        as_generated = Armv7emTarget.of(TARGETS[self.image.target.name])
+        return *R[:4], "r12", *(SINGLES[:16] if as_generated.fpu else ())
 
     def link(self, address: Value) -> None:
         self.r["lr"] = address | 1 if type(address) is int else address

@@ -8,15 +8,16 @@ from pathlib import Path
 from elftools.elf.constants import SH_FLAGS
 from elftools.elf.elffile import ELFFile
 from elftools.elf.sections import ARMAttributesSection
-from limbsmith.generator.targets import KIB, Memory, Target
+from limbsmith.generator.isa.armv7em.parts import Armv7emTarget
+from limbsmith.generator.isa.target import KIB, Memory, Target
 from limbsmith.verify.harness.isa import Gcc, Toolchain
 
 _WINDOW = 16 * KIB * KIB  # flash may be anywhere, so we emulate the aligned window that it lies in
-_CLANG = ("--target=thumbv7em-none-eabi", "-mcpu=cortex-m4", "-mfloat-abi=soft")
 
 
-def _fpu(target: Target) -> tuple[str, ...]:
-    return ("-mfloat-abi=hard", "-mfpu=fpv4-sp-d16") if target.fpu else ()
+def _flags(target: Target, *own: str) -> list[str]:
+    fpu = ["-mfloat-abi=hard", "-mfpu=fpv4-sp-d16"] if Armv7emTarget.of(target).fpu else []
+    return [f"-mcpu={target.core}", *own, *fpu]
 
 
 def _branch(address: int, goal: int) -> bytes:
@@ -36,7 +37,7 @@ def _with_its_fpu(file: ELFFile, target: Target) -> Target:
         for scope in vendor.iter_subsubsections()
         for attribute in scope.iter_attributes("TAG_FP_ARCH")
     )
-    return replace(target, fpu=True) if uses else target
+    return replace(Armv7emTarget.of(target), fpu=True) if uses else target
 
 
 def _with_its_memories(_: Path, file: ELFFile, target: Target) -> Target:
@@ -51,12 +52,8 @@ def _with_its_memories(_: Path, file: ELFFile, target: Target) -> Target:
 
 
 TOOLCHAIN = Toolchain(
-    clang_flags=lambda target: (*_CLANG, *_fpu(target)),
-    gcc=Gcc(
-        "arm-none-eabi-gcc",
-        "gcc-arm-none-eabi",
-        lambda target: ("-mcpu=cortex-m4", "-mthumb", *_fpu(target)),
-    ),
+    clang_flags=lambda part: ["--target=thumbv7em-none-eabi", *_flags(part, "-mfloat-abi=soft")],
+    gcc=Gcc("arm-none-eabi-gcc", "gcc-arm-none-eabi", lambda part: _flags(part, "-mthumb")),
     elf_machine="EM_ARM",
     return_code=b"\x70\x47",
     jump_code=_branch,

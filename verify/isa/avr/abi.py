@@ -1,6 +1,6 @@
 """The calling convention of avr-gcc, which Clang follows."""
 
-from limbsmith.generator.targets import KIB, Target
+from limbsmith.generator.isa.target import KIB, Target
 from limbsmith.verify.harness.isa import Abi
 
 R = tuple(f"r{n}" for n in range(32))
@@ -18,7 +18,3 @@ ABI = Abi(
 def return_bytes(target: Target) -> int:
     """The size of the address that a call pushes."""
     return 3 if target.flash.size > 128 * KIB else 2
-
-
-def has_rampz(target: Target) -> bool:
-    return target.flash.size > 64 * KIB

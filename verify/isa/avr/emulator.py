@@ -11,11 +11,12 @@ from contextlib import contextmanager, suppress
 from ctypes import Structure, c_char, c_uint8, c_uint16, c_uint64, memmove, pointer, sizeof
 from pathlib import Path
 
+from limbsmith.generator.isa.avr.parts import AvrTarget
 from limbsmith.verify.errors import Fault, ToolError
 from limbsmith.verify.harness.image import Image
 from limbsmith.verify.harness.machine import Machine, Run
 from limbsmith.verify.harness.native import Monitor, beside, build_for_host
-from limbsmith.verify.isa.avr.abi import R, has_rampz, return_bytes
+from limbsmith.verify.isa.avr.abi import R, return_bytes
 
 _LINK = ["-lsimavr"]
 _MISSING = "the AVR emulator needs simavr's library: on Debian, apt install libsimavr-dev"
@@ -90,11 +91,11 @@ class _Child:
 class AvrEmulator(Machine):
     def __init__(self, image: Image) -> None:
         super().__init__(image)
-        target, end = image.target, len(image.flash)
+        target, end = AvrTarget.of(image.target), len(image.flash)
         home = target.flash.end - 2  # calls return here
         self._return_address = (home // 2).to_bytes(return_bytes(target), "big")
         # These are the members of `chip`, in emulator.c.
-        chip = [target.core == "xmega", return_bytes(target), has_rampz(target)]
+        chip = [target.core == "xmega", return_bytes(target), target.far_flash]
         chip += [self.ram.start, self.ram.size, image.gap, end, home, len(image.functions)]
         self._setup = bytes(array("I", chip)) + image.flash + bytes(image.function_table(end))
         with needing_simavr():

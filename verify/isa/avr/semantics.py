@@ -7,7 +7,8 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from typing import ClassVar
 
-from limbsmith.verify.isa.avr.abi import R, has_rampz, return_bytes
+from limbsmith.generator.isa.avr.parts import AvrTarget
+from limbsmith.verify.isa.avr.abi import R, return_bytes
 from limbsmith.verify.proof.execution.cpu import Instruction
 from limbsmith.verify.proof.execution.flags import CpuWithFlags
 from limbsmith.verify.proof.execution.values import SECRET, Unproved, Value, field, is_zero
@@ -28,7 +29,8 @@ class Avr(CpuWithFlags):
         return return_bytes(self.image.target)
 
     def scratch(self) -> Sequence[str]:
-        return *R[:2], *R[18:28], *Z, *(["rampz"] if has_rampz(self.image.target) else [])
+        rampz = ["rampz"] if AvrTarget.of(self.image.target).far_flash else []
+        return *R[:2], *R[18:28], *Z, *rampz
 
     def link(self, address: Value) -> None:
         size = self.return_bytes

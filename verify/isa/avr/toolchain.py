@@ -6,23 +6,24 @@ from pathlib import Path
 
 from elftools.elf.elffile import ELFFile
 from limbsmith.generator.errors import InputError
-from limbsmith.generator.isa.avr.guards import ARCHITECTURES
-from limbsmith.generator.targets import KIB, Memory, Target
+from limbsmith.generator.isa.avr.parts import PARTS
+from limbsmith.generator.isa.target import KIB, Memory, Target
 from limbsmith.verify.harness.isa import Gcc, Toolchain
 
 _ARCHITECTURE_BITS = 0x7F  # of the ELF header's flags
-# The most flash that an architecture has, where that differs from its target's.
-_FLASH = {5: 64 * KIB, 51: 128 * KIB, 104: 128 * KIB}
+# The core and the most flash, in KiB, of each architecture that a target emulates.
+_KINDS = {5: ("mega", 64), 51: ("mega", 128), 6: ("mega", 256)}
+_KINDS |= {104: ("xmega", 128), 106: ("xmega", 256)}
 
 
 def _with_its_flash(path: Path, file: ELFFile, target: Target) -> Target:
     """The image may be for a relative of the target, such as an ATmega1284P."""
-    number = file["e_flags"] & _ARCHITECTURE_BITS
-    suited = [name for name, (numbers, _) in ARCHITECTURES.items() if number in numbers]
+    core, size = _KINDS.get(file["e_flags"] & _ARCHITECTURE_BITS, ("", 0))
+    suited = [part.name for part in PARTS if (part.core, part.far_flash) == (core, size > 64)]
     if target.name not in suited:
         cure = f"give --target {suited[0]}" if suited else "no target emulates it"
         raise InputError(f"{path} is for another kind of AVR than {target.name}: {cure}")
-    return replace(target, flash=Memory(0, _FLASH.get(number, target.flash.size)))
+    return replace(target, flash=Memory(0, size * KIB))
 
 
 TOOLCHAIN = Toolchain(

@@ -6,6 +6,7 @@ import ctypes
 import struct
 from ctypes import Structure, addressof, byref, c_uint8, c_uint16, c_uint32, c_uint64, c_void_p
 
+from limbsmith.generator.isa.msp430.parts import Msp430Target
 from limbsmith.verify.errors import Fault
 from limbsmith.verify.harness.image import Image
 from limbsmith.verify.harness.machine import Machine, Run
@@ -50,7 +51,7 @@ def _length(word: int) -> int:
 class Msp430Emulator(Machine):
     def __init__(self, image: Image) -> None:
         super().__init__(image)
-        target, flash = image.target, image.target.flash
+        target, flash = Msp430Target.of(image.target), image.target.flash
         # What the caller leaves in MPY32CTL0, in a call with interrupts.
         self.mode = _MODES if target.core == "cpux" else 0
         contents = (b"\xff" * flash.start + image.flash).ljust(_SPACE, b"\xff")

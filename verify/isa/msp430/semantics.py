@@ -9,6 +9,7 @@ from __future__ import annotations
 import operator
 from collections.abc import Sequence
 
+from limbsmith.generator.isa.msp430.parts import Msp430Target
 from limbsmith.verify.isa.msp430.abi import R
 from limbsmith.verify.proof.execution.cpu import Instruction
 from limbsmith.verify.proof.execution.flags import CpuWithFlags
@@ -44,9 +45,9 @@ class Msp430(CpuWithFlags):
         self.jump(self.pop(2))
 
     def _port(self, address: Value, size: int) -> int | None:
-        target = self.image.target
         if type(address) is not int or size != 2:
             return None
+        target = Msp430Target.of(self.image.target)
         port = address - target.multiplier_address
         return port if 0 <= port < (0x2E if 32 in target.multipliers else 0x10) else None
 
@@ -89,7 +90,7 @@ class Msp430(CpuWithFlags):
             raise self.unknown("this use of the multiplier")
 
     def _require_plain_mode(self) -> None:
-        mode = self.r["MPY32CTL0"] if 32 in self.image.target.multipliers else 0
+        mode = self.r["MPY32CTL0"] if 32 in Msp430Target.of(self.image.target).multipliers else 0
         if type(mode) is not int or mode & _FRACTIONAL_OR_SATURATING:
             raise Unproved("it uses the multiplier while MPYFRAC or MPYSAT may be set")
 
