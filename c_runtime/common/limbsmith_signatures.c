@@ -12,11 +12,7 @@ ls_status ls_challenge(uint8_t digest[64], const uint8_t r[32], const uint8_t pk
 
 ls_status ls_signing_key_seal(ls_signing_key *key, uint8_t pk[32], uint8_t kind)
 {
-    volatile ls_signing_key *const header = key;
-
-    header->kind = kind;
-    header->version = 1;
-    ls_signing_key_checksum(key->checksum, (const uint8_t *)key);
+    ls_seal(key, sizeof *key, kind);
     ls_copy(pk, key->pk, 32);
     ls_wipe_stack();
     return LS_OK;

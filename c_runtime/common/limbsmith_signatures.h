@@ -2,7 +2,7 @@
 #ifndef LS_SIGNATURES_H
 #define LS_SIGNATURES_H
 
-#include "limbsmith_internal.h"
+#include "limbsmith_key_object.h"
 #include "limbsmith_overlap.h"
 
 enum { LS_KIND_SCHNORRQ = 1, LS_KIND_ED25519 };

@@ -38,7 +38,7 @@ ls_status ls_ed25519_sign(uint8_t sig[64], const ls_ed25519_key *key, const uint
 
     if (ls_overlap(sig, 64, key, sizeof *key))
         return LS_BAD_KEY;
-    if (!ls_signing_key_is_intact((const uint8_t *)key, LS_KIND_ED25519))
+    if (!ls_is_sealed(key, sizeof *key, LS_KIND_ED25519))
         return LS_FINISH(ls_erase(LS_BAD_KEY, sig, 64), work);
     if (ls_sha512_of_two(work.nonce, stored->digest + 32, 32, msg, length))
         return LS_FINISH(ls_erase(LS_FAULT, sig, 64), work);

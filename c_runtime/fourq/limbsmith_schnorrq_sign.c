@@ -43,11 +43,11 @@ ls_status ls_schnorrq_sign_with(uint8_t sig[64], const uint8_t digest[64], const
 ls_status ls_schnorrq_sign(uint8_t sig[64], const ls_schnorrq_key *key, const uint8_t *msg,
                            size_t length)
 {
-    unsigned intact;
+    int intact;
 
     if (ls_overlap(sig, 64, key, sizeof *key))
         return LS_BAD_KEY;
-    intact = ls_signing_key_is_intact((const uint8_t *)key, LS_KIND_SCHNORRQ);
+    intact = ls_is_sealed(key, sizeof *key, LS_KIND_SCHNORRQ);
     ls_wipe_stack();
     if (!intact)
         return ls_erase(LS_BAD_KEY, sig, 64);

@@ -3,13 +3,13 @@
 from limbsmith.generator.component import Component
 from limbsmith.generator.curves.group_order import product_kernel
 from limbsmith.generator.gates import Gate
+from limbsmith.generator.primitives.key_objects import KEY_OBJECTS
 from limbsmith.generator.primitives.sha512 import SHA512
-from limbsmith.generator.primitives.signing_keys import key_object_kernels
 from limbsmith.generator.primitives.verdicts import GATE, tally_kernels
 
 SIGNATURES = Component(
-    needs=(SHA512, GATE),
-    kernels=lambda *_: [product_kernel(), *tally_kernels(), *key_object_kernels("signing_key", 102)],
+    needs=(SHA512, KEY_OBJECTS, GATE),
+    kernels=lambda *_: [product_kernel(), *tally_kernels()],
     runtime=("signatures", "naf", "interleave", "verifying", "hardened"),
     interface="signatures",
     widest_call=5,

@@ -1,4 +1,4 @@
 """The kernels that belong to no curve: hashes, checksums, wiping and guards."""
 
 # Stored schedules may name a kernel of an earlier release. None means that it has been removed.
-FORMER_NAMES: dict[str, str | None] = {}
+FORMER_NAMES = {"signing_key_checksum": None, "signing_key_is_intact": None}
