@@ -9,17 +9,17 @@ static int source(void *context, uint8_t *out, size_t length)
     return random_bytes(out, (unsigned)length) != 1;
 }
 
-#define LAY_BLINDING(terms, argument, key)                                           \
-    (LS_LAY_OUTPUT(terms, LS_KEY, argument, (key).scalar.blinding, 64),              \
-     LS_LAY_OBJECT(terms, key), (terms)->rng = source, (terms)->style = LS_FOURQLIB, \
-     (terms)->refusal = LS_TOKEN(ECCRYPTO_ERROR_INVALID_PARAMETER))
+#define BIND_BLINDING(request, argument, key)                                           \
+    (LS_BIND_OUTPUT(request, LS_KEY, argument, (key).scalar.blinding, 64),              \
+     LS_BIND_OBJECT(request, key), (request)->rng = source, (request)->flags = LS_ADAPTED, \
+     (request)->refusal = LS_TOKEN(ECCRYPTO_ERROR_INVALID_PARAMETER))
 
 /* If a point has been rejected, this notes why. A refusal that is `false` stays as it is. */
-LS_APART static ls_status reading(ls_guard *guard, ls_status status, unsigned port)
+LS_APART static ls_status note_bad_point(ls_guard *guard, ls_status status, unsigned port)
 {
-    const ls_port *const point = &guard->terms.ports[port];
+    const ls_port *const point = &guard->request.ports[port];
 
-    if (status == LS_BAD_KEY && ls_fourqlib_rejection(point->ours, point->size) == ECCRYPTO_ERROR)
+    if (status == LS_BAD_KEY && ls_fourqlib_rejection(point->own, point->size) == ECCRYPTO_ERROR)
         guard->refusal = LS_TOKEN(ECCRYPTO_ERROR);
     return status;
 }
@@ -39,27 +39,27 @@ LS_APART static ls_status rekey(product *j, unsigned steps)
 {
     ls_fourq_work *const w = &j->work;
 
-    LS_TRY(ls_port_take(&w->guard, LS_SECRET));
-    LS_TRY(ls_port_take(&w->guard, LS_KEY));
+    LS_TRY(ls_port_read(&w->guard, LS_SECRET));
+    LS_TRY(ls_port_read(&w->guard, LS_KEY));
     LS_TRY(ls_fourq_split(w, &j->key.scalar, j->secret));
     ls_seal(&j->key, sizeof j->key, LS_KIND_FOURQ_PROTECTED);
     LS_TRY(ls_fourq_check_split(w, &j->key.scalar, j->secret));
     LS_TRY(ls_port_check(&w->guard, LS_KEY));
-    return reading(&w->guard, ls_fourq_refresh(w, LS_KIND_FOURQ_PROTECTED, steps + REKEY_STEPS),
+    return note_bad_point(&w->guard, ls_fourq_refresh(w, LS_KIND_FOURQ_PROTECTED, steps + REKEY_STEPS),
                    LS_KEY);
 }
 
 static ls_status load_point(product *j)
 {
     ls_guard *const guard = &j->work.guard;
-    const size_t size = guard->terms.ports[LS_PUBLIC].size;
+    const size_t size = guard->request.ports[LS_PUBLIC].size;
 
-    return reading(guard, ls_fourq_blinded_load(&j->work, j->point, size), LS_PUBLIC);
+    return note_bad_point(guard, ls_fourq_blinded_load(&j->work, j->point, size), LS_PUBLIC);
 }
 
 #define STEPS_TO_REKEY (1 + LS_LOAD_STEPS + LS_COFACTOR_STEPS)
 
-static ls_status sharing(ls_guard *guard, ls_status status)
+static ls_status note_bad_secret(ls_guard *guard, ls_status status)
 {
     if (status == LS_BAD_KEY)
         guard->refusal = LS_TOKEN(ECCRYPTO_ERROR_SHARED_KEY);
@@ -70,30 +70,30 @@ LS_APART static ls_status agree(product *j)
 {
     ls_fourq_work *const w = &j->work;
 
-    LS_TRY(ls_port_take(&w->guard, LS_PUBLIC));
+    LS_TRY(ls_port_read(&w->guard, LS_PUBLIC));
     LS_TRY(load_point(j));
-    LS_TRY(sharing(&w->guard, ls_fourq_blinded_clear_cofactor(w)));
+    LS_TRY(note_bad_secret(&w->guard, ls_fourq_blinded_clear_cofactor(w)));
     LS_TRY(rekey(j, STEPS_TO_REKEY));
-    return sharing(&w->guard, ls_fourq_blinded_agree(w, &j->key.scalar));
+    return note_bad_secret(&w->guard, ls_fourq_blinded_agree(w, &j->key.scalar));
 }
 
-LS_APART static void lay_agreement(ls_terms *terms, product *j, const uintptr_t *given)
+LS_APART static void bind_agreement(ls_request *request, product *j, const uintptr_t *args)
 {
-    LS_LAY_PORT(terms, LS_SECRET, given[0], j->secret, 32);
-    LS_LAY_PORT(terms, LS_PUBLIC, given[1], j->point, 32);
-    LS_LAY_OUTPUT(terms, LS_OUT, given[2], j->work.guard.result, 32);
-    LAY_BLINDING(terms, given[3], j->key);
-    terms->steps = STEPS_TO_REKEY + REKEY_STEPS + LS_REFRESH_STEPS + LS_AGREE_STEPS;
+    LS_BIND_PORT(request, LS_SECRET, args[0], j->secret, 32);
+    LS_BIND_PORT(request, LS_PUBLIC, args[1], j->point, 32);
+    LS_BIND_OUTPUT(request, LS_OUT, args[2], j->work.guard.result, 32);
+    BIND_BLINDING(request, args[3], j->key);
+    request->steps = STEPS_TO_REKEY + REKEY_STEPS + LS_REFRESH_STEPS + LS_AGREE_STEPS;
 }
 
-LS_APART static void lay_agreement64(ls_terms *terms, product *j, const uintptr_t *given)
+LS_APART static void bind_agreement64(ls_request *request, product *j, const uintptr_t *args)
 {
-    lay_agreement(terms, j, given);
-    terms->ports[LS_PUBLIC].size = 64;
+    bind_agreement(request, j, args);
+    request->ports[LS_PUBLIC].size = 64;
 }
 
-LS_JOB(CompressedSecretAgreement_SCA_secure, product, lay_agreement, agree)
-LS_JOB(SecretAgreement_SCA_secure, product, lay_agreement64, agree)
+LS_JOB(CompressedSecretAgreement_SCA_secure, product, bind_agreement, agree)
+LS_JOB(SecretAgreement_SCA_secure, product, bind_agreement64, agree)
 
 /* One step. */
 LS_APART static ls_status require_the_point(product *j)
@@ -152,102 +152,102 @@ LS_APART static ls_status check_order(product *j)
     return LS_OK;
 }
 
-static unsigned steps_to_rekey(const ls_terms *terms)
+static unsigned steps_to_rekey(const ls_request *request)
 {
-    return STEPS_TO_REKEY + (terms->style & LS_CLEARS_COFACTOR ? 0 : SUBGROUP_STEPS);
+    return STEPS_TO_REKEY + (request->flags & LS_CLEARS_COFACTOR ? 0 : SUBGROUP_STEPS);
 }
 
 LS_APART static ls_status multiply(product *j)
 {
     ls_fourq_work *const w = &j->work;
 
-    LS_TRY(ls_port_take(&w->guard, LS_PUBLIC));
+    LS_TRY(ls_port_read(&w->guard, LS_PUBLIC));
     LS_TRY(load_point(j));
     ls_fourq_blinded_clear_cofactor(w); /* the neutral point is a product like any other */
-    if (!(w->guard.terms.style & LS_CLEARS_COFACTOR))
+    if (!(w->guard.request.flags & LS_CLEARS_COFACTOR))
         LS_TRY(require_subgroup(j));
-    LS_TRY(rekey(j, steps_to_rekey(&w->guard.terms)));
+    LS_TRY(rekey(j, steps_to_rekey(&w->guard.request)));
     LS_TRY(ls_fourq_blinded_multiply(w, &j->key.scalar));
     ls_fourq_blinded_encode(w, w->guard.result, 64);
-    ls_guard_propose(&w->guard);
+    ls_guard_sum_result(&w->guard);
     LS_TRY(ls_fourq_blinded_confirm(w, w->guard.result, 64));
     return check_order(j);
 }
 
-LS_APART static void lay_product(ls_terms *terms, product *j, const uintptr_t *given)
+LS_APART static void bind_product(ls_request *request, product *j, const uintptr_t *args)
 {
-    LS_LAY_PORT(terms, LS_PUBLIC, given[0], j->point, 64);
-    LAY_BLINDING(terms, given[1], j->key);
-    LS_LAY_PORT(terms, LS_SECRET, given[2], j->secret, 32);
-    LS_LAY_OUTPUT(terms, LS_OUT, given[3], j->work.guard.result, 64);
-    if ((uint8_t)LS_NEGATED(given[4]))
-        terms->style = LS_FOURQLIB | LS_CLEARS_COFACTOR;
-    terms->refusal = LS_TOKEN(false);
-    terms->steps = (uint16_t)(steps_to_rekey(terms) + REKEY_STEPS + LS_REFRESH_STEPS +
+    LS_BIND_PORT(request, LS_PUBLIC, args[0], j->point, 64);
+    BIND_BLINDING(request, args[1], j->key);
+    LS_BIND_PORT(request, LS_SECRET, args[2], j->secret, 32);
+    LS_BIND_OUTPUT(request, LS_OUT, args[3], j->work.guard.result, 64);
+    if ((uint8_t)LS_NEGATED(args[4]))
+        request->flags = LS_ADAPTED | LS_CLEARS_COFACTOR;
+    request->refusal = LS_TOKEN(false);
+    request->steps = (uint16_t)(steps_to_rekey(request) + REKEY_STEPS + LS_REFRESH_STEPS +
                               LS_MULTIPLY_STEPS + 2 + ORDER_STEPS);
 }
 
-LS_JOB(ecc_mul_SCA_secure, product, lay_product, multiply)
+LS_JOB(ecc_mul_SCA_secure, product, bind_product, multiply)
 
 /* ---- Key generation ---- */
 
-static void lay_pair(ls_terms *terms, ls_fourq_creation *c, const uintptr_t *given, size_t size)
+static void bind_pair(ls_request *request, ls_fourq_creation *c, const uintptr_t *args, size_t size)
 {
-    LS_LAY_PORT(terms, LS_SECRET, given[0], c->secret, 32);
-    LS_LAY_OUTPUT(terms, LS_OUT, given[1], c->work.guard.result, size);
-    terms->style = LS_FOURQLIB | LS_MAKES_KEY;
+    LS_BIND_PORT(request, LS_SECRET, args[0], c->secret, 32);
+    LS_BIND_OUTPUT(request, LS_OUT, args[1], c->work.guard.result, size);
+    request->flags = LS_ADAPTED | LS_MAKES_KEY;
 }
 
-static void draw_the_secret(ls_terms *terms)
+static void draw_the_secret(ls_request *request)
 {
-    terms->ports[LS_SECRET].written = 32;
-    terms->steps = (uint16_t)(terms->steps + LS_MAKE_SECRET_STEPS);
+    request->ports[LS_SECRET].written = 32;
+    request->steps = (uint16_t)(request->steps + LS_MAKE_SECRET_STEPS);
 }
 
-LS_APART static void lay_public(ls_terms *terms, ls_fourq_making *m, const uintptr_t *given)
+LS_APART static void bind_public(ls_request *request, ls_fourq_keygen_job *m, const uintptr_t *args)
 {
-    LAY_BLINDING(terms, given[2], m->draft);
-    lay_pair(terms, &m->c, given, 32);
-    terms->steps = LS_FOURQ_MAKE_STEPS;
+    BIND_BLINDING(request, args[2], m->draft);
+    bind_pair(request, &m->c, args, 32);
+    request->steps = LS_FOURQ_MAKE_STEPS;
 }
 
-LS_APART static void lay_public64(ls_terms *terms, ls_fourq_making *m, const uintptr_t *given)
+LS_APART static void bind_public64(ls_request *request, ls_fourq_keygen_job *m, const uintptr_t *args)
 {
-    lay_public(terms, m, given);
-    terms->ports[LS_OUT].size = terms->ports[LS_OUT].written = 64;
+    bind_public(request, m, args);
+    request->ports[LS_OUT].size = request->ports[LS_OUT].written = 64;
 }
 
-LS_APART static void lay_signer(ls_terms *terms, ls_schnorrq_making *m, const uintptr_t *given)
+LS_APART static void bind_signer(ls_request *request, ls_schnorrq_keygen_job *m, const uintptr_t *args)
 {
-    LAY_BLINDING(terms, given[2], m->draft);
-    lay_pair(terms, &m->c, given, 32);
-    terms->steps = LS_SCHNORRQ_MAKE_STEPS;
+    BIND_BLINDING(request, args[2], m->draft);
+    bind_pair(request, &m->c, args, 32);
+    request->steps = LS_SCHNORRQ_MAKE_STEPS;
 }
 
-LS_APART static void lay_new(ls_terms *terms, ls_fourq_making *m, const uintptr_t *given)
+LS_APART static void bind_new(ls_request *request, ls_fourq_keygen_job *m, const uintptr_t *args)
 {
-    lay_public(terms, m, given);
-    draw_the_secret(terms);
+    bind_public(request, m, args);
+    draw_the_secret(request);
 }
 
-LS_APART static void lay_new64(ls_terms *terms, ls_fourq_making *m, const uintptr_t *given)
+LS_APART static void bind_new64(ls_request *request, ls_fourq_keygen_job *m, const uintptr_t *args)
 {
-    lay_public64(terms, m, given);
-    draw_the_secret(terms);
+    bind_public64(request, m, args);
+    draw_the_secret(request);
 }
 
-LS_APART static void lay_new_signer(ls_terms *terms, ls_schnorrq_making *m, const uintptr_t *given)
+LS_APART static void bind_new_signer(ls_request *request, ls_schnorrq_keygen_job *m, const uintptr_t *args)
 {
-    lay_signer(terms, m, given);
-    draw_the_secret(terms);
+    bind_signer(request, m, args);
+    draw_the_secret(request);
 }
 
-LS_JOB(CompressedPublicKeyGeneration_SCA_secure, ls_fourq_making, lay_public, ls_fourq_make)
-LS_JOB(PublicKeyGeneration_SCA_secure, ls_fourq_making, lay_public64, ls_fourq_make)
-LS_JOB(SchnorrQ_KeyGeneration_SCA_secure, ls_schnorrq_making, lay_signer, ls_schnorrq_make)
-LS_JOB(CompressedKeyGeneration_SCA_secure, ls_fourq_making, lay_new, ls_fourq_make)
-LS_JOB(KeyGeneration_SCA_secure, ls_fourq_making, lay_new64, ls_fourq_make)
-LS_JOB(SchnorrQ_FullKeyGeneration_SCA_secure, ls_schnorrq_making, lay_new_signer, ls_schnorrq_make)
+LS_JOB(CompressedPublicKeyGeneration_SCA_secure, ls_fourq_keygen_job, bind_public, ls_fourq_keygen)
+LS_JOB(PublicKeyGeneration_SCA_secure, ls_fourq_keygen_job, bind_public64, ls_fourq_keygen)
+LS_JOB(SchnorrQ_KeyGeneration_SCA_secure, ls_schnorrq_keygen_job, bind_signer, ls_schnorrq_keygen)
+LS_JOB(CompressedKeyGeneration_SCA_secure, ls_fourq_keygen_job, bind_new, ls_fourq_keygen)
+LS_JOB(KeyGeneration_SCA_secure, ls_fourq_keygen_job, bind_new64, ls_fourq_keygen)
+LS_JOB(SchnorrQ_FullKeyGeneration_SCA_secure, ls_schnorrq_keygen_job, bind_new_signer, ls_schnorrq_keygen)
 
 /* ---- Signing ---- */
 
@@ -270,31 +270,31 @@ LS_APART static ls_status sign(signing *j)
     ls_schnorrq_signing *const s = &j->s;
     ls_fourq_work *const w = &s->work;
 
-    LS_TRY(ls_port_take(&w->guard, LS_PUBLIC));
-    LS_TRY(ls_port_take(&w->guard, LS_SECRET));
-    LS_TRY(ls_port_take(&w->guard, LS_KEY));
+    LS_TRY(ls_port_read(&w->guard, LS_PUBLIC));
+    LS_TRY(ls_port_read(&w->guard, LS_SECRET));
+    LS_TRY(ls_port_read(&w->guard, LS_KEY));
     LS_TRY(ls_schnorrq_expand(w, s->digest, &s->key, j->seed));
     ls_seal(&s->key, sizeof s->key, LS_KIND_SCHNORRQ_PROTECTED);
     LS_TRY(ls_schnorrq_check_expansion(w, s->challenge, &s->key, j->seed));
     LS_TRY(ls_port_check(&w->guard, LS_KEY));
-    LS_TRY(reading(&w->guard, ls_fourq_refresh(w, LS_KIND_SCHNORRQ_PROTECTED, STEPS_TO_REFRESH),
+    LS_TRY(note_bad_point(&w->guard, ls_fourq_refresh(w, LS_KIND_SCHNORRQ_PROTECTED, STEPS_TO_REFRESH),
                    LS_KEY));
     LS_TRY(check_public_key(s));
     LS_TRY(ls_schnorrq_sign_twice(s));
     return check_public_key(s);
 }
 
-LS_APART static void lay_signing(ls_terms *terms, signing *j, const uintptr_t *given)
+LS_APART static void bind_signing(ls_request *request, signing *j, const uintptr_t *args)
 {
-    LS_LAY_PORT(terms, LS_SECRET, given[0], j->seed, 32);
-    LS_LAY_PORT(terms, LS_PUBLIC, given[1], j->s.key.pk, 32);
-    LS_LAY_PORT(terms, LS_MESSAGE, given[2], NULL, (unsigned)LS_NEGATED(given[3]));
-    LS_LAY_OUTPUT(terms, LS_OUT, given[4], j->s.work.guard.result, 64);
-    LAY_BLINDING(terms, given[5], j->s.key);
-    terms->steps = STEPS_TO_REFRESH + LS_REFRESH_STEPS + LS_SIGN_STEPS + 2 * (LS_BASE_STEPS + 1);
+    LS_BIND_PORT(request, LS_SECRET, args[0], j->seed, 32);
+    LS_BIND_PORT(request, LS_PUBLIC, args[1], j->s.key.pk, 32);
+    LS_BIND_PORT(request, LS_MESSAGE, args[2], NULL, (unsigned)LS_NEGATED(args[3]));
+    LS_BIND_OUTPUT(request, LS_OUT, args[4], j->s.work.guard.result, 64);
+    BIND_BLINDING(request, args[5], j->s.key);
+    request->steps = STEPS_TO_REFRESH + LS_REFRESH_STEPS + LS_SIGN_STEPS + 2 * (LS_BASE_STEPS + 1);
 }
 
-LS_JOB(SchnorrQ_Sign_SCA_secure, signing, lay_signing, sign)
+LS_JOB(SchnorrQ_Sign_SCA_secure, signing, bind_signing, sign)
 
 #ifndef LS_GATES
 bool ecc_mul_SCA_secure(point_t p, point_t blinding, digit_t *k, point_t out, bool clear_cofactor)

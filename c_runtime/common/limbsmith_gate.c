@@ -1,6 +1,6 @@
 #include "limbsmith_gate.h"
 
-LS_APART void ls_give_refusal(ls_call *call, uint32_t token)
+LS_APART void ls_set_refusal(ls_call *call, uint32_t token)
 {
     ls_word word;
 

@@ -56,7 +56,7 @@ static inline uint32_t ls_little(uint32_t value)
 
 typedef struct {
     ls_word verdict;
-    uintptr_t given[2][LS_GATE_ARGUMENTS];
+    uintptr_t args[2][LS_GATE_ARGUMENTS];
 } ls_call;
 
 /* Arguments are stored negated, and negated again for use. So no word in memory that a fault might
@@ -66,12 +66,12 @@ typedef struct {
 /* Without these calls, Clang runs out of AVR's pointer registers at -O0. */
 static inline const uintptr_t *ls_first_copy(const ls_call *call)
 {
-    return call->given[0];
+    return call->args[0];
 }
 
 static inline const uintptr_t *ls_second_copy(const ls_call *call)
 {
-    return call->given[1];
+    return call->args[1];
 }
 
 /* The verdict that stands for an ls_status. FourQlib's codes stand for themselves. */
@@ -80,7 +80,7 @@ static inline const uintptr_t *ls_second_copy(const ls_call *call)
 /* A refusal's verdict is passed as a token. A status, a count or a size that a fault leaves in its
  * place is then no verdict at all, and above all not a success. */
 #define LS_TOKEN(verdict) ((uint32_t)(verdict) << 24)
-void ls_give_refusal(ls_call *call, uint32_t token);
+void ls_set_refusal(ls_call *call, uint32_t token);
 
 /* Begins the definition of the body of a public function, whose name is given without the prefix. */
 #define LS_BODY(name)                   \
@@ -97,9 +97,9 @@ uintptr_t ls_static_base_mask(void);
 /* All of a gate in C. Six arguments follow the refusal. */
 #define LS_GATE(type, name, refusal, ...) \
     ls_call call;                         \
-    LS_NOTE(call.given[0], __VA_ARGS__);  \
+    LS_NOTE(call.args[0], __VA_ARGS__);  \
     call.verdict.value = 0;               \
-    LS_NOTE(call.given[1], __VA_ARGS__);  \
+    LS_NOTE(call.args[1], __VA_ARGS__);  \
     ls_wipe_stack();                            \
     ls_body_##name(&call);                \
     return (type)(ls_little(call.verdict.value) ^ (refusal))

@@ -13,9 +13,9 @@
 
 static ls_status fill(const ls_guard *guard, uint8_t *out, size_t size)
 {
-    const ls_terms *const terms = &guard->terms;
+    const ls_request *const request = &guard->request;
 
-    return terms->rng && terms->rng(terms->context, out, size) == 0 ? LS_OK : LS_RNG_FAILED;
+    return request->rng && request->rng(request->context, out, size) == 0 ? LS_OK : LS_RNG_FAILED;
 }
 
 ls_status ls_guard_draw(ls_guard *guard, uint8_t *out, size_t size)
@@ -30,7 +30,7 @@ ls_status ls_guard_redraw(ls_guard *guard, uint8_t *out, size_t size, unsigned a
     return attempt < REDRAWS ? fill(guard, out, size) : LS_RNG_FAILED;
 }
 
-ls_status ls_guard_check_sound(const uint8_t drawn[32])
+ls_status ls_guard_health_test(const uint8_t drawn[32])
 {
     if (ls_guard_compare(drawn, drawn + 16, 16) == LS_OK)
         return LS_RNG_FAILED;
@@ -40,11 +40,11 @@ ls_status ls_guard_check_sound(const uint8_t drawn[32])
     return LS_OK;
 }
 
-ls_status ls_guard_draw_sound(ls_guard *guard, uint8_t *out, size_t size)
+ls_status ls_guard_draw_tested(ls_guard *guard, uint8_t *out, size_t size)
 {
     ls_erase(LS_OK, out, size);
     LS_TRY(ls_guard_draw(guard, out, size));
-    return ls_guard_check_sound(out);
+    return ls_guard_health_test(out);
 }
 
 /* It only reads, and a block that it misses is one fault. */

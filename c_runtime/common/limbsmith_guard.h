@@ -8,13 +8,13 @@
 /* One of the caller's buffers, and the call's own copy of it. Only limbsmith_ports.c reaches the
  * caller's. Whatever the copy holds at any time may be shown in that buffer. */
 typedef struct {
-    uintptr_t theirs; /* negated, as the gate stored it */
-    uint8_t *ours;
+    uintptr_t callers; /* negated, as the gate stored it */
+    uint8_t *own;
     size_t size;    /* 0 if the function has no such argument, and otherwise at least 8 */
     size_t written; /* the same if the call may write it, and otherwise 0 */
 } ls_port;
 
-#define LS_THEIRS(port) ((uint8_t *)LS_NEGATED((port)->theirs))
+#define LS_CALLERS(port) ((uint8_t *)LS_NEGATED((port)->callers))
 
 /* A secret that is written is drawn. A message has any size and no copy. A key is a key object, or
  * FourQlib's blinding point. */
@@ -23,7 +23,7 @@ enum { LS_SECRET, LS_PUBLIC, LS_MESSAGE, LS_KEY, LS_OUT, LS_PORTS };
 enum {
     LS_MAKES_KEY = 1,      /* the key is not an input too */
     LS_KEY_HAS_OUT = 2,    /* the output is the key object's own copy of the public key */
-    LS_FOURQLIB = 4,       /* its verdicts are FourQlib's, and a failure leaves zeros */
+    LS_ADAPTED = 4,       /* its verdicts are FourQlib's, and a failure leaves zeros */
     LS_CLEARS_COFACTOR = 8 /* FourQlib's multiplication has been asked to */
 };
 
@@ -34,10 +34,10 @@ typedef struct {
     ls_port ports[LS_PORTS];
     void *object; /* the key object that the key's copy is, or is part of */
     uint8_t object_size;
-    uint8_t style;    /* of the flags above */
+    uint8_t flags;    /* of the flags above */
     uint16_t steps;   /* that its work takes */
     uint32_t refusal; /* the token for LS_BAD_KEY */
-} ls_terms;
+} ls_request;
 
 /* It is the first member of a job, which holds all the secrets of a call. */
 typedef struct {
@@ -47,7 +47,7 @@ typedef struct {
         } count;
         ls_limb limbs[12 / sizeof(ls_limb)];
     } flow;
-    ls_terms terms;
+    ls_request request;
     ls_call *call;
     size_t size;      /* of the job */
     uint32_t refusal; /* the work may change it, to say what is wrong with a key */
@@ -64,13 +64,13 @@ ls_status ls_guard_draw(ls_guard *guard, uint8_t *out, size_t size);
 
 /* The same in line, for a main loop. An earlier draw must have shown that the source is not null. */
 #define LS_DRAW_MORE(guard, out, size) \
-    (LS_STEP(guard), (guard)->terms.rng((guard)->terms.context, out, size) ? LS_RNG_FAILED : LS_OK)
+    (LS_STEP(guard), (guard)->request.rng((guard)->request.context, out, size) ? LS_RNG_FAILED : LS_OK)
 
 /* One step, for 32 bytes or more. It also refuses a source that is stuck, or that writes nothing. */
-ls_status ls_guard_draw_sound(ls_guard *guard, uint8_t *out, size_t size);
+ls_status ls_guard_draw_tested(ls_guard *guard, uint8_t *out, size_t size);
 
 /* LS_RNG_FAILED if the two halves are the same, or either is one byte over and over. */
-ls_status ls_guard_check_sound(const uint8_t drawn[32]);
+ls_status ls_guard_health_test(const uint8_t drawn[32]);
 
 /* For a value that may be unfit, such as zero: call it after a draw, with 0, 1, 2 and so on, for as
  * long as the value is. It counts no step, and gives up on a source that is stuck. */

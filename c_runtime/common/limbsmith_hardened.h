@@ -18,9 +18,9 @@ typedef struct {
     uint8_t kept[32]; /* the second pass's public key */
 } trial;
 
-static void *argument(const uintptr_t *given, unsigned which)
+static void *argument(const uintptr_t *args, unsigned which)
 {
-    return (void *)LS_NEGATED(given[which]);
+    return (void *)LS_NEGATED(args[which]);
 }
 
 static const uint8_t *callers_key(const trial *t)
@@ -38,7 +38,7 @@ static ls_status judge(trial *t, const uint8_t sig[64], const uint8_t pk[32])
 static void conclude(trial *t, ls_status status)
 {
     if (status != LS_OK)
-        ls_give_refusal(t->call, LS_TOKEN(LS_VERDICT(status)));
+        ls_set_refusal(t->call, LS_TOKEN(LS_VERDICT(status)));
 }
 
 /* A stale pointer in the first pass could write the forger's key over the caller's. */
@@ -47,12 +47,12 @@ LS_APART static void keep_key(trial *t)
     ls_copy(t->kept, argument(ls_second_copy(t->call), AT_PK), 32);
 }
 
-LS_APART static ls_status judge_claim(trial *t, const uintptr_t *given, const uint8_t pk[32])
+LS_APART static ls_status judge_claim(trial *t, const uintptr_t *args, const uint8_t pk[32])
 {
-    if (ls_challenge(t->challenge, argument(given, AT_SIG), pk, argument(given, AT_MSG),
-                     (size_t)LS_NEGATED(given[AT_LENGTH])))
+    if (ls_challenge(t->challenge, argument(args, AT_SIG), pk, argument(args, AT_MSG),
+                     (size_t)LS_NEGATED(args[AT_LENGTH])))
         return LS_FAULT;
-    return judge(t, argument(given, AT_SIG), pk);
+    return judge(t, argument(args, AT_SIG), pk);
 }
 
 /* Or one of them over the copy. */

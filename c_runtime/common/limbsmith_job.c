@@ -1,13 +1,13 @@
 #include "limbsmith_job.h"
 
-#define HAS(guard, flag) ((guard)->terms.style & (flag))
-#define MAKES_SECRET(guard) ((guard)->terms.ports[LS_SECRET].written)
+#define HAS(guard, flag) ((guard)->request.flags & (flag))
+#define MAKES_SECRET(guard) ((guard)->request.ports[LS_SECRET].written)
 
-void ls_lay_source(ls_terms *terms, const uintptr_t *given)
+void ls_bind_rng(ls_request *request, const uintptr_t *args)
 {
-    terms->rng = (ls_rng)LS_NEGATED(given[0]);
-    terms->context = (void *)LS_NEGATED(given[1]);
-    terms->refusal = LS_TOKEN(LS_VERDICT(LS_BAD_KEY));
+    request->rng = (ls_rng)LS_NEGATED(args[0]);
+    request->context = (void *)LS_NEGATED(args[1]);
+    request->refusal = LS_TOKEN(LS_VERDICT(LS_BAD_KEY));
 }
 
 /* If a fault has put the job over the caller's frame, this zeroes the arguments too. */
@@ -22,12 +22,12 @@ LS_APART void ls_job_open(ls_guard *guard, size_t size, ls_call *call)
 /* Nothing is written to the caller after this. */
 static ls_status close_ports(ls_guard *guard, ls_status status)
 {
-    return ls_erase(status, guard->terms.ports, sizeof guard->terms.ports);
+    return ls_erase(status, guard->request.ports, sizeof guard->request.ports);
 }
 
-LS_APART ls_status ls_job_review(ls_guard *guard, const ls_terms *again)
+LS_APART ls_status ls_job_recheck(ls_guard *guard, const ls_request *again)
 {
-    if (ls_guard_compare(&guard->terms, again, sizeof *again) != LS_OK)
+    if (ls_guard_compare(&guard->request, again, sizeof *again) != LS_OK)
         return close_ports(guard, LS_FAULT);
     LS_STEP(guard);
     return LS_OK;
@@ -37,7 +37,7 @@ LS_APART ls_status ls_job_review(ls_guard *guard, const ls_terms *again)
 static int would_lose_a_key(const ls_guard *guard)
 {
     return (!HAS(guard, LS_KEY_HAS_OUT) && ls_ports_overlap(guard, LS_KEY, LS_OUT)) ||
-           (HAS(guard, LS_FOURQLIB) && ls_ports_overlap(guard, LS_KEY, LS_SECRET)) ||
+           (HAS(guard, LS_ADAPTED) && ls_ports_overlap(guard, LS_KEY, LS_SECRET)) ||
            (MAKES_SECRET(guard) && ls_ports_overlap(guard, LS_SECRET, LS_OUT));
 }
 
@@ -49,22 +49,22 @@ static int is_in_place(const ls_guard *guard)
 
 static ls_status draw_noise(ls_guard *guard)
 {
-    return ls_guard_draw_sound(guard, guard->result, guard->terms.ports[LS_OUT].size);
+    return ls_guard_draw_tested(guard, guard->result, guard->request.ports[LS_OUT].size);
 }
 
 LS_APART static void sum_secret(const ls_guard *guard, uint8_t sum[4])
 {
-    ls_guard_checksum(sum, guard->terms.ports[LS_SECRET].ours, 32 / 2);
+    ls_guard_checksum(sum, guard->request.ports[LS_SECRET].own, 32 / 2);
 }
 
 /* The caller has it from the start, so it is then checked as any other input is. Until then only its
  * checksum shows a stray write. */
 static ls_status make_secret(ls_guard *guard)
 {
-    LS_TRY(ls_guard_draw(guard, guard->terms.ports[LS_SECRET].ours, 32));
+    LS_TRY(ls_guard_draw(guard, guard->request.ports[LS_SECRET].own, 32));
     sum_secret(guard, guard->checksum);
-    LS_TRY(ls_guard_check_sound(guard->terms.ports[LS_SECRET].ours));
-    LS_TRY(ls_port_give(guard, LS_SECRET, 2));
+    LS_TRY(ls_guard_health_test(guard->request.ports[LS_SECRET].own));
+    LS_TRY(ls_port_write(guard, LS_SECRET, 2));
     LS_TRY(ls_port_check(guard, LS_SECRET));
     sum_secret(guard, guard->result);
     LS_TRY(ls_guard_compare(guard->checksum, guard->result, 8));
@@ -75,7 +75,7 @@ static ls_status make_secret(ls_guard *guard)
 /* The output is filled with noise, so a call that is cut short leaves nothing that can be guessed. */
 LS_APART ls_status ls_job_admit(ls_guard *guard)
 {
-    guard->refusal = guard->terms.refusal;
+    guard->refusal = guard->request.refusal;
     if (would_lose_a_key(guard))
         return close_ports(guard, LS_BAD_KEY);
     if (MAKES_SECRET(guard))
@@ -83,13 +83,13 @@ LS_APART ls_status ls_job_admit(ls_guard *guard)
     LS_TRY(draw_noise(guard));
     if (is_in_place(guard))
         return LS_OK;
-    ls_port_spill(guard, LS_OUT);
+    ls_port_overwrite(guard, LS_OUT);
     return is_in_place(guard) ? LS_FAULT : LS_OK; /* or the noise would pass for an input */
 }
 
-LS_APART void ls_guard_propose(ls_guard *guard)
+LS_APART void ls_guard_sum_result(ls_guard *guard)
 {
-    ls_guard_checksum(guard->checksum, guard->result, (unsigned)guard->terms.ports[LS_OUT].size / 2);
+    ls_guard_checksum(guard->checksum, guard->result, (unsigned)guard->request.ports[LS_OUT].size / 2);
     LS_STEP(guard);
 }
 
@@ -97,7 +97,7 @@ LS_APART void ls_guard_propose(ls_guard *guard)
 LS_APART static ls_status check_object(ls_guard *guard)
 {
     LS_WATCHDOG();
-    if (guard->terms.object && !ls_has_checksum(guard->terms.object, guard->terms.object_size))
+    if (guard->request.object && !ls_has_checksum(guard->request.object, guard->request.object_size))
         return LS_FAULT;
     LS_STEP(guard);
     return LS_OK;
@@ -106,7 +106,7 @@ LS_APART static ls_status check_object(ls_guard *guard)
 LS_APART ls_status ls_guard_store_key(ls_guard *guard, unsigned steps)
 {
     LS_TRY(check_object(guard));
-    return ls_port_give(guard, LS_KEY, LS_ADMISSION_STEPS + steps + 1);
+    return ls_port_write(guard, LS_KEY, LS_ADMISSION_STEPS + steps + 1);
 }
 
 /* One step. A source may have stuck since the call began. */
@@ -114,23 +114,23 @@ LS_APART static ls_status check_source(ls_guard *guard)
 {
     uint8_t drawn[32];
 
-    return ls_guard_draw_sound(guard, drawn, sizeof drawn);
+    return ls_guard_draw_tested(guard, drawn, sizeof drawn);
 }
 
 /* Wipes all but the guard, so no secret is there to be moved by mistake while the output is written.
  * A key that was an input is not written again. */
-LS_APART static void forget(ls_guard *guard)
+LS_APART static void wipe_secrets(ls_guard *guard)
 {
     if (!HAS(guard, LS_MAKES_KEY))
-        guard->terms.ports[LS_KEY].written = 0;
+        guard->request.ports[LS_KEY].written = 0;
     ls_wipe_stack();
     ls_guard_wipe_all(guard + 1, guard->size - sizeof *guard);
 }
 
-/* The steps that are due when `more` have been taken since the last review. */
+/* The steps that are due when `more` have been taken since the last recheck. */
 static unsigned due(const ls_guard *guard, unsigned more)
 {
-    return (unsigned)guard->terms.steps + LS_ADMISSION_STEPS + 1u + more;
+    return (unsigned)guard->request.steps + LS_ADMISSION_STEPS + 1u + more;
 }
 
 LS_APART static ls_status deliver(ls_guard *guard)
@@ -140,14 +140,14 @@ LS_APART static ls_status deliver(ls_guard *guard)
     LS_TRY(ls_port_check(guard, LS_PUBLIC));
     LS_TRY(check_object(guard));
     if (HAS(guard, LS_MAKES_KEY))
-        LS_TRY(ls_port_give(guard, LS_KEY, due(guard, 4)));
+        LS_TRY(ls_port_write(guard, LS_KEY, due(guard, 4)));
     LS_TRY(ls_port_check(guard, LS_KEY));
-    forget(guard);
+    wipe_secrets(guard);
     LS_WATCHDOG();
-    LS_TRY(ls_port_give(guard, LS_OUT, due(guard, 5)));
+    LS_TRY(ls_port_write(guard, LS_OUT, due(guard, 5)));
     LS_TRY(ls_port_check_result(guard));
     guard->flow.count.due = ls_little(due(guard, 6));
-    guard->flow.count.success = ls_little(HAS(guard, LS_FOURQLIB) ? 1 : LS_VERDICT(LS_OK));
+    guard->flow.count.success = ls_little(HAS(guard, LS_ADAPTED) ? 1 : LS_VERDICT(LS_OK));
     if (ls_guard_is_miscounted(guard->flow.limbs))
         return LS_FAULT;
     ls_guard_accept(guard->call->verdict.limbs, guard->call->verdict.limbs, guard->flow.limbs);
@@ -158,7 +158,7 @@ static uint32_t token_of(const ls_guard *guard, ls_status status)
 {
     if (status == LS_BAD_KEY)
         return guard->refusal;
-    if (status == LS_RNG_FAILED && !HAS(guard, LS_FOURQLIB))
+    if (status == LS_RNG_FAILED && !HAS(guard, LS_ADAPTED))
         return LS_TOKEN(LS_VERDICT(LS_RNG_FAILED));
     return LS_TOKEN(0);
 }
@@ -167,14 +167,14 @@ static uint32_t token_of(const ls_guard *guard, ls_status status)
  * where zeros could pass for a secret. */
 LS_APART static void refuse(ls_guard *guard, ls_status status)
 {
-    ls_give_refusal(guard->call, token_of(guard, status));
-    forget(guard);
-    if (HAS(guard, LS_FOURQLIB) || status == LS_RNG_FAILED || !guard->terms.ports[LS_OUT].size ||
+    ls_set_refusal(guard->call, token_of(guard, status));
+    wipe_secrets(guard);
+    if (HAS(guard, LS_ADAPTED) || status == LS_RNG_FAILED || !guard->request.ports[LS_OUT].size ||
         draw_noise(guard) != LS_OK)
         ls_erase(LS_OK, guard->result, sizeof guard->result);
-    ls_port_spill(guard, LS_OUT);
-    ls_port_spill(guard, LS_KEY);
-    ls_port_spill(guard, LS_SECRET);
+    ls_port_overwrite(guard, LS_OUT);
+    ls_port_overwrite(guard, LS_KEY);
+    ls_port_overwrite(guard, LS_SECRET);
 }
 
 LS_APART void ls_job_finish(ls_guard *guard, ls_status status)

@@ -7,7 +7,7 @@ typedef const volatile ls_port *view;
 LS_APART static void copy_in(view port)
 {
     LS_EACH_BLOCK(at, port->size, 8)
-        ls_guard_copy(port->ours + at, LS_THEIRS(port) + at);
+        ls_guard_copy(port->own + at, LS_CALLERS(port) + at);
 }
 
 /* The next block that is written to the caller. Its place is worked out, checked and used by three
@@ -19,10 +19,10 @@ typedef volatile struct {
 
 LS_APART static int is_within(block *next, view port)
 {
-    const uintptr_t at = (uintptr_t)next->to + port->theirs;
+    const uintptr_t at = (uintptr_t)next->to + port->callers;
 
     return at < port->written && at + 8 <= port->written &&
-           at == (uintptr_t)next->from - (uintptr_t)port->ours;
+           at == (uintptr_t)next->from - (uintptr_t)port->own;
 }
 
 /* With no flow count, it is written in any case. */
@@ -39,8 +39,8 @@ LS_APART static void copy_out(view port, const ls_limb *flow)
     block next;
 
     LS_EACH_BLOCK(at, port->written, 8) {
-        next.to = LS_THEIRS(port) + at;
-        next.from = port->ours + at;
+        next.to = LS_CALLERS(port) + at;
+        next.from = port->own + at;
         if (is_within(&next, port))
             write_block(&next, flow);
     }
@@ -48,24 +48,24 @@ LS_APART static void copy_out(view port, const ls_limb *flow)
 
 LS_APART static ls_status compare(view port)
 {
-    return ls_guard_compare(port->ours, LS_THEIRS(port), port->size);
+    return ls_guard_compare(port->own, LS_CALLERS(port), port->size);
 }
 
 LS_APART static int overlap(view a, view b)
 {
-    return a->size && b->size && ls_overlap(LS_THEIRS(a), a->size, LS_THEIRS(b), b->size);
+    return a->size && b->size && ls_overlap(LS_CALLERS(a), a->size, LS_CALLERS(b), b->size);
 }
 
 LS_APART static void sum_output(const ls_guard *guard, uint8_t sum[4])
 {
-    const view out = &guard->terms.ports[LS_OUT];
+    const view out = &guard->request.ports[LS_OUT];
 
-    ls_guard_checksum(sum, LS_THEIRS(out), (unsigned)out->size / 2);
+    ls_guard_checksum(sum, LS_CALLERS(out), (unsigned)out->size / 2);
 }
 
 LS_APART ls_status ls_port_check(ls_guard *guard, unsigned port)
 {
-    const ls_status status = compare(&guard->terms.ports[port]);
+    const ls_status status = compare(&guard->request.ports[port]);
 
     ls_wipe_stack();
     LS_TRY(status);
@@ -73,33 +73,33 @@ LS_APART ls_status ls_port_check(ls_guard *guard, unsigned port)
     return LS_OK;
 }
 
-LS_APART ls_status ls_port_take(ls_guard *guard, unsigned port)
+LS_APART ls_status ls_port_read(ls_guard *guard, unsigned port)
 {
     LS_WATCHDOG();
-    copy_in(&guard->terms.ports[port]);
+    copy_in(&guard->request.ports[port]);
     return ls_port_check(guard, port);
 }
 
 /* The test here keeps the caller's bytes as they are. The kernel's own would write zeros. */
-LS_APART ls_status ls_port_give(ls_guard *guard, unsigned port, unsigned steps)
+LS_APART ls_status ls_port_write(ls_guard *guard, unsigned port, unsigned steps)
 {
     guard->flow.count.due = ls_little(steps);
     if (ls_guard_is_miscounted(guard->flow.limbs))
         return LS_FAULT;
-    copy_out(&guard->terms.ports[port], guard->flow.limbs);
+    copy_out(&guard->request.ports[port], guard->flow.limbs);
     ls_wipe_stack();
     return LS_OK;
 }
 
-LS_APART void ls_port_spill(ls_guard *guard, unsigned port)
+LS_APART void ls_port_overwrite(ls_guard *guard, unsigned port)
 {
-    copy_out(&guard->terms.ports[port], NULL);
+    copy_out(&guard->request.ports[port], NULL);
     ls_wipe_stack();
 }
 
 LS_APART int ls_ports_overlap(const ls_guard *guard, unsigned a, unsigned b)
 {
-    const int found = overlap(&guard->terms.ports[a], &guard->terms.ports[b]);
+    const int found = overlap(&guard->request.ports[a], &guard->request.ports[b]);
 
     ls_wipe_stack();
     return found;

@@ -14,13 +14,13 @@
 ls_status ls_port_check(ls_guard *guard, unsigned port);
 
 /* One step: makes the copy, and checks it. */
-ls_status ls_port_take(ls_guard *guard, unsigned port);
+ls_status ls_port_read(ls_guard *guard, unsigned port);
 
 /* Writes the copy out, if the call has taken exactly `steps` steps. It counts none. */
-ls_status ls_port_give(ls_guard *guard, unsigned port, unsigned steps);
+ls_status ls_port_write(ls_guard *guard, unsigned port, unsigned steps);
 
 /* Writes out a copy that holds only zeros or noise. */
-void ls_port_spill(ls_guard *guard, unsigned port);
+void ls_port_overwrite(ls_guard *guard, unsigned port);
 
 /* Whether the caller's buffers of two ports share a byte. */
 int ls_ports_overlap(const ls_guard *guard, unsigned a, unsigned b);

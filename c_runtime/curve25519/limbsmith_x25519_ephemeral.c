@@ -11,7 +11,7 @@ typedef struct {
 } ephemeral;
 
 /* u = 8 times the peer's point, affine. */
-LS_APART static ls_status meet(ls_x25519_work *w)
+LS_APART static ls_status load_peer(ls_x25519_work *w)
 {
     ls_x25519_point *const p = &w->ladder.pair.p;
     uint8_t *const x = (uint8_t *)&w->ladder.u.y;
@@ -47,46 +47,46 @@ LS_APART static ls_status exchange(ephemeral *e)
 {
     ls_x25519_work *const w = &e->w;
 
-    LS_TRY(ls_port_take(&w->guard, LS_PUBLIC));
-    LS_TRY(meet(w));
-    LS_TRY(ls_port_take(&w->guard, LS_SECRET));
+    LS_TRY(ls_port_read(&w->guard, LS_PUBLIC));
+    LS_TRY(load_peer(w));
+    LS_TRY(ls_port_read(&w->guard, LS_SECRET));
     ls_x25519_read_scalar(w, e->sk);
     ls_x25519_plan(w, w->scalar);
     LS_TRY(ls_x25519_run_ladder(w, BITS, 0));
     LS_TRY(check_ladder(e));
-    LS_TRY(ls_x25519_conclude(w, &w->ladder.pair.p));
+    LS_TRY(ls_x25519_encode_result(w, &w->ladder.pair.p));
     return confirm(w);
 }
 
 /* It has no peer's port, so the base point stays in that place. */
 LS_APART static ls_status public_key(ephemeral *e)
 {
-    ls_x25519_nine(LS_PEER(&e->w));
+    ls_x25519_base_point(LS_PEER(&e->w));
     return exchange(e);
 }
 
-static void lay_key(ls_terms *terms, ephemeral *e, const uintptr_t *given)
+static void bind_key(ls_request *request, ephemeral *e, const uintptr_t *args)
 {
-    LS_LAY_OUTPUT(terms, LS_OUT, given[0], e->w.guard.result, 32);
-    LS_LAY_PORT(terms, LS_SECRET, given[1], e->sk, 32);
-    terms->steps = STEPS;
+    LS_BIND_OUTPUT(request, LS_OUT, args[0], e->w.guard.result, 32);
+    LS_BIND_PORT(request, LS_SECRET, args[1], e->sk, 32);
+    request->steps = STEPS;
 }
 
-LS_APART static void lay_exchange(ls_terms *terms, ephemeral *e, const uintptr_t *given)
+LS_APART static void bind_exchange(ls_request *request, ephemeral *e, const uintptr_t *args)
 {
-    lay_key(terms, e, given);
-    LS_LAY_PORT(terms, LS_PUBLIC, given[2], LS_PEER(&e->w), 32);
-    ls_lay_source(terms, given + 3);
+    bind_key(request, e, args);
+    LS_BIND_PORT(request, LS_PUBLIC, args[2], LS_PEER(&e->w), 32);
+    ls_bind_rng(request, args + 3);
 }
 
-LS_APART static void lay_public_key(ls_terms *terms, ephemeral *e, const uintptr_t *given)
+LS_APART static void bind_public_key(ls_request *request, ephemeral *e, const uintptr_t *args)
 {
-    lay_key(terms, e, given);
-    ls_lay_source(terms, given + 2);
+    bind_key(request, e, args);
+    ls_bind_rng(request, args + 2);
 }
 
-LS_JOB(x25519_ephemeral, ephemeral, lay_exchange, exchange)
-LS_JOB(x25519_ephemeral_public_key, ephemeral, lay_public_key, public_key)
+LS_JOB(x25519_ephemeral, ephemeral, bind_exchange, exchange)
+LS_JOB(x25519_ephemeral_public_key, ephemeral, bind_public_key, public_key)
 
 #ifndef LS_GATES
 ls_status ls_x25519_ephemeral(uint8_t shared[32], const uint8_t sk[32], const uint8_t peer[32],

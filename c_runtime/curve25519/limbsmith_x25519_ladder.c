@@ -106,11 +106,11 @@ ls_status ls_x25519_affine(ls_x25519_work *w, uint8_t x[32], const ls_x25519_poi
     return check_x(w, x, point);
 }
 
-ls_status ls_x25519_conclude(ls_x25519_work *w, const ls_x25519_point *point)
+ls_status ls_x25519_encode_result(ls_x25519_work *w, const ls_x25519_point *point)
 {
     invert(w, point);
     ls_x25519_encode(w->guard.result, &point->x, &w->spare.element);
-    ls_guard_propose(&w->guard);
+    ls_guard_sum_result(&w->guard);
     /* The checks on a point cannot tell its x from other bytes that stand for it. */
     ls_x25519_encode(w->scalar, &point->x, &w->spare.element);
     LS_TRY(ls_guard_compare(w->guard.result, w->scalar, 32));
@@ -126,7 +126,7 @@ ls_status ls_x25519_confirm(ls_x25519_work *w, const ls_x25519_point *point)
     return check_x(w, w->guard.result, point);
 }
 
-void ls_x25519_nine(uint8_t u[32])
+void ls_x25519_base_point(uint8_t u[32])
 {
     ls_erase(LS_OK, u, 32);
     u[0] = 9;

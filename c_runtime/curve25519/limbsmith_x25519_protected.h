@@ -55,13 +55,13 @@ ls_status ls_x25519_affine(ls_x25519_work *w, uint8_t x[32], const ls_x25519_poi
 #define LS_AFFINE_STEPS 1
 
 /* As ls_x25519_affine, into the result. LS_FAULT if that x is of small order, as 0 is. */
-ls_status ls_x25519_conclude(ls_x25519_work *w, const ls_x25519_point *point);
+ls_status ls_x25519_encode_result(ls_x25519_work *w, const ls_x25519_point *point);
 #define LS_CONCLUDE_STEPS (LS_AFFINE_STEPS + 2)
 
 /* One step: LS_FAULT unless the result is the x of the point. */
 ls_status ls_x25519_confirm(ls_x25519_work *w, const ls_x25519_point *point);
 
 /* The base point. */
-void ls_x25519_nine(uint8_t u[32]);
+void ls_x25519_base_point(uint8_t u[32]);
 
 #endif

@@ -148,7 +148,7 @@ LS_APART ls_status ls_static_renew(ls_static_state *s)
 
 /* A peer of small order would fail at the end too, but a fault on the way would then give a
  * multiple of R. */
-LS_APART ls_status ls_static_meet(ls_static_state *s)
+LS_APART ls_status ls_static_load_peer(ls_static_state *s)
 {
     LS_WATCHDOG();
     if (ls_x25519_lift(&s->peer, LS_PEER(&s->w)) ||
@@ -178,7 +178,7 @@ LS_APART ls_status ls_static_exchange(ls_static_state *s)
     if (ls_x25519_add(u, u, &s->addend))
         return LS_BAD_KEY;
     LS_TRY(check_point(s, u));
-    LS_TRY(ls_x25519_conclude(w, &u->xz));
+    LS_TRY(ls_x25519_encode_result(w, &u->xz));
     return confirm(s);
 }
 
@@ -187,25 +187,25 @@ LS_APART ls_status ls_static_exchange(ls_static_state *s)
 /* The key is renewed first, so a call that is cut short has used no mask that the next will use. */
 LS_APART static ls_status work(ls_static_state *s)
 {
-    LS_TRY(ls_port_take(&s->w.guard, LS_PUBLIC));
-    LS_TRY(ls_static_meet(s));
-    LS_TRY(ls_port_take(&s->w.guard, LS_KEY));
+    LS_TRY(ls_port_read(&s->w.guard, LS_PUBLIC));
+    LS_TRY(ls_static_load_peer(s));
+    LS_TRY(ls_port_read(&s->w.guard, LS_KEY));
     LS_TRY(ls_static_renew(s));
     LS_TRY(ls_guard_store_key(&s->w.guard, STEPS_TO_RENEW));
     return ls_static_exchange(s);
 }
 
-LS_APART static void lay(ls_terms *terms, ls_static_state *s, const uintptr_t *given)
+LS_APART static void bind(ls_request *request, ls_static_state *s, const uintptr_t *args)
 {
-    LS_LAY_OUTPUT(terms, LS_OUT, given[0], s->w.guard.result, 32);
-    LS_LAY_OUTPUT(terms, LS_KEY, given[1], &s->key, sizeof s->key);
-    LS_LAY_PORT(terms, LS_PUBLIC, given[2], LS_PEER(&s->w), 32);
-    LS_LAY_OBJECT(terms, s->key);
-    ls_lay_source(terms, given + 3);
-    terms->steps = STEPS_TO_RENEW + 1 + EXCHANGE_STEPS;
+    LS_BIND_OUTPUT(request, LS_OUT, args[0], s->w.guard.result, 32);
+    LS_BIND_OUTPUT(request, LS_KEY, args[1], &s->key, sizeof s->key);
+    LS_BIND_PORT(request, LS_PUBLIC, args[2], LS_PEER(&s->w), 32);
+    LS_BIND_OBJECT(request, s->key);
+    ls_bind_rng(request, args + 3);
+    request->steps = STEPS_TO_RENEW + 1 + EXCHANGE_STEPS;
 }
 
-LS_JOB(x25519_static, ls_static_state, lay, work)
+LS_JOB(x25519_static, ls_static_state, bind, work)
 
 #ifndef LS_GATES
 ls_status ls_x25519_static(uint8_t shared[32], ls_x25519_static_key *key, const uint8_t peer[32],

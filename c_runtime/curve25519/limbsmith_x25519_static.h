@@ -47,7 +47,7 @@ void ls_static_reblind(uint8_t r[32], const uint8_t x[32], const uint8_t divisor
 ls_status ls_static_blind(ls_static_state *s);
 
 /* One step: finds a y for the peer's key. LS_BAD_KEY: there is none, or it is of small order. */
-ls_status ls_static_meet(ls_static_state *s);
+ls_status ls_static_load_peer(ls_static_state *s);
 
 /* Gives s->key new masks, and leaves κ/r. LS_BAD_KEY: the key was damaged. */
 ls_status ls_static_renew(ls_static_state *s);

@@ -5,7 +5,7 @@
 static void lift_base(ls_static_state *s)
 {
     LS_WATCHDOG();
-    ls_x25519_nine(s->w.spare.bytes);
+    ls_x25519_base_point(s->w.spare.bytes);
     ls_x25519_lift(&s->w.ladder.u, s->w.spare.bytes);
 }
 
@@ -24,14 +24,14 @@ static ls_status split(ls_static_state *s)
 typedef struct {
     ls_static_state s;
     uint8_t sk[32], x[32]; /* x is the public key */
-} making;
+} keygen_job;
 
 #define PUBLIC_STEPS (2 + TIMES_K_STEPS + LS_AFFINE_STEPS)
 #define KEY_STEPS (4 + 2 * (MULTIPLY_STEPS(LONG_BITS) + LS_AFFINE_STEPS))
 #define TRIAL_STEPS (1 + RENEW_STEPS + EXCHANGE_STEPS + 1)
 
 /* u = the public key A = kG. */
-LS_APART static ls_status make_public(making *m)
+LS_APART static ls_status make_public(keygen_job *m)
 {
     ls_static_state *const s = &m->s;
 
@@ -45,7 +45,7 @@ LS_APART static ls_status make_public(making *m)
 
 /* With a random t, S is t·(−A) and R is t·G. The scalar is split again, so that one fault cannot
  * spoil both the key and A; and t is drawn twice, so that one cannot leave it known. */
-LS_APART static ls_status make_key(making *m)
+LS_APART static ls_status make_key(keygen_job *m)
 {
     ls_static_state *const s = &m->s;
     ls_x25519_whole *const u = &s->w.ladder.u;
@@ -67,12 +67,12 @@ LS_APART static ls_status make_key(making *m)
 }
 
 /* An exchange with the base point must give the public key, which is then the result. */
-LS_APART static ls_status try_out(making *m)
+LS_APART static ls_status check_key_pair(keygen_job *m)
 {
     ls_static_state *const s = &m->s;
 
-    ls_x25519_nine(LS_PEER(&s->w));
-    LS_TRY(ls_static_meet(s));
+    ls_x25519_base_point(LS_PEER(&s->w));
+    LS_TRY(ls_static_load_peer(s));
     LS_TRY(ls_static_renew(s));
     LS_TRY(ls_static_exchange(s));
     LS_TRY(ls_guard_compare(s->w.guard.result, m->x, 32));
@@ -80,26 +80,26 @@ LS_APART static ls_status try_out(making *m)
     return LS_OK;
 }
 
-LS_APART static ls_status work(making *m)
+LS_APART static ls_status work(keygen_job *m)
 {
-    LS_TRY(ls_port_take(&m->s.w.guard, LS_SECRET));
+    LS_TRY(ls_port_read(&m->s.w.guard, LS_SECRET));
     LS_TRY(make_public(m));
     LS_TRY(make_key(m));
-    return try_out(m);
+    return check_key_pair(m);
 }
 
-LS_APART static void lay(ls_terms *terms, making *m, const uintptr_t *given)
+LS_APART static void bind(ls_request *request, keygen_job *m, const uintptr_t *args)
 {
-    LS_LAY_OUTPUT(terms, LS_KEY, given[0], &m->s.key, sizeof m->s.key);
-    LS_LAY_OUTPUT(terms, LS_OUT, given[1], m->s.w.guard.result, 32);
-    LS_LAY_PORT(terms, LS_SECRET, given[2], m->sk, 32);
-    LS_LAY_OBJECT(terms, m->s.key);
-    ls_lay_source(terms, given + 3);
-    terms->style = LS_MAKES_KEY;
-    terms->steps = 1 + PUBLIC_STEPS + KEY_STEPS + TRIAL_STEPS;
+    LS_BIND_OUTPUT(request, LS_KEY, args[0], &m->s.key, sizeof m->s.key);
+    LS_BIND_OUTPUT(request, LS_OUT, args[1], m->s.w.guard.result, 32);
+    LS_BIND_PORT(request, LS_SECRET, args[2], m->sk, 32);
+    LS_BIND_OBJECT(request, m->s.key);
+    ls_bind_rng(request, args + 3);
+    request->flags = LS_MAKES_KEY;
+    request->steps = 1 + PUBLIC_STEPS + KEY_STEPS + TRIAL_STEPS;
 }
 
-LS_JOB(x25519_static_init, making, lay, work)
+LS_JOB(x25519_static_init, keygen_job, bind, work)
 
 #ifndef LS_GATES
 ls_status ls_x25519_static_init(ls_x25519_static_key *key, uint8_t pk[32], const uint8_t sk[32],

@@ -281,7 +281,7 @@ LS_APART ls_status ls_fourq_blinded_confirm(ls_fourq_work *w, const uint8_t *enc
 LS_APART static ls_status take_y(ls_fourq_work *w)
 {
     ls_fourq_shared_secret(w->guard.result, &w->p.affine);
-    ls_guard_propose(&w->guard);
+    ls_guard_sum_result(&w->guard);
     ls_fourq_shared_secret(w->u.scratch.bytes, &w->spare.affine);
     return ls_fourq_blinded_confirm(w, w->guard.result, 32);
 }

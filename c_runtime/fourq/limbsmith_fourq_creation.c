@@ -19,7 +19,7 @@ LS_APART static ls_status draw_logarithm(ls_fourq_creation *c)
 
 static size_t public_size(const ls_fourq_creation *c)
 {
-    return c->work.guard.terms.ports[LS_OUT].size;
+    return c->work.guard.request.ports[LS_OUT].size;
 }
 
 LS_APART ls_status ls_fourq_draft(ls_fourq_creation *c, ls_fourq_blinded_scalar *k)
@@ -30,7 +30,7 @@ LS_APART ls_status ls_fourq_draft(ls_fourq_creation *c, ls_fourq_blinded_scalar 
     LS_TRY(draw_logarithm(c));
     LS_TRY(ls_fourq_blinded_base(w, k->blinding, 64, &c->logarithm.scalar));
     LS_TRY(ls_fourq_blinded_base(w, w->guard.result, public_size(c), k));
-    ls_guard_propose(&w->guard);
+    ls_guard_sum_result(&w->guard);
     return LS_OK;
 }
 
@@ -53,12 +53,12 @@ LS_APART ls_status ls_fourq_check_points(ls_fourq_creation *c, const ls_fourq_bl
     return ls_fourq_check_multiple(w, w->guard.result, public_size(c), k);
 }
 
-LS_APART ls_status ls_fourq_make(ls_fourq_making *m)
+LS_APART ls_status ls_fourq_keygen(ls_fourq_keygen_job *m)
 {
     ls_fourq_work *const w = &m->c.work;
     ls_fourq_blinded_scalar *const k = &m->draft.scalar;
 
-    LS_TRY(ls_port_take(&w->guard, LS_SECRET));
+    LS_TRY(ls_port_read(&w->guard, LS_SECRET));
     LS_TRY(ls_fourq_split(w, k, m->c.secret));
     LS_TRY(ls_fourq_draft(&m->c, k));
     ls_seal(&m->draft, sizeof m->draft, LS_KIND_FOURQ_PROTECTED);

@@ -30,9 +30,9 @@ ls_status ls_fourq_check_multiple(ls_fourq_work *w, const uint8_t *encoded, size
 typedef struct {
     ls_fourq_creation c;
     ls_fourq_protected_key draft;
-} ls_fourq_making;
+} ls_fourq_keygen_job;
 
-ls_status ls_fourq_make(ls_fourq_making *m);
+ls_status ls_fourq_keygen(ls_fourq_keygen_job *m);
 #define LS_FOURQ_MAKE_STEPS (1 + LS_SPLIT_STEPS + LS_CREATION_STEPS)
 
 #endif

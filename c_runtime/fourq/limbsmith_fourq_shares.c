@@ -57,12 +57,12 @@ ls_status ls_fourq_move_shares(ls_fourq_work *w, ls_fourq_blinded_scalar *next,
 /* The job's copy of the key object. */
 static void *held(const ls_fourq_work *w)
 {
-    return w->guard.terms.object;
+    return w->guard.request.object;
 }
 
 LS_APART static ls_status draft(ls_fourq_work *w, uint8_t kind)
 {
-    const size_t size = w->guard.terms.object_size;
+    const size_t size = w->guard.request.object_size;
     const ls_fourq_blinded_scalar *const k = scalar_of(held(w));
     ls_fourq_protected_key *const fresh = &w->u.scratch.key.head;
 
@@ -78,7 +78,7 @@ LS_APART static ls_status draft(ls_fourq_work *w, uint8_t kind)
  * by the checksum later. One step of its own. */
 LS_APART static ls_status check_draft(ls_fourq_work *w, uint8_t kind)
 {
-    const size_t size = w->guard.terms.object_size;
+    const size_t size = w->guard.request.object_size;
     const ls_fourq_blinded_scalar *const k = scalar_of(held(w));
     const ls_fourq_blinded_scalar *const next = &w->u.scratch.key.head.scalar;
     uint8_t *const lost = w->u.scratch.again, *const gained = w->u.scratch.again + 32;
@@ -101,6 +101,6 @@ LS_APART ls_status ls_fourq_refresh(ls_fourq_work *w, uint8_t kind, unsigned ste
     LS_TRY(draft(w, kind));
     LS_TRY(check_draft(w, kind));
     LS_WATCHDOG();
-    LS_TRY(ls_guard_transfer(held(w), &w->u.scratch.key, w->guard.terms.object_size));
+    LS_TRY(ls_guard_transfer(held(w), &w->u.scratch.key, w->guard.request.object_size));
     return ls_guard_store_key(&w->guard, steps + LS_REFRESH_STEPS - 1);
 }

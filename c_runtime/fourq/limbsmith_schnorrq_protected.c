@@ -24,7 +24,7 @@ LS_APART ls_status ls_schnorrq_check_expansion(ls_fourq_work *w, uint8_t digest[
     return ls_fourq_check_split(w, &key->scalar, digest);
 }
 
-LS_APART static ls_status check_draft(ls_schnorrq_making *m)
+LS_APART static ls_status check_draft(ls_schnorrq_keygen_job *m)
 {
     ls_fourq_work *const w = &m->c.work;
 
@@ -34,11 +34,11 @@ LS_APART static ls_status check_draft(ls_schnorrq_making *m)
     return ls_fourq_check_points(&m->c, &m->draft.scalar);
 }
 
-LS_APART ls_status ls_schnorrq_make(ls_schnorrq_making *m)
+LS_APART ls_status ls_schnorrq_keygen(ls_schnorrq_keygen_job *m)
 {
     ls_fourq_work *const w = &m->c.work;
 
-    LS_TRY(ls_port_take(&w->guard, LS_SECRET));
+    LS_TRY(ls_port_read(&w->guard, LS_SECRET));
     LS_TRY(ls_schnorrq_expand(w, m->digest, &m->draft, m->c.secret));
     LS_TRY(ls_fourq_draft(&m->c, &m->draft.scalar));
     LS_TRY(ls_guard_transfer(m->draft.pk, w->guard.result, 32));
@@ -49,19 +49,19 @@ LS_APART ls_status ls_schnorrq_make(ls_schnorrq_making *m)
 /* Copies the message from `at` on, as far as there is room. Gives how many bytes that is. */
 LS_APART static size_t read_piece(ls_fourq_work *w, size_t at)
 {
-    const ls_port *const message = &w->guard.terms.ports[LS_MESSAGE];
+    const ls_port *const message = &w->guard.request.ports[LS_MESSAGE];
     size_t size = message->size - at;
 
     if (size > sizeof w->u.scratch.piece)
         size = sizeof w->u.scratch.piece;
-    ls_copy(w->u.scratch.piece, LS_THEIRS(message) + at, size);
+    ls_copy(w->u.scratch.piece, LS_CALLERS(message) + at, size);
     return size;
 }
 
 /* The hash is never given the caller's pointer, through which a fault could write its state. */
 LS_APART static ls_status absorb_message(ls_fourq_work *w, ls_sha512_state *state)
 {
-    for (size_t at = 0, size; at < w->guard.terms.ports[LS_MESSAGE].size; at += size) {
+    for (size_t at = 0, size; at < w->guard.request.ports[LS_MESSAGE].size; at += size) {
         size = read_piece(w, at);
         ls_wipe_stack();
         LS_TRY(ls_sha512_update(state, w->u.scratch.piece, size));
@@ -110,46 +110,46 @@ LS_APART ls_status ls_schnorrq_sign_twice(ls_schnorrq_signing *s)
     ls_guard *const guard = &s->work.guard;
 
     LS_TRY(sign(s, guard->result));
-    ls_guard_propose(guard);
+    ls_guard_sum_result(guard);
     LS_TRY(sign(s, s->again));
     LS_TRY(ls_guard_compare(guard->result, s->again, 64));
     LS_STEP(guard);
     return LS_OK;
 }
 
-LS_APART static void lay_making(ls_terms *terms, ls_schnorrq_making *m, const uintptr_t *given)
+LS_APART static void bind_keygen(ls_request *request, ls_schnorrq_keygen_job *m, const uintptr_t *args)
 {
-    LS_LAY_OUTPUT(terms, LS_KEY, given[0], &m->draft, sizeof m->draft);
-    LS_LAY_OUTPUT(terms, LS_OUT, given[1], m->c.work.guard.result, 32);
-    LS_LAY_PORT(terms, LS_SECRET, given[2], m->c.secret, 32);
-    LS_LAY_OBJECT(terms, m->draft);
-    ls_lay_source(terms, given + 3);
-    terms->style = LS_MAKES_KEY;
-    if (given[0] - given[1] == offsetof(ls_schnorrq_protected_key, pk))
-        terms->style = LS_MAKES_KEY | LS_KEY_HAS_OUT;
-    terms->steps = LS_SCHNORRQ_MAKE_STEPS;
+    LS_BIND_OUTPUT(request, LS_KEY, args[0], &m->draft, sizeof m->draft);
+    LS_BIND_OUTPUT(request, LS_OUT, args[1], m->c.work.guard.result, 32);
+    LS_BIND_PORT(request, LS_SECRET, args[2], m->c.secret, 32);
+    LS_BIND_OBJECT(request, m->draft);
+    ls_bind_rng(request, args + 3);
+    request->flags = LS_MAKES_KEY;
+    if (args[0] - args[1] == offsetof(ls_schnorrq_protected_key, pk))
+        request->flags = LS_MAKES_KEY | LS_KEY_HAS_OUT;
+    request->steps = LS_SCHNORRQ_MAKE_STEPS;
 }
 
-LS_JOB(schnorrq_protected_keypair, ls_schnorrq_making, lay_making, ls_schnorrq_make)
+LS_JOB(schnorrq_protected_keypair, ls_schnorrq_keygen_job, bind_keygen, ls_schnorrq_keygen)
 
 LS_APART static ls_status refresh_and_sign(ls_schnorrq_signing *s)
 {
-    LS_TRY(ls_port_take(&s->work.guard, LS_KEY));
+    LS_TRY(ls_port_read(&s->work.guard, LS_KEY));
     LS_TRY(ls_fourq_refresh(&s->work, LS_KIND_SCHNORRQ_PROTECTED, 1));
     return ls_schnorrq_sign_twice(s);
 }
 
-LS_APART static void lay_signing(ls_terms *terms, ls_schnorrq_signing *s, const uintptr_t *given)
+LS_APART static void bind_signing(ls_request *request, ls_schnorrq_signing *s, const uintptr_t *args)
 {
-    LS_LAY_OUTPUT(terms, LS_OUT, given[0], s->work.guard.result, 64);
-    LS_LAY_OUTPUT(terms, LS_KEY, given[1], &s->key, sizeof s->key);
-    LS_LAY_PORT(terms, LS_MESSAGE, given[2], NULL, (size_t)LS_NEGATED(given[3]));
-    LS_LAY_OBJECT(terms, s->key);
-    ls_lay_source(terms, given + 4);
-    terms->steps = 1 + LS_REFRESH_STEPS + LS_SIGN_STEPS;
+    LS_BIND_OUTPUT(request, LS_OUT, args[0], s->work.guard.result, 64);
+    LS_BIND_OUTPUT(request, LS_KEY, args[1], &s->key, sizeof s->key);
+    LS_BIND_PORT(request, LS_MESSAGE, args[2], NULL, (size_t)LS_NEGATED(args[3]));
+    LS_BIND_OBJECT(request, s->key);
+    ls_bind_rng(request, args + 4);
+    request->steps = 1 + LS_REFRESH_STEPS + LS_SIGN_STEPS;
 }
 
-LS_JOB(schnorrq_protected_sign, ls_schnorrq_signing, lay_signing, refresh_and_sign)
+LS_JOB(schnorrq_protected_sign, ls_schnorrq_signing, bind_signing, refresh_and_sign)
 
 #ifndef LS_GATES
 ls_status ls_schnorrq_protected_keypair(ls_schnorrq_protected_key *key, uint8_t pk[32],

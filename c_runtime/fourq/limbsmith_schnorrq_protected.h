@@ -10,9 +10,9 @@ typedef struct {
     ls_fourq_creation c;
     uint8_t digest[64];
     ls_schnorrq_protected_key draft;
-} ls_schnorrq_making;
+} ls_schnorrq_keygen_job;
 
-ls_status ls_schnorrq_make(ls_schnorrq_making *m);
+ls_status ls_schnorrq_keygen(ls_schnorrq_keygen_job *m);
 #define LS_SCHNORRQ_MAKE_STEPS (LS_FOURQ_MAKE_STEPS + 1)
 
 /* Fills the shares and the prefix from the seed, by way of the digest. */

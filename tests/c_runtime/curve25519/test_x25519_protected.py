@@ -254,8 +254,8 @@ PLANTED = {
     "bit 255 set": (
         EPHEMERAL,
         "ladder",
-        "ls_guard_propose(&w->guard);",
-        "w->guard.result[31] |= 0x80; ls_guard_propose(&w->guard);",
+        "ls_guard_sum_result(&w->guard);",
+        "w->guard.result[31] |= 0x80; ls_guard_sum_result(&w->guard);",
     ),
     "a mismatched f": (
         STATIC,
