@@ -7,7 +7,8 @@ import unicorn
 from limbsmith.generator.targets import TARGETS
 from limbsmith.verify.errors import Fault
 from limbsmith.verify.harness.machine import Buffer, boot
-from limbsmith.verify.harness.toolchain import Objects
+
+from tests.support.assembly import assemble
 
 # r0 points 32 bytes into a buffer of 64, and r1 is 4.
 FORMS = """
@@ -29,10 +30,7 @@ INSTRUCTIONS = sorted(
 
 
 def machine_of(*bodies, flags=()):
-    text = ".syntax unified\n.thumb\n"
-    for number, body in enumerate(bodies):
-        text += f".type f{number}, %function\nf{number}: {body}\nbx lr\n"
-    return boot(Objects(TARGETS["cortex-m4f"], {"f.S": text}, flags=flags).link())
+    return boot(assemble(TARGETS["cortex-m4f"], bodies, "bx lr", ".syntax unified\n.thumb", flags))
 
 
 def test_each_form_is_allowed_exactly_the_bytes_that_it_touches():

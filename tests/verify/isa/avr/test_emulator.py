@@ -8,7 +8,7 @@ import signal
 import subprocess
 import sys
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 
 import pytest
 from limbsmith.generator.targets import TARGETS
@@ -17,6 +17,8 @@ from limbsmith.verify.harness import machine
 from limbsmith.verify.harness.machine import Buffer, boot
 from limbsmith.verify.harness.toolchain import Objects
 from limbsmith.verify.isa.avr import emulator as avr
+
+from tests.support.assembly import assemble, breaks, check_rules
 
 CHIPS = MEGA, SMALL, XMEGA = "atmega2560", "atmega328p", "atxmega256a3"
 LARGE = MEGA, XMEGA
@@ -110,34 +112,28 @@ def start(image):
         pytest.skip(str(error))
 
 
-def assemble(chip, *bodies, gap=0):
-    """Functions f0, f1, ... with these bodies, whose instructions are parted by semicolons."""
-    text = f"{PRELUDE}BUFFER = {TARGETS[chip].ram.start + 4}\n"
-    for name, body in [*((f"f{n}", body) for n, body in enumerate(bodies)), ("leaf", "")]:
-        text += f".type {name}, @function\n{name}:\n" + body.replace(";", "\n") + "\nret\n"
-    return Objects(TARGETS[chip], {"test.S": text}).link(gap=gap)
+def image_of(chip, *bodies, gap=0):
+    """The bodies may call `leaf`, which returns at once."""
+    prelude = f"{PRELUDE}BUFFER = {TARGETS[chip].ram.start + 4}\n"
+    leaf = ".type leaf, %function; leaf:"
+    return assemble(
+        TARGETS[chip], [*bodies[:-1], f"{bodies[-1]}; ret; {leaf}"], "ret", prelude, gap=gap
+    )
 
 
 def load(chip, *bodies, gap=0):
-    return start(assemble(chip, *bodies, gap=gap))
-
-
-def breaks(emulator, function, rule, *arguments):
-    with pytest.raises(Fault, match=rule):
-        emulator.call(function, *arguments)
+    return start(image_of(chip, *bodies, gap=gap))
 
 
 def sorts(chip, good, bad, *arguments):
     """Each body in `good` passes, and each in `bad` breaks the rule that it maps to."""
-    emulator = load(chip, *bad, *good)
-    for number, rule in enumerate(bad.values()):
-        breaks(emulator, f"f{number}", rule, *arguments)
-    return [emulator.call(f"f{len(bad) + number}", *arguments) for number in range(len(good))]
+    cases = [*bad.items(), *((body, None) for body in good)]
+    return check_rules(partial(load, chip), cases, *arguments)
 
 
 @cache
 def identity():
-    return assemble(MEGA, "")
+    return image_of(MEGA, "")
 
 
 @on_every_chip

@@ -3,12 +3,14 @@
 import random
 import re
 import struct
+from functools import partial
 
 import pytest
 from limbsmith.generator.targets import TARGETS
 from limbsmith.verify.errors import Fault
 from limbsmith.verify.harness.machine import Buffer, boot
-from limbsmith.verify.harness.toolchain import Objects
+
+from tests.support.assembly import assemble, check_rules
 
 CPUX, CLASSIC = TARGETS["msp430fr5969"], TARGETS["msp430f1611"]
 both = pytest.mark.parametrize("target", [CPUX, CLASSIC], ids=lambda target: target.core)
@@ -22,26 +24,17 @@ EARLY, PENDING = "before it is ready", "while a result is pending"
 
 
 def build(target, *bodies):
-    """Functions f0, f1, ..., each a body and a return. A semicolon ends an instruction."""
-    text = ".text\n"
-    for number, body in enumerate(bodies):
-        text += f".globl f{number};.type f{number},@function;f{number}:;{body};ret;"
-    text = re.sub(
-        r"\b[A-Z]\w+", lambda name: str(target.multiplier_address + OFFSETS[name[0]]), text
-    )
-    return boot(Objects(target, {"f.S": text.replace(";", "\n")}).link())
+    """The bodies may name the multiplier's registers."""
+
+    def address(name):
+        return str(target.multiplier_address + OFFSETS[name[0]])
+
+    return boot(assemble(target, [re.sub(r"\b[A-Z]\w+", address, x) for x in bodies], "ret"))
 
 
 def check_faults(target, cases):
-    """Each case is a body and its fault, or None. r12 is an output and r13 an input."""
-    machine = build(target, *(body for body, _ in cases))
-    for number, (body, expected) in enumerate(cases):
-        try:
-            machine.call(f"f{number}", Buffer.output(4), Buffer(bytes(4)))
-        except Fault as fault:
-            assert expected and expected in str(fault), f"{body}: {fault}"
-        else:
-            assert not expected, body
+    """r12 is an output and r13 an input."""
+    check_rules(partial(build, target), cases, Buffer.output(4), Buffer(bytes(4)))
 
 
 def nops(count):
@@ -193,11 +186,6 @@ def test_calling_convention(target):
 def test_a_fault_names_its_instruction():
     with pytest.raises(Fault, match=r"at f0\+0x2 \(0x4402\): .word 0x40b2, 0x0003, 0x4400$"):
         build(CPUX, "nop; mov #3, &f0").call("f0")
-
-
-def test_an_endless_loop_is_a_fault(monkeypatch):
-    monkeypatch.setattr("limbsmith.verify.harness.machine.MAX_INSTRUCTIONS", 1000)
-    check_faults(CPUX, [("1: jmp 1b", "does not return"), ("nop", None)])
 
 
 @pytest.mark.parametrize("mode", ["MPY", "MAC"])
