@@ -58,7 +58,7 @@ def _check_stack(code: LinkedCode, kernel: Kernel, heading: str) -> None:
     A kernel that wipes may go deeper in a build for an FPU.
     """
     used = max(footprint(code, kernel, x).stack for x in count_choices(code, kernel))
-    used += code.return_bytes
+    used += code.cpu({}).return_bytes
     stated = [int(x) for x in re.findall(r"^cost .*?(\d{1,9}) B stack", heading, re.MULTILINE)]
     deeper = [int(x) for x in re.findall(r"^deeper .*?(\d{1,9}) B more", heading, re.MULTILINE)]
     if len(stated) != 1 or used not in (stated[0], stated[0] + sum(deeper)):

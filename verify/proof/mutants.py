@@ -14,9 +14,10 @@ from limbsmith.verify.harness.image import Image
 from limbsmith.verify.harness.isa import isa_part
 from limbsmith.verify.harness.machine import boot
 from limbsmith.verify.proof.execution.cpu import Instruction
-from limbsmith.verify.proof.execution.image import Subject
+from limbsmith.verify.proof.execution.image import LinkedCode
+from limbsmith.verify.proof.execution.verdicts import Verdict
 from limbsmith.verify.proof.mutation import Change, Mutation
-from limbsmith.verify.proof.prover import Prover, Verdict
+from limbsmith.verify.proof.prover import Prover
 from limbsmith.verify.proof.spreading import spread
 
 EXAMPLES = 30  # that the emulator tries on a mutant
@@ -41,15 +42,15 @@ class Outcome:
         return f"{'proved' if self.proved else rejected} that {tested}"
 
 
-def subject_of(firmware: Firmware, image: Image | None = None) -> Subject:
+def code_of(firmware: Firmware, image: Image | None = None) -> LinkedCode:
     library = firmware.library
     kernels = [program.kernel for program in library.programs.values()]
-    return Subject(image or firmware.machine.image, kernels, library.settings, library.prime)
+    return LinkedCode(image or firmware.machine.image, kernels, library.settings, library.prime)
 
 
-def instructions(subject: Subject, name: str) -> Iterator[tuple[int, Instruction]]:
-    cpu, address = subject.cpu({}), subject.entry(name)
-    end = address + subject.image.sizes[subject.symbol(name)]
+def instructions(code: LinkedCode, name: str) -> Iterator[tuple[int, Instruction]]:
+    cpu, address = code.cpu({}), code.entry(name)
+    end = address + code.image.sizes[code.symbol(name)]
     while address < end:
         yield address, (instruction := cpu.fetch(address))
         address += instruction.size
@@ -73,9 +74,9 @@ def campaign(
 
     Every other kernel is taken as proved, which saves the time and can only help a mutant.
     """
-    subject, source = subject_of(firmware), random.Random(seed)
-    names = names or [x.name for x in subject.entries.values()]
-    sites = {name: found for name in names if (found := _sites(subject, name))}
+    code, source = code_of(firmware), random.Random(seed)
+    names = names or [x.name for x in code.entries.values()]
+    sites = {name: found for name in names if (found := _sites(code, name))}
     if not sites:
         raise Fault("no kernel fits in one image, so there is nothing to mutate")
     mutants: list[tuple[str, str, Site]] = []
@@ -83,28 +84,28 @@ def campaign(
         kinds = sites[name := source.choice([*sites])]
         kind = source.choice(sorted(kinds))
         site = source.choice(kinds[kind])
-        if patched(subject.image, *site).flash != subject.image.flash:
+        if patched(code.image, *site).flash != code.image.flash:
             mutants.append((name, kind, site))
 
     def outcome(drawn: tuple[str, str, Site]) -> Outcome:
         name, kind, site = drawn
-        image = patched(subject.image, *site)
-        prover = Prover(subject_of(firmware, image), seconds, search=False)
-        prover.verdicts = {x: Verdict(x, "proved") for x in subject.kernels if x != name}
-        prover.subject.footprints = {x: y for x, y in subject.footprints.items() if x[0] != name}
+        image = patched(code.image, *site)
+        prover = Prover(code_of(firmware, image), seconds, search=False)
+        prover.verdicts = {x: Verdict(x, "proved") for x in code.kernels if x != name}
+        prover.code.footprints = {x: y for x, y in code.footprints.items() if x[0] != name}
         verdict = prover.verdict(name)
         # The others that it has worked out are of its callees, which have not changed.
-        subject.footprints |= {x: y for x, y in prover.subject.footprints.items() if x[0] != name}
-        mutant = f"{kind} at {subject.instruction(site[0])}"
+        code.footprints |= {x: y for x, y in prover.code.footprints.items() if x[0] != name}
+        mutant = f"{kind} at {code.instruction(site[0])}"
         return Outcome(mutant, verdict, _fails_tests(firmware, image, name))
 
     return spread(outcome, mutants, jobs)
 
 
-def _sites(subject: Subject, name: str) -> dict[str, list[Site]]:
+def _sites(code: LinkedCode, name: str) -> dict[str, list[Site]]:
     sites: dict[str, list[Site]] = {}
-    mutations: Sequence[Mutation] = isa_part(subject.image.target, "mutations")
-    for address, instruction in instructions(subject, name):
+    mutations: Sequence[Mutation] = isa_part(code.image.target, "mutations")
+    for address, instruction in instructions(code, name):
         for mutation in mutations:
             if mutation.suits(instruction):
                 site = address, instruction.size, mutation.change
@@ -120,3 +121,6 @@ def _fails_tests(firmware: Firmware, image: Image, name: str) -> bool:
     except Fault:
         return True
     return False
+
+
+subject_of = code_of  # OLD

@@ -47,7 +47,7 @@ def _likeness(image: Image, settings: Settings) -> int:
     kernels = {kernel.name: kernel for kernel in feature_kernels(traits, settings)}
     present = [name for name in kernels if f"{settings.prefix}_{name}" in image.symbols]
     lookups = (name for name in present if name in stated and stated[name].indices)
-    programs = (build(kernels[x], traits, Schedule().choices(x), kernels) for x in lookups)
+    programs = (build(kernels[x], traits, Schedule().choices(x)) for x in lookups)
     tables = (table for program in programs for table in program.constants)
     sizes = (image.sizes.get(f"{settings.prefix}_{x.name}") == x.size for x in tables)
     return len(present) + sum(sizes)

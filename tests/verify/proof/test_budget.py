@@ -11,7 +11,7 @@ import z3
 from limbsmith.verify.errors import ToolError
 from limbsmith.verify.proof.algebra.solver import Solver
 from limbsmith.verify.proof.execution.budget import Budget, Exhausted
-from limbsmith.verify.proof.mutants import subject_of
+from limbsmith.verify.proof.mutants import code_of
 from limbsmith.verify.proof.prover import Prover
 from limbsmith.verify.proof.spreading import spread
 
@@ -36,10 +36,10 @@ def test_a_proof_costs_the_same_whatever_came_before_it(monkeypatch):
     monkeypatch.setattr(Budget, "spend", lambda *x: costs[-1].append(x[1:]) or spend(*x))
     for name in "fourq_encode", "fourq_shared_secret", "fourq_encode":
         costs.append([])
-        assert Prover(subject_of(firmware(M4))).on_premise(name)[0].passed
+        assert Prover(code_of(firmware(M4))).on_premise(name)[0].passed
     assert costs[0] == costs[2] != costs[1]
     seconds = sum(count * price for count, price in costs[0]) / 1e6
-    enough, scant = (Prover(subject_of(firmware(M4)), seconds * x) for x in (1.001, 0.999))
+    enough, scant = (Prover(code_of(firmware(M4)), seconds * x) for x in (1.001, 0.999))
     assert enough.on_premise("fourq_encode")[0].passed
     assert scant.on_premise("fourq_encode")[0].inconclusive
 

@@ -10,7 +10,7 @@ from limbsmith.verify.proof.execution.values import Unproved
 from limbsmith.verify.proof.functions.verdicts import function_verdict
 from limbsmith.verify.proof.headings import check_heading, read_headings
 from limbsmith.verify.proof.library import LibraryProof
-from limbsmith.verify.proof.mutants import campaign, subject_of
+from limbsmith.verify.proof.mutants import campaign, code_of
 from limbsmith.verify.proof.prover import Prover
 
 from limbsmith import generate_field, proving
@@ -37,7 +37,7 @@ def proof_of(built, files):
 
 @pytest.mark.parametrize("target", ISAS)
 def test_kernels_and_an_exchange_are_proved(target):
-    prover = Prover(subject_of(firmware(target)))
+    prover = Prover(code_of(firmware(target)))
     verdicts = [
         *map(prover.verdict, FIELD + POINTS),
         function_verdict(prover.code, "fourq_ecdh", {"fourq_ecdh": "ls_fourq_ecdh"})[0],
@@ -143,7 +143,7 @@ def test_a_leak_or_a_misfit_in_the_c_is_found(planted, complaint):
 
 
 def test_a_function_with_no_declaration_is_not_a_pass():
-    verdict, _ = function_verdict(subject_of(firmware(M4)), "new", {"new": "ls_fourq_ecdh"})
+    verdict, _ = function_verdict(code_of(firmware(M4)), "new", {"new": "ls_fourq_ecdh"})
     assert (verdict.status, verdict.inconclusive) == ("unproved", True)
 
 
@@ -163,13 +163,13 @@ def test_verdicts_are_the_same_from_several_processes():
 
 
 def test_the_atmegas_direct_lookup_is_not_taken_for_a_scan():
-    code = subject_of(firmware(MEGA))
+    code = code_of(firmware(MEGA))
     code.settings = code.settings.model_copy(update={"lookup": "scan"})
     assert "an address depends on a secret" in Prover(code).verdict("fourq_lookup").detail
 
 
 def test_a_kernel_without_a_specification_is_not_a_pass():
-    code = subject_of(firmware(M4))
+    code = code_of(firmware(M4))
     code.specifications = {x: y for x, y in code.specifications.items() if x != "fourq_cache"}
     verdict = Prover(code).verdict("fourq_cache")
     assert (verdict.status, verdict.detail) == ("unproved", "it has no specification")
@@ -210,14 +210,14 @@ def test_a_changed_heading_is_not_proved(pattern, replacement, complaint):
     built = library(M4, MERSENNE)
     before, start, rest = built.files[ASSEMBLY].partition("/* ls_field_add:")
     changed = before + re.sub(pattern, replacement, start + rest, count=1)
-    code = subject_of(firmware(M4, MERSENNE))
+    code = code_of(firmware(M4, MERSENNE))
     assert Prover(code, headings=read_headings(built.files[ASSEMBLY])).verdict("field_add").passed
     verdict = Prover(code, headings=read_headings(changed)).verdict("field_add")
     assert not (verdict.passed or verdict.inconclusive) and complaint in verdict.detail
 
 
 def test_a_direct_lookup_must_say_so_in_its_heading():
-    code, text = subject_of(firmware(MEGA)), library(MEGA).files[ASSEMBLY]
+    code, text = code_of(firmware(MEGA)), library(MEGA).files[ASSEMBLY]
     check_heading(code, kernel := code.kernels["fourq_lookup"], read_headings(text))
     with pytest.raises(Unproved, match="its heading does not say so"):
         check_heading(code, kernel, read_headings(re.sub("direct: .*", "scan", text)))

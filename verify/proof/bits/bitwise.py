@@ -177,7 +177,7 @@ class _Run(Execution):
     def _split(self) -> list[_Run]:
         """On a flag that depends on the counts alone. Each side then tries the branch again."""
         circuit, sides = self._proof.circuit, []
-        flags = {flag: bits_of(x) for flag in "zc" if type(x := self.cpu.r[flag]) is Word}
+        flags = {flag: bits_of(x) for flag in "zc" if type(x := self.cpu.r.get(flag)) is Word}
         public = [(x, bits[0]) for x, bits in flags.items() if bits and circuit.is_public(bits)]
         for (flag, bit), value in product(public[:1], (0, 1)):
             if lanes := self.lanes & circuit.sample(bit ^ 1 - value):

@@ -3,22 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from limbsmith.generator.dsl.signature import Cell, Count, Kernel, Shape
 from limbsmith.generator.fields.prime import Prime
 from limbsmith.generator.settings import Settings
-from limbsmith.generator.targets import find_target
 from limbsmith.verify.harness.image import Image
-from limbsmith.verify.isa.armv7em.semantics import Armv7em
-from limbsmith.verify.isa.avr.semantics import Avr
-from limbsmith.verify.isa.msp430.semantics import Msp430
-from limbsmith.verify.proof.execution.cpu import Cpu, Instruction
-from limbsmith.verify.proof.execution.memory import STACK, Byte, Region
-from limbsmith.verify.proof.execution.values import Place, Unproved, Value
+from limbsmith.verify.proof.execution.cpu import Cpu, Instruction, cpu_for
+from limbsmith.verify.proof.execution.memory import Byte, Region
+from limbsmith.verify.proof.execution.values import Unproved, Value
 from limbsmith.verify.specs.kernels import specifications_of
-
-CPUS: dict[str, type[Cpu]] = {"armv7em": Armv7em, "avr": Avr, "msp430": Msp430}
 
 
 @dataclass
@@ -43,20 +37,10 @@ class LinkedCode:
         self.short_results: dict[object, list[list[Byte]]] = {}  # see short_kernels.py
         self.entries = {self.entry(k.name): k for k in kernels if self.has(k.name)}
         self._instructions: dict[int, Instruction] = {}
-        # A build may turn the FPU on. Only a library that was generated for one keeps data there.
-        fpu = find_target(image.target.name).fpu
-        self._as_generated = replace(image, target=replace(image.target, fpu=fpu))
 
     @property
     def limb_bits(self) -> int:
         return self.settings.isa(self.image.target).traits.bits
-
-    @property
-    def return_bytes(self) -> int:
-        """What a call pushes."""
-        cpu = self.cpu({STACK: Region(0, 0)})
-        cpu.enter(0, Place.of(STACK), ())
-        return -cpu.lowest
 
     def symbol(self, name: str) -> str:
         return f"{self.settings.prefix}_{name}"
@@ -70,7 +54,7 @@ class LinkedCode:
         return self.image.symbols[self.symbol(name)]
 
     def cpu(self, regions: dict[str, Region]) -> Cpu:
-        return CPUS[self.image.target.isa](self._as_generated, regions, self._instructions)
+        return cpu_for(self.image, regions, self._instructions)
 
     def decoded(self, start: int, size: int) -> Iterator[tuple[int, Instruction]]:
         """The instructions there, by address. It passes over data, and what it does not know."""

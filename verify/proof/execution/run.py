@@ -35,8 +35,10 @@ class Execution:
         self.code, self.kernel, self.inputs = code, kernel, inputs
         self.subject = code  # OLD
         self.callees: set[str] = set()
-        self.regions = {STACK: Region(0, 4 * max(len(kernel.parameters) - 4, 0))}
+        self.regions = {STACK: Region(0, 0)}
         self.cpu = cpu = code.cpu(self.regions)
+        stacked = max(len(kernel.parameters) - len(cpu.abi.arguments), 0)
+        self.regions[STACK].end = stacked * cpu.abi.pointer_bytes
         if left:
             cpu.r, cpu.home = dict(left.r), left.home
         arguments: list[Value] = []
@@ -92,12 +94,11 @@ class Execution:
         cpu = self.cpu
         if cpu.memory.locate(cpu.sp) != (STACK, 0):
             raise Refuted("it does not preserve the stack pointer")
-        kept = (*self.code.settings.reserved_registers, "i")
+        kept = (*self.code.settings.reserved_registers, *cpu.interrupt_flags)
         for name in kept + (() if self.kernel.private else cpu.preserved):
             if not same(cpu.r[name], self.before[name]):
-                raise Unproved(
-                    f"it does not preserve {'the interrupt flag' * (name == 'i') or name}"
-                )
+                what = "the interrupt flag" if name in cpu.interrupt_flags else name
+                raise Unproved(f"it does not preserve {what}")
         for name, value in () if self.kernel.private else cpu.fixed.items():
             if not same(cpu.r[name], self.before[name]) and cpu.r[name] != value:
                 raise Unproved(f"it does not leave {name} at {value}")

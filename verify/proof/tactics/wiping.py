@@ -10,8 +10,6 @@ from limbsmith.verify.proof.execution.memory import STACK, Byte
 from limbsmith.verify.proof.execution.run import Execution, count_choices, footprint, named_counts
 from limbsmith.verify.proof.execution.values import Place, PlaceFlag, Refuted, Unproved, same
 
-FLAGS = ("c", "z", "n", "v")
-
 
 def prove_stack_wipe(code: LinkedCode, wipe: Kernel) -> str:
     """Gives the words for its verdict."""
@@ -56,7 +54,7 @@ def _cleared_depth(code: LinkedCode, wipe: Kernel, pushed: int) -> int:
         while cpu.pc != HOME:
             cpu.step()
             left |= stack.bytes
-            for name in (*cpu.scratch(), *FLAGS):
+            for name in (*cpu.scratch(), *cpu.flags):
                 if same(cpu.r[name], run.before[name]):
                     exposed[name] = cpu.lowest, cpu.at
     for name, (lowest, at) in exposed.items():
@@ -79,6 +77,6 @@ def check_registers_cleared(code: LinkedCode, kernel: Kernel) -> None:
         for name in sorted(cpu.r.keys() - spared):
             value = cpu.r[name]
             public = isinstance(value, int | Place | PlaceFlag)
-            kept = name not in FLAGS and same(value, run.before[name])
+            kept = name not in cpu.flags and same(value, run.before[name])
             if value != 0 if name in scratch else not (public or kept):
                 raise Unproved(f"it does not clear {name}", cpu.at)
