@@ -61,7 +61,7 @@ def lookup(b: Builder, out: Ref, table: Ref, index: Number) -> None:
     unrolled = b.choices.unroll >= entries
     b.method("masks of equal weight")
     limb = aligned_number(b.bits // 8)
-    masks, idle = b.scratch(limb.repeat(entries - 1)), b.scratch(limb)
+    masks, idle = b.scratch(limb.repeat(entries - 1), masks=True), b.scratch(limb)
     with b.comment("masks"):
         codes = _codes(index, entries)
         for entry, place in enumerate(masks.split()):

@@ -42,9 +42,9 @@ class Builder(Recorder):
     def number(self, value: int) -> Number:
         return Number.constant(self, value)
 
-    def scratch(self, shape: Shape) -> Ref:
+    def scratch(self, shape: Shape, masks: bool = False) -> Ref:
         """A buffer in the stack frame. Buffers that are never in use together share space."""
-        region = Region(f"t{len(self._temporaries) + 1}", "scratch", shape.size)
+        region = Region(f"t{len(self._temporaries) + 1}", "scratch", shape.size, masks=masks)
         self._temporaries[region] = self.scopes[-1]
         return Ref(self, Address(region), shape)
 

@@ -53,6 +53,7 @@ class Region:
     writable: bool = True
     may_alias: tuple[str, ...] = ()
     data: bytes = b""
+    masks: bool = False  # its words are masks: see `Leakage.masks_apart`
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from limbsmith.generator.dsl.leakage import Leakage
+
 
 @dataclass(frozen=True)
 class Cell:
@@ -117,15 +119,21 @@ class Kernel:
     private: bool = False  # only kernels call it, so it need not save registers
     # What it zeroes before it returns: the scratch registers and the flags, or its frame too.
     scrub: Literal["nothing", "registers", "all"] = "nothing"
-    in_place: bool = False  # a result overwrites its first operand, if that is its last use
-    # The instructions that must not take the result of the one before, on a core that forwards it.
-    spaced: Literal["nothing", "products", "all"] = "nothing"
+    leakage: Leakage = Leakage()  # what its code must keep to, whatever the schedule says
     # It makes a verdict, keeps a count, releases an output or wipes. A campaign tries every fault.
     decides: bool = False
     # It is there only to wipe the stack that other kernels have used. It clears the registers
     # before it takes any stack, so that an interrupt finds no secret to push below what it wipes.
     wipes_stack: bool = False
     secret_addresses: bool = False  # it is a direct lookup, so the addresses that it reads may leak
+
+    @property
+    def in_place(self) -> bool:
+        return self.leakage.in_place
+
+    @property
+    def spaced(self) -> str:
+        return self.leakage.spaced
 
     @property
     def sees_secrets(self) -> bool:

@@ -21,6 +21,7 @@ from limbsmith.generator.curves.curve25519.ladder import xz_shape
 from limbsmith.generator.curves.montgomery import XZ
 from limbsmith.generator.dsl.builder import Builder
 from limbsmith.generator.dsl.formula import Formula
+from limbsmith.generator.dsl.leakage import Leakage
 from limbsmith.generator.dsl.memory import Ref
 from limbsmith.generator.dsl.numbers import Number, Sum
 from limbsmith.generator.dsl.program import Traits
@@ -167,7 +168,7 @@ def _swap_kernels(traits: Traits) -> list[Kernel]:
             "from 12 drawn bytes: two factors that are not 0, and the multipliers of one bit",
             (Output("r", choice, ("swaps",)), Input("swaps", swaps), Count("index", 255, min=0)),
             _prepare_swap,
-            spaced="all",
+            leakage=Leakage(spaced="all"),
         ),
         Kernel(
             "x25519_fold",
@@ -181,7 +182,7 @@ def _swap_kernels(traits: Traits) -> list[Kernel]:
             "P·keep + Q·take and Q·keep + P·take, by half limbs, and each times its factor",
             (Output("r", pair, ("pair",)), Input("pair", pair), Input("choice", choice)),
             _swap,
-            spaced="products",
+            leakage=Leakage(spaced="products"),
         ),
     ]
 

@@ -15,6 +15,7 @@ from limbsmith.generator.curves.fourq.plain import PRIME, P
 from limbsmith.generator.curves.fourq.points import zero_test_kernel
 from limbsmith.generator.curves.fourq.scalars import PART, PARTS
 from limbsmith.generator.dsl.builder import Builder
+from limbsmith.generator.dsl.leakage import Leakage
 from limbsmith.generator.dsl.lemmas import Lemma
 from limbsmith.generator.dsl.memory import Ref
 from limbsmith.generator.dsl.numbers import Number, Sum
@@ -140,14 +141,14 @@ def protected_kernels(traits: Traits) -> list[Kernel]:
             "r = −a if the coin is odd, and otherwise a",
             (Output("r", shapes.fp2, ("a",)), Input("a", shapes.fp2), Input("coin", BYTE)),
             _negate_if,
-            in_place=True,
+            leakage=Leakage(in_place=True),
         ),
         Kernel(
             "fourq_select",
             "R = table[digit]",
             (Output("r", shapes.cached), table, Input("digit", byte_string(1, ENTRIES - 1))),
             _lookup,
-            in_place=True,
+            leakage=Leakage(in_place=True, masks_apart=True),
         ),
         Kernel(
             "fourq_share_sub",
