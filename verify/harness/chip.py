@@ -5,7 +5,7 @@ from __future__ import annotations
 import random
 import struct
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
@@ -14,32 +14,30 @@ from limbsmith.generator.settings import Settings
 from limbsmith.verify.errors import Fault, Unobservable
 from limbsmith.verify.harness.emulators import Buffer, Machine, Run
 from limbsmith.verify.harness.machine import MAX_MASKED, Unpassed
-from limbsmith.verify.specs.fourq.fourqlib import RANDOM_BYTES
-from limbsmith.verify.specs.function import Case, Operation, Way
-from limbsmith.verify.specs.functions import FUNCTIONS, OPERATIONS
+from limbsmith.verify.harness.prototype import Prototype, Way
 
 HARNESS = {"harness.c": Path(__file__).with_name("harness.c").read_text("utf-8")}
 HARNESS_FUNCTIONS = ("harness_rng", "harness_watchdog")
 Word = TypeVar("Word")
 MAX_SHOWN = 200  # bytes of one argument, in a message
-_RANDOM_BYTES = Path(__file__).with_name("random_bytes.c").read_text("utf-8")
+_GLOBAL_SOURCE = Path(__file__).with_name("global_source.c").read_text("utf-8")
 
 
-def source_at(address: str | None) -> dict[str, str]:
-    """FourQlib's random_bytes, with its context at an address in C, or on the host in a global."""
+def source_at(address: str | None, symbols: Iterable[str] = ("random_bytes",)) -> dict[str, str]:
+    """A file that defines these global sources. Their context is at `address`, or in a global."""
     place = "" if address is None else f"#define CONTEXT ((void *)({address}))\n"
-    return {"random_bytes.c": place + _RANDOM_BYTES}
+    return {"global_source.c": place + _GLOBAL_SOURCE + "".join(f"SOURCE({x})\n" for x in symbols)}
 
 
-def symbol_of(name: str, prefix: str) -> str:
-    """Of a kernel or a public function."""
-    bare = name == RANDOM_BYTES or (name in FUNCTIONS and not FUNCTIONS[name].prefixed)
-    return name if bare else f"{prefix}_{name}"
+def symbol_of(name: str, prefix: str) -> str:  # STOPGAP
+    from limbsmith.verify.specs import functions
+
+    return functions.symbol_of(name, prefix)
 
 
 @dataclass(frozen=True)
 class Rng:
-    """The source that a call is given: see harness.c."""
+    """The source of random bytes that a call is given. harness.c implements it."""
 
     seed: int = 0
     stuck: int | None = None  # the one byte that it gives
@@ -79,21 +77,48 @@ class Answer:
         return self.outputs[0]
 
 
+@dataclass(frozen=True)
+class Case:
+    """The inputs of one call, and the answer that it must give."""
+
+    inputs: tuple[bytes, ...]  # for each parameter but the outputs and the RNG
+    outputs: tuple[bytes | None, ...]  # for each output or updated one; None if it is not known
+    status: int = 0
+    judge: Callable[[Answer], object] | None = None  # It raises Fault if an unknown one is wrong.
+
+
 class Chip:
-    def __init__(self, machine: Machine, settings: Settings, extra_state: int = 0) -> None:
-        """A user's own SHA-512 may make each state larger, by `extra_state` bytes."""
-        self.machine, self.settings, self._extra_state = machine, settings, extra_state
+    """A machine, with the prototypes by which the public functions in its image are called."""
+
+    def __init__(
+        self,
+        machine: Machine,
+        settings: Settings,
+        functions: Mapping[str, Prototype] = {},
+        extra_state: int = 0,
+    ) -> None:
+        """A user's own hash may make each opaque state larger, by `extra_state` bytes."""
+        if not functions or isinstance(functions, int):  # STOPGAP
+            from limbsmith.verify.specs.functions import FUNCTIONS
+
+            functions, extra_state = FUNCTIONS, functions or extra_state  # type: ignore[assignment]
+        self.machine, self.settings = machine, settings
+        self._functions, self._extra_state = functions, extra_state
         self.reached: defaultdict[str, set[str]] = defaultdict(set)  # the symbols that each has run
 
     def symbol(self, name: str) -> str:
-        return symbol_of(name, self.settings.prefix)
+        """The symbol of a public function or a kernel."""
+        function, prefix = self._functions.get(name), self.settings.prefix
+        return function.symbol(prefix) if function else f"{prefix}_{name}"
 
     def machine_for(self, name: str) -> Machine | None:
-        """One whose image has that function."""
+        """A machine whose image has that function, if there is one."""
         return self.machine if self.symbol(name) in self.machine.image.symbols else None
 
     @property
-    def operations(self) -> list[str]:
+    def operations(self) -> list[str]:  # STOPGAP
+        from limbsmith.verify.specs.functions import OPERATIONS
+
         return [name for name in OPERATIONS if self.machine_for(name)]
 
     def _machine(self, name: str) -> Machine:
@@ -116,7 +141,7 @@ class Chip:
         rng: Rng = Rng(),
     ) -> Answer:
         """With no `way`, the buffers lie apart, and `misalign` shifts all that may be shifted."""
-        function, machine = FUNCTIONS[name], self._machine(name)
+        function, machine = self._functions[name], self._machine(name)
         way = way or function.way((), misalign)
         contents = self._contents(function, inputs)
         buffers = {at: Buffer(data, misalign=way.offset(at)) for at, data in contents.items()}
@@ -124,7 +149,7 @@ class Chip:
             output, position = way.shared
             buffers[output].data = contents[position].ljust(len(contents[output]), b"\xcc")
             buffers[position] = buffers[output]
-        arguments: list[Buffer | int] = [Unpassed(rng.context, True)] * function.draws
+        arguments: list[Buffer | int] = [Unpassed(rng.context, True)] if function.draws_from else []
         for at, parameter in enumerate(function.parameters):
             if parameter.kind == "rng":
                 pointer = 0 if rng.null else machine.function_pointer("harness_rng")
@@ -132,23 +157,22 @@ class Chip:
             elif parameter.kind == "number":
                 arguments += contents[at]
             else:
-                buffers[at].writable |= parameter.kind in ("out", "updated")
+                buffers[at].writable |= parameter.is_output
                 arguments.append(buffers[at])
-                arguments += [len(contents[at])] * (parameter.kind == "message")
+                if parameter.kind == "message":
+                    arguments.append(len(contents[at]))
         if any(parameter.long for parameter in function.parameters):
             arguments = with_long_length(machine.image.target.isa, *arguments)
         run = self.call(name, *arguments, interrupts=interrupts)
-        for function_name in *HARNESS_FUNCTIONS, RANDOM_BYTES:
-            del run.profile[function_name]
-        written = (at for at, p in enumerate(function.parameters) if p.kind in ("out", "updated"))
-        outputs = tuple(buffers[at].data[: len(contents[at])] for at in written)
+        for callers_own in *HARNESS_FUNCTIONS, function.draws_from:
+            del run.profile[callers_own]
+        outputs = tuple(buffers[at].data[: len(contents[at])] for at in function.outputs)
         return Answer(_result(function, run), outputs, run, rng)
 
-    def _contents(self, function: Operation, inputs: Sequence[bytes]) -> dict[int, bytes]:
+    def _contents(self, function: Prototype, inputs: Sequence[bytes]) -> dict[int, bytes]:
         """What each parameter holds before a call, by its position."""
-        places = [at for at, parameter in enumerate(function.parameters) if parameter.is_input]
-        return dict(zip(places, inputs, strict=True)) | {
-            at: b"\xcc" * (parameter.size + self._extra_state * bool(parameter.state))
+        return dict(zip(function.inputs, inputs, strict=True)) | {
+            at: b"\xcc" * (parameter.size + (self._extra_state if parameter.state else 0))
             for at, parameter in enumerate(function.parameters)
             if parameter.kind == "out"
         }
@@ -178,7 +202,7 @@ def _shown(data: bytes) -> str:
     return data.hex() if len(data) <= MAX_SHOWN else f"{data[:16].hex()}... of {len(data)} bytes"
 
 
-def _result(function: Operation, run: Run) -> int:
+def _result(function: Prototype, run: Run) -> int:
     match function.returns:
         case "void":
             return 0

@@ -1,5 +1,5 @@
 /* What a caller brings, for the images that are tested: a source of random bytes, and a watchdog.
- * Their cycles are left out of every figure. verify/chip.py lays out the context.
+ * Their cycles are left out of every figure. chip.py lays out the context.
  */
 #include <stddef.h>
 #include <stdint.h>

@@ -1,33 +1,72 @@
-"""For each feature: its public functions, their checks, and its kernels' oracle."""
+"""The table of every public function of the curves. Those of a bare field are kernels.
 
-from limbsmith.verify.specs.common import exchanges, signatures, signing, streaming, verdicts
-from limbsmith.verify.specs.common import self_test as common
-from limbsmith.verify.specs.curve25519 import functions as curve25519
-from limbsmith.verify.specs.curve25519 import protected as x25519_protected
-from limbsmith.verify.specs.fourq import ecdh as fourq
-from limbsmith.verify.specs.fourq import fourqlib, schnorrq, schnorrq_protected
-from limbsmith.verify.specs.fourq import protected as fourq_protected
-from limbsmith.verify.specs.function import Operation, Protocol
+Each family's folder has a module `functions`, which gives:
 
-_MODULES = (
-    fourq,
-    schnorrq,
-    fourq_protected,
-    schnorrq_protected,
-    curve25519,
-    x25519_protected,
-    signatures,
-    exchanges,
-    signing,
-    streaming,
-    verdicts,
-    fourqlib,
-    common,
+- FUNCTIONS, its declarations, in the order in which they are checked and measured;
+- MAIN_KERNELS, the kernels that do most of their work;
+- SELF_TESTS, the result of each part of the self-test for any 32 bytes, by its C function's name.
+"""
+
+from collections.abc import Collection, Iterable
+from functools import cache
+from importlib import import_module
+
+from limbsmith.generator.curves.registry import FAMILIES, components_of
+from limbsmith.generator.settings import Settings
+from limbsmith.verify.harness.chip import Case
+from limbsmith.verify.specs.common import hashing
+from limbsmith.verify.specs.function import Function
+
+SELF_TEST = Function(
+    "self_test", (), lambda *_: [Case((), ())], benched=True, variant=True, is_self_test=True
 )
-PROTOCOLS: list[Protocol] = [protocol for module in _MODULES for protocol in module.PROTOCOLS]
-OPERATIONS = {name: x for protocol in PROTOCOLS for name, x in protocol.operations.items()}
-# Every public function of the curves, by its name without the prefix. Those of a bare field are
-# kernels, which declare themselves.
-FUNCTIONS: dict[str, Operation] = OPERATIONS | {
-    name: x for each in PROTOCOLS for name, x in each.functions.items()
-}
+_SELF_TEST_INPUT = bytes(range(1, 7 * 32, 7))
+_FAMILIES = [import_module(f"{__package__}.{family.name}.functions") for family in FAMILIES]
+
+FUNCTIONS: dict[str, Function] = {
+    function.name: function for module in (*_FAMILIES, hashing) for function in module.FUNCTIONS
+} | {SELF_TEST.name: SELF_TEST}
+MAIN_KERNELS: list[str] = [name for x in (*_FAMILIES, hashing) for name in x.MAIN_KERNELS]
+
+
+def functions_of(features: Collection[str]) -> dict[str, Function]:
+    """The functions of a library that has these features."""
+    components = (None, *components_of(features))
+    return {name: x for name, x in FUNCTIONS.items() if x.component in components}
+
+
+def features_of(function: Function) -> tuple[str, ...]:
+    """The features of the smallest library that has it."""
+    offers = (features for family in FAMILIES for features in family.offers)
+    having = (features for features in offers if function.name in functions_of(features))
+    return min(having, key=lambda features: len(components_of(features)))
+
+
+def sources_of(functions: Iterable[Function]) -> list[str]:
+    """The symbols of the global sources of random bytes that their caller must define."""
+    return sorted({function.draws_from for function in functions if function.draws_from})
+
+
+SOURCES = sources_of(FUNCTIONS.values())
+
+
+def symbol_of(name: str, prefix: str) -> str:
+    """The symbol of a public function or a kernel."""
+    return FUNCTIONS[name].symbol(prefix) if name in FUNCTIONS else f"{prefix}_{name}"
+
+
+@cache
+def known_answers(settings: Settings) -> list[bytes]:
+    """What the references give for each part of the self-test, in the order in which it runs."""
+    references = {name: x for family in _FAMILIES for name, x in family.SELF_TESTS.items()}
+    tests = (component.self_test for component in components_of(settings.features))
+    return [references[test[0]](_SELF_TEST_INPUT) for test in tests if test]
+
+
+OPERATIONS = {name: x for name, x in FUNCTIONS.items() if x.benched}  # STOPGAP
+
+
+def __getattr__(name: str):  # type: ignore[no-untyped-def]  # STOPGAP
+    if name == "PROTOCOLS":
+        return import_module(f"{__package__}.kernel_protocols").PROTOCOLS
+    raise AttributeError(name)

@@ -1,3 +1,1 @@
-"""The only result of a hardened signature check that means a good signature."""
-
-VERIFIED = 0xC9C9_C9C9
+from limbsmith.verify.specs.function import VERIFIED as VERIFIED  # STOPGAP

@@ -1,178 +1,180 @@
-"""SHA-512, and the operations and checks that every signature scheme has."""
+"""A Schnorr signature scheme, its forgeries, and its functions that take a whole message."""
 
 from __future__ import annotations
 
 import random
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import lru_cache, partial
 from hashlib import sha512
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
-from limbsmith.verify.errors import Fault
-from limbsmith.verify.harness.emulators import Buffer
-from limbsmith.verify.specs.common import signature_tests as signatures
+from limbsmith.verify.harness.chip import Case, Chip
+from limbsmith.verify.specs.common.hashing import STATE_SIZE as STATE_SIZE  # STOPGAP
+from limbsmith.verify.specs.common.protected import damaged
+from limbsmith.verify.specs.common.signature_tests import seal, signing_key
 from limbsmith.verify.specs.function import (
     BAD_KEY,
     BAD_SIGNATURE,
-    FAULT,
-    KEY,
     MESSAGE,
     OK,
-    PUBLIC,
-    SECRET,
-    Case,
     Check,
-    Operation,
-    Parameter,
-    Protocol,
+    Function,
+    key_buffer,
     out,
+    public,
+    secret,
 )
 
-if TYPE_CHECKING:
-    from limbsmith.verify.harness.chip import Chip
-
 KEY_SIZE = 102
-STATE_SIZE, VERIFIER_SIZE = 224, 328  # of ls_sha512_state and ls_verifier, on every target
-
-
-def stream(chip: Chip, stem: str, signature: bytes, pk: bytes, pieces: Iterable[bytes]) -> int:
-    """The verdict of the streaming form. Afterwards the verifier must be spent."""
-    verifier, call = Buffer.output(VERIFIER_SIZE), chip.call
-    statuses = {call(f"{stem}_verify_init", verifier, Buffer(signature), Buffer(pk)).value}
-    for piece in pieces:
-        statuses.add(call(f"{stem}_verify_update", verifier, Buffer(piece), len(piece)).value)
-    verdict = call(f"{stem}_verify_final", verifier).value
-    if statuses != {OK} or call(f"{stem}_verify_final", verifier).value != FAULT:
-        raise Fault(f"{stem}_verify_init, _update or _final gives the wrong status")
-    return verdict
+TEXT = random.Random(0).randbytes(150)  # more than a block of SHA-512
+CLAIM = public("sig", 64), public("pk", 32), MESSAGE  # the parameters of a verification
 
 
 @dataclass(frozen=True)
 class Scheme:
-    stem: str
-    kind: int
+    stem: str  # of its functions' names
+    kind: int  # the first byte of its key objects
+    order: int
     public_key: Callable[[bytes], bytes]  # of a seed
-    sign: Callable[[bytes, bytes], bytes]  # a message, with a seed
-    small_keys: tuple[bytes, ...]  # some of small order, besides 32 zero bytes
+    sign: Callable[[bytes, bytes], bytes]  # takes a seed and a message
+    # What a signature's s adds to the nonce, given the hash of the seed and that of the challenge.
+    response: Callable[[bytes, bytes], int]
+    small_keys: tuple[bytes, ...]  # some keys of small order, besides 32 zero bytes
 
     def key(self, seed: bytes) -> bytes:
-        return signatures.signing_key(self.kind, seed, self.public_key(seed))
+        return signing_key(self.kind, seed, self.public_key(seed))
 
-    @property
-    def operations(self) -> dict[str, Operation]:
-        """The message is empty, as in the peers' figures."""
-        key, pk, sign = self.key, self.public_key, self.sign
-        return {
-            f"{self.stem}_keypair": Operation(
-                (out(KEY_SIZE), out(32), SECRET), lambda _, k: Case((k,), (key(k), pk(k)))
-            ),
-            f"{self.stem}_sign": Operation(
-                (out(64), KEY, MESSAGE), lambda _, k: Case((key(k), b""), (sign(k, b""),))
-            ),
-            f"{self.stem}_verify": Operation(
-                (PUBLIC, PUBLIC, MESSAGE),
-                lambda _, k: Case((sign(k, b""), pk(k), b""), ()),
-                varies=True,
-            ),
-        }
-
-    @property
-    def checks(self) -> list[Check]:
-        sign, verify = f"{self.stem}_sign", f"{self.stem}_verify"
-        streaming = tuple(f"{verify}_{step}" for step in ("final", "init", "update"))
-        return [
-            Check((sign,), "a message, and damaged keys", self._check_signing),
-            Check((verify,), "forgeries", self._check_forgeries),
-            Check(streaming, "a message in pieces", self._check_streaming),
-            Check((verify,), "keys of small order", self._check_small_keys),
-        ]
-
-    def _check_signing(self, chip: Chip, source: random.Random) -> None:
-        name, seed, message = f"{self.stem}_sign", source.randbytes(32), source.randbytes(131)
-        key = self.key(seed)
-        chip.expect(name, Case((key, message), (self.sign(seed, message),)), misalign=1)
-        flipped = bytearray(key)
-        flipped[source.randrange(KEY_SIZE)] ^= 1 << source.randrange(8)
-        half_written, other_kind = key[:50].ljust(KEY_SIZE, b"\xff"), signatures.seal(9, key[2:-4])
-        for damaged in bytes(flipped), half_written, other_kind, bytes(KEY_SIZE):
-            chip.expect(name, Case((damaged, message), (bytes(64),), BAD_KEY))
-
-    def _check_forgeries(self, chip: Chip, source: random.Random) -> None:
-        seed, message = source.randbytes(32), source.randbytes(5)
-        signature, pk = self.sign(seed, message), self.public_key(seed)
-        for inputs, status in (
-            ((signature, pk, message + b"!"), BAD_SIGNATURE),
-            ((signature[:32] + b"\xff" * 32, pk, message), BAD_SIGNATURE),
-            ((signature, b"\xff" * 32, message), BAD_KEY),
-        ):
-            chip.expect(f"{self.stem}_verify", Case(inputs, (), status))
-
-    def _check_small_keys(self, chip: Chip, source: random.Random) -> None:
-        for pk in bytes(32), *self.small_keys:
-            for signature in bytes(64), b"\xff" * 64:
-                inputs = (signature, pk, source.randbytes(7))
-                chip.expect(f"{self.stem}_verify", Case(inputs, (), BAD_KEY))
-
-    def _check_streaming(self, chip: Chip, source: random.Random) -> None:
-        seed, pieces = source.randbytes(32), [source.randbytes(n) for n in (1, 0, 200, 119)]
-        signature, pk = self.sign(seed, b"".join(pieces)), self.public_key(seed)
-        for given, status in (pieces, OK), (pieces[1:], BAD_SIGNATURE):
-            if stream(chip, self.stem, signature, pk, given) != status:
-                raise Fault(f"{self.stem}_verify_final is wrong under the seed {seed.hex()}")
-        if stream(chip, self.stem, bytes(64), bytes(32), pieces) != BAD_KEY:
-            raise Fault(f"{self.stem}_verify_final does not refuse a key of 32 zero bytes")
+    def self_test(self, seed: bytes) -> bytes:
+        return self.sign(seed, self.public_key(seed))[32:]
 
 
-def _hashed(data: bytes) -> Case:
-    return Case((data,), (sha512(data).digest(),))
+class Claim(NamedTuple):
+    """What a verifier is given, and the status with which it must answer."""
+
+    signature: bytes
+    pk: bytes
+    message: bytes
+    status: int = OK
 
 
-def _check_padding(chip: Chip, source: random.Random) -> None:
-    for length in 0, 111, 112, 128, 257:
-        chip.expect("sha512", _hashed(source.randbytes(length)), misalign=length % 4)
+def long_message(chip: Chip, k: bytes) -> bytes:
+    """It goes past 64 KiB where the RAM allows, as a firmware image does."""
+    return random.Random(k).randbytes(66_000 if chip.machine.ram.size > 100_000 else 260)
 
 
-def _check_states(chip: Chip, source: random.Random) -> None:
-    """A state is refused when it is zeroed, erased or finished. An open one may lie anywhere."""
-    data, call = Buffer(source.randbytes(131)), chip.call
-    used, digest = Buffer.output(STATE_SIZE, 1), Buffer.output(64)
-    statuses = [
-        call("sha512_init", used).value,
-        call("sha512_update", used, data, len(data.data)).value,
-        call("sha512_final", used, digest).value,
-    ]
-    if statuses != [OK] * 3 or digest.data != sha512(data.data).digest():
-        raise Fault(f"sha512_final is wrong for {data.data.hex()}")
-    for contents in used.data, bytes(STATE_SIZE), b"\xff" * STATE_SIZE:
-        state, digest = Buffer(contents, True), Buffer.output(64)
-        statuses = [call("sha512_update", state, data, length).value for length in (0, 131)]
-        statuses.append(call("sha512_final", state, digest).value)
-        if statuses != [FAULT] * 3 or any(digest.data):
-            raise Fault("sha512_update or sha512_final accepts a state that is not open")
+def _flipped(data: bytes, position: int) -> bytes:
+    changed = bytearray(data)
+    changed[position] ^= 1
+    return bytes(changed)
 
 
-def _rare_inputs(name: str) -> list[list[int]]:
-    key = signatures.seal(1, bytes(range(KEY_SIZE - 6)))
-    return [[*key[:-4], int.from_bytes(key[-4:], "little")]] * (name == "signing_key_is_intact")
-
-
-PROTOCOLS = [
-    Protocol(
-        {
-            "sha512": Operation(
-                (out(64), Parameter("message", secret=True)), lambda _, k: _hashed(k)
-            )
-        },
-        [
-            Check(("sha512",), "lengths at the ends of blocks", _check_padding),
-            Check(
-                ("sha512_final", "sha512_init", "sha512_update"),
-                "states that are not open",
-                _check_states,
-            ),
-        ],
-        lambda _: signatures.TESTS,
-        rare_inputs=_rare_inputs,
-        benched=("sha512_compress",),
+def _reworked(scheme: Scheme, seed: bytes, good: Claim, r: bytes, orders: int = 0) -> Claim:
+    """The signer's own s for another R, under which the verifier's sum is still the true R."""
+    old, new = (
+        scheme.response(sha512(seed).digest(), sha512(x + good.pk + good.message).digest())
+        for x in (good.signature[:32], r)
     )
-]
+    s = (int.from_bytes(good.signature[32:], "little") + new - old) % scheme.order
+    s += orders * scheme.order
+    return good._replace(signature=r + s.to_bytes(32, "little"), status=BAD_SIGNATURE)
+
+
+@lru_cache
+def claims(scheme: Scheme, seed: bytes, message: bytes) -> list[Claim]:
+    """A good signature, and then what must be refused: a wrong s, R, key or message."""
+    good = Claim(scheme.sign(seed, message), scheme.public_key(seed), message)
+    forged, r = good._replace(status=BAD_SIGNATURE), good.signature[:32]
+    ends = (0, -1) if message else ()
+    return [
+        good,
+        forged._replace(signature=_flipped(good.signature, 32)),
+        _reworked(scheme, seed, good, r, orders=1),
+        *(_reworked(scheme, seed, good, _flipped(r, position)) for position in (0, 31)),
+        forged._replace(pk=scheme.public_key(sha512(seed).digest()[:32])),
+        *(good._replace(pk=pk, status=BAD_KEY) for pk in (b"\xff" * 32, bytes(32))),
+        Claim(scheme.small_keys[0] + bytes(32), scheme.small_keys[0], message, BAD_KEY),
+        *(forged._replace(message=_flipped(message, position)) for position in ends),
+    ]
+
+
+def all_claims(scheme: Scheme, chip: Chip, seed: bytes) -> Iterator[Claim]:
+    """The claims about one message, and then good ones about an empty message and a long one."""
+    yield from claims(scheme, seed, TEXT)
+    yield from (claims(scheme, seed, message)[0] for message in (b"", long_message(chip, seed)))
+
+
+def _signing(scheme: Scheme, seed: bytes, message: bytes = b"") -> Case:
+    return Case((scheme.key(seed), message), (scheme.sign(seed, message),))
+
+
+def _signing_samples(scheme: Scheme, _: Chip, seed: bytes) -> Iterator[Case]:
+    yield _signing(scheme, seed, TEXT)
+    yield Case((damaged(scheme.key(seed)), TEXT), (bytes(64),), BAD_KEY)
+    yield _signing(scheme, seed)
+
+
+def _check_signing(scheme: Scheme, chip: Chip, source: random.Random) -> None:
+    name, seed, message = f"{scheme.stem}_sign", source.randbytes(32), source.randbytes(131)
+    chip.expect(name, _signing(scheme, seed, message), misalign=1)
+    good = scheme.key(seed)
+    half_written, other_kind = good[:50].ljust(KEY_SIZE, b"\xff"), seal(9, good[2:-4])
+    for bad in damaged(good, source), half_written, other_kind, bytes(KEY_SIZE):
+        chip.expect(name, Case((bad, message), (bytes(64),), BAD_KEY))
+
+
+def _check_forgeries(scheme: Scheme, chip: Chip, source: random.Random) -> None:
+    seed, message = source.randbytes(32), source.randbytes(5)
+    signature, pk = scheme.sign(seed, message), scheme.public_key(seed)
+    for inputs, status in (
+        ((signature, pk, message + b"!"), BAD_SIGNATURE),
+        ((signature[:32] + b"\xff" * 32, pk, message), BAD_SIGNATURE),
+        ((signature, b"\xff" * 32, message), BAD_KEY),
+    ):
+        chip.expect(f"{scheme.stem}_verify", Case(inputs, (), status))
+
+
+def _check_small_keys(scheme: Scheme, chip: Chip, source: random.Random) -> None:
+    for pk in bytes(32), *scheme.small_keys:
+        for signature in bytes(64), b"\xff" * 64:
+            inputs = (signature, pk, source.randbytes(7))
+            chip.expect(f"{scheme.stem}_verify", Case(inputs, (), BAD_KEY))
+
+
+def signature_functions(scheme: Scheme, *verify_checks: Check) -> Iterator[Function]:
+    """Making a key, signing and verifying. The message that is measured is empty, as the peers'."""
+    yield Function(
+        f"{scheme.stem}_keypair",
+        (key_buffer("out", KEY_SIZE), out("pk", 32), secret("seed")),
+        lambda _, seed: [Case((seed,), (scheme.key(seed), scheme.public_key(seed)))],
+        benched=True,
+    )
+    yield Function(
+        f"{scheme.stem}_sign",
+        (out("sig", 64), key_buffer("in", KEY_SIZE), MESSAGE),
+        partial(_signing_samples, scheme),
+        typical=partial(_signing, scheme),
+        checks=[Check("a message, and damaged keys", partial(_check_signing, scheme))],
+        benched=True,
+    )
+    yield Function(
+        f"{scheme.stem}_verify",
+        CLAIM,
+        lambda chip, seed: (Case(x[:3], (), x.status) for x in all_claims(scheme, chip, seed)),
+        typical=lambda seed: Case((scheme.sign(seed, b""), scheme.public_key(seed), b""), ()),
+        checks=[
+            Check("forgeries", partial(_check_forgeries, scheme)),
+            Check("keys of small order", partial(_check_small_keys, scheme)),
+            *verify_checks,
+        ],
+        benched=True,
+        varies=True,
+    )
+
+
+def __getattr__(name: str):  # type: ignore[no-untyped-def]  # STOPGAP
+    if name in ("stream", "VERIFIER_SIZE"):
+        from limbsmith.verify.specs.common import verifiers
+
+        return getattr(verifiers, name)
+    raise AttributeError(name)

@@ -1,99 +1,139 @@
-"""FourQ key exchange."""
-
-from __future__ import annotations
+"""FourQ key exchange and scalar multiplication."""
 
 import random
+from collections.abc import Callable, Sequence
 from functools import lru_cache, partial
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
-from limbsmith.generator.curves.fourq.method import method_of
 from limbsmith.verify.errors import Fault
+from limbsmith.verify.harness.chip import Case, Chip
+from limbsmith.verify.harness.prototype import Parameter
 from limbsmith.verify.specs.fourq import reference as fourq
-from limbsmith.verify.specs.fourq.kernel_tests import fourq_tests, rare_inputs
 from limbsmith.verify.specs.fourq.reference import G
-from limbsmith.verify.specs.function import (
-    BAD_KEY,
-    OK,
-    PUBLIC,
-    SECRET,
-    Case,
-    Check,
-    Operation,
-    Protocol,
-    out,
-)
+from limbsmith.verify.specs.function import BAD_KEY, OK, Check, Function, out, public, secret
 
-if TYPE_CHECKING:
-    from limbsmith.verify.harness.chip import Chip
 
-PEER = fourq.multiply(0x1234567, G)
-# The size of each function's output, and what it takes after its scalar.
-FUNCTIONS: dict[str, tuple[int, tuple[bytes, ...]]] = {
-    "fourq_public_key": (32, ()),
-    "fourq_public_key64": (64, ()),
-    "fourq_mul_base": (64, ()),
-    "fourq_mul": (64, (fourq.encode64(PEER),)),
-    "fourq_mul_unchecked": (64, (fourq.encode64(PEER),)),
-    "fourq_ecdh": (32, (fourq.encode(PEER),)),
-    "fourq_ecdh64": (32, (fourq.encode64(PEER),)),
+class Peers(NamedTuple):
+    """Public keys of one size, in the order of a function's samples."""
+
+    good: bytes
+    no_point: bytes
+    small: bytes  # of order 4
+    other: bytes  # a second good one
+
+
+PEER, _OTHER = fourq.multiply(0x1234567, G), fourq.multiply(0x89ABCDE, G)
+_OF_ORDER_4 = (fourq.Gaussian(0, 1), fourq.ZERO)
+_OFF_CURVE = (PEER[0], PEER[1] + fourq.ONE)
+_OUTSIDE = fourq.encode64(fourq.add(PEER, _OF_ORDER_4))  # on the curve, but not in the subgroup
+PEERS = {
+    32: Peers(fourq.encode(PEER), b"\xff" * 32, *map(fourq.encode, (_OF_ORDER_4, _OTHER))),
+    64: Peers(*map(fourq.encode64, (PEER, _OFF_CURVE, _OF_ORDER_4, _OTHER))),
 }
+_WIDE = PEERS[64]
+
+
+@lru_cache(512)
+def product(k: bytes, point: fourq.Point = G, factor: int = 1) -> fourq.Point:
+    return fourq.multiply(factor * int.from_bytes(k, "little"), point)
+
+
+def public_key(size: int, sk: bytes) -> bytes:
+    return (fourq.encode if size == 32 else fourq.encode64)(product(sk))
 
 
 @lru_cache
-def expected(name: str, k: bytes, *points: bytes) -> Case:
-    if "ecdh" in name:
-        output = fourq.ecdh(k, *points)
-    else:
-        point = fourq.decode(*points) if points else G
-        if name == "fourq_mul" and point and fourq.multiply(fourq.N, point) != fourq.NEUTRAL:
-            point = None
-        encode = fourq.encode if name == "fourq_public_key" else fourq.encode64
-        output = encode(fourq.multiply(int.from_bytes(k, "little"), point)) if point else None
-    return Case((k, *points), (output or bytes(FUNCTIONS[name][0]),), OK if output else BAD_KEY)
+def agreement(sk: bytes, peer: bytes) -> Case:
+    shared = fourq.ecdh(sk, peer)
+    return Case((sk, peer), (shared or bytes(32),), OK if shared else BAD_KEY)
 
 
-def _operation(name: str, size: int, points: tuple[bytes, ...]) -> Operation:
-    parameters = (out(size), SECRET, *[PUBLIC] * len(points))
-    return Operation(parameters, lambda _, k: expected(name, k, *points))
+def _unchecked_multiple(k: bytes, encoded: bytes) -> Case:
+    if point := fourq.decode(encoded):
+        return Case((k, encoded), (fourq.encode64(product(k, point)),))
+    return Case((k, encoded), (bytes(64),), BAD_KEY)
 
 
-_OF_ORDER_4 = (fourq.Gaussian(0, 1), fourq.ZERO)
-_OFF_CURVE = fourq.encode64((PEER[0], PEER[1] + fourq.ONE))
-_REJECTED = {
-    "fourq_ecdh": (b"\xff" * 32, fourq.encode(_OF_ORDER_4)),
-    "fourq_ecdh64": (_OFF_CURVE,),
-    "fourq_mul": (_OFF_CURVE, fourq.encode64(fourq.add(PEER, _OF_ORDER_4))),
-    "fourq_mul_unchecked": (_OFF_CURVE,),
-}
+def _multiple(k: bytes, encoded: bytes) -> Case:
+    point = fourq.decode(encoded)
+    if point and product(fourq.N.to_bytes(32, "little"), point) != fourq.NEUTRAL:
+        return Case((k, encoded), (bytes(64),), BAD_KEY)
+    return _unchecked_multiple(k, encoded)
 
 
-def check_rejections(name: str, chip: Chip, source: random.Random) -> None:
-    for key in _REJECTED[name]:
-        chip.expect(name, expected(name, source.randbytes(32), key), interrupts=True)
-
-
-def check_secret_point(name: str, chip: Chip, source: random.Random) -> None:
+def _check_secret_point(chip: Chip, source: random.Random) -> None:
     k = source.randbytes(32)
-    first, second = (chip.operate(name, k, fourq.encode64(point)).run for point in (G, PEER))
+    first, second = (chip.operate("fourq_mul", k, fourq.encode64(x)).run for x in (G, PEER))
     if (first.path, first.residue) != (second.path, second.residue):
-        raise Fault(f"{name}: its path, or what it leaves behind, depends on the point")
+        raise Fault("fourq_mul: its path, or what it leaves behind, depends on the point")
 
 
-def _self_test(k: bytes) -> bytes:
-    return fourq.ecdh(k, fourq.encode(fourq.multiply(int.from_bytes(k, "little"), G))) or b""
+def _on_base(name: str, result: Parameter, scalar: str, variant: bool = True) -> Function:
+    def samples(_: Chip, k: bytes) -> list[Case]:
+        return [Case((k,), (public_key(result.size, k),))]
+
+    return Function(name, (result, secret(scalar)), samples, benched=True, variant=variant)
 
 
-PROTOCOLS = [
-    Protocol(
-        {name: _operation(name, *row) for name, row in FUNCTIONS.items()},
-        [
-            *(Check((x,), "rejected keys", partial(check_rejections, x)) for x in _REJECTED),
-            Check(("fourq_mul",), "a secret point", partial(check_secret_point, "fourq_mul")),
-        ],
-        lambda settings: fourq_tests(method_of(settings)),
-        fourq.P,
-        rare_inputs,
-        ("fp_mul", "fp_sqr", "fp2_mul", "fp2_sqr", "fourq_double", "fourq_add", "fourq_lookup"),
-        {"fourq_self_test": _self_test},
+def _on_point(
+    name: str,
+    parameters: tuple[Parameter, ...],
+    case: Callable[[bytes, bytes], Case],
+    points: Sequence[bytes],
+    rejected: Sequence[bytes],
+    *checks: Check,
+    variant: bool = True,
+) -> Function:
+    """`points` are those of its samples. The `rejected` ones are tried under interrupts."""
+
+    def check_rejections(chip: Chip, source: random.Random) -> None:
+        for point in rejected:
+            chip.expect(name, case(source.randbytes(32), point), interrupts=True)
+
+    return Function(
+        name,
+        parameters,
+        lambda _, k: map(partial(case, k), points),
+        checks=[Check("rejected keys", check_rejections), *checks],
+        benched=True,
+        variant=variant,
     )
+
+
+def self_test(k: bytes) -> bytes:
+    return fourq.ecdh(k, public_key(32, k)) or b""
+
+
+_MULTIPLYING = out("out", 64), secret("k"), public("point", 64)
+_AGREEING = out("shared", 32), secret("sk")
+FUNCTIONS = [
+    _on_base("fourq_public_key", out("pk", 32), "sk", variant=False),
+    _on_base("fourq_public_key64", out("pk", 64), "sk"),
+    _on_base("fourq_mul_base", out("out", 64), "k"),
+    _on_point(
+        "fourq_mul",
+        _MULTIPLYING,
+        _multiple,
+        _WIDE,
+        (_WIDE.no_point, _OUTSIDE),
+        Check("a secret point", _check_secret_point),
+    ),
+    _on_point(
+        "fourq_mul_unchecked",
+        _MULTIPLYING,
+        _unchecked_multiple,
+        (_WIDE.good, _WIDE.no_point, _WIDE.other),
+        (_WIDE.no_point,),
+    ),
+    _on_point(
+        "fourq_ecdh",
+        (*_AGREEING, public("peer", 32)),
+        agreement,
+        PEERS[32],
+        (PEERS[32].no_point, PEERS[32].small),
+        variant=False,
+    ),
+    _on_point(
+        "fourq_ecdh64", (*_AGREEING, public("peer", 64)), agreement, _WIDE, (_WIDE.no_point,)
+    ),
 ]

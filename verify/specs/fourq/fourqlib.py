@@ -1,113 +1,74 @@
 """FourQlib's interface, and its _SCA_secure forms."""
 
-from __future__ import annotations
-
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import replace
-from functools import lru_cache, partial
+from functools import partial
 from hashlib import sha512
-from typing import TYPE_CHECKING
 
 from limbsmith.verify.errors import Fault
-from limbsmith.verify.specs.common.exchanges import FOURQ_PEERS, OFF_CURVE
-from limbsmith.verify.specs.common.signing import TEXT, claims, hashing
-from limbsmith.verify.specs.common.streaming import sampled
-from limbsmith.verify.specs.fourq import ecdh as fourq
-from limbsmith.verify.specs.fourq import reference as oracle
-from limbsmith.verify.specs.fourq.reference import COFACTOR, G
+from limbsmith.verify.harness.chip import Answer, Case, Chip
+from limbsmith.verify.harness.prototype import Parameter
+from limbsmith.verify.specs.common.hashing import whole_samples
+from limbsmith.verify.specs.common.signatures import TEXT, claims
+from limbsmith.verify.specs.fourq import reference as fourq
+from limbsmith.verify.specs.fourq.ecdh import PEER, PEERS, agreement, product, public_key
+from limbsmith.verify.specs.fourq.reference import COFACTOR, G, encode64
 from limbsmith.verify.specs.fourq.schnorrq import SCHEME
-from limbsmith.verify.specs.function import (
-    MESSAGE,
-    OK,
-    PUBLIC,
-    SECRET,
-    Case,
-    Operation,
-    Parameter,
-    Protocol,
-    out,
-)
-
-if TYPE_CHECKING:
-    from limbsmith.verify.harness.chip import Answer, Chip
+from limbsmith.verify.specs.function import MESSAGE, OK, Function, out, public, secret
 
 RANDOM_BYTES = "random_bytes"  # the caller's function, which the checks replace with their own
 ERROR, SUCCESS, INVALID_PARAMETER, SHARED_KEY = 0, 1, 6, 7
-Samples = Callable[["Chip", bytes], Iterable[Case]]
 
-_SCALAR, _POINT, _RESULT = (replace(x, aligned=True) for x in (SECRET, PUBLIC, out(64)))
-_NUMBER = Parameter("number")
-_BLINDING = Parameter("updated", 64, secret=True, apart=True)
-_PEER = oracle.encode64(fourq.PEER)
-_DRAWN = 256  # a new secret key is among the first so many bytes of the source
-
-
-def _function(names: str, parameters: Sequence[Parameter], samples: Samples) -> Operation:
-    return replace(
-        sampled(names, parameters, samples), returns="int", prefixed=False, failure=ERROR
-    )
-
-
-@lru_cache(512)
-def _product(k: bytes, point: bytes, factor: int = 1) -> oracle.Point:
-    decoded = oracle.decode(point)
-    assert decoded
-    return oracle.multiply(factor * int.from_bytes(k, "little"), decoded)
-
-
-def _public_key(size: int, k: bytes) -> bytes:
-    return (oracle.encode if size == 32 else oracle.encode64)(_product(k, oracle.encode64(G)))
+_GOOD, _OFF_CURVE = PEERS[64].good, PEERS[64].no_point
+_DRAWN = 256  # A new secret key is among the first so many bytes of the source.
+_function = partial(
+    Function, prefixed=False, success=SUCCESS, failure=ERROR, branches_on_result=True
+)
 
 
 def _multiplying(_: Chip, k: bytes) -> Iterator[Case]:
-    yield Case((_PEER, k, b"\0"), (oracle.encode64(_product(k, _PEER)),), True)
-    yield Case((OFF_CURVE, k, b"\0"), (bytes(64),), False)
-    yield Case((_PEER, k, b"\1"), (oracle.encode64(_product(k, _PEER, COFACTOR)),), True)
+    yield Case((_GOOD, k, b"\0"), (encode64(product(k, PEER)),), True)
+    yield Case((_OFF_CURVE, k, b"\0"), (bytes(64),), False)
+    yield Case((_GOOD, k, b"\1"), (encode64(product(k, PEER, COFACTOR)),), True)
 
 
-def _doubly(_: Chip, k: bytes) -> list[Case]:
+def _multiplying_twice(_: Chip, k: bytes) -> Iterator[Case]:
     other = sha512(k).digest()[:32]
-    total = oracle.add(_product(k, oracle.encode64(G)), _product(other, _PEER))
+    yield Case((k, _GOOD, other), (encode64(fourq.add(product(k), product(other, PEER))),), True)
+    yield Case((k, _OFF_CURVE, other), (bytes(64),), False)
+
+
+def _key_pairs(derived: str, drawn: str, size: int, of: Callable[[bytes], bytes]) -> list[Function]:
+    """A function that derives a public key from a secret, and one that draws the secret too."""
+
+    def judge(answer: Answer) -> None:
+        sk, pk = answer.outputs[:2]
+        if sk not in answer.rng.stream(_DRAWN) or pk != of(sk):
+            raise Fault(f"{sk.hex()} and {pk.hex()} are not a key pair from the source")
+
+    pk, drawing = out("pk", size), [Case((), (None, None), SUCCESS, judge)]
     return [
-        Case((k, _PEER, other), (oracle.encode64(total),), True),
-        Case((k, OFF_CURVE, other), (bytes(64),), False),
+        _function(derived, (secret("secret"), pk), lambda _, k: [Case((k,), (of(k),), SUCCESS)]),
+        _function(drawn, (out("secret", 32), pk), lambda *_: drawing, draws_from=RANDOM_BYTES),
     ]
 
 
-def _deriving(public_key: Callable[[bytes], bytes], size: int) -> Operation:
-    def samples(_: Chip, k: bytes) -> list[Case]:
-        return [Case((k,), (public_key(k),), SUCCESS)]
-
-    return _function("secret pk", [SECRET, out(size)], samples)
-
-
-def _generating(public_key: Callable[[bytes], bytes], size: int) -> Operation:
-    def judge(answer: Answer) -> None:
-        secret, pk = answer.outputs[:2]
-        if secret not in answer.rng.stream(_DRAWN) or pk != public_key(secret):
-            raise Fault(f"{secret.hex()} and {pk.hex()} are not a key pair from the source")
-
-    case = Case((), (None, None), SUCCESS, judge)
-    return replace(_function("secret pk", [out(32), out(size)], lambda *_: [case]), draws=True)
-
-
-def _agreeing(name: str, size: int) -> Operation:
-    no_point, small, other = FOURQ_PEERS[size]
-    good = fourq.FUNCTIONS[name][1][0]
-    refusals = {no_point: INVALID_PARAMETER if size == 32 else ERROR}
+def _agreeing(name: str, size: int, no_point: int) -> Function:
+    """`no_point` is its status for a peer that is no point."""
 
     def samples(_: Chip, k: bytes) -> Iterator[Case]:
-        for peer in good, no_point, small, other:
-            case = fourq.expected(name, k, peer)
-            yield replace(case, status=refusals.get(peer, SHARED_KEY) if case.status else SUCCESS)
+        for peer in PEERS[size]:
+            case = agreement(k, peer)
+            refusal = no_point if peer == PEERS[size].no_point else SHARED_KEY
+            yield replace(case, status=refusal if case.status else SUCCESS)
 
-    return _function("secret peer shared", [SECRET, PUBLIC, out(32)], samples)
+    return _function(name, (secret("secret"), public("peer", size), out("shared", 32)), samples)
 
 
 def _signing(_: Chip, seed: bytes) -> Iterator[Case]:
     pk = SCHEME.public_key(seed)
     yield Case((seed, pk, TEXT), (SCHEME.sign(seed, TEXT),), SUCCESS)
-    yield Case((seed, oracle.encode(fourq.PEER), TEXT), (bytes(64),), ERROR)
+    yield Case((seed, PEERS[32].good, TEXT), (bytes(64),), ERROR)
     yield Case((seed, pk, b""), (SCHEME.sign(seed, b""),), SUCCESS)
 
 
@@ -119,7 +80,7 @@ def _verifying(_: Chip, seed: bytes) -> list[Case]:
             if answer.output[:2] != bytes([verdict == OK, 0]):  # an int has two bytes or four
                 raise Fault(f"*valid holds {answer.output.hex()}, which is wrong")
 
-        reduced = int.from_bytes(signature[32:], "little") < oracle.N
+        reduced = int.from_bytes(signature[32:], "little") < fourq.N
         formed = reduced and pk not in (b"\xff" * 32, bytes(32), *SCHEME.small_keys)
         status = SUCCESS if formed else INVALID_PARAMETER
         return Case((pk, message, signature), (None,), status, judge)
@@ -140,11 +101,10 @@ def _naming(chip: Chip, _: bytes) -> list[Case]:
     ]
 
 
-def _secure(twin: Operation, position: int, generates: bool = False) -> Operation:
-    """It takes a blinding point too, at that position, which key generation only writes."""
-    before = twin.parameters[:position]
-    given = sum(parameter.is_input for parameter in before)
-    written = sum(parameter.kind == "out" for parameter in before)
+def _secure(twin: Function, position: int, makes_key: bool = False) -> Function:
+    """The twin takes a blinding point too, at that position. One that makes a key only writes it."""
+    before, after = twin.parameters[:position], twin.parameters[position:]
+    given, written = sum(x.is_input for x in before), sum(x.is_output for x in before)
 
     def case(plain: Case, point: bytes) -> Case:
         def judge(answer: Answer) -> None:
@@ -152,72 +112,89 @@ def _secure(twin: Operation, position: int, generates: bool = False) -> Operatio
                 plain.judge(answer)
             new = answer.outputs[written]
             stale = new == point and answer.status == SUCCESS
-            if stale or oracle.decode(new) in (None, oracle.NEUTRAL):
+            if stale or fourq.decode(new) in (None, fourq.NEUTRAL):
                 raise Fault(f"the blinding point {new.hex()} is stale, or is no point")
 
-        inputs = (*plain.inputs[:given], *[point] * (not generates), *plain.inputs[given:])
+        inputs = plain.inputs
+        if not makes_key:
+            inputs = (*inputs[:given], point, *inputs[given:])
         outputs = (*plain.outputs[:written], None, *plain.outputs[written:])
         return Case(inputs, outputs, plain.status, judge)
 
     def samples(chip: Chip, k: bytes) -> Iterator[Case]:
-        point = oracle.encode64(_product(sha512(k).digest()[:3], oracle.encode64(G)))
+        point = public_key(64, sha512(k).digest()[:3])
         return (case(plain, point) for plain in twin.cases(chip, k))
 
-    blinding = replace(
-        _BLINDING,
-        kind="out" if generates else "updated",
-        name="blinding",
-        aligned=twin.parameters[0].aligned,
+    aligned = twin.parameters[0].aligned
+    blinding = Parameter(
+        "blinding", "out" if makes_key else "updated", 64, secret=True, aligned=aligned, apart=True
     )
-    parameters = [*before, blinding, *twin.parameters[position:]]
-    names = " ".join(parameter.name for parameter in parameters)
-    return replace(_function(names, parameters, samples), returns=twin.returns, draws=True)
+    return replace(
+        twin,
+        name=f"{twin.name}_SCA_secure",
+        parameters=(*before, blinding, *after),
+        samples=samples,
+        draws_from=RANDOM_BYTES,
+    )
 
 
-_KEYS: dict[str, Operation] = {}
-for _derived, _drawn, _of, _size in (
-    ("CompressedPublicKeyGeneration", "CompressedKeyGeneration", partial(_public_key, 32), 32),
-    ("PublicKeyGeneration", "KeyGeneration", partial(_public_key, 64), 64),
-    ("SchnorrQ_KeyGeneration", "SchnorrQ_FullKeyGeneration", SCHEME.public_key, 32),
-):
-    _KEYS |= {_derived: _deriving(_of, _size), _drawn: _generating(_of, _size)}
-_USES = {
-    "CompressedSecretAgreement": _agreeing("fourq_ecdh", 32),
-    "SecretAgreement": _agreeing("fourq_ecdh64", 64),
-    "SchnorrQ_Sign": _function("secret pk msg sig", [SECRET, PUBLIC, MESSAGE, out(64)], _signing),
-}
-_MULTIPLY = replace(
-    _function("p k out clear_cofactor", [_POINT, _SCALAR, _RESULT, _NUMBER], _multiplying),
+_K, _P, _RESULT = (replace(x, aligned=True) for x in (secret("k"), public("p", 64), out("out", 64)))
+_PUBLIC_K = replace(_K, secret=False)
+_MULTIPLY = _function(
+    "ecc_mul",
+    (_P, _K, _RESULT, Parameter("clear_cofactor", "number")),
+    _multiplying,
     returns="bool",
 )
-_VALID = replace(out(4), aligned=True, apart=True)
-_DIGITS = replace(_SCALAR, secret=False)
-_FUNCTIONS = {
-    "crypto_sha512": _function(
-        "in out", [replace(MESSAGE, secret=True, long=True), out(64)], hashing
+_MAKERS = [
+    *_key_pairs(
+        "CompressedPublicKeyGeneration", "CompressedKeyGeneration", 32, partial(public_key, 32)
     ),
-    "FourQ_get_error_message": replace(_function("status", [_NUMBER], _naming), returns="pointer"),
-    "eccset": replace(
-        _function("out", [_RESULT], lambda *_: [Case((), (oracle.encode64(G),))]), returns="void"
+    *_key_pairs("PublicKeyGeneration", "KeyGeneration", 64, partial(public_key, 64)),
+    *_key_pairs("SchnorrQ_KeyGeneration", "SchnorrQ_FullKeyGeneration", 32, SCHEME.public_key),
+]
+_USERS = [
+    _agreeing("CompressedSecretAgreement", 32, INVALID_PARAMETER),
+    _agreeing("SecretAgreement", 64, ERROR),
+    _function(
+        "SchnorrQ_Sign", (secret("secret"), public("pk", 32), MESSAGE, out("sig", 64)), _signing
     ),
-    "ecc_mul": _MULTIPLY,
-    "ecc_mul_fixed": replace(
-        _function("k out", [_SCALAR, _RESULT], _KEYS["PublicKeyGeneration"].cases), returns="bool"
+]
+_DATA = Parameter("in", "message", secret=True, long=True)
+_VALID = Parameter("valid", "out", 4, aligned=True, apart=True)
+FUNCTIONS = [
+    _function("crypto_sha512", (_DATA, out("out", 64)), whole_samples, success=0),
+    _function(
+        "FourQ_get_error_message", (Parameter("status", "number"),), _naming, returns="pointer"
     ),
-    "ecc_mul_double": replace(
-        _function("k q l out", [_DIGITS, _POINT, _DIGITS, _RESULT], _doubly),
+    _function(
+        "eccset", (_RESULT,), lambda *_: [Case((), (encode64(G),))], returns="void", success=0
+    ),
+    _MULTIPLY,
+    _function(
+        "ecc_mul_fixed",
+        (_K, _RESULT),
+        lambda _, k: [Case((k,), (public_key(64, k),), True)],
+        returns="bool",
+    ),
+    _function(
+        "ecc_mul_double",
+        (_PUBLIC_K, replace(_P, name="q"), replace(_PUBLIC_K, name="l"), _RESULT),
+        _multiplying_twice,
         returns="bool",
         varies=True,
     ),
-    **_KEYS,
-    **_USES,
-    "SchnorrQ_Verify": replace(
-        _function("pk msg sig valid", [PUBLIC, MESSAGE, PUBLIC, _VALID], _verifying), varies=True
+    *_MAKERS,
+    *_USERS,
+    _function(
+        "SchnorrQ_Verify",
+        (public("pk", 32), MESSAGE, public("sig", 64), _VALID),
+        _verifying,
+        varies=True,
     ),
-    "ecc_mul_SCA_secure": _secure(_MULTIPLY, 1),
-    **{
-        f"{name}_SCA_secure": _secure(twin, len(twin.parameters), name in _KEYS)
-        for name, twin in (_KEYS | _USES).items()
-    },
-}
-PROTOCOLS = [Protocol(functions=_FUNCTIONS)]
+]
+SCA_SECURE = [
+    _secure(_MULTIPLY, 1),
+    *(_secure(twin, len(twin.parameters), makes_key=True) for twin in _MAKERS),
+    *(_secure(twin, len(twin.parameters)) for twin in _USERS),
+]

@@ -1,39 +1,25 @@
-"""FourQ, protected against side channels and faults."""
-
-from __future__ import annotations
+"""FourQ key exchange, protected against side channels and faults."""
 
 import random
+from collections.abc import Iterator
 from functools import cache
-from typing import TYPE_CHECKING
 
 from limbsmith.verify.errors import Fault
-from limbsmith.verify.specs.common import protected as guard
+from limbsmith.verify.harness.chip import Case, Chip
+from limbsmith.verify.specs.common.protected import (
+    bad_source_check,
+    damaged,
+    expect_refusal,
+    key_creation,
+    key_use,
+)
 from limbsmith.verify.specs.common.signature_tests import seal
-from limbsmith.verify.specs.fourq import ecdh as unprotected
 from limbsmith.verify.specs.fourq import reference as fourq
-from limbsmith.verify.specs.fourq.ecdh import PEER, expected
-from limbsmith.verify.specs.fourq.protected_tests import (
-    KERNEL_TESTS,
-    KEY_SIZE,
-    Contents,
-    key_object,
-)
+from limbsmith.verify.specs.fourq.ecdh import PEERS, agreement, public_key
+from limbsmith.verify.specs.fourq.protected_tests import KEY_SIZE, Contents, key_object
 from limbsmith.verify.specs.fourq.reference import G, N
-from limbsmith.verify.specs.function import (
-    BAD_KEY,
-    PUBLIC,
-    RNG,
-    SECRET,
-    UPDATED,
-    Case,
-    Check,
-    Operation,
-    Protocol,
-    out,
-)
-
-if TYPE_CHECKING:
-    from limbsmith.verify.harness.chip import Chip
+from limbsmith.verify.specs.function import BAD_KEY, RNG, Check, Function, out, public, secret
+from limbsmith.verify.specs.function import key_buffer
 
 INIT, ECDH, ECDH64 = (f"fourq_protected_{name}" for name in ("init", "ecdh", "ecdh64"))
 
@@ -45,23 +31,14 @@ def sample_key(sk: bytes) -> bytes:
     return key_object(int.from_bytes(sk, "little"), source.randrange(N), blinding)
 
 
-def _init_case(_: Chip, sk: bytes) -> Case:
-    return Case((sk,), (None, *expected("fourq_public_key", sk).outputs))
+def _init_case(sk: bytes) -> Case:
+    return Case((sk,), (None, public_key(32, sk)))
 
 
-def exchange_case(sk: bytes, peer: bytes) -> Case:
-    plain = expected("fourq_ecdh", sk, peer)
-    return Case(
-        (sample_key(sk), peer), (None if plain.status else plain.outputs[0], None), plain.status
-    )
-
-
-def _exchange(peer: bytes) -> Operation:
-    def case(_: Chip, sk: bytes) -> Case:
-        """A failure draws its output, so a scalar of 0 takes a longer path. Its status says so."""
-        return exchange_case(sk if int.from_bytes(sk, "little") % N else sk[::-1], peer)
-
-    return Operation((out(32), UPDATED, PUBLIC, RNG), case)
+def exchange_case(sk: bytes, peer: bytes = PEERS[32].good) -> Case:
+    plain = agreement(sk, peer)
+    shared = None if plain.status else plain.outputs[0]
+    return Case((sample_key(sk), peer), (shared, None), plain.status)
 
 
 def require_key(key: bytes, sk: bytes, when: str) -> Contents:
@@ -72,10 +49,10 @@ def require_key(key: bytes, sk: bytes, when: str) -> Contents:
     return contents
 
 
-def check_refreshing(chip: Chip, source: random.Random) -> None:
+def _check_refreshing(chip: Chip, source: random.Random) -> None:
     """A new key object works, and an exchange gives it other shares and ±3 times its point."""
-    sk, peer = source.randbytes(32), fourq.encode(PEER)
-    key = chip.expect(INIT, _init_case(chip, sk)).output
+    sk, peer = source.randbytes(32), PEERS[32].good
+    key = chip.expect(INIT, _init_case(sk)).output
     old = require_key(key, sk, "when it is made")
     key = chip.expect(ECDH, Case((key, peer), exchange_case(sk, peer).outputs)).outputs[1]
     new = require_key(key, sk, "after an exchange")
@@ -85,57 +62,41 @@ def check_refreshing(chip: Chip, source: random.Random) -> None:
         raise Fault(f"an exchange does not renew the masks of the key object {key.hex()}")
 
 
-def check_rejections(chip: Chip, source: random.Random) -> None:
-    """Each leaves random bytes, and a key object that is as good or as damaged as it was."""
-    sk, good = source.randbytes(32), fourq.encode(PEER)
-    damaged = bytearray(key := sample_key(sk))
-    damaged[source.randrange(66, KEY_SIZE)] ^= 1 << source.randrange(8)
-    for name, given, peer in (
-        (ECDH, key, b"\xff" * 32),
-        (ECDH, key, fourq.encode((fourq.Gaussian(0, 1), fourq.ZERO))),
-        (ECDH64, key, fourq.encode64((PEER[0], PEER[1] + fourq.ONE))),
-        (ECDH, bytes(damaged), good),
-        (ECDH, key[:66].ljust(KEY_SIZE, b"\xff"), good),
-        (ECDH, seal(9, key[2:-4]), good),
-    ):
-        case = Case((given, peer), (None, None if given == key else given), BAD_KEY)
-        shared, left = chip.expect(name, case).outputs
-        if len(set(shared)) < 16:
-            raise Fault(
-                f"{name} rejects {peer.hex()}, and leaves {shared.hex()}, which is not random"
-            )
-        if given == key:
-            require_key(left, sk, "after a rejection")
+def _check_rejections(chip: Chip, source: random.Random) -> None:
+    """Each rejection leaves random bytes, and a key object as good or as damaged as it was."""
+    key, peers = sample_key(sk := source.randbytes(32)), PEERS[32]
+    for name, peer in (ECDH, peers.no_point), (ECDH, peers.small), (ECDH64, PEERS[64].no_point):
+        left = expect_refusal(chip, name, Case((key, peer), (None, None), BAD_KEY)).outputs[1]
+        require_key(left, sk, "after a rejection")
+    for bad in damaged(key, source, 66), key[:66].ljust(KEY_SIZE, b"\xff"), seal(9, key[2:-4]):
+        expect_refusal(chip, ECDH, Case((bad, peers.good), (None, bad), BAD_KEY))
 
 
-def check_bad_sources(chip: Chip, source: random.Random) -> None:
-    sk = source.randbytes(32)
-    case, calls = exchange_case(sk, fourq.encode(PEER)), list(range(9))
-    for answer in guard.check_bad_sources(chip, ECDH, case, calls):
-        require_key(answer.outputs[1], sk, "after a failure of the source")
-    for answer in guard.check_bad_sources(chip, INIT, _init_case(chip, sk), [0, 2]):
-        if any(answer.output):
-            require_key(answer.output, sk, "after a failure of the source")
+def _exchange(name: str, size: int, *checks: Check) -> Function:
+    def samples(_: Chip, sk: bytes) -> Iterator[Case]:
+        """A scalar of 0 is avoided. It is refused, and a refusal draws its output, so is longer."""
+        sk = sk if int.from_bytes(sk, "little") % N else sk[::-1]
+        return key_use((exchange_case(sk, peer) for peer in PEERS[size]), require_key, sk)
+
+    parameters = out("shared", 32), key_buffer("updated", KEY_SIZE), public("peer", size), RNG
+    return Function(name, parameters, samples, checks=checks, benched=True)
 
 
-PROTOCOLS = [
-    guard.PROTOCOL,
-    Protocol(
-        {
-            INIT: Operation((out(KEY_SIZE), out(32), SECRET, RNG), _init_case),
-            ECDH: _exchange(fourq.encode(PEER)),
-            ECDH64: _exchange(fourq.encode64(PEER)),
-        },
-        [
-            Check((ECDH, INIT), "the key object is renewed", check_refreshing),
-            Check((ECDH, ECDH64), "rejected keys", check_rejections),
-            Check((ECDH, INIT), "a source that goes wrong", check_bad_sources),
-        ],
-        lambda _: KERNEL_TESTS,
-        fourq.P,
-        benched=("fourq_select", "fourq_scale"),
-        self_tests={
-            "fourq_protected_self_test": unprotected.PROTOCOLS[0].self_tests["fourq_self_test"]
-        },
+FUNCTIONS = [
+    key_creation(
+        INIT,
+        KEY_SIZE,
+        secret("sk"),
+        _init_case,
+        require_key,
+        bad_source_check(INIT, _init_case, (0, 2), require_key, makes_key=True),
     ),
+    _exchange(
+        ECDH,
+        32,
+        Check("the key object is renewed", _check_refreshing, (INIT,)),
+        Check("rejected keys", _check_rejections, (ECDH64,)),
+        bad_source_check(ECDH, exchange_case, range(9), require_key),
+    ),
+    _exchange(ECDH64, 64),
 ]

@@ -1,33 +1,19 @@
 """SchnorrQ signing, protected against side channels and faults."""
 
-from __future__ import annotations
-
 import random
+from collections.abc import Iterator
 from hashlib import sha512
-from typing import TYPE_CHECKING
 
 from limbsmith.verify.errors import Fault
-from limbsmith.verify.specs.common import protected as guard
+from limbsmith.verify.harness.chip import Case, Chip
+from limbsmith.verify.specs.common.protected import bad_source_check, damaged, key_creation, key_use
 from limbsmith.verify.specs.common.signature_tests import seal
-from limbsmith.verify.specs.fourq import schnorrq
+from limbsmith.verify.specs.common.signatures import TEXT
 from limbsmith.verify.specs.fourq.protected import require_key, sample_key
 from limbsmith.verify.specs.fourq.protected_tests import SIGNING_KEY_SIZE, SIGNING_KIND
 from limbsmith.verify.specs.fourq.schnorrq import SCHEME
-from limbsmith.verify.specs.function import (
-    BAD_KEY,
-    MESSAGE,
-    RNG,
-    SECRET,
-    UPDATED,
-    Case,
-    Check,
-    Operation,
-    Protocol,
-    out,
-)
-
-if TYPE_CHECKING:
-    from limbsmith.verify.harness.chip import Chip
+from limbsmith.verify.specs.function import BAD_KEY, MESSAGE, RNG, Check, Function, out, secret
+from limbsmith.verify.specs.function import key_buffer
 
 KEYPAIR, SIGN = "schnorrq_protected_keypair", "schnorrq_protected_sign"
 
@@ -46,7 +32,7 @@ def require_signing_key(key: bytes, seed: bytes, when: str) -> None:
         raise Fault(f"{when}, the key object of the seed {seed.hex()} is wrong: {key.hex()}")
 
 
-def _keypair_case(_: Chip, seed: bytes) -> Case:
+def _keypair_case(seed: bytes) -> Case:
     return Case((seed,), (None, SCHEME.public_key(seed)))
 
 
@@ -54,9 +40,9 @@ def signing_case(seed: bytes, message: bytes = b"") -> Case:
     return Case((sample_signing_key(seed), message), (SCHEME.sign(seed, message), None))
 
 
-def check_signing(chip: Chip, source: random.Random) -> None:
+def _check_signing(chip: Chip, source: random.Random) -> None:
     seed, message = source.randbytes(32), source.randbytes(131)
-    key = chip.expect(KEYPAIR, _keypair_case(chip, seed)).output
+    key = chip.expect(KEYPAIR, _keypair_case(seed)).output
     require_signing_key(key, seed, "when it is made")
     case = Case((key, message), signing_case(seed, message).outputs)
     renewed = chip.expect(SIGN, case, misalign=1).outputs[1]
@@ -65,28 +51,35 @@ def check_signing(chip: Chip, source: random.Random) -> None:
         raise Fault(f"signing does not renew the masks of the key object {key.hex()}")
 
 
-def check_failures(chip: Chip, source: random.Random) -> None:
-    case = signing_case(seed := source.randbytes(32))
-    damaged = bytearray(case.inputs[0])
-    damaged[source.randrange(130, SIGNING_KEY_SIZE)] ^= 1 << source.randrange(8)
-    chip.expect(SIGN, Case((bytes(damaged), b""), (None, bytes(damaged)), BAD_KEY))
-    for answer in guard.check_bad_sources(chip, SIGN, case, [0, 2, 4, 7]):
-        require_signing_key(answer.outputs[1], seed, "after a failure of the source")
-    guard.check_bad_sources(chip, KEYPAIR, _keypair_case(chip, seed), [0, 2])
+def _check_damage(chip: Chip, source: random.Random) -> None:
+    """The damage lies in what this key object has beyond that of an exchange."""
+    bad = damaged(sample_signing_key(source.randbytes(32)), source, 130)
+    chip.expect(SIGN, Case((bad, b""), (None, bad), BAD_KEY))
 
 
-PROTOCOLS = [
-    Protocol(
-        {
-            KEYPAIR: Operation((out(SIGNING_KEY_SIZE), out(32), SECRET, RNG), _keypair_case),
-            SIGN: Operation((out(64), UPDATED, MESSAGE, RNG), lambda _, seed: signing_case(seed)),
-        },
-        [
-            Check((SIGN, KEYPAIR), "a message, and the key object is renewed", check_signing),
-            Check((SIGN, KEYPAIR), "a damaged key, and a source that goes wrong", check_failures),
+def _signing_samples(_: Chip, seed: bytes) -> Iterator[Case]:
+    return key_use((signing_case(seed, x) for x in (TEXT, b"")), require_signing_key, seed)
+
+
+FUNCTIONS = [
+    key_creation(
+        KEYPAIR,
+        SIGNING_KEY_SIZE,
+        secret("seed"),
+        _keypair_case,
+        require_signing_key,
+        bad_source_check(KEYPAIR, _keypair_case, (0, 2)),
+    ),
+    Function(
+        SIGN,
+        (out("sig", 64), key_buffer("updated", SIGNING_KEY_SIZE), MESSAGE, RNG),
+        _signing_samples,
+        typical=signing_case,
+        checks=[
+            Check("a message, and the key object is renewed", _check_signing, (KEYPAIR,)),
+            Check("a damaged key", _check_damage),
+            bad_source_check(SIGN, signing_case, (0, 2, 4, 7), require_signing_key),
         ],
-        self_tests={
-            "schnorrq_protected_self_test": schnorrq.PROTOCOLS[0].self_tests["schnorrq_self_test"]
-        },
-    )
+        benched=True,
+    ),
 ]

@@ -1,0 +1,48 @@
+"""Ed25519."""
+
+import random
+from functools import lru_cache
+
+from limbsmith.verify.harness.chip import Case, Chip
+from limbsmith.verify.specs.common.signature_tests import ED25519
+from limbsmith.verify.specs.common.signatures import Scheme, signature_functions
+from limbsmith.verify.specs.common.verifiers import Verifier
+from limbsmith.verify.specs.curve25519 import reference as curve25519
+from limbsmith.verify.specs.curve25519.reference import ORDER, SMALL_ORDER, P, number, octets
+from limbsmith.verify.specs.function import BAD_KEY, BAD_SIGNATURE, OK, Check
+
+SCHEME = Scheme(
+    "ed25519",
+    ED25519,
+    ORDER,
+    lru_cache(curve25519.public_key),
+    lru_cache(curve25519.sign),
+    lambda hashed_seed, challenge: number(challenge) * curve25519.clamp(hashed_seed[:32]),
+    tuple(curve25519.encode(SMALL_ORDER[k]) for k in (0, 1, 4)),
+)
+# As y and the sign of x: y = p + 1, x = −0 twice, and a y that has no x.
+NOT_POINTS = (P + 1, 1 + 2**255, P - 1 + 2**255, 2)
+
+
+def _check_encodings(chip: Chip, source: random.Random) -> None:
+    """With a nonce of 0, R is the neutral point, whose other encodings are refused. So is S + ℓ."""
+    secret = source.randrange(1, ORDER)
+    pk = curve25519.encode(curve25519.multiply(secret, curve25519.BASE))
+
+    def signed(r: int, extra: int = 0) -> bytes:
+        return octets(r) + octets(secret * curve25519.hashed(octets(r), pk) % ORDER + extra)
+
+    cases = [
+        (signed(1), pk, OK),
+        (signed(1, ORDER), pk, BAD_SIGNATURE),
+        (signed(P + 1), pk, BAD_SIGNATURE),
+        *((signed(1), octets(y), BAD_KEY) for y in NOT_POINTS),
+    ]
+    for signature, key, status in cases:
+        chip.expect("ed25519_verify", Case((signature, key, b""), (), status))
+
+
+FUNCTIONS = [
+    *signature_functions(SCHEME, Check("encodings that are not canonical", _check_encodings)),
+    *Verifier(SCHEME).functions(),
+]

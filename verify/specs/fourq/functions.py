@@ -1,0 +1,29 @@
+"""The public functions of FourQ, as the table of all functions reads them."""
+
+from limbsmith.generator.curves.fourq.family import FOURQ
+from limbsmith.verify.specs.fourq import ecdh, fourqlib, protected, schnorrq, schnorrq_protected
+from limbsmith.verify.specs.fourq.reference import N
+from limbsmith.verify.specs.function import offered
+
+FUNCTIONS = offered(
+    FOURQ,
+    {
+        ("fourq-ecdh",): ecdh.FUNCTIONS,
+        ("schnorrq",): schnorrq.FUNCTIONS,
+        ("fourq-protected",): protected.FUNCTIONS,
+        ("fourq-protected", "schnorrq"): schnorrq_protected.FUNCTIONS,
+        ("fourqlib-api",): fourqlib.FUNCTIONS,
+        ("fourq-protected", "fourqlib-api"): fourqlib.SCA_SECURE,
+    },
+    N,
+)
+MAIN_KERNELS = (
+    *("fp_mul", "fp_sqr", "fp2_mul", "fp2_sqr", "fourq_double", "fourq_add", "fourq_lookup"),
+    *("fourq_select", "fourq_scale"),
+)
+SELF_TESTS = {
+    "fourq_self_test": ecdh.self_test,
+    "schnorrq_self_test": schnorrq.SCHEME.self_test,
+    "fourq_protected_self_test": ecdh.self_test,
+    "schnorrq_protected_self_test": schnorrq.SCHEME.self_test,
+}
