@@ -7,9 +7,9 @@ from statistics import fmean
 
 from limbsmith.generator.dsl.signature import Count, Input
 from limbsmith.reports.peers import MICAZ_NANOJOULES_PER_CYCLE, peer_for
-from limbsmith.verify.harness.emulators import Run
 from limbsmith.verify.harness.firmware import Firmware
-from limbsmith.verify.specs.functions import OPERATIONS, PROTOCOLS
+from limbsmith.verify.harness.machine import Run
+from limbsmith.verify.specs.functions import MAIN_KERNELS, OPERATIONS
 
 # No path depends on a secret, as `verify` checks, so one input gives the exact figure.
 SCALAR = bytes(range(101, 133))
@@ -79,6 +79,8 @@ def bench(firmware: Firmware) -> list[Figure]:
     if firmware.library.prime:
         names = list(FIELD_OPERATIONS)
     else:
-        kernels = dict.fromkeys(name for protocol in PROTOCOLS for name in protocol.benched)
-        names = [*firmware.operations, *(x for x in kernels if x in firmware.library.functions)]
+        names = [
+            *firmware.operations,
+            *(x for x in MAIN_KERNELS if x in firmware.library.functions),
+        ]
     return [measure(firmware, name) for name in names]

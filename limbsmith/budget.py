@@ -16,8 +16,8 @@ from limbsmith.generator.curves.registry import TRADEOFFS
 from limbsmith.generator.errors import InputError, TooLarge
 from limbsmith.generator.library import Library
 from limbsmith.verify.errors import Overflow
-from limbsmith.verify.harness.emulators import Run
 from limbsmith.verify.harness.firmware import Firmware
+from limbsmith.verify.harness.machine import Run
 from limbsmith.verify.specs.functions import FUNCTIONS, OPERATIONS
 
 # Each is larger than the one before, and faster or about as fast, under either kind of lookup.

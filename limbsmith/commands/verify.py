@@ -51,12 +51,12 @@ def _of_image(
     elf: Path, request: Request, stubs: Sequence[str], examples: int, seed: int
 ) -> Iterator[Line]:
     from limbsmith.verify.checks.examination import Line, Mark, examine_image
-    from limbsmith.verify.harness.firmware import Build
+    from limbsmith.verify.harness.firmware import BuiltLibrary
     from limbsmith.verify.harness.foreign import load_foreign
 
     target, settings, prime = request.resolve()
     chip = load_foreign(elf, target, settings, stubs)
-    field = Build(request.library(), chip.machine) if prime else None
+    field = BuiltLibrary(request.library(), chip.machine) if prime else None
     _introduce(f"{elf} on {target.name}", chip.machine.image, seed)
     yield from examine_image(chip, field, examples, seed)
     for name in stubs:

@@ -8,7 +8,7 @@ from rich.table import Column, Table
 from limbsmith.bench import Figure
 from limbsmith.generator.library import Library
 from limbsmith.tuning.explain import Explanation
-from limbsmith.verify.harness.emulators import Run
+from limbsmith.verify.harness.machine import Run
 
 
 def _table(title: str, caption: str, first: str, *others: str) -> Table:

@@ -14,29 +14,34 @@ from limbsmith.verify.checks.functions import (
     check_self_test,
     check_sources,
 )
-from limbsmith.verify.checks.suite import Checks, kernel_checks, protocol_checks, run
+from limbsmith.verify.checks.suite import Checks, declared_checks, kernel_checks, run
 from limbsmith.verify.errors import Fault, Unobservable
 from limbsmith.verify.harness.chip import Chip
-from limbsmith.verify.harness.firmware import Build
+from limbsmith.verify.harness.firmware import BuiltLibrary
 from limbsmith.verify.harness.inventory import (
     Inventory,
-    declared,
     main_kernels,
     other_prefixes,
     public_functions,
 )
-from limbsmith.verify.specs.fourq.fourqlib import RANDOM_BYTES
-from limbsmith.verify.specs.functions import FUNCTIONS, PROTOCOLS
+from limbsmith.verify.specs.common import hashing
+from limbsmith.verify.specs.function import Function
+from limbsmith.verify.specs.functions import (
+    FIELD_FUNCTIONS,
+    FUNCTIONS,
+    SELF_TEST,
+    functions_in,
+    sources_of,
+)
 
 _CALLERS = "it is the caller's own, so a test source stands in for it"
-_OWN_HASH = ("sha512_init", "sha512_update", "sha512_final")
 
 
 class Mark(Enum):
     PASSED = "ok"
     FAILED = "FAIL"
-    LEFT_OUT = "n/a"  # nothing that could ship goes unchecked for it
-    UNCHECKED = "???"  # which makes the whole inconclusive
+    LEFT_OUT = "n/a"  # Nothing that could ship goes unchecked for it.
+    UNCHECKED = "???"  # It makes the whole run inconclusive.
 
 
 @dataclass(frozen=True)
@@ -63,30 +68,19 @@ def _obstacle(chip: Chip, name: str) -> str:
             return f"its state can be judged only with {' or '.join(map(chip.symbol, group))}"
     if function.is_random and "harness_rng" not in machine.image.symbols:
         return "the flash has no room left for a source of random bytes"
-    if function.draws and RANDOM_BYTES not in machine.image.symbols:
-        return f"{RANDOM_BYTES} is inlined or too short, so a test source cannot replace it"
+    if (source := function.draws_from) and source not in machine.image.symbols:
+        return f"{source} is inlined or too short, so a test source cannot replace it"
     return ""
 
 
-def _has_own_hash(chip: Chip) -> bool:
-    """Whether the image was built with LS_OWN_SHA512: its hash then runs no kernel of ours."""
-    if not (chip.machine.emulated and all(map(chip.machine_for, ("sha512_init", "sha512_final")))):
-        return False
-    try:
-        case = FUNCTIONS["sha512_final"].case(chip, bytes(32))
-        return chip.symbol("sha512_compress") not in chip.expect("sha512_final", case).run.profile
-    except Fault:
-        return False  # its own checks say what is wrong
-
-
-def _function_lines(chip: Chip, name: str, seed: int, own_hash: bool) -> Iterator[Line]:
-    function, symbol = FUNCTIONS[name], chip.symbol(name)
+def _function_lines(chip: Chip, function: Function, seed: int, own: bool) -> Iterator[Line]:
+    """Every check of one function. It is `own` if the user has defined it in place of ours."""
+    name, symbol = function.name, chip.symbol(function.name)
     if obstacle := _obstacle(chip, name):
         yield Line(Mark.UNCHECKED, symbol, obstacle)
         return
-    source, own = partial(random.Random, seed), own_hash and name in _OWN_HASH
-    ways = len(function.ways)
-    called = f", in {ways} ways of calling" * (ways > 1)
+    source, ways = partial(random.Random, seed), len(function.ways)
+    called = f", in {ways} ways of calling" if ways > 1 else ""
     checks: Checks = {
         f"{symbol}: results{called}": partial(check_results, chip, name, source(), True)
     }
@@ -95,43 +89,39 @@ def _function_lines(chip: Chip, name: str, seed: int, own_hash: bool) -> Iterato
         checks[title] = partial(check_secrecy, chip, name, source(), True, not own)
     if function.is_random:
         checks[f"{symbol}: no random bytes"] = partial(check_sources, chip, name, source())
-    if name == "self_test":
+    if function.is_self_test:
         checks[f"{symbol}: it notices a broken kernel"] = partial(check_self_test, chip)
     if own:
         yield Line(Mark.LEFT_OUT, f"{symbol}: wiping", "it is yours, and is checked in its callers")
     else:
-        checks |= protocol_checks(chip, seed, name)
+        checks |= declared_checks(chip, function, seed)
     yield from _lines(checks)
-    for check in (x for protocol in PROTOCOLS for x in protocol.checks if x.needs[0] == name):
+    for check in function.checks:
         if missing := [chip.symbol(x) for x in check.needs if not chip.machine_for(x)]:
             yield Line(Mark.LEFT_OUT, f"{symbol}: {check.title}", f"it needs {', '.join(missing)}")
 
 
-def examine_library(build: Build, examples: int, seed: int) -> Iterator[Line]:
-    """Of our own build: each kernel, and then each function that its headers declare."""
-    library = build.library
-    yield from _lines(kernel_checks(build, examples, seed, library.programs))
-    for name, symbol in declared(library.files, library.settings.prefix).items():
-        if name == RANDOM_BYTES:
-            yield Line(Mark.LEFT_OUT, symbol, _CALLERS)
-        elif name in library.programs:
-            continue
-        elif name not in FUNCTIONS:
-            yield Line(Mark.UNCHECKED, symbol, "limbsmith has no declaration of it")
-        elif build.machine_for(name):
-            yield from _function_lines(build, name, seed, own_hash=False)
+def examine_library(build: BuiltLibrary, examples: int, seed: int) -> Iterator[Line]:
+    """Checks our own build: each kernel, and then each public function."""
+    yield from _lines(kernel_checks(build, examples, seed, build.library.programs))
+    functions = functions_in(build.library)
+    for name, function in functions.items():
+        symbol = build.symbol(name)
+        if build.machine_for(name):
+            yield from _function_lines(build, function, seed, own=False)
         elif build.fits:
             yield Line(Mark.UNCHECKED, symbol, "the flags have left no function of that name")
-        elif name == "self_test":
+        elif function.is_self_test:
             yield Line(Mark.LEFT_OUT, symbol, "it links every feature, and they overflow the flash")
         else:
             yield Line(Mark.UNCHECKED, symbol, "in this build it overflows the chip's flash")
+    yield from (Line(Mark.LEFT_OUT, x, _CALLERS) for x in sources_of(functions.values()))
 
 
-def _family(name: str) -> set[str]:
-    """The functions that the checks of this one call."""
-    stems = {parameter.state for parameter in FUNCTIONS[name].parameters} - {""}
-    return {name} | {x for x, f in FUNCTIONS.items() if stems & {p.state for p in f.parameters}}
+def _companions(name: str) -> set[str]:
+    """The functions that the checks of this one call: itself, and those that share its state."""
+    states = {parameter.state for parameter in FUNCTIONS[name].parameters if parameter.state}
+    return {name} | {x for x, f in FUNCTIONS.items() if states & {p.state for p in f.parameters}}
 
 
 def _fails(chip: Chip, name: str, seed: int, thorough: bool) -> bool:
@@ -156,7 +146,7 @@ def _doubts(chip: Chip, found: Inventory, seed: int) -> dict[str, str]:
     for name in found.symbols:
         if obstacle := _obstacle(chip, name):
             doubts[name] = obstacle
-        elif (local := _family(name) & {*found.local}) and _fails(chip, name, seed, True):
+        elif (local := _companions(name) & {*found.local}) and _fails(chip, name, seed, True):
             changed = ", ".join(sorted(map(chip.symbol, local)))
             doubts[name] = f"a result is wrong, but LTO may have changed how to call {changed}"
     return doubts
@@ -164,46 +154,51 @@ def _doubts(chip: Chip, found: Inventory, seed: int) -> dict[str, str]:
 
 def _doubtful_line(chip: Chip, found: Inventory, name: str, why: str, seed: int) -> Line:
     """What LTO has made private to a function that has been checked is left to that check."""
-    symbol, family = chip.symbol(name), _family(name)
+    symbol, companions = chip.symbol(name), _companions(name)
     if name in found.clones or (
         name in found.local and (_obstacle(chip, name) or _fails(chip, name, seed, False))
     ):
         copies = {*found.clones.get(name, [symbol])}
         for other in found.symbols:
-            if other not in (*family, *found.local, "self_test") and chip.reached[other] >= copies:
+            if (
+                other not in (*companions, *found.local, SELF_TEST.name)
+                and chip.reached[other] >= copies
+            ):
                 where = f"LTO has made it a part of {chip.symbol(other)}"
                 return Line(Mark.LEFT_OUT, symbol, f"{where}, and it is checked only there")
     lacking = {x[0] for x in FUNCTIONS[name].needs if not any(map(chip.machine_for, x))}
-    wanted = sorted(lacking | family & {*found.local, *found.clones})
+    wanted = sorted(lacking | companions & {*found.local, *found.clones})
     cure = " ".join(f"-Wl,-u,{chip.symbol(x)}" for x in wanted)
-    return Line(Mark.UNCHECKED, symbol, why + f"\n  Link with {cure}" * bool(cure))
+    return Line(Mark.UNCHECKED, symbol, f"{why}\n  Link with {cure}" if cure else why)
 
 
-def examine_image(chip: Chip, field: Build | None, examples: int, seed: int) -> Iterator[Line]:
-    """Of a user's build. `field` is the same image as a bare field, if the prime is known."""
+def examine_image(
+    chip: Chip, field: BuiltLibrary | None, examples: int, seed: int
+) -> Iterator[Line]:
+    """Checks a user's build. `field` is the same image as a bare field, if the prime is known."""
     image, prefix = chip.machine.image, chip.settings.prefix
-    found, own_hash = public_functions(image, prefix), _has_own_hash(chip)
+    found, own_hash = public_functions(image, prefix), hashing.is_replaced(chip)
     doubts = _doubts(chip, found, seed)
     for name in found.symbols:
         if name not in doubts:
-            yield from _function_lines(chip, name, seed, own_hash)
+            function = FUNCTIONS[name]
+            yield from _function_lines(chip, function, seed, own_hash and function.replaceable)
     for name, why in doubts.items():
         yield _doubtful_line(chip, found, name, why, seed)
     for name, symbol in found.field.items():
         if not field or name not in field.library.programs:
             yield Line(Mark.UNCHECKED, symbol, "give the --prime that it was generated for")
-        elif name in field.library.interface:
+        elif name in FIELD_FUNCTIONS:
             yield from _lines(kernel_checks(field, examples, seed, [name]))
-    if found.has_random_bytes:
-        yield Line(Mark.LEFT_OUT, RANDOM_BYTES, _CALLERS)
+    yield from (Line(Mark.LEFT_OUT, symbol, _CALLERS) for symbol in found.sources)
     yield from (Line(Mark.UNCHECKED, *pair) for pair in _unreached(chip).items())
     for other in other_prefixes(image, prefix):
         yield Line(
             Mark.LEFT_OUT, f"{other}_*", f"another library: check it with --set prefix={other}"
         )
-    if not found.field:
+    if found.absent and not found.field:
         absent = ", ".join(map(chip.symbol, found.absent))
-        yield from [Line(Mark.LEFT_OUT, "not in the image, or inlined", absent)] * bool(absent)
+        yield Line(Mark.LEFT_OUT, "not in the image, or inlined", absent)
 
 
 def _unreached(chip: Chip) -> dict[str, str]:
@@ -211,7 +206,7 @@ def _unreached(chip: Chip) -> dict[str, str]:
 
     The self-test does not count, since it may hold an inlined copy too.
     """
-    reached = set().union(*(x for name, x in chip.reached.items() if name != "self_test"))
+    reached = set().union(*(x for name, x in chip.reached.items() if name != SELF_TEST.name))
     unreached = sorted(main_kernels(chip.machine.image, chip.settings.prefix) - reached)
     why = (
         "no check has run this code. If LTO has inlined the function that calls it, link with "
@@ -223,6 +218,6 @@ def _unreached(chip: Chip) -> dict[str, str]:
 def stray_kernels(chip: Chip) -> dict[str, str]:
     """The main kernels that one call of each public function does not run, and what to do."""
     for name in public_functions(chip.machine.image, chip.settings.prefix).symbols:
-        if name != "self_test" and not _obstacle(chip, name):
+        if name != SELF_TEST.name and not _obstacle(chip, name):
             _fails(chip, name, 0, False)
     return _unreached(chip)

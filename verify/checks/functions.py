@@ -14,20 +14,19 @@ from itertools import islice
 from operator import and_, or_
 
 from limbsmith.verify.errors import Fault, Unobservable
-from limbsmith.verify.harness.chip import Answer, Chip, Rng
-from limbsmith.verify.harness.emulators import boot
-from limbsmith.verify.specs.fourq.reference import N
-from limbsmith.verify.specs.function import BAD_KEY, OK, Case, Operation, Way
-from limbsmith.verify.specs.functions import FUNCTIONS
+from limbsmith.verify.harness.chip import Answer, Case, Chip, Rng
+from limbsmith.verify.harness.machine import boot
+from limbsmith.verify.harness.prototype import Way
+from limbsmith.verify.specs.function import BAD_KEY, Function
+from limbsmith.verify.specs.functions import FUNCTIONS, SELF_TEST
 
-EDGES = tuple(k.to_bytes(32, "little") for k in (1, 2**256 - 1, N))
 POOL = 16  # random secrets, from which a few are picked that differ in every bit
 _RESIDUE = "what is left on the stack or in registers"
 
 
 @contextmanager
-def _called(function: Operation, way: Way) -> Iterator[None]:
-    """A fault says how the function was called."""
+def _called(function: Function, way: Way) -> Iterator[None]:
+    """Adds to any fault how the function was called."""
     try:
         yield
     except Unobservable:
@@ -37,7 +36,7 @@ def _called(function: Operation, way: Way) -> Iterator[None]:
 
 
 def check_results(chip: Chip, name: str, source: random.Random, thorough: bool = False) -> None:
-    """Against the oracle, in place and at odd addresses, with an interrupt at each instruction."""
+    """Compares with the reference: in place, at odd addresses, and under interrupts."""
     function, k = FUNCTIONS[name], source.randbytes(32)
     if thorough:
         cases, ways = list(function.cases(chip, k)), function.ways
@@ -51,24 +50,26 @@ def check_results(chip: Chip, name: str, source: random.Random, thorough: bool =
         interrupts = not thorough or (case is calls[0][0] and way in (ways[0], ways[-1]))
         with _called(function, way):
             chip.expect(name, case, way=way, interrupts=interrupts, rng=Rng(source.getrandbits(32)))
-    for pair in function.overlaps(refused=True) * thorough:
-        _check_refusal(chip, name, calls[0][0], function.way(pair))
+    if thorough:
+        for pair in function.overlaps(refused=True):
+            _check_refusal(chip, function, calls[0][0], function.way(pair))
 
 
-def _check_refusal(chip: Chip, name: str, case: Case, way: Way) -> None:
+def _check_refusal(chip: Chip, function: Function, case: Case, way: Way) -> None:
     """An output that lies over a key object must not destroy it."""
-    function = FUNCTIONS[name]
-    key = case.inputs[sum(p.is_input for p in function.parameters[: way.shared[1]])]
+    key = case.inputs[function.inputs.index(way.shared[1])]
     with _called(function, way):
-        answer = chip.operate(name, *case.inputs, way=way)
+        answer = chip.operate(function.name, *case.inputs, way=way)
         if answer.status != BAD_KEY or any(x != key[: len(x)] for x in answer.outputs):
             raise Fault(f"it gives status {answer.status}, and must refuse and write nothing")
 
 
-def _secret_bits(function: Operation, case: Case, outputs: bool) -> int:
-    given = (parameter for parameter in function.parameters if parameter.is_input)
-    parts = [data for p, data in zip(given, case.inputs, strict=True) if p.secret]
-    return int.from_bytes(b"".join(parts + [x or b"" for x in case.outputs] * outputs))
+def _secret_bits(function: Function, case: Case, outputs: bool) -> int:
+    given = zip(function.inputs, case.inputs, strict=True)
+    parts = [data for at, data in given if function.parameters[at].secret]
+    if outputs:
+        parts += filter(None, case.outputs)
+    return int.from_bytes(b"".join(parts))
 
 
 def _differing(bits: dict[bytes, int]) -> list[bytes]:
@@ -103,9 +104,9 @@ def _compare(
             other = chip.operate(name, *case.inputs, way=way, interrupts=interrupts, rng=rng)
             first = first or other
             for aspect, words in aspects.items():
-                # A result is public. FourQlib's functions branch on theirs, to translate it.
+                # A result is public, so it may be left behind, and some functions branch on it.
                 public = other.status != first.status and (
-                    aspect == "residue" or not function.prefixed
+                    aspect == "residue" or function.branches_on_result
                 )
                 if not public and getattr(first.run, aspect) != getattr(other.run, aspect):
                     pair = f"{next(iter(cases)).hex()} and {k.hex()}"
@@ -117,13 +118,14 @@ def check_secrecy(
 ) -> None:
     """Secrets change neither the path, nor the addresses under `scan`, nor what is left."""
     function, k = FUNCTIONS[name], source.randbytes(32)
+    edges = [x.to_bytes(32, "little") for x in (1, 2**256 - 1, *function.rare_secrets)]
     if not thorough:
-        return _compare(chip, name, {x: function.case(chip, x) for x in (k, *EDGES)}, Way(), wiping)
+        return _compare(chip, name, {x: function.case(chip, x) for x in (k, *edges)}, Way(), wiping)
     if not chip.machine.emulated:
         raise Unobservable("only an emulator can see this")
     pair = [k, bytes(byte ^ 0xFF for byte in k)]
     pool = [*pair, *(source.randbytes(32) for _ in range(POOL))]
-    good = {x: next(function.cases(chip, x)) for x in (*pool, *EDGES)}
+    good = {x: next(function.cases(chip, x)) for x in (*pool, *edges)}
 
     def calls(secrets: Sequence[bytes]) -> dict[bytes, Case]:
         return {x: good[x] for x in secrets}
@@ -132,7 +134,7 @@ def check_secrecy(
         return _differing({x: _secret_bits(function, good[x], outputs) for x in pool})
 
     plain, *others = function.ways
-    _compare(chip, name, calls([*pair, *differing(outputs=True), *EDGES]), plain, wiping)
+    _compare(chip, name, calls([*pair, *differing(outputs=True), *edges]), plain, wiping)
     _compare(chip, name, calls(pair), plain, wiping, interrupts=True)
     for way in others:
         secrets = [*pair, *differing(outputs=False), source.choice(pool[2:])]
@@ -147,7 +149,7 @@ def check_sources(chip: Chip, name: str, source: random.Random) -> None:
     function = FUNCTIONS[name]
     case = function.case(chip, source.randbytes(32))
     broken = {"fails": Rng(calls=0), "is stuck": Rng(stuck=source.randrange(256))}
-    if not function.draws:
+    if not function.draws_from:
         broken |= {"is null": Rng(null=True), "writes nothing": Rng(silent=True)}
     for words, rng in broken.items():
         answer = chip.operate(name, *case.inputs, rng=rng)
@@ -158,18 +160,19 @@ def check_sources(chip: Chip, name: str, source: random.Random) -> None:
 
 def check_self_test(chip: Chip) -> None:
     """It must fail once the function in which it spends most of its time does nothing."""
-    image = (chip.machine_for("self_test") or chip.machine).image
-    run = chip.call("self_test")
-    cycles = run.cycles
+    image, run = (chip.machine_for(SELF_TEST.name) or chip.machine).image, chip.call(SELF_TEST.name)
     for name, _ in run.profile.most_common():
-        if name == chip.symbol("self_test") or name not in image.symbols:
+        if name == chip.symbol(SELF_TEST.name) or name not in image.symbols:
             continue
         try:
-            broken = Chip(boot(image.stubbed([name])), chip.settings).call("self_test")
+            broken = Chip(boot(image.stubbed([name])), chip.settings, FUNCTIONS).call(
+                SELF_TEST.name
+            )
         except Fault:
-            return  # a crash is no success
-        if broken.value != OK:
+            return  # A crash is no success.
+        if not SELF_TEST.succeeded(broken.value):
             return
-        if broken.cycles != cycles:  # or else they were those of code after it that has no symbol
+        # If the time is the same, those cycles belong to code after it that has no symbol.
+        if broken.cycles != run.cycles:
             raise Fault(f"self_test gives LS_OK though {name} does nothing")
     raise Fault("self_test calls nothing")

@@ -1,4 +1,4 @@
-"""Sets of checks, and the brief run of them all. verify/examination.py has the thorough one."""
+"""Sets of checks, and the brief run of them all. examination.py has the thorough one."""
 
 from __future__ import annotations
 
@@ -10,38 +10,45 @@ from limbsmith.verify.checks.functions import check_results, check_secrecy
 from limbsmith.verify.checks.kernels import check_kernel
 from limbsmith.verify.errors import Fault
 from limbsmith.verify.harness.chip import Chip
-from limbsmith.verify.harness.firmware import Build
-from limbsmith.verify.specs.functions import OPERATIONS, PROTOCOLS
+from limbsmith.verify.harness.firmware import BuiltLibrary
+from limbsmith.verify.specs.function import Function
+from limbsmith.verify.specs.functions import FUNCTIONS
 
 Checks = dict[str, Callable[[], None]]
 
 
-def kernel_checks(firmware: Build, examples: int, seed: int, kernels: Iterable[str]) -> Checks:
+def kernel_checks(
+    firmware: BuiltLibrary, examples: int, seed: int, kernels: Iterable[str]
+) -> Checks:
     return {
         firmware.symbol(name): partial(check_kernel, firmware, name, examples, seed)
         for name in kernels
     }
 
 
-def protocol_checks(chip: Chip, seed: int, name: str | None = None) -> Checks:
-    """The further checks of one function, or of all, whose needs the chip meets."""
-    checks = (check for protocol in PROTOCOLS for check in protocol.checks)
+def declared_checks(chip: Chip, function: Function, seed: int) -> Checks:
+    """The further checks that a function declares, but for those that need what the chip lacks."""
     return {
-        f"{chip.symbol(x.needs[0])}: {x.title}": partial(x.run, chip, random.Random(seed))
-        for x in checks
-        if name in (None, x.needs[0]) and all(map(chip.machine_for, x.needs))
+        f"{chip.symbol(function.name)}: {x.title}": partial(x.run, chip, random.Random(seed))
+        for x in function.checks
+        if all(map(chip.machine_for, x.needs))
     }
 
 
 def operation_checks(chip: Chip, seed: int) -> Checks:
+    """The brief checks of each function that `bench` measures, and the further checks of all."""
     checks: Checks = {}
-    for name in chip.operations:
-        results = partial(check_results, chip, name, random.Random(seed))
-        checks[f"{chip.symbol(name)}: results, in place and unaligned"] = results
-        if OPERATIONS[name].has_secrets:
+    for name, function in FUNCTIONS.items():
+        if not chip.machine_for(name):
+            continue
+        if function.benched:
+            results = partial(check_results, chip, name, random.Random(seed))
+            checks[f"{chip.symbol(name)}: results, in place and unaligned"] = results
+        if function.benched and function.has_secrets:
             secrecy = partial(check_secrecy, chip, name, random.Random(seed))
             checks[f"{chip.symbol(name)}: constant time and wiping"] = secrecy
-    return checks | protocol_checks(chip, seed)
+        checks |= declared_checks(chip, function, seed)
+    return checks
 
 
 def run(checks: Checks) -> Iterator[tuple[str, Fault | None]]:
@@ -56,8 +63,8 @@ def run(checks: Checks) -> Iterator[tuple[str, Fault | None]]:
 
 
 def run_checks(
-    firmware: Build, examples: int, seed: int, kernels: Iterable[str] | None = None
+    firmware: BuiltLibrary, examples: int, seed: int, kernels: Iterable[str] | None = None
 ) -> Iterator[tuple[str, Fault | None]]:
-    """Of the kernels, and then of the whole."""
+    """Checks the kernels, and then the public functions."""
     names = firmware.library.programs if kernels is None else kernels
     return run(kernel_checks(firmware, examples, seed, names) | operation_checks(firmware, seed))

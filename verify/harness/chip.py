@@ -12,8 +12,7 @@ from typing import Any, TypeVar
 
 from limbsmith.generator.settings import Settings
 from limbsmith.verify.errors import Fault, Unobservable
-from limbsmith.verify.harness.emulators import Buffer, Machine, Run
-from limbsmith.verify.harness.machine import MAX_MASKED, Unpassed
+from limbsmith.verify.harness.machine import MAX_MASKED, Buffer, Machine, Run, Unpassed
 from limbsmith.verify.harness.prototype import Prototype, Way
 
 HARNESS = {"harness.c": Path(__file__).with_name("harness.c").read_text("utf-8")}
@@ -162,7 +161,7 @@ class Chip:
                 if parameter.kind == "message":
                     arguments.append(len(contents[at]))
         if any(parameter.long for parameter in function.parameters):
-            arguments = with_long_length(machine.image.target.isa, *arguments)
+            arguments = machine.abi.with_long_length(*arguments)
         run = self.call(name, *arguments, interrupts=interrupts)
         for callers_own in *HARNESS_FUNCTIONS, function.draws_from:
             del run.profile[callers_own]
@@ -215,7 +214,7 @@ def _result(function: Prototype, run: Run) -> int:
     return run.value
 
 
-def with_long_length(isa: str, data: Word, length: Word, out: Word) -> list[Word | int]:
+def with_long_length(isa: str, data: Word, length: Word, out: Word) -> list[Word | int]:  # STOPGAP
     """A pointer, a length of 64 bits and another pointer, as the words that each ABI passes."""
     layouts: dict[str, list[Word | int]] = {
         "armv7em": [data, 0, length, 0, out],

@@ -1,4 +1,4 @@
-"""Which public functions a library declares, and which of them a linked image has."""
+"""Which public functions a linked image has."""
 
 from __future__ import annotations
 
@@ -6,16 +6,14 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from limbsmith.verify.harness.chip import symbol_of
 from limbsmith.verify.harness.image import Image
-from limbsmith.verify.specs.fourq.fourqlib import RANDOM_BYTES
-from limbsmith.verify.specs.functions import FUNCTIONS, PROTOCOLS
+from limbsmith.verify.specs.functions import FUNCTIONS, MAIN_KERNELS, SOURCES, symbol_of
 
 _HEADERS = ("src/limbsmith.h", "src/FourQ_api.h")
 _DECLARATION = re.compile(r"^(?:const )?\w+ \*?(\w+)\(", re.MULTILINE)
 
 
-def declared(files: Mapping[str, str], prefix: str) -> dict[str, str]:
+def declared(files: Mapping[str, str], prefix: str) -> dict[str, str]:  # STOPGAP
     """The symbol of each function in a library's public headers, by its name without the prefix."""
     symbols = _DECLARATION.findall("".join(files.get(path, "") for path in _HEADERS))
     symbols = [symbol for symbol in symbols if not symbol.endswith("_WATCHDOG_HOOK")]
@@ -32,11 +30,15 @@ class Inventory:
     local: list[str]
     clones: dict[str, list[str]]  # those with only rewritten copies left, such as NAME.isra.0
     field: dict[str, str]  # those of `limbsmith field`, each with its symbol
-    has_random_bytes: bool  # which is the caller's own
+    sources: list[str]  # the global sources of random bytes, which are the caller's own
+
+    @property
+    def has_random_bytes(self) -> bool:  # STOPGAP
+        return bool(self.sources)
 
     @property
     def absent(self) -> list[str]:
-        """They were not linked, or were inlined into their callers."""
+        """The functions that were not linked, or were inlined into their callers."""
         return [name for name in FUNCTIONS if name not in self.symbols | self.clones]
 
 
@@ -44,7 +46,8 @@ def public_functions(image: Image, prefix: str) -> Inventory:
     copies: dict[str, list[str]] = {}
     for _, name in image.functions:
         copies.setdefault(name.partition(".")[0], []).append(name)
-    ours = any(name.startswith(f"{prefix}_") for name in image.symbols)  # and not FourQlib itself
+    # An adapter's names alone may be those of the library that it stands in for.
+    ours = any(name.startswith(f"{prefix}_") for name in image.symbols)
     named = {name: symbol_of(name, prefix) for name in FUNCTIONS if ours}
     symbols = {name: symbol for name, symbol in named.items() if symbol in image.symbols}
     return Inventory(
@@ -56,25 +59,22 @@ def public_functions(image: Image, prefix: str) -> Inventory:
             for _, symbol in image.functions
             if symbol.startswith(f"{prefix}_field_") and symbol not in image.local
         },
-        RANDOM_BYTES in image.symbols,
+        [symbol for symbol in SOURCES if symbol in image.symbols],
     )
 
 
 def main_kernels(image: Image, prefix: str) -> set[str]:
-    """The symbols of those that do most of the curves' work."""
-    kernels = {symbol_of(name, prefix) for protocol in PROTOCOLS for name in protocol.benched}
-    return kernels & image.symbols.keys()
+    """The symbols of the kernels in the image that do most of the curves' work."""
+    return {symbol_of(name, prefix) for name in MAIN_KERNELS} & image.symbols.keys()
 
 
 def other_prefixes(image: Image, prefix: str) -> list[str]:
-    """Those of other limbsmith libraries in the image. Each has a kernel that ends in _wipe_stack.
+    """The prefixes of other limbsmith libraries in the image. Each has a kernel to wipe the stack.
 
-    A self-test tells nothing, since each feature has one of its own, such as ls_x25519_self_test.
+    A self-test tells nothing, since each feature has a part of it with a longer prefix.
     """
     names = [name for _, name in image.functions]
-    tails = "|".join(
-        name for name, function in FUNCTIONS.items() if function.prefixed and name != "self_test"
-    )
+    tails = "|".join(name for name, x in FUNCTIONS.items() if x.prefixed and not x.is_self_test)
     matches = (re.fullmatch(rf"(\w+?)_(?:{tails})", name) for name in names)
     found = {match[1] for match in matches if match} - {prefix}
     wipes = [name for name in names if name.endswith("_wipe_stack")]

@@ -18,10 +18,11 @@ class Parameter:
     name: str
     kind: Literal["in", "out", "updated", "message", "rng", "number"]
     size: int = 0  # in bytes, if it is a buffer of a fixed size
-    secret: bool = False
+    secret: bool = False  # As an output, it is a secret key that the call has drawn.
     aligned: bool = False  # Its C type keeps it on a word's boundary.
     apart: bool = False  # The header lets it overlap no other argument.
     key_object: bool = False  # If it is an input, an output over it is refused.
+    blinding: bool = False  # It is a mask that the caller keeps from one call to the next.
     state: tuple[str, ...] = ()  # For an opaque state: the functions that open it and feed it.
     long: bool = False  # The message's length is an unsigned long long.
 

@@ -1,4 +1,4 @@
-"""The table of every public function of the curves. Those of a bare field are kernels.
+"""The table of every public function of the curves.
 
 Each family's folder has a module `functions`, which gives:
 
@@ -12,6 +12,7 @@ from functools import cache
 from importlib import import_module
 
 from limbsmith.generator.curves.registry import FAMILIES, components_of
+from limbsmith.generator.output.sources import Sources
 from limbsmith.generator.settings import Settings
 from limbsmith.verify.harness.chip import Case
 from limbsmith.verify.specs.common import hashing
@@ -27,12 +28,21 @@ FUNCTIONS: dict[str, Function] = {
     function.name: function for module in (*_FAMILIES, hashing) for function in module.FUNCTIONS
 } | {SELF_TEST.name: SELF_TEST}
 MAIN_KERNELS: list[str] = [name for x in (*_FAMILIES, hashing) for name in x.MAIN_KERNELS]
+# The public functions of a bare field are kernels, which have specifications of their own.
+FIELD_FUNCTIONS = [
+    f"field_{name}" for name in ("add", "sub", "mul", "sqr", "inv", "from_bytes", "to_bytes")
+]
 
 
 def functions_of(features: Collection[str]) -> dict[str, Function]:
     """The functions of a library that has these features."""
     components = (None, *components_of(features))
     return {name: x for name, x in FUNCTIONS.items() if x.component in components}
+
+
+def functions_in(library: Sources) -> dict[str, Function]:
+    """The same for a generated library. A bare field has none of them."""
+    return {} if library.prime else functions_of(library.settings.features)
 
 
 def features_of(function: Function) -> tuple[str, ...]:

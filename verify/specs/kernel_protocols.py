@@ -65,18 +65,20 @@ PROTOCOLS = [
     Protocol(_schnorrq_tests, N, _rare),
     Protocol(
         lambda _: {
-        "guard_copy": lambda r, a: r == a,
-        "guard_differ": lambda r, a, b: r == [a != b],
-        "guard_wipe": lambda r: not any(r),
-        "guard_start": lambda r: r == [0],
-        "guard_is_miscounted": lambda r, flow: r == [flow[0] != flow[1]],
-        "guard_release": lambda r, a, flow: r == [x * (flow[0] == flow[1]) for x in a],
-        "guard_accept": lambda r, old, flow: r == (flow[2:] if flow[0] == flow[1] else old),
-        "refuse": lambda r, token: r == [(token[0] >> 24 | token[0] << 8) % 2**31],
-        "tally_start": lambda r: r == [TALLY_START],
-        "tally_add": lambda r, tally, a, b: r == [(tally[0] + PASS * (a == b)) % 2**32],
-        "guard_step": lambda r, steps: r == [(steps[0] + 1) % 2**32],
-        "guard_checksum": lambda r, body, n: r == [zlib.crc32(struct.pack(f"<{n}H", *body[:n]))],
+            "guard_copy": lambda r, a: r == a,
+            "guard_differ": lambda r, a, b: r == [a != b],
+            "guard_wipe": lambda r: not any(r),
+            "guard_start": lambda r: r == [0],
+            "guard_is_miscounted": lambda r, flow: r == [flow[0] != flow[1]],
+            "guard_release": lambda r, a, flow: r == [x * (flow[0] == flow[1]) for x in a],
+            "guard_accept": lambda r, old, flow: r == (flow[2:] if flow[0] == flow[1] else old),
+            "refuse": lambda r, token: r == [(token[0] >> 24 | token[0] << 8) % 2**31],
+            "tally_start": lambda r: r == [TALLY_START],
+            "tally_add": lambda r, tally, a, b: r == [(tally[0] + PASS * (a == b)) % 2**32],
+            "guard_step": lambda r, steps: r == [(steps[0] + 1) % 2**32],
+            "guard_checksum": lambda r, body, n: (
+                r == [zlib.crc32(struct.pack(f"<{n}H", *body[:n]))]
+            ),
         }
     ),
     Protocol(lambda _: fourq_protected.KERNEL_TESTS, fourq.P),

@@ -1,36 +1,101 @@
-"""The declarations in verify/protocols, against the headers and against every feature's code."""
+"""The declarations in verify/specs, against the headers and against every feature's code."""
 
 import re
+from dataclasses import replace
 
 import pytest
+from limbsmith.generator.curves.registry import FAMILIES
 from limbsmith.verify.checks.examination import Mark, examine_library
 from limbsmith.verify.harness.chip import Rng
-from limbsmith.verify.harness.emulators import Buffer
-from limbsmith.verify.harness.inventory import declared, public_functions
-from limbsmith.verify.specs.functions import FUNCTIONS
+from limbsmith.verify.harness.inventory import public_functions
+from limbsmith.verify.harness.machine import Buffer
+from limbsmith.verify.specs.functions import (
+    FIELD_FUNCTIONS,
+    FUNCTIONS,
+    SOURCES,
+    features_of,
+    functions_in,
+    sources_of,
+)
 
 from tests.support.libraries import EVERYTHING, M4, MEGA, firmware, library
 
-WORDS = {"message": 2, "rng": 2}  # the C parameters of each kind that has more than one
+PROTOTYPE = re.compile(r"(?m)^(?!typedef)((?:const )?\w+ \*?)(\w+)\(([^)]*)\);")
+RETURNS = {"void ": "void", "bool ": "bool", "uint32_t ": "uint32", "const char *": "pointer"}
+OFFERS = [",".join(features) for family in FAMILIES for features in family.offers]
 
 
-def test_every_function_of_the_headers_is_declared_with_their_names():
-    files = library(M4, features=EVERYTHING).files
-    symbols = declared(files, "ls")
-    assert symbols.keys() == {*FUNCTIONS, "random_bytes"}
-    headers = re.sub(r"(?s)/\*.*?\*/", "", files["src/limbsmith.h"] + files["src/FourQ_api.h"])
-    for name, function in FUNCTIONS.items():
-        listed = re.search(rf"(?m)^\w.*\b{symbols[name]}\(([^)]*)\);", headers)[1]
-        names = re.findall(r"(\w+)(?:\[\d+\])?(?:,|$)", listed.replace("void *", ""))
-        for parameter in function.parameters:
-            assert names[0] == parameter.name, name
-            del names[: WORDS.get(parameter.kind, 1)]
-        assert names in ([], ["void"]), name
+def prototypes(made):
+    """By its symbol: what each function of the public headers returns, and its parameters."""
+    paths = ["limbsmith.h", *(path for x in made.components for path in x.headers)]
+    text = re.sub(r"(?s)/\*.*?\*/", "", "".join(made.files[f"src/{path}"] for path in paths))
+    found = {name: (returns, listed) for returns, name, listed in PROTOTYPE.findall(text)}
+    found.pop("LS_WATCHDOG_HOOK", None)
+    return found
+
+
+def compare(function, returns, listed):
+    assert function.returns == RETURNS.get(returns, "int")
+    declared = [] if listed == "void" else listed.split(",")
+    for parameter in function.parameters:
+        text = declared.pop(0).strip()
+        name, size = re.search(r"(\w+)(?:\[(\d+)\])?$", text).groups()
+        assert name == parameter.name and parameter.size == int(size or parameter.size)
+        if function.prefixed and parameter.is_buffer:
+            assert text.startswith("const ") != parameter.is_output
+        if parameter.kind in ("message", "rng"):  # Each is two parameters in C.
+            assert ("long long" in declared.pop(0)) == parameter.long
+    assert not declared
+
+
+def agree(made):
+    found, functions = prototypes(made), functions_in(made).values()
+    assert found.keys() == {*(x.symbol("ls") for x in functions), *sources_of(functions)}
+    for function in functions:
+        compare(function, *found[function.symbol("ls")])
+
+
+def test_the_headers_of_everything_say_what_the_declarations_say():
+    agree(made := library(M4, features=EVERYTHING))
+    assert functions_in(made) == FUNCTIONS
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("features", OFFERS)
+def test_each_feature_brings_the_functions_that_it_is_declared_to(features):
+    agree(library(M4, features=features))
+
+
+def test_a_wrong_declaration_is_noticed():
+    found, right = prototypes(library(M4, features=EVERYTHING))["ls_x25519"], FUNCTIONS["x25519"]
+    *others, last = right.parameters
+    for change in {"name": "point"}, {"size": 64}, {"kind": "updated"}:
+        with pytest.raises(AssertionError):
+            compare(replace(right, parameters=(*others, replace(last, **change))), *found)
+
+
+def test_a_function_knows_the_fewest_features_that_bring_it():
+    assert features_of(FUNCTIONS["fourq_ecdh"]) == ("fourq-ecdh",)
+    assert features_of(FUNCTIONS["schnorrq_protected_sign"]) == ("fourq-protected", "schnorrq")
+
+
+def test_the_header_of_a_field_has_the_declared_functions():
+    assert prototypes(library(M4, "2^127-1")).keys() == {f"ls_{x}" for x in FIELD_FUNCTIONS}
+
+
+def test_a_good_case_has_the_declared_sizes_and_succeeds():
+    chip = firmware(M4, features=EVERYTHING)
+    for function in FUNCTIONS.values():
+        case = function.case(chip, bytes(range(32)))
+        assert function.succeeded(case.status), function.name
+        pairs = zip(function.inputs + function.outputs, case.inputs + case.outputs, strict=True)
+        for at, data in pairs:
+            assert not data or function.parameters[at].size in (0, len(data)), function.name
 
 
 def test_an_image_of_everything_has_them_all():
     found = public_functions(firmware(M4, features=EVERYTHING).machine.image, "ls")
-    assert found.symbols.keys() == FUNCTIONS.keys() and found.has_random_bytes
+    assert found.symbols.keys() == FUNCTIONS.keys() and found.sources == SOURCES
     assert not (found.absent or found.local or found.clones or found.field)
 
 
@@ -51,4 +116,4 @@ def test_the_stream_is_what_the_harness_gives():
 @pytest.mark.parametrize(("target", "features"), [(M4, EVERYTHING), (MEGA, "fourqlib-api")])
 def test_every_thorough_check_passes(target, features):
     lines = examine_library(firmware(target, features=features), examples=2, seed=0)
-    assert [x for x in lines if x.mark is not Mark.PASSED and x.subject != "random_bytes"] == []
+    assert [x for x in lines if x.mark is not Mark.PASSED and x.subject not in SOURCES] == []

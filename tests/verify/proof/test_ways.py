@@ -7,7 +7,7 @@ import pytest
 from limbsmith.generator.settings import Settings
 from limbsmith.generator.targets import TARGETS
 from limbsmith.verify.harness.toolchain import Objects
-from limbsmith.verify.proof.execution.image import Subject
+from limbsmith.verify.proof.execution.image import LinkedCode
 from limbsmith.verify.proof.functions.verdicts import function_verdict
 from limbsmith.verify.proof.functions.ways import DETOURS
 
@@ -80,18 +80,18 @@ SOUND = [
 
 
 @cache
-def subject(target, compiler, flags):
+def code(target, compiler, flags):
     cases = enumerate(LEAKS + SOUND)
     text = "".join(f"int f{n}({PARAMETERS[x[0]]}) {{ {x[1]} return 0; }}\n" for n, x in cases)
     sources = {"cases.c": PRELUDE + text, "helpers.c": PRELUDE + HELPERS}
     image = Objects(TARGETS[target], sources, compiler, ["-w", flags]).link()
-    return Subject(image, [], Settings(), None)
+    return LinkedCode(image, [], Settings(), None)
 
 
 def verdicts(*build):
     makers = {"sha512_init": "start", "sha512_update": "feed"}
     for n, (name, *_) in enumerate(LEAKS + SOUND):
-        yield function_verdict(subject(*build), name, makers | {name: f"f{n}"})[0]
+        yield function_verdict(code(*build), name, makers | {name: f"f{n}"})[0]
 
 
 @pytest.mark.parametrize("detours", [DETOURS, pytest.param(-1, marks=pytest.mark.slow)])
@@ -121,14 +121,12 @@ def test_a_leak_in_one_way_of_calling_is_found(build, detours, monkeypatch):
 
 def test_a_run_that_never_succeeds_is_no_proof():
     """This body returns 0, which for ecc_mul is a refusal."""
-    verdict, _ = function_verdict(
-        subject(M4, "gcc", "-O2"), "ecc_mul", {"ecc_mul": f"f{len(LEAKS)}"}
-    )
+    verdict, _ = function_verdict(code(M4, "gcc", "-O2"), "ecc_mul", {"ecc_mul": f"f{len(LEAKS)}"})
     assert verdict.inconclusive and "ends in success" in verdict.detail
 
 
 def test_too_many_ways_are_inconclusive(monkeypatch):
     monkeypatch.setattr("limbsmith.verify.proof.functions.ways.MAX_WAYS", 2)
     symbols = {"x25519": f"f{len(LEAKS) + 1}"}
-    verdict, _ = function_verdict(subject(M4, "gcc", "-O2"), "x25519", symbols)
+    verdict, _ = function_verdict(code(M4, "gcc", "-O2"), "x25519", symbols)
     assert (verdict.status, verdict.inconclusive) == ("unproved", True)

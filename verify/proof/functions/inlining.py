@@ -6,19 +6,15 @@ nothing of it.
 
 from __future__ import annotations
 
-import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from itertools import pairwise
 
-from limbsmith.verify.proof.execution.image import Subject
-
-_TRANSFER = re.compile(r"(?:bl?|b\.w|r?call|r?jmp) #?(0x[0-9a-f]+)")
+from limbsmith.verify.proof.execution.image import LinkedCode
 
 
-def _targets(subject: Subject, start: int, size: int) -> Iterator[int]:
-    """Of the direct calls and jumps there."""
-    found = (_TRANSFER.fullmatch(x.text) for _, x in subject.decoded(start, size))
-    return (int(transfer[1], 16) for transfer in found if transfer)
+def _targets(code: LinkedCode, start: int, size: int) -> Iterator[int]:
+    """Where the direct calls and jumps of that code go."""
+    return (x.goal for _, x in code.decoded(start, size) if x.goal is not None)
 
 
 def _reached(calls: Mapping[int, set[int]], roots: Iterable[int]) -> set[int]:
@@ -30,24 +26,24 @@ def _reached(calls: Mapping[int, set[int]], roots: Iterable[int]) -> set[int]:
     return found
 
 
-def inlined_into(subject: Subject, public: Collection[str], run: Collection[str]) -> dict[str, str]:
+def inlined_into(code: LinkedCode, public: Collection[str], run: Collection[str]) -> dict[str, str]:
     """Each function that reaches a kernel with secrets through none of the `public` symbols.
 
     It comes with the part of the library that it calls. Those that have been `run` are the
     library's own, even if it calls them through a pointer.
     """
-    image = subject.image
+    image = code.image
     names = dict(image.functions[1:])
     calls = {
-        start: names.keys() & _targets(subject, start, min(end - start, image.sizes[names[start]]))
+        start: names.keys() & _targets(code, start, min(end - start, image.sizes[names[start]]))
         for start, end in pairwise([*names, image.target.flash.end])
-        if start not in subject.entries
+        if start not in code.entries
     }
     doors = {image.symbols[symbol] for symbol in public if symbol in image.symbols}
-    prefix = subject.symbol("")
+    prefix = code.symbol("")
     ours = doors | {at for at, name in names.items() if name.startswith(prefix) or name in run}
     inside = {at: callees - doors for at, callees in calls.items()}
-    secret = {at for at, kernel in subject.entries.items() if kernel.sees_secrets}
+    secret = {at for at, kernel in code.entries.items() if kernel.sees_secrets}
     library = _reached(inside, ours)
     return {
         names[at]: names[callee]

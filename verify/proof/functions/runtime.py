@@ -16,7 +16,7 @@ from collections.abc import Iterator, Sequence
 from limbsmith.generator.dsl.numbers import show_bound
 from limbsmith.generator.dsl.signature import Cell, Kernel
 from limbsmith.verify.proof.execution.cpu import HOME, Cpu
-from limbsmith.verify.proof.execution.image import Footprint, Subject, cells, is_bounded
+from limbsmith.verify.proof.execution.image import Footprint, LinkedCode, cells, is_bounded
 from limbsmith.verify.proof.execution.memory import RAM
 from limbsmith.verify.proof.execution.run import (
     admit,
@@ -41,10 +41,10 @@ from limbsmith.verify.proof.functions.placing import Sharing, ram_for, stack_top
 from limbsmith.verify.proof.functions.scripts import source_address
 from limbsmith.verify.proof.functions.short_kernels import is_short, run_short
 from limbsmith.verify.proof.functions.ways import Path, Way, Ways
-from limbsmith.verify.specs.fourq.fourqlib import RANDOM_BYTES
+from limbsmith.verify.specs.functions import SOURCES
 
-# For each source of random bytes: which of its arguments is the buffer, and what it may return.
-_RNG, _RANDOM_BYTES = (1, (0, 1)), (0, (1, 0))
+# For each kind of random source: which of its arguments is the buffer, and what it may return.
+_RNG, _GLOBAL_SOURCE = (1, (0, 1)), (0, (1, 0))
 MEETINGS = 3  # paths that have parted are compared in this many passes of a loop
 Calls = tuple[tuple[int, int], ...]  # the stack pointer and the call, for each function under way
 Branch = tuple[Cpu, int, Calls, Path]  # a path yet to be followed, in that call of the script
@@ -53,18 +53,17 @@ Branch = tuple[Cpu, int, Calls, Path]  # a path yet to be followed, in that call
 class Runtime:
     """One way of calling, along each of its paths."""
 
-    def __init__(self, subject: Subject, script: Script, way: Way, ways: Ways) -> None:
-        self._subject, self._script, self._ways = subject, script, ways
+    def __init__(self, code: LinkedCode, script: Script, way: Way, ways: Ways) -> None:
+        self._subject, self._script, self._ways = code, script, ways
         self._has_secrets = script.has_secrets
         self.callees: set[str] = set()  # kernels by name, and functions of C by symbol
         self.results: set[str] = set()  # the kernels whose result it is told
         self.succeeds = False  # on some path
         self._states: set[object] = set()
         self._samples = random.Random(0)
-        image = subject.image
-        self._sources = {source_address(subject): _RNG}
-        if RANDOM_BYTES in image.symbols:
-            self._sources[image.symbols[RANDOM_BYTES]] = _RANDOM_BYTES
+        image = code.image
+        self._sources = {source_address(code): _RNG}
+        self._sources |= {image.symbols[x]: _GLOBAL_SOURCE for x in SOURCES if x in image.symbols}
         self._stops = {address for address, _ in image.functions} | self._sources.keys()
         self._arguments = {name: Traced(number, name) for name, number in way.items()}
         self.sharing, self._ram = Sharing(script, way), ram_for(image, script, way)

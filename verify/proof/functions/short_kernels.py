@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 from limbsmith.generator.dsl.signature import Kernel
 from limbsmith.verify.proof.execution.cpu import Cpu
-from limbsmith.verify.proof.execution.image import Footprint, Subject, counts_of, is_bounded
+from limbsmith.verify.proof.execution.image import Footprint, LinkedCode, counts_of, is_bounded
 from limbsmith.verify.proof.execution.memory import RAM, Byte
 from limbsmith.verify.proof.execution.run import (
     Execution,
@@ -32,20 +32,20 @@ def is_short(kernel: Kernel, found: Footprint) -> bool:
 
 
 def run_short(
-    subject: Subject, cpu: Cpu, kernel: Kernel, arguments: Mapping[str, int], found: Footprint
+    code: LinkedCode, cpu: Cpu, kernel: Kernel, arguments: Mapping[str, int], found: Footprint
 ) -> None:
     """From its entry to its return."""
     ram, outputs = cpu.memory.regions[RAM], outputs_of(kernel)
     starts = [arguments[buffer.name] for buffer in inputs_of(kernel)]
     in_ram = not any(map(cpu.in_flash, starts))
-    if in_ram and subject.specifications.get(kernel.name) is COPY:
+    if in_ram and code.specifications.get(kernel.name) is COPY:
         ram.move(arguments[outputs[0].name], starts[0], outputs[0].shape.size)
     elif in_ram and (known := _known(cpu, kernel, arguments)) is not None:
         # Most calls are like an earlier one, whose result is kept.
         counts = tuple(arguments[count.name] for count in counts_of(kernel))
-        if (key := (kernel.name, counts, known)) not in subject.short_results:
-            subject.short_results[key] = _results(subject, kernel, counts, known)
-        for output, result in zip(outputs, subject.short_results[key], strict=True):
+        if (key := (kernel.name, counts, known)) not in code.short_results:
+            code.short_results[key] = _results(code, kernel, counts, known)
+        for output, result in zip(outputs, code.short_results[key], strict=True):
             ram.put(address := arguments[output.name], 1, SECRET)  # which tells whoever watches
             ram.bytes.update(enumerate(result, address))
     else:
@@ -70,9 +70,9 @@ def _known(cpu: Cpu, kernel: Kernel, arguments: Mapping[str, int]) -> Known | No
 
 
 def _results(
-    subject: Subject, kernel: Kernel, counts: tuple[int, ...], known: Known
+    code: LinkedCode, kernel: Kernel, counts: tuple[int, ...], known: Known
 ) -> list[list[Byte]]:
-    run = Execution(subject, kernel, named_counts(kernel, counts))
+    run = Execution(code, kernel, named_counts(kernel, counts))
     for buffer, values in zip(inputs_of(kernel), known, strict=True):
         for offset, value in enumerate(values):
             run.regions[buffer.name].put(offset, 1, SECRET if value is None else value)

@@ -5,37 +5,37 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import replace
 
-from limbsmith.verify.proof.budget import Exhausted
-from limbsmith.verify.proof.execution.image import Subject
+from limbsmith.verify.proof.execution.budget import Exhausted
+from limbsmith.verify.proof.execution.image import LinkedCode
 from limbsmith.verify.proof.execution.values import Inconclusive, Unproved
+from limbsmith.verify.proof.execution.verdicts import Premised, Verdict, failure_verdict
 from limbsmith.verify.proof.functions.calls import Script
 from limbsmith.verify.proof.functions.placing import room_for_buffers
 from limbsmith.verify.proof.functions.runtime import Runtime
 from limbsmith.verify.proof.functions.scripts import script_of
 from limbsmith.verify.proof.functions.ways import Ways, describe
-from limbsmith.verify.proof.prover import Premised, Verdict, failure_verdict
 
 _LOCAL = "link-time optimisation has made it local, and may have changed how it is called"
 
 
-def function_verdict(subject: Subject, name: str, symbols: Mapping[str, str]) -> Premised:
+def function_verdict(code: LinkedCode, name: str, symbols: Mapping[str, str]) -> Premised:
     """Its verdict if the kernels that it calls keep their contracts, and all that it calls."""
     try:
-        return _run_every_way(subject, name, script_of(subject, name, symbols))
+        return _run_every_way(code, name, script_of(code, name, symbols))
     except (Inconclusive, Exhausted) as limit:
         return Verdict(name, "unproved", str(limit), inconclusive=True), []
 
 
-def _run_every_way(subject: Subject, name: str, script: Script) -> Premised:
+def _run_every_way(code: LinkedCode, name: str, script: Script) -> Premised:
     symbol = script.calls[-1].symbol
-    caveat = f"{_LOCAL}: link with -Wl,-u,{symbol}" if symbol in subject.image.local else ""
-    ways = Ways(script, room_for_buffers(subject.image), subject.cpu({}).space.bit_length() - 1)
+    caveat = f"{_LOCAL}: link with -Wl,-u,{symbol}" if symbol in code.image.local else ""
+    ways = Ways(script, room_for_buffers(code.image), code.cpu({}).space.bit_length() - 1)
     callees, results, written, succeeds = set[str](), set[str](), set[str](), False
     for way in ways:
         try:
-            (runtime := Runtime(subject, script, way, ways)).explore()
+            (runtime := Runtime(code, script, way, ways)).explore()
         except Unproved as failure:
-            verdict = failure_verdict(subject, name, failure)
+            verdict = failure_verdict(code, name, failure)
             lines = verdict.detail, f"with {describe(script, way)}", caveat
             return replace(verdict, detail="\n".join(lines).rstrip()), []
         callees |= runtime.callees

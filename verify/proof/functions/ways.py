@@ -14,8 +14,8 @@ from itertools import combinations
 from typing import NamedTuple
 
 import z3
-from limbsmith.verify.proof.algebra.facts import Term
-from limbsmith.verify.proof.budget import Budget, Solver
+from limbsmith.verify.proof.algebra.solver import Solver, Term
+from limbsmith.verify.proof.execution.budget import Budget
 from limbsmith.verify.proof.execution.traced import Formulas, Traced
 from limbsmith.verify.proof.execution.values import Inconclusive
 from limbsmith.verify.proof.functions.calls import Buffer, Script

@@ -28,7 +28,7 @@ RequireKey = Callable[[bytes, bytes, str], object]
 
 
 def damaged(stored: bytes, source: random.Random | None = None, start: int = 0) -> bytes:
-    """A key object with one bit flipped: a fixed one, or one that `source` picks from `start` on."""
+    """A key object with one bit flipped: a fixed one, or a random one from byte `start` on."""
     at, bit = (source.randrange(start, len(stored)), source.randrange(8)) if source else (40, 4)
     return stored[:at] + bytes([stored[at] ^ 1 << bit]) + stored[at + 1 :]
 

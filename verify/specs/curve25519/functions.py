@@ -1,7 +1,5 @@
 """The public functions of Curve25519, as the table of all functions reads them."""
 
-from dataclasses import replace
-
 from limbsmith.generator.curves.curve25519.family import CURVE25519
 from limbsmith.verify.specs.curve25519 import ed25519, protected, x25519
 from limbsmith.verify.specs.curve25519.reference import ORDER

@@ -25,8 +25,17 @@ from limbsmith.verify.specs.curve25519.protected_tests import (
 )
 from limbsmith.verify.specs.curve25519.reference import x25519
 from limbsmith.verify.specs.curve25519.x25519 import OF_ORDER_8, ON_TWIST, PEER, PEERS
-from limbsmith.verify.specs.function import BAD_KEY, OK, RNG, Check, Function, out, public, secret
-from limbsmith.verify.specs.function import key_buffer
+from limbsmith.verify.specs.function import (
+    BAD_KEY,
+    OK,
+    RNG,
+    Check,
+    Function,
+    key_buffer,
+    out,
+    public,
+    secret,
+)
 
 EPHEMERAL, STATIC, INIT = "x25519_ephemeral", "x25519_static", "x25519_static_init"
 

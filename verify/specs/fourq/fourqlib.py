@@ -20,6 +20,8 @@ RANDOM_BYTES = "random_bytes"  # the caller's function, which the checks replace
 ERROR, SUCCESS, INVALID_PARAMETER, SHARED_KEY = 0, 1, 6, 7
 
 _GOOD, _OFF_CURVE = PEERS[64].good, PEERS[64].no_point
+_BLINDING = Parameter("blinding", "updated", 64, secret=True, apart=True, blinding=True)
+_NEW_SECRET = Parameter("secret", "out", 32, secret=True)
 _DRAWN = 256  # A new secret key is among the first so many bytes of the source.
 _function = partial(
     Function, prefixed=False, success=SUCCESS, failure=ERROR, branches_on_result=True
@@ -49,7 +51,7 @@ def _key_pairs(derived: str, drawn: str, size: int, of: Callable[[bytes], bytes]
     pk, drawing = out("pk", size), [Case((), (None, None), SUCCESS, judge)]
     return [
         _function(derived, (secret("secret"), pk), lambda _, k: [Case((k,), (of(k),), SUCCESS)]),
-        _function(drawn, (out("secret", 32), pk), lambda *_: drawing, draws_from=RANDOM_BYTES),
+        _function(drawn, (_NEW_SECRET, pk), lambda *_: drawing, draws_from=RANDOM_BYTES),
     ]
 
 
@@ -102,7 +104,7 @@ def _naming(chip: Chip, _: bytes) -> list[Case]:
 
 
 def _secure(twin: Function, position: int, makes_key: bool = False) -> Function:
-    """The twin takes a blinding point too, at that position. One that makes a key only writes it."""
+    """It takes a blinding point too, at that position. One that makes a key only writes it."""
     before, after = twin.parameters[:position], twin.parameters[position:]
     given, written = sum(x.is_input for x in before), sum(x.is_output for x in before)
 
@@ -125,10 +127,9 @@ def _secure(twin: Function, position: int, makes_key: bool = False) -> Function:
         point = public_key(64, sha512(k).digest()[:3])
         return (case(plain, point) for plain in twin.cases(chip, k))
 
-    aligned = twin.parameters[0].aligned
-    blinding = Parameter(
-        "blinding", "out" if makes_key else "updated", 64, secret=True, aligned=aligned, apart=True
-    )
+    blinding = replace(_BLINDING, aligned=twin.parameters[0].aligned)
+    if makes_key:
+        blinding = replace(blinding, kind="out", secret=False)
     return replace(
         twin,
         name=f"{twin.name}_SCA_secure",

@@ -18,8 +18,16 @@ from limbsmith.verify.specs.fourq import reference as fourq
 from limbsmith.verify.specs.fourq.ecdh import PEERS, agreement, public_key
 from limbsmith.verify.specs.fourq.protected_tests import KEY_SIZE, Contents, key_object
 from limbsmith.verify.specs.fourq.reference import G, N
-from limbsmith.verify.specs.function import BAD_KEY, RNG, Check, Function, out, public, secret
-from limbsmith.verify.specs.function import key_buffer
+from limbsmith.verify.specs.function import (
+    BAD_KEY,
+    RNG,
+    Check,
+    Function,
+    key_buffer,
+    out,
+    public,
+    secret,
+)
 
 INIT, ECDH, ECDH64 = (f"fourq_protected_{name}" for name in ("init", "ecdh", "ecdh64"))
 

@@ -12,8 +12,16 @@ from limbsmith.verify.specs.common.signatures import TEXT
 from limbsmith.verify.specs.fourq.protected import require_key, sample_key
 from limbsmith.verify.specs.fourq.protected_tests import SIGNING_KEY_SIZE, SIGNING_KIND
 from limbsmith.verify.specs.fourq.schnorrq import SCHEME
-from limbsmith.verify.specs.function import BAD_KEY, MESSAGE, RNG, Check, Function, out, secret
-from limbsmith.verify.specs.function import key_buffer
+from limbsmith.verify.specs.function import (
+    BAD_KEY,
+    MESSAGE,
+    RNG,
+    Check,
+    Function,
+    key_buffer,
+    out,
+    secret,
+)
 
 KEYPAIR, SIGN = "schnorrq_protected_keypair", "schnorrq_protected_sign"
 
