@@ -7,8 +7,8 @@ from limbsmith.generator.fields.field import MULTIPLY
 from limbsmith.generator.library import ASSEMBLY
 from limbsmith.generator.targets import TARGETS
 from limbsmith.verify.checks.kernels import check_kernel
-from limbsmith.verify.harness.emulators import boot
-from limbsmith.verify.harness.firmware import Build, Firmware
+from limbsmith.verify.harness.firmware import BuiltLibrary, Firmware
+from limbsmith.verify.harness.machine import boot
 
 from limbsmith.bench import run_operation
 from tests.support.libraries import (
@@ -64,7 +64,7 @@ def test_a_table_that_starts_below_64_kib_and_ends_above_it():
     built, table = firmware(MEGA), "ls_fourq_comb_table"
     roots, image = ["ls_fourq_public_key"], built.machine.image
     gap = 0x10000 - built.objects.link(roots).symbols[table] - image.sizes[table] // 2 & ~1
-    moved = Build(built.library, boot(built.objects.link(roots, gap)))
+    moved = BuiltLibrary(built.library, boot(built.objects.link(roots, gap)))
     assert moved.machine.image.symbols[table] in range(0x10000 - image.sizes[table], 0x10000)
     run_operation(moved, "fourq_public_key")
 

@@ -1,4 +1,4 @@
-"""Runs a kernel in the emulator against the oracle, on inputs that Hypothesis draws.
+"""Runs a kernel in the emulator against its specification, on inputs that Hypothesis draws.
 
 Each input is run once undisturbed, and again with an interrupt at each instruction. Every run is
 watched for broken rules: see `Machine`.
@@ -7,21 +7,19 @@ watched for broken rules: see `Machine`.
 from __future__ import annotations
 
 import random
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 
 from hypothesis import HealthCheck, Phase, given, seed, settings
 from hypothesis import strategies as st
 from hypothesis.configuration import set_hypothesis_home_dir
-from limbsmith.generator.dsl.signature import Cell, Count, Input, Kernel, Output
-from limbsmith.generator.output.sources import Sources
+from limbsmith.generator.dsl.signature import Cell, Count, Input, Kernel
 from limbsmith.verify.cache import cache_folder
 from limbsmith.verify.errors import Fault
-from limbsmith.verify.harness.emulators import Run
-from limbsmith.verify.harness.firmware import Argument, Build, Firmware
-from limbsmith.verify.harness.machine import MAX_MASKED, PAINT
-from limbsmith.verify.specs.common.kernel_tests import Test, field_tests
-from limbsmith.verify.specs.function import Protocol
-from limbsmith.verify.specs.functions import PROTOCOLS
+from limbsmith.verify.harness.firmware import Argument, BuiltLibrary, Firmware
+from limbsmith.verify.harness.machine import MAX_MASKED, PAINT, Run
+from limbsmith.verify.specs.integers import fault_in
+from limbsmith.verify.specs.kernel import Inputs, Specification, arguments
+from limbsmith.verify.specs.kernels import specifications_of
 
 
 def numbers(cell: Cell, bits: int, p: int) -> st.SearchStrategy[int]:
@@ -45,35 +43,26 @@ def numbers(cell: Cell, bits: int, p: int) -> st.SearchStrategy[int]:
     )
 
 
-def inputs(
-    kernel: Kernel, bits: int, protocol: Protocol
-) -> st.SearchStrategy[tuple[Argument, ...]]:
-    strategies: list[st.SearchStrategy[Argument]] = []
+def inputs(kernel: Kernel, bits: int, specification: Specification) -> st.SearchStrategy[Inputs]:
+    strategies: dict[str, st.SearchStrategy[Sequence[int]]] = {}
+    near, rare = specification.near or specification.modulus, specification.rare
     for parameter in kernel.parameters:
         if isinstance(parameter, Count):
-            strategies.append(st.integers(parameter.min, parameter.max))
+            count = st.integers(parameter.min, parameter.max)
+            if specification.counts:
+                count |= st.sampled_from(specification.counts)
+            strategies[parameter.name] = st.tuples(count)
         elif isinstance(parameter, Input):
-            drawn = (numbers(cell, bits, protocol.modulus) for cell in parameter.shape.cells)
-            cells = st.tuples(*drawn).map(list)
-            rare = [] if strategies else protocol.rare_inputs(kernel.name)
-            strategies.append(cells | st.sampled_from(rare) if rare else cells)
-    return st.tuples(*strategies)
+            cells = st.tuples(*(numbers(cell, bits, near) for cell in parameter.shape.cells))
+            is_first = not strategies
+            strategies[parameter.name] = (
+                cells | st.sampled_from(rare) if rare and is_first else cells
+            )
+    return st.fixed_dictionaries(strategies)
 
 
-def oracle(library: Sources, name: str) -> tuple[Test, Protocol]:
-    """A kernel's test, and the protocol that has it."""
-    prime, protocols = library.prime, PROTOCOLS
-    if prime:
-        tests = field_tests("field", prime.p)
-        protocols = [Protocol(kernel_tests=lambda _: tests, modulus=prime.p)]
-    for protocol in protocols:
-        if test := protocol.kernel_tests(library.settings).get(name):
-            return test, protocol
-    raise Fault(f"{name} has no oracle test")
-
-
-def _show(arguments: tuple[Argument, ...]) -> str:
-    return "; ".join(str(x) if isinstance(x, int) else ", ".join(map(hex, x)) for x in arguments)
+def _show(passed: Sequence[Argument]) -> str:
+    return "; ".join(str(x) if isinstance(x, int) else ", ".join(map(hex, x)) for x in passed)
 
 
 class _Sameness:
@@ -91,16 +80,19 @@ class _Sameness:
             )
 
 
-def check_kernel(firmware: Build, name: str, examples: int = 40, start: int = 0) -> None:
+def check_kernel(firmware: BuiltLibrary, name: str, examples: int = 40, start: int = 0) -> None:
     """Raises Fault, naming the input. `start` seeds the draws."""
     library, kernel = firmware.library, firmware.kernel(name)
     if kernel.wipes_stack:
         assert isinstance(firmware, Firmware)
         return _check_stack_wipe(firmware, name)
-    (test, protocol), same = oracle(library, name), _Sameness(name)
-    bounds = [c.max for x in kernel.parameters if isinstance(x, Output) for c in x.shape.cells]
-    names = [x.name for x in kernel.parameters if not isinstance(x, Output)]
+    if not (specification := specifications_of(library.settings, library.prime).get(name)):
+        raise Fault(f"{name} has no specification")
+    bits, same, source = library.traits.bits, _Sameness(name), random.Random(start)
     any_addresses = kernel.secret_addresses or not kernel.sees_secrets
+
+    def unknown(_: str, high: int) -> int:
+        return source.randint(0, high)
 
     def check_time(run: Run, public: Hashable, case: str) -> None:
         if run.masked > MAX_MASKED:
@@ -111,24 +103,24 @@ def check_kernel(firmware: Build, name: str, examples: int = 40, start: int = 0)
         if kernel.scrub == "all":
             same.require("what it leaves behind depends", public, run.residue, case)
 
-    def check(arguments: tuple[Argument, ...], shared: tuple[str, ...], misalign: int) -> None:
-        values = dict(zip(names, arguments, strict=True))
+    def check(drawn: Inputs, shared: tuple[str, ...], misalign: int) -> None:
+        values = dict(drawn)
         for other in shared[2:]:
             values[other] = values[shared[1]]
-        arguments = tuple(values.values())
-        case = _show(arguments) + f" with {' = '.join(shared)}" * bool(shared)
+        passed = arguments(kernel, values)
+        case = f"{_show(passed)} with {' = '.join(shared)}" if shared else _show(passed)
         try:
             output, run = firmware.run_kernel(
-                name, *arguments, shared=shared, misalign=misalign, interrupts=misalign > 0
+                name, *passed, shared=shared, misalign=misalign, interrupts=misalign > 0
             )
         except Fault as fault:
             raise Fault(f"{fault}\n  input: {case}") from None
-        if any(map(int.__gt__, output, bounds)) or not test(output, *arguments):
+        if fault_in(specification, kernel, values, output, bits):
             raise Fault(
-                f"{name}: the result is wrong\n  input: {case}\n  output: {_show((output,))}"
+                f"{name}: the result is wrong\n  input: {case}\n  output: {_show([output])}"
             )
         if firmware.machine.emulated:
-            counts = (x for x in arguments if isinstance(x, int))
+            counts = (x for x in passed if isinstance(x, int))
             check_time(run, (shared, misalign, *counts), case)
 
     @seed(start)
@@ -140,13 +132,16 @@ def check_kernel(firmware: Build, name: str, examples: int = 40, start: int = 0)
         suppress_health_check=list(HealthCheck),
         phases=(Phase.generate,),
     )
-    @given(inputs(kernel, library.traits.bits, protocol), st.integers(1, 3))
-    def run(arguments: tuple[Argument, ...], misalign: int) -> None:
-        check(arguments, (), 0)
+    @given(inputs(kernel, bits, specification), st.integers(1, 3))
+    def run(drawn: Inputs, misalign: int) -> None:
+        check(drawn, (), 0)
         for shared in kernel.aliasings()[1:] or [()]:
-            check(arguments, shared, misalign)
-        for shared in kernel.aliasings()[1:] * bool(library.prime):  # its kernels are public
-            check(arguments, shared, 0)
+            check(drawn, shared, misalign)
+            if shared and library.prime:  # a bare field's kernels are public functions
+                check(drawn, shared, 0)
+        if specification.cases:  # drawn inputs seldom lie in one
+            for case in specification.narrowed(kernel, drawn, unknown, bits):
+                check(case, (), 0)
 
     set_hypothesis_home_dir(cache_folder() / "hypothesis")  # not the user's own folder
     return run()

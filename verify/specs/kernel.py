@@ -1,73 +1,120 @@
-"""What each kernel must compute. Of the generator, only the curves' constants are used here.
+"""What a kernel must compute. It is stated once, and apart from the kernel's description.
 
-A specification is a function of the kernel's inputs: a residue for a buffer of one number, a list
-of them for a longer one, and an int for a count. It gives the numbers of the output.
+`limbsmith verify` evaluates a specification on integers (see integers.py), and `limbsmith prove`
+on symbols. It has one or more of three statements, and all that it has must hold:
+
+function(*inputs)
+    The numbers of the output, modulo `modulus`, by +, −, * and ** alone. An input of one number
+    comes as that number, a longer one as a list, and a count as an int.
+claim(c, r, *inputs)
+    A condition on whole numbers. `r` lists the numbers of the output and then any returned bit.
+    Each input is a list too. `c` has what Python's operators cannot say: see `Operations`.
+equations(c, r, *inputs)
+    Pairs of whole numbers that must be equal, for a kernel whose data are bits. These may use
+    ^, &, |, shifts and remainders by powers of two. They stand alone.
+
+The bounds that the kernel's contract puts on its outputs must hold as well.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-import z3
+from limbsmith.generator.dsl.signature import Count, Input, Kernel, Output
+from limbsmith.verify.specs.hints import Hint
+
+Number = Any  # an int, or what the prover has in its place
+Numbers = Sequence[Number]
+Inputs = Mapping[str, Numbers]  # by the name of each parameter. A count is a list of one.
+Equations = Iterator[tuple[Number, Number]]
 
 EXACT = 2**1279 - 1  # a prime beyond any buffer's numbers: congruent modulo this is equal
+CASE = "the case"  # among the inputs: which of the specification's cases they lie in
 
 
 @dataclass(frozen=True)
 class Specification:
-    modulus: int
+    modulus: int = EXACT
     function: Callable[..., Any] | None = None
-    indices: tuple[str, ...] = ()  # inputs that are proved for each value in turn, as bits are
-    # Inputs of which one bit is, given the counts. The function gets each as (number, that bit).
-    bits: Mapping[str, Callable[..., int]] = field(default_factory=dict)
-    counts: Sequence[int] = ()  # the values of its count that may be used, if not all
-    reduced: bool = False  # its output is below the modulus, whatever its stated bound
-    iterated: bool = False  # the count says how often to do what a count of 1 does
-    # A formula for Z3, of a `Claims`, the output with any returned bit after it, and each input.
     claim: Callable[..., Any] | None = None
-    # If it is proved only for some inputs: given a maker of unknowns and the bits of a limb, each
-    # case's numbers by input and cell name. The function also gets the case's index.
-    cases: Callable[..., Sequence[Mapping[tuple[str, str], Any]]] | None = None
-    proviso: str = ""  # those inputs, in words
-    accepted: int = 0  # if it returns 0, this many numbers of its output are below the modulus
-    equations: Callable[..., Any] | None = None  # on bits, instead: see bit_kernels.py
-    looped: bool = False  # with those: its count only says when a long loop ends
+    equations: Callable[..., Any] | None = None
+    reduced: bool = False  # the output is below the modulus, whatever its stated bound
+    accepted: int = 0  # if the kernel returns 0, so are this many numbers of the output
+    # Inputs of which one bit matters, each with that bit's place given the counts. The function
+    # gets such an input as [number, bit], and the prover takes the bit as 0 and as 1 in turn.
+    bits: Mapping[str, Callable[..., int]] = field(default_factory=dict)
+
+    # The statements may hold for only some inputs.
+    counts: Sequence[int] = ()  # the values of the count that are allowed, if not all
+    # Given a maker of unknowns and the bits of a limb: each case's numbers, by input and cell.
+    # The function gets the index of the case as one more argument.
+    cases: Callable[..., Sequence[Mapping[tuple[str, str], Number]]] | None = None
+    proviso: str = ""  # those inputs in words, to be shown beside the verdict
+
+    # For the prover.
+    indices: tuple[str, ...] = ()  # inputs that it takes at each of their values in turn
+    iterated: bool = False  # the count says how often to do what a count of 1 does
+    looped: bool = False  # with equations: the count only says when a long loop ends
+    hint: Hint | None = None
+
+    # For the test.
+    tested: Callable[..., bool] | None = None  # a further claim, unproved, on every input
+    near: int = 0  # inputs are drawn near this number, if not near the modulus
+    rare: Sequence[Sequence[int]] = ()  # values of the first input that drawing would not find
 
     def __post_init__(self) -> None:
-        assert self.function or self.claim or self.equations
+        assert bool(self.function or self.claim) != bool(self.equations)
+
+    def narrowed(
+        self, kernel: Kernel, inputs: Inputs, unknown: Callable[..., Number], limb_bits: int
+    ) -> Iterator[Inputs]:
+        """The inputs, or if there are cases, the inputs as each case replaces some of them."""
+        if not self.cases:
+            yield inputs
+            return
+        for index, case in enumerate(self.cases(unknown, limb_bits)):
+            numbers = {name: list(values) for name, values in inputs.items()}
+            for buffer in (x for x in kernel.parameters if isinstance(x, Input)):
+                for n, cell in enumerate(buffer.shape.cells):
+                    if (buffer.name, cell.name) in case:
+                        numbers[buffer.name][n] = case[buffer.name, cell.name]
+            yield numbers | {CASE: [index]}
+
+    def with_bits(self, kernel: Kernel, inputs: Inputs) -> Inputs:
+        """Each input that `bits` names is followed by its bit."""
+        counts = [inputs[x.name][0] for x in kernel.parameters if isinstance(x, Count)]
+        found = dict(inputs)
+        for name, place in self.bits.items():
+            (number,), at = inputs[name], place(*counts)
+            found[name] = [number, divmod(divmod(number, 1 << at)[0] if at else number, 2)[1]]
+        return found
+
+    def values(
+        self, kernel: Kernel, inputs: Inputs, residue: Callable[[Number], Number]
+    ) -> Numbers:
+        """What the function gives for inputs `with_bits`, once each number is made a residue."""
+        assert self.function
+        given = []
+        for argument in arguments(kernel, inputs):
+            if isinstance(argument, Sequence):
+                residues = [residue(x) for x in argument]
+                argument = residues if len(residues) > 1 else residues[0]
+            given.append(argument)
+        result = self.function(*given, *inputs.get(CASE, ()))
+        return result if isinstance(result, Sequence) else [result]
 
 
-def field_specifications(stem: str, p: int) -> dict[str, Specification]:
-    functions: dict[str, Callable[..., Any]] = {
-        "add": lambda a, b: a + b,
-        "sub": lambda a, b: a - b,
-        "neg": lambda a: -a,
-        "mul": lambda a, b: a * b,
-        "sqr": lambda a: a * a,
-        "inv": lambda a: a ** (p - 2),
-        "from_bytes": lambda a: a,
-    }
-    table = {name: Specification(p, function) for name, function in functions.items()}
-    table["canonical"] = table["to_bytes"] = Specification(p, lambda a: a, reduced=True)
-    table["sqr_n"] = Specification(p, lambda a, n: a ** (1 << n), iterated=True)
-    return {f"{stem}_{name}": specification for name, specification in table.items()}
+def arguments(kernel: Kernel, inputs: Inputs) -> list[Any]:
+    """In the order of the parameters: a list of numbers for each input, and each count."""
+    given = (x for x in kernel.parameters if not isinstance(x, Output))
+    return [inputs[x.name][0] if isinstance(x, Count) else list(inputs[x.name]) for x in given]
 
 
-def is_below(bound: int) -> Specification:
-    return Specification(EXACT, claim=lambda _, r, a: (r[0] == 1) == (a[0] < bound))
-
-
-def _differ(_: object, r: Sequence[Any], a: Sequence[Any], b: Sequence[Any]) -> Any:
-    return (r[0] == 0) == z3.And(*(x == y for x, y in zip(a, b, strict=True)))
+def gives(function: Callable[..., Numbers]) -> Callable[..., Any]:
+    """The equations which say that the results are `function(c, *inputs)`."""
+    return lambda c, r, *inputs: zip(r, function(c, *inputs), strict=True)
 
 
 COPY = Specification(EXACT, lambda a: a)
-COMMON = {
-    "copy_byte": COPY,
-    "fourq_parts_differ": Specification(EXACT, claim=_differ),
-    "guard_copy": COPY,
-    "guard_differ": Specification(EXACT, claim=_differ),
-    "scalar_product": Specification(EXACT, lambda a, b, c: a * b + c),
-}

@@ -2,20 +2,26 @@
 
 from __future__ import annotations
 
+from importlib import import_module
+
+from limbsmith.generator.curves.registry import FAMILIES
 from limbsmith.generator.fields.prime import Prime
 from limbsmith.generator.settings import Settings
-from limbsmith.verify.specs.common import bit_kernels, guards, scalars
-from limbsmith.verify.specs.curve25519 import kernels as curve25519
-from limbsmith.verify.specs.curve25519 import protected_kernels as x25519_protected
-from limbsmith.verify.specs.fourq import kernels as fourq
-from limbsmith.verify.specs.kernel import COMMON, Specification, field_specifications
+from limbsmith.verify.specs.common.fields import bare_field_specifications
+from limbsmith.verify.specs.kernel import Specification
 
 
 def specifications_of(settings: Settings, prime: Prime | None) -> dict[str, Specification]:
+    """By the kernel's name: those of a bare field if there is a prime, or else of every feature.
+
+    Each family's folder has a kernels.py, whose `specifications(settings)` gives one or more
+    tables of them. So has common/.
+    """
     if prime:
-        return field_specifications("field", prime.p)
-    curves = fourq.specifications(settings) | curve25519.specifications(settings)
-    fixed = (
-        COMMON | guards.SPECIFICATIONS | x25519_protected.SPECIFICATIONS | scalars.SPECIFICATIONS
-    )
-    return curves | fixed | bit_kernels.specifications(settings)
+        return bare_field_specifications(prime.p)
+    found: dict[str, Specification] = {}
+    for folder in "common", *(family.name for family in FAMILIES):
+        for table in import_module(f"{__package__}.{folder}.kernels").specifications(settings):
+            assert not (twice := found.keys() & table), f"{twice} have two specifications"
+            found |= table
+    return found

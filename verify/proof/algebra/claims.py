@@ -1,6 +1,7 @@
 """Proves what a polynomial cannot say, such as "the result is 1 exactly if x is 0", with Z3.
 
-A claim is a formula of linear integer arithmetic.
+A claim is a formula of linear integer arithmetic. `Claims` is the twin on symbols of the
+`Operations` that a specification states it with: see specs/integers.py.
 
 A specification may also compute with residues, test them, and choose between them. For each test
 it must find a call that reduces the same residue, and for each choice a bit of the kernel's that
@@ -12,25 +13,38 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 import z3
-from limbsmith.verify.proof.algebra.facts import Facts, Term
 from limbsmith.verify.proof.algebra.forms import Polynomial, polynomial
+from limbsmith.verify.proof.algebra.integer_encoding import IntegerEncoding
 from limbsmith.verify.proof.algebra.residues import Residue, Ring
-from limbsmith.verify.proof.budget import Solver
+from limbsmith.verify.proof.algebra.solver import Solver, Term
 from limbsmith.verify.proof.execution.values import Unproved, Value
 
 
-class Claims:
+class Conditions:
+    """The operations that need nothing but Z3's terms."""
+
+    all, any = staticmethod(z3.And), staticmethod(z3.Or)
+    choose, implies = staticmethod(z3.If), staticmethod(z3.Implies)
+
+    @staticmethod
+    def coprime(x: Term, y: Term) -> Term:
+        """By Bézout's identity. As a premise, it leaves s and t to be any numbers."""
+        s, t = z3.Ints("s t")
+        return s * x + t * y == 1
+
+
+class Claims(Conditions):
     def __init__(
         self,
         ring: Ring,
         reduced: Sequence[int] = (),
         bits: Sequence[Value] = (),
-        facts: Facts | None = None,
+        facts: IntegerEncoding | None = None,
     ) -> None:
         """Callees have brought the `reduced` atoms below the modulus. The `bits` make choices."""
         self._ring, self._algebra = ring, ring.algebra
         self._reduced, self._bits = reduced, bits
-        self._facts = facts or Facts(ring.algebra)
+        self._facts = facts or IntegerEncoding(ring.algebra)
         self._mentioned: dict[int, tuple[Term, Value]] = {}
 
     def term(self, value: Value) -> Term:

@@ -5,22 +5,15 @@ from __future__ import annotations
 import random
 
 from limbsmith.generator.dsl.signature import Cell, Kernel
-from limbsmith.verify.proof.algebra.claims import Claims
-from limbsmith.verify.proof.algebra.forms import Algebra
-from limbsmith.verify.proof.algebra.residues import Ring
-from limbsmith.verify.proof.budget import Budget
-from limbsmith.verify.proof.execution.image import Subject, counts_of
+from limbsmith.verify.proof.execution.image import LinkedCode, counts_of
 from limbsmith.verify.proof.execution.run import Execution, Inputs, count_choices, inputs_of
 from limbsmith.verify.proof.execution.values import Unproved
 from limbsmith.verify.proof.tactics.meaning import (
-    evaluate,
-    meets_claim,
     narrowed,
-    specified_arguments,
 )
+from limbsmith.verify.specs.integers import fault_in
 
 STEPS = 400_000  # instructions to spend
-SECONDS = 60.0  # for a specification on plain numbers, which takes far less
 
 
 def _draw(source: random.Random, cell: Cell, modulus: int, word: int) -> int:
@@ -39,19 +32,18 @@ def _draw(source: random.Random, cell: Cell, modulus: int, word: int) -> int:
     return number % (cell.max + 1)
 
 
-def find_counterexample(subject: Subject, kernel: Kernel) -> str | None:
-    specification, source = subject.specifications.get(kernel.name), random.Random(0)
-    choices, steps, word = count_choices(subject, kernel), 0, subject.cpu({}).word
+def find_counterexample(code: LinkedCode, kernel: Kernel) -> str | None:
+    specification, source = code.specifications.get(kernel.name), random.Random(0)
+    choices, steps, word = count_choices(code, kernel), 0, code.cpu({}).word
     while specification and steps < STEPS:
         inputs = {
             c.name: [n] for c, n in zip(counts_of(kernel), source.choice(choices), strict=True)
         }
+        near = specification.near or specification.modulus
         for buffer in inputs_of(kernel):
-            inputs[buffer.name] = [
-                _draw(source, cell, specification.modulus, word) for cell in buffer.shape.cells
-            ]
-        cases = narrowed(subject, kernel, inputs, lambda _, high: source.randint(0, high))
-        run = Execution(subject, kernel, case := source.choice(list(cases)))
+            inputs[buffer.name] = [_draw(source, cell, near, word) for cell in buffer.shape.cells]
+        cases = narrowed(code, kernel, inputs, lambda _, high: source.randint(0, high))
+        run = Execution(code, kernel, case := source.choice(list(cases)))
         try:
             run.run()
         except Unproved:
@@ -64,22 +56,10 @@ def find_counterexample(subject: Subject, kernel: Kernel) -> str | None:
 
 
 def _wrong_output(run: Execution, inputs: Inputs) -> str | None:
-    specification, outputs = run.subject.specifications[run.kernel.name], list(run.outputs())
-    p, wanted = specification.modulus, None
-    ring = Ring(Algebra(), p, Budget(SECONDS))
-    if specification.function:
-        arguments = specified_arguments(specification, run.kernel, inputs)
-        wanted = list(map(int, evaluate(specification, run.kernel, arguments, ring)))
-    for n, (name, cell, value, _) in enumerate(outputs):
-        if type(value) is not int:
-            continue
-        if wanted and value % p != wanted[n]:
-            return f"{name} = {value:#x}, which should be congruent to {wanted[n]:#x}"
-        if value > cell.max or (specification.reduced and value >= p):
-            return f"{name} = {value:#x}, which is beyond its bound"
-    results = [value for _, _, value, _ in outputs]
-    results += [run.cpu.gather(run.cpu.result)] * bool(run.kernel.returns)
-    checked = specification.claim and all(type(x) is int for x in results)
-    if checked and not meets_claim(specification, Claims(ring), results, inputs):
-        return f"{', '.join(map(hex, results))}, which its specification does not allow"
-    return None
+    results = [value for _, _, value, _ in run.outputs()]
+    if run.kernel.returns:
+        results.append(run.cpu.gather(run.cpu.result))
+    if not all(type(x) is int for x in results):
+        return None
+    specification = run.code.specifications[run.kernel.name]
+    return fault_in(specification, run.kernel, inputs, results, run.code.limb_bits)

@@ -1,31 +1,61 @@
-"""The specifications of the kernels of protected X25519. A whole point is x, z and y."""
+"""The specifications of protected X25519's kernels on points. A whole point is x, z and y."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
-import z3
-from limbsmith.verify.proof.algebra.claims import Claims
-from limbsmith.verify.specs.curve25519.kernels import ROOT_OF_MINUS_ONE, low_bits, x_double
-from limbsmith.verify.specs.curve25519.reference import A, P
-from limbsmith.verify.specs.kernel import Specification
-
-Numbers = Sequence[Any]
+from limbsmith.verify.specs.curve25519.reference import ROOT_OF_MINUS_ONE, A, P, x_add, x_double
+from limbsmith.verify.specs.integers import Operations
+from limbsmith.verify.specs.kernel import EXACT, Equations, Number, Numbers, Specification
 
 
-def _quadratic(x1: Any, z1: Any, x2: Any, z2: Any) -> Numbers:
+def low_bits(encoded: Numbers) -> Number:
+    """Of a number that comes with its bit 255."""
+    return encoded[0] - encoded[1] * 2**255
+
+
+def times_eight(p: Numbers) -> Numbers:
+    return x_double(*x_double(*x_double(*p)))
+
+
+def _prepares_swap(c: Operations, r: Numbers, swaps: Numbers, index: int) -> Equations:
+    """Two nonzero factors, and two multipliers whose low halves are 1 − bit and the bit."""
+    half, bit, (keep, take) = c.limb_bits // 2, (swaps[4] >> index) % 2, r[2:]
+    for factor, drawn in zip(r[:2], swaps[:2], strict=True):
+        yield factor, drawn % 2**29 | c.is_zero(drawn % 2**29)
+    yield keep % 2**half, 1 - bit
+    yield take % 2**half, bit
+    yield (keep ^ take) >> half, swaps[2] % 2**half
+
+
+def _multipliers(unknown: Callable[..., Any], bits: int) -> list[dict[tuple[str, str], Number]]:
+    radix = 1 << bits // 2
+    keep, take = (unknown(name, high=radix - 1) * radix for name in ("keep", "take"))
+    return [{("choice", "keep"): keep + 1 - bit, ("choice", "take"): take + bit} for bit in (0, 1)]
+
+
+def _swap(pair: Numbers, choice: Numbers, bit: int) -> Numbers:
+    return [pair[n ^ 2 * bit] * choice[n // 2] for n in range(4)]
+
+
+def _mixes(c: Operations, r: Numbers, pair: Numbers, choice: Numbers) -> Any:
+    """For any multipliers, each half of a limb is the low half of a sum of two products."""
+    half, (keep, take) = c.limb_bits // 2, choice[2:]
+
+    def mixed(x: int, y: int) -> int:
+        return sum(((x >> n) * keep + (y >> n) * take) % 2**half << n for n in range(0, 256, half))
+
+    return c.congruent(r, [mixed(pair[n], pair[n ^ 2]) * choice[n // 2] for n in range(4)])
+
+
+def _quadratic(x1: Number, z1: Number, x2: Number, z2: Number) -> Numbers:
     """a, b and c of a·x² − 2b·x + c, whose roots are the x of the sum and of the difference."""
     b = (x1 * x2 + z1 * z2) * (x1 * z2 + x2 * z1) + 2 * A * x1 * x2 * z1 * z2
     return (x1 * z2 - x2 * z1) ** 2, b, (x1 * x2 - z1 * z2) ** 2
 
 
-def _advance(ladder: Numbers) -> Numbers:
-    a, _, c = _quadratic(*ladder[:4])
-    return *x_double(*ladder[:2]), 4 * c, 4 * ladder[4] * a
-
-
-def _add(p: Numbers, q: Numbers) -> Numbers:
+def add(p: Numbers, q: Numbers) -> Numbers:
     """The slope is rise/run, and the coordinates are over the common denominator z."""
     x1, x2, y1, y2, z = p[0] * q[1], q[0] * p[1], p[2] * q[1], q[2] * p[1], p[1] * q[1]
     rise, run = x1 * x1 + x1 * x2 + x2 * x2 + A * (x1 + x2) * z + z * z, (y1 + y2) * z
@@ -40,63 +70,82 @@ def _recover(u: Numbers, pair: Numbers) -> Numbers:
     return scale * x1, scale * z1, b * z2 - a * x2
 
 
-def _is_zero(c: Claims, function: Callable[..., Any], *terms: Any) -> Any:
-    return c.least(function(*map(c.residue, terms))) == 0
+def _z_is_zero(c: Operations, r: Numbers, *_: Numbers) -> Any:
+    return (r[-1] == 1) == (c.least(c.residue(r[1])) == 0)
 
 
-def _z_is_zero(c: Claims, r: Numbers, *_: Numbers) -> Any:
-    return (r[-1] == 1) == _is_zero(c, lambda z: z, r[1])
+def _differ(c: Operations, r: Numbers, p: Numbers, q: Numbers) -> Any:
+    x1, z1, x2, z2 = map(c.residue, (*p, *q))
+    return (r[0] == 0) == (c.least(x1 * z2 - x2 * z1) == 0)
 
 
-def _differ(c: Claims, r: Numbers, p: Numbers, q: Numbers) -> Any:
-    return (r[0] == 0) == _is_zero(c, lambda x1, z1, x2, z2: x1 * z2 - x2 * z1, *p, *q)
+def _is_inconsistent(c: Operations, r: Numbers, ladder: Numbers) -> Any:
+    """By the sum and the difference of P and Q, where the kernel takes those of P and U."""
+    *points, x, z = map(c.residue, ladder)
+    square, middle, constant = _quadratic(*points)
+    return (r[0] == 0) == (c.least(square * x * x - 2 * middle * x * z + constant * z * z) == 0)
 
 
-def _is_inconsistent(claims: Claims, r: Numbers, ladder: Numbers) -> Any:
-    def error(*cells: Any) -> Any:
-        (a, b, c), (x, z) = _quadratic(*cells[:4]), cells[4:]
-        return a * x * x - 2 * b * x * z + c * z * z
-
-    return (r[0] == 0) == _is_zero(claims, error, *ladder)
+def _is_off_curve(c: Operations, r: Numbers, p: Numbers) -> Any:
+    x, z, y = map(c.residue, p)
+    excess = x**3 + A * x * x * z + x * z * z - y * y * z
+    return (r[0] == 1) == c.any(c.least(excess) != 0, c.least(z) == 0)
 
 
-def _is_off_curve(c: Claims, r: Numbers, p: Numbers) -> Any:
-    on_curve = _is_zero(c, lambda x, z, y: x**3 + A * x * x * z + x * z * z - y * y * z, *p)
-    return (r[0] == 1) == z3.Or(z3.Not(on_curve), _is_zero(c, lambda z: z, p[1]))
+def _begins(c: Operations, r: Numbers, _: Numbers, drawn: Numbers) -> Any:
+    return (r[-1] == 1) == (c.least(c.residue(drawn[0])) == 0)
 
 
-def _begins(c: Claims, r: Numbers, _: Numbers, drawn: Numbers) -> Any:
-    return (r[-1] == 1) == _is_zero(c, lambda z: z, *drawn)
+def _loads(c: Operations, r: Numbers, encoded: Numbers) -> Any:
+    return c.all(r[1] == 1, *(x == n % 2**255 for x, n in zip(r[::2], encoded, strict=True)))
 
 
-def _loads(_: Claims, r: Numbers, encoded: Numbers) -> Any:
-    return z3.And(r[1] == 1, *(x == n % 2**255 for x, n in zip(r[::2], encoded, strict=True)))
+def lifted(c: Operations, u: Number) -> tuple[Number, Any]:
+    """A y for this u, and whether it is one.
 
-
-def _lifts(c: Claims, r: Numbers, encoded: Numbers) -> Any:
-    """If the cubic has a root, the candidate's square is the cubic or its negative."""
-    x = c.residue(c.split(encoded[0], 255)[1])
+    If the cubic has a root, the candidate's square is the cubic or its negative.
+    """
+    x = c.residue(u)
     cubic = x**3 + A * x * x + x
     y = cubic * cubic ** ((P - 5) // 8)
     y *= 1 + (ROOT_OF_MINUS_ONE - 1) * c.bit(c.least(y * y + cubic) == 0)
-    return z3.And((r[-1] == 0) == (c.least(y * y - cubic) == 0), c.congruent(r[:-1], (x, 1, y)))
+    return y, c.least(y * y - cubic) == 0
+
+
+def _lifts(c: Operations, r: Numbers, encoded: Numbers) -> Any:
+    _, u = c.split(encoded[0], 255)
+    y, on_curve = lifted(c, u)
+    return c.all(c.congruent(r[:3], (c.residue(u), 1, y)), (r[3] == 0) == on_curve)
 
 
 SPECIFICATIONS = {
-    "x25519_lift": Specification(P, claim=_lifts, bits={"encoded": lambda: 255}),
-    "x25519_load": Specification(P, lambda x: (low_bits(x), 1), bits={"encoded": lambda: 255}),
-    "x25519_load_point": Specification(P, claim=_loads),
-    "x25519_clear_cofactor": Specification(
-        P, lambda p: x_double(*x_double(*x_double(*p))), claim=_z_is_zero
+    "x25519_load": Specification(
+        EXACT, lambda x: (low_bits(x), 1), bits={"encoded": lambda: 255}, near=P
     ),
+    "x25519_load_point": Specification(P, claim=_loads),
+    "x25519_lift": Specification(
+        P,
+        claim=_lifts,
+        bits={"encoded": lambda: 255},
+        tested=lambda _, r, encoded: r[:2] == [encoded[0] % 2**255, 1],
+    ),
+    "x25519_clear_cofactor": Specification(P, times_eight, _z_is_zero),
     "x25519_differ": Specification(P, claim=_differ),
-    "x25519_begin": Specification(P, lambda u, z: (1, 0, u[0] * z, u[1] * z), claim=_begins),
+    "x25519_begin": Specification(P, lambda u, z: (1, 0, u[0] * z, u[1] * z), _begins),
+    "x25519_prepare_swap": Specification(equations=_prepares_swap),
+    "x25519_swap": Specification(
+        P,
+        _swap,
+        cases=_multipliers,
+        proviso="if the multipliers' low halves are a 0 and a 1, as x25519_prepare_swap's are",
+        tested=_mixes,
+    ),
     "x25519_fold": Specification(P, lambda scaled: scaled[0] + scaled[1] * 2**256),
-    "x25519_advance": Specification(P, _advance),
+    "x25519_advance": Specification(P, lambda x: (*x_double(*x[:2]), *x_add(*x[:5]))),
     "x25519_rescale": Specification(P, lambda x, z: x * z),
     "x25519_is_inconsistent": Specification(P, claim=_is_inconsistent),
     "x25519_is_off_curve": Specification(P, claim=_is_off_curve),
-    "x25519_add": Specification(P, _add, claim=_z_is_zero),
+    "x25519_add": Specification(P, add, _z_is_zero),
     "x25519_recover": Specification(P, _recover),
     "x25519_negate": Specification(P, lambda a: -a),
 }

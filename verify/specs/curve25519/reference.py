@@ -7,6 +7,7 @@ from hashlib import sha512
 P = 2**255 - 19
 A = 486662
 BASE_U = (9).to_bytes(32, "little")
+ROOT_OF_MINUS_ONE = pow(2, (P - 1) // 4, P)
 
 
 def number(data: bytes) -> int:
@@ -74,7 +75,7 @@ def decode(encoded: bytes) -> Point | None:
     sign, y = divmod(number(encoded), 1 << 255)
     xx = divide(y * y - 1, D * y * y + 1)
     root = pow(xx, (P + 3) // 8, P)
-    turned = root * pow(2, (P - 1) // 4, P) % P
+    turned = root * ROOT_OF_MINUS_ONE % P
     roots = (x for x in (root, -root % P, turned, -turned % P) if x * x % P == xx)
     return next(((x, y) for x in roots if x % 2 == sign and y < P), None)
 
@@ -84,6 +85,8 @@ OF_ORDER_8 = (
     decode(octets(0x5FC536D880238B13933C6D305ACDFD5F098EFF289F4C345B027B2C28F95E826)) or BASE
 )
 SMALL_ORDER = [multiply(k, OF_ORDER_8) for k in range(8)]
+# Encodings that are refused: y = p + 1, x = −0 twice, and a y that has no x.
+NOT_POINTS = (P + 1, 1 + 2**255, P - 1 + 2**255, 2)
 
 
 def hashed(*pieces: bytes) -> int:

@@ -11,11 +11,15 @@ from limbsmith.generator.curves.fourq.plain import Constant
 P = 2**127 - 1
 N = constants.ORDER
 COFACTOR = 392
+# What φ and ψ multiply the subgroup by, and so what each of a scalar's four parts is worth.
+LAMBDA_PHI = 0x6D9069DC876C883C18F03C13D737624874F0B5E4DAA9BCDF0E63CE8997864
+LAMBDA_PSI = 0x18C475353519268C4C2510AB53B51ECB3688CA09EF0E885DC7F2B7CDFD2A88
+EIGENVALUES = 1, LAMBDA_PHI, LAMBDA_PSI, LAMBDA_PHI * LAMBDA_PSI
 
 
 @dataclass(slots=True, unsafe_hash=True)  # never changed, but a frozen one is slow to make
 class Gaussian:
-    """re + im·i modulo P, always reduced."""
+    """re + im·i modulo P, always reduced. In a specification, each half is a residue."""
 
     re: int
     im: int
