@@ -19,7 +19,7 @@ from limbsmith.verify.harness.chip import HARNESS, Chip
 from limbsmith.verify.harness.firmware import BuiltLibrary, entry_points
 from limbsmith.verify.harness.machine import Buffer, boot
 from limbsmith.verify.harness.toolchain import Objects
-from limbsmith.verify.specs.functions import OPERATIONS
+from limbsmith.verify.specs.functions import FUNCTIONS
 
 from limbsmith.cli import main
 from tests.c_runtime.adapters import test_fourqlib
@@ -55,7 +55,7 @@ def all_checks(built, examples):
 
 
 def with_secrets(built):
-    return [name for name in built.operations if OPERATIONS[name].has_secrets]
+    return [name for name in built.operations if FUNCTIONS[name].has_secrets]
 
 
 @cache
@@ -178,9 +178,9 @@ def test_every_feature_on_a_big_endian_core():
 def test_an_exchange_on_a_cortex_m4_in_constant_time():
     library = sources(features="fourq-ecdh")
     image = Objects(TARGETS[M4], library.files | HARNESS, "gcc").link(entry_points(library))
-    chip = Chip(boot(image), library.settings)
+    chip = Chip(boot(image), library.settings, FUNCTIONS)
     for name in "fourq_public_key", "fourq_ecdh":
-        first, second = (chip.expect(name, OPERATIONS[name].case(chip, k)).run for k in SECRETS)
+        first, second = (chip.expect(name, FUNCTIONS[name].case(chip, k)).run for k in SECRETS)
         assert (first.path, first.addresses) == (second.path, second.addresses)
         assert first.ram[-first.stack :] == second.ram[-first.stack :]
 
@@ -189,7 +189,7 @@ def test_every_feature_compiles_for_an_msp430():
     """Only the hash runs: the bundled Clang has no multiplication routines for this core."""
     library, target = sources(), TARGETS["msp430f1611"]
     image = Objects(target, library.files | HARNESS, flags=["-O0"]).link(["ls_sha512"])
-    check_results(Chip(boot(image), library.settings), "sha512", random.Random(0))
+    check_results(Chip(boot(image), library.settings, FUNCTIONS), "sha512", random.Random(0))
 
 
 def test_the_host_reports_a_stray_write_and_outlives_a_crash():

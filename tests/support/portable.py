@@ -15,11 +15,11 @@ from limbsmith.verify.checks.suite import run
 from limbsmith.verify.errors import Unobservable
 from limbsmith.verify.harness.chip import HARNESS, Chip, Rng
 from limbsmith.verify.harness.firmware import BuiltLibrary, entry_points
-from limbsmith.verify.harness.host import loader, shared_object
 from limbsmith.verify.harness.machine import Buffer, Machine, Run
 from limbsmith.verify.harness.toolchain import Objects, run_tool, zig
 from limbsmith.verify.isa.portable.emulator import Host
-from limbsmith.verify.specs.functions import OPERATIONS
+from limbsmith.verify.isa.portable.library import loader, shared_object
+from limbsmith.verify.specs.functions import FUNCTIONS
 from unicorn import ppc_const
 
 from limbsmith.generating import Request
@@ -113,16 +113,16 @@ def _through(probe, first, host, settings, name, inputs, rng):
     """An operation, called by a probe whose own argument `first` makes from the operation's."""
 
     class Detour:
-        image, function_pointer = host.image, host.function_pointer
+        image, abi, function_pointer = host.image, host.abi, host.function_pointer
 
         def call(self, function, *arguments, interrupts):
             return host.call(probe, host.function_pointer(function), first(arguments), *arguments)
 
-    return Chip(Detour(), settings).operate(name, *inputs, rng=rng).status
+    return Chip(Detour(), settings, FUNCTIONS).operate(name, *inputs, rng=rng).status
 
 
 def secret_branches(memcheck, settings, name):
-    operation = OPERATIONS[name]
+    operation = FUNCTIONS[name]
     inputs = operation.case(None, bytes(range(32))).inputs
     given = [x for x in operation.parameters if x.kind not in ("out", "rng")]
     # A key object's kind and version are public. Of the RNG's context, the state is secret.
@@ -137,7 +137,7 @@ def secret_branches(memcheck, settings, name):
 
 
 def stack_left(built, name, secret):
-    left, inputs = Buffer.output(STACK), OPERATIONS[name].case(None, secret).inputs
+    left, inputs = Buffer.output(STACK), FUNCTIONS[name].case(None, secret).inputs
     rng = Rng(secret[0])
     _through("probe_stack", lambda _: left, built.machine, built.settings, name, inputs, rng)
     return left.data
@@ -172,4 +172,4 @@ def on_powerpc(library):
     objects = Objects(
         replace(TARGETS["msp430f1611"], **memories), library.files | HARNESS, flags=flags
     )
-    return Chip(PowerPc(objects.link(entry_points(library))), library.settings)
+    return Chip(PowerPc(objects.link(entry_points(library))), library.settings, FUNCTIONS)

@@ -9,10 +9,9 @@ from limbsmith.generator.library import Library
 from limbsmith.generator.output.sources import Sources
 from limbsmith.verify.errors import Overflow
 from limbsmith.verify.harness.chip import HARNESS, HARNESS_FUNCTIONS, Chip, source_at
-from limbsmith.verify.harness.inventory import declared
 from limbsmith.verify.harness.machine import GAP, Buffer, Machine, Run, boot
 from limbsmith.verify.harness.toolchain import Compiler, Objects
-from limbsmith.verify.specs.fourq.fourqlib import RANDOM_BYTES
+from limbsmith.verify.specs.functions import FUNCTIONS, functions_in, sources_of
 
 Argument = Sequence[int] | int  # the numbers in a buffer, or a count
 
@@ -30,16 +29,17 @@ def unpack(shape: Shape, data: bytes) -> list[int]:
 
 
 def entry_points(whole: Sources) -> list[str]:
-    """All that tests call, in a library `with_entries`."""
-    public = [kernel.name for kernel in whole.public_kernels]
-    functions = declared(whole.files, whole.settings.prefix).values()
-    return [*map(whole.symbol, public), *functions, *HARNESS_FUNCTIONS]
+    """The symbols that the checks may call, in a library `with_entries`."""
+    functions, prefix = functions_in(whole).values(), whole.settings.prefix
+    kernels = (whole.symbol(kernel.name) for kernel in whole.public_kernels)
+    public = (function.symbol(prefix) for function in functions)
+    return [*kernels, *public, *sources_of(functions), *HARNESS_FUNCTIONS]
 
 
 def with_harness(whole: Sources, context: str | None) -> dict[str, str]:
-    """A library's files and a caller's. `context` is where random_bytes finds its state."""
-    draws = RANDOM_BYTES in declared(whole.files, whole.settings.prefix)
-    return whole.files | HARNESS | (source_at(context) if draws else {})
+    """A library's files and a caller's. A global source of random bytes reads from `context`."""
+    sources = sources_of(functions_in(whole).values())
+    return whole.files | HARNESS | (source_at(context, sources) if sources else {})
 
 
 class BuiltLibrary(Chip):
@@ -48,8 +48,13 @@ class BuiltLibrary(Chip):
     fits = True  # whether one image holds all of it
 
     def __init__(self, library: Sources, machine: Machine) -> None:
-        super().__init__(machine, library.settings)
+        super().__init__(machine, library.settings, FUNCTIONS)
         self.library = library
+
+    @property
+    def operations(self) -> list[str]:
+        """The public functions in it that the benchmarks measure."""
+        return [name for name, x in FUNCTIONS.items() if x.benched and self.machine_for(name)]
 
     def kernel(self, name: str) -> Kernel:
         return self.library.programs[name].kernel
@@ -80,7 +85,7 @@ class BuiltLibrary(Chip):
         common = [
             p.shape for p in kernel.parameters if p.name in shared and not isinstance(p, Count)
         ]
-        offset = misalign * (not any(shape.aligned for shape in common))
+        offset = 0 if any(shape.aligned for shape in common) else misalign
         one = Buffer.output(max((shape.size for shape in common), default=0), offset)
         for parameter in kernel.parameters:
             value = () if isinstance(parameter, Output) else next(given)
@@ -105,7 +110,7 @@ class BuiltLibrary(Chip):
             if isinstance(parameter, Output) and isinstance(buffer, Buffer)
             for number in unpack(parameter.shape, buffer.data)
         ]
-        return numbers + [run.value] * bool(kernel.returns), run
+        return [*numbers, run.value] if kernel.returns else numbers, run
 
 
 Build = BuiltLibrary

@@ -29,9 +29,8 @@ from limbsmith.verify.harness.inventory import (
 from limbsmith.verify.harness.isa import abi_of, toolchain_of
 from limbsmith.verify.harness.machine import boot, first_buffer
 from limbsmith.verify.harness.toolchain import Objects
-from limbsmith.verify.specs.common.signatures import STATE_SIZE
-from limbsmith.verify.specs.fourq.fourqlib import RANDOM_BYTES
-from limbsmith.verify.specs.functions import FUNCTIONS
+from limbsmith.verify.specs.common.hashing import STATE_SIZE
+from limbsmith.verify.specs.functions import FUNCTIONS, SOURCES
 
 MIB = 2**20
 MAX_FILE_SIZE = 64 * MIB
@@ -52,7 +51,7 @@ def _globals(file: ELFFile, target: Target) -> Iterator[tuple[int, bytes]]:
 
 
 def _with_globals(image: Image, data: Iterable[tuple[int, bytes]]) -> Image:
-    """On a small chip, the RAM is made larger by what they and any larger states take."""
+    """Where globals share the RAM, it grows by what they and any larger states take."""
     target, ram = image.target, image.target.ram
     if not (lowest_ram := toolchain_of(target).lowest_ram):
         return replace(image, data=tuple(data))
@@ -122,7 +121,7 @@ def _read(path: Path, target: Target) -> Image:
 
 
 def read_foreign(path: Path, target: Target, stubs: Iterable[str] = ()) -> Image:
-    """Each function of `stubs` is made to return at once."""
+    """Read a user's image. Each function of `stubs` is made to return at once."""
     try:
         image = _read(path, target)
     except OSError as error:
@@ -139,12 +138,12 @@ def read_foreign(path: Path, target: Target, stubs: Iterable[str] = ()) -> Image
 
 
 def _with_harness(image: Image) -> Image:
-    """Our sources of random bytes go after the user's code. Their random_bytes jumps to ours."""
+    """Our sources of random bytes go after the user's code. Their global ones jump to ours."""
     flash, toolchain = image.target.flash, toolchain_of(image.target)
     inside = [at + len(x) - flash.start for at, x in image.data if flash.start <= at < flash.end]
     gap = len(image.flash) if toolchain.data_offset else max([len(image.flash), *inside])
-    objects = Objects(image.target, HARNESS | source_at(hex(first_buffer(image))))
-    ours = objects.link([*HARNESS_FUNCTIONS, RANDOM_BYTES], gap)
+    objects = Objects(image.target, HARNESS | source_at(hex(first_buffer(image)), SOURCES))
+    ours = objects.link([*HARNESS_FUNCTIONS, *SOURCES], gap)
     image = replace(
         image,
         flash=image.flash.ljust(gap, b"\xff") + ours.flash[gap:],
@@ -154,8 +153,8 @@ def _with_harness(image: Image) -> Image:
     if not abi_of(image.target).can_point_to(far := image.symbols["harness_rng"]):
         near = {"harness_rng": toolchain.trampoline}
         image = replace(image.with_jump(toolchain.trampoline, far), symbols=image.symbols | near)
-    if RANDOM_BYTES in image.symbols:
-        image = image.with_jump(image.symbols[RANDOM_BYTES], ours.symbols[RANDOM_BYTES])
+    for name in image.symbols.keys() & SOURCES:
+        image = image.with_jump(image.symbols[name], ours.symbols[name])
     return image
 
 
@@ -181,10 +180,9 @@ def load_foreign(path: Path, target: Target, settings: Settings, stubs: Iterable
                 f"{path} has {name} at {image.symbols[name]:#x}, "
                 f"outside the flash that is emulated for {target.name}"
             )
-    if RANDOM_BYTES in image.symbols and not image.has_room_for_a_jump(RANDOM_BYTES):
-        symbols = {name: x for name, x in image.symbols.items() if name != RANDOM_BYTES}
-        image = replace(image, symbols=symbols)
+    cramped = [name for name in found.sources if not image.has_room_for_a_jump(name)]
+    image = replace(image, symbols={x: at for x, at in image.symbols.items() if x not in cramped})
     if any(FUNCTIONS[name].is_random for name in found.symbols):
         with suppress(Overflow):  # the functions that need it are then listed as not checked
             image = _with_harness(image)
-    return Chip(boot(image), settings, _extra_state(image))
+    return Chip(boot(image), settings, FUNCTIONS, _extra_state(image))

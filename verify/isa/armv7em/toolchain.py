@@ -58,6 +58,7 @@ TOOLCHAIN = Toolchain(
     return_code=b"\x70\x47",
     jump_code=_branch,
     discarded_sections=(".ARM.exidx*",),
+    support=(Path(__file__).with_name("aeabi.c"),),
     as_built=_with_its_fpu,
     as_linked=_with_its_memories,
     lowest_ram=None,

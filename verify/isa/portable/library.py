@@ -1,0 +1,76 @@
+"""A portable library, built as a shared object and running on this machine."""
+
+from __future__ import annotations
+
+import shlex
+import shutil
+import tempfile
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from limbsmith.generator.output.sources import Sources
+from limbsmith.verify.errors import ToolError
+from limbsmith.verify.harness.firmware import BuiltLibrary, entry_points, with_harness
+from limbsmith.verify.harness.native import beside, build_for_host, mending_zig, zig_cc
+from limbsmith.verify.harness.toolchain import (
+    Compiler,
+    anchored,
+    run_tool,
+    version,
+    warnings,
+    write_sources,
+    zig,
+)
+from limbsmith.verify.isa.portable.emulator import Host
+
+
+def _command(compiler: Compiler) -> list[str | Path]:
+    if compiler == "clang":
+        return [*zig_cc(), "-Os", "-mcpu=baseline"]
+    if not shutil.which("gcc"):
+        raise ToolError("gcc is missing: on Debian, apt install gcc libc6-dev")
+    return ["gcc", "-O2"]
+
+
+def shared_object(
+    files: Mapping[str, str],
+    command: Sequence[str | Path],
+    folder: Path,
+    cflags: Sequence[str] = (),
+) -> Path:
+    write_sources(folder, files)
+    units = [name for name in files if name.endswith(".c")]
+    flags = [*warnings(cflags), *anchored(cflags), "-shared", "-fPIC"]
+    mending_zig(lambda: run_tool([*command, *flags, *units, "-o", "library.so"], folder, cflags))
+    return folder / "library.so"
+
+
+def loader() -> Path:
+    return build_for_host(beside(__file__, "emulator.c"), ["-ldl"])
+
+
+class HostLibrary(BuiltLibrary):
+    unseen = (
+        "Only results are checked: constant time, wiping, interrupts and the calling convention "
+        "need an emulator."
+    )
+
+    def __init__(
+        self,
+        library: Sources,
+        compiler: Compiler = "clang",
+        flags: Sequence[str] = (),
+        cflags: Sequence[str] = (),
+    ) -> None:
+        whole = library.with_entries()
+        self._folder = tempfile.TemporaryDirectory(prefix="limbsmith-")
+        command = [*_command(compiler), *flags]
+        built = shared_object(with_harness(whole, None), command, Path(self._folder.name), cflags)
+        self.compiler = version(zig(), "clang") if compiler == "clang" else version("gcc")
+        ours = [word for word in map(str, command) if word.startswith("-")]
+        self.flags = shlex.join([*ours, *warnings(cflags), *cflags])
+        functions = [*entry_points(whole), "harness_set_source"]
+        super().__init__(library, Host([loader(), built], functions))
+
+
+LIBRARY = HostLibrary
