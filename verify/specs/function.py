@@ -93,11 +93,3 @@ def key_buffer(kind: Literal["in", "out", "updated"], size: int) -> Parameter:
 
 MESSAGE, RNG = Parameter("msg", "message"), Parameter("rng", "rng")
 Operation = Function  # STOPGAP
-
-
-def __getattr__(name: str):  # type: ignore[no-untyped-def]  # STOPGAP
-    if name == "Protocol":
-        from limbsmith.verify.specs.kernel_protocols import Protocol
-
-        return Protocol
-    raise AttributeError(name)

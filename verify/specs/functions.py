@@ -74,9 +74,3 @@ def known_answers(settings: Settings) -> list[bytes]:
 
 
 OPERATIONS = {name: x for name, x in FUNCTIONS.items() if x.benched}  # STOPGAP
-
-
-def __getattr__(name: str):  # type: ignore[no-untyped-def]  # STOPGAP
-    if name == "PROTOCOLS":
-        return import_module(f"{__package__}.kernel_protocols").PROTOCOLS
-    raise AttributeError(name)

@@ -12,9 +12,8 @@ from typing import Any
 
 from limbsmith.generator.settings import Settings
 from limbsmith.verify.specs.common import hashes
-from limbsmith.verify.specs.common.hardened import VERIFIED
-from limbsmith.verify.specs.common.self_test import known_answers
-from limbsmith.verify.specs.function import FAULT
+from limbsmith.verify.specs.function import FAULT, VERIFIED
+from limbsmith.verify.specs.functions import known_answers
 from limbsmith.verify.specs.integers import Operations
 from limbsmith.verify.specs.kernel import COPY, EXACT, Numbers, Specification, gives
 

@@ -9,19 +9,14 @@ from limbsmith.verify.harness.chip import Answer, Case, Chip, Rng
 from limbsmith.verify.harness.prototype import Parameter
 from limbsmith.verify.specs.function import (
     BAD_KEY,
-    FAULT,
     OK,
     RNG,
     RNG_FAILED,
-    VERIFIED,
     Check,
     Function,
     key_buffer,
     out,
 )
-
-PASS = 0x2B5D1C87  # what each pass of a hardened check adds to its tally
-TALLY_START = ((VERIFIED ^ FAULT) - 2 * PASS) % 2**32
 
 # Raises Fault unless a key object holds a secret. The string names the occasion, for the message.
 RequireKey = Callable[[bytes, bytes, str], object]

@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 from limbsmith.verify.harness.chip import Case, Chip
 from limbsmith.verify.specs.common.hashing import STATE_SIZE as STATE_SIZE  # STOPGAP
+from limbsmith.verify.specs.common.key_objects import seal, signing_key
 from limbsmith.verify.specs.common.protected import damaged
-from limbsmith.verify.specs.common.signature_tests import seal, signing_key
 from limbsmith.verify.specs.function import (
     BAD_KEY,
     BAD_SIGNATURE,

@@ -4,24 +4,28 @@ import random
 from functools import lru_cache
 
 from limbsmith.verify.harness.chip import Case, Chip
-from limbsmith.verify.specs.common.signature_tests import ED25519
 from limbsmith.verify.specs.common.signatures import Scheme, signature_functions
 from limbsmith.verify.specs.common.verifiers import Verifier
 from limbsmith.verify.specs.curve25519 import reference as curve25519
-from limbsmith.verify.specs.curve25519.reference import ORDER, SMALL_ORDER, P, number, octets
+from limbsmith.verify.specs.curve25519.reference import (
+    NOT_POINTS,
+    ORDER,
+    SMALL_ORDER,
+    P,
+    number,
+    octets,
+)
 from limbsmith.verify.specs.function import BAD_KEY, BAD_SIGNATURE, OK, Check
 
 SCHEME = Scheme(
-    "ed25519",
-    ED25519,
-    ORDER,
-    lru_cache(curve25519.public_key),
-    lru_cache(curve25519.sign),
-    lambda hashed_seed, challenge: number(challenge) * curve25519.clamp(hashed_seed[:32]),
-    tuple(curve25519.encode(SMALL_ORDER[k]) for k in (0, 1, 4)),
+    stem="ed25519",
+    kind=2,
+    order=ORDER,
+    public_key=lru_cache(curve25519.public_key),
+    sign=lru_cache(curve25519.sign),
+    response=lambda hashed_seed, challenge: number(challenge) * curve25519.clamp(hashed_seed[:32]),
+    small_keys=tuple(curve25519.encode(SMALL_ORDER[k]) for k in (0, 1, 4)),
 )
-# As y and the sign of x: y = p + 1, x = −0 twice, and a y that has no x.
-NOT_POINTS = (P + 1, 1 + 2**255, P - 1 + 2**255, 2)
 
 
 def _check_encodings(chip: Chip, source: random.Random) -> None:

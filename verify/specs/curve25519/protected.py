@@ -5,6 +5,7 @@ from functools import cache
 
 from limbsmith.verify.errors import Fault
 from limbsmith.verify.harness.chip import Case, Chip
+from limbsmith.verify.specs.common.key_objects import seal
 from limbsmith.verify.specs.common.protected import (
     bad_source_check,
     damaged,
@@ -12,17 +13,9 @@ from limbsmith.verify.specs.common.protected import (
     key_creation,
     key_use,
 )
-from limbsmith.verify.specs.common.signature_tests import seal
 from limbsmith.verify.specs.curve25519 import x25519 as plain
-from limbsmith.verify.specs.curve25519.protected_tests import (
-    BASE,
-    KEY_SIZE,
-    Contents,
-    add,
-    is_on_twist,
-    key_object,
-    multiply,
-)
+from limbsmith.verify.specs.curve25519.key_objects import KEY_SIZE, Contents, key_object
+from limbsmith.verify.specs.curve25519.montgomery_reference import BASE, add, is_on_twist, multiply
 from limbsmith.verify.specs.curve25519.reference import x25519
 from limbsmith.verify.specs.curve25519.x25519 import OF_ORDER_8, ON_TWIST, PEER, PEERS
 from limbsmith.verify.specs.function import (

@@ -6,6 +6,7 @@ from functools import cache
 
 from limbsmith.verify.errors import Fault
 from limbsmith.verify.harness.chip import Case, Chip
+from limbsmith.verify.specs.common.key_objects import seal
 from limbsmith.verify.specs.common.protected import (
     bad_source_check,
     damaged,
@@ -13,10 +14,9 @@ from limbsmith.verify.specs.common.protected import (
     key_creation,
     key_use,
 )
-from limbsmith.verify.specs.common.signature_tests import seal
 from limbsmith.verify.specs.fourq import reference as fourq
 from limbsmith.verify.specs.fourq.ecdh import PEERS, agreement, public_key
-from limbsmith.verify.specs.fourq.protected_tests import KEY_SIZE, Contents, key_object
+from limbsmith.verify.specs.fourq.key_objects import KEY_SIZE, Contents, key_object
 from limbsmith.verify.specs.fourq.reference import G, N
 from limbsmith.verify.specs.function import (
     BAD_KEY,

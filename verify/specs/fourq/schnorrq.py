@@ -2,7 +2,6 @@
 
 from functools import lru_cache
 
-from limbsmith.verify.specs.common.signature_tests import SCHNORRQ
 from limbsmith.verify.specs.common.signatures import Scheme, signature_functions
 from limbsmith.verify.specs.common.verifiers import Verifier
 from limbsmith.verify.specs.fourq import reference as fourq
@@ -14,12 +13,12 @@ def _response(hashed_seed: bytes, challenge: bytes) -> int:
 
 
 SCHEME = Scheme(
-    "schnorrq",
-    SCHNORRQ,
-    fourq.N,
-    lru_cache(schnorrq.public_key),
-    lru_cache(schnorrq.sign),
-    _response,
-    (fourq.encode(fourq.NEUTRAL),),
+    stem="schnorrq",
+    kind=1,
+    order=fourq.N,
+    public_key=lru_cache(schnorrq.public_key),
+    sign=lru_cache(schnorrq.sign),
+    response=_response,
+    small_keys=(fourq.encode(fourq.NEUTRAL),),
 )
 FUNCTIONS = [*signature_functions(SCHEME), *Verifier(SCHEME).functions()]

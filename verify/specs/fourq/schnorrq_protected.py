@@ -6,11 +6,11 @@ from hashlib import sha512
 
 from limbsmith.verify.errors import Fault
 from limbsmith.verify.harness.chip import Case, Chip
+from limbsmith.verify.specs.common.key_objects import seal
 from limbsmith.verify.specs.common.protected import bad_source_check, damaged, key_creation, key_use
-from limbsmith.verify.specs.common.signature_tests import seal
 from limbsmith.verify.specs.common.signatures import TEXT
+from limbsmith.verify.specs.fourq.key_objects import SIGNING_KEY_SIZE, SIGNING_KIND
 from limbsmith.verify.specs.fourq.protected import require_key, sample_key
-from limbsmith.verify.specs.fourq.protected_tests import SIGNING_KEY_SIZE, SIGNING_KIND
 from limbsmith.verify.specs.fourq.schnorrq import SCHEME
 from limbsmith.verify.specs.function import (
     BAD_KEY,

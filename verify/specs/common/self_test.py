@@ -1,1 +1,0 @@
-from limbsmith.verify.specs.functions import known_answers as known_answers  # STOPGAP
