@@ -167,9 +167,9 @@ def test_a_stack_wipe_that_stops_short(planted):
         check_kernel(built, "wipe_stack")
 
 
-def test_a_kernel_with_no_oracle_test_fails():
+def test_a_kernel_with_no_specification_fails():
     built = Firmware(library(M4, "2^130-5"))
     functions = built.library.functions
     built.library = replace(built.library, functions=functions | {"new": functions["field_add"]})
-    with pytest.raises(Fault, match="new has no oracle test"):
+    with pytest.raises(Fault, match="new has no specification"):
         check_kernel(built, "new")

@@ -45,7 +45,7 @@ def _rotations(x: Number, *counts: int) -> Number:
     return reduce(xor, ((x >> n) + (x % 2**n << 64 - n) for n in counts))
 
 
-def compress(c: Operations, before: Numbers, block: Numbers) -> Numbers:
+def _compress(c: Operations, before: Numbers, block: Numbers) -> Numbers:
     """FIPS 180-4, section 6.4.2."""
     wrapped = partial(c.wrapped, count=64)
     w = _words(block)
@@ -63,7 +63,7 @@ def compress(c: Operations, before: Numbers, block: Numbers) -> Numbers:
 
 SPECIFICATIONS = {
     "sha512_start": Specification(equations=gives(lambda _: _octets(_root_fractions(2, 8)))),
-    "sha512_compress": Specification(equations=gives(compress)),
+    "sha512_compress": Specification(equations=gives(_compress)),
     "guard_checksum": Specification(
         equations=gives(lambda c, body, pairs: [c.once(_crcs, body)[pairs - 1]]),
         looped=True,

@@ -55,7 +55,7 @@ def _quadratic(x1: Number, z1: Number, x2: Number, z2: Number) -> Numbers:
     return (x1 * z2 - x2 * z1) ** 2, b, (x1 * x2 - z1 * z2) ** 2
 
 
-def add(p: Numbers, q: Numbers) -> Numbers:
+def _add(p: Numbers, q: Numbers) -> Numbers:
     """The slope is rise/run, and the coordinates are over the common denominator z."""
     x1, x2, y1, y2, z = p[0] * q[1], q[0] * p[1], p[2] * q[1], q[2] * p[1], p[1] * q[1]
     rise, run = x1 * x1 + x1 * x2 + x2 * x2 + A * (x1 + x2) * z + z * z, (y1 + y2) * z
@@ -145,7 +145,7 @@ SPECIFICATIONS = {
     "x25519_rescale": Specification(P, lambda x, z: x * z),
     "x25519_is_inconsistent": Specification(P, claim=_is_inconsistent),
     "x25519_is_off_curve": Specification(P, claim=_is_off_curve),
-    "x25519_add": Specification(P, add, _z_is_zero),
+    "x25519_add": Specification(P, _add, _z_is_zero),
     "x25519_recover": Specification(P, _recover),
     "x25519_negate": Specification(P, lambda a: -a),
 }
