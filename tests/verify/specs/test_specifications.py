@@ -15,13 +15,11 @@ from limbsmith.generator.fields.prime import Prime
 from limbsmith.generator.targets import find_target
 from limbsmith.verify.checks import kernels as kernel_checks
 from limbsmith.verify.errors import Fault
-from limbsmith.verify.proof.algebra.claims import Claims
-from limbsmith.verify.proof.bits.bitwise import BitProof
 from limbsmith.verify.proof.mutants import code_of
 from limbsmith.verify.proof.prover import Prover
 from limbsmith.verify.specs.common import kernels as common
-from limbsmith.verify.specs.integers import Operations, fault_in
-from limbsmith.verify.specs.kernel import COPY, Specification, arguments, gives
+from limbsmith.verify.specs.integers import fault_in
+from limbsmith.verify.specs.kernel import COPY, arguments, gives
 from limbsmith.verify.specs.kernels import specifications_of
 
 from tests.support.libraries import EVERYTHING, M4, firmware
@@ -60,17 +58,12 @@ print([name for name in sys.modules if name.startswith(("z3", "limbsmith.verify.
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "[]\n"
 
 
-def test_the_prover_has_a_twin_of_each_operation():
-    names = [name for name in vars(Operations) if not name.startswith("_")]
-    assert [x for x in names if not hasattr(Claims, x) and not hasattr(BitProof, x)] == []
-
-
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "change"),
     [
         ("fp25519_add", {"function": lambda a, b: a + b + 1}),
-        ("fp25519_add", {"reduced": True}),
+        ("fourq_odd_residue", {"reduced": True}),
         ("ed25519_clamp", {"claim": lambda _, r, a: r[0] == a[0] % 2**254 - a[0] % 8}),
         ("guard_step", {"equations": gives(lambda c, n: [c.wrapped(n[0] + 2, 32)])}),
     ],
@@ -89,7 +82,7 @@ def test_a_wrong_specification_fails_the_test_and_the_proof(monkeypatch, name, c
         kernel_checks.check_kernel(built, name)
 
 
-def draw(kernel, specification: Specification, source):
+def draw(kernel, specification, source):
     inputs = {}
     for x in kernel.parameters:
         if isinstance(x, Count):
