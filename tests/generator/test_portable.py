@@ -139,7 +139,9 @@ def test_loop_variables_change_at_once_and_ordered_stores_stay():
     assert built.run_kernel("swap", [5, 7])[0] == [7, 5]
 
 
-@pytest.mark.parametrize("compiler", COMPILERS)
+@pytest.mark.parametrize(
+    "compiler", ["gcc -Ofast -flto", pytest.param("clang -O3 -flto", marks=pytest.mark.exhaustive)]
+)
 def test_results_when_optimised(compiler):
     assert faults(operation_checks(optimised(compiler), 0)) == []
 
