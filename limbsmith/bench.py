@@ -6,16 +6,13 @@ from dataclasses import dataclass, replace
 from statistics import fmean
 
 from limbsmith.generator.dsl.signature import Count, Input
-from limbsmith.reports.peers import MICAZ_NANOJOULES_PER_CYCLE, peer_for
+from limbsmith.peers import isa_benchmarks, peer_for
 from limbsmith.verify.harness.firmware import Firmware
 from limbsmith.verify.harness.machine import Run
-from limbsmith.verify.specs.functions import MAIN_KERNELS, OPERATIONS
+from limbsmith.verify.specs.functions import FIELD_FUNCTIONS, FUNCTIONS, MAIN_KERNELS
 
 # No path depends on a secret, as `verify` checks, so one input gives the exact figure.
 SCALAR = bytes(range(101, 133))
-FIELD_OPERATIONS = tuple(
-    f"field_{x}" for x in ("add", "sub", "mul", "sqr", "inv", "from_bytes", "to_bytes")
-)
 SAMPLES = 20  # where the time depends on public inputs
 
 
@@ -26,7 +23,7 @@ class Figure:
     cycles: int
     stack: int
     flash: int  # of an image that holds only this function and what it needs
-    energy_mj: float | None  # on a MICAz node, for AVR
+    energy_mj: float | None  # if the ISA has a figure for the energy of a cycle
     peer: str | None
     peer_cycles: int | None
     peer_figure: str | None  # "measured" or "published"
@@ -34,9 +31,9 @@ class Figure:
 
 
 def run_operation(firmware: Firmware, name: str, sample: int = 0) -> Run:
-    """A public function, whose result is checked, or a kernel at its bounds with a count of 1."""
-    if name in OPERATIONS:
-        case = OPERATIONS[name].case(firmware, bytes(byte ^ sample for byte in SCALAR))
+    """Runs a public function and checks its result, or a kernel at its bounds with a count of 1."""
+    if name in FUNCTIONS:
+        case = FUNCTIONS[name].case(firmware, bytes(byte ^ sample for byte in SCALAR))
         return firmware.expect(name, case).run
     inputs = [
         p.min if isinstance(p, Count) else [cell.max for cell in p.shape.cells]
@@ -47,23 +44,24 @@ def run_operation(firmware: Firmware, name: str, sample: int = 0) -> Run:
 
 
 def linked_size(firmware: Firmware, *names: str) -> int:
-    """Of an image with just these, without the way in that a private kernel needs."""
+    """The flash of an image with just these, less the way in that a private kernel needs."""
     entries = {name: firmware.symbol(firmware.entry(name)) for name in names}
     image = firmware.objects.link(entries.values())
     return len(image.flash) - sum(image.sizes[entries[x]] for x in names if firmware.is_private(x))
 
 
 def figure(firmware: Firmware, name: str, cycles: int, stack: int, flash: int) -> Figure:
-    """With its energy and its peer."""
+    """Adds its energy and its peer."""
     target = firmware.library.target
     peer = peer_for(target, firmware.settings, name)
-    energy = round(cycles * MICAZ_NANOJOULES_PER_CYCLE / 1e6, 4) if target.isa == "avr" else None
+    rate = isa_benchmarks(target.isa).energy
+    energy = round(cycles * rate.nanojoules_per_cycle / 1e6, 4) if rate else None
     beside = (peer.name, peer.cycles[name], peer.kind) if peer else (None, None, None)
     return Figure(target.name, firmware.symbol(name), cycles, stack, flash, energy, *beside)
 
 
 def measure(firmware: Firmware, name: str) -> Figure:
-    varies = name in OPERATIONS and OPERATIONS[name].varies
+    varies = name in FUNCTIONS and FUNCTIONS[name].varies
     runs = [run_operation(firmware, name, sample) for sample in range(SAMPLES if varies else 1)]
     cycles, stack = round(fmean(run.cycles for run in runs)), max(run.stack for run in runs)
     if firmware.is_private(name):  # without the frame of its way in
@@ -76,11 +74,6 @@ def measure(firmware: Firmware, name: str) -> Figure:
 
 def bench(firmware: Firmware) -> list[Figure]:
     """The public functions, and then the kernels that do most of their work."""
-    if firmware.library.prime:
-        names = list(FIELD_OPERATIONS)
-    else:
-        names = [
-            *firmware.operations,
-            *(x for x in MAIN_KERNELS if x in firmware.library.functions),
-        ]
+    kernels = (name for name in MAIN_KERNELS if name in firmware.library.functions)
+    names = FIELD_FUNCTIONS if firmware.library.prime else [*firmware.operations, *kernels]
     return [measure(firmware, name) for name in names]

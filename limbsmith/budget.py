@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from bisect import bisect_left
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any
 
-from limbsmith.bench import FIELD_OPERATIONS, SCALAR, linked_size, run_operation
+from limbsmith.bench import linked_size, run_operation
 from limbsmith.generator.advice import budget_advice
 from limbsmith.generator.configuration import PROFILES
 from limbsmith.generator.curves.registry import TRADEOFFS
@@ -17,8 +17,7 @@ from limbsmith.generator.errors import InputError, TooLarge
 from limbsmith.generator.library import Library
 from limbsmith.verify.errors import Overflow
 from limbsmith.verify.harness.firmware import Firmware
-from limbsmith.verify.harness.machine import Run
-from limbsmith.verify.specs.functions import FUNCTIONS, OPERATIONS
+from limbsmith.verify.specs.functions import FIELD_FUNCTIONS, FUNCTIONS, functions_in
 
 # Each is larger than the one before, and faster or about as fast, under either kind of lookup.
 COMBS = ((2, 1), (3, 1), (4, 1), (4, 2), (4, 3), (5, 2), (5, 3), (5, 5))
@@ -28,9 +27,9 @@ Choice = dict[str, Any]
 @dataclass(frozen=True)
 class Trial:
     library: Library
-    flash: int  # of an image with every function of limbsmith.h but the self-test
+    flash: int  # of an image with every function that is `budgeted`
     stack: int  # of the deepest of them
-    cycles: int  # of one call to each operation
+    cycles: int  # of one call to each of them that `bench` measures
 
     @property
     def fits_flash(self) -> bool:
@@ -46,20 +45,19 @@ class Trial:
         return replace(self.library, measured=(self.flash, self.stack))
 
 
-def other_runs(firmware: Firmware) -> Iterator[tuple[str, Run]]:
-    """A good call to each function of limbsmith.h that is no operation."""
-    for name in firmware.library.interface:
-        if name in FUNCTIONS and name not in OPERATIONS:
-            yield name, firmware.operate(name, *FUNCTIONS[name].case(firmware, SCALAR).inputs).run
+def budgeted(library: Library) -> list[str]:
+    """The functions that a budget covers: those of limbsmith.h, but for the self-test."""
+    if library.prime:
+        return FIELD_FUNCTIONS
+    return [name for name, x in functions_in(library).items() if x.prefixed and not x.is_self_test]
 
 
 def measure(library: Library) -> Trial:
     firmware = Firmware(library)
-    flash = linked_size(firmware, *(name for name in library.interface if name != "self_test"))
-    names = FIELD_OPERATIONS if library.prime else firmware.operations
-    runs = [run_operation(firmware, name) for name in names if name != "self_test"]
-    stack = max(run.stack for run in runs + [run for _, run in other_runs(firmware)])
-    return Trial(library, flash, stack, sum(run.cycles for run in runs))
+    runs = {name: run_operation(firmware, name) for name in budgeted(library)}
+    timed = (run for name, run in runs.items() if library.prime or FUNCTIONS[name].benched)
+    stack, cycles = max(run.stack for run in runs.values()), sum(run.cycles for run in timed)
+    return Trial(library, linked_size(firmware, *runs), stack, cycles)
 
 
 def fit(make: Callable[[Choice], Library], given: Mapping[str, Any], curves: bool) -> Library:

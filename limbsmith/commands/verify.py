@@ -81,7 +81,7 @@ def _of_libraries(
 
 
 def _report(lines: Iterable[Line]) -> int:
-    """Gives the exit status."""
+    """Prints each line as it comes, and returns the exit status."""
     from limbsmith.verify.checks.examination import Mark
 
     styles = {Mark.FAILED: "red", Mark.UNCHECKED: "yellow"}
@@ -96,9 +96,11 @@ def _report(lines: Iterable[Line]) -> int:
         console.print(text, style=styles.get(line.mark))
     passed, failed, unchecked = (counts[x] for x in (Mark.PASSED, Mark.FAILED, Mark.UNCHECKED))
     status = 1 if failed else INCONCLUSIVE if unchecked or not passed else 0
-    summary = f"{passed} passed, {failed} failed" + f", {unchecked} not checked" * bool(unchecked)
+    summary = f"{passed} passed, {failed} failed"
+    if unchecked:
+        summary += f", {unchecked} not checked"
     console.print(f"To repeat: {command_line()}")
-    console.print(summary + ": inconclusive" * (status == INCONCLUSIVE))
+    console.print(f"{summary}: inconclusive" if status == INCONCLUSIVE else summary)
     return status
 
 

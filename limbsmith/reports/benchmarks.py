@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+import os
 from collections import defaultdict
-from collections.abc import Iterable
-from concurrent.futures import ProcessPoolExecutor
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
@@ -15,55 +15,26 @@ from limbsmith.bench import Figure, figure, linked_size, measure, run_operation
 from limbsmith.folder import require_writable, write_file
 from limbsmith.generating import Request
 from limbsmith.generator.configuration import PROFILES
-from limbsmith.generator.curves.registry import FEATURES
+from limbsmith.generator.curves.registry import FAMILIES
 from limbsmith.generator.errors import InputError, TooLarge
 from limbsmith.generator.output.sources import render
 from limbsmith.generator.pipeline import Memo
 from limbsmith.generator.targets import MAIN_TARGETS, TARGETS
+from limbsmith.peers import Comparison, family_benchmarks, isa_benchmarks
 from limbsmith.reports.svg import svg
 from limbsmith.verify.harness.firmware import Firmware
-from limbsmith.verify.specs.fourq.ecdh import FUNCTIONS
+from limbsmith.verify.harness.workers import spread
+from limbsmith.verify.specs.functions import FUNCTIONS
 
 MARK = "Written by limbsmith bench --page"
-ROWS = {
-    "fp_mul": "Fp multiplication",
-    "fp_sqr": "Fp squaring",
-    "fp2_mul": "Fp² multiplication",
-    "fp2_sqr": "Fp² squaring",
-    "fourq_mul_unchecked": "variable base, `ls_fourq_mul_unchecked`",
-    "fourq_mul": "the same with a test of the subgroup, `ls_fourq_mul`",
-    "fourq_mul_base": "fixed base, `ls_fourq_mul_base`",
-    "fourq_ecdh64": "static exchange, `ls_fourq_ecdh64`",
-    "fourq_ecdh": "static exchange, `ls_fourq_ecdh`",
-    "ephemeral64": "ephemeral exchange, 64-byte keys",
-    "ephemeral": "ephemeral exchange, 32-byte keys",
-}
-_COMPARED: dict[str, tuple[str, dict[str, object]]] = {
-    "Cortex-M4, direct": ("cortex-m4", {"lookup": "direct"}),
-    "Cortex-M4, scan": ("cortex-m4", {}),
-    "Cortex-M4F, direct": ("cortex-m4f", {"lookup": "direct"}),
-    "ATmega2560, direct": ("atmega2560", {}),
-    "ATxmega256A3, direct (an ATmega core with the XMEGA's timing applied)": ("atxmega256a3", {}),
-    "MSP430FR5969, direct, MPY32": ("msp430fr5969", {"lookup": "direct"}),
-    "MSP430FR5969, direct, 16-bit multiplier": (
-        "msp430fr5969",
-        {"lookup": "direct", "multiplier": 16},
-    ),
-}
-
-
-# Each is built by itself, since one feature's frames deepen the stack that all of them wipe.
-_FEATURES = [name for name in FEATURES if name != "fourqlib-api"]
-_VARIANTS: dict[str, list[dict[str, object]]] = {
-    "cortex-m4": [
-        {"features": "schnorrq", "lookup": "direct"},
-        {"features": "fourq-protected", "randomize_table": "true"},
-    ]
-}
+_COMPARISONS = [family.comparison for family in family_benchmarks() if family.comparison]
+_PLOTTED = _COMPARISONS[0]  # The profiles are shown for the first comparison alone.
 
 
 @dataclass(frozen=True)
-class Build:
+class Measured:
+    """The figures of one library."""
+
     target: str
     profile: str
     lookup: str
@@ -72,50 +43,49 @@ class Build:
 
 @dataclass(frozen=True)
 class Job:
-    """The rows of the FourQ paper, or with `operations` every public function."""
+    """A library to measure: for the rows of a comparison, or else for each of its functions."""
 
     request: Request
-    operations: bool = False
+    comparison: Comparison | None = None
 
 
-def _paper_rows(firmware: Firmware) -> dict[str, Figure]:
-    figures = {name: measure(firmware, name) for name in ROWS if "ephemeral" not in name}
-    for size in "", "64":
-        names = f"fourq_public_key{size}", f"fourq_ecdh{size}"
-        key, exchange = measure(firmware, names[0]), figures[names[1]]
-        name = f"ephemeral{size}"
-        cycles, stack = key.cycles + exchange.cycles, max(key.stack, exchange.stack)
-        figures[name] = figure(firmware, name, cycles, stack, linked_size(firmware, *names))
+Sections = dict[str, dict[str, Measured | None]]  # None stands for a library that does not fit.
+
+
+def _rows(firmware: Firmware, comparison: Comparison) -> dict[str, Figure]:
+    names = {part for row in comparison.rows for part in comparison.sums.get(row, [row])}
+    figures = {name: measure(firmware, name) for name in names}
+    for row, parts in comparison.sums.items():
+        cycles, stack = sum(figures[x].cycles for x in parts), max(figures[x].stack for x in parts)
+        figures[row] = figure(firmware, row, cycles, stack, linked_size(firmware, *parts))
     return figures
 
 
-def _operations(firmware: Firmware) -> dict[str, Figure]:
-    """Key exchange has its rows among the paper's, and is here for its watchdog gap."""
-    hooked, skipped = Firmware(firmware.library, hooked=True), {"self_test", *FUNCTIONS}
+def _functions(firmware: Firmware) -> dict[str, Figure]:
+    hooked = Firmware(firmware.library, hooked=True)
     return {
         name: replace(measure(firmware, name), watchdog_gap=run_operation(hooked, name).gap)
         for name in firmware.operations
-        if name not in skipped or name == "fourq_ecdh"
+        if not FUNCTIONS[name].variant
     }
 
 
-def _run(job: Job, memo: Memo) -> Build | None:
-    """None stands for a library that does not fit its chip."""
+def _run(job: Job, memo: Memo) -> Measured | None:
     try:
         firmware = Firmware(job.request.library(memo))
     except TooLarge:
         return None
-    figures = (_operations if job.operations else _paper_rows)(firmware)
-    return Build(job.request.target, firmware.settings.profile, firmware.settings.lookup, figures)
+    figures = _rows(firmware, job.comparison) if job.comparison else _functions(firmware)
+    settings = firmware.settings
+    return Measured(job.request.target, settings.profile, settings.lookup, figures)
 
 
-def draw(builds: list[Build]) -> str:
+def draw(builds: list[Measured]) -> str:
     canvas = Canvas(figsize=(10, 3.4), layout="constrained")
     for axes, target in zip(canvas.subplots(1, len(MAIN_TARGETS)), MAIN_TARGETS, strict=True):
         own = [build for build in builds if build.target == target]
-        points = [
-            (b.figures["ephemeral"].flash / 1000, b.figures["ephemeral"].cycles / 1e6) for b in own
-        ]
+        figures = (build.figures[_PLOTTED.plotted] for build in own)
+        points = [(x.flash / 1000, x.cycles / 1e6) for x in figures]
         axes.plot(*zip(*points, strict=True), "o-")
         for build, point in zip(own, points, strict=True):
             axes.annotate(
@@ -128,29 +98,38 @@ def draw(builds: list[Build]) -> str:
     return svg(canvas, Creator=MARK)
 
 
+def _each_feature() -> Iterator[dict[str, str]]:
+    """Each is built alone, since one feature's frames deepen the stack that all of them wipe."""
+    benched = {function.component for function in FUNCTIONS.values() if function.benched}
+    for family in FAMILIES:
+        yield from ({"features": x} for x in family.features if family.offers[x,] in benched)
+
+
 def jobs_of(target: str) -> dict[tuple[str, str], Job]:
-    """By the section of the page, and the title within it."""
+    """One chip's jobs, by the section of the page and the title within it."""
+
+    def rows(comparison: Comparison, settings: Mapping[str, str]) -> Job:
+        return Job(Request(target, {"features": comparison.features, **settings}), comparison)
+
     jobs = {
-        ("compared", title): Job(Request(name, settings))
-        for title, (name, settings) in _COMPARED.items()
-        if name == target
+        (comparison.title, title): rows(comparison, settings)
+        for comparison in _COMPARISONS
+        for title, settings in isa_benchmarks(TARGETS[target].isa).compared.items()
+        if settings["target"] == target
     }
     if target not in MAIN_TARGETS:
-        return jobs | {("profiles", target): Job(Request(target))}
+        return jobs | {("profiles", target): rows(_PLOTTED, {})}
     for profile in PROFILES:
-        jobs["profiles", f"{target} {profile}"] = Job(Request(target, {"profile": profile}))
-    alone: list[dict[str, object]] = [{"features": name} for name in _FEATURES]
-    for settings in alone + _VARIANTS.get(target, []):
+        jobs["profiles", f"{target} {profile}"] = rows(_PLOTTED, {"profile": profile})
+    variants = (x for family in family_benchmarks() for x in family.variants.get(target, ()))
+    for settings in *_each_feature(), *variants:
         title = " ".join(f"{key}={value}" for key, value in settings.items())
-        jobs[target, title] = Job(Request(target, settings), operations=True)
+        jobs[target, title] = Job(Request(target, settings))
     return jobs
 
 
-Sections = dict[str, dict[str, Build | None]]
-
-
 def measure_jobs(jobs: dict[tuple[str, str], Job], memo: Memo | None = None) -> Sections:
-    """Of one chip."""
+    """Runs one chip's jobs, which share their compiled kernels."""
     sections: Sections = defaultdict(dict)
     memo = {} if memo is None else memo
     for (section, title), job in jobs.items():
@@ -162,9 +141,17 @@ def page_text(measured: Iterable[Sections], plot: str) -> str:
     sections: Sections = defaultdict(dict)
     for name, builds in chain.from_iterable(map(dict.items, measured)):
         sections[name] |= builds
-    tables, profiles = sections.pop("compared", {}), sections.pop("profiles", {}).values()
-    values = {"tables": tables, "profiles": profiles, "chips": sections}
-    return render("benchmarks.md", mark=MARK, rows=ROWS, plot=plot, **values)
+    return render(
+        "benchmarks.md",
+        mark=MARK,
+        families=family_benchmarks(),
+        isas=[isa_benchmarks(TARGETS[target].isa) for target in MAIN_TARGETS],
+        comparisons=[(comparison, sections[comparison.title]) for comparison in _COMPARISONS],
+        chips={target: sections[target] for target in MAIN_TARGETS if target in sections},
+        profiles=sections["profiles"].values(),
+        plotted=_PLOTTED,
+        plot=plot,
+    )
 
 
 def write_page(page: Path) -> None:
@@ -174,8 +161,7 @@ def write_page(page: Path) -> None:
         if path.exists() and not (path.is_file() and MARK.encode() in path.read_bytes()[:2000]):
             raise InputError(f"{path} was not written by limbsmith: choose another name")
     require_writable(page)
-    with ProcessPoolExecutor() as pool:
-        measured = list(pool.map(measure_jobs, map(jobs_of, TARGETS)))
+    measured = list(spread(measure_jobs, list(map(jobs_of, TARGETS)), os.cpu_count() or 1))
     profiles = [build for each in measured for build in each["profiles"].values() if build]
     write_file(plot, draw(profiles).encode())
     write_file(page, page_text(measured, plot.name).encode())

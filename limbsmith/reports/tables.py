@@ -7,6 +7,8 @@ from rich.table import Column, Table
 
 from limbsmith.bench import Figure
 from limbsmith.generator.library import Library
+from limbsmith.generator.targets import architecture_of
+from limbsmith.peers import isa_benchmarks
 from limbsmith.tuning.explain import Explanation
 from limbsmith.verify.harness.machine import Run
 
@@ -25,25 +27,27 @@ def _table(title: str, caption: str, first: str, *others: str) -> Table:
 
 
 def figures(library: Library, rows: list[Figure]) -> Table:
-    hooked = any(row.watchdog_gap for row in rows)
     settings, target = library.settings, library.target
-    detail = f"modulo {library.prime}" if library.prime else f"lookup {settings.lookup}"
-    detail += f", multiplier {settings.multiplier}" * bool(settings.multiplier)
-    caption = "Emulated, with modelled timing. Stack and flash are in bytes."
-    caption += " XMEGA: an ATmega core, with the XMEGA's timing applied." * (target.core == "xmega")
-    caption += " Energy is for a MICAz node." * (target.isa == "avr")
-    caption += " * Published by its authors." * any(row.peer_figure == "published" for row in rows)
-    peers = dict.fromkeys(row.peer for row in rows if row.peer)
-    caption += f" Peers: {', '.join(peers)}." * bool(peers)
-    headings = [
-        "cycles",
-        "stack",
-        "flash",
-        *["mJ"] * (target.isa == "avr"),
-        *["longest gap"] * hooked,
-        *["peer", "ratio"] * bool(peers),
-    ]
-    table = _table(f"{target.name}, profile {settings.profile}, {detail}", caption, "", *headings)
+    title = [target.name, f"profile {settings.profile}"]
+    title.append(f"modulo {library.prime}" if library.prime else f"lookup {settings.lookup}")
+    own = architecture_of(target).settings
+    title += [f"{key} {value}" for key, value in settings.spelled().items() if key in own]
+    headings = ["cycles", "stack", "flash"]
+    caption = ["Emulated, with modelled timing. Stack and flash are in bytes."]
+    isa = isa_benchmarks(target.isa)
+    if target.core in isa.captions:
+        caption.append(isa.captions[target.core])
+    if isa.energy:
+        headings.append("mJ")
+        caption.append(f"Energy is for {isa.energy.device}.")
+    if any(row.watchdog_gap for row in rows):
+        headings.append("longest gap")
+    if any(row.peer_figure == "published" for row in rows):
+        caption.append("* Published by its authors.")
+    if peers := dict.fromkeys(row.peer for row in rows if row.peer):
+        headings += "peer", "ratio"
+        caption.append(f"Peers: {', '.join(peers)}.")
+    table = _table(", ".join(title), " ".join(caption), "", *headings)
     for row in rows:
         cells = [f" {n:,}" for n in (row.cycles, row.stack, row.flash)]
         if row.energy_mj is not None:
@@ -51,7 +55,7 @@ def figures(library: Library, rows: list[Figure]) -> Table:
         if row.watchdog_gap:
             cells.append(f" {row.watchdog_gap:,}")
         if row.peer_cycles:
-            mark = "*" * (row.peer_figure == "published")
+            mark = "*" if row.peer_figure == "published" else ""
             cells += [f" {mark}{row.peer_cycles:,}", f" {row.peer_cycles / row.cycles:.2f}×"]
         table.add_row(row.operation, *cells)
     return table
@@ -89,6 +93,6 @@ def annotated(found: Explanation) -> Iterator[str]:
         if line.statement not in seen and not line.remark:
             seen.add(line.statement)
             yield f"\n{line.statement}"
-        cycles = f"{line.cycles}" + f"×{line.passes}" * (line.passes > 1)
+        cycles = f"{line.cycles}×{line.passes}" if line.passes > 1 else f"{line.cycles}"
         bar = f"{line.live:2} {'#' * line.live:<{found.registers}}"
         yield f"{cycles:>6}  {bar}  {'; '.join(line.text.splitlines()):<32} {line.remark}".rstrip()

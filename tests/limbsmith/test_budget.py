@@ -5,12 +5,11 @@ import re
 import pytest
 from limbsmith.generator.errors import InputError
 from limbsmith.verify.harness.firmware import Firmware
-from limbsmith.verify.specs.common.hardened import VERIFIED
-from limbsmith.verify.specs.function import OK
+from limbsmith.verify.specs.functions import FUNCTIONS
 
 from limbsmith import budget
 from limbsmith.bench import run_operation
-from limbsmith.budget import COMBS, measure, other_runs
+from limbsmith.budget import COMBS, budgeted, measure
 from limbsmith.generating import Request
 from tests.support.in_process import limbsmith
 from tests.support.libraries import EVERYTHING, FR5969, M4, MEMOS, firmware, library
@@ -61,18 +60,17 @@ def test_the_error_gives_the_smallest_that_exists():
 
 def test_the_stack_is_that_of_every_function_in_the_header():
     built = firmware(M4, features=EVERYTHING)
-    runs = dict(other_runs(built))
-    assert {*runs, *built.operations} == set(built.library.interface)
-    assert all(run.value == (VERIFIED if "hardened" in x else OK) for x, run in runs.items())
+    header = re.findall(r"(?m)^\w+ ls_(\w+)\(", built.library.files["src/limbsmith.h"])
+    assert {*budgeted(built.library), "self_test"} == set(header)
+    for name in set(header) - set(built.operations):
+        assert FUNCTIONS[name].succeeded(run_operation(built, name).value)
 
 
 def test_a_hardened_check_counts_though_it_is_no_operation():
     made = library(M4, features="schnorrq")
     built = budget.Firmware(made)
     deepest = max(run_operation(built, x).stack for x in built.operations if x != "self_test")
-    assert (
-        measure(made).stack == dict(other_runs(built))["schnorrq_verify_hardened"].stack > deepest
-    )
+    assert measure(made).stack == run_operation(built, "schnorrq_verify_hardened").stack > deepest
 
 
 def test_the_command_reports_its_choice(tmp_path):

@@ -4,9 +4,13 @@ import importlib.util
 import sys
 
 import pytest
+from limbsmith.generator.targets import TARGETS
+from limbsmith.verify.specs import functions as declared
 from limbsmith.verify.specs.fourq.ecdh import FUNCTIONS
 
 from limbsmith.bench import SCALAR, linked_size, run_operation
+from limbsmith.generating import Request
+from limbsmith.peers import family_benchmarks, peer_for
 from tests.support.libraries import FR5969, M4, MEGA, SHARED, firmware, needs_shared
 
 DIRECT, GCC, SMALL = {"lookup": "direct"}, {"compiler": "gcc"}, {"profile": "small"}
@@ -43,7 +47,7 @@ def test_cycles(target, settings, limits):
 @pytest.mark.parametrize(("target", "settings", "stack", "flash"), with_gcc_too(MEMORY), ids=str)
 def test_memory(target, settings, stack, flash):
     built = firmware(target, **settings)
-    assert max(run_operation(built, name).stack for name in FUNCTIONS) <= stack
+    assert max(run_operation(built, x.name).stack for x in FUNCTIONS) <= stack
     assert linked_size(built, "fourq_ecdh", "fourq_public_key") <= flash
 
 
@@ -60,9 +64,33 @@ def test_the_cortex_m4_counter_agrees_with_the_referee(target, settings, tmp_pat
     built = firmware(target, **settings)
     (tmp_path / "image.elf").write_bytes(built.machine.image.elf)
     chip = referee.M4(tmp_path / "image.elf")
-    for name, (_, points) in FUNCTIONS.items():
-        theirs = chip.call(f"ls_{name}", referee.Out(64), SCALAR, *points, trace=False)
+    for function in FUNCTIONS:
+        name, inputs = function.name, function.case(built, SCALAR).inputs
+        theirs = chip.call(f"ls_{name}", referee.Out(64), *inputs, trace=False)
         ours = run_operation(built, name)
         assert ours.cycles == pytest.approx(theirs.cycles, rel=0.001)
         assert theirs.stack <= ours.stack and theirs.preserved
         assert theirs.misaligned < 0.02 * theirs.instructions and ours.misaligned < 0.05
+
+
+def test_a_peer_stands_only_beside_like_settings():
+    def peer(target, operation, **settings):
+        found = peer_for(*Request(target, settings).resolve()[:2], operation)
+        return found and found.cycles[operation]
+
+    assert peer(M4, "fourq_mul_base", **DIRECT) == 229_850 and peer(M4, "fourq_mul_base") == 438_610
+    assert peer(M4, "fourq_mul_base", comb="4,1") is None
+    assert peer(M4, "fourq_ecdh", comb="4,1") == 709_438
+    assert (
+        peer(FR5969, "x25519") == 5_301_792 and peer(FR5969, "x25519", multiplier=16) == 7_933_296
+    )
+
+
+def test_every_peer_names_a_core_settings_and_operations_that_exist():
+    for family in family_benchmarks():
+        sums = family.comparison.sums if family.comparison else ()
+        for peer in family.peers:
+            target = next(name for name, x in TARGETS.items() if x.core == peer.core)
+            spelled = Request(target, peer.settings).resolve()[1].spelled()
+            assert peer.settings.items() <= spelled.items()
+            assert peer.cycles.keys() <= {*declared.FUNCTIONS, *declared.MAIN_KERNELS, *sums}
