@@ -67,11 +67,11 @@ def _of_libraries(
     requests: Sequence[Request], compiler: Compiler, cflags: Sequence[str], examples: int, seed: int
 ) -> Iterator[Line]:
     from limbsmith.verify.checks.examination import examine_library
-    from limbsmith.verify.harness.host import UNSEEN, HostBuild
+    from limbsmith.verify.harness.isa import isa_part
 
     if requests[0].target == PORTABLE.name:
-        build = HostBuild(requests[0].sources(), compiler.value, cflags=cflags)
-        console.print(f"{PORTABLE.name}, on this machine. {UNSEEN}", style="bold")
+        build = isa_part(PORTABLE, "library")(requests[0].sources(), compiler.value, cflags=cflags)
+        console.print(f"{PORTABLE.name}, on this machine. {build.unseen}", style="bold")
         console.print(f"  compiler {build.compiler}\n  flags    {build.flags}\n  seed     {seed}")
         yield from examine_library(build, examples, seed)
         return
