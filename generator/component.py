@@ -8,11 +8,9 @@ from typing import Any
 
 from limbsmith.generator import resources
 from limbsmith.generator.dsl.program import Traits
-from limbsmith.generator.dsl.signature import Kernel
+from limbsmith.generator.dsl.signature import Kernel, Shape
 from limbsmith.generator.gates import Gate
 from limbsmith.generator.settings import Options, Settings
-
-EXTENDED, CACHED = 160, 128  # the bytes of a point, on either curve
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +23,8 @@ class Component:
     gates: tuple[Gate, ...] = ()  # its public functions that withstand a fault
     # Each NAME stands for limbsmith_NAME.c and limbsmith_NAME.h, or the one that c_runtime/ has.
     runtime: tuple[str, ...] = ()
-    types: tuple[str, ...] = ()  # headers there that declare the structs its kernels take
+    # The C has a type for each shape that a kernel takes. These are any others that it needs.
+    structs: Callable[[Traits], list[Shape]] = lambda _: []
     headers: tuple[str, ...] = ()  # public headers of its own, from templates in c_runtime/
     interface: str = ""  # NAME.h.j2 in c_runtime/ is its share of limbsmith.h
     defines: Callable[[Settings], Mapping[str, object]] = lambda _: {}  # macros for the C

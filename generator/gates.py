@@ -2,7 +2,7 @@
 
 A compiler may keep an argument or a result in one register or one word of the stack, where one
 skipped instruction leaves the caller's old value in its place. So on an ISA that has gates, these
-functions start and end in assembly. c_runtime/limbsmith_gate.h says what lies between.
+functions start and end in assembly. limbsmith_gate.h says what lies between.
 """
 
 from __future__ import annotations
@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 ARGUMENTS = 6  # the most that a gate passes on
 LONGEST_SKIP = 3  # instructions that one fault may skip
-FAULT = 4  # LS_FAULT
+FAULT, VERIFIED = 4, 0xC9C9C9C9  # LS_FAULT and LS_VERIFIED
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-/* The names of FourQlib's statuses. AVR keeps text in RAM, so this is linked only if it is used. */
+/* The names of FourQlib's statuses. Some chips keep text in RAM, so this is linked only if used. */
 #include "FourQ_api.h"
 
 /* One string, since a table of pointers would need relocating in position-independent code. */

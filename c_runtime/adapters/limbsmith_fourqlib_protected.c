@@ -3,6 +3,8 @@
 #include "limbsmith_fourqlib.h"
 #include "limbsmith_schnorrq_protected.h"
 
+#define CLEARS_COFACTOR LS_OWN_FLAG /* the multiplication has been asked to */
+
 static int source(void *context, uint8_t *out, size_t length)
 {
     (void)context;
@@ -32,8 +34,6 @@ typedef struct {
     ls_fourq_protected_key key;
 } product;
 
-#define REKEY_STEPS (2 + LS_SPLIT_STEPS + 1)
-
 /* Makes the key object and renews it, after `steps` steps. */
 LS_APART static ls_status rekey(product *j, unsigned steps)
 {
@@ -45,7 +45,7 @@ LS_APART static ls_status rekey(product *j, unsigned steps)
     ls_seal(&j->key, sizeof j->key, LS_KIND_FOURQ_PROTECTED);
     LS_TRY(ls_fourq_check_split(w, &j->key.scalar, j->secret));
     LS_TRY(ls_port_check(&w->guard, LS_KEY));
-    return note_bad_point(&w->guard, ls_fourq_refresh(w, LS_KIND_FOURQ_PROTECTED, steps + REKEY_STEPS),
+    return note_bad_point(&w->guard, ls_fourq_refresh(w, LS_KIND_FOURQ_PROTECTED, steps + LS_STEPS_SO_FAR),
                    LS_KEY);
 }
 
@@ -56,8 +56,6 @@ static ls_status load_point(product *j)
 
     return note_bad_point(guard, ls_fourq_blinded_load(&j->work, j->point, size), LS_PUBLIC);
 }
-
-#define STEPS_TO_REKEY (1 + LS_LOAD_STEPS + LS_COFACTOR_STEPS)
 
 static ls_status note_bad_secret(ls_guard *guard, ls_status status)
 {
@@ -73,7 +71,7 @@ LS_APART static ls_status agree(product *j)
     LS_TRY(ls_port_read(&w->guard, LS_PUBLIC));
     LS_TRY(load_point(j));
     LS_TRY(note_bad_secret(&w->guard, ls_fourq_blinded_clear_cofactor(w)));
-    LS_TRY(rekey(j, STEPS_TO_REKEY));
+    LS_TRY(rekey(j, LS_STEPS_SO_FAR));
     return note_bad_secret(&w->guard, ls_fourq_blinded_agree(w, &j->key.scalar));
 }
 
@@ -83,7 +81,7 @@ LS_APART static void bind_agreement(ls_request *request, product *j, const uintp
     LS_BIND_PORT(request, LS_PUBLIC, args[1], j->point, 32);
     LS_BIND_OUTPUT(request, LS_OUT, args[2], j->work.guard.result, 32);
     BIND_BLINDING(request, args[3], j->key);
-    request->steps = STEPS_TO_REKEY + REKEY_STEPS + LS_REFRESH_STEPS + LS_AGREE_STEPS;
+    request->steps = LS_STEPS_OF(agree);
 }
 
 LS_APART static void bind_agreement64(ls_request *request, product *j, const uintptr_t *args)
@@ -95,7 +93,6 @@ LS_APART static void bind_agreement64(ls_request *request, product *j, const uin
 LS_JOB(CompressedSecretAgreement_SCA_secure, product, bind_agreement, agree)
 LS_JOB(SecretAgreement_SCA_secure, product, bind_agreement64, agree)
 
-/* One step. */
 LS_APART static ls_status require_the_point(product *j)
 {
     if (ls_guard_compare(j->work.u.scratch.bytes, j->point, 64) != LS_OK)
@@ -103,8 +100,6 @@ LS_APART static ls_status require_the_point(product *j)
     LS_STEP(&j->work.guard);
     return LS_OK;
 }
-
-#define SUBGROUP_STEPS (LS_MULTIPLY_STEPS + 2 + LS_LOAD_STEPS)
 
 /* Given 392 times the point, this loads the point itself if it is in the subgroup. It then is that
  * multiple over 392. The scalar is public, so any shares and any blinding point will do. */
@@ -115,8 +110,7 @@ LS_APART static ls_status require_subgroup(product *j)
 
     ls_erase(LS_OK, k, sizeof *k);
     ls_fourq_small_multiple(k->blinding, 1);
-#define PUT(byte) *share++ = byte;
-    LS_FOURQ_OVER_392(PUT)
+    LS_FOURQ_PUT_OVER_392(share);
     LS_TRY(ls_fourq_blinded_multiply(&j->work, k));
     LS_TRY(require_the_point(j));
     LS_TRY(require_the_point(j)); /* or one fault would let a point of small order through */
@@ -135,8 +129,6 @@ static unsigned secret_is_zero(product *j)
     return differ ^ 1;
 }
 
-#define ORDER_STEPS (2 * LS_SMALL_STEPS + 1)
-
 /* The product is the neutral point if the point is of small order or the scalar is 0, and otherwise
  * it is not of small order. No branch tells which. */
 LS_APART static ls_status check_order(product *j)
@@ -154,7 +146,8 @@ LS_APART static ls_status check_order(product *j)
 
 static unsigned steps_to_rekey(const ls_request *request)
 {
-    return STEPS_TO_REKEY + (request->flags & LS_CLEARS_COFACTOR ? 0 : SUBGROUP_STEPS);
+    return LS_STEPS_BEFORE(multiply, rekey) +
+           (request->flags & CLEARS_COFACTOR ? 0 : LS_STEPS_OF(require_subgroup));
 }
 
 LS_APART static ls_status multiply(product *j)
@@ -164,8 +157,10 @@ LS_APART static ls_status multiply(product *j)
     LS_TRY(ls_port_read(&w->guard, LS_PUBLIC));
     LS_TRY(load_point(j));
     ls_fourq_blinded_clear_cofactor(w); /* the neutral point is a product like any other */
-    if (!(w->guard.request.flags & LS_CLEARS_COFACTOR))
+    if (!(w->guard.request.flags & CLEARS_COFACTOR)) {
+        LS_TIMES(0); /* steps_to_rekey adds these */
         LS_TRY(require_subgroup(j));
+    }
     LS_TRY(rekey(j, steps_to_rekey(&w->guard.request)));
     LS_TRY(ls_fourq_blinded_multiply(w, &j->key.scalar));
     ls_fourq_blinded_encode(w, w->guard.result, 64);
@@ -181,10 +176,10 @@ LS_APART static void bind_product(ls_request *request, product *j, const uintptr
     LS_BIND_PORT(request, LS_SECRET, args[2], j->secret, 32);
     LS_BIND_OUTPUT(request, LS_OUT, args[3], j->work.guard.result, 64);
     if ((uint8_t)LS_NEGATED(args[4]))
-        request->flags = LS_ADAPTED | LS_CLEARS_COFACTOR;
+        request->flags = LS_ADAPTED | CLEARS_COFACTOR;
     request->refusal = LS_TOKEN(false);
-    request->steps = (uint16_t)(steps_to_rekey(request) + REKEY_STEPS + LS_REFRESH_STEPS +
-                              LS_MULTIPLY_STEPS + 2 + ORDER_STEPS);
+    request->steps = (uint16_t)(steps_to_rekey(request) +
+                                (LS_STEPS_OF(multiply) - LS_STEPS_BEFORE(multiply, rekey)));
 }
 
 LS_JOB(ecc_mul_SCA_secure, product, bind_product, multiply)
@@ -208,7 +203,7 @@ LS_APART static void bind_public(ls_request *request, ls_fourq_keygen_job *m, co
 {
     BIND_BLINDING(request, args[2], m->draft);
     bind_pair(request, &m->c, args, 32);
-    request->steps = LS_FOURQ_MAKE_STEPS;
+    request->steps = LS_STEPS_OF(ls_fourq_keygen);
 }
 
 LS_APART static void bind_public64(ls_request *request, ls_fourq_keygen_job *m, const uintptr_t *args)
@@ -221,7 +216,7 @@ LS_APART static void bind_signer(ls_request *request, ls_schnorrq_keygen_job *m,
 {
     BIND_BLINDING(request, args[2], m->draft);
     bind_pair(request, &m->c, args, 32);
-    request->steps = LS_SCHNORRQ_MAKE_STEPS;
+    request->steps = LS_STEPS_OF(ls_schnorrq_keygen);
 }
 
 LS_APART static void bind_new(ls_request *request, ls_fourq_keygen_job *m, const uintptr_t *args)
@@ -256,8 +251,6 @@ typedef struct {
     uint8_t seed[32];
 } signing;
 
-#define STEPS_TO_REFRESH (3 + LS_SPLIT_STEPS + 1)
-
 LS_APART static ls_status check_public_key(ls_schnorrq_signing *s)
 {
     return ls_fourq_check_multiple(&s->work, s->key.pk, 32, &s->key.scalar);
@@ -277,7 +270,7 @@ LS_APART static ls_status sign(signing *j)
     ls_seal(&s->key, sizeof s->key, LS_KIND_SCHNORRQ_PROTECTED);
     LS_TRY(ls_schnorrq_check_expansion(w, s->challenge, &s->key, j->seed));
     LS_TRY(ls_port_check(&w->guard, LS_KEY));
-    LS_TRY(note_bad_point(&w->guard, ls_fourq_refresh(w, LS_KIND_SCHNORRQ_PROTECTED, STEPS_TO_REFRESH),
+    LS_TRY(note_bad_point(&w->guard, ls_fourq_refresh(w, LS_KIND_SCHNORRQ_PROTECTED, LS_STEPS_SO_FAR),
                    LS_KEY));
     LS_TRY(check_public_key(s));
     LS_TRY(ls_schnorrq_sign_twice(s));
@@ -291,7 +284,7 @@ LS_APART static void bind_signing(ls_request *request, signing *j, const uintptr
     LS_BIND_PORT(request, LS_MESSAGE, args[2], NULL, (unsigned)LS_NEGATED(args[3]));
     LS_BIND_OUTPUT(request, LS_OUT, args[4], j->s.work.guard.result, 64);
     BIND_BLINDING(request, args[5], j->s.key);
-    request->steps = STEPS_TO_REFRESH + LS_REFRESH_STEPS + LS_SIGN_STEPS + 2 * (LS_BASE_STEPS + 1);
+    request->steps = LS_STEPS_OF(sign);
 }
 
 LS_JOB(SchnorrQ_Sign_SCA_secure, signing, bind_signing, sign)

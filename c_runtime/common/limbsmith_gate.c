@@ -14,7 +14,7 @@ LS_APART void ls_set_refusal(ls_call *call, uint32_t token)
  * and watchdog hook would need that register. */
 uintptr_t ls_static_base_mask(void)
 {
-#if defined(__PIC__) || defined(__ARM_RWPI)
+#if defined(__PIC__) || defined(LS_STATIC_BASE)
     return UINTPTR_MAX;
 #else
     return 0;

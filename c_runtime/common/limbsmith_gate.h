@@ -63,7 +63,7 @@ typedef struct {
  * put in a pointer's place points into the caller's buffers. */
 #define LS_NEGATED(argument) ((uintptr_t)0 - (uintptr_t)(argument))
 
-/* Without these calls, Clang runs out of AVR's pointer registers at -O0. */
+/* Without these calls, Clang at -O0 runs out of pointer registers on an 8-bit core. */
 static inline const uintptr_t *ls_first_copy(const ls_call *call)
 {
     return call->args[0];
@@ -74,7 +74,7 @@ static inline const uintptr_t *ls_second_copy(const ls_call *call)
     return call->args[1];
 }
 
-/* The verdict that stands for an ls_status. FourQlib's codes stand for themselves. */
+/* The verdict that stands for an ls_status. An adapter's codes stand for themselves. */
 #define LS_VERDICT(status) ((uint32_t)(status) ^ LS_FAULT)
 
 /* A refusal's verdict is passed as a token. A status, a count or a size that a fault leaves in its

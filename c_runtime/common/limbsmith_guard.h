@@ -17,14 +17,14 @@ typedef struct {
 #define LS_CALLERS(port) ((uint8_t *)LS_NEGATED((port)->callers))
 
 /* A secret that is written is drawn. A message has any size and no copy. A key is a key object, or
- * FourQlib's blinding point. */
+ * the part of one that an adapter's caller keeps. */
 enum { LS_SECRET, LS_PUBLIC, LS_MESSAGE, LS_KEY, LS_OUT, LS_PORTS };
 
 enum {
     LS_MAKES_KEY = 1,      /* the key is not an input too */
     LS_KEY_HAS_OUT = 2,    /* the output is the key object's own copy of the public key */
-    LS_ADAPTED = 4,       /* its verdicts are FourQlib's, and a failure leaves zeros */
-    LS_CLEARS_COFACTOR = 8 /* FourQlib's multiplication has been asked to */
+    LS_ADAPTED = 4,        /* it is an adapter's: success is 1, and a failure leaves zeros */
+    LS_OWN_FLAG = 8        /* what this means is up to the job */
 };
 
 /* All that a call takes from its arguments. It has no padding, so two can be compared. */
@@ -42,10 +42,8 @@ typedef struct {
 /* It is the first member of a job, which holds all the secrets of a call. */
 typedef struct {
     union {
-        struct {
-            uint32_t taken, due, success;
-        } count;
-        ls_limb limbs[12 / sizeof(ls_limb)];
+        ls_flow_count count;
+        ls_limb limbs[sizeof(ls_flow_count) / sizeof(ls_limb)];
     } flow;
     ls_request request;
     ls_call *call;
@@ -59,21 +57,33 @@ typedef struct {
  * one addition. It also clears the scratch registers. */
 #define LS_STEP(guard) ls_guard_step((guard)->flow.limbs, (guard)->flow.limbs)
 
-/* One step. LS_RNG_FAILED: the source is null, or has failed. */
+/* limbsmith counts the steps of a call that succeeds, through every function that it calls, and
+ * writes a number for each of these:
+ *
+ *   LS_STEPS_OF(f)         all the steps of the function f
+ *   LS_STEPS_BEFORE(f, g)  those that f takes before it calls g
+ *   LS_STEPS_SO_FAR        those that this function takes before this statement
+ *
+ * If you add a step to a generated copy, add it to those numbers, or every call gives LS_FAULT.
+ * A step in a loop or under a condition needs the mark below. It says how often the rest of its block
+ * runs in one call of the function, as a sum of products of numbers, macros and parameters. */
+#define LS_TIMES(count)
+
+/* LS_RNG_FAILED: the source is null, or has failed. */
 ls_status ls_guard_draw(ls_guard *guard, uint8_t *out, size_t size);
 
 /* The same in line, for a main loop. An earlier draw must have shown that the source is not null. */
 #define LS_DRAW_MORE(guard, out, size) \
     (LS_STEP(guard), (guard)->request.rng((guard)->request.context, out, size) ? LS_RNG_FAILED : LS_OK)
 
-/* One step, for 32 bytes or more. It also refuses a source that is stuck, or that writes nothing. */
+/* For 32 bytes or more. It also refuses a source that is stuck, or that writes nothing. */
 ls_status ls_guard_draw_tested(ls_guard *guard, uint8_t *out, size_t size);
 
 /* LS_RNG_FAILED if the two halves are the same, or either is one byte over and over. */
 ls_status ls_guard_health_test(const uint8_t drawn[32]);
 
 /* For a value that may be unfit, such as zero: call it after a draw, with 0, 1, 2 and so on, for as
- * long as the value is. It counts no step, and gives up on a source that is stuck. */
+ * long as the value is. It takes no step, and gives up on a source that is stuck. */
 ls_status ls_guard_redraw(ls_guard *guard, uint8_t *out, size_t size, unsigned attempt);
 
 /* Sizes are 0, or at least 8, and for a transfer at most 200. Both give LS_FAULT unless the two end

@@ -13,6 +13,13 @@
 #include "limbsmith.h"
 #include "limbsmith_kernels.h"
 
+/* For a helper that must add no frame to the stack. */
+#ifdef __GNUC__
+#define LS_INLINED static inline __attribute__((always_inline))
+#else
+#define LS_INLINED static inline
+#endif
+
 /* Zeroes an object that is made of limbs. */
 void ls_wipe(void *object, size_t size);
 

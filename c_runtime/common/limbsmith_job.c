@@ -2,6 +2,7 @@
 
 #define HAS(guard, flag) ((guard)->request.flags & (flag))
 #define MAKES_SECRET(guard) ((guard)->request.ports[LS_SECRET].written)
+#define STEPS_TO_SECRET (LS_STEPS_OF(ls_job_recheck) + LS_STEPS_BEFORE(ls_job_admit, make_secret))
 
 void ls_bind_rng(ls_request *request, const uintptr_t *args)
 {
@@ -64,7 +65,7 @@ static ls_status make_secret(ls_guard *guard)
     LS_TRY(ls_guard_draw(guard, guard->request.ports[LS_SECRET].own, 32));
     sum_secret(guard, guard->checksum);
     LS_TRY(ls_guard_health_test(guard->request.ports[LS_SECRET].own));
-    LS_TRY(ls_port_write(guard, LS_SECRET, 2));
+    LS_TRY(ls_port_write(guard, LS_SECRET, STEPS_TO_SECRET + LS_STEPS_SO_FAR));
     LS_TRY(ls_port_check(guard, LS_SECRET));
     sum_secret(guard, guard->result);
     LS_TRY(ls_guard_compare(guard->checksum, guard->result, 8));
@@ -78,8 +79,10 @@ LS_APART ls_status ls_job_admit(ls_guard *guard)
     guard->refusal = guard->request.refusal;
     if (would_lose_a_key(guard))
         return close_ports(guard, LS_BAD_KEY);
-    if (MAKES_SECRET(guard))
+    if (MAKES_SECRET(guard)) {
+        LS_TIMES(0); /* such a request has added LS_MAKE_SECRET_STEPS to its own */
         LS_TRY(make_secret(guard));
+    }
     LS_TRY(draw_noise(guard));
     if (is_in_place(guard))
         return LS_OK;
@@ -93,7 +96,7 @@ LS_APART void ls_guard_sum_result(ls_guard *guard)
     LS_STEP(guard);
 }
 
-/* One step. FourQlib's blinding point has no checksum of its own to show a stray write. */
+/* An adapter's part of a key has no checksum of its own to show a stray write. */
 LS_APART static ls_status check_object(ls_guard *guard)
 {
     LS_WATCHDOG();
@@ -106,10 +109,10 @@ LS_APART static ls_status check_object(ls_guard *guard)
 LS_APART ls_status ls_guard_store_key(ls_guard *guard, unsigned steps)
 {
     LS_TRY(check_object(guard));
-    return ls_port_write(guard, LS_KEY, LS_ADMISSION_STEPS + steps + 1);
+    return ls_port_write(guard, LS_KEY, LS_ADMISSION_STEPS + steps + LS_STEPS_SO_FAR);
 }
 
-/* One step. A source may have stuck since the call began. */
+/* A source may have stuck since the call began. */
 LS_APART static ls_status check_source(ls_guard *guard)
 {
     uint8_t drawn[32];
@@ -130,7 +133,7 @@ LS_APART static void wipe_secrets(ls_guard *guard)
 /* The steps that are due when `more` have been taken since the last recheck. */
 static unsigned due(const ls_guard *guard, unsigned more)
 {
-    return (unsigned)guard->request.steps + LS_ADMISSION_STEPS + 1u + more;
+    return (unsigned)guard->request.steps + LS_ADMISSION_STEPS + LS_STEPS_OF(ls_job_recheck) + more;
 }
 
 LS_APART static ls_status deliver(ls_guard *guard)
@@ -140,13 +143,13 @@ LS_APART static ls_status deliver(ls_guard *guard)
     LS_TRY(ls_port_check(guard, LS_PUBLIC));
     LS_TRY(check_object(guard));
     if (HAS(guard, LS_MAKES_KEY))
-        LS_TRY(ls_port_write(guard, LS_KEY, due(guard, 4)));
+        LS_TRY(ls_port_write(guard, LS_KEY, due(guard, LS_STEPS_SO_FAR)));
     LS_TRY(ls_port_check(guard, LS_KEY));
     wipe_secrets(guard);
     LS_WATCHDOG();
-    LS_TRY(ls_port_write(guard, LS_OUT, due(guard, 5)));
+    LS_TRY(ls_port_write(guard, LS_OUT, due(guard, LS_STEPS_SO_FAR)));
     LS_TRY(ls_port_check_result(guard));
-    guard->flow.count.due = ls_little(due(guard, 6));
+    guard->flow.count.due = ls_little(due(guard, LS_STEPS_SO_FAR));
     guard->flow.count.success = ls_little(HAS(guard, LS_ADAPTED) ? 1 : LS_VERDICT(LS_OK));
     if (ls_guard_is_miscounted(guard->flow.limbs))
         return LS_FAULT;

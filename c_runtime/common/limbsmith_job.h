@@ -15,8 +15,8 @@
 #include "limbsmith_ports.h"
 
 /* Steps that come before the work, and more if the secret is drawn. */
-#define LS_ADMISSION_STEPS 2
-#define LS_MAKE_SECRET_STEPS 3
+#define LS_ADMISSION_STEPS (LS_STEPS_OF(ls_job_recheck) + LS_STEPS_OF(ls_job_admit))
+#define LS_MAKE_SECRET_STEPS LS_STEPS_OF(make_secret)
 
 /* Where a result has 32 bytes, the copy of a peer's key of 32 can follow it. */
 #define LS_PEER(work) ((work)->guard.result + 32)
@@ -31,11 +31,11 @@
 /* The source and its context are the arguments from `args` on. */
 void ls_bind_rng(ls_request *request, const uintptr_t *args);
 
-/* One step: takes the checksum of the result, with which the caller's copy is checked at the end.
- * The work must check the result after this. */
+/* Takes the checksum of the result, with which the caller's copy is checked at the end. The work
+ * must check the result after this. */
 void ls_guard_sum_result(ls_guard *guard);
 
-/* Gives the caller the renewed key, if the work has taken `steps` steps. It counts one more. */
+/* Gives the caller the renewed key, if the work has taken `steps` steps. */
 ls_status ls_guard_store_key(ls_guard *guard, unsigned steps);
 
 void ls_job_open(ls_guard *guard, size_t size, ls_call *call);

@@ -10,13 +10,13 @@
 
 #include "limbsmith_guard.h"
 
-/* One step: LS_FAULT unless the copy is the same as the caller's buffer. */
+/* LS_FAULT unless the copy is the same as the caller's buffer. */
 ls_status ls_port_check(ls_guard *guard, unsigned port);
 
-/* One step: makes the copy, and checks it. */
+/* Makes the copy, and checks it. */
 ls_status ls_port_read(ls_guard *guard, unsigned port);
 
-/* Writes the copy out, if the call has taken exactly `steps` steps. It counts none. */
+/* Writes the copy out, if the call has taken exactly `steps` steps. */
 ls_status ls_port_write(ls_guard *guard, unsigned port, unsigned steps);
 
 /* Writes out a copy that holds only zeros or noise. */
@@ -25,7 +25,7 @@ void ls_port_overwrite(ls_guard *guard, unsigned port);
 /* Whether the caller's buffers of two ports share a byte. */
 int ls_ports_overlap(const ls_guard *guard, unsigned a, unsigned b);
 
-/* One step: LS_FAULT unless the caller's output has the checksum of the result. */
+/* LS_FAULT unless the caller's output has the checksum of the result. */
 ls_status ls_port_check_result(ls_guard *guard);
 
 #endif

@@ -1,11 +1,9 @@
-/* Private to the library: what SchnorrQ and Ed25519 share. */
+/* Private to the library: what the signature schemes share. */
 #ifndef LS_SIGNATURES_H
 #define LS_SIGNATURES_H
 
 #include "limbsmith_key_object.h"
 #include "limbsmith_overlap.h"
-
-enum { LS_KIND_SCHNORRQ = 1, LS_KIND_ED25519 };
 
 /* The hash of one string followed by another. LS_FAULT, with zeros: the build's own hash failed. */
 ls_status ls_sha512_of_two(uint8_t digest[64], const uint8_t *head, size_t head_length,

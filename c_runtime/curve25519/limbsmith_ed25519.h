@@ -1,21 +1,10 @@
-/* Ed25519's points, as the kernels lay them out. Include limbsmith_kernels.h instead. */
+/* Private to the library: the steps of Ed25519. */
 #ifndef LS_ED25519_H
 #define LS_ED25519_H
 
-/* The point (x/z, y/z), with ta * tb = x * y / z. */
-typedef struct {
-    ls_fp25519 x, y, z, ta, tb;
-} ls_ed25519_extended;
+#include "limbsmith_signatures.h"
 
-/* Ready to be added: y + x, y - x, 2d * t and 2z. */
-typedef struct {
-    ls_fp25519 sum, difference, t2d, z2;
-} ls_ed25519_cached;
-
-/* The same, scaled so that 2z is 1. */
-typedef struct {
-    ls_fp25519 sum, difference, t2d;
-} ls_ed25519_affine_cached;
+enum { LS_KIND_ED25519 = 2 };
 
 typedef struct {
     ls_ed25519_extended extended;

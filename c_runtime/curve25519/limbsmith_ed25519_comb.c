@@ -1,5 +1,5 @@
 /* Multiples of Ed25519's base point. */
-#include "limbsmith_internal.h"
+#include "limbsmith_ed25519.h"
 
 #define CURVE(name) ls_ed25519_##name
 #define COLUMNS LS_ED25519_COMB_COLUMNS

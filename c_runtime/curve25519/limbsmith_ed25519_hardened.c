@@ -1,4 +1,4 @@
-#include "limbsmith_signatures.h"
+#include "limbsmith_ed25519.h"
 
 #define JUDGE ls_ed25519_judge
 

@@ -1,5 +1,5 @@
 /* Ed25519's keys and signing (RFC 8032). Every input is read before any output is written. */
-#include "limbsmith_signatures.h"
+#include "limbsmith_ed25519.h"
 
 /* encoded = k times the base point. It may be k's own buffer. */
 static void commit(uint8_t encoded[32], const uint8_t k[32])

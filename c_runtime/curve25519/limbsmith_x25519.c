@@ -33,6 +33,8 @@ ls_status ls_x25519(uint8_t shared[32], const uint8_t sk[32], const uint8_t peer
 }
 
 #if LS_X25519_BY_COMB
+#include "limbsmith_ed25519.h"
+
 /* Ed25519's base point is the same as x = 9, and its comb is faster than the ladder. */
 ls_status ls_x25519_public_key(uint8_t pk[32], const uint8_t sk[32])
 {

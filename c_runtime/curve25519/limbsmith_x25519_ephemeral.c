@@ -3,7 +3,6 @@
 #include "limbsmith_x25519_protected.h"
 
 #define BITS 252 /* of κ */
-#define STEPS (1 + LS_AFFINE_STEPS + 1 + LS_LADDER_STEPS(BITS, 0) + 3 + LS_CONCLUDE_STEPS + 1)
 
 typedef struct {
     ls_x25519_work w;
@@ -24,7 +23,7 @@ LS_APART static ls_status load_peer(ls_x25519_work *w)
     return LS_OK;
 }
 
-/* Three steps. The masks are zeroed again, as a stray plan there would cancel the true one. */
+/* The masks are zeroed again, as a stray plan there would cancel the true one. */
 LS_APART static ls_status check_ladder(ephemeral *e)
 {
     ls_x25519_work *const w = &e->w;
@@ -69,7 +68,7 @@ static void bind_key(ls_request *request, ephemeral *e, const uintptr_t *args)
 {
     LS_BIND_OUTPUT(request, LS_OUT, args[0], e->w.guard.result, 32);
     LS_BIND_PORT(request, LS_SECRET, args[1], e->sk, 32);
-    request->steps = STEPS;
+    request->steps = LS_STEPS_OF(exchange);
 }
 
 LS_APART static void bind_exchange(ls_request *request, ephemeral *e, const uintptr_t *args)

@@ -35,7 +35,7 @@ LS_APART ls_status ls_x25519_check_plan(ls_x25519_work *w, const uint8_t k[32])
 /* The draw clears the registers, so a masked bit never meets its mask in one. */
 static ls_status swap(ls_x25519_work *w, ls_x25519_swaps *swaps, unsigned index)
 {
-    LS_TRY(ls_guard_draw(&w->guard, (uint8_t *)swaps->choice, DRAWN));
+    LS_TRY(ls_guard_draw(&w->guard, (uint8_t *)swaps->drawn, DRAWN));
     ls_x25519_prepare_swap(swaps, swaps, index);
     ls_x25519_swap(&w->ladder.pair, &w->ladder.pair, swaps);
     return LS_OK;
@@ -45,6 +45,7 @@ static ls_status swap(ls_x25519_work *w, ls_x25519_swaps *swaps, unsigned index)
 LS_APART static ls_status swap_by_bit(ls_x25519_work *w, unsigned index, unsigned masked)
 {
     LS_TRY(swap(w, &w->swaps, index));
+    LS_TIMES(masked);
     return masked ? swap(w, &w->masks, index) : LS_OK;
 }
 
@@ -58,7 +59,7 @@ LS_APART static void advance(ls_x25519_work *w, unsigned masked)
     LS_STEP(&w->guard);
 }
 
-/* Two steps, so a ladder that a fault starts again is noticed. */
+/* It takes steps, so a ladder that a fault starts again is noticed. */
 LS_APART static ls_status begin(ls_x25519_work *w)
 {
     unsigned attempt = 0;
@@ -75,9 +76,11 @@ ls_status ls_x25519_run_ladder(ls_x25519_work *w, unsigned bits, unsigned masked
 {
     LS_TRY(begin(w));
     for (unsigned index = bits;; index--) {
+        LS_TIMES(bits + 1);
         LS_TRY(swap_by_bit(w, index, masked));
         if (!index)
             return LS_OK;
+        LS_TIMES(bits);
         LS_WATCHDOG();
         advance(w, masked);
     }

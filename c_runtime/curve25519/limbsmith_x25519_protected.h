@@ -1,5 +1,4 @@
-/* What the two protected forms of X25519 share. Each function's STEPS is what it adds to the flow
- * counter. */
+/* What the two protected forms of X25519 share. */
 #ifndef LS_X25519_PROTECTED_H
 #define LS_X25519_PROTECTED_H
 
@@ -33,7 +32,7 @@ typedef struct {
 #define LS_BITS_OF(swaps) ((uint8_t *)(swaps).bits)
 
 /* A scalar that a fault has spoilt may be short enough to guess. So each check here computes its
- * value again, and is one step. */
+ * value again. */
 
 /* w->scalar = an eighth of the clamped sk. */
 void ls_x25519_read_scalar(ls_x25519_work *w, const uint8_t sk[32]);
@@ -47,18 +46,15 @@ ls_status ls_x25519_check_plan(ls_x25519_work *w, const uint8_t k[32]);
 /* p = k·u and q = p + u, for the k that was planned, which has at most `bits` bits. Unless the
  * ladder is `masked`, the masks must be zeros and the z of u must be 1. */
 ls_status ls_x25519_run_ladder(ls_x25519_work *w, unsigned bits, unsigned masked);
-#define LS_LADDER_STEPS(bits, masked) (2 + (bits) + ((bits) + 1) * (1 + (masked)))
 
 /* x = the x of a point that is not in w->ladder.pair.q. It leaves 1/z in w->spare, and (x : 1)
  * in w->ladder.pair.q. */
 ls_status ls_x25519_affine(ls_x25519_work *w, uint8_t x[32], const ls_x25519_point *point);
-#define LS_AFFINE_STEPS 1
 
 /* As ls_x25519_affine, into the result. LS_FAULT if that x is of small order, as 0 is. */
 ls_status ls_x25519_encode_result(ls_x25519_work *w, const ls_x25519_point *point);
-#define LS_CONCLUDE_STEPS (LS_AFFINE_STEPS + 2)
 
-/* One step: LS_FAULT unless the result is the x of the point. */
+/* LS_FAULT unless the result is the x of the point. */
 ls_status ls_x25519_confirm(ls_x25519_work *w, const ls_x25519_point *point);
 
 /* The base point. */

@@ -71,7 +71,6 @@ ls_status ls_static_blind(ls_static_state *s)
     return LS_OK;
 }
 
-/* One step. */
 static ls_status load_point(ls_static_state *s, ls_x25519_whole *point, unsigned which)
 {
     ls_x25519_load_point(point, s->key.points[which]);
@@ -105,6 +104,7 @@ LS_APART static ls_status predict(ls_static_state *s)
 LS_APART static ls_status remask(ls_static_state *s)
 {
     for (unsigned point = R; point <= S; point++) {
+        LS_TIMES(2);
         ls_x25519_load_point(&s->w.ladder.u, s->key.points[point]);
         LS_TRY(ls_static_multiply(s, s->factor, SMALL_BITS));
         LS_TRY(ls_static_store_point(s, s->key.points[point]));
@@ -117,7 +117,7 @@ LS_APART static ls_status remask(ls_static_state *s)
     return LS_OK;
 }
 
-/* Three steps. The new R plus the addend must be minus the new S, and the new key must give the same
+/* The new R plus the addend must be minus the new S, and the new key must give the same
  * κ/r. This comes after the new checksum, so whatever a fault spoils is found by one or the other. */
 LS_APART static ls_status check_prediction(ls_static_state *s)
 {
@@ -182,8 +182,6 @@ LS_APART ls_status ls_static_exchange(ls_static_state *s)
     return confirm(s);
 }
 
-#define STEPS_TO_RENEW (1 + 1 + 1 + RENEW_STEPS)
-
 /* The key is renewed first, so a call that is cut short has used no mask that the next will use. */
 LS_APART static ls_status work(ls_static_state *s)
 {
@@ -191,7 +189,7 @@ LS_APART static ls_status work(ls_static_state *s)
     LS_TRY(ls_static_load_peer(s));
     LS_TRY(ls_port_read(&s->w.guard, LS_KEY));
     LS_TRY(ls_static_renew(s));
-    LS_TRY(ls_guard_store_key(&s->w.guard, STEPS_TO_RENEW));
+    LS_TRY(ls_guard_store_key(&s->w.guard, LS_STEPS_SO_FAR));
     return ls_static_exchange(s);
 }
 
@@ -202,7 +200,7 @@ LS_APART static void bind(ls_request *request, ls_static_state *s, const uintptr
     LS_BIND_PORT(request, LS_PUBLIC, args[2], LS_PEER(&s->w), 32);
     LS_BIND_OBJECT(request, s->key);
     ls_bind_rng(request, args + 3);
-    request->steps = STEPS_TO_RENEW + 1 + EXCHANGE_STEPS;
+    request->steps = LS_STEPS_OF(work);
 }
 
 LS_JOB(x25519_static, ls_static_state, bind, work)

@@ -26,37 +26,30 @@ typedef struct {
 
 /* u = k·u, for any k of that many bits. */
 ls_status ls_static_multiply(ls_static_state *s, const uint8_t k[32], unsigned bits);
-#define MULTIPLY_STEPS(bits) (1 + LS_LADDER_STEPS(bits, 1) + 2)
 
 /* The same for the key's scalar, once κ/r and r have been made. */
 ls_status ls_static_times_k(ls_static_state *s);
-#define TIMES_K_STEPS \
-    (MULTIPLY_STEPS(COFACTOR_BITS) + MULTIPLY_STEPS(LONG_BITS) + MULTIPLY_STEPS(SHORT_BITS))
 
-/* The x and y of u, in LS_AFFINE_STEPS. */
+/* The x and y of u. */
 ls_status ls_static_store_point(ls_static_state *s, uint8_t encoded[64]);
 
-/* One step: a new factor, which is odd and above 1. */
+/* A new factor, which is odd and above 1. */
 ls_status ls_static_refresh(ls_static_state *s, uint8_t factor[8]);
 
 /* r = x·factor/divisor modulo the order. */
 void ls_static_reblind(uint8_t r[32], const uint8_t x[32], const uint8_t divisor[8],
                        const uint8_t factor[8]);
 
-/* One step: draws r, and makes κ/r from the key. */
+/* Draws r, and makes κ/r from the key. */
 ls_status ls_static_blind(ls_static_state *s);
 
-/* One step: finds a y for the peer's key. LS_BAD_KEY: there is none, or it is of small order. */
+/* Finds a y for the peer's key. LS_BAD_KEY: there is none, or it is of small order. */
 ls_status ls_static_load_peer(ls_static_state *s);
 
 /* Gives s->key new masks, and leaves κ/r. LS_BAD_KEY: the key was damaged. */
 ls_status ls_static_renew(ls_static_state *s);
-#define PREDICT_STEPS (1 + 2 + MULTIPLY_STEPS(SMALL_BITS) + 1 + 1)
-#define REMASK_STEPS (2 * (MULTIPLY_STEPS(SMALL_BITS) + LS_AFFINE_STEPS) + 1)
-#define RENEW_STEPS (PREDICT_STEPS + REMASK_STEPS + 3)
 
 /* After those two, this leaves the secret in the result. */
 ls_status ls_static_exchange(ls_static_state *s);
-#define EXCHANGE_STEPS (1 + TIMES_K_STEPS + 1 + LS_CONCLUDE_STEPS + 1)
 
 #endif

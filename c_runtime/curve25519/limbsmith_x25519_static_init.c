@@ -9,7 +9,7 @@ static void lift_base(ls_static_state *s)
     ls_x25519_lift(&s->w.ladder.u, s->w.spare.bytes);
 }
 
-/* One step: s->key gets f and κ/f, for the κ that has been read. */
+/* s->key gets f and κ/f, for the κ that has been read. */
 static ls_status split(ls_static_state *s)
 {
     ls_erase(LS_OK, &s->key, sizeof s->key);
@@ -25,10 +25,6 @@ typedef struct {
     ls_static_state s;
     uint8_t sk[32], x[32]; /* x is the public key */
 } keygen_job;
-
-#define PUBLIC_STEPS (2 + TIMES_K_STEPS + LS_AFFINE_STEPS)
-#define KEY_STEPS (4 + 2 * (MULTIPLY_STEPS(LONG_BITS) + LS_AFFINE_STEPS))
-#define TRIAL_STEPS (1 + RENEW_STEPS + EXCHANGE_STEPS + 1)
 
 /* u = the public key A = kG. */
 LS_APART static ls_status make_public(keygen_job *m)
@@ -96,7 +92,7 @@ LS_APART static void bind(ls_request *request, keygen_job *m, const uintptr_t *a
     LS_BIND_OBJECT(request, m->s.key);
     ls_bind_rng(request, args + 3);
     request->flags = LS_MAKES_KEY;
-    request->steps = 1 + PUBLIC_STEPS + KEY_STEPS + TRIAL_STEPS;
+    request->steps = LS_STEPS_OF(work);
 }
 
 LS_JOB(x25519_static_init, keygen_job, bind, work)

@@ -1,5 +1,5 @@
 /* FourQ's public functions. Every input is read before any output is written. */
-#include "limbsmith_internal.h"
+#include "limbsmith_fourq_point.h"
 
 static ls_status reject(uint8_t *out, size_t size)
 {

@@ -11,7 +11,7 @@ LS_APART static ls_status redraw_factor(ls_fourq_work *w)
     return LS_OK;
 }
 
-/* rho = a random element that is not zero. One step. */
+/* rho = a random element that is not zero. */
 static ls_status draw_factor(ls_fourq_work *w)
 {
     LS_TRY(LS_DRAW(LS_PROJECTIVE_RANDOMIZATION, &w->guard, (uint8_t *)&w->rho, sizeof w->rho));
@@ -45,7 +45,7 @@ static void negate(ls_fourq_extended *p, const uint8_t *coin)
     ls_fourq_negate_if(&p->ta, &p->ta, coin);
 }
 
-/* p becomes affine. Its encoding must decode again, so it is on the curve. One step. */
+/* p becomes affine. Its encoding must decode again, so it is on the curve. */
 static ls_status store(ls_fourq_work *w, uint8_t encoded[64], ls_fourq_scalable *p)
 {
     LS_WATCHDOG();
@@ -118,11 +118,11 @@ LS_APART static void recode(ls_fourq_work *w, uint8_t *digits, const ls_fourq_bl
     LS_CLEAR_UP(w->u.scratch.parts);
 }
 
-/* One step for each doubling. */
 static void double_times(ls_fourq_work *w, ls_fourq_extended *p, unsigned times)
 {
     LS_WATCHDOG();
     while (times--) {
+        LS_TIMES(times);
         ls_fourq_double(p, p);
         LS_STEP(&w->guard);
     }
@@ -158,10 +158,11 @@ LS_APART unsigned ls_fourq_blinded_is_small(ls_fourq_work *w, const uint8_t enco
     return ls_fourq_is_zero(&q->x);
 }
 
-/* `count` entries from `to` on are p plus those from `from` on. One step for each. */
+/* `count` entries from `to` on are p plus those from `from` on. */
 static void extend(ls_fourq_work *w, unsigned to, unsigned from, unsigned count)
 {
     while (count--) {
+        LS_TIMES(count);
         LS_WATCHDOG();
         ls_fourq_add(&w->spare.extended, &w->p.extended, &w->u.table[from++].cached);
         ls_fourq_cache(&w->u.table[to++].cached, &w->spare.extended);
@@ -197,8 +198,8 @@ static void build_table(ls_fourq_work *w)
     extend(w, 12, 8, 4);
 }
 
-/* p = 2p + table[digit], and the digit is erased. One step. It works out its own pointers, as one
- * that the loop kept could spoil every column alike. */
+/* p = 2p + table[digit], and the digit is erased. It works out its own pointers, as one that the
+ * loop kept could spoil every column alike. */
 LS_APART static ls_status add_column(ls_fourq_work *w, uint8_t *digit)
 {
     ls_fourq_cached *const entry = &w->spare.cached;
@@ -212,7 +213,7 @@ LS_APART static ls_status add_column(ls_fourq_work *w, uint8_t *digit)
 #endif
     ls_fourq_double(&w->p.extended, &w->p.extended);
 #if LS_FOURQ_RANDOMIZE_TABLE
-    for (unsigned u = 0; u < 16; u++)
+    for (unsigned u = 0; u < LS_FOURQ_BLINDED_ENTRIES; u++)
         ls_fourq_scale(&w->u.table[u].cached, &w->u.table[u].cached, &w->rho);
     ls_fourq_select(entry, &w->u.table[0].cached, digit);
 #else
@@ -252,6 +253,7 @@ ls_status ls_fourq_blinded_multiply(ls_fourq_work *w, const ls_fourq_blinded_sca
     ls_fourq_uncache(&w->p.projective, minus_b);
     ls_fourq_negate_if(&w->p.projective.x, &w->p.projective.x, &odd);
     for (unsigned column = LS_FOURQ_COLUMNS; column--;) {
+        LS_TIMES(LS_FOURQ_COLUMNS);
         LS_WATCHDOG();
         LS_TRY(add_column(w, &w->digits[column]));
     }
@@ -277,7 +279,6 @@ LS_APART ls_status ls_fourq_blinded_confirm(ls_fourq_work *w, const uint8_t *enc
     return LS_OK;
 }
 
-/* Two steps. */
 LS_APART static ls_status take_y(ls_fourq_work *w)
 {
     ls_fourq_shared_secret(w->guard.result, &w->p.affine);

@@ -1,4 +1,4 @@
-/* Multiplication on FourQ with every countermeasure. Each function's steps are given beside it. */
+/* Multiplication on FourQ with every countermeasure. */
 #ifndef LS_FOURQ_BLINDED_H
 #define LS_FOURQ_BLINDED_H
 
@@ -24,7 +24,6 @@
 #error "only a build with LS_EVALUATION can switch a countermeasure off"
 #endif
 
-#define LS_FOURQ_COLUMNS 80
 #define LS_FOURQ_LARGEST_KEY 200
 
 enum { LS_KIND_FOURQ_PROTECTED = 3, LS_KIND_SCHNORRQ_PROTECTED };
@@ -48,7 +47,7 @@ typedef struct {
         union {
             ls_fourq_cached cached;
             ls_fourq_projective isogenous;
-        } table[16];
+        } table[LS_FOURQ_BLINDED_ENTRIES];
         /* Before the table is built, and after it has been used. */
         struct {
             ls_limb parts[32 / sizeof(ls_limb)], masked[48 / sizeof(ls_limb)];
@@ -67,56 +66,47 @@ typedef struct {
 
 /* p = the point with this encoding of 32 or 64 bytes, scaled. LS_BAD_KEY: there is none. */
 ls_status ls_fourq_blinded_load(ls_fourq_work *w, const uint8_t *encoded, size_t size);
-#define LS_LOAD_STEPS 1
 
 /* next = 3 times the blinding point, or minus that. LS_BAD_KEY: the old one is not on the curve. */
 ls_status ls_fourq_blinded_update(ls_fourq_work *w, uint8_t next[64], const uint8_t blinding[64]);
 /* LS_FAULT unless it is. Neither function changes p. */
 ls_status ls_fourq_check_update(ls_fourq_work *w, const uint8_t next[64], const uint8_t blinding[64]);
-#define LS_UPDATE_STEPS 4 /* of the two together */
 
 /* p = 392 * p. LS_BAD_KEY: it is then the neutral point. */
 ls_status ls_fourq_blinded_clear_cofactor(ls_fourq_work *w);
-#define LS_COFACTOR_STEPS 8
 
 /* p = k * p for a point of the subgroup. k may lie in scratch.key.
  * The result is on the curve, and is left three times: affine in p and in `spare`, and
  * as its 64 bytes in scratch.bytes. */
 ls_status ls_fourq_blinded_multiply(ls_fourq_work *w, const ls_fourq_blinded_scalar *k);
-#define LS_MULTIPLY_STEPS (3 + 16 + LS_FOURQ_COLUMNS + 1)
 
 /* 1 if a point of the curve, such as that result, is of small order. It leaves p and `spare`. */
 unsigned ls_fourq_blinded_is_small(ls_fourq_work *w, const uint8_t encoded[64]);
-#define LS_SMALL_STEPS 5
 
 /* Writes that result in 32 or 64 bytes. */
 void ls_fourq_blinded_encode(ls_fourq_work *w, uint8_t *encoded, size_t size);
-/* One step: reads it back. */
+/* Reads it back. */
 ls_status ls_fourq_blinded_confirm(ls_fourq_work *w, const uint8_t *encoded, size_t size);
 
 /* The encoding of k * G. */
 ls_status ls_fourq_blinded_base(ls_fourq_work *w, uint8_t *encoded, size_t size,
                                 const ls_fourq_blinded_scalar *k);
-#define LS_BASE_STEPS (LS_LOAD_STEPS + LS_MULTIPLY_STEPS + 1)
 
 /* Two random shares of any 32 bytes, which may lie where the first share goes. */
 ls_status ls_fourq_split(ls_fourq_work *w, ls_fourq_blinded_scalar *shares, const uint8_t k[32]);
 /* LS_FAULT unless they add up to k. */
 ls_status ls_fourq_check_split(ls_fourq_work *w, const ls_fourq_blinded_scalar *shares,
                                const uint8_t k[32]);
-#define LS_SPLIT_STEPS 2 /* of the two together */
 
-/* next = other shares of the same scalar. They may be the same object. One step. */
+/* next = other shares of the same scalar. They may be the same object. */
 ls_status ls_fourq_move_shares(ls_fourq_work *w, ls_fourq_blinded_scalar *next,
                                const ls_fourq_blinded_scalar *k);
 
 /* Gives the job's key object new shares and its next blinding point, and stores it for the caller
  * if the work has taken `steps` steps before this. LS_BAD_KEY: it is damaged, or of another kind. */
 ls_status ls_fourq_refresh(ls_fourq_work *w, uint8_t kind, unsigned steps);
-#define LS_REFRESH_STEPS (LS_UPDATE_STEPS + 3)
 
 /* The result = the y of k * p. LS_BAD_KEY: that is the neutral point. */
 ls_status ls_fourq_blinded_agree(ls_fourq_work *w, const ls_fourq_blinded_scalar *k);
-#define LS_AGREE_STEPS (LS_MULTIPLY_STEPS + LS_SMALL_STEPS + 2)
 
 #endif

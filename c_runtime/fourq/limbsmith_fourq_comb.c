@@ -1,5 +1,5 @@
 /* Multiples of FourQ's generator. */
-#include "limbsmith_internal.h"
+#include "limbsmith_fourq_point.h"
 
 #define CURVE(name) ls_fourq_##name
 #define COLUMNS LS_FOURQ_COMB_COLUMNS

@@ -20,9 +20,8 @@ ls_status ls_fourq_draft(ls_fourq_creation *c, ls_fourq_blinded_scalar *k);
 
 /* Once the draft has its checksum, and its shares have been checked: works out both points again. */
 ls_status ls_fourq_check_points(ls_fourq_creation *c, const ls_fourq_blinded_scalar *k);
-#define LS_CREATION_STEPS (4 + 4 * LS_BASE_STEPS + 2) /* of the two together */
 
-/* One step more than LS_BASE_STEPS: LS_FAULT unless that is the encoding of k * G. */
+/* LS_FAULT unless that is the encoding of k * G. */
 ls_status ls_fourq_check_multiple(ls_fourq_work *w, const uint8_t *encoded, size_t size,
                                   const ls_fourq_blinded_scalar *k);
 
@@ -33,6 +32,5 @@ typedef struct {
 } ls_fourq_keygen_job;
 
 ls_status ls_fourq_keygen(ls_fourq_keygen_job *m);
-#define LS_FOURQ_MAKE_STEPS (1 + LS_SPLIT_STEPS + LS_CREATION_STEPS)
 
 #endif

@@ -3,7 +3,7 @@
  * Both build a table from the point, and then add one entry for each digit. The point may be secret
  * too, so the helpers are inlined: ls_wipe_stack clears only the frames of kernels that its caller called.
  */
-#include "limbsmith_internal.h"
+#include "limbsmith_fourq_point.h"
 
 /* Until an entry is filled, its place can hold a point of the isogenous curve. */
 typedef union {
@@ -104,11 +104,10 @@ LS_INLINED void build_table(workspace *w, ls_fourq_extended *p)
 
 #endif
 
-/* 1/392 modulo the order. It is stored byte by byte, since AVR would keep a table of C's in RAM. */
+/* 1/392 modulo the order. It is stored byte by byte, since some chips keep C's tables in RAM. */
 static void put_over_392(volatile uint8_t *scalar)
 {
-#define PUT(byte) *scalar++ = byte;
-    LS_FOURQ_OVER_392(PUT)
+    LS_FOURQ_PUT_OVER_392(scalar);
 }
 
 void ls_fourq_variable_base(ls_fourq_point *p, const uint8_t k[32], int product)

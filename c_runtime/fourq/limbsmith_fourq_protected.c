@@ -9,7 +9,7 @@ LS_APART static void bind_keygen(ls_request *request, ls_fourq_keygen_job *m, co
     LS_BIND_OBJECT(request, m->draft);
     ls_bind_rng(request, args + 3);
     request->flags = LS_MAKES_KEY;
-    request->steps = LS_FOURQ_MAKE_STEPS;
+    request->steps = LS_STEPS_OF(ls_fourq_keygen);
 }
 
 LS_JOB(fourq_protected_init, ls_fourq_keygen_job, bind_keygen, ls_fourq_keygen)
@@ -24,8 +24,6 @@ typedef struct {
     uint8_t peer[64];
 } exchange64_job;
 
-#define STEPS_TO_REFRESH (1 + LS_LOAD_STEPS + LS_COFACTOR_STEPS + 1)
-
 LS_APART static ls_status exchange(exchange_job *m)
 {
     ls_fourq_work *const w = &m->work;
@@ -35,7 +33,7 @@ LS_APART static ls_status exchange(exchange_job *m)
     LS_TRY(ls_fourq_blinded_load(w, peer->own, peer->size));
     LS_TRY(ls_fourq_blinded_clear_cofactor(w));
     LS_TRY(ls_port_read(&w->guard, LS_KEY));
-    LS_TRY(ls_fourq_refresh(w, LS_KIND_FOURQ_PROTECTED, STEPS_TO_REFRESH));
+    LS_TRY(ls_fourq_refresh(w, LS_KIND_FOURQ_PROTECTED, LS_STEPS_SO_FAR));
     return ls_fourq_blinded_agree(w, &m->key.scalar);
 }
 
@@ -46,7 +44,7 @@ LS_APART static void bind(ls_request *request, exchange_job *m, const uintptr_t 
     LS_BIND_PORT(request, LS_PUBLIC, args[2], LS_PEER(&m->work), 32);
     LS_BIND_OBJECT(request, m->key);
     ls_bind_rng(request, args + 3);
-    request->steps = STEPS_TO_REFRESH + LS_REFRESH_STEPS + LS_AGREE_STEPS;
+    request->steps = LS_STEPS_OF(exchange);
 }
 
 static ls_status exchange64(exchange64_job *job)

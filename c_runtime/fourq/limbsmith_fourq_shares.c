@@ -75,7 +75,7 @@ LS_APART static ls_status draft(ls_fourq_work *w, uint8_t kind)
 }
 
 /* It comes after the new checksum. So whatever a fault spoils, in either object, is found here or
- * by the checksum later. One step of its own. */
+ * by the checksum later. */
 LS_APART static ls_status check_draft(ls_fourq_work *w, uint8_t kind)
 {
     const size_t size = w->guard.request.object_size;
@@ -102,5 +102,5 @@ LS_APART ls_status ls_fourq_refresh(ls_fourq_work *w, uint8_t kind, unsigned ste
     LS_TRY(check_draft(w, kind));
     LS_WATCHDOG();
     LS_TRY(ls_guard_transfer(held(w), &w->u.scratch.key, w->guard.request.object_size));
-    return ls_guard_store_key(&w->guard, steps + LS_REFRESH_STEPS - 1);
+    return ls_guard_store_key(&w->guard, steps + LS_STEPS_SO_FAR);
 }

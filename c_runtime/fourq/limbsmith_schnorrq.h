@@ -2,7 +2,10 @@
 #ifndef LS_SCHNORRQ_H
 #define LS_SCHNORRQ_H
 
+#include "limbsmith_fourq_point.h"
 #include "limbsmith_signatures.h"
+
+enum { LS_KIND_SCHNORRQ = 1 };
 
 typedef enum {
     LS_VALID,

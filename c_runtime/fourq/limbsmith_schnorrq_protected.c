@@ -127,7 +127,7 @@ LS_APART static void bind_keygen(ls_request *request, ls_schnorrq_keygen_job *m,
     request->flags = LS_MAKES_KEY;
     if (args[0] - args[1] == offsetof(ls_schnorrq_protected_key, pk))
         request->flags = LS_MAKES_KEY | LS_KEY_HAS_OUT;
-    request->steps = LS_SCHNORRQ_MAKE_STEPS;
+    request->steps = LS_STEPS_OF(ls_schnorrq_keygen);
 }
 
 LS_JOB(schnorrq_protected_keypair, ls_schnorrq_keygen_job, bind_keygen, ls_schnorrq_keygen)
@@ -135,7 +135,7 @@ LS_JOB(schnorrq_protected_keypair, ls_schnorrq_keygen_job, bind_keygen, ls_schno
 LS_APART static ls_status refresh_and_sign(ls_schnorrq_signing *s)
 {
     LS_TRY(ls_port_read(&s->work.guard, LS_KEY));
-    LS_TRY(ls_fourq_refresh(&s->work, LS_KIND_SCHNORRQ_PROTECTED, 1));
+    LS_TRY(ls_fourq_refresh(&s->work, LS_KIND_SCHNORRQ_PROTECTED, LS_STEPS_SO_FAR));
     return ls_schnorrq_sign_twice(s);
 }
 
@@ -146,7 +146,7 @@ LS_APART static void bind_signing(ls_request *request, ls_schnorrq_signing *s, c
     LS_BIND_PORT(request, LS_MESSAGE, args[2], NULL, (size_t)LS_NEGATED(args[3]));
     LS_BIND_OBJECT(request, s->key);
     ls_bind_rng(request, args + 4);
-    request->steps = 1 + LS_REFRESH_STEPS + LS_SIGN_STEPS;
+    request->steps = LS_STEPS_OF(refresh_and_sign);
 }
 
 LS_JOB(schnorrq_protected_sign, ls_schnorrq_signing, bind_signing, refresh_and_sign)

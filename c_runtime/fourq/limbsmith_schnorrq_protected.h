@@ -13,12 +13,11 @@ typedef struct {
 } ls_schnorrq_keygen_job;
 
 ls_status ls_schnorrq_keygen(ls_schnorrq_keygen_job *m);
-#define LS_SCHNORRQ_MAKE_STEPS (LS_FOURQ_MAKE_STEPS + 1)
 
 /* Fills the shares and the prefix from the seed, by way of the digest. */
 ls_status ls_schnorrq_expand(ls_fourq_work *w, uint8_t digest[64], ls_schnorrq_protected_key *key,
                              const uint8_t seed[32]);
-/* LS_FAULT unless hashing the seed again bears them out. With the other, it is LS_SPLIT_STEPS. */
+/* LS_FAULT unless hashing the seed again bears them out. */
 ls_status ls_schnorrq_check_expansion(ls_fourq_work *w, uint8_t digest[64],
                                       const ls_schnorrq_protected_key *key, const uint8_t seed[32]);
 
@@ -31,6 +30,5 @@ typedef struct {
 
 /* The result = the signature of the caller's message. */
 ls_status ls_schnorrq_sign_twice(ls_schnorrq_signing *s);
-#define LS_SIGN_STEPS (2 * (1 + LS_BASE_STEPS + 1) + 2)
 
 #endif

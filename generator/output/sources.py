@@ -16,14 +16,17 @@ from limbsmith.generator.configuration import CURVE_OPTIONS
 from limbsmith.generator.curves.registry import TRADEOFFS, components_of
 from limbsmith.generator.dsl.builder import Builder
 from limbsmith.generator.dsl.program import Program, Region, Traits
-from limbsmith.generator.dsl.signature import Kernel
+from limbsmith.generator.dsl.signature import Count, Kernel
 from limbsmith.generator.errors import GenerationError, InputError
 from limbsmith.generator.fields.prime import Prime
+from limbsmith.generator.gates import FAULT, VERIFIED
 from limbsmith.generator.isa.architecture import Builds
 from limbsmith.generator.isa.target import Target
 from limbsmith.generator.output.build_files import BuildFiles
 from limbsmith.generator.output.build_guards import guard_lines
 from limbsmith.generator.output.contract import prototype
+from limbsmith.generator.output.steps import StepCounter
+from limbsmith.generator.output.structs import struct_declarations
 from limbsmith.generator.settings import Settings
 from limbsmith.generator.spelling import plain
 from limbsmith.generator.targets import PORTABLE, architecture_of
@@ -101,6 +104,18 @@ class Sources(ABC):
     def components(self) -> tuple[Component, ...]:
         return () if self.prime else components_of(self.settings.features)
 
+    @property
+    def defines(self) -> dict[str, object]:
+        return {k: v for x in self.components for k, v in x.defines(self.settings).items()}
+
+    @property
+    def structs(self) -> list[str]:
+        """The C types of all that the kernels take."""
+        parameters = (x for program in self.programs.values() for x in program.kernel.parameters)
+        shapes = [x.shape for x in parameters if not isinstance(x, Count)]
+        more = [shape for x in self.components for shape in x.structs(self.traits)]
+        return struct_declarations(shapes + more)
+
     @cached_property
     def interface(self) -> list[str]:
         """The functions that limbsmith.h declares, without their prefix."""
@@ -160,14 +175,18 @@ class Sources(ABC):
             templates["src/limbsmith_target.c"] = "target.c"
         templates |= {f"src/{x}": x for component in self.components for x in component.headers}
         files = {path: self._render(template) for path, template in templates.items()}
-        for name in (
-            name for component in self.components for name in component.sources + component.types
-        ):
-            text = resources.RUNTIME_FILES[name].read_text("utf-8")
+        for name, text in self._runtime().items():
             files[f"src/{name}"] = self._render("runtime.c", name=name, text=text)
         build = BuildFiles(self.target, self.settings, tuple(files))
         files |= {path: self._render(name, build=build) for path, name in build.templates.items()}
         return dict(sorted(files.items()))
+
+    def _runtime(self) -> dict[str, str]:
+        """The files of c_runtime/ that the components need, with their counts of steps."""
+        names = (name for component in self.components for name in component.sources)
+        texts = {name: resources.RUNTIME_FILES[name].read_text("utf-8") for name in names}
+        counter = StepCounter(texts, self.defines)
+        return {name: counter.with_totals(name) for name in texts}
 
     def entries(self) -> list[Kernel]:
         """One more kernel, call_NAME, for each private one, so that tests can call it."""
@@ -194,6 +213,8 @@ class Sources(ABC):
             command=[f"limbsmith {command} --target {self.target.name} --out DIR", *options],
             data_lines=_data_lines,
             prototype=prototype,
+            FAULT=FAULT,
+            VERIFIED=VERIFIED,
             **more,
         )
         prefix = self.settings.prefix

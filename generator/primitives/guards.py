@@ -3,6 +3,7 @@
 They start and keep the flow count, release an output, give a success, and wipe.
 """
 
+from dataclasses import replace
 from functools import partial
 
 from limbsmith.generator.component import Component
@@ -14,7 +15,9 @@ from limbsmith.generator.primitives.copying import BLOCK
 from limbsmith.generator.primitives.key_objects import KEY_OBJECTS
 from limbsmith.generator.primitives.verdicts import GATE, WORD
 
-FLOW = struct("ls_limb", taken=WORD, due=WORD, success=WORD)
+_WORD = replace(WORD, c_type="uint32_t")
+FLOW_COUNT = struct("ls_flow_count", taken=_WORD, due=_WORD, success=_WORD)
+FLOW = struct("ls_limb", **{name: WORD for name, _ in FLOW_COUNT.members})  # as kernels take it
 WIPED = limb_array(16, 4)
 
 
@@ -86,4 +89,5 @@ GUARD = Component(
     needs=(GATE, KEY_OBJECTS),
     kernels=lambda *_: guard_kernels(),
     runtime=("overlap", "guard", "ports", "job"),
+    structs=lambda _: [FLOW_COUNT],
 )

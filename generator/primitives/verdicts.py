@@ -4,10 +4,9 @@ from limbsmith.generator.component import Component
 from limbsmith.generator.dsl.builder import Builder
 from limbsmith.generator.dsl.memory import Ref
 from limbsmith.generator.dsl.signature import Input, Kernel, Output, aligned_number, byte_string
-from limbsmith.generator.gates import ARGUMENTS, FAULT
+from limbsmith.generator.gates import ARGUMENTS, FAULT, VERIFIED
 
 WORD = aligned_number(4)
-VERIFIED = 0xC9C9C9C9
 PASS = 0x2B5D1C87  # what one pass adds. LS_VERIFIED itself is then nowhere in the code.
 START = ((VERIFIED ^ FAULT) - 2 * PASS) % 2**32
 

@@ -1,6 +1,6 @@
 """X25519 and Ed25519."""
 
-from limbsmith.generator.component import CACHED, EXTENDED, Component, Offers
+from limbsmith.generator.component import Component, Offers
 from limbsmith.generator.curves.curve25519.ed25519 import (
     ED25519,
     ed25519_kernels,
@@ -52,9 +52,12 @@ def _ed25519(traits: Traits, settings: Settings) -> list[Kernel]:
     ]
 
 
-FIELD = Component(
-    kernels=lambda traits, _: fp25519_kernels(traits), types=("limbsmith_curve25519.h",)
-)
+def _verification_stack(settings: Settings) -> int:
+    shapes, multiples = Shapes(ED25519, Traits(32)), min(MULTIPLES[settings.profile][1], 4)
+    return (multiples + 1) * shapes.cached.size + shapes.extended.size
+
+
+FIELD = Component(kernels=lambda traits, _: fp25519_kernels(traits))
 X_LINE = Component(needs=(FIELD,), kernels=lambda traits, _: x_line_kernels(traits))
 X25519 = Component(
     needs=(X_LINE,),
@@ -69,15 +72,21 @@ SIGNING = Component(
     needs=(FIELD, SIGNATURES),
     kernels=_ed25519,
     gates=hardened_gates("ed25519"),
-    runtime=("comb", "ed25519_comb", "ed25519_sign", "ed25519_verify", "ed25519_hardened"),
-    types=("limbsmith_ed25519.h",),
+    runtime=(
+        "comb",
+        "ed25519",
+        "ed25519_comb",
+        "ed25519_sign",
+        "ed25519_verify",
+        "ed25519_hardened",
+    ),
     interface="ed25519",
     defines=lambda settings: {
         **_comb(settings).defines("ed25519"),
         "LS_ED25519_BASE_MULTIPLES": MULTIPLES[settings.profile][0],
         "LS_ED25519_MULTIPLES": MULTIPLES[settings.profile][1],
     },
-    stack=lambda settings: (min(MULTIPLES[settings.profile][1], 4) + 1) * CACHED + EXTENDED,
+    stack=_verification_stack,
     self_test=(
         "ed25519_self_test",
         "13e2dd696fb04ea51e0a8a03d2d8dd7095526a7cca0c947b3ffc31355e5fe907",
@@ -85,6 +94,6 @@ SIGNING = Component(
 )
 BOTH = Component(
     needs=(X25519, SIGNING),
-    kernels=lambda traits, settings: [montgomery_kernel(traits)] * _by_comb(settings),
+    kernels=lambda traits, settings: [montgomery_kernel(traits)] if _by_comb(settings) else [],
 )
 OFFERS: Offers = {("x25519",): X25519, ("ed25519",): SIGNING, ("x25519", "ed25519"): BOTH}

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from limbsmith.generator.component import CACHED, EXTENDED, Component, Offers
+from limbsmith.generator.component import Component, Offers
 from limbsmith.generator.curves.fixed_base import comb_recoding_kernel, odd_residue_kernel
 from limbsmith.generator.curves.fourq import scalars
 from limbsmith.generator.curves.fourq.constants import COFACTOR, ORDER
@@ -22,6 +22,7 @@ from limbsmith.generator.fields.kernels import arithmetic_kernels
 from limbsmith.generator.settings import Settings
 
 ECDH_ANSWER = "e930699d71894df4e70dad7d9379cd075ecfd7b8e2965286d660969de4814c50"
+EXTENDED, CACHED = Layout(Traits(32)).extended.size, Layout(Traits(32)).cached.size
 _OVER_COFACTOR = pow(COFACTOR, -1, ORDER).to_bytes(32, "little")
 
 
@@ -58,7 +59,7 @@ def _fixed_base(traits: Traits, settings: Settings) -> list[Kernel]:
     ]
 
 
-POINTS = Component(kernels=_points, types=("limbsmith_fourq.h",))
+POINTS = Component(kernels=_points, runtime=("fourq_point",))
 UNCOMPRESSED = Component(
     needs=(POINTS,), kernels=lambda traits, _: uncompressed_kernels(Layout(traits))
 )
@@ -70,7 +71,7 @@ VARIABLE_BASE = Component(
         "LS_FOURQ_WINDOW": method_of(settings).window or 0,
         "LS_FOURQ_ENTRIES": method_of(settings).entries,
         "LS_FOURQ_DIGITS": method_of(settings).digits,
-        "LS_FOURQ_OVER_392(BYTE)": " ".join(f"BYTE({byte})" for byte in _OVER_COFACTOR),
+        "LS_FOURQ_PUT_OVER_392(to)": ", ".join(f"*to++ = {byte}" for byte in _OVER_COFACTOR),
     },
     stack=lambda settings: (method_of(settings).entries + 1) * CACHED + EXTENDED,
 )

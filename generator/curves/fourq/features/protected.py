@@ -1,7 +1,13 @@
 """FourQ, protected against side channels and faults."""
 
-from limbsmith.generator.component import CACHED, EXTENDED, Component, Offers
-from limbsmith.generator.curves.fourq.features.ecdh import ECDH_ANSWER, UNCOMPRESSED, endomorphisms
+from limbsmith.generator.component import Component, Offers
+from limbsmith.generator.curves.fourq.features.ecdh import (
+    CACHED,
+    ECDH_ANSWER,
+    EXTENDED,
+    UNCOMPRESSED,
+    endomorphisms,
+)
 from limbsmith.generator.curves.fourq.features.fourqlib import FOURQLIB
 from limbsmith.generator.curves.fourq.features.schnorrq import SCHNORRQ, SCHNORRQ_ANSWER
 from limbsmith.generator.curves.fourq.method import FourQOptions
@@ -16,7 +22,9 @@ BLINDED = Component(
     kernels=lambda traits, _: endomorphisms(traits) + protected_kernels(traits),
     runtime=("fourq_blinded", "fourq_shares"),
     defines=lambda settings: {
-        "LS_FOURQ_RANDOMIZE_TABLE": int(FourQOptions.of(settings).randomize_table)
+        "LS_FOURQ_RANDOMIZE_TABLE": int(FourQOptions.of(settings).randomize_table),
+        "LS_FOURQ_COLUMNS": COLUMNS,
+        "LS_FOURQ_BLINDED_ENTRIES": ENTRIES,
     },
 )
 EXCHANGE = Component(

@@ -1,12 +1,12 @@
 """SchnorrQ signatures."""
 
-from limbsmith.generator.component import CACHED, EXTENDED, Component, Offers
+from limbsmith.generator.component import Component, Offers
 from limbsmith.generator.curves.fourq.constants import ORDER
 from limbsmith.generator.curves.fourq.double_base import (
     double_base_kernels,
     signed_decomposition_kernels,
 )
-from limbsmith.generator.curves.fourq.features.ecdh import FIXED_BASE, POINTS
+from limbsmith.generator.curves.fourq.features.ecdh import CACHED, EXTENDED, FIXED_BASE, POINTS
 from limbsmith.generator.curves.fourq.layout import Layout
 from limbsmith.generator.curves.fourq.method import method_of
 from limbsmith.generator.curves.fourq.points import endomorphism_kernels

@@ -1,45 +1,8 @@
-/* FourQ's elements and points, as the kernels lay them out. Include limbsmith_kernels.h instead. */
-#ifndef LS_FOURQ_H
-#define LS_FOURQ_H
+/* Private to the library: multiples of FourQ's points. */
+#ifndef LS_FOURQ_POINT_H
+#define LS_FOURQ_POINT_H
 
-/* For a helper that must add no frame to the stack. */
-#ifdef __GNUC__
-#define LS_INLINED static inline __attribute__((always_inline))
-#else
-#define LS_INLINED static inline
-#endif
-
-typedef struct {
-    ls_limb limb[16 / sizeof(ls_limb)];
-} ls_fp;
-
-typedef struct {
-    ls_fp re, im;
-} ls_fp2;
-
-typedef struct {
-    ls_fp2 x, y;
-} ls_fourq_affine;
-
-/* The point (x/z, y/z). */
-typedef struct {
-    ls_fp2 x, y, z;
-} ls_fourq_projective;
-
-/* With ta * tb = x * y / z. */
-typedef struct {
-    ls_fp2 x, y, z, ta, tb;
-} ls_fourq_extended;
-
-/* Ready to be added: y + x, y - x, 2d * t and 2z. */
-typedef struct {
-    ls_fp2 sum, difference, t2d, z2;
-} ls_fourq_cached;
-
-/* The same, scaled so that 2z is 1. */
-typedef struct {
-    ls_fp2 sum, difference, t2d;
-} ls_fourq_affine_cached;
+#include "limbsmith_internal.h"
 
 typedef union {
     ls_fourq_extended extended;
