@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
-class Buffer:
-    """All of it is unknown, but for the bytes at its start that are `known`."""
+class CallerBuffer:
+    """A buffer of the caller's. It is unknown, but for the bytes at its start that are `known`."""
 
     name: str
     size: int | str  # or the name of the number that is its length
@@ -20,6 +20,8 @@ class Buffer:
 
 @dataclass(frozen=True)
 class Number:
+    """An argument that is passed by value."""
+
     name: str
     sample: int
     values: tuple[int, ...] = ()  # all that it may be, if it may not be any word
@@ -35,8 +37,8 @@ class Call:
 class Script:
     """The last call is the function's. Those before it make the state that it takes."""
 
-    buffers: tuple[Buffer, ...]
+    buffers: tuple[CallerBuffer, ...]
     numbers: tuple[Number, ...]
     calls: tuple[Call, ...]
-    has_secrets: bool  # if so, even its public data are left unknown
+    has_secrets: bool  # If so, even its public data are left unknown.
     success: int | None  # the low byte of what a good call returns, if it returns anything

@@ -39,10 +39,10 @@ def inlined_into(code: LinkedCode, public: Collection[str], run: Collection[str]
         for start, end in pairwise([*names, image.target.flash.end])
         if start not in code.entries
     }
-    doors = {image.symbols[symbol] for symbol in public if symbol in image.symbols}
+    starts = {image.symbols[symbol] for symbol in public if symbol in image.symbols}
     prefix = code.symbol("")
-    ours = doors | {at for at, name in names.items() if name.startswith(prefix) or name in run}
-    inside = {at: callees - doors for at, callees in calls.items()}
+    ours = starts | {at for at, name in names.items() if name.startswith(prefix) or name in run}
+    inside = {at: callees - starts for at, callees in calls.items()}
     secret = {at for at, kernel in code.entries.items() if kernel.sees_secrets}
     library = _reached(inside, ours)
     return {

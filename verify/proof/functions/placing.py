@@ -9,8 +9,8 @@ from itertools import permutations
 from limbsmith.verify.harness.image import Image
 from limbsmith.verify.proof.execution.memory import Region
 from limbsmith.verify.proof.execution.values import Value
-from limbsmith.verify.proof.functions.calls import Buffer, Script
-from limbsmith.verify.proof.functions.ways import Way, may_be_one
+from limbsmith.verify.proof.functions.calls import CallerBuffer, Script
+from limbsmith.verify.proof.functions.ways import Placement, may_be_one
 
 SPARE = 0x8000  # bytes beyond the chip's RAM, where flash does not lie: so that any build has room
 STACK_ROOM = 0x4000
@@ -55,7 +55,7 @@ class Ram(Region):
             self.watch(to, None)
 
 
-def ram_for(image: Image, script: Script, way: Way) -> Ram:
+def ram_for(image: Image, script: Script, way: Placement) -> Ram:
     """A global may hold anything by the time of a call, so only the stack's canary is known.
 
     A function with no secret takes a sample path, so it finds them as they are at reset. On AVR its
@@ -80,7 +80,7 @@ class Sharing:
     It needs none if all that is read from one, after the other has been written, is unknown anyway.
     """
 
-    def __init__(self, script: Script, way: Way) -> None:
+    def __init__(self, script: Script, way: Placement) -> None:
         self._spans = {x.name: _span(x, way) for x in script.buffers}
         self._pairs = {
             (a.name, b.name) for a, b in permutations(script.buffers, 2) if may_be_one(a, b)
@@ -103,6 +103,6 @@ class Sharing:
         self.pairs |= self._pairs.intersection(permutations(self._holding(addresses), 2))
 
 
-def _span(buffer: Buffer, way: Way) -> range:
+def _span(buffer: CallerBuffer, way: Placement) -> range:
     size = way[buffer.size] if isinstance(buffer.size, str) else buffer.size
     return range(way[buffer.name], way[buffer.name] + size)

@@ -8,15 +8,15 @@ from limbsmith.verify.harness.isa import abi_of
 from limbsmith.verify.harness.prototype import Parameter
 from limbsmith.verify.proof.execution.image import LinkedCode
 from limbsmith.verify.proof.execution.values import Inconclusive
-from limbsmith.verify.proof.functions.calls import Buffer, Call, Number, Script
+from limbsmith.verify.proof.functions.calls import Call, CallerBuffer, Number, Script
 from limbsmith.verify.specs.function import Function
 from limbsmith.verify.specs.functions import FUNCTIONS
 
 KEY_HEADER = 2  # a key object's kind and version, which are public
-LENGTH = 300  # of a message at first: enough for a part of a block, a whole one, and a rest
-OWN_STATE = 256  # bytes that a user's own SHA-512 may add to a state
-# For a function with no secret. Each kernel's verdict is taken both ways, so any bytes serve that
-# pass the checks of the C: these are two scalars below any group's order.
+LENGTH = 300  # A message starts with this length, which fills a hash's block and leaves a rest.
+OWN_STATE = 256  # bytes that a user's own hash may add to a state
+# The inputs of a function with no secret. Each kernel's verdict is taken both ways, so any bytes
+# serve that pass the checks of the C. These are two numbers of 240 bits, so each is a valid scalar.
 _PUBLIC = (bytes(range(1, 31)) + bytes(2)) * 2
 
 
@@ -46,21 +46,23 @@ def script_of(code: LinkedCode, name: str, symbols: Mapping[str, str]) -> Script
     function = FUNCTIONS[name]
     writer = _Writer(code, symbols, function.has_secrets)
     writer.call(name)
-    parts = (*writer.buffers,), (*writer.numbers,), (*writer.calls,)
+    parts = tuple(writer.buffers), tuple(writer.numbers), tuple(writer.calls)
     checked = function.has_secrets and function.returns != "void"
     return Script(*parts, function.has_secrets, function.success % 256 if checked else None)
 
 
 class _Writer:
+    """Gathers a script's buffers, numbers and calls."""
+
     def __init__(self, code: LinkedCode, symbols: Mapping[str, str], has_secrets: bool) -> None:
         self._symbols = symbols
-        self._subject, self._abi, self._has_secrets = code, abi_of(code.image.target), has_secrets
-        self.buffers: list[Buffer] = []
+        self._code, self._abi, self._has_secrets = code, abi_of(code.image.target), has_secrets
+        self.buffers: list[CallerBuffer] = []
         self.numbers: list[Number] = []
         self.calls: list[Call] = []
 
     def call(self, name: str, state: str = "") -> None:
-        """With `state`, it is an earlier call, which makes that buffer."""
+        """Adds a call. With `state`, it is an earlier call, which makes the buffer of that name."""
         function = FUNCTIONS[name]
         arguments: list[str | int] = []
         for at, parameter in enumerate(function.parameters):
@@ -78,20 +80,20 @@ class _Writer:
         if parameter.kind == "number":
             self.numbers.append(Number(name, 1, (0, 1)))
         elif parameter.kind == "rng":
-            source = self._abi.function_pointer(source_address(self._subject))
+            source = self._abi.function_pointer(source_address(self._code))
             self.numbers += Number(name, source, (0, source)), Number("context", 0)
             yield "context"
         elif parameter.kind == "message":
             self.numbers.append(Number(length := f"{owner}length", 1 if owner else LENGTH))
             self.buffers.append(
-                Buffer(name, length, known=bytes(0 if self._has_secrets else LENGTH))
+                CallerBuffer(name, length, known=bytes(0 if self._has_secrets else LENGTH))
             )
             yield length
         else:
             self.buffers.append(self._buffer(function, at, name))
             self._make_state(parameter, name)
 
-    def _buffer(self, function: Function, at: int, name: str) -> Buffer:
+    def _buffer(self, function: Function, at: int, name: str) -> CallerBuffer:
         parameter = function.parameters[at]
         size, known = parameter.size + (OWN_STATE if parameter.state else 0), b""
         if parameter.kind == "in" and not self._has_secrets:
@@ -104,14 +106,14 @@ class _Writer:
         meets = [x.name for x in free if parameter.key_object and "out" in (x.kind, parameter.kind)]
         pairs = function.overlaps() + function.overlaps(refused=True)
         may_be = [function.parameters[n].name for out, n in pairs if out == at]
-        alignment = self._subject.cpu({}).word if parameter.aligned else 1
-        return Buffer(
+        alignment = self._code.cpu({}).word if parameter.aligned else 1
+        return CallerBuffer(
             name, size, alignment, known, parameter.is_output, tuple(may_be), tuple(meets)
         )
 
     def _make_state(self, parameter: Parameter, name: str) -> None:
         for index, maker in enumerate(parameter.state if parameter.is_input else ()):
-            if self._symbols.get(maker) in self._subject.image.symbols:
+            if self._symbols.get(maker) in self._code.image.symbols:
                 self.call(maker, name)
             elif index == 0:
                 raise Inconclusive(f"the image has no {maker} to make its state")

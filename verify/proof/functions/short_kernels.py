@@ -34,7 +34,7 @@ def is_short(kernel: Kernel, found: Footprint) -> bool:
 def run_short(
     code: LinkedCode, cpu: Cpu, kernel: Kernel, arguments: Mapping[str, int], found: Footprint
 ) -> None:
-    """From its entry to its return."""
+    """Runs the kernel from its entry to its return."""
     ram, outputs = cpu.memory.regions[RAM], outputs_of(kernel)
     starts = [arguments[buffer.name] for buffer in inputs_of(kernel)]
     in_ram = not any(map(cpu.in_flash, starts))
@@ -46,10 +46,10 @@ def run_short(
         if (key := (kernel.name, counts, known)) not in code.short_results:
             code.short_results[key] = _results(code, kernel, counts, known)
         for output, result in zip(outputs, code.short_results[key], strict=True):
-            ram.put(address := arguments[output.name], 1, SECRET)  # which tells whoever watches
+            ram.put(address := arguments[output.name], 1, SECRET)  # This tells the RAM's watcher.
             ram.bytes.update(enumerate(result, address))
     else:
-        for _ in range(found.steps):  # its path is always the same
+        for _ in range(found.steps):  # Its path is always the same.
             cpu.step()
         return
     come_back(cpu, found)

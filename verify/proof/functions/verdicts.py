@@ -11,15 +11,15 @@ from limbsmith.verify.proof.execution.values import Inconclusive, Unproved
 from limbsmith.verify.proof.execution.verdicts import Premised, Verdict, failure_verdict
 from limbsmith.verify.proof.functions.calls import Script
 from limbsmith.verify.proof.functions.placing import room_for_buffers
-from limbsmith.verify.proof.functions.runtime import Runtime
 from limbsmith.verify.proof.functions.scripts import script_of
+from limbsmith.verify.proof.functions.taint import TaintRun
 from limbsmith.verify.proof.functions.ways import Ways, describe
 
 _LOCAL = "link-time optimisation has made it local, and may have changed how it is called"
 
 
 def function_verdict(code: LinkedCode, name: str, symbols: Mapping[str, str]) -> Premised:
-    """Its verdict if the kernels that it calls keep their contracts, and all that it calls."""
+    """The verdict on the premise that the kernels keep their contracts, and what was called."""
     try:
         return _run_every_way(code, name, script_of(code, name, symbols))
     except (Inconclusive, Exhausted) as limit:
@@ -33,16 +33,16 @@ def _run_every_way(code: LinkedCode, name: str, script: Script) -> Premised:
     callees, results, written, succeeds = set[str](), set[str](), set[str](), False
     for way in ways:
         try:
-            (runtime := Runtime(code, script, way, ways)).explore()
+            (run := TaintRun(code, script, way, ways)).explore()
         except Unproved as failure:
             verdict = failure_verdict(code, name, failure)
             lines = verdict.detail, f"with {describe(script, way)}", caveat
             return replace(verdict, detail="\n".join(lines).rstrip()), []
-        callees |= runtime.callees
-        results |= runtime.results
+        callees |= run.callees
+        results |= run.results
         if len(ways.done) == 1:
-            written, succeeds = runtime.sharing.written, runtime.succeeds
-    # If its arguments were moved, then its results have gone elsewhere.
+            written, succeeds = run.sharing.written, run.succeeds
+    # An output that was never written shows that the compiler has moved the arguments.
     if caveat and any(x.written and x.name not in written for x in script.buffers):
         raise Inconclusive(caveat)
     if script.success is not None and not succeeds:

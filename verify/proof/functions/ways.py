@@ -18,7 +18,7 @@ from limbsmith.verify.proof.algebra.solver import Solver, Term
 from limbsmith.verify.proof.execution.budget import Budget
 from limbsmith.verify.proof.execution.traced import Formulas, Traced
 from limbsmith.verify.proof.execution.values import Inconclusive
-from limbsmith.verify.proof.functions.calls import Buffer, Script
+from limbsmith.verify.proof.functions.calls import CallerBuffer, Script
 
 MAX_WAYS = 100
 MAX_LENGTH = 70_000  # bytes in a message, if they fit: more than 16 bits count
@@ -29,26 +29,26 @@ TRIES = 2  # ways that are run in vain for one branch, before it is taken to go 
 DETOURS = 20_000
 SECONDS = 600.0  # of Z3's work, for one function
 
-Way = dict[str, int]  # each buffer's address, and each number
+Placement = dict[str, int]  # each buffer's address, and each number
 # An instruction, and the arguments that steer it. So a test that is shared by several pairs of
 # buffers is taken both ways for each pair.
 Site = tuple[int, frozenset[str]]
 
 
 @dataclass
-class Path:
-    """How a run has come to where it is."""
+class Route:
+    """The turns by which a run has come to where it is."""
 
     steps: dict[tuple[Site, int], Traced]  # what first steered it each way at each site, in order
     turns: frozenset[Hashable]  # the public results at which it takes the second way, in every pass
 
 
 class _Lead(NamedTuple):
-    """A number that has steered a run, with so many steps of the path before it."""
+    """A number that has steered a run, and the count of the path's steps that came before it."""
 
     site: Site
     value: Traced
-    path: Path
+    path: Route
     steps: int
 
 
@@ -65,9 +65,9 @@ class Ways:
         self.needed: set[Hashable] = set()  # those at which a call that succeeds takes the second
         self.branches: set[int] = set()  # those met so far that no argument steers
         self.detours = 0  # instructions run off the path of success
-        self.done: list[Way] = []
+        self.done: list[Placement] = []
 
-    def note(self, at: int, value: Traced, is_bit: bool, path: Path) -> None:
+    def note(self, at: int, value: Traced, is_bit: bool, path: Route) -> None:
         if (site := (at, value.names)) not in self._closed:
             self._seen[site].add(int(value))
             self._met.setdefault(site, [])[1:] = [_Lead(site, value, path, len(path.steps))]
@@ -75,8 +75,8 @@ class Ways:
                 self._closed.add(site)
         path.steps.setdefault((site, int(value)), value)
 
-    def __iter__(self) -> Iterator[Way]:
-        """Each must be run, and its branches noted, before the next is asked for."""
+    def __iter__(self) -> Iterator[Placement]:
+        """Each way must be run, and its branches noted, before the next is asked for."""
         vain = Counter[Site]()
         self.done.append(self._first())
         yield self.done[0]
@@ -101,12 +101,12 @@ class Ways:
             vain[lead.site] += len(self._seen[lead.site]) == values
             waiting += self._leads(way)
 
-    def _leads(self, way: Way) -> list[tuple[_Lead, Way]]:
+    def _leads(self, way: Placement) -> list[tuple[_Lead, Placement]]:
         met, self._met = self._met, {}
         return [(lead, way) for leads in met.values() for lead in leads]
 
-    def _first(self) -> Way:
-        """The buffers lie apart, each as badly aligned as it may be."""
+    def _first(self) -> Placement:
+        """In the first way the buffers lie apart, each as badly aligned as it may be."""
         way, address = {x.name: x.sample for x in self._script.numbers}, self._room.start
         for buffer in self._script.buffers:
             way[buffer.name] = address = address + -address % 16 + buffer.alignment
@@ -119,7 +119,7 @@ class Ways:
         """What the header allows. Inputs may overlap each other freely."""
         term = self._formulas.argument
 
-        def end(buffer: Buffer) -> Term:
+        def end(buffer: CallerBuffer) -> Term:
             size = buffer.size
             return term(buffer.name) + (term(size) if isinstance(size, str) else size)
 
@@ -135,8 +135,8 @@ class Ways:
                 same = z3.And(may_be_one(a, b), term(a.name) == term(b.name))
                 yield z3.Or(end(a) <= term(b.name), end(b) <= term(a.name), same)
 
-    def _other(self, lead: _Lead, old: Way) -> Way | None:
-        """One that gives the site a new value, and keeps as much of the old way as it can."""
+    def _other(self, lead: _Lead, old: Placement) -> Placement | None:
+        """A way that gives the site a new value, and keeps as much of the old way as it can."""
         formula, term = self._formulas.of, self._formulas.argument
         value = formula(lead.value)
         goal = z3.simplify(z3.And(*(value != x for x in sorted(self._seen[lead.site]))))
@@ -148,7 +148,7 @@ class Ways:
             return None
         steps = [z3.simplify(formula(x) == int(x)) for x in reversed(_outside_loops(lead))]
         steps = list({step.get_id(): step for step in steps if not z3.is_true(step)}.values())
-        # Another path may lead here too. But not if a way that meets the goal has been run in vain.
+        # Another path may lead here too, unless a way that meets the goal has been run in vain.
         tried = z3.Or(*(z3.And(*(term(x) == n for x, n in way.items())) for way in self.done))
         if solver.allows(tried) and not solver.allows(*steps):
             return None
@@ -164,14 +164,14 @@ class Ways:
 
 
 def _outside_loops(lead: _Lead) -> list[Traced]:
-    """The steps that led to it. A loop's tests are left out, since they would fix a length."""
+    """The steps before the lead. A loop's tests are left out, since they would fix a length."""
     steps = list(lead.path.steps.items())[: lead.steps]
     passes = Counter(site for (site, _), _ in steps)
     return [value for (site, _), value in steps if passes[site] == 1]
 
 
 def _grant(solver: Solver, wishes: Sequence[Term]) -> None:
-    """Adds each that can hold along with those before it."""
+    """Adds each wish that can hold along with those before it."""
     if not wishes or solver.allows(*wishes):
         solver.add(*wishes)
     elif half := len(wishes) // 2:
@@ -179,11 +179,11 @@ def _grant(solver: Solver, wishes: Sequence[Term]) -> None:
         _grant(solver, wishes[half:])
 
 
-def may_be_one(a: Buffer, b: Buffer) -> bool:
+def may_be_one(a: CallerBuffer, b: CallerBuffer) -> bool:
     return a.name in b.may_be or b.name in a.may_be
 
 
-def describe(script: Script, way: Way) -> str:
+def describe(script: Script, way: Placement) -> str:
     """Such as "shared == sk at 0x20000001, peer at 0x20000061, length = 300"."""
     places: dict[int, list[str]] = defaultdict(list)
     for buffer in script.buffers:

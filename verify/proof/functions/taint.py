@@ -40,21 +40,21 @@ from limbsmith.verify.proof.functions.calls import Script
 from limbsmith.verify.proof.functions.placing import Sharing, ram_for, stack_top
 from limbsmith.verify.proof.functions.scripts import source_address
 from limbsmith.verify.proof.functions.short_kernels import is_short, run_short
-from limbsmith.verify.proof.functions.ways import Path, Way, Ways
+from limbsmith.verify.proof.functions.ways import Placement, Route, Ways
 from limbsmith.verify.specs.functions import SOURCES
 
 # For each kind of random source: which of its arguments is the buffer, and what it may return.
 _RNG, _GLOBAL_SOURCE = (1, (0, 1)), (0, (1, 0))
 MEETINGS = 3  # paths that have parted are compared in this many passes of a loop
 Calls = tuple[tuple[int, int], ...]  # the stack pointer and the call, for each function under way
-Branch = tuple[Cpu, int, Calls, Path]  # a path yet to be followed, in that call of the script
+Branch = tuple[Cpu, int, Calls, Route]  # a path yet to be followed, in that call of the script
 
 
-class Runtime:
+class TaintRun:
     """One way of calling, along each of its paths."""
 
-    def __init__(self, code: LinkedCode, script: Script, way: Way, ways: Ways) -> None:
-        self._subject, self._script, self._ways = code, script, ways
+    def __init__(self, code: LinkedCode, script: Script, way: Placement, ways: Ways) -> None:
+        self._code, self._script, self._ways = code, script, ways
         self._has_secrets = script.has_secrets
         self.callees: set[str] = set()  # kernels by name, and functions of C by symbol
         self.results: set[str] = set()  # the kernels whose result it is told
@@ -68,10 +68,10 @@ class Runtime:
         self._arguments = {name: Traced(number, name) for name, number in way.items()}
         self.sharing, self._ram = Sharing(script, way), ram_for(image, script, way)
         self._ram.watch = self.sharing.watch
-        self._path = Path({}, frozenset())
+        self._path = Route({}, frozenset())
 
     def explore(self) -> None:
-        first = self._subject.cpu({RAM: self._ram})
+        first = self._code.cpu({RAM: self._ram})
         first.steered, first.branches = self._steered, self._ways.branches
         paths: list[Branch] = [(first, -1, (), self._path)]
         while paths:
@@ -87,19 +87,19 @@ class Runtime:
                 raise Inconclusive("its stack is deeper than the prover has room for")
         for a, b in sorted({(min(pair), max(pair)) for pair in self.sharing.pairs}):
             in_place = is_zero(self._arguments[a] - self._arguments[b])  # as if it were a branch
-            self._ways.note(HOME, in_place, True, Path({}, frozenset()))
+            self._ways.note(HOME, in_place, True, Route({}, frozenset()))
 
     def _steered(self, at: int, value: Traced, is_bit: bool) -> None:
         self._ways.note(at, value, is_bit, self._path)
 
     def _enter(self, cpu: Cpu, index: int) -> None:
-        call, image = self._script.calls[index], self._subject.image
+        call, image = self._script.calls[index], self._code.image
         given = [self._arguments[x] if isinstance(x, str) else x for x in call.arguments]
         cpu.r.update(cpu.fixed)
         cpu.enter(image.symbols[call.symbol], stack_top(image) - 32, given)
 
     def _follow(self, cpu: Cpu, index: int, calls: Calls) -> Iterator[Branch]:
-        """To the end of one path, from within that call. Gives the paths that branch off it."""
+        """Runs to the end of one path, and yields the paths that branch off it."""
         passes: Counter[Calls] = Counter()
         while cpu.pc != HOME or index + 1 < len(self._script.calls):
             if cpu.pc == HOME:
@@ -112,10 +112,10 @@ class Runtime:
             accepted: list[tuple[int, int, Secret]] = []
             if cpu.pc in self._sources:
                 outcomes = self._draw(cpu)
-            elif kernel := self._subject.entries.get(cpu.pc):
+            elif kernel := self._code.entries.get(cpu.pc):
                 outcomes = self._call(cpu, kernel, accepted)
             else:
-                self.callees.add(self._subject.image.function_at(cpu.pc))
+                self.callees.add(self._code.image.function_at(cpu.pc))
                 cpu.run(self._stops)
                 continue
             if outcomes:
@@ -127,7 +127,7 @@ class Runtime:
                 if calls not in self._ways.forked:
                     self._ways.forked.add(calls)
                     (other := cpu.fork()).scatter(cpu.result, outcomes[1])
-                    path = Path(dict(self._path.steps), self._path.turns | {calls})
+                    path = Route(dict(self._path.steps), self._path.turns | {calls})
                     yield other, index, calls, path
                 turned = calls in self._path.turns
                 cpu.scatter(cpu.result, outcomes[turned])
@@ -151,18 +151,21 @@ class Runtime:
     def _call(
         self, cpu: Cpu, kernel: Kernel, accepted: list[tuple[int, int, Secret]]
     ) -> Sequence[int]:
-        """Gives the results that it may have, and adds to `accepted` what a result of 0 tells."""
+        """Stands in for a kernel, and returns the bits that it may return.
+
+        The cells that are reduced if it returns 0 are added to `accepted`.
+        """
         if kernel.private:
             raise Unproved(f"it calls the private kernel {kernel.name}")
         self.callees.add(kernel.name)
         names = [parameter.name for parameter in kernel.parameters]
         given = [_public(cpu, x, "an argument of a kernel") for x in cpu.arguments(len(names))]
         arguments = dict(zip(names, given, strict=True))
-        found = admit(self._subject, cpu, kernel, arguments)
+        found = admit(self._code, cpu, kernel, arguments)
         self._check_inputs(cpu, kernel, arguments, found)
         self.sharing.watch_kernel(arguments[buffer.name] for buffer in buffers_of(kernel))
         if is_short(kernel, found):
-            run_short(self._subject, cpu, kernel, arguments, found)
+            run_short(self._code, cpu, kernel, arguments, found)
             return ()
         for output in outputs_of(kernel):
             for n, (offset, cell) in enumerate(cells(output.shape)):
@@ -170,9 +173,7 @@ class Runtime:
                 cpu.memory.store(
                     address, cell.size, self._result(cell, output.shape.aligned), cpu.at, unit=1
                 )
-                if (
-                    stated := self._subject.specifications.get(kernel.name)
-                ) and n < stated.accepted:
+                if (stated := self._code.specifications.get(kernel.name)) and n < stated.accepted:
                     accepted.append((address, cell.size, Secret(stated.modulus - 1)))
         come_back(cpu, found)
         if kernel.returns:
@@ -190,7 +191,7 @@ class Runtime:
     ) -> None:
         for buffer in inputs_of(kernel):
             address, read = arguments[buffer.name], found.read[buffer.name]
-            steers = buffer in public_indices(self._subject, kernel)
+            steers = buffer in public_indices(self._code, kernel)
             for offset, cell in cells(buffer.shape):
                 if not (steers or is_bounded(cell)):
                     continue
