@@ -30,7 +30,12 @@ def spread(cases, one_in):
     return [(x, case) for x in ISAS for case in sample(cases, 1 if x == M4 else one_in, x)]
 
 
-@pytest.mark.parametrize("target", TARGETS)
+def leaving(slowest, cases):
+    """The cases, of which `make test` leaves that one to `make test-all`."""
+    return [pytest.param(*x, marks=pytest.mark.exhaustive) if x == slowest else x for x in cases]
+
+
+@pytest.mark.parametrize(("target",), leaving(("atxmega256a3",), zip(TARGETS)))
 def test_each_target_with_its_defaults(target):
     built = firmware(target)
     assert (
@@ -49,7 +54,7 @@ def test_each_target_with_its_defaults(target):
         (M4, {"endomorphisms": False, "comb": "8,2"}),
         # The code starts below 64 KiB and ends above it.
         (MEGA, {"lookup": "scan", "profile": "balanced", "compiler": "gcc", "gap": 0x10000 - 2000}),
-        (MEGA, {"gap": 0x20000}),
+        pytest.param(MEGA, {"gap": 0x20000}, marks=pytest.mark.exhaustive),
         (FR5969, {"multiplier": 16, "lookup": "direct"}),
         (FR5969, {"profile": "small"}),
     ],
@@ -71,7 +76,12 @@ def test_a_table_that_starts_below_64_kib_and_ends_above_it():
 
 @pytest.mark.parametrize(
     ("target", "reserved"),
-    [(M4, "r9"), (M4, "r4,r7,r10,r11"), (MEGA, "r2,r3,r16,r17"), (FR5969, "r4,r5,r9,r10")],
+    [
+        pytest.param(M4, "r9", marks=pytest.mark.exhaustive),
+        (M4, "r4,r7,r10,r11"),
+        (MEGA, "r2,r3,r16,r17"),
+        (FR5969, "r4,r5,r9,r10"),
+    ],
 )
 def test_reserved_registers_are_never_named(target, reserved):
     built = firmware(target, reserved_registers=reserved)
@@ -84,7 +94,10 @@ def test_reserved_registers_are_never_named(target, reserved):
 
 @pytest.mark.parametrize(
     ("target", "prime"),
-    spread(["2^64-59", "2^89-1", "2^130-5", "2^255-19", "2^256-65507", "2^521-1"], 2),
+    leaving(
+        (MEGA, "2^521-1"),
+        spread(["2^64-59", "2^89-1", "2^130-5", "2^255-19", "2^256-65507", "2^521-1"], 2),
+    ),
 )
 def test_a_users_prime(target, prime):
     assert (
@@ -105,6 +118,7 @@ def test_a_callee_does_not_push_its_callers_secrets(target, tmp_path):
     check_kernel(firmware(target, "2^89-1", schedule=path), "field_inv", examples=6)
 
 
+@pytest.mark.exhaustive
 def test_the_largest_prime_on_the_smallest_chip():
     check_kernel(firmware("atmega328p", "2^521-1", compiler="gcc"), "field_mul", examples=4)
 

@@ -75,7 +75,7 @@ class Operations:
 
     def split(self, x: Number, bits: int) -> tuple[Number, Number]:
         """An input's or an output's bits from there up, and those below."""
-        return divmod(x, 1 << bits)
+        return x >> bits, x % (1 << bits)
 
     def residue(self, x: Number) -> Number:
         return Modular(x, self.modulus)
@@ -129,8 +129,9 @@ def _faults(
     cells = [(x.name, y) for x in kernel.parameters if isinstance(x, Output) for y in x.shape.cells]
     names = [f"{name}.{cell.name}".rstrip(".") for name, cell in cells]
     output, returned = r[: len(cells)], r[len(cells) :]
+    is_covered = _is_covered(specification, kernel, inputs)
 
-    if specification.function and _is_covered(specification, kernel, inputs):
+    if specification.function and is_covered:
         wanted = specification.values(kernel, specification.with_bits(kernel, inputs), c.residue)
         for name, x, y in zip(names, output, map(c.least, wanted), strict=True):
             if x % p != y:
@@ -141,7 +142,9 @@ def _faults(
             yield f"{names[n]} = {x:#x}, which is beyond its bound"
     if returned not in ([], [0], [1]):
         yield f"the result {returned[0]:#x}, which is not a bit"
-    if _is_covered(specification, kernel, inputs):
+    if returned and not (specification.claim or specification.equations):
+        yield "a bit, of which its specification says nothing"
+    if is_covered:
         if specification.claim and not specification.claim(c, r, *given):
             yield refusal
         equations = specification.equations(c, r, *given) if specification.equations else ()

@@ -10,7 +10,7 @@ from limbsmith.generator.catalogue import library_kernels
 from limbsmith.generator.configuration import resolve
 from limbsmith.generator.curves.registry import FEATURES, TRADEOFFS
 from limbsmith.generator.dsl.program import Traits
-from limbsmith.generator.dsl.signature import Count, Input
+from limbsmith.generator.dsl.signature import Count, Input, Kernel
 from limbsmith.generator.fields.prime import Prime
 from limbsmith.generator.targets import find_target
 from limbsmith.verify.checks import kernels as kernel_checks
@@ -19,7 +19,7 @@ from limbsmith.verify.proof.mutants import code_of
 from limbsmith.verify.proof.prover import Prover
 from limbsmith.verify.specs.common import kernels as common
 from limbsmith.verify.specs.integers import fault_in
-from limbsmith.verify.specs.kernel import COPY, arguments, gives
+from limbsmith.verify.specs.kernel import COPY, Specification, arguments, gives
 from limbsmith.verify.specs.kernels import specifications_of
 
 from tests.support.libraries import EVERYTHING, M4, firmware
@@ -80,6 +80,14 @@ def test_a_wrong_specification_fails_the_test_and_the_proof(monkeypatch, name, c
     assert Prover(code).verdict(name).status == "refuted"
     with pytest.raises(Fault, match="the result is wrong"):
         kernel_checks.check_kernel(built, name)
+
+
+def test_a_returned_bit_must_be_specified():
+    kernel = Kernel("test", "", (), print, returns="it is so")
+    stated = Specification(claim=lambda _, r: r[0] != 0)
+    assert fault_in(stated, kernel, {}, [1], 32) is None
+    assert "not a bit" in fault_in(stated, kernel, {}, [2], 32)
+    assert "says nothing" in fault_in(Specification(function=list), kernel, {}, [1], 32)
 
 
 def draw(kernel, specification, source):

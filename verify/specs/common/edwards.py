@@ -38,7 +38,7 @@ class EdwardsCurve:
     d: Any
     element: Callable[..., Any]  # a coordinate, from its numbers or from a small constant
     numbers: Callable[[Any], Numbers]  # and back
-    multiple: Callable[[int], Coordinates]  # of the base point: its affine x and y
+    multiple: Callable[[int], tuple[Any, Any]]  # of the base point: its affine x and y
 
     def unpack(self, numbers: Numbers) -> list[Any]:
         degree = len(self.numbers(self.d))

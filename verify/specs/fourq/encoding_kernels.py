@@ -84,7 +84,7 @@ def _decodes64(c: Operations, r: Numbers, encoded: Numbers) -> Any:
     return c.all((r[-1] == 0) == valid, c.implies(valid, c.all(*point)))
 
 
-def _accepts_as_the_reference(_: Operations, r: Numbers, encoded: Numbers) -> bool:
+def _accepts_as_the_reference(_: Operations, r: Numbers, encoded: Numbers) -> Any:
     return (r[-1] == 0) == bool(fourq.decode(b"".join(x.to_bytes(16, "little") for x in encoded)))
 
 
