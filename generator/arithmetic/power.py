@@ -1,4 +1,4 @@
-"""Powers by a fixed exponent. They cost least where it is a long run of ones and a short tail."""
+"""Powers whose exponent is a long run of ones and a short tail, as in inversion modulo 2^k − c."""
 
 import re
 from collections.abc import Callable

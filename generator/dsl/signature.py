@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
-from typing import Any, Literal
+from dataclasses import dataclass, replace
+from typing import Literal
 
 from limbsmith.generator.dsl.leakage import Leakage
 
@@ -21,71 +19,55 @@ class Cell:
 
 
 @dataclass(frozen=True)
-class Shape(ABC):
-    """What a buffer holds: one number, or a struct or an array of other shapes."""
+class Shape:
+    """What a buffer holds: one number, unless this is a `Struct` or an `Array`."""
 
     c_type: str  # what a pointer to it points to
-    aligned: bool  # if not, it is accessed by bytes, and so may lie at any address
+    cells: tuple[Cell, ...]  # all of its numbers, in the order of memory, with no padding
+    aligned: bool = True  # if not, it is accessed by bytes, and so may lie at any address
 
-    @abstractmethod
-    def _flatten(self) -> Iterable[Cell]: ...
-
-    @cached_property
-    def cells(self) -> tuple[Cell, ...]:
-        """All of its numbers, in the order of memory. There is no padding between them."""
-        return tuple(self._flatten())
-
-    @cached_property
+    @property
     def size(self) -> int:
         return sum(cell.size for cell in self.cells)
 
     def repeat(self, count: int) -> Array:
         """An array of `count` of these."""
-        return Array(self.c_type, self.aligned, self, count)
-
-    def _cells_as(self, name: str) -> Iterable[Cell]:
-        return (Cell(f"{name}.{x.name}".rstrip("."), x.size, x.max) for x in self.cells)
+        cells = _flatten((str(index), self) for index in range(count))
+        return Array(self.c_type, cells, self.aligned, entry=self, count=count)
 
 
-@dataclass(frozen=True)
-class Single(Shape):
-    cell: Cell
-
-    def _flatten(self) -> Iterable[Cell]:
-        yield self.cell
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Array(Shape):
     entry: Shape
     count: int
 
-    def _flatten(self) -> Iterable[Cell]:
-        for index in range(self.count):
-            yield from self.entry._cells_as(str(index))
 
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Struct(Shape):
     members: tuple[tuple[str, Shape], ...]
 
-    def _flatten(self) -> Iterable[Cell]:
-        for name, shape in self.members:
-            yield from shape._cells_as(name)
+
+def _flatten(parts: Iterable[tuple[str, Shape]]) -> tuple[Cell, ...]:
+    return tuple(
+        Cell(f"{name}.{cell.name}".rstrip("."), cell.size, cell.max)
+        for name, shape in parts
+        for cell in shape.cells
+    )
 
 
 def struct(c_type: str, /, **members: Shape) -> Struct:
-    return Struct(c_type, all(x.aligned for x in members.values()), tuple(members.items()))
+    aligned = all(shape.aligned for shape in members.values())
+    return Struct(c_type, _flatten(members.items()), aligned, members=tuple(members.items()))
 
 
-def byte_string(size: int, bound: int | None = None) -> Single:
+def byte_string(size: int, bound: int | None = None) -> Shape:
     """One number of `size` bytes, at any address."""
-    return replace(aligned_number(size, bound, "uint8_t"), aligned=False)
+    return replace(aligned_number(size, bound), c_type="uint8_t", aligned=False)
 
 
-def aligned_number(size: int, bound: int | None = None, c_type: str = "ls_limb") -> Single:
+def aligned_number(size: int, bound: int | None = None, c_type: str = "ls_limb") -> Shape:
     """One number of `size` bytes, which is accessed by limbs."""
-    return Single(c_type, True, Cell("", size, 256**size - 1 if bound is None else bound))
+    return Shape(c_type, (Cell("", size, 256**size - 1 if bound is None else bound),))
 
 
 def limb_array(size: int, count: int) -> Array:
@@ -137,7 +119,7 @@ class Kernel:
     private: bool = False  # only kernels call it, so it need not save registers
     # What it zeroes before it returns: the scratch registers and the flags, or its frame too.
     scrub: Literal["nothing", "registers", "all"] = "nothing"
-    leakage: Leakage = field(default_factory=Leakage)  # no schedule can switch this off
+    leakage: Leakage = Leakage()  # what its code must keep to, whatever the schedule says
     # It makes a verdict, keeps a count, releases an output or wipes. A campaign tries every fault.
     decides: bool = False
     # It is there only to wipe the stack that other kernels have used. It clears the registers
@@ -166,10 +148,3 @@ class Kernel:
                 if len(output.may_alias) > 1:
                     groups.append((output.name, *output.may_alias))
         return groups
-
-
-def kernel(
-    name: str, summary: str, *parameters: Parameter, **properties: Any
-) -> Callable[[Callable[..., object]], Kernel]:
-    """Decorates a description with its contract. The properties are `Kernel`'s other fields."""
-    return partial(Kernel, name, summary, parameters, **properties)

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from limbsmith.generator.fields.mersenne import Mersenne
+from limbsmith.generator.fields.prime import Prime
 
-PRIME = Mersenne(127)
+PRIME = Prime(127, 1)
 P = PRIME.p
 
 
