@@ -1,4 +1,4 @@
-"""A running total in words, added to by carry chains.
+"""A running total in words, added to by carry chains. It is for the ISAs that have a carry flag.
 
 Words that wait to be added lie in a pool for each column. A carry travels until the bounds show
 that it is zero: the bound of each word, or that of all that has been added so far.
@@ -6,19 +6,31 @@ that it is zero: the bound of each word, or that of all that has been added so f
 
 from __future__ import annotations
 
+from abc import abstractmethod
 from collections.abc import Iterable, Sequence
 from itertools import count
-from typing import TYPE_CHECKING
+from typing import Literal
 
-from limbsmith.generator.isa.lowering import Word
+from limbsmith.generator.isa.lowering import Lowering, Word
 from limbsmith.generator.isa.machine import Virtual
 
-if TYPE_CHECKING:
-    from limbsmith.generator.isa.two_operand import TwoOperandLowering
+Step = tuple[Virtual, Virtual]  # a result, and the flags after it
+
+
+class CarryLowering(Lowering):
+    @abstractmethod
+    def arithmetic(
+        self, name: Literal["add", "sub"], x: Virtual, y: Virtual, flags: Virtual | None = None
+    ) -> Step:
+        """x + y or x − y, with the carry or the borrow in `flags` if they are given."""
+
+    @abstractmethod
+    def halve(self, x: Virtual, flags: Virtual | None = None) -> Step:
+        """x shifted right by one bit into the carry. The carry in `flags`, or a zero, comes in."""
 
 
 class Accumulator:
-    def __init__(self, lowering: TwoOperandLowering, columns: int) -> None:
+    def __init__(self, lowering: CarryLowering, columns: int) -> None:
         self._lowering, self._bits = lowering, lowering.word_bits
         self._pools: list[list[Word]] = [[] for _ in range(columns)]
         self._words: dict[int, Word] = {}

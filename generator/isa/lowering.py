@@ -56,7 +56,7 @@ class Lowering(ABC):
     call_opcode: Opcode
 
     def __init__(self, program: Program, context: Context) -> None:
-        self.program, self._context = program, context
+        self.program, self.context = program, context
         self.ones: int = 2**self.word_bits - 1
         self.values: dict[Limb | Pointer | Region, Words] = {}
         self.known: dict[Virtual, int] = {}
@@ -171,10 +171,10 @@ class Lowering(ABC):
         fixed = self._argument_classes(len(passed))
         if self.program.kernel.scrub == "all":
             # The callee may push any of these below our frame, where we will not wipe.
-            others = [r for r in self._context.registers if r not in (*fixed, *self.linked)]
+            others = [r for r in self.context.registers if r not in (*fixed, *self.linked)]
             fixed |= {register: (register,) for register in others}
             passed.append((self.constant(0),) * len(others))
-        changed = self._context.clobbers[callee.name] if callee.private else self.volatile
+        changed = self.context.clobbers[callee.name] if callee.private else self.volatile
         changed = (*dict.fromkeys((*changed, *self.veneer)),)
         opcode = replace(self.call_opcode, kind=Kind.CALL, ins=tuple(fixed), classes=fixed)
         self.emit(

@@ -14,7 +14,9 @@ from limbsmith.generator.dsl.signature import Kernel
 from limbsmith.generator.errors import GenerationError
 from limbsmith.generator.gates import Gate
 
-FLAGS = "flags"  # the condition flags: an operand's name, and the one register that can hold it
+# The condition flags: an operand's name, and the one register that can hold it. An ISA that has
+# none never names them, and its branches read registers.
+FLAGS = "flags"
 TEMPORARY = "temporary"
 SPILL, RELOAD = "spill", "reload"  # the remarks by which later passes know the allocator's own
 
@@ -63,6 +65,7 @@ class Opcode:
     classes: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     clobbers: tuple[str, ...] = ()
     multiplies: bool = False  # it makes a product, or moves one through a multiplier
+    adds: bool = False  # it adds or subtracts numbers
     repeatable: bool = False  # cheap enough to run again instead of spilling its result
     callee: Kernel | None = None
 
@@ -125,6 +128,11 @@ def instructions(code: Code | list[Item]) -> Iterator[Instruction]:
             yield item.branch
         else:
             yield item
+
+
+def flags_if(condition: bool) -> tuple[str, ...]:
+    """The operand that only some forms of an instruction have."""
+    return (FLAGS,) if condition else ()
 
 
 def fuse(text: str, size: int, cycles: int, *parts: Instruction) -> Instruction:

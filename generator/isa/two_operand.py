@@ -1,39 +1,27 @@
 """Instruction selection for machines that have one carry flag and shift by one bit at a time.
 
-AVR and MSP430 differ in their multipliers and in how they reach memory. All else is here.
+An ISA that derives from this adds only its multiplier, and its ways to reach memory.
 """
 
 from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Sequence
-from typing import Literal
 
 from limbsmith.generator.dsl import program as ir
 from limbsmith.generator.dsl.program import Limb, LogicKind, Program, Term
-from limbsmith.generator.isa.chains import Accumulator
-from limbsmith.generator.isa.lowering import Context, Lowering, Word, Words
+from limbsmith.generator.isa.chains import Accumulator, CarryLowering
+from limbsmith.generator.isa.lowering import Context, Word, Words
 from limbsmith.generator.isa.machine import Virtual
 
-Step = tuple[Virtual, Virtual]  # a result, and the flags after it
 SHIFTED = (2, 4)  # factors that cost less as doublings than as products
 
 
-class TwoOperandLowering(Lowering):
+class TwoOperandLowering(CarryLowering):
     def __init__(self, program: Program, context: Context) -> None:
         super().__init__(program, context)
         self.span = program.traits.bits // self.word_bits  # words in a limb
         self._masks: dict[Limb, Virtual] = {}
-
-    @abstractmethod
-    def arithmetic(
-        self, name: Literal["add", "sub"], x: Virtual, y: Virtual, flags: Virtual | None = None
-    ) -> Step:
-        """x + y or x − y, with the carry or the borrow in `flags` if they are given."""
-
-    @abstractmethod
-    def halve(self, x: Virtual, flags: Virtual | None = None) -> Step:
-        """x shifted right by one bit into the carry. The carry in `flags`, or a zero, comes in."""
 
     @abstractmethod
     def bitwise(self, kind: LogicKind, x: Virtual, y: Virtual) -> Virtual: ...

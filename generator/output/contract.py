@@ -15,7 +15,8 @@ def comment(text: str) -> str:
 
 
 def _describe(parameter: Parameter, registers: Sequence[object]) -> str:
-    name = parameter.name + f" ({':'.join(map(str, reversed(registers)))})" * bool(registers)
+    places = ":".join(map(str, reversed(registers)))
+    name = f"{parameter.name} ({places})" if places else parameter.name
     if isinstance(parameter, Count):
         return f"in      {name}: public, from {parameter.min} to {parameter.max}"
     cells = parameter.shape.cells

@@ -57,7 +57,7 @@ class _Writer:
             for index, line in enumerate(encoded.text.splitlines()):
                 mnemonic, _, operands = line.partition(" ")
                 line = line if line.endswith(":") else f"    {mnemonic:<7} {operands}"
-                yield _remarked(line, item.remark * (index == 0))
+                yield _remarked(line, "" if index else item.remark)
                 yield from (f"    {text}" for after, text in item.directives if after == index)
 
     def _announce(self, item: Instruction) -> Iterator[str]:

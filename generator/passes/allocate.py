@@ -14,7 +14,6 @@ from typing import NamedTuple
 
 from limbsmith.generator.dsl.choices import Choices
 from limbsmith.generator.isa.machine import (
-    FLAGS,
     Code,
     Instruction,
     Isa,
@@ -193,8 +192,18 @@ def _enter(registers: Registers, loop: Loop, unwelcome: set[Virtual]) -> Loop:
 
     outer, registers.out = registers.out, []
     registers.here, registers.pinned = registers.live.position[loop.branch], set()
-    _gather(registers, (_Operand(r, value, (r,)) for r, value in wanted.items()))
+    # The branch reads the flags, or values that the next pass wants too, or values of its own.
+    homes: dict[Register, str] = {value: register for register, value in wanted.items()}
+    tested = dict(zip(loop.branch.opcode.ins, loop.branch.ins, strict=True))
+    operands = [_Operand(register, value, (register,)) for register, value in wanted.items()]
+    operands += (
+        _Operand(name, value, registers.allowed(loop.branch.opcode, name))
+        for name, value in tested.items()
+        if value not in homes
+    )
+    places = _gather(registers, operands)
+    ins = tuple(homes.get(value) or places[name] for name, value in tested.items())
     registers.held = wanted
     registers.bury()
     body, registers.out = body + tuple(registers.out), outer
-    return Loop(body, replace(loop.branch, ins=(FLAGS,)), loop.count)
+    return Loop(body, replace(loop.branch, ins=ins), loop.count)

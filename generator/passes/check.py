@@ -151,7 +151,8 @@ class _Run:
                 return [self.read(self._join(ins), offset, opcode.width)]
             case Kind.STORE:
                 self.write(self._join(ins[1:]) + offset, opcode.width, ins[0])
-                self.ordered += [ins[0]] * item.ordered
+                if item.ordered:
+                    self.ordered.append(ins[0])
             case Kind.PUSH:
                 for value in reversed(ins):
                     self.registers[self.isa.stack_pointer] -= opcode.width

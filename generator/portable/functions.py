@@ -23,16 +23,20 @@ class CFunction:
     stack: int  # an estimate in bytes, with its callees
 
 
+def _pointer(parameter: Parameter) -> str:
+    return "const uint8_t *" if isinstance(parameter, Input) else "uint8_t *"
+
+
 def _declaration(parameter: Parameter) -> str:
     if isinstance(parameter, Count):
         return f"uint32_t {parameter.name}"
-    return f"{'const ' * isinstance(parameter, Input)}uint8_t *{parameter.name}"
+    return _pointer(parameter) + parameter.name
 
 
 def _argument(parameter: Parameter) -> str:
     if isinstance(parameter, Count) or parameter.shape.c_type == "uint8_t":
         return parameter.name
-    return f"({'const ' * isinstance(parameter, Input)}uint8_t *){parameter.name}"
+    return f"({_pointer(parameter)}){parameter.name}"
 
 
 def _definition(head: str, *paragraphs: list[str]) -> list[str]:
@@ -49,7 +53,8 @@ def _worker(kernel: Kernel, body: Body) -> list[str]:
     start = [f"uint32_t {name}[{limbs}];" for name, limbs in body.arrays.items()]
     start += (f"(void){x.name};" for x in kernel.parameters if x.name not in used)
     end = [f"wipe({name}, {limbs});" for name, limbs in body.arrays.items()]
-    end += [f"return (unsigned){body.result};"] * bool(kernel.returns)
+    if kernel.returns:
+        end.append(f"return (unsigned){body.result};")
     parameters = ", ".join(map(_declaration, kernel.parameters)) or "void"
     head = f"static APART {'unsigned' if kernel.returns else 'void'} do_{kernel.name}({parameters})"
     return _definition(head, _indented(start), list(lines(body.statements)), _indented(end))
@@ -58,10 +63,13 @@ def _worker(kernel: Kernel, body: Body) -> list[str]:
 def _entry(kernel: Kernel) -> list[str]:
     call = f"do_{kernel.name}({', '.join(map(_argument, kernel.parameters))});"
     clearing = {"nothing": "", "registers": "clear_registers", "all": "ls_wipe_stack"}[kernel.scrub]
-    texts = ["return " * bool(kernel.returns) + call]
-    if clearing:
-        texts = ["const unsigned answer = " * bool(kernel.returns) + call]
-        texts += [f"{clearing}();", "NO_TAIL_CALL();", *["return answer;"] * bool(kernel.returns)]
+    if not clearing:
+        texts = [f"return {call}" if kernel.returns else call]
+    elif kernel.returns:
+        texts = [f"const unsigned answer = {call}", f"{clearing}();", "NO_TAIL_CALL();"]
+        texts.append("return answer;")
+    else:
+        texts = [call, f"{clearing}();", "NO_TAIL_CALL();"]
     head = prototype(kernel).removesuffix(";")
     if kernel.scrub == "all":  # limbsmith.h declares these, with the length of each byte string
         for x in kernel.parameters:

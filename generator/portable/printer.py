@@ -73,7 +73,7 @@ class _Printer:
         name = stem if stem[-1].isdigit() else None
         while name is None or name in self._taken:
             self._counts[stem] += 1
-            name = f"{stem}{'_' * stem[-1].isdigit()}{self._counts[stem]}"
+            name = f"{stem}{'_' if stem[-1].isdigit() else ''}{self._counts[stem]}"
         self._taken.add(name)
         return name
 
@@ -84,7 +84,8 @@ class _Printer:
         self, c_type: str, stem: str, value: str, remark: str = "", const: bool = True
     ) -> str:
         name = self._name(stem)
-        self._emit(f"{'const ' * const}{c_type} {name} = {value};", name, _SIZES[c_type], remark)
+        qualified = f"const {c_type}" if const else c_type
+        self._emit(f"{qualified} {name} = {value};", name, _SIZES[c_type], remark)
         return name
 
     def _define(self, limb: Limb, value: str) -> None:
@@ -137,7 +138,7 @@ class _Printer:
         self._texts[load.out] = self._declare("uint32_t", stem, value)
 
     def _store(self, store: ir.Store) -> None:
-        function = f"store{8 * store.access.size}" + "_in_order" * store.ordered
+        function = f"store{8 * store.access.size}{'_in_order' if store.ordered else ''}"
         place, value = self._place(store.access.address), self.text(store.value)
         value = f"hide({value})" if value.startswith("UINT32_C") else value
         self._emit(f"{function}({place}, {value});", remark=store.remark)
@@ -179,7 +180,9 @@ class _Printer:
     def _subtract(self, subtract: ir.Subtract) -> None:
         differences: list[str] = []
         for a, b in zip(subtract.a, subtract.b, strict=True):
-            parts = [f"(uint64_t){self.text(a)}", *[self.text(b)] * bool(b.max)]
+            parts = [f"(uint64_t){self.text(a)}"]
+            if b.max:
+                parts.append(self.text(b))
             parts += (f"BORROW({last})" for last in differences[-1:])
             differences.append(self._wide("d", " - ".join(parts), subtract.borrow.secret))
         for out, difference in zip(subtract.outs, differences, strict=False):
@@ -187,8 +190,11 @@ class _Printer:
         self._define(subtract.borrow, f"HI({differences[-1]})")
 
     def _shift(self, shift: ir.Shift) -> None:
-        parts = [f"{self.text(shift.low)} >> {shift.right}"] * bool(shift.low.max >> shift.right)
-        parts += [f"{self.text(shift.high)} << {BITS - shift.right}"] * bool(shift.high.max)
+        parts = []
+        if shift.low.max >> shift.right:
+            parts.append(f"{self.text(shift.low)} >> {shift.right}")
+        if shift.high.max:
+            parts.append(f"{self.text(shift.high)} << {BITS - shift.right}")
         self._define(shift.out, " | ".join(parts))
 
     def _relabel(self, relabel: ir.Relabel) -> None:

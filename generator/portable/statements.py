@@ -49,7 +49,8 @@ def lines(statements: Iterable[Statement]) -> Iterator[str]:
         indent, note = INDENT * statement.depth, statement.note or last
         is_new = note.statement != last.statement
         if is_new:
-            yield from [""] * (not is_first)
+            if not is_first:
+                yield ""
             yield f"{indent}/* {comment(note.statement)} */"
         if note.detail and (is_new or note.detail != last.detail):
             yield f"{indent}/*   {comment(note.detail)} */"

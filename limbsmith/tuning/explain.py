@@ -42,10 +42,10 @@ def _category(item: Instruction) -> str:
         return "spills"
     if any(part.opcode.kind in (Kind.LOAD, Kind.STORE) for part in parts):
         return "loads and stores"
-    if item.opcode.syntax == "nop":
+    if item.opcode.kind is Kind.COMPUTE and not (item.outs or item.ins):
         return "stalls"
-    adds = item.opcode.syntax.startswith(("ad", "sub", "sb", "rsb")) and not item.opcode.repeatable
-    return "carries" if FLAGS in item.ins or (adds and item.note.number) else "other"
+    adds = any(part.opcode.adds for part in parts) and item.note.number
+    return "carries" if adds or FLAGS in item.ins else "other"
 
 
 def _floor(library: Library, body: tuple[ir.Operation, ...], count: int) -> int:

@@ -9,23 +9,19 @@ or in the top column, which the sum's own bound covers.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Sequence
 
 from limbsmith.generator.dsl.program import Add, Limb, Term
 from limbsmith.generator.isa.armv7em import instructions as op
 from limbsmith.generator.isa.armv7em.choices import Armv7emChoices
 from limbsmith.generator.isa.armv7em.instructions import WORD
-from limbsmith.generator.isa.lowering import Word
+from limbsmith.generator.isa.lowering import Lowering, Word, Words
 from limbsmith.generator.isa.machine import Virtual
-
-if TYPE_CHECKING:
-    from limbsmith.generator.isa.armv7em.lowering import ArmLowering
 
 
 class Columns:
-    def __init__(self, lowering: ArmLowering, add: Add) -> None:
-        self._lowering, self._add = lowering, add
+    def __init__(self, lowering: Lowering, alu: Callable[..., Words], add: Add) -> None:
+        self._lowering, self._alu, self._add = lowering, alu, add
         self._top = len(add.outs) - 1
         self._pools: list[list[Word]] = [[] for _ in range(self._top + 2)]
         self._carry: Virtual | None = None
@@ -98,7 +94,7 @@ class Columns:
         while len(pool) > 2:
             c, d = pool.pop(), pool.pop()
             if column == self._top or c.max + d.max <= WORD:
-                (total,) = lowering.alu("add", c.register, d.register)
+                (total,) = self._alu("add", c.register, d.register)
                 pool.append(Word(total, min(c.max + d.max, WORD)))
             else:
                 self._umaal(column, pool.pop(), Word(lowering.constant(1), 1), c, d)
@@ -107,6 +103,6 @@ class Columns:
         if not carry and len(pool) < 2:
             return x
         overflows = column < self._top and sum(word.max for word in pool) + bool(carry) > WORD
-        total, *flags = lowering.alu("adc" if carry else "add", x, y, carry, overflows)
+        total, *flags = self._alu("adc" if carry else "add", x, y, carry, overflows)
         self._carry = flags[0] if overflows else None
         return total

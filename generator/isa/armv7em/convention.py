@@ -63,8 +63,10 @@ def frame(code: Code, size: int, kernel: Kernel, fpu: bool) -> tuple[Code, int]:
     head: list[Item] = [described(entering, START)]
     tail: list[Item] = []
     stack = size + 4 * len(saved + singles)
-    spent = [r for r in VOLATILE if r not in leaving.ins] + ["lr"] * ("lr" in changed)
-    parked = op.SINGLES[: 16 * fpu]
+    spent = [r for r in VOLATILE if r not in leaving.ins]
+    if "lr" in changed:
+        spent.append("lr")
+    parked = op.SINGLES[:16] if fpu else ()
     if kernel.wipes_stack:
         head += _clear(spent, parked)
         spent, parked = [r for r in spent if r in changed], ()

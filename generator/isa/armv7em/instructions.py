@@ -10,7 +10,7 @@ from typing import Literal
 
 from limbsmith.generator.dsl.numbers import LOGIC
 from limbsmith.generator.isa.armv7em.timing import REFILL
-from limbsmith.generator.isa.machine import FLAGS, Kind, Opcode
+from limbsmith.generator.isa.machine import FLAGS, Kind, Opcode, flags_if
 
 WORD = 2**32 - 1
 
@@ -62,11 +62,12 @@ def alu(name: str, form: Form, sets_flags: bool, /) -> Opcode:
     width = "{w}" if both_sizes else ".w" if name in ("add", "sub") else ""
     width = ".w" if name == "rsb" and sets_flags else width
     return Opcode(
-        f"{name}{'s' * sets_flags}{width} {{d}}, {{n}}, {second}",
-        ("d", *[FLAGS] * sets_flags),
-        ("n", *registers, *[FLAGS] * carries),
+        f"{name}{'s' if sets_flags else ''}{width} {{d}}, {{n}}, {second}",
+        ("d", *flags_if(sets_flags)),
+        ("n", *registers, *flags_if(carries)),
         meaning,
         size=4,
+        adds=name in ("add", "adc", "sub", "sbc", "rsb"),
     )
 
 
@@ -157,6 +158,7 @@ VMOV_TO, VMOV_FROM = (
     for name in "dn"
 )
 
+NOP = Opcode("nop", meaning=lambda: (), size=2)
 BNE = Opcode(
     "bne.w {0}",
     (),

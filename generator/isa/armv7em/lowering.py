@@ -69,7 +69,7 @@ class ArmLowering(Lowering):
         return "register", (value,)
 
     def add(self, operation: ir.Add) -> None:
-        Columns(self, operation).run()
+        Columns(self, self.alu, operation).run()
 
     def load(self, load: ir.Load) -> None:
         base, offset, slot = self._locate(load.access.address)
@@ -134,7 +134,7 @@ class ArmLowering(Lowering):
             ("lsl", operation.high, 32 - operation.right),
         ]
         for form, limb, count in shifts:
-            if limb.max >> count * (form == "lsr"):
+            if limb.max >> count if form == "lsr" else limb.max:
                 source = self.register(limb)
                 parts += self.emit(op.LSR if form == "lsr" else op.LSL, source, count)
                 self._shifts[parts[-1]] = form, source, count

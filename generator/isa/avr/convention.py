@@ -177,7 +177,8 @@ def frame(code: Code, size: int, kernel: Kernel, core: Core) -> tuple[Code, int]
         )
         body += (guarded(push, grown(1)) for _ in range(below))
         body += (guarded(pop, grown(-1)) for _ in range(below))
-    saved += ["Y"] * (not kernel.private and (size > 0 or "Y" in changed))
+    if not kernel.private and (size > 0 or "Y" in changed):
+        saved.append("Y")
     depth, tail = 0, list[Item]()
     for register in saved:
         push, pop = _save(register, depth, core)
@@ -226,8 +227,8 @@ def _save(register: str, depth: int, core: Core) -> tuple[Instruction, Instructi
 
 def _clear(registers: list[str], rampz: bool) -> list[Item]:
     """And the flags, given that r1 is 0. An interrupt that comes after this pushes no secret."""
-    return [
-        *(Instruction(op.CLR, (r,), remark="scrub") for r in registers),
-        Instruction(op.arithmetic("sub", False, False), ("r0", FLAGS), ("r0", "r1")),
-        *[Instruction(op.SET_RAMPZ, ("rampz",), ("r1",), remark="scrub")] * rampz,
-    ]
+    code: list[Item] = [Instruction(op.CLR, (r,), remark="scrub") for r in registers]
+    code.append(Instruction(op.arithmetic("sub", False, False), ("r0", FLAGS), ("r0", "r1")))
+    if rampz:
+        code.append(Instruction(op.SET_RAMPZ, ("rampz",), ("r1",), remark="scrub"))
+    return code

@@ -9,7 +9,7 @@ from dataclasses import replace
 from functools import cache
 
 from limbsmith.generator.dsl.numbers import LOGIC
-from limbsmith.generator.isa.machine import FLAGS, Kind, Opcode
+from limbsmith.generator.isa.machine import FLAGS, Kind, Opcode, flags_if
 
 UPPER = tuple(f"r{n}" for n in (*range(16, 28), 30, 31))
 Z = {"zl": ("r30",), "zh": ("r31",)}
@@ -41,17 +41,19 @@ def _opcode(
 @cache
 def arithmetic(name: str, with_carry: bool, immediate: bool, /) -> Opcode:
     """Only subtraction has an immediate form."""
-    mnemonic = _MNEMONICS[name + "i" * immediate][with_carry]
+    mnemonic = _MNEMONICS[f"{name}i" if immediate else name][with_carry]
 
     def meaning(d: int, *rest: int) -> tuple[int, ...]:
         r, carry = (*(rest[::-1] if immediate else rest), 0)[:2]
         result = _ARITHMETIC[name](d, r, carry)
         return result & 255, result >> 8 & 1
 
-    ins = ("d", *["r"] * (not immediate), *[FLAGS] * with_carry)
+    outs, carried = ("d", FLAGS), flags_if(with_carry)
     if immediate:
-        return _opcode(f"{mnemonic} {{d}}, {{0:#x}}", ("d", FLAGS), ins, meaning, d=UPPER)
-    return _opcode(f"{mnemonic} {{d}}, {{r}}", ("d", FLAGS), ins, meaning)
+        opcode = _opcode(f"{mnemonic} {{d}}, {{0:#x}}", outs, ("d", *carried), meaning, d=UPPER)
+    else:
+        opcode = _opcode(f"{mnemonic} {{d}}, {{r}}", outs, ("d", "r", *carried), meaning)
+    return replace(opcode, adds=True)
 
 
 def _bitwise(mnemonic: str, function: Callable[[int, int], int]) -> Opcode:

@@ -14,10 +14,10 @@ from limbsmith.generator.dsl.program import Address, Limb, LogicKind, Pointer, P
 from limbsmith.generator.isa.avr import convention, rows
 from limbsmith.generator.isa.avr import instructions as op
 from limbsmith.generator.isa.avr.timing import Core
-from limbsmith.generator.isa.chains import Accumulator
+from limbsmith.generator.isa.chains import Accumulator, Step
 from limbsmith.generator.isa.lowering import Context, Word, Words, name_of
 from limbsmith.generator.isa.machine import Instruction, Register, Virtual
-from limbsmith.generator.isa.two_operand import Step, TwoOperandLowering
+from limbsmith.generator.isa.two_operand import TwoOperandLowering
 
 WINDOW = op.MAX_DISPLACEMENT + 1
 
@@ -107,7 +107,7 @@ class AvrLowering(TwoOperandLowering):
             opcode = op.arithmetic("sub", bool(flags), True)
             operands: list[Register | int] = [words[i], -offset >> 8 * i & 255]
             operands += [flags] if flags else []
-            words[i], flags = self.emit(opcode, *operands, remark=remark * (i == 0))
+            words[i], flags = self.emit(opcode, *operands, remark="" if i else remark)
         return tuple(words)
 
     def _locate(self, address: Address) -> tuple[tuple[Register, ...], int, Region | None]:

@@ -49,15 +49,15 @@ def add_row(total: Accumulator, row: list[Term], multiply: Callable[[Term], list
         tile = total.apart()
         tile.add(start, under, tile.most(under))
         for chain in sets:
-            odd = not chain or chain[0] is not terms[0]
+            below = [] if chain and chain[0] is terms[0] else [bottom]
             made = {}
             for term in _in_order(tile, chain):
                 made[term.column] = multiply(term)
-            words = [bottom] * odd + [word for column in sorted(made) for word in made[column]]
+            words = below + [word for column in sorted(made) for word in made[column]]
             bound = sum(t.x.max * t.y.max << 8 * (t.column - start) for t in chain if t.y)
             # The last product is moved to a pair of registers that the next rows will keep.
             keep = row[-1].column if row[-1] in chain and row[-1].column % 2 == 0 else None
-            tile.add(start, words, bound + tile.most([bottom] * odd), keep=keep)
+            tile.add(start, words, bound + tile.most(below), keep=keep)
         total.put(start, tile.finish()[start:])
 
 

@@ -18,6 +18,7 @@ from limbsmith.generator.isa.msp430.combine import MACROS, combine
 from limbsmith.generator.isa.msp430.lowering import Msp430Lowering
 from limbsmith.generator.isa.msp430.multiplier import PORTS
 from limbsmith.generator.isa.msp430.parts import Msp430Target
+from limbsmith.generator.isa.msp430.products import Hardware
 
 
 class Msp430Backend:
@@ -40,21 +41,21 @@ class Msp430Backend:
         self.product_cycles = 7 * multiplier // 16
         self.reserved = reserved
         self.registers = tuple(r for r in convention.REGISTERS if r not in reserved)
-        self._cpux, self._mpy32 = target.core == "cpux", 32 in target.multipliers
-        self.store_to_frame: Opcode = op.store(self._cpux, 2)
+        self._chip = Hardware(target.core == "cpux", 32 in target.multipliers)
+        self.store_to_frame: Opcode = op.store(self._chip.cpux, 2)
         base = target.multiplier_address
         ports = (f"#undef {port}\n#define {port} {base + at:#06x}" for port, at in PORTS.items())
         self.prologue = "\n".join([*ports, MACROS])
 
     def lower(self, program: Program, clobbers: Clobbers, cautious: bool = False) -> Code:
         context = Context(self.registers, clobbers, cautious)
-        return Msp430Lowering(program, context, self._cpux, self._mpy32).run()
+        return Msp430Lowering(program, context, self._chip).run()
 
     def combine(self, code: Code) -> Code:
-        return rewrite_runs(code, lambda run: combine(run, self._cpux))
+        return rewrite_runs(code, lambda run: combine(run, self._chip.cpux))
 
     def frame(self, code: Code, size: int, kernel: Kernel) -> tuple[Code, int]:
-        return convention.frame(code, size, kernel, self._cpux, self.traits.bits)
+        return convention.frame(code, size, kernel, self._chip.cpux, self.traits.bits)
 
     def encode(self, run: list[Instruction]) -> list[Encoded]:
         return [Encoded(item.text(), item.opcode.size) for item in run]

@@ -97,7 +97,7 @@ def _join(cpux: bool, load: Instruction, steps: bool, user: Instruction | None) 
     assert isinstance(load.opcode, TwoOperand) and isinstance(last.opcode, TwoOperand)
     base, mode, source = _base(load), load.opcode.mode, _spell(load, load.opcode.source)
     if base and load.immediates == (0,):
-        mode, source = "indirect", f"@{base}{'+' * steps}"
+        mode, source = "indirect", f"@{base}+" if steps else f"@{base}"
     destination, to_memory = _spell(last, last.opcode.destination), last.opcode.to_memory
     text = f"{last.opcode.mnemonic} {source}, {destination}"
     if steps and to_memory:

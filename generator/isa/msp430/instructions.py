@@ -13,7 +13,7 @@ from functools import cache
 from typing import Any, Literal
 
 from limbsmith.generator.dsl.numbers import LOGIC
-from limbsmith.generator.isa.machine import FLAGS, Kind, Opcode
+from limbsmith.generator.isa.machine import FLAGS, Kind, Opcode, flags_if
 from limbsmith.generator.isa.msp430 import multiplier
 
 WORD = 0xFFFF
@@ -89,8 +89,9 @@ def alu(mnemonic: str, constant: int | None, /) -> TwoOperand:
         result = _ALU[mnemonic](d, s, rest[-1] & 1 if carries else 0)
         return (result & WORD, result >> 16 | (result & WORD == 0) << 1)[: len(outs)]
 
-    ins = ("d", *registers, *[FLAGS] * carries)
-    return _two(True, mnemonic, source, mode, outs=outs, ins=ins, meaning=meaning)
+    ins = ("d", *registers, *flags_if(carries))
+    adds = mnemonic in ("add", "addc", "sub", "subc")
+    return _two(True, mnemonic, source, mode, outs=outs, ins=ins, meaning=meaning, adds=adds)
 
 
 @cache
@@ -107,13 +108,15 @@ def load(width: int, /) -> TwoOperand:
         "kind": Kind.LOAD,
         "repeatable": True,
     }
-    return _two(True, "mov" + ".b" * (width == 1), "{0}({base})", "indexed", width=width, **fields)
+    return _two(
+        True, "mov.b" if width == 1 else "mov", "{0}({base})", "indexed", width=width, **fields
+    )
 
 
 @cache
 def store(cpux: bool, width: int, /) -> TwoOperand:
     fields: dict[str, Any] = {"ins": ("s", "base"), "kind": Kind.STORE, "width": width}
-    return _two(cpux, "mov" + ".b" * (width == 1), "{s}", "register", "{0}({base})", **fields)
+    return _two(cpux, "mov.b" if width == 1 else "mov", "{s}", "register", "{0}({base})", **fields)
 
 
 @cache

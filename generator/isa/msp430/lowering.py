@@ -7,13 +7,13 @@ from typing import Literal
 
 from limbsmith.generator.dsl import program as ir
 from limbsmith.generator.dsl.program import Address, LogicKind, Program, Region, Term
-from limbsmith.generator.isa.chains import Accumulator
+from limbsmith.generator.isa.chains import Accumulator, Step
 from limbsmith.generator.isa.lowering import Context, Word, Words, name_of
 from limbsmith.generator.isa.machine import Instruction, Register, Virtual
 from limbsmith.generator.isa.msp430 import convention
 from limbsmith.generator.isa.msp430 import instructions as op
-from limbsmith.generator.isa.msp430.products import LONG_STRETCH, SHORT_STRETCH, Products
-from limbsmith.generator.isa.two_operand import Step, TwoOperandLowering
+from limbsmith.generator.isa.msp430.products import Hardware, Products
+from limbsmith.generator.isa.two_operand import TwoOperandLowering
 
 
 class Msp430Lowering(TwoOperandLowering):
@@ -21,11 +21,9 @@ class Msp430Lowering(TwoOperandLowering):
     arguments = tuple((register,) for register in convention.ARGUMENTS)
     volatile = convention.VOLATILE
 
-    def __init__(self, program: Program, context: Context, cpux: bool, mpy32: bool) -> None:
+    def __init__(self, program: Program, context: Context, chip: Hardware) -> None:
         super().__init__(program, context)
-        self.mpy32 = mpy32  # the chip has it, whatever the width of a limb
-        self.masked_words = LONG_STRETCH if mpy32 and not context.cautious else SHORT_STRETCH
-        self.cpux, self.call_opcode = cpux, op.call(cpux)
+        self._chip, self.call_opcode = chip, op.call(chip.cpux)
         for region in program.constants:
             self.define(region, *self.emit(op.ADDRESS_OF, symbol=f"ls_{region.name}"))
 
@@ -39,13 +37,15 @@ class Msp430Lowering(TwoOperandLowering):
     def _alu(self, mnemonic: str, x: Virtual, y: Virtual, flags: Virtual | None = None) -> Words:
         if x in self.known and y not in self.known and not mnemonic.startswith("sub"):
             x, y = y, x
-        operands = [x, *[y] * (y not in self.known), *([flags] if flags else [])]
+        operands = [x] if y in self.known else [x, y]
+        if flags:
+            operands.append(flags)
         return self.emit(op.alu(mnemonic, self.known.get(y)), *operands)
 
     def arithmetic(
         self, name: Literal["add", "sub"], x: Virtual, y: Virtual, flags: Virtual | None = None
     ) -> Step:
-        result, after = self._alu(name + "c" * bool(flags), x, y, flags)
+        result, after = self._alu(f"{name}c" if flags else name, x, y, flags)
         return result, after
 
     def halve(self, x: Virtual, flags: Virtual | None = None) -> Step:
@@ -56,7 +56,7 @@ class Msp430Lowering(TwoOperandLowering):
         return self._alu("bis" if kind == "or" else kind, x, y)[0]
 
     def multiply(self, total: Accumulator, add: ir.Add, products: Sequence[Term]) -> None:
-        Products(self, total, add).run(products)
+        Products(self, self._chip, total, add).run(products)
 
     def shift(self, operation: ir.Shift) -> Words:
         """By a whole byte, SWPB does the work of eight shifts."""
@@ -106,6 +106,6 @@ class Msp430Lowering(TwoOperandLowering):
 
     def store(self, store: ir.Store) -> None:
         base, offset, slot = self._locate(store.access.address)
-        opcode = op.store(self.cpux, min(store.access.size, 2))
+        opcode = op.store(self._chip.cpux, min(store.access.size, 2))
         for index, word in enumerate(self.words(store.value, -(-store.access.size // 2))):
             self.emit_access(store, opcode, word, base, offset + 2 * index, slot=slot)

@@ -9,20 +9,17 @@ along a diagonal.
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from functools import partial
 from itertools import chain, groupby, islice, pairwise, takewhile
-from typing import TYPE_CHECKING
 
 from limbsmith.generator.dsl.program import Add, Limb, Term
-from limbsmith.generator.isa.chains import Accumulator
+from limbsmith.generator.isa.chains import Accumulator, CarryLowering
 from limbsmith.generator.isa.lowering import Word
 from limbsmith.generator.isa.machine import Instruction, Virtual, instructions, virtuals
 from limbsmith.generator.isa.msp430 import instructions as op
 from limbsmith.generator.isa.msp430 import multiplier
 from limbsmith.generator.isa.msp430.choices import Msp430Choices
-
-if TYPE_CHECKING:
-    from limbsmith.generator.isa.msp430.lowering import Msp430Lowering
 
 # Interrupts are let in again before a row or a column that would take a stretch past this many
 # words of products. No row is longer. The short one keeps each stretch under 2,500 cycles. With
@@ -72,10 +69,21 @@ def _batches(products: Sequence[Term]) -> list[list[Term]]:
     return batches
 
 
+@dataclass(frozen=True)
+class Hardware:
+    cpux: bool
+    mpy32: bool  # the chip has it, whatever the width of a limb
+
+
 class Products:
-    def __init__(self, lowering: Msp430Lowering, total: Accumulator, add: Add) -> None:
-        self._lowering, self._total, self._add = lowering, total, add
-        self._bits, self._span = lowering.program.traits.bits, lowering.span
+    def __init__(
+        self, lowering: CarryLowering, chip: Hardware, total: Accumulator, add: Add
+    ) -> None:
+        self._lowering, self._chip, self._total, self._add = lowering, chip, total, add
+        self._bits = lowering.program.traits.bits
+        self._span = self._bits // lowering.word_bits
+        is_long = chip.mpy32 and not lowering.context.cautious
+        self._masked_words = LONG_STRETCH if is_long else SHORT_STRETCH
         self._spent: tuple[Virtual, ...] = ()  # the pointer that is just past the last result
 
     def run(self, products: Sequence[Term]) -> None:
@@ -103,7 +111,7 @@ class Products:
         for batch in _batches(products):
             self._lowering.annotate(self._add, batch[0])
             words = 2 * self._span * len(batch)
-            if masked and masked + words > self._lowering.masked_words:
+            if masked and masked + words > self._masked_words:
                 self._unmask()
                 self._mask()
                 masked = 0
@@ -121,7 +129,7 @@ class Products:
         code = self._lowering.code
         recent = takewhile(
             lambda item: isinstance(item, Instruction) and not item.opcode.callee,
-            reversed(code[-INSTRUCTIONS_PER_WORD * self._lowering.masked_words :]),
+            reversed(code[-INSTRUCTIONS_PER_WORD * self._masked_words :]),
         )
         unmask = None
         for distance, item in enumerate(instructions(list(recent))):
@@ -129,7 +137,7 @@ class Products:
                 unmask = item
             elif item.opcode is op.MASK and unmask:
                 self._status, self._state = virtuals(unmask.ins)
-                if self._lowering.mpy32:
+                if self._chip.mpy32:
                     restoring = code.pop(code.index(unmask) - 1)
                     assert isinstance(restoring, Instruction)
                     self._state, self._mode = virtuals(restoring.ins)
@@ -142,22 +150,22 @@ class Products:
         """The mode is set aside in each stretch, since a handler or another task may change it."""
         lowering = self._lowering
         self._status, self._state = lowering.emit(op.MASK, "sr", ordered=True)
-        if lowering.mpy32:
+        if self._chip.mpy32:
             (self._mode,) = lowering.emit(op.read_port(multiplier.CONTROL), self._state)
-            plain = op.write_port(lowering.cpux, multiplier.CONTROL, 0)
+            plain = op.write_port(self._chip.cpux, multiplier.CONTROL, 0)
             (self._state,) = lowering.emit(plain, self._state)
 
     def _unmask(self) -> None:
         lowering = self._lowering
-        if lowering.mpy32:
-            restore = op.write_port(lowering.cpux, multiplier.CONTROL, None)
+        if self._chip.mpy32:
+            restore = op.write_port(self._chip.cpux, multiplier.CONTROL, None)
             (self._state,) = lowering.emit(restore, self._state, self._mode)
         lowering.emit(op.UNMASK, self._status, self._state, ordered=True)
 
     def _write(self, ports: dict[int, tuple[str, ...]], limb: Limb) -> None:
         lowering = self._lowering
         for port, word in zip(ports[self._bits], lowering.words(limb, self._span), strict=True):
-            opcode = op.write_port(lowering.cpux, port, lowering.known.get(word))
+            opcode = op.write_port(self._chip.cpux, port, lowering.known.get(word))
             (self._state,) = lowering.emit(opcode, *(self._state, word)[: len(opcode.ins)])
 
     def _first(self, limb: Limb) -> None:
@@ -165,7 +173,7 @@ class Products:
         lowering, ports = self._lowering, multiplier.MULTIPLY[self._bits]
         if limb.constant:
             words = zip(ports, lowering.words(limb, self._span), strict=True)
-            wanted = [op.write_port(lowering.cpux, port, lowering.known[x]) for port, x in words]
+            wanted = [op.write_port(self._chip.cpux, port, lowering.known[x]) for port, x in words]
             opcodes = (item.opcode for item in instructions(lowering.code[::-1]))
             writes = (x for x in opcodes if x is op.MASK or getattr(x, "port", "").startswith("M"))
             if list(islice(writes, len(wanted))) == wanted[::-1]:
