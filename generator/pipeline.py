@@ -26,9 +26,12 @@ from limbsmith.generator.passes.dead_code import remove_dead_code, remove_leftov
 from limbsmith.generator.passes.demote import demote
 from limbsmith.generator.passes.frame import lay_out_frame
 from limbsmith.generator.passes.in_place import overwrite_in_place, precharge_loops
+from limbsmith.generator.passes.leakage import check_leakage
+from limbsmith.generator.passes.narrow import narrow_products
 from limbsmith.generator.passes.park import park_spills
 from limbsmith.generator.passes.schedule import schedule
 from limbsmith.generator.passes.shorten import shorten_lifetimes
+from limbsmith.generator.passes.spacing import space_out
 from limbsmith.generator.schedule import Schedule
 
 WORKING_REGISTERS = 6  # in any loop: its counter, its pointers and one instruction's operands
@@ -55,38 +58,42 @@ def _translate(
     program: Program, isa: Isa, clobbers: Clobbers, cautious: bool
 ) -> tuple[Code, Code, int]:
     """The code before allocation, the finished code, and the stack that it takes."""
-    choices = program.choices
+    choices, leakage = program.choices, program.kernel.leakage
     spare = len(isa.registers) - WORKING_REGISTERS * isa.argument_words
     room = max(spare, 0) * 8 * isa.word // isa.traits.bits  # limbs that a loop may keep in them
-    lowered = remove_dead_code(isa.lower(demote(program, room), clobbers, cautious))
-    if program.kernel.in_place:
+    prepared = demote(narrow_products(program), room)
+    lowered = remove_dead_code(isa.lower(prepared, clobbers, cautious))
+    if leakage.in_place:
         lowered = overwrite_in_place(lowered)
     code = allocate(shorten_lifetimes(lowered, choices.burst), isa, choices)
     code = remove_leftovers(code)
-    if program.kernel.in_place:
+    if leakage.in_place:
         code = precharge_loops(code, isa)
     if isa.parking:
         code = park_spills(code, isa.parking, choices)
     code, size = lay_out_frame(code, isa.word)
-    code = schedule(isa.combine(code), isa, choices.reach)
+    code = schedule(isa.combine(code), isa, choices)
+    if isa.spacer and leakage.spaced != "nothing":
+        code = space_out(code, isa.spacer, only_products=leakage.spaced == "products")
     return lowered, *isa.frame(code, size, program.kernel)
 
 
 def compile_program(
     program: Program, isa: Isa, earlier: Mapping[str, Function], checked: bool = True
 ) -> Function:
-    """`earlier` holds the kernels that this one calls. Only a search may skip the check."""
+    """`earlier` holds the kernels that this one calls. A search may skip the dataflow check."""
     clobbers = {name: function.clobbers for name, function in earlier.items()}
     try:
         lowered, code, frame = _translate(program, isa, clobbers, cautious=False)
     except MaskedTooLong:
         lowered, code, frame = _translate(program, isa, clobbers, cautious=True)
+    check_leakage(program.kernel, code, isa)
     if checked:
         check(program.kernel, lowered, code, isa)
     callees = (item.opcode.callee for item in instructions(code))
     deepest = max((earlier[callee.name].stack for callee in callees if callee), default=0)
     # It takes the room for wiping an interrupt's frame only after its last call.
-    wiped = isa.platform.interrupt_frame * (program.kernel.scrub == "all")
+    wiped = isa.platform.interrupt_frame if program.kernel.scrub == "all" else 0
     stack = frame + max(deepest - wiped, 0)
     once, twice = (_count_cycles(code, isa, earlier, count) for count in (1, 2))
     changed = written(code)

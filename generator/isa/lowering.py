@@ -99,9 +99,15 @@ class Lowering(ABC):
         *operands: Register | int,
         slot: Region | None = None,
     ) -> Words:
-        ordered = isinstance(operation, ir.Store) and operation.ordered
-        details = {"accesses": (operation.access,), "remark": operation.remark, "ordered": ordered}
-        return self.emit(opcode, *operands, symbol="", slot=slot, **details)
+        return self.emit(
+            opcode,
+            *operands,
+            accesses=(operation.access,),
+            slot=slot,
+            ordered=isinstance(operation, ir.Store) and operation.ordered,
+            mask=operation.access.address.region.masks,
+            remark=operation.remark,
+        )
 
     def annotate(self, add: ir.Add, term: ir.Term) -> None:
         """Say in the listing which part of a sum the next instructions make."""

@@ -79,6 +79,7 @@ class Instruction:
     accesses: tuple[Access, ...] = ()
     slot: Region | None = None  # the first immediate counts from this part of the frame
     ordered: bool = False
+    mask: bool = False  # it loads or stores a word of a buffer of masks
     count: int = 1  # of a call: its `Count` argument, for the cost model
     note: Note = field(default=Note())
     remark: str = ""
@@ -90,6 +91,10 @@ class Instruction:
         opcode = self.opcode
         operands = dict(zip(opcode.outs + opcode.ins, self.outs + self.ins, strict=False))
         return opcode.syntax.format(*self.immediates, **operands, **extra)
+
+    @property
+    def uses_bus(self) -> bool:
+        return bool(self.accesses) or self.opcode.kind in (Kind.PUSH, Kind.POP, Kind.CALL)
 
     def conflicts(self, other: Instruction) -> bool:
         """Whether the two must keep their order, for a reason other than their registers."""
@@ -143,6 +148,7 @@ def fuse(text: str, size: int, cycles: int, *parts: Instruction) -> Instruction:
         ins=tuple(r for part in parts for r in part.ins if r != TEMPORARY),
         accesses=tuple(access for part in parts for access in part.accesses),
         ordered=any(part.ordered for part in parts),
+        mask=any(part.mask for part in parts),
         note=parts[-1].note,
         remark=" to ".join(dict.fromkeys(part.remark for part in parts if part.remark)),
         parts=parts,
@@ -253,6 +259,7 @@ class Isa(Protocol):
     store_to_frame: Opcode
     reservable: tuple[str, ...]
     parking: Parking | None
+    spacer: Opcode | None  # an instruction that does nothing, if the core forwards its results
     product_cycles: int  # the least that one limb product costs, added in
     platform: Platform
     prologue: str  # directives and macros for the top of an assembly file

@@ -1,4 +1,4 @@
-"""Keeps spills in spare registers, such as an FPU's, instead of in the frame."""
+"""Keeps spills in registers that can do no arithmetic, instead of in the frame."""
 
 from __future__ import annotations
 

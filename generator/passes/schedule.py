@@ -1,29 +1,36 @@
 """Orders allocated code against the ISA's timing model.
 
 A list scheduler: of the instructions that are ready it takes one that does not stall, and of
-those the earliest. On the Cortex-M4, where a load is a cycle shorter straight after another load,
-that puts loads off while there is other work, and then issues all that are ready together. On the
-MSP430 it fills the multiplier's latency.
+those the earliest. Where a load is a cycle shorter straight after another load, that puts loads off
+while there is other work, and then issues all that are ready together. Where a multiplier takes its
+time, it fills the wait.
 """
 
 from collections import defaultdict
 from itertools import groupby
 
+from limbsmith.generator.dsl.choices import Choices
 from limbsmith.generator.isa.machine import Code, Instruction, Isa, Kind, Register, rewrite_runs
 
 _MOVABLE = (Kind.COMPUTE, Kind.MOVE, Kind.OFFSET, Kind.LOAD, Kind.STORE, Kind.FUSED)
+_MASKS = "masks"  # stands for a register that a mask's access writes, and that every access reads
 
 
-def schedule(code: Code, isa: Isa, reach: int) -> Code:
-    """No instruction rises above one that is `reach` places before it."""
+def schedule(code: Code, isa: Isa, choices: Choices) -> Code:
+    """No instruction rises above one that is `choices.reach` places before it.
+
+    Whatever that is, each register takes its values in the order that it did, and no load or store
+    crosses that of a mask. So masks that were apart stay apart.
+    """
 
     def order(run: list[Instruction]) -> list[Instruction]:
-        groups = groupby(run, lambda item: item.opcode.kind in _MOVABLE)
-        return [
-            x
-            for movable, group in groups
-            for x in (_order(list(group), isa, reach) if movable else group)
-        ]
+        result = []
+        for movable, group in groupby(run, lambda item: item.opcode.kind in _MOVABLE):
+            items = list(group)
+            if movable and _stalls(items, isa):
+                items = _order(items, isa, choices.reach)
+            result += items
+        return result
 
     return rewrite_runs(code, order)
 
@@ -34,14 +41,16 @@ def _prerequisites(run: list[Instruction], reach: int) -> list[set[int]]:
     readers: dict[Register, list[int]] = defaultdict(list)
     result = []
     for index, item in enumerate(run):
-        before = {writer[register] for register in item.ins + item.outs if register in writer}
-        for register in item.outs:
+        ins = (*item.ins, _MASKS) if item.uses_bus else item.ins
+        outs = (*item.outs, _MASKS) if item.mask else item.outs
+        before = {writer[register] for register in ins + outs if register in writer}
+        for register in outs:
             before.update(readers.pop(register, ()))
         if item.accesses or item.ordered:
             before.update(i for i in range(max(index - reach, 0), index) if item.conflicts(run[i]))
-        for register in item.ins:
+        for register in ins:
             readers[register].append(index)
-        writer.update(dict.fromkeys(item.outs, index))
+        writer.update(dict.fromkeys(outs, index))
         result.append(before - {index})
     return result
 
@@ -56,8 +65,6 @@ def _stalls(run: list[Instruction], isa: Isa) -> bool:
 
 
 def _order(run: list[Instruction], isa: Isa, reach: int) -> list[Instruction]:
-    if not _stalls(run, isa):
-        return run
     prerequisites = _prerequisites(run, reach)
     waiting, done = list(range(len(run))), set[int]()
     result: list[Instruction] = []

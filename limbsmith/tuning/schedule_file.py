@@ -10,9 +10,10 @@ from pathlib import Path
 
 from limbsmith.folder import require_writable
 from limbsmith.generator.catalogue import kernel_names, load_schedule
+from limbsmith.generator.dsl.choices import Choices
 from limbsmith.generator.errors import InputError
 from limbsmith.generator.library import Library
-from limbsmith.generator.schedule import Choices, Schedule
+from limbsmith.generator.schedule import Schedule
 from limbsmith.generator.user_input import MAX_FILE_LENGTH
 
 _MARK = "# Written by limbsmith tune, which replaces it only while this digest fits: "
@@ -42,16 +43,20 @@ def _shipped(library: Library) -> Schedule:
     return load_schedule(library.target, settings, library.prime)
 
 
+def _present_names() -> list[str]:
+    return [name for name, present in kernel_names().items() if name == present]
+
+
 def changes(library: Library) -> dict[str, Choices]:
     """The choices of each kernel in which the library's schedule differs from the shipped one."""
     own, shipped = load_schedule(library.target, library.settings, library.prime), _shipped(library)
-    return {x: own.choices(x) for x in kernel_names() if own.choices(x) != shipped.choices(x)}
+    return {x: own.choices(x) for x in _present_names() if own.choices(x) != shipped.choices(x)}
 
 
 def text_of(library: Library, choices: Mapping[str, Choices]) -> str:
     """It names only what differs from the shipped schedule."""
     shipped, lines = _shipped(library), ["version = 1", f'target = "{library.target.name}"']
-    for name in kernel_names():
+    for name in _present_names():
         usual = shipped.choices(name)
         changed = [
             f"{key} = {json.dumps(value)}"

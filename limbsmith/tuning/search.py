@@ -9,17 +9,18 @@ from __future__ import annotations
 import random
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import takewhile
 from typing import NamedTuple
 
 from limbsmith.generator.cycles import timeline
-from limbsmith.generator.dsl.builder import build
+from limbsmith.generator.dsl.choices import Choices
+from limbsmith.generator.dsl.linking import build_all
 from limbsmith.generator.library import Library
 from limbsmith.generator.output.listing import write_listing
 from limbsmith.generator.pipeline import Function, compile_program
-from limbsmith.generator.schedule import Choices
-from limbsmith.tuning.moves import neighbour
+from limbsmith.generator.targets import architecture_of
+from limbsmith.tuning.moves import neighbour, recording
 from limbsmith.verify.harness.workers import Processes, WithState
 
 BATCH = 8
@@ -34,6 +35,8 @@ class Cost:
     calls: dict[int, Counter[Call]]
     size: int
     frame: int
+    wipes_stack: bool
+    read: frozenset[str] = frozenset()  # the keys of its choices that building it read
 
 
 def cost_of(function: Function, library: Library) -> Cost:
@@ -43,7 +46,8 @@ def cost_of(function: Function, library: Library) -> Cost:
             cycles[count] += spent
             if item.opcode.callee:
                 calls[count][item.opcode.callee.name, item.count] += passes
-    return Cost(cycles, calls, write_listing(function, library.isa).size, function.frame)
+    size = write_listing(function, library.isa).size
+    return Cost(cycles, calls, size, function.frame, function.program.kernel.wipes_stack)
 
 
 class Score(NamedTuple):
@@ -88,7 +92,7 @@ class Goal:
         excess += sum(
             max(depth - self.max_stack, 0)
             for name, depth in depths.items()
-            if not name.endswith("wipe_stack")
+            if not costs[name].wipes_stack
         )
         return Score(excess, self.shares(costs).total(), size)
 
@@ -103,17 +107,20 @@ def costs_of(library: Library) -> dict[str, Cost]:
 def _try(library: Library, candidate: tuple[str, Choices]) -> Cost | None:
     """None for choices that do not apply to the kernel, or cannot be built.
 
-    They may name a reduction for another prime, a callee that the library lacks, or a frame beyond
-    the reach of a load. Whichever stage objects, and however, the search goes on without them.
+    They may name a reduction for another prime or a callee that the library lacks, or lead to a
+    frame beyond the reach of a load, or to a leak. Whichever stage objects, and however, the search
+    goes on without them.
     """
     name, choices = candidate
-    functions, isa = library.functions, library.isa
-    earlier = {key: functions[key].program.kernel for key in takewhile(name.__ne__, functions)}
+    functions, isa, read = library.functions, library.isa, set[str]()
+    earlier = dict(takewhile(lambda entry: entry[0] != name, functions.items()))
     try:
-        program = build(functions[name].program.kernel, isa.traits, choices, earlier)
-        return cost_of(compile_program(program, isa, functions, checked=False), library)
+        kernel, known = functions[name].program.kernel, [x.program.kernel for x in earlier.values()]
+        (program,) = build_all([kernel], isa.traits, lambda _: recording(choices, read), known)
+        cost = cost_of(compile_program(program, isa, earlier, checked=False), library)
     except Exception:
         return None
+    return replace(cost, read=frozenset(read))
 
 
 class Search:
@@ -166,17 +173,23 @@ class Search:
                     self.choices = self.choices | {name: choices}
                     self._costs, self.score = costs, score
 
+    def _neighbour(self, name: str) -> Choices:
+        steps = self._library.functions[name].program.steps
+        return neighbour(self.choices[name], self._costs[name].read, steps, self._source)
+
     def climb(self, steps: int) -> Iterator[int]:
         """Yields the number of steps taken, after each batch."""
+        self._consider(
+            [(name, self.choices[name]) for name in self._kernels]
+        )  # to see what is read
         for done in range(0, steps, BATCH):
             names = self._source.choices(self._kernels, self._weights(), k=min(BATCH, steps - done))
-            moves = [(n, neighbour(self._library, n, self.choices[n], self._source)) for n in names]
-            self._consider(moves)
+            self._consider([(name, self._neighbour(name)) for name in names])
             yield done + len(names)
 
     def tidy(self) -> None:
         """Take back each change that does no good, so that the schedule stays short."""
-        for key in Choices.model_fields:
+        for key in architecture_of(self._library.target).choices.model_fields:
             restored = [
                 (name, self.choices[name].model_copy(update={key: getattr(first, key)}))
                 for name, first in self._first.items()

@@ -16,10 +16,11 @@ from typing import TypeVar
 from limbsmith.bench import run_operation
 from limbsmith.folder import write_file
 from limbsmith.generating import Request
+from limbsmith.generator.dsl.choices import Choices
+from limbsmith.generator.dsl.leakage import Leakage
 from limbsmith.generator.errors import GenerationError, InputError
 from limbsmith.generator.library import Library
 from limbsmith.generator.pipeline import Memo
-from limbsmith.generator.schedule import Choices
 from limbsmith.proving import of_library
 from limbsmith.stopping import requests_to_stop
 from limbsmith.tuning import schedule_file
@@ -28,14 +29,13 @@ from limbsmith.verify.checks.suite import run_checks
 from limbsmith.verify.errors import Fault, ToolError
 from limbsmith.verify.harness.firmware import Firmware
 from limbsmith.verify.harness.workers import WorkersLost
+from limbsmith.verify.specs.functions import FUNCTIONS
 
 T = TypeVar("T")
 
 EXAMPLES = 20  # for each kernel that has changed, in verifying a winner
 # How often a ladder or an inversion might use each, beside the others.
 _FIELD_WORKLOAD = {"field_mul": 5, "field_sqr": 4, "field_add": 4, "field_sub": 4}
-# A function whose name starts with one of these repeats the work of another, so is not counted.
-_VARIANTS = ("self_test", "fourq_public_key64", "fourq_ecdh64", "fourq_mul")
 PROGRESS_SECONDS = 3
 
 Say = Callable[[str], None]  # shows a line of progress
@@ -66,7 +66,7 @@ def _workload(firmware: Firmware, kernel: str | None) -> dict[Call, int]:
         return {(kernel, 2): 1}
     if library.prime:
         return {(name, 1): times for name, times in _FIELD_WORKLOAD.items()}
-    names = (name for name in firmware.operations if not name.startswith(_VARIANTS))
+    names = (name for name in firmware.operations if not FUNCTIONS[name].variant)
     profile = sum((run_operation(firmware, name).profile for name in names), Counter[str]())
     return {
         (name, 1): profile[library.symbol(name)] // cost.cycles[1]
@@ -76,9 +76,9 @@ def _workload(firmware: Firmware, kernel: str | None) -> dict[Call, int]:
 
 
 def _tunable(library: Library) -> list[str]:
-    """Those that decide or wipe take little time, and were tested against faults as they are."""
+    """Those that decide, wipe or guard against leakage were tested in the labs as they are."""
     kernels = (program.kernel for program in library.programs.values())
-    return [x.name for x in kernels if not x.decides and x.name not in library.wipe_depths]
+    return [x.name for x in kernels if not (x.decides or x.wipes_stack) and x.leakage == Leakage()]
 
 
 def _search(search: Search, limits: Limits, stops: list[float], say: Say) -> int:

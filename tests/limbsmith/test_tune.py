@@ -126,7 +126,7 @@ def test_a_change_that_the_prover_cannot_follow_is_taken_back(slow, tmp_path, mo
 def test_a_move_that_does_not_apply_is_passed_over(slow, tmp_path, monkeypatch):
     """2^130-5 is no Mersenne prime, and no kernel may call a later one."""
     moves = cycle([{"reduce": "mersenne"}, {"call": ("canonical", "sqr")}, {"block": 0}])
-    monkeypatch.setattr(search, "neighbour", lambda *x: x[2].model_copy(update=next(moves)))
+    monkeypatch.setattr(search, "neighbour", lambda *x: x[0].model_copy(update=next(moves)))
     skip_checks(monkeypatch)
     assert run(slow, tmp_path / "a.toml", steps=3).written
     assert "mersenne" not in (tmp_path / "a.toml").read_text()

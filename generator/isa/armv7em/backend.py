@@ -12,9 +12,8 @@ from limbsmith.generator.isa.armv7em.gate import TRAP, gate_code
 from limbsmith.generator.isa.armv7em.guards import CORE_UNNAMED
 from limbsmith.generator.isa.armv7em.lowering import ArmLowering
 from limbsmith.generator.isa.armv7em.parts import Armv7emTarget
-from limbsmith.generator.isa.armv7em.spacing import space_out
 from limbsmith.generator.isa.lowering import Context
-from limbsmith.generator.isa.machine import Clobbers, Code, Parking
+from limbsmith.generator.isa.machine import Clobbers, Code, Opcode, Parking
 
 # Only where the build names no core, as a linker refuses to mix the M profile with A or R.
 _DIRECTIVES = f"""\
@@ -39,6 +38,7 @@ class Armv7emBackend:
     reservable = convention.RESERVABLE
     stack_pointer = frame_pointer = "sp"
     return_address: str | None = "lr"
+    spacer: Opcode | None = op.NOP
     product_cycles = 1
     move, load_from_frame, store_to_frame = op.MOV, op.LDR, op.STR
     step = staticmethod(timing.step)
@@ -58,4 +58,4 @@ class Armv7emBackend:
         return code
 
     def frame(self, code: Code, size: int, kernel: Kernel) -> tuple[Code, int]:
-        return convention.frame(space_out(code, kernel), size, kernel, bool(self.parking))
+        return convention.frame(code, size, kernel, bool(self.parking))

@@ -30,6 +30,7 @@ class Msp430Backend:
     stack_pointer = frame_pointer = "sp"
     return_address: str | None = None
     parking: Parking | None = None
+    spacer: Opcode | None = None
     platform = convention.PLATFORM
     move: Opcode = op.MOV
     load_from_frame: Opcode = op.load(2)
