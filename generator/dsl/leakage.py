@@ -14,7 +14,10 @@ class Leakage:
     # overwrites its first operand if that is its last use, so the description picks those pairs.
     in_place: bool = False
     # The bus leaks likewise, and two masks differ in all their bits or in none. With this, no two
-    # words of a `scratch(..., masks=True)` follow one another on the bus, or in a register.
+    # words of a `scratch(..., masks=True)` follow one another on the bus.
     masks_apart: bool = False
+    # The input that picks among values. It must not decide whether a register or the bus changes.
+    # A two-operand ISA copies values by chance, and so is not held to this.
+    choice: str = ""
     # The instructions that must not take the result of the one before, on a core that forwards it.
     spaced: Literal["nothing", "products", "all"] = "nothing"

@@ -259,6 +259,7 @@ class Isa(Protocol):
     store_to_frame: Opcode
     reservable: tuple[str, ...]
     parking: Parking | None
+    three_operand: bool  # a result may go to any register, so no operand is copied to keep it
     spacer: Opcode | None  # an instruction that does nothing, if the core forwards its results
     product_cycles: int  # the least that one limb product costs, added in
     platform: Platform

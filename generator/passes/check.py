@@ -41,7 +41,7 @@ class Mismatch(Exception):
     pass
 
 
-class _Terms:
+class Terms:
     """Numbers stand for themselves. Each distinct term gets one negative number."""
 
     def __init__(self) -> None:
@@ -67,15 +67,15 @@ class _Terms:
 
 
 class _Registers(dict[Register, int]):
-    def __init__(self, term: _Terms) -> None:
+    def __init__(self, term: Terms) -> None:
         self._term = term
 
     def __missing__(self, register: Register) -> int:
         return self._term("on entry", register)
 
 
-class _Run:
-    def __init__(self, isa: Isa, term: _Terms, arguments: list[int], limit: int) -> None:
+class Run:
+    def __init__(self, isa: Isa, term: Terms, arguments: list[int], limit: int) -> None:
         self.isa, self.term, self.arguments, self.limit = isa, term, arguments, limit
         self.registers = _Registers(term)
         self.registers[isa.stack_pointer] = STACK_TOP
@@ -113,7 +113,7 @@ class _Run:
         for item in code:
             if isinstance(item, Instruction):
                 for part in item.parts or (item,):
-                    results = self._execute(part)
+                    results = self.execute(part)
                     for register in part.opcode.clobbers:
                         self.registers[register] = self.term("lost", register)
                     self.registers.update(zip(part.outs, results, strict=False))
@@ -122,14 +122,14 @@ class _Run:
             for _ in range(MAX_PASSES):
                 self.run(item.body)
                 self.registers.update({c.current: self.get(c.next) for c in item.carried})
-                if (taken := self._execute(item.branch)[0]) < 0:
+                if (taken := self.execute(item.branch)[0]) < 0:
                     raise Mismatch("a branch depends on data")
                 if not taken:
                     break
             else:
                 raise Mismatch("a loop does not end")
 
-    def _execute(self, item: Instruction) -> Sequence[int]:
+    def execute(self, item: Instruction) -> Sequence[int]:
         opcode, ins = item.opcode, [*map(self.get, item.ins)]
         if item.slot:  # not laid out yet: it gets a place of its own, above the buffers
             if item.slot not in self.slots:
@@ -231,9 +231,8 @@ def _check_operands(item: Instruction, isa: Isa) -> None:
         raise Mismatch(f"two results of `{opcode.syntax}` share a register")
 
 
-def _compare(
-    kernel: Kernel, before: Code, after: Code, isa: Isa, shared: tuple[str, ...], extra: int
-) -> None:
+def place_arguments(kernel: Kernel, extra: int = 0) -> tuple[dict[str, int], int]:
+    """Each buffer's address and each count, `extra` above its least; and where the buffers end."""
     arguments: dict[str, int] = {}
     limit = BUFFERS
     for parameter in kernel.parameters:
@@ -243,9 +242,16 @@ def _compare(
             # Each straddles a page, so that no two pointers have a byte in common.
             arguments[parameter.name] = start = (limit | 0xFF) + 0xF9 - 4 * len(arguments)
             limit = start + parameter.shape.size
+    return arguments, limit
+
+
+def _compare(
+    kernel: Kernel, before: Code, after: Code, isa: Isa, shared: tuple[str, ...], extra: int
+) -> None:
+    arguments, limit = place_arguments(kernel, extra)
     arguments.update({name: min(map(arguments.__getitem__, shared)) for name in shared})
-    term = _Terms()
-    expected, actual = (_Run(isa, term, list(arguments.values()), limit) for _ in range(2))
+    term = Terms()
+    expected, actual = (Run(isa, term, list(arguments.values()), limit) for _ in range(2))
     expected.run(before)
     actual.run(after)
     case = f" when {' and '.join(shared)} are one buffer" if shared else ""

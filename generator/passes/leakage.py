@@ -1,25 +1,19 @@
 """Checks finished code for what its kernel declares against leakage: see dsl/leakage.py.
 
-It follows the masks through registers and the frame, and shares no code with the passes that keep
-them apart. It knows nothing of any other value: `limbsmith leak` measures those.
+It shares no code with the passes that keep those needs. It finds values that are equal or opposite
+where they meet. It does not find those that are only alike: `limbsmith leak` measures that.
 """
 
-from collections.abc import Hashable, Iterator
+import random
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from limbsmith.generator.dsl.program import Address
-from limbsmith.generator.dsl.signature import Kernel
+from limbsmith.generator.dsl.signature import Input, Kernel
 from limbsmith.generator.errors import GenerationError
-from limbsmith.generator.isa.machine import (
-    TEMPORARY,
-    Code,
-    Instruction,
-    Isa,
-    Kind,
-    Loop,
-    Register,
-    instructions,
-)
+from limbsmith.generator.isa.machine import FLAGS, Code, Instruction, Isa, Kind, Loop, instructions
+from limbsmith.generator.passes.check import Run, Terms, place_arguments
+
+MAX_CHOICES = 16  # the values of a choice that are compared
 
 
 class Leaks(GenerationError):
@@ -37,6 +31,8 @@ def check_leakage(kernel: Kernel, code: Code, isa: Isa) -> None:
         )
     if kernel.leakage.masks_apart:
         _check_masks(kernel, code)
+    if kernel.leakage.choice and isa.three_operand:
+        _check_choice(kernel, code, isa)
     if kernel.leakage.spaced != "nothing" and isa.spacer:
         _check_spacing(kernel, code, isa)
 
@@ -61,27 +57,60 @@ def _check_spacing(kernel: Kernel, code: Code, isa: Isa) -> None:
 
 
 def _check_masks(kernel: Kernel, code: Code) -> None:
-    """A mask is known by its address. Behind a moving pointer, it is another one in each pass."""
-    held: dict[Register | Address, Hashable] = {}  # the mask in each register and each spill
-    on_bus: Hashable = None
-    passes = 0
-    for item in _as_run(code):
-        kind, mask = item.opcode.kind, None
-        passes += kind is Kind.BRANCH
-        if kind in (Kind.LOAD, Kind.STORE) and item.accesses:
-            address = item.accesses[0].address
-            mask = held.get(address if kind is Kind.LOAD else item.ins[0])
-            if item.mask:
-                mask = address, passes if address.base else 0
-            if kind is Kind.STORE:
-                held[address] = mask
-        elif kind is Kind.MOVE:
-            mask = held.get(item.ins[0])
-        if item.uses_bus:
-            if mask and on_bus not in (None, mask):
+    """The words of one mask share an address. A moving pointer gives another mask each time."""
+    for earlier, item in pairwise(x for x in _as_run(code) if x.uses_bus):
+        if earlier.mask and item.mask:
+            first, second = (x.accesses[0].address for x in (earlier, item))
+            if first != second or earlier is item:
                 raise Leaks(kernel, "one mask follows another on the bus", item)
-            on_bus = mask
-        for register in item.outs:
-            if mask and register != TEMPORARY and held.get(register) not in (None, mask):
-                raise Leaks(kernel, "one mask replaces another in a register", item)
-            held[register] = mask
+
+
+class _Distances(Run):
+    """A run on numbers, which notes how many bits change in each register and on the bus."""
+
+    def __init__(self, isa: Isa, arguments: list[int], data: bytearray) -> None:
+        super().__init__(isa, Terms(), arguments, len(data))
+        self._data, self._on_bus = data, 0
+        self._moved: list[int] = []
+        self.found: list[tuple[Instruction, str, int]] = []
+
+    def read(self, address: int, offset: int, size: int) -> int:
+        if address < 0:
+            return super().read(address, offset, size)
+        start = address + offset
+        self._moved.append(int.from_bytes(self._data[start : start + size], "little"))
+        return self._moved[-1]
+
+    def write(self, address: int, size: int, value: int) -> None:
+        """A callee's result or a saved register is unknown: the random bytes stand for it."""
+        if value >= 0:
+            self._data[address : address + size] = (value % 256**size).to_bytes(size, "little")
+        self.read(address, 0, size)
+
+    def execute(self, item: Instruction) -> Sequence[int]:
+        self._moved = [self._on_bus]
+        results = super().execute(item)
+        changes = [("on the bus", old, new) for old, new in pairwise(self._moved)]
+        for register, new in zip(item.outs, results, strict=False):
+            if register != FLAGS:
+                changes.append((f"in {register}", self.get(register), new))
+        self.found += ((item, at, (x ^ y).bit_count()) for at, x, y in changes if min(x, y) >= 0)
+        self._on_bus = self._moved[-1]
+        return results
+
+
+def _check_choice(kernel: Kernel, code: Code, isa: Isa) -> None:
+    """Run it on one set of random data for each choice. No step may change nothing for one choice,
+    and more than a quarter of a word for another."""
+    name, (arguments, limit) = kernel.leakage.choice, place_arguments(kernel)
+    (shape,) = (x.shape for x in kernel.parameters if isinstance(x, Input) and x.name == name)
+    data, traces = random.Random(0).randbytes(limit), []
+    for choice in range(min(shape.cells[0].max + 1, MAX_CHOICES)):
+        run = _Distances(isa, list(arguments.values()), bytearray(data))
+        run.write(arguments[name], shape.size, choice)
+        run.run(code)
+        traces.append(run.found)
+    for steps in zip(*traces, strict=True):
+        (item, place, _), distances = steps[0], [distance for _, _, distance in steps]
+        if min(distances) == 0 and max(distances) > 2 * isa.word:
+            raise Leaks(kernel, f"the {name} decides whether the value {place} changes", item)

@@ -21,10 +21,10 @@ def explain(
     from limbsmith.reports import tables
     from limbsmith.tuning.explain import explain as examine
     from limbsmith.verify.harness.firmware import Firmware
-    from limbsmith.verify.specs.functions import OPERATIONS
+    from limbsmith.verify.specs.functions import functions_in
 
     library = request_for(target, sets, config, prime).library()
-    name = library.find(kernel, (name for name in library.interface if name in OPERATIONS))
+    name = library.find(kernel, (name for name, x in functions_in(library).items() if x.benched))
     if name in library.functions:
         found = examine(library, name)
         print(*library.listings[name].heading, "", *tables.annotated(found), "", sep="\n")

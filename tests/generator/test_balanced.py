@@ -4,30 +4,34 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from limbsmith.generator import pipeline
 from limbsmith.generator.arithmetic import balanced
 from limbsmith.generator.catalogue import load_schedule
 from limbsmith.generator.configuration import resolve
 from limbsmith.generator.curves.fourq.protected import protected_kernels
+from limbsmith.generator.dsl.leakage import Leakage
+from limbsmith.generator.errors import GenerationError
 from limbsmith.generator.library import ASSEMBLY, Library
+from limbsmith.generator.passes import schedule as scheduler
 from limbsmith.generator.pipeline import compile_kernels
 from limbsmith.generator.targets import find_target
 from limbsmith.verify.harness.toolchain import Objects
 from limbsmith.verify.lab.cores import Model, boot
 
-from tests.support.libraries import M4, MEGA
+from tests.support.libraries import M4, MEGA, schedule_file
 
 # The digit's own four bits are seen twice as they are loaded: on the bus, and in a register.
 DIGIT_LOAD, NOISE = 8, 4.5
 
 
-def gaps(target, model, traces=256, **changes):
+def gaps(target, model, traces=256, schedule=None, **changes):
     """For each instruction, how far apart its mean samples are for different digits."""
     chip = find_target(target)
-    settings = resolve(chip, {"features": "fourq-protected"})
+    settings = resolve(chip, {"features": "fourq-protected", "schedule": schedule})
     isa = settings.isa(chip)
     kernel = next(k for k in protected_kernels(isa.traits) if k.name == "fourq_select")
-    schedule = load_schedule(chip, settings, None)
-    functions = compile_kernels([replace(kernel, **changes)], isa, schedule, {})
+    tuning = load_schedule(chip, settings, None)
+    functions = compile_kernels([replace(kernel, **changes)], isa, tuning, {})
     text = Library(chip, settings, None, isa, functions).files[ASSEMBLY]
     core = boot(Objects(chip, {ASSEMBLY: text}).link(["ls_fourq_select"]), lockstep=True)
     numbers = np.random.default_rng(0)
@@ -56,7 +60,7 @@ def test_elsewhere_the_masks_keep_their_weight(target):
 
 
 def test_the_allocator_alone_lets_the_choice_show():
-    assert gaps(M4, Model.hd, in_place=False).max() > DIGIT_LOAD
+    assert gaps(M4, Model.hd, leakage=Leakage(masks_apart=True)).max() > DIGIT_LOAD
 
 
 @pytest.mark.parametrize("target", [M4, MEGA, "msp430f1611"])
@@ -66,5 +70,51 @@ def test_merged_masks_show(target, monkeypatch):
         return old ^ (old ^ new) & leaky
 
     monkeypatch.setattr(balanced, "_select", merged)
+    monkeypatch.setattr(pipeline, "check_leakage", lambda *_: None)
     found = gaps(target, Model.hw, traces=32)
     assert found[len(found) // 20 :].max() >= 8
+
+
+def select_with(tmp_path, choices, target=M4):
+    return schedule_file(tmp_path, target, f"[kernel.fourq_select]\n{choices}")
+
+
+def test_no_reach_brings_two_masks_together(tmp_path, monkeypatch):
+    far = select_with(tmp_path, "reach = 64")
+    assert gaps(M4, Model.hd, schedule=far).max() < NOISE
+    plain = scheduler._prerequisites
+    monkeypatch.setattr(
+        scheduler, "_prerequisites", lambda run, n: plain([replace(x, mask=False) for x in run], n)
+    )
+    with pytest.raises(GenerationError, match="fourq_select would leak: one mask follows another"):
+        gaps(M4, Model.hd, schedule=far)
+
+
+@pytest.mark.parametrize(
+    ("choices", "place"),
+    [("unroll = 1\nburst = 1", "on the bus"), ("unroll = 1\nblock = 1", "in r")],
+)
+def test_a_schedule_that_the_lab_finds_leaky_is_refused(choices, place, tmp_path, monkeypatch):
+    path = select_with(tmp_path, choices)
+    with pytest.raises(GenerationError, match=f"the digit decides whether the value {place}"):
+        gaps(M4, Model.hd, schedule=path)
+    monkeypatch.setattr(pipeline, "check_leakage", lambda *_: None)
+    assert gaps(M4, Model.hd, traces=32, schedule=path).max() > 12
+
+
+def test_spills_do_not_meet_in_the_fpu(tmp_path):
+    path = select_with(tmp_path, "unroll = 1")
+    assert gaps("cortex-m4f", Model.hd, schedule=path).max() < NOISE
+
+
+def test_masks_must_be_declared():
+    with pytest.raises(GenerationError, match="only if it declares them apart"):
+        gaps(M4, Model.hd, leakage=Leakage(in_place=True))
+
+
+def test_a_forwarded_result_is_refused(monkeypatch):
+    spaced = Leakage(masks_apart=True, spaced="all")
+    gaps(M4, Model.hd, traces=1, leakage=spaced)
+    monkeypatch.setattr(pipeline, "space_out", lambda code, *_, **__: code)
+    with pytest.raises(GenerationError, match="would leak: a result is forwarded"):
+        gaps(M4, Model.hd, leakage=spaced)

@@ -132,6 +132,25 @@ def test_a_move_that_does_not_apply_is_passed_over(slow, tmp_path, monkeypatch):
     assert "mersenne" not in (tmp_path / "a.toml").read_text()
 
 
+def test_only_the_keys_that_a_build_reads_are_varied():
+    def read(target, name):
+        made = library(target)
+        return search._try(made, (name, made.programs[name].choices)).read
+
+    assert {"multiply", "reduce", "lookahead", "reach"} <= read(M4, "fp_mul")
+    assert read(M4, "fp_add").isdisjoint({"multiply", "unroll", "fp2_products", "fpu_registers"})
+    assert "unroll" in read(M4, "fourq_lookup") and "reach" not in read(MEGA, "fp_add")
+
+
+def test_a_move_that_would_leak_is_passed_over():
+    made = library(M4, features="fourq-protected")
+    shipped = made.programs["fourq_select"].choices
+    looped, leaky = (shipped.model_copy(update={"unroll": 1, "block": n}) for n in (4, 1))
+    assert search._try(made, ("fourq_select", looped))
+    assert search._try(made, ("fourq_select", leaky)) is None
+    assert "fourq_select" not in tuner._tunable(made)
+
+
 def test_a_change_that_spoils_the_whole_library_is_taken_back():
     def build(changes):
         if "b" in changes:

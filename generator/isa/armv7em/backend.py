@@ -38,6 +38,7 @@ class Armv7emBackend:
     reservable = convention.RESERVABLE
     stack_pointer = frame_pointer = "sp"
     return_address: str | None = "lr"
+    three_operand = True
     spacer: Opcode | None = op.NOP
     product_cycles = 1
     move, load_from_frame, store_to_frame = op.MOV, op.LDR, op.STR

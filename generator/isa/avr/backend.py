@@ -46,6 +46,7 @@ class AvrBackend:
     frame_pointer = "Y"
     return_address: str | None = None
     parking: Parking | None = None
+    three_operand = False
     spacer: Opcode | None = None
     product_cycles = 4  # MUL, ADD and ADC
     prologue = "\n".join(f"#undef {name}\n#define {name} {at:#x}" for name, at in _PORTS.items())

@@ -30,6 +30,7 @@ class Msp430Backend:
     stack_pointer = frame_pointer = "sp"
     return_address: str | None = None
     parking: Parking | None = None
+    three_operand = False
     spacer: Opcode | None = None
     platform = convention.PLATFORM
     move: Opcode = op.MOV
