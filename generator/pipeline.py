@@ -69,7 +69,8 @@ def _translate(
     code = remove_leftovers(code)
     if leakage.in_place:
         code = precharge_loops(code, isa)
-    if isa.parking:
+    # Spills that take turns in one spare register would show their distance.
+    if isa.parking and not leakage.in_place:
         code = park_spills(code, isa.parking, choices)
     code, size = lay_out_frame(code, isa.word)
     code = schedule(isa.combine(code), isa, choices)
