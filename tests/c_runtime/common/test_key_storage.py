@@ -7,7 +7,7 @@ from functools import cache
 from itertools import count
 
 import pytest
-from limbsmith.verify.harness.host import shared_object
+from limbsmith.verify.isa.portable.library import shared_object
 from limbsmith.verify.specs.fourq import reference as fourq
 from limbsmith.verify.specs.fourq.ecdh import PEER
 from limbsmith.verify.specs.fourq.protected import sample_key

@@ -14,6 +14,8 @@ from limbsmith.verify.errors import Fault
 from limbsmith.verify.harness.chip import HARNESS, Chip, Rng
 from limbsmith.verify.harness.machine import boot
 from limbsmith.verify.harness.toolchain import Objects
+from limbsmith.verify.specs.curve25519.key_objects import Contents, key_object
+from limbsmith.verify.specs.curve25519.montgomery_reference import BASE, is_on_twist, multiply
 from limbsmith.verify.specs.curve25519.protected import (
     EPHEMERAL,
     INIT,
@@ -23,13 +25,6 @@ from limbsmith.verify.specs.curve25519.protected import (
     require_key,
     sample_key,
     static_case,
-)
-from limbsmith.verify.specs.curve25519.protected_tests import (
-    BASE,
-    Contents,
-    is_on_twist,
-    key_object,
-    multiply,
 )
 from limbsmith.verify.specs.curve25519.reference import ORDER, P, divide, octets
 from limbsmith.verify.specs.function import FAULT, RNG_FAILED

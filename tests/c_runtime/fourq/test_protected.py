@@ -15,9 +15,10 @@ from limbsmith.verify.errors import Fault
 from limbsmith.verify.harness.chip import Rng
 from limbsmith.verify.harness.firmware import Firmware
 from limbsmith.verify.harness.toolchain import Objects
-from limbsmith.verify.specs.common.signature_tests import seal
+from limbsmith.verify.specs.common.key_objects import seal
 from limbsmith.verify.specs.fourq import reference as fourq
 from limbsmith.verify.specs.fourq.ecdh import PEER
+from limbsmith.verify.specs.fourq.key_objects import SIGNING_KIND, Contents
 from limbsmith.verify.specs.fourq.protected import (
     ECDH,
     ECDH64,
@@ -25,7 +26,6 @@ from limbsmith.verify.specs.fourq.protected import (
     exchange_case,
     sample_key,
 )
-from limbsmith.verify.specs.fourq.protected_tests import SIGNING_KIND, Contents
 from limbsmith.verify.specs.fourq.schnorrq_protected import SIGN, signing_case
 from limbsmith.verify.specs.function import BAD_KEY, OK, RNG_FAILED, Case
 
