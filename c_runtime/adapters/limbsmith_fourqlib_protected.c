@@ -1,5 +1,6 @@
-/* FourQlib's _SCA_secure functions. Their caller keeps the secret whole and a blinding point, so each
- * call makes a key object of the two. The blinding point in it is all that the caller gets back. */
+/* FourQlib's _SCA_secure functions. Their caller keeps the secret whole and a blinding point, so
+ * each call makes a key object of the two. The blinding point in it is all that the caller gets
+ * back. */
 #include "limbsmith_fourqlib.h"
 #include "limbsmith_schnorrq_protected.h"
 
@@ -11,8 +12,8 @@ static int source(void *context, uint8_t *out, size_t length)
     return random_bytes(out, (unsigned)length) != 1;
 }
 
-#define BIND_BLINDING(request, argument, key)                                           \
-    (LS_BIND_OUTPUT(request, LS_KEY, argument, (key).scalar.blinding, 64),              \
+#define BIND_BLINDING(request, argument, key)                                              \
+    (LS_BIND_OUTPUT(request, LS_KEY, argument, (key).scalar.blinding, 64),                 \
      LS_BIND_OBJECT(request, key), (request)->rng = source, (request)->flags = LS_ADAPTED, \
      (request)->refusal = LS_TOKEN(ECCRYPTO_ERROR_INVALID_PARAMETER))
 
@@ -45,8 +46,8 @@ LS_APART static ls_status rekey(product *j, unsigned steps)
     ls_seal(&j->key, sizeof j->key, LS_KIND_FOURQ_PROTECTED);
     LS_TRY(ls_fourq_check_split(w, &j->key.scalar, j->secret));
     LS_TRY(ls_port_check(&w->guard, LS_KEY));
-    return note_bad_point(&w->guard, ls_fourq_refresh(w, LS_KIND_FOURQ_PROTECTED, steps + LS_STEPS_SO_FAR),
-                   LS_KEY);
+    return note_bad_point(
+        &w->guard, ls_fourq_refresh(w, LS_KIND_FOURQ_PROTECTED, steps + LS_STEPS_SO_FAR), LS_KEY);
 }
 
 static ls_status load_point(product *j)
@@ -206,13 +207,15 @@ LS_APART static void bind_public(ls_request *request, ls_fourq_keygen_job *m, co
     request->steps = LS_STEPS_OF(ls_fourq_keygen);
 }
 
-LS_APART static void bind_public64(ls_request *request, ls_fourq_keygen_job *m, const uintptr_t *args)
+LS_APART static void bind_public64(ls_request *request, ls_fourq_keygen_job *m,
+                                   const uintptr_t *args)
 {
     bind_public(request, m, args);
     request->ports[LS_OUT].size = request->ports[LS_OUT].written = 64;
 }
 
-LS_APART static void bind_signer(ls_request *request, ls_schnorrq_keygen_job *m, const uintptr_t *args)
+LS_APART static void bind_signer(ls_request *request, ls_schnorrq_keygen_job *m,
+                                 const uintptr_t *args)
 {
     BIND_BLINDING(request, args[2], m->draft);
     bind_pair(request, &m->c, args, 32);
@@ -231,7 +234,8 @@ LS_APART static void bind_new64(ls_request *request, ls_fourq_keygen_job *m, con
     draw_the_secret(request);
 }
 
-LS_APART static void bind_new_signer(ls_request *request, ls_schnorrq_keygen_job *m, const uintptr_t *args)
+LS_APART static void bind_new_signer(ls_request *request, ls_schnorrq_keygen_job *m,
+                                     const uintptr_t *args)
 {
     bind_signer(request, m, args);
     draw_the_secret(request);
@@ -242,7 +246,8 @@ LS_JOB(PublicKeyGeneration_SCA_secure, ls_fourq_keygen_job, bind_public64, ls_fo
 LS_JOB(SchnorrQ_KeyGeneration_SCA_secure, ls_schnorrq_keygen_job, bind_signer, ls_schnorrq_keygen)
 LS_JOB(CompressedKeyGeneration_SCA_secure, ls_fourq_keygen_job, bind_new, ls_fourq_keygen)
 LS_JOB(KeyGeneration_SCA_secure, ls_fourq_keygen_job, bind_new64, ls_fourq_keygen)
-LS_JOB(SchnorrQ_FullKeyGeneration_SCA_secure, ls_schnorrq_keygen_job, bind_new_signer, ls_schnorrq_keygen)
+LS_JOB(SchnorrQ_FullKeyGeneration_SCA_secure, ls_schnorrq_keygen_job, bind_new_signer,
+       ls_schnorrq_keygen)
 
 /* ---- Signing ---- */
 
@@ -270,8 +275,8 @@ LS_APART static ls_status sign(signing *j)
     ls_seal(&s->key, sizeof s->key, LS_KIND_SCHNORRQ_PROTECTED);
     LS_TRY(ls_schnorrq_check_expansion(w, s->challenge, &s->key, j->seed));
     LS_TRY(ls_port_check(&w->guard, LS_KEY));
-    LS_TRY(note_bad_point(&w->guard, ls_fourq_refresh(w, LS_KIND_SCHNORRQ_PROTECTED, LS_STEPS_SO_FAR),
-                   LS_KEY));
+    LS_TRY(note_bad_point(
+        &w->guard, ls_fourq_refresh(w, LS_KIND_SCHNORRQ_PROTECTED, LS_STEPS_SO_FAR), LS_KEY));
     LS_TRY(check_public_key(s));
     LS_TRY(ls_schnorrq_sign_twice(s));
     return check_public_key(s);

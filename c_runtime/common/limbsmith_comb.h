@@ -18,7 +18,8 @@ void CURVE(fixed_base)(CURVE(point) *p, const uint8_t k[32])
 
     CURVE(recode_comb)(work.digits, k);
     for (unsigned column = SPACING; column--;) {
-        /* Left to count its passes from n, Clang would call a multiplication helper on some cores. */
+        /* Left to count its passes from n, Clang would call a multiplication helper on some
+         * cores. */
         for (unsigned block = 0, n = column; block < BLOCKS; block++, n += SPACING) {
             if (n >= COLUMNS)
                 continue;

@@ -83,25 +83,27 @@ static inline const uintptr_t *ls_second_copy(const ls_call *call)
 void ls_set_refusal(ls_call *call, uint32_t token);
 
 /* Begins the definition of the body of a public function, whose name is given without the prefix. */
-#define LS_BODY(name)                   \
-    void ls_body_##name(ls_call *call); \
-    void ls_body_##name(ls_call *call)
+#define LS_BODY(name)                     \
+    void LS_BODY_OF(name)(ls_call *call); \
+    void LS_BODY_OF(name)(ls_call *call)
+#define LS_BODY_OF(name) ls_body_##name
 
 #ifdef LS_GATES
-/* All ones if this build may keep the address of its data in a preserved register, and otherwise 0. */
+/* All ones if this build may keep the address of its data in a preserved register, and otherwise
+ * 0. */
 uintptr_t ls_static_base_mask(void);
 #else
-#define LS_NOTE(to, a, b, c, d, e, f)                                     \
+#define LS_NOTE(to, a, b, c, d, e, f)                                           \
     ((to)[0] = LS_NEGATED(a), (to)[1] = LS_NEGATED(b), (to)[2] = LS_NEGATED(c), \
      (to)[3] = LS_NEGATED(d), (to)[4] = LS_NEGATED(e), (to)[5] = LS_NEGATED(f))
 /* All of a gate in C. Six arguments follow the refusal. */
 #define LS_GATE(type, name, refusal, ...) \
     ls_call call;                         \
-    LS_NOTE(call.args[0], __VA_ARGS__);  \
+    LS_NOTE(call.args[0], __VA_ARGS__);   \
     call.verdict.value = 0;               \
-    LS_NOTE(call.args[1], __VA_ARGS__);  \
-    ls_wipe_stack();                            \
-    ls_body_##name(&call);                \
+    LS_NOTE(call.args[1], __VA_ARGS__);   \
+    ls_wipe_stack();                      \
+    LS_BODY_OF(name)(&call);              \
     return (type)(ls_little(call.verdict.value) ^ (refusal))
 #endif
 

@@ -3,8 +3,8 @@
 /* A sound source gives one unfit value in 2^126 or fewer. */
 #define REDRAWS 3
 #define LARGEST_TRANSFER 200
-/* Less than ls_wipe_stack clears. Twice this is more than the C's frames between a public function and
- * its kernels. */
+/* Less than ls_wipe_stack clears. Twice this is more than the C's frames between a public
+ * function and its kernels. */
 #ifdef __OPTIMIZE__
 #define MARGIN 128
 #else

@@ -65,8 +65,9 @@ typedef struct {
  *   LS_STEPS_SO_FAR        those that this function takes before this statement
  *
  * If you add a step to a generated copy, add it to those numbers, or every call gives LS_FAULT.
- * A step in a loop or under a condition needs the mark below. It says how often the rest of its block
- * runs in one call of the function, as a sum of products of numbers, macros and parameters. */
+ * A step in a loop or under a condition needs the mark below. It says how often the rest of its
+ * block runs in one call of the function, as a sum of products of numbers, macros and
+ * parameters. */
 #define LS_TIMES(count)
 
 /* LS_RNG_FAILED: the source is null, or has failed. */
@@ -74,7 +75,8 @@ ls_status ls_guard_draw(ls_guard *guard, uint8_t *out, size_t size);
 
 /* The same in line, for a main loop. An earlier draw must have shown that the source is not null. */
 #define LS_DRAW_MORE(guard, out, size) \
-    (LS_STEP(guard), (guard)->request.rng((guard)->request.context, out, size) ? LS_RNG_FAILED : LS_OK)
+    (LS_STEP(guard),                 \
+     (guard)->request.rng((guard)->request.context, out, size) ? LS_RNG_FAILED : LS_OK)
 
 /* For 32 bytes or more. It also refuses a source that is stuck, or that writes nothing. */
 ls_status ls_guard_draw_tested(ls_guard *guard, uint8_t *out, size_t size);
@@ -101,8 +103,8 @@ ls_status ls_guard_transfer(void *to, const void *from, size_t size);
 /* As ls_wipe, by a kernel, for an object of 64 bytes or more. */
 void ls_guard_wipe_all(void *object, size_t size);
 
-/* Clears the stack further down than ls_wipe_stack, for a function that calls its kernels through others.
- * It leaves the part that ls_wipe_stack clears to its caller. */
+/* Clears the stack further down than ls_wipe_stack, for a function that calls its kernels
+ * through others. It leaves the part that ls_wipe_stack clears to its caller. */
 void ls_guard_wipe_deeper(void);
 
 /* For self-tests, which need no secrecy. The context is one byte. It is hidden, so that its address

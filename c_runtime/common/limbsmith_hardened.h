@@ -1,6 +1,8 @@
 /* Signature checks that one fault cannot turn into a success. A scheme's own file includes this,
- * after it has defined JUDGE(challenge, sig, pk), which gives the scheme's verdict as an ls_status
- * and leaves R in the challenge. The bodies of its two gates are check_whole and check_pieces.
+ * after it has defined:
+ *
+ *   SCHEME(name), UNPREFIXED(name)  that scheme's function, with and without the library's prefix
+ *   JUDGE(challenge, sig, pk)       its verdict as an ls_status; it leaves R in the challenge
  *
  * A signature can be crafted to suit a fault anywhere in the hash or the curve arithmetic, so all of
  * it is done twice, and the two passes share no value that one fault could spoil for both.
@@ -119,3 +121,26 @@ static void check_pieces(ls_call *call)
     conclude(&t, judge_both(&t));
     second_verifier(&t)->open = 0;
 }
+
+LS_BODY(UNPREFIXED(verify_hardened))
+{
+    check_whole(call);
+}
+
+LS_BODY(UNPREFIXED(verify_final_hardened))
+{
+    check_pieces(call);
+}
+
+#ifndef LS_GATES
+uint32_t SCHEME(verify_hardened)(const uint8_t sig[64], const uint8_t pk[32], const uint8_t *msg,
+                                 size_t length)
+{
+    LS_GATE(uint32_t, UNPREFIXED(verify_hardened), LS_FAULT, sig, pk, msg, length, 0, 0);
+}
+
+uint32_t SCHEME(verify_final_hardened)(ls_verifier *first, ls_verifier *second)
+{
+    LS_GATE(uint32_t, UNPREFIXED(verify_final_hardened), LS_FAULT, first, second, 0, 0, 0, 0);
+}
+#endif

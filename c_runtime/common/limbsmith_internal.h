@@ -4,8 +4,8 @@
  * So secrets lie only in the objects that it declares, in the kernels' frames and in the scratch
  * registers, whatever the compiler does.
  *
- * It reaches a caller's neighbouring bytes through volatile pointers. A compiler would otherwise join
- * the accesses into one, which may be unaligned, and so trap.
+ * It reaches a caller's neighbouring bytes through volatile pointers. A compiler would otherwise
+ * join the accesses into one, which may be unaligned, and so trap.
  */
 #ifndef LS_INTERNAL_H
 #define LS_INTERNAL_H

@@ -73,7 +73,8 @@ static ls_status make_secret(ls_guard *guard)
     return LS_OK;
 }
 
-/* The output is filled with noise, so a call that is cut short leaves nothing that can be guessed. */
+/* The output is filled with noise, so a call that is cut short leaves nothing that can be
+ * guessed. */
 LS_APART ls_status ls_job_admit(ls_guard *guard)
 {
     guard->refusal = guard->request.refusal;
@@ -92,7 +93,8 @@ LS_APART ls_status ls_job_admit(ls_guard *guard)
 
 LS_APART void ls_guard_sum_result(ls_guard *guard)
 {
-    ls_guard_checksum(guard->checksum, guard->result, (unsigned)guard->request.ports[LS_OUT].size / 2);
+    ls_guard_checksum(guard->checksum, guard->result,
+                      (unsigned)guard->request.ports[LS_OUT].size / 2);
     LS_STEP(guard);
 }
 

@@ -2,7 +2,7 @@
  *
  * A function defines a job, which is a struct that starts with an ls_guard, and two functions:
  *
- *   void bind(ls_request *, job *, const uintptr_t *args)  reads the arguments into a zeroed request
+ *   void bind(ls_request *, job *, const uintptr_t *args)  fills a zeroed request
  *   ls_status work(job *)                                  leaves its output in the guard's result
  *
  * Any one step may be lost. Each check that passes counts a step, and kernels release the output and
@@ -22,12 +22,13 @@
 #define LS_PEER(work) ((work)->guard.result + 32)
 
 /* For `bind`. */
-#define LS_BIND_PORT(request, port, argument, copy, bytes)   \
-    ((request)->ports[port].callers = (argument),            \
+#define LS_BIND_PORT(request, port, argument, copy, bytes) \
+    ((request)->ports[port].callers = (argument),          \
      (request)->ports[port].own = (uint8_t *)(copy), (request)->ports[port].size = (bytes))
 #define LS_BIND_OUTPUT(request, port, argument, copy, bytes) \
     (LS_BIND_PORT(request, port, argument, copy, bytes), (request)->ports[port].written = (bytes))
-#define LS_BIND_OBJECT(request, key) ((request)->object = &(key), (request)->object_size = sizeof(key))
+#define LS_BIND_OBJECT(request, key) \
+    ((request)->object = &(key), (request)->object_size = sizeof(key))
 /* The source and its context are the arguments from `args` on. */
 void ls_bind_rng(ls_request *request, const uintptr_t *args);
 
@@ -43,43 +44,44 @@ ls_status ls_job_recheck(ls_guard *guard, const ls_request *again);
 ls_status ls_job_admit(ls_guard *guard);
 void ls_job_finish(ls_guard *guard, ls_status status);
 
-/* It must be called from the body itself, as ls_wipe_stack clears the stack just below its caller. */
+/* It must be called from the body itself, as ls_wipe_stack clears the stack just below its
+ * caller. */
 #define LS_CLEAR_BELOW() (ls_guard_wipe_deeper(), ls_wipe_stack())
 
 /* Defines a public function's body. Its request is read from one copy of the arguments, and checked
  * against the other before the work and after it. The work finds nothing on the stack, and leaves
  * nothing there. */
-#define LS_JOB(name, type, bind, work)                         \
-    LS_APART static ls_status recheck_##name(type *job)        \
-    {                                                         \
-        ls_guard *const guard = (ls_guard *)job;              \
-        ls_request again;                                       \
-                                                              \
-        ls_wipe(&again, sizeof again);                        \
-        bind(&again, job, ls_second_copy(guard->call));        \
-        return ls_job_recheck(guard, &again);                  \
-    }                                                         \
-                                                              \
-    LS_BODY(name)                                             \
-    {                                                         \
-        type job;                                             \
-        ls_guard *const guard = (ls_guard *)&job;             \
-        ls_status status;                                     \
-                                                              \
-        ls_job_open(guard, sizeof job, call);                 \
+#define LS_JOB(name, type, bind, work)                           \
+    LS_APART static ls_status recheck_##name(type *job)          \
+    {                                                            \
+        ls_guard *const guard = (ls_guard *)job;                 \
+        ls_request again;                                        \
+                                                                 \
+        ls_wipe(&again, sizeof again);                           \
+        bind(&again, job, ls_second_copy(guard->call));          \
+        return ls_job_recheck(guard, &again);                    \
+    }                                                            \
+                                                                 \
+    LS_BODY(name)                                                \
+    {                                                            \
+        type job;                                                \
+        ls_guard *const guard = (ls_guard *)&job;                \
+        ls_status status;                                        \
+                                                                 \
+        ls_job_open(guard, sizeof job, call);                    \
         bind(&guard->request, &job, ls_first_copy(guard->call)); \
-        status = recheck_##name(&job);                         \
-        LS_CLEAR_BELOW();                                     \
-        if (status == LS_OK)                                  \
-            status = ls_job_admit(guard);                     \
-        if (status == LS_OK)                                  \
-            status = work(&job);                              \
-        if (status == LS_OK)                                  \
-            status = recheck_##name(&job);                     \
-        LS_CLEAR_BELOW();                                     \
-        ls_job_finish(guard, status);                         \
-        ls_wipe_stack();                                            \
-        ls_guard_wipe_all(&job, sizeof job);                  \
+        status = recheck_##name(&job);                           \
+        LS_CLEAR_BELOW();                                        \
+        if (status == LS_OK)                                     \
+            status = ls_job_admit(guard);                        \
+        if (status == LS_OK)                                     \
+            status = work(&job);                                 \
+        if (status == LS_OK)                                     \
+            status = recheck_##name(&job);                       \
+        LS_CLEAR_BELOW();                                        \
+        ls_job_finish(guard, status);                            \
+        ls_wipe_stack();                                         \
+        ls_guard_wipe_all(&job, sizeof job);                     \
     }
 
 #endif

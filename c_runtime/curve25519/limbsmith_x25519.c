@@ -1,7 +1,8 @@
 /* X25519 (RFC 7748). The output is written last. */
 #include "limbsmith_internal.h"
 
-/* The ladder has a stack wipe of its own, so that other features' deeper kernels cost it no stack. */
+/* The ladder has a stack wipe of its own, so that other features' deeper kernels cost it no
+ * stack. */
 #ifdef LS_PORTABLE
 #define ls_x25519_wipe_stack ls_wipe_stack
 #endif

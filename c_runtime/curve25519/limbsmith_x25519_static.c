@@ -117,8 +117,8 @@ LS_APART static ls_status remask(ls_static_state *s)
     return LS_OK;
 }
 
-/* The new R plus the addend must be minus the new S, and the new key must give the same
- * κ/r. This comes after the new checksum, so whatever a fault spoils is found by one or the other. */
+/* The new R plus the addend must be minus the new S, and the new key must give the same κ/r.
+ * This comes after the new checksum, so whatever a fault spoils is found by one or the other. */
 LS_APART static ls_status check_prediction(ls_static_state *s)
 {
     ls_x25519_work *const w = &s->w;

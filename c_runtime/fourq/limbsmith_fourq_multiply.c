@@ -1,7 +1,8 @@
 /* Multiples of any point: by the endomorphisms, or by a fixed window where RAM is short.
  *
  * Both build a table from the point, and then add one entry for each digit. The point may be secret
- * too, so the helpers are inlined: ls_wipe_stack clears only the frames of kernels that its caller called.
+ * too, so the helpers are inlined: ls_wipe_stack clears only the frames of kernels that its caller
+ * called.
  */
 #include "limbsmith_fourq_point.h"
 

@@ -1,7 +1,7 @@
 /* A scalar as two shares that add up to it modulo N, and the key objects that hold one.
  *
- * Each kernel here sees one share. ls_wipe_stack comes between the two, so that no register and no word
- * of the stack takes a part of one straight after the same part of the other.
+ * Each kernel here sees one share. ls_wipe_stack comes between the two, so that no register and no
+ * word of the stack takes a part of one straight after the same part of the other.
  */
 #include "limbsmith_fourq_blinded.h"
 

@@ -117,7 +117,8 @@ LS_APART ls_status ls_schnorrq_sign_twice(ls_schnorrq_signing *s)
     return LS_OK;
 }
 
-LS_APART static void bind_keygen(ls_request *request, ls_schnorrq_keygen_job *m, const uintptr_t *args)
+LS_APART static void bind_keygen(ls_request *request, ls_schnorrq_keygen_job *m,
+                                 const uintptr_t *args)
 {
     LS_BIND_OUTPUT(request, LS_KEY, args[0], &m->draft, sizeof m->draft);
     LS_BIND_OUTPUT(request, LS_OUT, args[1], m->c.work.guard.result, 32);
@@ -139,7 +140,8 @@ LS_APART static ls_status refresh_and_sign(ls_schnorrq_signing *s)
     return ls_schnorrq_sign_twice(s);
 }
 
-LS_APART static void bind_signing(ls_request *request, ls_schnorrq_signing *s, const uintptr_t *args)
+LS_APART static void bind_signing(ls_request *request, ls_schnorrq_signing *s,
+                                  const uintptr_t *args)
 {
     LS_BIND_OUTPUT(request, LS_OUT, args[0], s->work.guard.result, 64);
     LS_BIND_OUTPUT(request, LS_KEY, args[1], &s->key, sizeof s->key);
