@@ -113,9 +113,6 @@ class BuiltLibrary(Chip):
         return [*numbers, run.value] if kernel.returns else numbers, run
 
 
-Build = BuiltLibrary
-
-
 class Firmware(BuiltLibrary):
     """A chip's library, on that chip's emulator.
 

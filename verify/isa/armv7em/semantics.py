@@ -80,7 +80,7 @@ Operand = str | int
 
 
 class Armv7em(CpuWithFlags):
-    word, names, interrupt_flags = 4, (*R, *SINGLES), ("i",)
+    word, names = 4, (*R, *SINGLES)
     _block: tuple[str, ...] = ()  # the conditions that are left of an IT block
     _conditional = False  # whether the current instruction is in one
 

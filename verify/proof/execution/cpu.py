@@ -100,9 +100,6 @@ class Cpu(ABC):
         other.memory.regions = {name: x.copy() for name, x in self.memory.regions.items()}
         return other
 
-    def pointer_to(self, function: int) -> int:
-        return self.abi.function_pointer(function)
-
     def fetch(self, address: int) -> Instruction:
         if address not in self.code:
             self.code[address] = self.decode(address)
