@@ -80,7 +80,7 @@ def select_with(tmp_path, choices, target=M4):
 
 
 def test_no_reach_brings_two_masks_together(tmp_path, monkeypatch):
-    far = select_with(tmp_path, "reach = 64")
+    far = select_with(tmp_path, "reach = 64\nidle = 8")
     assert gaps(M4, Model.hd, schedule=far).max() < NOISE
     plain = scheduler._prerequisites
     monkeypatch.setattr(
