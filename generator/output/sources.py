@@ -116,12 +116,6 @@ class Sources(ABC):
         more = [shape for x in self.components for shape in x.structs(self.traits)]
         return struct_declarations(shapes + more)
 
-    @cached_property
-    def interface(self) -> list[str]:
-        """The functions that limbsmith.h declares, without their prefix."""
-        declaration = rf"^\w+ {self.symbol('')}(\w+)\("
-        return re.findall(declaration, self.files["src/limbsmith.h"], re.MULTILINE)
-
     @property
     def footprint(self) -> str:
         """What was measured, and under which choices."""

@@ -9,7 +9,7 @@ from limbsmith.verify.harness.toolchain import Objects
 from limbsmith.verify.specs.fourq import reference as fourq
 from limbsmith.verify.specs.fourq import schnorrq_reference as schnorrq
 
-from tests.c_runtime.adapters.test_fourqlib import outcome
+from tests.support.fourqlib import outcome
 from tests.support.known_answers import AGREED, PEER, SECRET
 from tests.support.libraries import M4, ROOT, library, needs_shared, shared_json
 

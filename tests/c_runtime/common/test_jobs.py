@@ -10,9 +10,10 @@ from limbsmith.verify.harness.chip import Rng
 from limbsmith.verify.harness.machine import Buffer, boot
 from limbsmith.verify.harness.toolchain import Objects
 from limbsmith.verify.lab.cores import RANDOM, CortexM4
-from limbsmith.verify.specs.common.protected import PASS
-from limbsmith.verify.specs.curve25519.protected import EPHEMERAL
+from limbsmith.verify.specs.common.kernels import PASS
+from limbsmith.verify.specs.curve25519.protected import EPHEMERAL, STATIC
 from limbsmith.verify.specs.fourq import schnorrq_reference as schnorrq
+from limbsmith.verify.specs.fourq.protected import ECDH
 from limbsmith.verify.specs.fourq.schnorrq_protected import (
     KEYPAIR,
     SIGN,
@@ -22,9 +23,8 @@ from limbsmith.verify.specs.fourq.schnorrq_protected import (
 from limbsmith.verify.specs.function import BAD_KEY, FAULT, OK, RNG_FAILED
 from limbsmith.verify.specs.functions import FUNCTIONS
 
-from tests.c_runtime.curve25519 import test_x25519_protected
-from tests.c_runtime.fourq import test_protected
 from tests.support.libraries import M4, MEGA
+from tests.support.protected import X25519_CASES, protected_fourq, protected_x25519
 
 SK = bytes(range(32))
 NAMES = [name for name, x in FUNCTIONS.items() if x.is_random and x.prefixed]
@@ -45,7 +45,7 @@ int sticking(void *context, uint8_t *out, size_t length)
 
 
 def chip_of(name):
-    return (test_x25519_protected if "x25519" in name else test_protected).built()
+    return protected_x25519() if "x25519" in name else protected_fourq()
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -67,14 +67,14 @@ def with_a_sticking_source():
 
 @pytest.mark.parametrize(("good", "status"), [(0, RNG_FAILED), (9, RNG_FAILED), (256, OK)])
 def test_a_source_that_sticks_at_a_word(good, status):
-    machine, case = with_a_sticking_source(), test_x25519_protected.CASES[EPHEMERAL]
+    machine, case = with_a_sticking_source(), X25519_CASES[EPHEMERAL]
     context = Buffer(good.to_bytes(8, "little"), writable=True)
     arguments = *map(Buffer, case.inputs), machine.function_pointer("sticking"), context
     assert machine.call(f"ls_{EPHEMERAL}", shared := Buffer.output(32), *arguments).value == status
     assert shared.data == (bytes(32) if status else case.outputs[0])
 
 
-@pytest.mark.parametrize("name", [test_protected.ECDH, SIGN, test_x25519_protected.STATIC])
+@pytest.mark.parametrize("name", [ECDH, SIGN, STATIC])
 @pytest.mark.parametrize("offset", [-31, 0, 40, 133])
 def test_an_output_that_overlaps_the_key_object_writes_nothing(name, offset):
     chip = chip_of(name)
@@ -83,7 +83,7 @@ def test_an_output_that_overlaps_the_key_object_writes_nothing(name, offset):
 
     def status(output):
         core = CortexM4(chip.machine.image)
-        length = [len(given)] * (name == SIGN)
+        length = [len(given)] if name == SIGN else []
         start, *_ = core.start(f"ls_{name}", memory, 0, given, *length, RANDOM, 0)
         core.registers[:2, 0] = start + 32 + output, start + 32
         core.finish()
@@ -113,12 +113,12 @@ def test_a_message_is_hashed_in_pieces_and_may_lie_under_its_signature(length):
     chip_of(SIGN).expect(SIGN, signing_case(SK, random.Random(0).randbytes(length)), way=way)
 
 
-@pytest.mark.parametrize("target", [M4, MEGA, "msp430f1611"])  # as test_protected.py builds them
+@pytest.mark.parametrize("target", [M4, MEGA, "msp430f1611"])
 def test_the_kernels_decide_by_the_count(target):
     """Drawn counts are seldom equal."""
 
     def kernel(name, *inputs):
-        return test_protected.built(target).run_kernel(name, *inputs)[0]
+        return protected_fourq(target).run_kernel(name, *inputs)[0]
 
     block, encoding = list(range(1, 9)), list(range(32))
     for taken in 700, 701, 700 + 2**8, 700 + 2**31:
@@ -140,9 +140,7 @@ def entered(name, *arguments):
 
 def test_the_work_holds_none_of_the_callers_pointers():
     """The job's own table, which has them negated, is the control."""
-    core, words, path = entered(
-        EPHEMERAL, bytes(32), *test_x25519_protected.CASES[EPHEMERAL].inputs
-    )
+    core, words, path = entered(EPHEMERAL, bytes(32), *X25519_CASES[EPHEMERAL].inputs)
     body, secret = (core.image.symbols[f"ls_{x}"] for x in (f"body_{EPHEMERAL}", "x25519_eighth"))
     core.run_to(int(np.argmax(path == body)))
     assert not core.registers[1:13].any()
@@ -154,7 +152,7 @@ def test_the_work_holds_none_of_the_callers_pointers():
 
 
 def test_a_body_that_is_lost_is_a_refusal():
-    core, _, path = entered(EPHEMERAL, bytes(32), *test_x25519_protected.CASES[EPHEMERAL].inputs)
+    core, _, path = entered(EPHEMERAL, bytes(32), *X25519_CASES[EPHEMERAL].inputs)
     core.run_to(int(np.argmax(path == core.image.symbols[f"ls_body_{EPHEMERAL}"])) - 1)
     core.skip()
     core.finish()
@@ -163,7 +161,7 @@ def test_a_body_that_is_lost_is_a_refusal():
 
 @pytest.mark.parametrize(("flags", "kept"), [((), False), (("-fPIC",), True)])
 def test_the_source_finds_the_static_base_that_it_needs(flags, kept):
-    core = CortexM4(test_x25519_protected.built(flags=flags).machine.image)
+    core = CortexM4(protected_x25519(flags=flags).machine.image)
     core.start(f"ls_{EPHEMERAL}", bytes(32), SK, SK, RANDOM, 0)
     core.registers[9:11] = 0x2000_1234
     core.run_to(int(np.argmax(core.path() == core.image.symbols[f"ls_body_{EPHEMERAL}"])))
@@ -171,6 +169,6 @@ def test_the_source_finds_the_static_base_that_it_needs(flags, kept):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", [test_protected.ECDH, SIGN, test_x25519_protected.STATIC])
+@pytest.mark.parametrize("name", [ECDH, SIGN, STATIC])
 def test_every_way_of_calling(name):
     check_results(chip_of(name), name, random.Random(0), thorough=True)

@@ -2,21 +2,20 @@
 
 import random
 import re
-from collections import defaultdict
 
 import pytest
 from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives.asymmetric import ed25519, x25519
 from limbsmith.verify.checks.functions import check_secrecy
 from limbsmith.verify.checks.kernels import check_kernel
-from limbsmith.verify.harness.machine import Buffer
-from limbsmith.verify.specs.common.signatures import VERIFIER_SIZE, stream
+from limbsmith.verify.harness.chip import Case
+from limbsmith.verify.specs.common.verifiers import stream
 from limbsmith.verify.specs.curve25519 import reference as curve25519
-from limbsmith.verify.specs.curve25519.functions import SCHEME
 from limbsmith.verify.specs.curve25519.reference import ORDER, SMALL_ORDER, P, octets
-from limbsmith.verify.specs.function import BAD_KEY, OK, Case
+from limbsmith.verify.specs.function import OK
 
 from limbsmith.bench import linked_size, measure, run_operation
+from tests.support.curve25519_vectors import EXCHANGES, UNO, check_vectors
 from tests.support.libraries import (
     EXHAUSTIVE,
     FR5969,
@@ -27,22 +26,9 @@ from tests.support.libraries import (
     firmware,
     needs_shared,
     sample,
-    shared_json,
 )
+from tests.support.signing import check_refused
 
-UNO = "atmega328p"
-# RFC 7748, sections 5.2 and 6.1: a scalar, a point, and their product.
-EXCHANGES = [
-    """a546e36bf0527c9d3b16154b82465edd62144c0ac1fc5a18506a2244ba449ac4
-    e6db6867583030db3594c1a424b15f7c726624ec26b3353b10a903a6d0ab1c4c
-    c3da55379de9c6908e94ea4df28d084f32eccf03491c71f754b4075577a28552""",
-    """4b66e9d4d1b4673c5ad22691957d6af5c11b6421e0ea01d42ca4169e7918ba0d
-    e5210f12786811d3f4b7959d0538ae2c31dbe7106fc03c3efc4cd549c715a493
-    95cbde9476e8907d7aade45cb4b873f88b595a68799fa152e6f8f7647aac7957""",
-    """77076d0a7318a57d3c16c17251b26645df4c2f87ebc0992ab177fba51db92c2a
-    de9edb7d7b7dc1b4d35b61c2ece435373f8343c85b78674dadfc7e146f882b4f
-    4a5d9d5ba4ce2de1728e3bf480350f25e07e21c947d19e3376f09b3c1e161742""",
-]
 AFTER_1000_ROUNDS = "684cf59ba83309552800ef566f2f4d3c1c3887c49360e3875f2eb94d99532c51"
 # RFC 8032, section 7.1: a seed, its public key, the two halves of a signature, and the message.
 SIGNATURES = [
@@ -83,11 +69,12 @@ def test_every_check(target):
     built = both(target)
     if target in (MEGA, UNO) and not EXHAUSTIVE:
         check_cheaply(built, 4)
-        for name in ("x25519", "ed25519_sign") * (target == MEGA):
+        for name in ("x25519", "ed25519_sign") if target == MEGA else ():
             check_secrecy(built, name, random.Random(0))
     else:
         assert faults(built, 6, ours(built)) == []
-    assert {"x25519", "x25519_public_key", *SCHEME.operations} <= {*built.operations}
+    names = "x25519", "x25519_public_key", "ed25519_keypair", "ed25519_sign", "ed25519_verify"
+    assert all(map(built.machine_for, names))
 
 
 @pytest.mark.parametrize(
@@ -132,38 +119,12 @@ def test_the_rfcs_vectors(target):
         built.expect("ed25519_verify", Case((r + s, pk, message), ()))
 
 
-@pytest.mark.skipif(not EXHAUSTIVE, reason="it takes ten seconds")
+@pytest.mark.exhaustive
 def test_the_rfcs_thousand_rounds():
     k = u = curve25519.BASE_U
     for _ in range(1000):
         k, u = both(M4).operate("x25519", k, u).output, k
     assert k.hex() == AFTER_1000_ROUNDS
-
-
-def outside_cases(op):
-    """The cases of one operation, each with its id, its result, and its inputs and outputs."""
-    cases = shared_json("vectors/curve25519.json")["tests"]
-    assert {case["op"] for case in cases} == {"x25519", "ed25519_verify"}
-    return [case | case["inputs"] | case["expected"] for case in cases if case["op"] == op]
-
-
-def some_of_each_kind(op, one_in):
-    kinds = defaultdict(list)
-    for case in outside_cases(op):
-        kinds[re.sub(r"\d+", "", case["comment"])].append(case)
-    return [case for cases in kinds.values() for case in sample(cases, one_in)]
-
-
-def check_vectors(built, one_in=1):
-    for case in some_of_each_kind("x25519", one_in):
-        k, u = (bytes.fromhex(case[name]) for name in ("secret", "public"))
-        valid = case["result"] == "valid"
-        shared = bytes.fromhex(case["shared"]) if valid else bytes(32)
-        built.expect("x25519", Case((k, u), (shared,), OK if valid else BAD_KEY))
-    for case in some_of_each_kind("ed25519_verify", one_in):
-        inputs = [bytes.fromhex(case[name]) for name in ("signature", "public", "message")]
-        accepted = built.operate("ed25519_verify", *inputs).status == OK
-        assert accepted == (case["result"] == "valid"), case["id"]
 
 
 @needs_shared
@@ -207,19 +168,6 @@ def test_a_key_of_mixed_order_gets_the_verdicts_of_cryptography():
         accepted = both(M4).operate("ed25519_verify", signature, pk, message).status == OK
         assert accepted == openssl_accepts(signature, pk, message) == (residue == 0)
         assert accepted == curve25519.verify(signature, pk, message)
-
-
-def check_refused(built, stem, pk, signature=bytes(64), message=b"image 2"):
-    """By the plain, the streaming and both hardened forms."""
-    arguments = Buffer(signature), Buffer(pk), Buffer(message), len(message)
-    for form in "verify", "verify_hardened":
-        assert built.call(f"{stem}_{form}", *arguments).value == BAD_KEY, pk.hex()
-    assert stream(built, stem, signature, pk, [message]) == BAD_KEY, pk.hex()
-    verifiers = [Buffer.output(VERIFIER_SIZE) for _ in range(2)]
-    for verifier in verifiers:
-        built.call(f"{stem}_verify_init", verifier, *arguments[:2])
-        built.call(f"{stem}_verify_update", verifier, *arguments[2:])
-    assert built.call(f"{stem}_verify_final_hardened", *verifiers).value == BAD_KEY, pk.hex()
 
 
 def test_every_encoding_of_a_key_of_small_order_is_refused_in_every_form():

@@ -6,10 +6,10 @@ from itertools import pairwise
 import pytest
 from limbsmith.generator.curves.curve25519.protected_ladder import protected_ladder_kernels
 from limbsmith.generator.curves.curve25519.static_key import static_key_kernels
-from limbsmith.generator.isa.armv7em.spacing import NOP
+from limbsmith.generator.isa.armv7em.instructions import NOP
 from limbsmith.generator.isa.machine import instructions
 from limbsmith.verify.checks.functions import check_secrecy
-from limbsmith.verify.checks.suite import kernel_checks, operation_checks, run
+from limbsmith.verify.checks.suite import kernel_checks, operation_checks
 from limbsmith.verify.errors import Fault
 from limbsmith.verify.harness.chip import HARNESS, Chip, Rng
 from limbsmith.verify.harness.machine import boot
@@ -28,79 +28,75 @@ from limbsmith.verify.specs.curve25519.protected import (
 )
 from limbsmith.verify.specs.curve25519.reference import ORDER, P, divide, octets
 from limbsmith.verify.specs.function import FAULT, RNG_FAILED
+from limbsmith.verify.specs.functions import FUNCTIONS
 
-from tests.c_runtime.curve25519.test_curve25519 import EXCHANGES, UNO, outside_cases
+from tests.support.curve25519_vectors import EXCHANGES, UNO, outside_cases
 from tests.support.libraries import (
     EXHAUSTIVE,
     FR5969,
     M4,
     MEGA,
-    firmware,
     library,
     needs_shared,
     sample,
 )
+from tests.support.protected import (
+    X25519_CASES,
+    X25519_FEATURE,
+    X25519_SK,
+    failures,
+    protected_x25519,
+)
 
-FEATURE = "x25519-protected"
-SK = random.Random(2).randbytes(32)
-CASES = {EPHEMERAL: ephemeral_case(SK), STATIC: static_case(SK)}
 OTHER_BUILDS = {"compiler": "gcc"}, {"flags": ("-O0",)}
 SWITCHES = "SCALAR_BLINDING", "ADDRESS_RANDOMIZATION"
 
 
-def built(target=M4, **options):
-    return firmware(target, features=FEATURE, **options)
-
-
-def failures(checks):
-    return [f"{name}: {fault}" for name, fault in run(checks) if fault]
-
-
 def kernel(name, *inputs, target=M4):
-    return built(target).run_kernel(f"x25519_{name}", *inputs)[0]
+    return protected_x25519(target).run_kernel(f"x25519_{name}", *inputs)[0]
 
 
 @pytest.mark.parametrize("target", [M4, MEGA, FR5969])
 def test_the_kernels_and_one_call_of_each_form(target):
-    chip = built(target)
+    chip = protected_x25519(target)
     kernels = protected_ladder_kernels(chip.library.traits) + static_key_kernels(
         chip.library.traits
     )
     assert failures(kernel_checks(chip, 3, 0, [k.name for k in kernels])) == []
-    for name, case in CASES.items():
+    for name, case in X25519_CASES.items():
         chip.expect(name, case, misalign=1)
 
 
 def test_every_check_of_the_public_functions():
-    checks = operation_checks(built(), 0)
+    checks = operation_checks(protected_x25519(), 0)
     assert len(checks) >= 15
     if not EXHAUSTIVE:  # three more makings of a key object
         del checks[f"ls_{INIT}: results, in place and unaligned"]
     assert failures(checks) == []
 
 
-@pytest.mark.skipif(not EXHAUSTIVE, reason="it builds one more library for AVR")
+@pytest.mark.exhaustive
 def test_the_atmega328p_has_room_for_the_static_form():
-    assert built(UNO).expect(STATIC, CASES[STATIC]).run.stack <= 1650
+    assert protected_x25519(UNO).expect(STATIC, X25519_CASES[STATIC]).run.stack <= 1650
 
 
 def test_the_small_profile_with_a_reserved_register():
-    chip = built(profile="small", reserved_registers="r9", prefix="Radio")
-    chip.expect(STATIC, CASES[STATIC])
+    chip = protected_x25519(profile="small", reserved_registers="r9", prefix="Radio")
+    chip.expect(STATIC, X25519_CASES[STATIC])
 
 
 @pytest.mark.parametrize("options", [{}, {"compiler": "gcc"}], ids=["clang", "gcc"])
 def test_the_limits(options):
-    chip = built(**options)
+    chip = protected_x25519(**options)
     assert chip.settings.lookup == "scan"
-    assert chip.expect(EPHEMERAL, CASES[EPHEMERAL]).run.cycles <= 710_000
-    assert chip.expect(STATIC, CASES[STATIC]).run.cycles <= 1_450_000
+    assert chip.expect(EPHEMERAL, X25519_CASES[EPHEMERAL]).run.cycles <= 710_000
+    assert chip.expect(STATIC, X25519_CASES[STATIC]).run.cycles <= 1_450_000
 
 
 @pytest.mark.parametrize("options", OTHER_BUILDS[: 1 + EXHAUSTIVE], ids=str)
 def test_other_builds_leave_nothing_behind(options):
-    for name in CASES:
-        check_secrecy(built(**options), name, random.Random(0))
+    for name in X25519_CASES:
+        check_secrecy(protected_x25519(**options), name, random.Random(0))
 
 
 def check_vector(sk, peer, shared, seed):
@@ -108,7 +104,7 @@ def check_vector(sk, peer, shared, seed):
     for name, case in cases.items():
         refused = not any(shared) or (name == STATIC and is_on_twist(peer))
         assert case.outputs[0] == (None if refused else shared)
-        built().expect(name, case, rng=Rng(seed))
+        protected_x25519().expect(name, case, rng=Rng(seed))
 
 
 def test_the_rfcs_vectors():
@@ -118,9 +114,9 @@ def test_the_rfcs_vectors():
 
 def test_the_scalar_whose_two_blinding_points_are_equal():
     sk = octets(5 * ORDER - 1)
-    key = built().expect(INIT, init_case(sk)).output
+    key = protected_x25519().expect(INIT, init_case(sk)).output
     assert Contents.of(key).r == Contents.of(key).s
-    built().expect(STATIC, static_case(sk, key=key))
+    protected_x25519().expect(STATIC, static_case(sk, key=key))
 
 
 @needs_shared
@@ -140,7 +136,7 @@ def test_a_stored_key_of_version_1_still_works():
         "6f3e2138285fb5d287488f2f50399f839f789d582a38522b3108dfcedf022abaa7782514ee51669b860c"
     )
     assert key == key_object(bytes(range(32)), 3, BASE)
-    built().expect(STATIC, static_case(bytes(range(32)), key=key))
+    protected_x25519().expect(STATIC, static_case(bytes(range(32)), key=key))
 
 
 @pytest.mark.parametrize("target", [M4, MEGA, FR5969])
@@ -190,7 +186,7 @@ def forwarded(code, handles):
     "settings", [{}, {"profile": "small", "reserved_registers": "r9"}], ids=str
 )
 def test_the_secret_bit_is_never_forwarded(settings):
-    functions = library(M4, features=FEATURE, **settings).functions
+    functions = library(M4, features=X25519_FEATURE, **settings).functions
     for name, handles in ("swap", lambda x: x.opcode.multiplies), ("prepare_swap", lambda _: True):
         code = list(instructions(functions[f"x25519_{name}"].code))
         assert forwarded(code, handles) == []
@@ -201,11 +197,14 @@ def test_the_secret_bit_is_never_forwarded(settings):
 def test_the_swap_leaves_no_word_as_it_was_loaded(target):
     """Factors of 1 are the control: then a result is its input."""
     source = random.Random(0)
-    pair, width = [source.randrange(P) for _ in range(4)], built(target).library.traits.bits
+    pair, width = (
+        [source.randrange(P) for _ in range(4)],
+        protected_x25519(target).library.traits.bits,
+    )
     gates = [source.getrandbits(width // 2) << width // 2 | bit for bit in (0, 1)]
 
     def kept(*factors):
-        r, done = built(target).run_kernel("x25519_swap", pair, [*factors, *gates])
+        r, done = protected_x25519(target).run_kernel("x25519_swap", pair, [*factors, *gates])
         assert [x % P for x in r] == [pair[i ^ 2] * factors[i // 2] % P for i in range(4)]
         written = b"".join(map(octets, r)) + done.ram[-done.stack :]
         return sum(octets(x)[at : at + 4] in written for x in pair for at in range(0, 32, 4))
@@ -215,7 +214,7 @@ def test_the_swap_leaves_no_word_as_it_was_loaded(target):
 
 def planted(name, file, old, new):
     """The library with its C changed as a fault might change it."""
-    made = built().library
+    made = protected_x25519().library
     files = made.files | HARNESS
     source = f"src/limbsmith_x25519_{file}.c"
     assert files[source].count(old) == 1
@@ -223,7 +222,7 @@ def planted(name, file, old, new):
     wanted = ("_x25519", "guard", "gate", "job", "ports", "wipe", "kernels", "harness", ".h")
     files = {path: x for path, x in files.items() if any(part in path for part in wanted)}
     image = Objects(made.target, files).link([f"ls_{name}", "harness_rng"])
-    return Chip(boot(image), made.settings)
+    return Chip(boot(image), made.settings, FUNCTIONS)
 
 
 PLANTED = {
@@ -272,36 +271,43 @@ PLANTED = {
 @pytest.mark.parametrize("fault", PLANTED)
 def test_a_planted_fault_is_detected(fault):
     name, *edit = PLANTED[fault]
-    answer = planted(name, *edit).operate(name, *CASES[name].inputs)
+    answer = planted(name, *edit).operate(name, *X25519_CASES[name].inputs)
     assert answer.status == FAULT and len(set(answer.output)) > 16
-    assert answer.outputs[1:] in ((), (sample_key(SK),))
+    assert answer.outputs[1:] in ((), (sample_key(X25519_SK),))
 
 
 def test_a_source_that_fails_at_its_last_draw():
     for name, calls in (EPHEMERAL, 256), (STATIC, 719):
-        built().expect(name, CASES[name], rng=Rng(calls=calls))
-        late = built().operate(name, *CASES[name].inputs, rng=Rng(calls=calls - 1))
+        protected_x25519().expect(name, X25519_CASES[name], rng=Rng(calls=calls))
+        late = protected_x25519().operate(
+            name, *X25519_CASES[name].inputs, rng=Rng(calls=calls - 1)
+        )
         assert (late.status, late.output) == (RNG_FAILED, bytes(32))
-    assert require_key(late.outputs[1], SK, "at last") != Contents.of(sample_key(SK))
+    assert require_key(late.outputs[1], X25519_SK, "at last") != Contents.of(sample_key(X25519_SK))
 
 
 def test_the_watchdog_waits_no_longer_than_a_square_root():
-    chip = built(flags=("-DLS_WATCHDOG_HOOK=harness_watchdog",))
+    chip = protected_x25519(flags=("-DLS_WATCHDOG_HOOK=harness_watchdog",))
     root = chip.library.functions["x25519_lift"].cycles()
-    for name, case in (CASES | {INIT: init_case(SK)}).items():
+    for name, case in (X25519_CASES | {INIT: init_case(X25519_SK)}).items():
         assert chip.expect(name, case).run.gap < 1.25 * root
     check_secrecy(chip, STATIC, random.Random(0))
 
 
 def test_an_evaluation_build_holds_the_factor():
-    chip = built(flags=("-DLS_EVALUATION", *(f"-DLS_NO_{switch}" for switch in SWITCHES)))
-    keys = [Contents.of(chip.expect(STATIC, CASES[STATIC], rng=Rng(n)).outputs[1]) for n in (1, 2)]
+    chip = protected_x25519(
+        flags=("-DLS_EVALUATION", *(f"-DLS_NO_{switch}" for switch in SWITCHES))
+    )
+    keys = [
+        Contents.of(chip.expect(STATIC, X25519_CASES[STATIC], rng=Rng(n)).outputs[1])
+        for n in (1, 2)
+    ]
     assert keys[0].factor == keys[1].factor and keys[0].r != keys[1].r
-    assert not [name for name in built().machine.image.symbols if "hold" in name]
+    assert not [name for name in protected_x25519().machine.image.symbols if "hold" in name]
 
 
 def test_no_other_build_can_switch_a_countermeasure_off():
-    made = built().library
+    made = protected_x25519().library
     sources = {name: x for name, x in made.files.items() if name.endswith((".h", "ladder.c"))}
     for switch in SWITCHES:
         with pytest.raises(Fault, match="only a build with LS_EVALUATION"):

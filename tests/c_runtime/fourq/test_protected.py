@@ -10,14 +10,13 @@ from limbsmith.generator.curves.fourq.protected import protected_kernels
 from limbsmith.generator.errors import InputError
 from limbsmith.generator.primitives.guards import guard_kernels
 from limbsmith.verify.checks.functions import check_secrecy
-from limbsmith.verify.checks.suite import kernel_checks, operation_checks, run
+from limbsmith.verify.checks.suite import kernel_checks, operation_checks
 from limbsmith.verify.errors import Fault
-from limbsmith.verify.harness.chip import Rng
+from limbsmith.verify.harness.chip import Case, Rng
 from limbsmith.verify.harness.firmware import Firmware
 from limbsmith.verify.harness.toolchain import Objects
 from limbsmith.verify.specs.common.key_objects import seal
 from limbsmith.verify.specs.fourq import reference as fourq
-from limbsmith.verify.specs.fourq.ecdh import PEER
 from limbsmith.verify.specs.fourq.key_objects import SIGNING_KIND, Contents
 from limbsmith.verify.specs.fourq.protected import (
     ECDH,
@@ -27,54 +26,50 @@ from limbsmith.verify.specs.fourq.protected import (
     sample_key,
 )
 from limbsmith.verify.specs.fourq.schnorrq_protected import SIGN, signing_case
-from limbsmith.verify.specs.function import BAD_KEY, OK, RNG_FAILED, Case
+from limbsmith.verify.specs.function import BAD_KEY, OK, RNG_FAILED
 
-from tests.support.libraries import FR5969, M4, MEGA, firmware, library, needs_shared, shared_json
+from tests.support.libraries import FR5969, M4, MEGA, library, needs_shared, shared_json
+from tests.support.protected import FOURQ_CASE, FOURQ_FEATURES, FOURQ_SK, failures, protected_fourq
 
-FEATURES = "fourq-protected,schnorrq"
-SK = random.Random(1).randbytes(32)
-CASE = exchange_case(SK, fourq.encode(PEER))
 SWITCHES = "SCALAR_RANDOMIZATION", "POINT_BLINDING", "PROJECTIVE_RANDOMIZATION"
-
-
-def built(target=M4, **options):
-    return firmware(target, features=FEATURES, **options)
-
-
-def failures(checks):
-    return [f"{name}: {fault}" for name, fault in run(checks) if fault]
 
 
 @pytest.mark.parametrize("target", [M4, MEGA, "msp430f1611"])
 def test_the_kernels_and_one_call_of_each_kind(target):
-    chip = built(target)
+    chip = protected_fourq(target)
     names = [k.name for k in protected_kernels(chip.library.isa.traits) + guard_kernels()]
     assert failures(kernel_checks(chip, 6, 0, names)) == []
-    cases = CASE, exchange_case(b"\xff" * 32, CASE.inputs[1])
+    cases = FOURQ_CASE, exchange_case(b"\xff" * 32, FOURQ_CASE.inputs[1])
     runs = (chip.expect(ECDH, case, misalign=1, rng=Rng(n)).run for n, case in enumerate(cases))
     assert len({(x.path, x.addresses, x.residue) for x in runs}) == 1
-    chip.expect(SIGN, signing_case(SK, b"a message"))
+    chip.expect(SIGN, signing_case(FOURQ_SK, b"a message"))
 
 
 def test_every_check_of_the_public_functions():
-    checks = {name: x for name, x in operation_checks(built(), 0).items() if "protected" in name}
+    checks = {
+        name: x for name, x in operation_checks(protected_fourq(), 0).items() if "protected" in name
+    }
     assert len(checks) >= 15
     assert failures(checks) == []
-    assert built().operate("self_test").status == OK
+    assert protected_fourq().operate("self_test").status == OK
 
 
 @cache
 def with_full_table(compiler):
     """The setting changes only a macro, so the kernels need not be made again."""
-    plain = library(M4, features=FEATURES)
+    plain = library(M4, features=FOURQ_FEATURES)
     settings = plain.settings.model_copy(update={"randomize_table": True})
     return Firmware(replace(plain, settings=settings), compiler)
 
 
 @pytest.mark.parametrize("compiler", ["clang", "gcc"])
 def test_the_limits_of_an_exchange(compiler):
-    usual = built(**{"compiler": compiler} if compiler == "gcc" else {}).expect(ECDH, CASE).run
-    full = with_full_table(compiler).expect(ECDH, CASE).run
+    usual = (
+        protected_fourq(**{"compiler": compiler} if compiler == "gcc" else {})
+        .expect(ECDH, FOURQ_CASE)
+        .run
+    )
+    full = with_full_table(compiler).expect(ECDH, FOURQ_CASE).run
     assert usual.cycles <= 680_000 and full.cycles <= 1_400_000
     assert max(usual.stack, full.stack) <= 3600
     scalings = [x.profile["ls_fourq_scale"] for x in (usual, full)]
@@ -82,7 +77,7 @@ def test_the_limits_of_an_exchange(compiler):
 
 
 def test_gcc_leaves_nothing_behind():
-    check_secrecy(built(compiler="gcc"), ECDH, random.Random(0))
+    check_secrecy(protected_fourq(compiler="gcc"), ECDH, random.Random(0))
 
 
 @pytest.mark.parametrize("target", [FR5969, "atmega328p"])
@@ -94,34 +89,38 @@ def test_a_chip_with_too_little_ram_is_refused(target):
 
 
 def test_a_source_that_fails_at_its_last_draw():
-    assert built().operate(ECDH, *CASE.inputs, rng=Rng(calls=88)).status == OK
-    late = built().operate(ECDH, *CASE.inputs, rng=Rng(calls=87))
+    assert protected_fourq().operate(ECDH, *FOURQ_CASE.inputs, rng=Rng(calls=88)).status == OK
+    late = protected_fourq().operate(ECDH, *FOURQ_CASE.inputs, rng=Rng(calls=87))
     assert (late.status, late.output) == (RNG_FAILED, bytes(32))
-    built().expect(ECDH, Case((late.outputs[1], CASE.inputs[1]), CASE.outputs))
+    protected_fourq().expect(
+        ECDH, Case((late.outputs[1], FOURQ_CASE.inputs[1]), FOURQ_CASE.outputs)
+    )
 
 
 def test_a_scalar_of_zero_is_refused():
-    chip, zero = built(), fourq.N.to_bytes(32, "little")
+    chip, zero = protected_fourq(), fourq.N.to_bytes(32, "little")
     key = chip.expect(INIT, Case((zero,), (None, fourq.encode(fourq.NEUTRAL)))).output
-    assert chip.operate(ECDH, key, CASE.inputs[1]).status == BAD_KEY
+    assert chip.operate(ECDH, key, FOURQ_CASE.inputs[1]).status == BAD_KEY
 
 
 def test_the_watchdog_is_called_as_often_as_without_protection():
-    chip = built(flags=("-DLS_WATCHDOG_HOOK=harness_watchdog",))
+    chip = protected_fourq(flags=("-DLS_WATCHDOG_HOOK=harness_watchdog",))
     decoding = chip.library.functions["fourq_decode"].cycles()
-    assert decoding < chip.expect(ECDH, CASE).run.gap < 1.1 * decoding
+    assert decoding < chip.expect(ECDH, FOURQ_CASE).run.gap < 1.1 * decoding
     check_secrecy(chip, ECDH, random.Random(0))
 
 
 def test_an_evaluation_build_holds_the_masks():
     flags = ("-DLS_EVALUATION", *(f"-DLS_NO_{switch}" for switch in SWITCHES))
-    answer = built(flags=flags).expect(ECDH, CASE, rng=Rng(calls=2))  # which test the source
-    assert answer.outputs[1] == CASE.inputs[0]
-    assert not [name for name in built().machine.image.symbols if "hold" in name]
+    answer = protected_fourq(flags=flags).expect(
+        ECDH, FOURQ_CASE, rng=Rng(calls=2)
+    )  # which test the source
+    assert answer.outputs[1] == FOURQ_CASE.inputs[0]
+    assert not [name for name in protected_fourq().machine.image.symbols if "hold" in name]
 
 
 def test_no_other_build_can_switch_a_countermeasure_off():
-    made = built().library
+    made = protected_fourq().library
     sources = {name: x for name, x in made.files.items() if name.endswith((".h", "blinded.c"))}
     for switch in SWITCHES:
         with pytest.raises(Fault, match="only a build with LS_EVALUATION"):
@@ -139,33 +138,35 @@ def octets(values):
 
 
 @needs_shared
+@pytest.mark.exhaustive
 def test_the_outside_vectors_of_key_exchange():
     for seed, case in enumerate(vectors("fourq-ecdh", "ecdh32", "ecdh64", "ecdh_keygen")):
         given, wanted = octets(case["inputs"]), octets(case["expected"])
         if case["op"] == "ecdh_keygen":
             made = Case((given["secret"],), (None, wanted["public32"]))
-            key = built().expect(INIT, made, rng=Rng(seed)).output
+            key = protected_fourq().expect(INIT, made, rng=Rng(seed)).output
             assert Contents.of(key).scalar == int.from_bytes(given["secret"], "little") % fourq.N
             continue
         inputs, valid = (sample_key(given["secret"]), given["public"]), case["result"] == "valid"
         made = Case(inputs, (wanted["shared"] if valid else None, None), OK if valid else BAD_KEY)
-        built().expect(ECDH if case["op"] == "ecdh32" else ECDH64, made, rng=Rng(seed))
+        protected_fourq().expect(ECDH if case["op"] == "ecdh32" else ECDH64, made, rng=Rng(seed))
 
 
 @needs_shared
+@pytest.mark.exhaustive
 def test_the_outside_vectors_of_signing():
     for seed, case in enumerate(vectors("schnorrq", "sign")):
         given, wanted = octets(case["inputs"]), octets(case["expected"])
         digest = sha512(given["secret"]).digest()
         contents = sample_key(digest[:32])[2:-4] + digest[32:] + wanted["public"]
         inputs = seal(SIGNING_KIND, contents), given["message"]
-        built().expect(SIGN, Case(inputs, (wanted["signature"], None)), rng=Rng(seed))
+        protected_fourq().expect(SIGN, Case(inputs, (wanted["signature"], None)), rng=Rng(seed))
 
 
 @needs_shared
 def test_the_outside_vectors_of_scalar_randomisation():
     def kernel(name, *inputs):
-        return built().run_kernel(f"fourq_{name}", *inputs)[0]
+        return protected_fourq().run_kernel(f"fourq_{name}", *inputs)[0]
 
     def number(text):
         return int.from_bytes(bytes.fromhex(text), "little")

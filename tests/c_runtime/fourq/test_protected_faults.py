@@ -13,13 +13,13 @@ from limbsmith.verify.specs.fourq.schnorrq_protected import (
 )
 from limbsmith.verify.specs.function import FAULT, OK
 
-from tests.c_runtime.fourq.test_protected import CASE, SK, built
+from tests.support.protected import FOURQ_CASE, FOURQ_SK, protected_fourq
 
 
 def without_call(function, case, callee, which):
     """The status, the output and the key object, when one call is skipped."""
-    core, size = CortexM4(built().machine.image), len(case.outputs[0])
-    length = [len(case.inputs[1])] * (function == SIGN)
+    core, size = CortexM4(protected_fourq().machine.image), len(case.outputs[0])
+    length = [len(case.inputs[1])] if function == SIGN else []
     out, key, *_ = core.start(f"ls_{function}", bytes(size), *case.inputs, *length, RANDOM, 0)
     if callee:
         entries = np.flatnonzero(core.path() == core.image.symbols[f"ls_{callee}"])
@@ -30,7 +30,7 @@ def without_call(function, case, callee, which):
 
 
 def test_with_no_fault_the_call_succeeds():
-    assert without_call(ECDH, CASE, None, 0)[:2] == (OK, CASE.outputs[0])
+    assert without_call(ECDH, FOURQ_CASE, None, 0)[:2] == (OK, FOURQ_CASE.outputs[0])
 
 
 @pytest.mark.parametrize(
@@ -45,25 +45,25 @@ def test_with_no_fault_the_call_succeeds():
     ],
 )
 def test_an_exchange_leaves_random_bytes_and_a_good_key(callee, which):
-    status, shared, key = without_call(ECDH, CASE, callee, which)
-    assert status == FAULT and shared != CASE.outputs[0] and len(set(shared)) > 16
-    require_key(key, SK, "after a fault")
+    status, shared, key = without_call(ECDH, FOURQ_CASE, callee, which)
+    assert status == FAULT and shared != FOURQ_CASE.outputs[0] and len(set(shared)) > 16
+    require_key(key, FOURQ_SK, "after a fault")
 
 
 @pytest.mark.parametrize("callee", ["sha512_compress", "fourq_scalar_muladd", "fourq_select"])
 def test_no_wrong_signature_is_given_out(callee):
-    case = signing_case(SK, b"a message")
+    case = signing_case(FOURQ_SK, b"a message")
     status, signature, key = without_call(SIGN, case, callee, 0 if "sha" in callee else -1)
     assert status == FAULT and signature[:32] != case.outputs[0][:32]
-    require_signing_key(key, SK, "after a fault")
+    require_signing_key(key, FOURQ_SK, "after a fault")
 
 
 @pytest.mark.parametrize("function", [INIT, KEYPAIR])
 @pytest.mark.parametrize("spoilt", ["nothing", "blinding point", "secret"])
 def test_a_stray_write_while_a_key_is_made(function, spoilt):
     """It comes after the draft's blinding point, and puts the generator there or in the secret."""
-    core = CortexM4(built().machine.image)
-    key, _, secret, *_ = core.start(f"ls_{function}", bytes(198), bytes(32), SK, RANDOM, 0)
+    core = CortexM4(protected_fourq().machine.image)
+    key, _, secret, *_ = core.start(f"ls_{function}", bytes(198), bytes(32), FOURQ_SK, RANDOM, 0)
     first, second, *_ = np.flatnonzero(core.path() == core.image.symbols["ls_fourq_blinded_base"])
     core.run_to(int(first))
     blinding = int(core.registers[1, 0])

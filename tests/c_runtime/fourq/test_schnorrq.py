@@ -5,30 +5,29 @@ import re
 from hashlib import sha512
 
 import pytest
-from limbsmith.verify.harness.chip import HARNESS, Chip
+from limbsmith.verify.harness.chip import HARNESS, Case, Chip
 from limbsmith.verify.harness.machine import Buffer, boot
 from limbsmith.verify.harness.toolchain import Objects
-from limbsmith.verify.specs.common.signatures import STATE_SIZE, stream
+from limbsmith.verify.specs.common.hashing import STATE_SIZE
+from limbsmith.verify.specs.common.verifiers import stream
 from limbsmith.verify.specs.fourq import reference as fourq
 from limbsmith.verify.specs.fourq import schnorrq_reference as schnorrq
-from limbsmith.verify.specs.fourq.schnorrq import SCHEME
-from limbsmith.verify.specs.function import BAD_KEY, FAULT, OK, Case
+from limbsmith.verify.specs.function import BAD_KEY, FAULT, OK
+from limbsmith.verify.specs.functions import FUNCTIONS, functions_in
 
 from limbsmith.bench import measure
-from tests.c_runtime.curve25519.test_curve25519 import check_refused
 from tests.support.libraries import (
     FR5969,
-    ISAS,
     M4,
     MEGA,
     faults,
     firmware,
     library,
     needs_shared,
-    sample,
-    shared_json,
 )
+from tests.support.signing import check_refused, check_schnorrq_vectors
 
+SLOW_AVR = pytest.param(MEGA, marks=pytest.mark.exhaustive)
 # FourQlib gives this signature of the empty message.
 SEED = bytes.fromhex("27faeb0b0cf77178c44a505e009bcf6342bdbe1929d604a52f380680cab06558")
 PUBLIC = bytes.fromhex("46042a8e533379e9f51dfc7a9c65cb0b90b8fea98699fb7a2f43ecf6b5aa6366")
@@ -46,32 +45,18 @@ def test_a_known_signature():
     assert (schnorrq.public_key(SEED), schnorrq.sign(SEED, b"")) == (PUBLIC, SIGNATURE)
 
 
-@pytest.mark.parametrize("target", [*ISAS, "atmega328p"])
+@pytest.mark.parametrize("target", [M4, SLOW_AVR, FR5969, "atmega328p"])
 def test_every_check(target):
     built = signer(target)
     new = built.library.functions.keys() - library(target).functions.keys()
     assert faults(built, 6, sorted(new)) == []
-    assert {*SCHEME.operations} <= {*built.operations}
-
-
-def check_vectors(built, one_in=1):
-    for case in sample(shared_json("vectors/schnorrq.json")["tests"], one_in):
-        inputs = {name: bytes.fromhex(value) for name, value in case["inputs"].items()}
-        if case["op"] == "sign":
-            key, pk = built.operate("schnorrq_keypair", inputs["secret"]).outputs
-            signature = built.operate("schnorrq_sign", key, inputs["message"]).output
-            assert pk.hex() == case["expected"]["public"], case["comment"]
-            assert signature.hex() == case["expected"]["signature"], case["comment"]
-            inputs |= {"public": pk, "signature": signature}
-        given = (inputs[name] for name in ("signature", "public", "message"))
-        accepted = built.operate("schnorrq_verify", *given).status == OK
-        assert accepted == (case["result"] == "valid"), case["comment"]
+    assert all(built.machine_for(f"schnorrq_{x}") for x in ("keypair", "sign", "verify"))
 
 
 @needs_shared
-@pytest.mark.parametrize("target", ISAS)
+@pytest.mark.parametrize("target", [M4, SLOW_AVR, FR5969])
 def test_the_outside_vectors(target):
-    check_vectors(signer(target), {MEGA: 5, FR5969: 2}.get(target, 1))
+    check_schnorrq_vectors(signer(target), {MEGA: 5, FR5969: 2}.get(target, 1))
 
 
 def test_forgeries_under_a_neutral_key_and_with_s_plus_the_order():
@@ -135,7 +120,7 @@ def test_a_verify_only_link_holds_no_signing_code():
 
 def test_features_leave_out_what_is_not_asked_for():
     assert not any("sha512" in text for text in library(M4).files.values() if "#define" in text)
-    assert "fourq_ecdh" not in signer(M4).library.interface
+    assert "ls_fourq_ecdh" not in signer(M4).library.files["src/limbsmith.h"]
     assert "fourq_lookup" not in signer(M4).library.functions
 
 
@@ -162,9 +147,9 @@ def test_a_builds_own_hash_is_used_and_its_failure_reported():
     objects = Objects(
         made.target, made.files | HARNESS | {"own.c": OWN_HASH}, "clang", ["-DLS_OWN_SHA512"]
     )
-    image = objects.link(map(made.symbol, made.interface))
+    image = objects.link(map(made.symbol, functions_in(made)))
     assert "ls_sha512_compress" not in image.symbols
-    chip = Chip(boot(image), made.settings)
+    chip = Chip(boot(image), made.settings, FUNCTIONS)
     assert chip.operate("sha512", b"abc").output == b"\3" * 64 != sha512(b"abc").digest()
     key, pk = chip.operate("schnorrq_keypair", SEED).outputs
     signature = chip.operate("schnorrq_sign", key, b"abc").output
