@@ -22,11 +22,8 @@ from limbsmith.verify.harness.toolchain import Objects
 from limbsmith.verify.specs.functions import FUNCTIONS
 
 from limbsmith.cli import main
-from tests.c_runtime.adapters import test_fourqlib
-from tests.c_runtime.curve25519 import test_curve25519
-from tests.c_runtime.fourq import test_schnorrq
 from tests.fuzz import campaign
-from tests.support import fourq_vectors
+from tests.support import curve25519_vectors, fourq_vectors, fourqlib
 from tests.support.libraries import M4, MEGA, needs_shared
 from tests.support.portable import (
     CLANG,
@@ -41,6 +38,7 @@ from tests.support.portable import (
     sources,
     stack_left,
 )
+from tests.support.signing import check_schnorrq_vectors
 
 PRIME = "2^89-1"
 SECRETS = bytes(range(1, 33)), bytes(range(200, 232))
@@ -74,9 +72,9 @@ def test_the_outside_vectors_under_the_sanitizers():
     built = everything_sanitized()
     for file in "decompose", "ecdh", "scalarmul":
         fourq_vectors.check_vectors(built, file)
-    test_schnorrq.check_vectors(built)
-    test_curve25519.check_vectors(built)
-    test_fourqlib.check_vectors(test_fourqlib.caller(built.machine), "fourq-scalarmul")
+    check_schnorrq_vectors(built)
+    curve25519_vectors.check_vectors(built)
+    fourqlib.check_vectors(fourqlib.caller(built.machine), "fourq-scalarmul")
 
 
 def test_the_other_settings_in_plain_c_under_the_sanitizers():

@@ -100,13 +100,13 @@ class Probed(BuiltLibrary):
     def __init__(self, library, command, edit=lambda files: files):
         options = *command, "-include", "probes.h", "-DLS_REVEAL=probe_reveal"
         self._command = [loader(), _built(edit(library.files) | _PROBES, options)]
-        self._functions = [*entry_points(library), "probe_branches", "probe_stack"]
-        super().__init__(library, Host(self._command, self._functions))
+        self._symbols = [*entry_points(library), "probe_branches", "probe_stack"]
+        super().__init__(library, Host(self._command, self._symbols))
 
     def memcheck(self):
         log = f"--log-file={self._command[1]}.log"
         command = ["valgrind", "-q", "--error-limit=no", log, *self._command]
-        return Host(command, self._functions, margin=0)
+        return Host(command, self._symbols, margin=0)
 
 
 def _through(probe, first, host, settings, name, inputs, rng):
