@@ -90,14 +90,9 @@ class Library(Sources):
         """How much stack each kernel of this name must clear: what the kernels take, and what an
         interrupt pushes below that."""
         depths, platform = {}, self.isa.platform
-        for wipe, components in (
-            {} if self.prime else stack_wipes_of(self.settings.features)
-        ).items():
-            names = (
-                k.name
-                for component in components
-                for k in component.kernels(self.traits, self.settings)
-            )
+        wipes = {} if self.prime else stack_wipes_of(self.settings.features)
+        for wipe, components in wipes.items():
+            names = (k.name for x in components for k in x.kernels(self.traits, self.settings))
             depth = secret_depth({name: self.functions[name] for name in names})
             depths[wipe] = depth + -depth % platform.stack_alignment + platform.interrupt_frame
         return depths
@@ -143,8 +138,7 @@ def make_library(
 def _with_stack_wipes(library: Library) -> Library:
     """What a stack wipe itself pushes overwrites the top of the stack, so its frame can be less."""
     isa = library.isa
-    pushed = (
-        compile_kernels([stack_wipe_kernel(256)], isa, Schedule(), {})["wipe_stack"].frame - 256
-    )
+    (trial,) = compile_kernels([stack_wipe_kernel(256)], isa, Schedule(), {}).values()
+    pushed = trial.frame - 256
     wipes = [stack_wipe_kernel(depth - pushed, name) for name, depth in library.wipe_depths.items()]
     return replace(library, functions=compile_kernels(wipes, isa, Schedule(), library.functions))

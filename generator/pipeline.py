@@ -18,6 +18,7 @@ from limbsmith.generator.isa.machine import (
     Isa,
     MaskedTooLong,
     instructions,
+    rewrite_runs,
     written,
 )
 from limbsmith.generator.passes.allocate import allocate
@@ -73,7 +74,7 @@ def _translate(
     if isa.parking and not leakage.in_place:
         code = park_spills(code, isa.parking, choices)
     code, size = lay_out_frame(code, isa.word)
-    code = schedule(isa.combine(code), isa, choices)
+    code = schedule(rewrite_runs(code, isa.combine), isa, choices)
     if isa.spacer and leakage.spaced != "nothing":
         code = space_out(code, isa.spacer, only_products=leakage.spaced == "products")
     return lowered, *isa.frame(code, size, program.kernel)

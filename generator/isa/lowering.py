@@ -19,6 +19,7 @@ from limbsmith.generator.isa.machine import (
     Clobbers,
     Code,
     Instruction,
+    Isa,
     Item,
     Kind,
     Loop,
@@ -36,27 +37,20 @@ class Word:
     max: int
 
 
-@dataclass(frozen=True)
-class Context:
-    registers: tuple[str, ...]  # that may be allocated
-    clobbers: Clobbers
-    cautious: bool = False
-
-
 def name_of(address: Address) -> str:
     return "" if address.base else f"{address.region.name} + {address.offset}".removesuffix(" + 0")
 
 
 class Lowering(ABC):
-    word_bits: int
     arguments: tuple[tuple[str, ...], ...]  # the registers of each; the result uses the first's
     volatile: tuple[str, ...]  # what a public function may change
     linked: tuple[str, ...] = ()  # what the call instruction itself changes
     veneer: tuple[str, ...] = ()  # what the linker's code may change on the way to a callee
     call_opcode: Opcode
 
-    def __init__(self, program: Program, context: Context) -> None:
-        self.program, self.context = program, context
+    def __init__(self, program: Program, isa: Isa, clobbers: Clobbers) -> None:
+        self.program, self._isa, self._clobbers = program, isa, clobbers
+        self.word_bits = 8 * isa.word
         self.ones: int = 2**self.word_bits - 1
         self.values: dict[Limb | Pointer | Region, Words] = {}
         self.known: dict[Virtual, int] = {}
@@ -142,6 +136,12 @@ class Lowering(ABC):
         """The lowest word."""
         return self.words(limb, 1)[0]
 
+    def locate(self, address: Address) -> tuple[Register, int, Region | None]:
+        """For an ISA whose pointers are one word: a base, an offset, and any part of the frame."""
+        if address.base is None and address.region.kind == "scratch":
+            return self._isa.frame_pointer, address.offset, address.region
+        return self.values[address.base or address.region][0], address.offset, None
+
     def _lower(self, body: Sequence[ir.Operation]) -> None:
         for operation in body:
             self.note = operation.note
@@ -177,10 +177,10 @@ class Lowering(ABC):
         fixed = self._argument_classes(len(passed))
         if self.program.kernel.scrub == "all":
             # The callee may push any of these below our frame, where we will not wipe.
-            others = [r for r in self.context.registers if r not in (*fixed, *self.linked)]
+            others = [r for r in self._isa.registers if r not in (*fixed, *self.linked)]
             fixed |= {register: (register,) for register in others}
             passed.append((self.constant(0),) * len(others))
-        changed = self.context.clobbers[callee.name] if callee.private else self.volatile
+        changed = self._clobbers[callee.name] if callee.private else self.volatile
         changed = (*dict.fromkeys((*changed, *self.veneer)),)
         opcode = replace(self.call_opcode, kind=Kind.CALL, ins=tuple(fixed), classes=fixed)
         self.emit(

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from itertools import groupby
-from typing import Any, Protocol
+from typing import Any
 
 from limbsmith.generator.dsl.choices import Choices
 from limbsmith.generator.dsl.program import Access, Note, Program, Region, Traits
@@ -218,12 +219,12 @@ class Platform:
     """What the core, the linker and the C compiler ask of the kernels' file."""
 
     directives: str  # for the top of the file
-    table_section: str  # each table's own section begins with this name
-    table_flags: str
     # The bytes that the core and an empty handler push, below a stack pointer that is a multiple
     # of `stack_alignment`.
     interrupt_frame: int
     stack_alignment: int
+    table_section: str = ".rodata"  # each table's own section begins with this name
+    table_flags: str = "a"
     # Where C puts the bytes of its arguments, in order, if that may be a reservable register.
     argument_bytes: tuple[str, ...] = ()
     # A gate's code, given the reserved registers. Without this the gates are C.
@@ -239,47 +240,57 @@ class MaskedTooLong(GenerationError):
     """Finished code keeps interrupts off for longer than the library promises."""
 
 
-class Isa(Protocol):
-    """One ISA, set up for a chip and without the user's reserved registers."""
+class Isa(ABC):
+    """One ISA's back end, set up for a chip. A subclass sets each attribute that has no value."""
 
     traits: Traits
     word: int  # bytes in a register
-    argument_words: int  # registers that a pointer or a count takes
-    registers: tuple[str, ...]  # free for allocation, the preferred ones first
-    transient: tuple[str, ...]  # readable by any instruction, but filled only where a class says
-    pairs: tuple[tuple[str, str], ...]  # low and high registers that one instruction can copy
-    reserved: tuple[str, ...]
+    argument_words = 1  # registers that a pointer or a count takes
+    allocatable: tuple[str, ...]  # the preferred ones first
+    reservable: tuple[str, ...]
     preserved: tuple[str, ...]  # a public function must leave these as it found them
-    stack_pointer: str
-    frame_pointer: str
-    return_address: str | None  # None if a call pushes it
+    # Any instruction may read these, but they are filled only where a class says so.
+    transient: tuple[str, ...] = ()
+    pairs: tuple[tuple[str, str], ...] = ()  # low and high registers that one instruction can copy
+    stack_pointer = frame_pointer = "sp"
+    return_address: str | None = None  # None if a call pushes it
+    three_operand: bool  # a result may go to any register, so no operand is copied to keep it
     # For copies, spills and reloads. They must leave the flags alone.
     move: Opcode
     load_from_frame: Opcode
     store_to_frame: Opcode
-    reservable: tuple[str, ...]
-    parking: Parking | None
-    three_operand: bool  # a result may go to any register, so no operand is copied to keep it
-    spacer: Opcode | None  # an instruction that does nothing, if the core forwards its results
+    parking: Parking | None = None
+    spacer: Opcode | None = None  # an instruction that does nothing, if the core forwards results
     product_cycles: int  # the least that one limb product costs, added in
     platform: Platform
     prologue: str  # directives and macros for the top of an assembly file
 
+    def __init__(self, reserved: tuple[str, ...]) -> None:
+        self.reserved = reserved
+        self.registers = tuple(r for r in self.allocatable if r not in reserved)
+
+    @abstractmethod
     def lower(self, program: Program, clobbers: Clobbers, cautious: bool = False) -> Code:
         """Select instructions over virtual registers. If `frame` then raises MaskedTooLong, it is
         asked again to be `cautious`."""
 
-    def combine(self, code: Code) -> Code:
-        """Fuse allocated instructions where the ISA has one that does the work of several."""
-
-    def step(self, state: Any, instruction: Instruction) -> tuple[int, Any]:
-        """The timing model: an instruction's cycles, with any stall, and the state after it.
-
-        The state is None when nothing is under way.
-        """
-
+    @abstractmethod
     def frame(self, code: Code, size: int, kernel: Kernel) -> tuple[Code, int]:
         """Apply the calling convention. Gives the whole function and the stack it takes."""
 
-    def encode(self, run: list[Instruction]) -> list[Encoded]:
+    def combine(self, run: list[Instruction]) -> list[Instruction]:
+        """Fuse allocated instructions where the ISA has one that does the work of several."""
+        return run
+
+    @staticmethod
+    def step(state: Any, item: Instruction, /) -> tuple[int, Any]:
+        """The timing model: an instruction's cycles, with any stall, and the state after it.
+
+        The state is None when nothing is under way. By default no instruction waits for another.
+        """
+        return item.opcode.cycles, None
+
+    @staticmethod
+    def encode(run: list[Instruction], /) -> list[Encoded]:
         """Choose the encodings of instructions that follow a label."""
+        return [Encoded(item.text(), item.opcode.size) for item in run]

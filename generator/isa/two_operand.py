@@ -11,15 +11,15 @@ from collections.abc import Sequence
 from limbsmith.generator.dsl import program as ir
 from limbsmith.generator.dsl.program import Limb, LogicKind, Program, Term
 from limbsmith.generator.isa.chains import Accumulator, CarryLowering
-from limbsmith.generator.isa.lowering import Context, Word, Words
-from limbsmith.generator.isa.machine import Virtual
+from limbsmith.generator.isa.lowering import Word, Words
+from limbsmith.generator.isa.machine import Clobbers, Isa, Virtual
 
 SHIFTED = (2, 4)  # factors that cost less as doublings than as products
 
 
 class TwoOperandLowering(CarryLowering):
-    def __init__(self, program: Program, context: Context) -> None:
-        super().__init__(program, context)
+    def __init__(self, program: Program, isa: Isa, clobbers: Clobbers) -> None:
+        super().__init__(program, isa, clobbers)
         self.span = program.traits.bits // self.word_bits  # words in a limb
         self._masks: dict[Limb, Virtual] = {}
 

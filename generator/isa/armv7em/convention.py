@@ -5,14 +5,12 @@ from dataclasses import replace
 from limbsmith.generator.dsl.signature import Kernel
 from limbsmith.generator.errors import GenerationError
 from limbsmith.generator.isa.armv7em import instructions as op
-from limbsmith.generator.isa.armv7em.parts import Armv7emTarget
 from limbsmith.generator.isa.machine import (
     FLAGS,
     Code,
     Instruction,
     Item,
     Kind,
-    Platform,
     instructions,
     written,
 )
@@ -40,10 +38,6 @@ DIRECTIVES = f"""\
 .eabi_attribute Tag_ABI_align_needed, 1
 .eabi_attribute Tag_ABI_align_preserved, 1
 {SECTION}"""
-
-
-def platform(target: Armv7emTarget) -> Platform:
-    return Platform(DIRECTIVES, ".rodata", "a", EXTENDED_FRAME if target.fpu else BASIC_FRAME, 8)
 
 
 def frame(code: Code, size: int, kernel: Kernel, fpu: bool) -> tuple[Code, int]:

@@ -9,23 +9,22 @@ from limbsmith.generator.isa.armv7em import convention
 from limbsmith.generator.isa.armv7em import instructions as op
 from limbsmith.generator.isa.armv7em.columns import Columns
 from limbsmith.generator.isa.armv7em.instructions import WORD, Form
-from limbsmith.generator.isa.lowering import Context, Lowering, Words, name_of
-from limbsmith.generator.isa.machine import Instruction, Opcode, Register, Virtual
+from limbsmith.generator.isa.lowering import Lowering, Words, name_of
+from limbsmith.generator.isa.machine import Clobbers, Instruction, Isa, Opcode, Register, Virtual
 
 _LOGIC = {"and": "and", "or": "orr", "xor": "eor"}
 _COMMUTATIVE = ("add", "adc", "and", "orr", "eor")
 
 
 class ArmLowering(Lowering):
-    word_bits = 32
     arguments = tuple((register,) for register in convention.ARGUMENTS)
     volatile = convention.VOLATILE
     linked = ("lr",)
     veneer = ("r12",)
     call_opcode = Opcode("bl {0}", size=4)
 
-    def __init__(self, program: Program, context: Context) -> None:
-        super().__init__(program, context)
+    def __init__(self, program: Program, isa: Isa, clobbers: Clobbers) -> None:
+        super().__init__(program, isa, clobbers)
         # Values that an instruction can take as its second operand without their being computed.
         self._shifts: dict[Virtual, tuple[Form, Virtual, int]] = {}
         self._halves: dict[Virtual, list[Virtual]] = {}  # two of those, with no bit in common
@@ -72,24 +71,22 @@ class ArmLowering(Lowering):
         Columns(self, self.alu, operation).run()
 
     def load(self, load: ir.Load) -> None:
-        base, offset, slot = self._locate(load.access.address)
+        base, offset, slot = self.locate(load.access.address)
         opcode = op.LDR if load.access.size == 4 else op.LDRB
         self.define(load.out, *self.emit_access(load, opcode, base, offset, slot=slot))
 
     def store(self, store: ir.Store) -> None:
-        base, offset, slot = self._locate(store.access.address)
+        base, offset, slot = self.locate(store.access.address)
         opcode = op.STR if store.access.size == 4 else op.STRB
         self.emit_access(store, opcode, self.register(store.value), base, offset, slot=slot)
 
-    def _locate(self, address: Address) -> tuple[Register, int, Region | None]:
+    def locate(self, address: Address) -> tuple[Register, int, Region | None]:
         if address.offset > op.MAX_OFFSET:
             raise GenerationError(f"{address.region.name} is too long to reach from one pointer")
-        if address.base is None and address.region.kind == "scratch":
-            return "sp", address.offset, address.region
-        return self.values[address.base or address.region][0], address.offset, None
+        return super().locate(address)
 
     def pointer(self, address: Address) -> tuple[Virtual, ...]:
-        base, offset, slot = self._locate(address)
+        base, offset, slot = self.locate(address)
         if isinstance(base, Virtual) and offset == 0:
             return (base,)
         return self.emit(op.ADDW, base, offset, slot=slot, remark=name_of(address))

@@ -1,4 +1,4 @@
-"""What the passes are told of this ISA."""
+"""What the passes know of this ISA."""
 
 from limbsmith.generator.dsl.program import Program, Traits
 from limbsmith.generator.dsl.signature import Kernel
@@ -7,67 +7,45 @@ from limbsmith.generator.isa.avr import instructions as op
 from limbsmith.generator.isa.avr.convention import is_pair
 from limbsmith.generator.isa.avr.lowering import AvrLowering
 from limbsmith.generator.isa.avr.parts import AvrTarget
-from limbsmith.generator.isa.lowering import Context
-from limbsmith.generator.isa.machine import (
-    Clobbers,
-    Code,
-    Encoded,
-    Instruction,
-    Opcode,
-    Parking,
-    fuse,
-    rewrite_runs,
-)
+from limbsmith.generator.isa.machine import Clobbers, Code, Instruction, Isa, fuse
 
 # As IN and OUT address them. If a build has included <avr/io.h>, that has their addresses as data.
 _PORTS = {"RAMPZ": 0x3B, "SPL": 0x3D, "SPH": 0x3E, "SREG": 0x3F}
 
 
-def _pair_moves(run: list[Instruction]) -> list[Instruction]:
-    """Two moves between pairs of registers are one MOVW."""
-    result: list[Instruction] = []
-    for item in run:
-        if item.opcode is op.MOV and result and result[-1].opcode is op.MOV:
-            low, high = sorted((result[-1], item), key=lambda move: int(str(move.outs[0])[1:]))
-            if is_pair(*low.outs, *high.outs) and is_pair(*low.ins, *high.ins):
-                item = fuse(f"movw {low.outs[0]}, {low.ins[0]}", 2, 1, result.pop(), item)
-        result.append(item)
-    return result
-
-
-class AvrBackend:
+class AvrBackend(Isa):
     traits = Traits(8, separate_flash=True)
     word = 1
     argument_words = 2
-    transient: tuple[str, ...] = convention.TRANSIENT
+    allocatable, transient = convention.REGISTERS, convention.TRANSIENT
     pairs = tuple((f"r{n}", f"r{n + 1}") for n in (*range(0, 28, 2), 30))
     preserved = reservable = convention.RESERVABLE
     stack_pointer = "SP"
     frame_pointer = "Y"
-    return_address: str | None = None
-    parking: Parking | None = None
     three_operand = False
-    spacer: Opcode | None = None
     product_cycles = 4  # MUL, ADD and ADC
     prologue = "\n".join(f"#undef {name}\n#define {name} {at:#x}" for name, at in _PORTS.items())
     move = op.MOV
-    step = staticmethod(timing.step)
 
     def __init__(self, target: AvrTarget, reserved: tuple[str, ...]) -> None:
-        self.reserved = reserved
-        self.platform = convention.platform(target)
-        self.registers = tuple(r for r in convention.REGISTERS if r not in reserved)
+        super().__init__(reserved)
         self._core = timing.Core(target)
+        self.platform = convention.platform(self._core)
         self.load_from_frame, self.store_to_frame = self._core.load_y, self._core.store_y
 
     def lower(self, program: Program, clobbers: Clobbers, cautious: bool = False) -> Code:
-        return AvrLowering(program, Context(self.registers, clobbers), self._core).run()
+        return AvrLowering(program, self, clobbers, self._core).run()
 
-    def combine(self, code: Code) -> Code:
-        return rewrite_runs(code, _pair_moves)
+    def combine(self, run: list[Instruction]) -> list[Instruction]:
+        """Two moves between pairs of registers are one MOVW."""
+        result: list[Instruction] = []
+        for item in run:
+            if item.opcode is op.MOV and result and result[-1].opcode is op.MOV:
+                low, high = sorted((result[-1], item), key=lambda move: int(str(move.outs[0])[1:]))
+                if is_pair(*low.outs, *high.outs) and is_pair(*low.ins, *high.ins):
+                    item = fuse(f"movw {low.outs[0]}, {low.ins[0]}", 2, 1, result.pop(), item)
+            result.append(item)
+        return result
 
     def frame(self, code: Code, size: int, kernel: Kernel) -> tuple[Code, int]:
         return convention.frame(code, size, kernel, self._core)
-
-    def encode(self, run: list[Instruction]) -> list[Encoded]:
-        return [Encoded(item.text(), item.opcode.size) for item in run]

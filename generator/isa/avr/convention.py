@@ -7,7 +7,6 @@ from dataclasses import replace
 
 from limbsmith.generator.dsl.signature import Kernel
 from limbsmith.generator.isa.avr import instructions as op
-from limbsmith.generator.isa.avr.parts import AvrTarget
 from limbsmith.generator.isa.avr.timing import Core
 from limbsmith.generator.isa.machine import (
     FLAGS,
@@ -46,12 +45,11 @@ DIRECTIVES = f"""\
 .endm"""
 
 
-def platform(target: AvrTarget) -> Platform:
+def platform(core: Core) -> Platform:
     """LPM reaches only 64 KiB, so tables that ELPM reads leave that room to the user's."""
-    core = Core(target)
     section, flags = (".text", "ax") if core.far_flash else (".progmem.data", "a")
     pushed, arguments = core.return_bytes + HANDLER_SAVES, tuple(f"r{n}" for n in range(25, 7, -1))
-    return Platform(DIRECTIVES, section, flags, pushed, 1, arguments)
+    return Platform(DIRECTIVES, pushed, 1, section, flags, arguments)
 
 
 class _Window:

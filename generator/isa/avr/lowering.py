@@ -15,20 +15,19 @@ from limbsmith.generator.isa.avr import convention, rows
 from limbsmith.generator.isa.avr import instructions as op
 from limbsmith.generator.isa.avr.timing import Core
 from limbsmith.generator.isa.chains import Accumulator, Step
-from limbsmith.generator.isa.lowering import Context, Word, Words, name_of
-from limbsmith.generator.isa.machine import Instruction, Register, Virtual
+from limbsmith.generator.isa.lowering import Word, Words, name_of
+from limbsmith.generator.isa.machine import Clobbers, Instruction, Isa, Register, Virtual
 from limbsmith.generator.isa.two_operand import TwoOperandLowering
 
 WINDOW = op.MAX_DISPLACEMENT + 1
 
 
 class AvrLowering(TwoOperandLowering):
-    word_bits = 8
     arguments = convention.ARGUMENTS
     volatile = convention.VOLATILE
 
-    def __init__(self, program: Program, context: Context, core: Core) -> None:
-        super().__init__(program, context)
+    def __init__(self, program: Program, isa: Isa, clobbers: Clobbers, core: Core) -> None:
+        super().__init__(program, isa, clobbers)
         self._core, self.call_opcode = core, core.call
         self._windows: dict[tuple[Pointer | Region, int], Words] = {}
         # After a load from flash: the next address, the pointer to it, and the code's length.

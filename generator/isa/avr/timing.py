@@ -4,11 +4,7 @@ from dataclasses import replace
 
 from limbsmith.generator.isa.avr.instructions import Z
 from limbsmith.generator.isa.avr.parts import AvrTarget
-from limbsmith.generator.isa.machine import Instruction, Kind, Opcode
-
-
-def step(state: None, item: Instruction) -> tuple[int, None]:
-    return item.opcode.cycles, None
+from limbsmith.generator.isa.machine import Kind, Opcode
 
 
 class Core:

@@ -23,9 +23,7 @@ INTERRUPT_FRAME = 4  # the core pushes pc and sr
 DIRECTIVES = f"""\
 /* GNU as has no directives for frame descriptions on the MSP430. */
 {guard("defined(__clang__)")}"""
-
-
-PLATFORM = Platform(DIRECTIVES, ".rodata", "a", INTERRUPT_FRAME, 2)
+PLATFORM = Platform(DIRECTIVES, INTERRUPT_FRAME, 2)
 
 
 def _clear_multiplier(spare: str, cpux: bool, bits: int) -> list[Item]:
@@ -64,7 +62,8 @@ def frame(code: Code, size: int, kernel: Kernel, cpux: bool, bits: int) -> tuple
         tail = [*_clear_multiplier(spent[0], cpux, bits), *_clear(spent)]
     if kernel.wipes_stack:
         head, tail = head + tail, _clear([r for r in spent if r in changed])
-    if below := INTERRUPT_FRAME * (kernel.scrub == "all"):
+    below = INTERRUPT_FRAME if kernel.scrub == "all" else 0
+    if below:
         places, store = range(0, below + size, 2), op.store(cpux, 2)
         tail += [_grow(below), *(Instruction(store, (), (spent[0], "sp"), (at,)) for at in places)]
     head += (guarded(Instruction(op.PUSH, (), (r,)), grown(2), saved_at(r, 0)) for r in saved)

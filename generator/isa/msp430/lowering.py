@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from typing import Literal
 
 from limbsmith.generator.dsl import program as ir
-from limbsmith.generator.dsl.program import Address, LogicKind, Program, Region, Term
+from limbsmith.generator.dsl.program import Address, LogicKind, Program, Term
 from limbsmith.generator.isa.chains import Accumulator, Step
-from limbsmith.generator.isa.lowering import Context, Word, Words, name_of
-from limbsmith.generator.isa.machine import Instruction, Register, Virtual
+from limbsmith.generator.isa.lowering import Word, Words, name_of
+from limbsmith.generator.isa.machine import Clobbers, Instruction, Isa, Virtual
 from limbsmith.generator.isa.msp430 import convention
 from limbsmith.generator.isa.msp430 import instructions as op
 from limbsmith.generator.isa.msp430.products import Hardware, Products
@@ -17,12 +17,11 @@ from limbsmith.generator.isa.two_operand import TwoOperandLowering
 
 
 class Msp430Lowering(TwoOperandLowering):
-    word_bits = 16
     arguments = tuple((register,) for register in convention.ARGUMENTS)
     volatile = convention.VOLATILE
 
-    def __init__(self, program: Program, context: Context, chip: Hardware) -> None:
-        super().__init__(program, context)
+    def __init__(self, program: Program, isa: Isa, clobbers: Clobbers, chip: Hardware) -> None:
+        super().__init__(program, isa, clobbers)
         self._chip, self.call_opcode = chip, op.call(chip.cpux)
         for region in program.constants:
             self.define(region, *self.emit(op.ADDRESS_OF, symbol=f"ls_{region.name}"))
@@ -85,13 +84,8 @@ class Msp430Lowering(TwoOperandLowering):
             return self.bitwise("or", *parts)
         return parts[0] if parts else self.constant(0)
 
-    def _locate(self, address: Address) -> tuple[Register, int, Region | None]:
-        if address.base is None and address.region.kind == "scratch":
-            return "sp", address.offset, address.region
-        return self.values[address.base or address.region][0], address.offset, None
-
     def pointer(self, address: Address) -> Words:
-        base, offset, slot = self._locate(address)
+        base, offset, slot = self.locate(address)
         if isinstance(base, str):
             return self.emit(op.FRAME_ADDRESS, base, offset, slot=slot, remark=name_of(address))[:1]
         if offset == 0:
@@ -99,13 +93,13 @@ class Msp430Lowering(TwoOperandLowering):
         return self.emit(op.alu("add", offset), base, remark=name_of(address))[:1]
 
     def load(self, load: ir.Load) -> None:
-        base, offset, slot = self._locate(load.access.address)
+        base, offset, slot = self.locate(load.access.address)
         opcode, starts = op.load(min(load.access.size, 2)), range(0, load.access.size, 2)
         words = (self.emit_access(load, opcode, base, offset + at, slot=slot)[0] for at in starts)
         self.define(load.out, *words)
 
     def store(self, store: ir.Store) -> None:
-        base, offset, slot = self._locate(store.access.address)
+        base, offset, slot = self.locate(store.access.address)
         opcode = op.store(self._chip.cpux, min(store.access.size, 2))
         for index, word in enumerate(self.words(store.value, -(-store.access.size // 2))):
             self.emit_access(store, opcode, word, base, offset + 2 * index, slot=slot)

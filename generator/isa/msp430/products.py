@@ -73,6 +73,7 @@ def _batches(products: Sequence[Term]) -> list[list[Term]]:
 class Hardware:
     cpux: bool
     mpy32: bool  # the chip has it, whatever the width of a limb
+    masked_words: int  # the longest stretch
 
 
 class Products:
@@ -82,8 +83,6 @@ class Products:
         self._lowering, self._chip, self._total, self._add = lowering, chip, total, add
         self._bits = lowering.program.traits.bits
         self._span = self._bits // lowering.word_bits
-        is_long = chip.mpy32 and not lowering.context.cautious
-        self._masked_words = LONG_STRETCH if is_long else SHORT_STRETCH
         self._spent: tuple[Virtual, ...] = ()  # the pointer that is just past the last result
 
     def run(self, products: Sequence[Term]) -> None:
@@ -111,7 +110,7 @@ class Products:
         for batch in _batches(products):
             self._lowering.annotate(self._add, batch[0])
             words = 2 * self._span * len(batch)
-            if masked and masked + words > self._masked_words:
+            if masked and masked + words > self._chip.masked_words:
                 self._unmask()
                 self._mask()
                 masked = 0
@@ -129,7 +128,7 @@ class Products:
         code = self._lowering.code
         recent = takewhile(
             lambda item: isinstance(item, Instruction) and not item.opcode.callee,
-            reversed(code[-INSTRUCTIONS_PER_WORD * self._masked_words :]),
+            reversed(code[-INSTRUCTIONS_PER_WORD * self._chip.masked_words :]),
         )
         unmask = None
         for distance, item in enumerate(instructions(list(recent))):
