@@ -161,6 +161,7 @@ def check_sources(chip: Chip, name: str, source: random.Random) -> None:
 def check_self_test(chip: Chip) -> None:
     """It must fail once the function in which it spends most of its time does nothing."""
     image, run = (chip.machine_for(SELF_TEST.name) or chip.machine).image, chip.call(SELF_TEST.name)
+    cycles = run.cycles  # On a machine that is not emulated, this raises Unobservable.
     for name, _ in run.profile.most_common():
         if name == chip.symbol(SELF_TEST.name) or name not in image.symbols:
             continue
@@ -173,6 +174,6 @@ def check_self_test(chip: Chip) -> None:
         if not SELF_TEST.succeeded(broken.value):
             return
         # If the time is the same, those cycles belong to code after it that has no symbol.
-        if broken.cycles != run.cycles:
+        if broken.cycles != cycles:
             raise Fault(f"self_test gives LS_OK though {name} does nothing")
     raise Fault("self_test calls nothing")
