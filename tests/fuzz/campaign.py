@@ -11,7 +11,7 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from limbsmith.verify.specs.curve25519 import functions as curve25519
+from limbsmith.verify.specs.curve25519 import ed25519
 from limbsmith.verify.specs.fourq import reference as fourq
 from limbsmith.verify.specs.fourq import schnorrq
 
@@ -51,7 +51,7 @@ def x25519_keys(source):
 def ed25519_keys(source):
     p = 2**255 - 19
     edges = [y.to_bytes(32, "little") for y in (0, 1, 1 + 2**255, p - 1, p, p + 1)]
-    return [*edges, curve25519.SCHEME.public_key(source.randbytes(32))]
+    return [*edges, ed25519.SCHEME.public_key(source.randbytes(32))]
 
 
 def signature_targets(scheme):
@@ -80,7 +80,7 @@ TARGETS = {
     "x25519_key": Target("x25519", "x25519_key.h", {}, x25519_keys),
     "ed25519_key": Target("ed25519", "ed25519_key.h", {}, ed25519_keys),
     **signature_targets(schnorrq.SCHEME),
-    **signature_targets(curve25519.SCHEME),
+    **signature_targets(ed25519.SCHEME),
 }
 
 

@@ -166,9 +166,8 @@ def check_self_test(chip: Chip) -> None:
         if name == chip.symbol(SELF_TEST.name) or name not in image.symbols:
             continue
         try:
-            broken = Chip(boot(image.stubbed([name])), chip.settings, FUNCTIONS).call(
-                SELF_TEST.name
-            )
+            machine = boot(image.stubbed([name]))
+            broken = Chip(machine, chip.settings, FUNCTIONS).call(SELF_TEST.name)
         except Fault:
             return  # A crash is no success.
         if not SELF_TEST.succeeded(broken.value):

@@ -22,7 +22,7 @@ MAX_SHOWN = 200  # bytes of one argument, in a message
 _GLOBAL_SOURCE = Path(__file__).with_name("global_source.c").read_text("utf-8")
 
 
-def source_at(address: str | None, symbols: Iterable[str] = ("random_bytes",)) -> dict[str, str]:
+def source_at(address: str | None, symbols: Iterable[str]) -> dict[str, str]:
     """A file that defines these global sources. Their context is at `address`, or in a global."""
     place = "" if address is None else f"#define CONTEXT ((void *)({address}))\n"
     return {"global_source.c": place + _GLOBAL_SOURCE + "".join(f"SOURCE({x})\n" for x in symbols)}
@@ -113,12 +113,6 @@ class Chip:
     def machine_for(self, name: str) -> Machine | None:
         """A machine whose image has that function, if there is one."""
         return self.machine if self.symbol(name) in self.machine.image.symbols else None
-
-    @property
-    def operations(self) -> list[str]:  # STOPGAP
-        from limbsmith.verify.specs.functions import OPERATIONS
-
-        return [name for name in OPERATIONS if self.machine_for(name)]
 
     def _machine(self, name: str) -> Machine:
         if not (machine := self.machine_for(name)):
