@@ -53,11 +53,12 @@ def budgeted(library: Library) -> list[str]:
 
 
 def measure(library: Library) -> Trial:
-    firmware = Firmware(library)
-    runs = {name: run_operation(firmware, name) for name in budgeted(library)}
+    firmware, names = Firmware(library), budgeted(library)
+    flash = linked_size(firmware, *names)  # It raises Overflow before anything is run.
+    runs = {name: run_operation(firmware, name) for name in names}
     timed = (run for name, run in runs.items() if library.prime or FUNCTIONS[name].benched)
     stack, cycles = max(run.stack for run in runs.values()), sum(run.cycles for run in timed)
-    return Trial(library, linked_size(firmware, *runs), stack, cycles)
+    return Trial(library, flash, stack, cycles)
 
 
 def fit(make: Callable[[Choice], Library], given: Mapping[str, Any], curves: bool) -> Library:
