@@ -16,7 +16,6 @@ from limbsmith.verify.checks import kernels as kernel_checks
 from limbsmith.verify.errors import ToolError
 from limbsmith.verify.harness import firmware
 from limbsmith.verify.isa.avr import emulator as avr
-from limbsmith.verify.specs.function import Protocol
 
 from limbsmith import InputError, generate_field
 from limbsmith.cli import app
@@ -126,7 +125,7 @@ def test_an_output_stream_that_lacks_our_characters():
 
 
 def test_a_failed_check_is_status_1_and_says_how_to_repeat_it(monkeypatch):
-    monkeypatch.setattr(kernel_checks, "oracle", lambda *_: (lambda *_: False, Protocol()))
+    monkeypatch.setattr(kernel_checks, "fault_in", lambda *_: "anything")
     done = limbsmith("verify", "--target", M4, "--prime", "2^89-1")
     assert done.returncode == 1
     assert f"To repeat: limbsmith verify --target {M4} --prime '2^89-1'" in done.stdout

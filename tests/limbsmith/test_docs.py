@@ -11,7 +11,7 @@ from limbsmith.generator.targets import TARGETS
 
 from limbsmith.bench import Figure
 from limbsmith.generating import Request
-from limbsmith.reports.benchmarks import Build, draw, jobs_of, measure_jobs, page_text
+from limbsmith.reports.benchmarks import Measured, draw, jobs_of, measure_jobs, page_text
 from tests.support.libraries import EXHAUSTIVE, FR5969, M4, MEMOS, ROOT, cli, sample
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -89,7 +89,7 @@ def test_the_plot_and_the_readme_have_the_pages_figures():
         r"^\| `(\S+)` \| (\w+) \| (\w+) \| ([\d,]+) .* ([\d,]+) \|$", BENCHMARKS, re.M
     )
     builds = [
-        Build(*names, {"ephemeral": Figure("", "", whole(cycles), 0, whole(flash), *[None] * 4)})
+        Measured(*names, {"ephemeral": Figure("", "", whole(cycles), 0, whole(flash), *[None] * 4)})
         for *names, cycles, flash in rows
         if names[0] in TARGETS
     ]

@@ -1,7 +1,7 @@
 """Runs the outside vectors of FourQ on a built library."""
 
-from limbsmith.verify.specs.common import kernel_tests as kernels
-from limbsmith.verify.specs.fourq import kernel_tests as fourq_kernels
+from limbsmith.verify.specs.common.fields import signed_rows
+from limbsmith.verify.specs.fourq.scalar_kernels import decompose
 from limbsmith.verify.specs.function import BAD_KEY, OK
 
 from tests.support.libraries import (
@@ -78,8 +78,8 @@ class Vectors:
         """The floors never leave the kernel, so they are the oracle's; the parts depend on them."""
         parts = self.kernel("decompose", split(k, 32))
         digits = self.kernel("recode", parts)
-        floors = [t % 2**64 for t in fourq_kernels.decompose(*split(k, 32))[0]]
-        lists = {"t": floors, "a_before_parity": parts, "a": kernels.rows(digits, 4)}
+        floors = [t % 2**64 for t in decompose(*split(k, 32))[0]]
+        lists = {"t": floors, "a_before_parity": parts, "a": signed_rows(digits, 4)}
         return {name: [x.to_bytes(8, "little").hex() for x in xs] for name, xs in lists.items()} | {
             "valid": True,
             "signs": "".join("+-"[digit & 1] for digit in digits),
