@@ -89,7 +89,9 @@ def check_kernel(firmware: BuiltLibrary, name: str, examples: int = 40, start: i
     if not (specification := specifications_of(library.settings, library.prime).get(name)):
         raise Fault(f"{name} has no specification")
     bits, same, source = library.traits.bits, _Sameness(name), random.Random(start)
-    any_addresses = kernel.secret_addresses or not kernel.sees_secrets
+    # A lookup's addresses may follow a secret only in a library whose settings allow that.
+    is_direct = kernel.secret_addresses and library.secret_addresses
+    any_addresses = is_direct or not kernel.sees_secrets
 
     def unknown(_: str, high: int) -> int:
         return source.randint(0, high)
