@@ -13,11 +13,11 @@ from elftools.elf.elffile import ELFFile
 from limbsmith.generator.curves.registry import FEATURES
 from limbsmith.generator.library import ASSEMBLY
 from limbsmith.verify.checks.functions import check_secrecy
-from limbsmith.verify.harness.emulators import Buffer, boot
 from limbsmith.verify.harness.firmware import Firmware
+from limbsmith.verify.harness.machine import Buffer, boot
 from limbsmith.verify.harness.toolchain import Objects
 from limbsmith.verify.specs.function import OK
-from limbsmith.verify.specs.functions import OPERATIONS
+from limbsmith.verify.specs.functions import FUNCTIONS
 
 import limbsmith
 from limbsmith.bench import run_operation
@@ -35,6 +35,8 @@ from tests.support.libraries import (
     library,
     sample,
 )
+
+EXHAUSTIVE = pytest.mark.exhaustive
 
 
 def run(*command, cwd, **environment):
@@ -64,18 +66,18 @@ def undefined(objects):
     ("compiler", "flags"),
     [
         ("clang", "-O0"),
-        ("clang", "-O3 -fno-omit-frame-pointer"),
-        ("clang", "-Oz -flto"),
+        pytest.param("clang", "-O3 -fno-omit-frame-pointer", marks=EXHAUSTIVE),
+        pytest.param("clang", "-Oz -flto", marks=EXHAUSTIVE),
         ("gcc", "-O0"),
-        ("gcc", "-Os -fno-inline -fomit-frame-pointer"),
+        pytest.param("gcc", "-Os -fno-inline -fomit-frame-pointer", marks=EXHAUSTIVE),
         ("gcc", "-O3 -flto -fno-omit-frame-pointer"),
     ],
 )
 def test_any_optimisation_is_right_and_leaves_no_secret(compiler, flags):
     built = Firmware(library(M4, features=EVERYTHING), compiler, flags.split())
     for name in built.operations:
-        built.expect(name, OPERATIONS[name].case(built, SECRET), misalign=1)
-    secret = [name for name in built.operations if OPERATIONS[name].has_secrets]
+        built.expect(name, FUNCTIONS[name].case(built, SECRET), misalign=1)
+    secret = [name for name in built.operations if FUNCTIONS[name].has_secrets]
     for name in sample(secret, 3, (compiler, flags)):
         check_secrecy(built, name, random.Random(0))
 
@@ -115,11 +117,11 @@ def test_a_helper_function_would_be_noticed():
     assert undefined(Objects(library(FR5969).target, product_in_c)) == {"__mspabi_mpyl"}
 
 
-@pytest.mark.parametrize("misalign", range(4))
+@pytest.mark.parametrize("misalign", [1, 3, *(pytest.param(x, marks=EXHAUSTIVE) for x in (0, 2))])
 def test_every_buffer_at_each_offset_with_alignment_traps_on(misalign):
     built = firmware(M4, features=EVERYTHING, compiler="gcc")
     for name in built.operations:
-        built.expect(name, OPERATIONS[name].case(built, SECRET), misalign=misalign)
+        built.expect(name, FUNCTIONS[name].case(built, SECRET), misalign=misalign)
 
 
 def test_an_operating_system_may_reserve_r9_and_r10():
@@ -186,7 +188,7 @@ def test_the_committed_library_is_not_stale(target):
     assert [name for name, text in files.items() if committed[name] != text] == []
 
 
-@pytest.mark.parametrize("source", ["wheel", "git"])
+@pytest.mark.parametrize("source", ["wheel", pytest.param("git", marks=EXHAUSTIVE)])
 def test_it_runs_outside_the_checkout(source, tmp_path):
     pip, site = (sys.executable, "-m", "pip"), tmp_path / "site"
     package = f"git+{ROOT.as_uri()}"

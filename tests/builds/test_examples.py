@@ -5,8 +5,8 @@ import struct
 
 import pytest
 from limbsmith.generator.targets import TARGETS
-from limbsmith.verify.harness.emulators import Buffer, boot
 from limbsmith.verify.harness.image import Image
+from limbsmith.verify.harness.machine import Buffer, boot
 from limbsmith.verify.specs.fourq import reference as fourq
 from limbsmith.verify.specs.fourq import schnorrq_reference as schnorrq
 

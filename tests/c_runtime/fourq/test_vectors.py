@@ -2,9 +2,10 @@
 
 import pytest
 from limbsmith.generator.targets import TARGETS
-from limbsmith.verify.harness.emulators import Buffer
+from limbsmith.verify.harness.chip import Case
+from limbsmith.verify.harness.machine import Buffer
 from limbsmith.verify.specs.fourq import reference as fourq
-from limbsmith.verify.specs.function import BAD_KEY, OK, Case
+from limbsmith.verify.specs.function import BAD_KEY, OK
 
 from tests.support import mspdebug
 from tests.support.fourq_vectors import check_vectors
