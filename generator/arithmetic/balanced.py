@@ -57,32 +57,32 @@ def _codes(index: Number, entries: int) -> Number:
 
 def lookup(b: Builder, out: Ref, table: Ref, index: Number) -> None:
     """out = table[index]. Every entry up to that one replaces the one before."""
-    cells, entries = len(out), count_entries(out, table, index)
+    entries = count_entries(out, table, index)
     unrolled = b.choices.unroll >= entries
     b.method("masks of equal weight")
     limb = aligned_number(b.bits // 8)
     masks, idle = b.scratch(limb.repeat(entries - 1), masks=True), b.scratch(limb)
     with b.comment("masks"):
         codes = _codes(index, entries)
-        for entry, place in enumerate(masks.split()):
+        for entry, place in enumerate(masks):
             whole, within = divmod(2 * entry, b.bits)
             place.store(_mask((codes[whole : whole + 1] >> within).low(2)), ordered=True)
             # On the bus, two masks in a row would differ by all or nothing.
             idle.store(0, ordered=True)
-    widest = max(cell.max for cell in out.shape.cells)
-    with b.loop(cells) as loop:
-        column = loop.walk(uniform(table, widest), (entries - 1) * cells + 1, step=1)
+    out, table = uniform(out, table)
+    with b.loop(cells := len(out)) as loop:
+        column = loop.walk(table, (entries - 1) * cells + 1, step=1)
         found: list[Number] = []
         for start in range(0, column[0].cell.size * 8 // b.bits, b.choices.block):
             span = slice(start, start + b.choices.block)
             found.append((_in_line if unrolled else _in_loop)(b, masks, column, cells, span))
         limbs = (limb for part in found for limb in part.limbs)
-        loop.walk(uniform(out, widest), 1).store(Number(b, limbs).assume(Lemma.SELECTION, widest))
+        loop.walk(out).store(Number(b, limbs).assume(Lemma.SELECTION, out[0].cell.max))
 
 
 def _in_line(b: Builder, masks: Ref, column: Ref, cells: int, span: slice) -> Number:
     kept = column[0].load(span)
-    for entry, mask in enumerate(masks.split(), 1):
+    for entry, mask in enumerate(masks, 1):
         with b.comment(f"entry {entry}"):
             kept = _select(mask.load(), kept, column[entry * cells].load(span))
     return kept
@@ -92,6 +92,6 @@ def _in_loop(b: Builder, masks: Ref, column: Ref, cells: int, span: slice) -> Nu
     first = column[0].load(span)
     with b.loop(len(masks)) as loop:
         kept = loop.carry(first, 2 ** (b.bits * len(first)) - 1)
-        new = loop.walk(column[cells:], 1, step=cells).load(span)
-        kept.value = _select(loop.walk(masks, 1).load(), kept.value, new)
+        new = loop.walk(column[cells:], step=cells).load(span)
+        kept.value = _select(loop.walk(masks).load(), kept.value, new)
     return kept.value

@@ -1,4 +1,4 @@
-"""Powers whose exponent is a long run of ones and a short tail, as in inversion modulo 2^k − c."""
+"""Powers by a fixed exponent. They cost least where it is a long run of ones and a short tail."""
 
 import re
 from collections.abc import Callable

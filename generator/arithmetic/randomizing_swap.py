@@ -14,8 +14,6 @@ from limbsmith.generator.dsl.builder import Builder
 from limbsmith.generator.dsl.memory import Ref
 from limbsmith.generator.dsl.numbers import Number, Sum
 from limbsmith.generator.dsl.program import Limb
-from limbsmith.generator.dsl.signature import limb_array
-from limbsmith.generator.fields.prime import Prime
 
 Numbers = Sequence[Number]
 
@@ -66,28 +64,31 @@ class Swap:
             carries = [x[1:] for x in totals]
         return [Number(b, limbs + x.limbs) for limbs, x in zip(made, carries, strict=True)]
 
-    def in_line(self, prime: Prime, pair: Numbers) -> list[Number]:
-        """The two residues. Their top words go first, so that their overflow joins the sweep."""
+    def in_line(self, pair: Numbers, k: int, c: int) -> list[Number]:
+        """The two products modulo 2^k − c.
+
+        Their top words go first, so that their overflow joins the sweep over the rest.
+        """
         b = self.keep.b
-        count = prime.limbs(b.bits)
+        count = -(-k // b.bits)
         top = count - max(map(len, self.factors))
         heads = self._sweep(pair, range(top, count), [Number.constant(b, 0)] * 2)
-        width = prime.k - top * b.bits
-        rests = self._sweep(pair, range(top), [Sum.of(x >> width, prime.c).total() for x in heads])
+        width = k - top * b.bits
+        rests = self._sweep(pair, range(top), [Sum.of(x >> width, c).total() for x in heads])
         return [
             Number(b, rest.padded(top) + (rest[top:] + head.low(width)).limbs)
             for head, rest in zip(heads, rests, strict=True)
         ]
 
     def in_loop(self, b: Builder, products: Sequence[Ref], pair: Sequence[Ref]) -> None:
-        """Each product is not reduced. Its two cells are as long as a residue, and as a factor."""
-        limbs = limb_array(b.bits // 8, 8 * pair[0].shape.size // b.bits)
-        with b.loop(len(limbs.cells)) as loop:
-            carries = [loop.carry(b.number(0), factor.max) for factor in self.factors]
-            given = [loop.walk(x.view(limbs), 1).load() for x in pair]
+        """The products are left unreduced, each in a `low` part and a `high` one."""
+        size = b.bits // 8
+        with b.loop(pair[0].shape.size // size) as loop:
+            carries = [loop.carry(0, factor.max) for factor in self.factors]
+            given = [loop.walk(x.numbers(size)).load() for x in pair]
             totals = self._limbs(given, [carry.value for carry in carries])
             for product, carry, total in zip(products, carries, totals, strict=True):
-                loop.walk(product.view(limbs), 1).store(total[:1])
+                loop.walk(product.low.numbers(size)).store(total[:1])
                 carry.value = total[1:]
         for product, carry in zip(products, carries, strict=True):
-            product[1].store(carry.value)
+            product.high.store(carry.value)

@@ -31,14 +31,15 @@ def align(x: Number, minus: Number) -> Number:
 
 def store_columns(b: Builder, digits: Ref, rows: list[Number]) -> None:
     """Transpose: bit r of digit n is bit n of row r."""
-    for index, stretch in enumerate(digits.split(b.bits)):
-        with b.comment(f"digits from {index * b.bits}"), b.loop(len(stretch)) as loop:
+    for index, start in enumerate(range(0, len(digits), b.bits)):
+        stretch = digits[start : start + b.bits]
+        with b.comment(f"digits from {start}"), b.loop(len(stretch)) as loop:
             digit = b.number(0)
             for position, row in enumerate(rows):
                 left = loop.carry(row[index : index + 1], b.ones)
                 digit |= left.value.low(1) << position
                 left.value >>= 1
-            loop.walk(stretch, 1).store(digit)
+            loop.walk(stretch).store(digit)
 
 
 def store_windows(b: Builder, digits: Ref, odd: Number, width: int, count: int) -> None:
@@ -50,10 +51,10 @@ def store_windows(b: Builder, digits: Ref, odd: Number, width: int, count: int) 
     whole = groups.view(byte_string(groups.shape.size))
     whole.store(odd >> 1 | 1 << width * count - 1)
     with b.loop(len(groups)) as outer:
-        group, eight = outer.walk(groups, 1).load(), outer.walk(digits, 8)
+        group, eight = outer.walk(groups).load(), outer.walk(digits, 8)
         with b.loop(8) as inner:
             left = inner.carry(group, group.max)
             negative = left.value.bit(width - 1) ^ 1
             index = (left.value[:1] ^ negative.mask()).low(width - 1)
-            inner.walk(eight, 1).store(index << 1 | negative)
+            inner.walk(eight).store(index << 1 | negative)
             left.value >>= width

@@ -5,51 +5,53 @@ added up limb by limb. A loop runs over the cells of an entry. Within it the ent
 or if there are more than the schedule's `unroll`, taken that many at a time in a second loop.
 """
 
-from dataclasses import replace
 from itertools import cycle
 
 from limbsmith.generator.dsl.builder import Builder
 from limbsmith.generator.dsl.lemmas import Lemma
 from limbsmith.generator.dsl.memory import Ref
 from limbsmith.generator.dsl.numbers import Number, Sum
-from limbsmith.generator.dsl.signature import Shape
 
 
 def scan(b: Builder, out: Ref, table: Ref, index: Number) -> None:
     """out = table[index]. The entries, a power of two of them, have out's shape."""
-    cells, entries = len(out), count_entries(out, table, index)
+    entries = count_entries(out, table, index)
     unroll = min(b.choices.unroll, entries)
-    b.method("scan" + f", {unroll} entries to a pass" * (unroll < entries))
-    widest = max(cell.max for cell in out.shape.cells)
+    b.method(f"scan, {unroll} entries to a pass" if unroll < entries else "scan")
     hits = _compare(b, index, unroll) if unroll == entries else []
-    with b.loop(cells) as loop:
-        column = loop.walk(uniform(table, widest), (entries - 1) * cells + 1, step=1)
+    out, table = uniform(out, table)
+    with b.loop(cells := len(out)) as loop:
+        column = loop.walk(table, (entries - 1) * cells + 1, step=1)
         sums = [b.number(0)] * (column[0].cell.size * 8 // b.bits)
         if hits:
             sums = _gather(b, sums, column, cells, hits)
         else:
             sums = _gather_in_passes(b, sums, column, cells, index, unroll)
-        found = Number(b, (total.limb(0) for total in sums)).assume(Lemma.SELECTION, widest)
-        loop.walk(uniform(out, widest), 1).store(found)
+        found = Number(b, (total.limb(0) for total in sums))
+        found = found.assume(Lemma.SELECTION, out[0].cell.max)
+        loop.walk(out).store(found)
 
 
 def count_entries(out: Ref, table: Ref, index: Number) -> int:
-    """Those of a table that `index` may choose from, and `out` can hold any of."""
-    entries, rest = divmod(len(table), len(out))
+    """Check that `index` stays within the table, and that `out` can hold any entry."""
+    b, cells = out.recorder, out.shape.cells
+    entries, rest = divmod(len(table.shape.cells), len(cells))
     if rest or entries.bit_count() != 1 or index.max >= entries:
-        out.b.fail(f"a table has 2^n entries of {len(out)} cells, more than its index's bound")
-    size, pairs = out.shape.cells[0].size, zip(cycle(out.shape.cells), table.shape.cells)
-    if any(
-        theirs.size != size or ours.size != size or theirs.max > ours.max for ours, theirs in pairs
-    ):
-        out.b.fail("a table's cells must be of one size, and fit the output's: give them its shape")
+        b.fail(f"a table has 2^n entries of {len(cells)} cells, more than its index's bound")
+    for ours, theirs in zip(cycle(cells), table.shape.cells):
+        if not ours.size == theirs.size == cells[0].size or theirs.max > ours.max:
+            b.fail("a table's cells must be of one size, and fit the output's: give them its shape")
     return entries
 
 
-def uniform(ref: Ref, bound: int) -> Ref:
-    """The same cells with one bound. A copy keeps the bounds that its source had."""
-    cells = tuple(replace(cell, name=f"{n}", max=bound) for n, cell in enumerate(ref.shape.cells))
-    return replace(ref, shape=Shape(ref.shape.c_type, cells, ref.shape.aligned))
+def uniform(out: Ref, table: Ref) -> tuple[Ref, Ref]:
+    """Both as flat arrays of cells with the widest of out's bounds, for one loop to walk.
+
+    That is sound for a lookup, since each cell that it copies keeps the bound that it had.
+    """
+    cells = out.shape.cells
+    size, widest = cells[0].size, max(cell.max for cell in cells)
+    return out.numbers(size, widest), table.numbers(size, widest)
 
 
 def _compare(b: Builder, index: Number, count: int) -> list[Number]:
@@ -62,7 +64,7 @@ def _gather_in_passes(
 ) -> list[Number]:
     entries = len(column) // cells + 1
     with b.loop(entries // unroll) as loop:
-        start = loop.carry(b.number(0), entries - 1, secret=False)
+        start = loop.carry(0, entries - 1, secret=False)
         carried = [loop.carry(total, b.ones) for total in sums]
         group = loop.walk(column, (unroll - 1) * cells + 1, step=unroll * cells)
         hits = _compare(b, index ^ start.value, unroll)

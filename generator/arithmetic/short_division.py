@@ -15,7 +15,10 @@ def _times(x: Number, y: Number) -> Sum:
 
 
 def _reciprocal(a: Number) -> Number:
-    """Of an odd limb, modulo the radix. It is its own to three bits, and Newton doubles those."""
+    """The inverse of an odd limb modulo the radix.
+
+    An odd number is its own inverse to three bits, and each step of Newton's doubles those.
+    """
     y, right = a, 3
     while right < a.b.bits:
         error = Number.constant(a.b, 2).wrapping_minus(_times(a, y).modulo(1), 1)[0]
@@ -24,12 +27,12 @@ def _reciprocal(a: Number) -> Number:
 
 
 def hensel_divide(b: Builder, quotient: Ref, x: Ref, a: Number) -> Number:
-    """From the low end: quotient·a = x + rest·2^(the bits of x). It gives the rest, below a."""
+    """Divide from the low end, and give the rest < a in quotient·a = x + rest·2^(x's bits)."""
     limbs, digits = x.chunks(b.bits // 8), quotient.chunks(b.bits // 8)
     reciprocal = _reciprocal(a[:1])
     with b.loop(len(limbs)) as loop:
-        rest = loop.carry(b.number(0), a.max)
-        here, there = loop.walk(limbs, 1), loop.walk(digits, 1)
+        rest = loop.carry(0, a.max)
+        here, there = loop.walk(limbs), loop.walk(digits)
         digit = _times(here.load().wrapping_minus(rest.value[:1], 1)[0], reciprocal).modulo(1)
         there.store(digit)
         rest.value = (_times(digit, a) + Sum.of(rest.value)).total()[1:]
@@ -51,7 +54,7 @@ def ratio(b: Builder, numerator: Number, denominator: Number, a: Number) -> Numb
         return x[:1].low(1).mask()
 
     with b.loop(2 * n * b.bits - 1) as loop:
-        g, h, u, v = (loop.carry(x, a.max) for x in (denominator, a, numerator, b.number(0)))
+        g, h, u, v = (loop.carry(x, a.max) for x in (denominator, a, numerator, 0))
         odd = oddness(g.value)
         less = g.value.wrapping_minus(h.value, n)[1] & odd
         for x, y in (g, h), (u, v):

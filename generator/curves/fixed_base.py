@@ -10,14 +10,14 @@ from limbsmith.generator.curves.edwards_curve import Curve
 from limbsmith.generator.dsl.builder import Builder
 from limbsmith.generator.dsl.lemmas import Lemma
 from limbsmith.generator.dsl.memory import Ref
-from limbsmith.generator.dsl.numbers import Number, Sum
+from limbsmith.generator.dsl.numbers import Sum
 from limbsmith.generator.dsl.signature import (
     Input,
     Kernel,
     Output,
-    Shape,
     aligned_number,
     byte_string,
+    kernel,
 )
 
 SCALAR = Input("k", byte_string(32))
@@ -31,7 +31,7 @@ class Comb:
 
     @property
     def columns(self) -> int:
-        """For an odd scalar below three times the order, and one bit for the recoding's carry."""
+        """Enough for an odd scalar below three times the order, and for the recoding's carry."""
         return -(-((3 * self.order).bit_length() + 1) // self.teeth)
 
     @property
@@ -45,17 +45,17 @@ class Comb:
 
     @property
     def entries(self) -> int:
-        """In each block."""
+        """How many each block has."""
         return 1 << self.teeth - 1
 
     def defines(self, stem: str) -> dict[str, int]:
-        """For limbsmith_comb.h."""
+        """The macros that limbsmith_comb.h reads."""
         name = f"LS_{stem.upper()}_COMB"
         return {f"{name}_COLUMNS": self.columns, f"{name}_SPACING": self.spacing}
 
 
 def _affine_cached(curve: Curve, p: Extended[Any]) -> Cached[Any]:
-    """Scaled so that 2z is 1. Then t is 2xy."""
+    """The point is scaled so that 2z is 1. Then t is 2xy."""
     inverse = (2 * p.z).inverse()
     x, y = p.x * inverse, p.y * inverse
     return Cached(y + x, y - x, 4 * curve.d * x * y)
@@ -84,15 +84,18 @@ def odd_multiples(curve: Curve, point: Extended[Any], count: int) -> list[Cached
     return [_affine_cached(curve, point) for point in points]
 
 
-def _odd_shape(curve: Curve) -> Shape:
-    return aligned_number(32, 3 * curve.order - 1)
-
-
 def odd_residue_kernel(curve: Curve) -> Kernel:
-    """For an order of 243 bits or more, so that a scalar's top 16 bits give the quotient."""
+    """The order must have 243 bits or more, so that a scalar's top 16 bits give the quotient."""
     order = curve.order
 
-    def describe(b: Builder, r: Ref, scalar: Ref) -> None:
+    @kernel(
+        f"{curve.stem}_odd_residue",
+        "r = an odd number below 3N that is congruent to k modulo the order N",
+        Output("r", aligned_number(32, 3 * order - 1)),
+        SCALAR,
+        private=True,
+    )
+    def odd_residue(b: Builder, r: Ref, scalar: Ref) -> None:
         k = scalar.load()
         limbs = len(k)
         quotient = Sum.of(k >> 240, 2**272 // order).total() >> 32
@@ -100,19 +103,18 @@ def odd_residue_kernel(curve: Curve) -> Kernel:
         rest = rest.assume(Lemma.BARRETT, 2 * order - 1)
         r.store(rest + ((rest.low(1) ^ 1).mask().repeated(limbs) & order))
 
-    summary = "r = an odd number below 3N that is congruent to k modulo the order N"
-    parameters = (Output("r", _odd_shape(curve)), SCALAR)
-    return Kernel(f"{curve.stem}_odd_residue", summary, parameters, describe, private=True)
-
-
-def odd_residue(curve: Curve, b: Builder, k: Ref) -> Number:
-    b.call(f"{curve.stem}_odd_residue", odd := b.scratch(_odd_shape(curve)), k)
-    return odd.load()
+    return odd_residue
 
 
 def comb_recoding_kernel(curve: Curve, comb: Comb) -> Kernel:
-    def describe(b: Builder, digits: Ref, k: Ref) -> None:
-        odd, columns = odd_residue(curve, b, k), comb.columns
+    @kernel(
+        f"{curve.stem}_recode_comb",
+        "the comb's digits of k, lowest first",
+        Output("digits", digit_string(comb.columns, comb.teeth)),
+        SCALAR,
+    )
+    def recode(b: Builder, digits: Ref, k: Ref) -> None:
+        odd, columns = b.apply(odd_residue_kernel(curve), k).load(), comb.columns
         minus = minus_signs(odd, columns)
         # The other rows are one long number, so that each row's carry passes into the next.
         every_row = minus
@@ -124,6 +126,4 @@ def comb_recoding_kernel(curve: Curve, comb: Comb) -> Kernel:
         rows = [(bits >> row * columns).low(columns) for row in range(comb.teeth - 1)]
         store_columns(b, digits, [minus, *rows])
 
-    parameters = (Output("digits", digit_string(comb.columns, comb.teeth)), SCALAR)
-    summary = "the comb's digits of k, lowest first"
-    return Kernel(f"{curve.stem}_recode_comb", summary, parameters, describe)
+    return recode

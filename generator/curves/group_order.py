@@ -1,92 +1,105 @@
 """Scalars modulo a curve's prime order, as 32 bytes. They are little used, so they are loops."""
 
+from typing import Any
+
 from limbsmith.generator.arithmetic import barrett, product_scanning
 from limbsmith.generator.dsl.builder import Builder
 from limbsmith.generator.dsl.memory import Ref
 from limbsmith.generator.dsl.numbers import Number, Sum
-from limbsmith.generator.dsl.signature import Input, Kernel, Output, byte_string
+from limbsmith.generator.dsl.signature import (
+    Input,
+    Kernel,
+    Output,
+    byte_string,
+    kernel,
+    struct,
+)
 
 SCALAR, WIDE = byte_string(32), byte_string(64)
 _A, _B, _C = (Input(name, SCALAR) for name in "abc")
 
 
-def _copy(b: Builder, to: Ref, source: Ref) -> None:
-    with b.loop(source.shape.size) as loop:
-        here, there = (loop.walk(x.chunks(1), 1) for x in (source, to))
-        there.store(here.load())
-
-
-def _product(b: Builder, r: Ref, x: Ref, y: Ref, addend: Ref) -> None:
-    """By rows. The addend is what is carried into the first."""
+@kernel("scalar_product", "r = a·b + c", Output("r", WIDE), _A, _B, _C)
+def scalar_product(b: Builder, r: Ref, x: Ref, y: Ref, addend: Ref) -> None:
+    """It goes by rows. The addend is what is carried into the first."""
     size = b.bits // 8
     factor, high = y.load(), addend.load()
-    with b.loop(32 // size) as loop:
-        carried, limb = loop.carry(high, high.max), loop.walk(x.chunks(size), 1).load()
+    with b.loop(SCALAR.size // size) as loop:
+        carried, limb = loop.carry(high, high.max), loop.walk(x.chunks(size)).load()
         total = (product_scanning.multiply(limb, factor, 1) + Sum.of(carried.value)).total()
-        loop.walk(r.chunks(size), 1).store(total[:1])
+        loop.walk(r.chunks(size)).store(total[:1])
         carried.value = total[1:]
-    r.chunks(32)[1].store(carried.value)
-
-
-def product_kernel() -> Kernel:
-    """It serves every order."""
-    return Kernel("scalar_product", "r = a·b + c", (Output("r", WIDE), _A, _B, _C), _product)
+    r.chunks(SCALAR.size)[1].store(carried.value)
 
 
 def comparison_kernel(name: str, size: int, bound: int, words: str) -> Kernel:
-    def describe(b: Builder, a: Ref) -> Number:
+    @kernel(
+        name, f"compares a with {words}", Input("a", byte_string(size)), returns="a is below it"
+    )
+    def is_below(b: Builder, a: Ref) -> Number:
         x = a.load()
         return (x.wrapping_minus(bound, len(x))[1] & 1).reveal()
 
-    parameters = (Input("a", byte_string(size)),)
-    return Kernel(name, f"compares a with {words}", parameters, describe, "a is below it")
+    return is_below
 
 
-def order_kernels(stem: str, order: int) -> list[Kernel]:
-    """They call `product_kernel`."""
-    residue = byte_string(32, order - 1)
+class Scalars:
+    """The kernels modulo one order, whose names begin with the stem."""
 
-    def reduce(b: Builder, r: Ref, wide: Ref) -> None:
-        limbs, head = wide.chunks(b.bits // 8), (order.bit_length() - 1) // b.bits
-        passes = len(limbs) - head
-        first = wide.load(slice(passes, None))
-        with b.loop(passes) as loop:
-            rest = loop.carry(first, 2 * order - 1)
-            index = loop.carry(b.number(passes - 1), len(limbs) - 1, secret=False)
-            limb = limbs.at(index.value, 1).load().limb(0)
-            bound = (rest.value.max + 1 << b.bits) - 1
-            rest.value = barrett.shorten(Number(b, (limb, *rest.value.limbs), bound), order)
-            index.value = index.value + (len(limbs) - 1) & len(limbs) - 1
-        r.store(barrett.below(rest.value, order))
-
-    def multiply_add(b: Builder, r: Ref, *operands: Ref) -> None:
-        b.call("scalar_product", wide := b.scratch(WIDE), *operands)
-        b.call(f"{stem}_scalar_reduce", r, wide)
-
-    return [
-        Kernel(
+    def __init__(self, stem: str, order: int) -> None:
+        self.stem, self.order, residue = stem, order, byte_string(SCALAR.size, order - 1)
+        self.reduce = Kernel(
             f"{stem}_scalar_reduce",
             "r = wide modulo the order",
             (Output("r", residue, ("wide",)), Input("wide", WIDE)),
-            reduce,
-        ),
-        Kernel(
+            self._reduce,
+        )
+        self.multiply_add = Kernel(
             f"{stem}_scalar_muladd",
             "r = a·b + c modulo the order",
             (Output("r", residue, ("a", "b", "c")), _A, _B, _C),
-            multiply_add,
-        ),
-        comparison_kernel(f"{stem}_scalar_is_reduced", 32, order, "the order"),
-    ]
+            self._multiply_add,
+        )
+        is_reduced = comparison_kernel(f"{stem}_scalar_is_reduced", SCALAR.size, order, "the order")
+        self.kernels = [self.reduce, self.multiply_add, is_reduced]
+
+    def _reduce(self, b: Builder, r: Ref, wide: Ref) -> None:
+        limbs, head = wide.chunks(b.bits // 8), (self.order.bit_length() - 1) // b.bits
+        passes = len(limbs) - head
+        first = wide.load(slice(passes, None))
+        with b.loop(passes) as loop:
+            rest = loop.carry(first, 2 * self.order - 1)
+            index = loop.carry(passes - 1, len(limbs) - 1, secret=False)
+            limb = limbs.at(index.value).load().limb(0)
+            bound = (rest.value.max + 1 << b.bits) - 1
+            rest.value = barrett.shorten(Number(b, (limb, *rest.value.limbs), bound), self.order)
+            index.value = index.value + (len(limbs) - 1) & len(limbs) - 1
+        r.store(barrett.below(rest.value, self.order))
+
+    def _multiply_add(self, b: Builder, r: Ref, *operands: Ref) -> None:
+        b.call(self.reduce, r, b.apply(scalar_product, *operands))
+
+    def scaling(self, name: str, formula: str, factor: int) -> Kernel:
+        """The kernel r = a·factor."""
+        shape = struct("uint8_t", factor=SCALAR, zero=SCALAR)
+        summary = f"r = {formula} modulo the order"
+
+        @kernel(f"{self.stem}_scalar_{name}", summary, Output("r", SCALAR, ("a",)), _A)
+        def scale(b: Builder, r: Ref, a: Ref) -> None:
+            in_ram, stored = (
+                b.scratch(shape),
+                b.constant(f"{self.stem}_const_{name}", shape, factor, 0),
+            )
+            with b.loop(shape.size) as loop:
+                source, place = loop.walk(stored.chunks(1)), loop.walk(in_ram.chunks(1))
+                place.store(source.load())
+            b.call(self.multiply_add, r, a, in_ram.factor, in_ram.zero)
+
+        return scale
 
 
-def scaling_kernel(stem: str, name: str, formula: str, factor: int) -> Kernel:
-    """r = a·factor, by the kernels of `order_kernels`."""
-
-    def describe(b: Builder, r: Ref, a: Ref) -> None:
-        pair = b.scratch(SCALAR.repeat(2))
-        _copy(b, pair, b.constant(f"{stem}_const_{name}", SCALAR.repeat(2), factor, 0))
-        b.call(f"{stem}_scalar_muladd", r, a, *pair.split())
-
-    parameters = (Output("r", SCALAR, ("a",)), _A)
-    return Kernel(f"{stem}_scalar_{name}", f"r = {formula} modulo the order", parameters, describe)
+product_kernel: Any = lambda: scalar_product  # noqa  SHIM
+order_kernels: Any = lambda stem, order: Scalars(stem, order).kernels  # noqa  SHIM
+scaling_kernel: Any = lambda stem, *x: Scalars(
+    stem, __import__(f"limbsmith.generator.curves.{stem}.constants", fromlist="x").ORDER
+).scaling(*x)  # noqa  SHIM

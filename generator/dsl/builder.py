@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 
 from limbsmith.generator.dsl import program
 from limbsmith.generator.dsl.choices import Choices
+from limbsmith.generator.dsl.fitting import fit, fit_kernel
 from limbsmith.generator.dsl.footprint import check_footprint
 from limbsmith.generator.dsl.forwarding import forward
 from limbsmith.generator.dsl.loop import Loop
@@ -23,33 +24,42 @@ from limbsmith.generator.dsl.program import (
 )
 from limbsmith.generator.dsl.recorder import Recorder, Scope
 from limbsmith.generator.dsl.signature import Count, Input, Kernel, Output, Parameter, Shape
-from limbsmith.generator.dsl.source import Line, first_line, running_line
-from limbsmith.generator.user_input import unknown
+from limbsmith.generator.dsl.source import Line, first_line, run_description, running_line
+from limbsmith.generator.dsl.symbolic import Symbolic
 
 
 class Builder(Recorder):
-    def __init__(
-        self, kernel: str, traits: Traits, choices: Choices, kernels: Mapping[str, Kernel]
-    ) -> None:
+    def __init__(self, kernel: Kernel, traits: Traits, choices: Choices) -> None:
         super().__init__(kernel, traits, choices)
         self.constants: dict[str, Region] = {}
         self.steps = 0
         self.minima: dict[Limb, int] = {}  # of the kernel's own `Count` arguments
-        self._kernels = kernels
         self.unfinished: list[Line] = []  # loops that have been asked for, and have not ended
         self._temporaries: dict[Region, Scope] = {}
+
+    @staticmethod
+    def of(value: Symbolic) -> Builder:
+        """The builder of the kernel that a number or a buffer belongs to."""
+        b = value._recorder()
+        assert isinstance(b, Builder)
+        return b
+
+    def is_building(self, kernel: Kernel) -> bool:
+        return self.kernel.describe is kernel.describe
 
     def number(self, value: int) -> Number:
         return Number.constant(self, value)
 
     def scratch(self, shape: Shape, masks: bool = False) -> Ref:
         """A buffer in the stack frame. Buffers that are never in use together share space."""
+        shape = fit(shape, self.traits)
         region = Region(f"t{len(self._temporaries) + 1}", "scratch", shape.size, masks=masks)
         self._temporaries[region] = self.scopes[-1]
         return Ref(self, Address(region), shape)
 
     def constant(self, name: str, shape: Shape, *values: int) -> Ref:
         """Read-only data, shared by all the kernels that use this name."""
+        shape = fit(shape, self.traits)
         if len(values) != len(shape.cells):
             self.fail(f"the constant {name} has {len(shape.cells)} cells: give a value for each")
         cells = list(zip(shape.cells, values, strict=True))
@@ -62,7 +72,7 @@ class Builder(Recorder):
         return Ref(self, Address(self.constants[name]), shape)
 
     def redirect(self, temporary: Ref, output: Ref) -> bool:
-        """Have a temporary made in the output from the start, if that is safe. Says if it was."""
+        """Have a temporary made in the output from the start. Says whether that was safe."""
         cells = zip(temporary.shape.cells, output.shape.cells, strict=True)
         if not output.shape.aligned or any(ours.max > theirs.max for ours, theirs in cells):
             return False
@@ -97,13 +107,18 @@ class Builder(Recorder):
         """Only a constant and a `Count` argument are known to be more than 0."""
         return count.max if count.limb(0).constant else self.minima.get(count.limb(0), 0)
 
-    def call(self, callee: Kernel | str, *arguments: Ref | Number | int) -> None:
+    def apply(self, callee: Kernel, *arguments: Ref | Number | int) -> Ref:
+        """Call a kernel whose first parameter is its output, and give that in a new buffer."""
+        if not callee.parameters or not isinstance(output := callee.parameters[0], Output):
+            self.fail(f"the first parameter of {callee.name} is no output: use `call`")
+        self.call(callee, result := self.scratch(output.shape), *arguments)
+        return result
+
+    def call(self, callee: Kernel, *arguments: Ref | Number | int) -> None:
         """Call another kernel. Its contract must hold for these arguments."""
-        if isinstance(callee, str):
-            if callee not in self._kernels:
-                self.fail(f"{unknown('kernel', callee, self._kernels, False)}; it comes first")
-            callee = self._kernels[callee]
-        name = callee.name
+        if not isinstance(callee, Kernel):
+            self.fail(f"only a kernel can be called, and this is of type {type(callee).__name__}")
+        callee, name = fit_kernel(callee, self.traits), callee.name
         if len(arguments) != len(callee.parameters):
             self.fail(f"{name} takes {', '.join(x.name for x in callee.parameters) or 'nothing'}")
         if callee.returns:
@@ -133,7 +148,7 @@ class Builder(Recorder):
             if self._least(count) < parameter.min or count.max > parameter.max:
                 self.fail(misfit)
             return count.limb(0)
-        if not isinstance(argument, Ref) or len(argument) != len(parameter.shape.cells):
+        if not isinstance(argument, Ref) or len(argument.shape.cells) != len(parameter.shape.cells):
             self.fail(misfit)
         writes = isinstance(parameter, Output)
         for ours, theirs in zip(argument.shape.cells, parameter.shape.cells, strict=True):
@@ -178,11 +193,9 @@ def _result(b: Builder, kernel: Kernel, answer: object) -> Limb | None:
     return answer.limb(0)
 
 
-def build(
-    kernel: Kernel, traits: Traits, choices: Choices, kernels: Mapping[str, Kernel] = {}
-) -> Program:
+def build(kernel: Kernel, traits: Traits, choices: Choices) -> Program:
     """Run a kernel's description."""
-    b = Builder(kernel.name, traits, choices, kernels)
+    b = Builder(kernel := fit_kernel(kernel, traits), traits, choices)
     b.definition = first_line(kernel.describe)
     _check_parameters(b, kernel)
     arguments: list[Region | Limb] = []
@@ -200,7 +213,7 @@ def build(
             region = Region(name, "argument", size, parameter.secret, writable=False)
         arguments.append(region)
         views.append(Ref(b, Address(region), parameter.shape))
-    answer = kernel.describe(b, *views)
+    answer = run_description(kernel.describe, b, *views)
     for line in b.unfinished:
         b.fail("a loop encloses nothing: write `with b.loop(count) as loop:`", line)
     result = _result(b, kernel, answer)

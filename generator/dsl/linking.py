@@ -4,8 +4,13 @@ from collections.abc import Callable, Iterable
 
 from limbsmith.generator.dsl.builder import build
 from limbsmith.generator.dsl.choices import Choices
-from limbsmith.generator.dsl.program import Program, Traits
+from limbsmith.generator.dsl.program import Call, Program, Traits, walk
 from limbsmith.generator.dsl.signature import Kernel
+from limbsmith.generator.errors import GenerationError
+
+
+def _contract(kernel: Kernel) -> dict[str, object]:
+    return vars(kernel) | {"describe": None}
 
 
 def build_all(
@@ -14,8 +19,29 @@ def build_all(
     choices: Callable[[str], Choices],
     earlier: Iterable[Kernel] = (),
 ) -> list[Program]:
-    known, programs = {kernel.name: kernel for kernel in earlier}, []
-    for kernel in kernels:
-        programs.append(build(kernel, traits, choices(kernel.name), known))
-        known[kernel.name] = kernel
+    """The programs of the kernels and of their callees, with each callee before its callers.
+
+    A callee that is among those built `earlier` is not built again. A name is a symbol of the
+    library, so kernels that share one count as one, and must have the same contract.
+    """
+    listed = {kernel.name: kernel for kernel in kernels}
+    built = {kernel.name: kernel for kernel in earlier if kernel.name not in listed}
+    programs: list[Program] = []
+
+    def add(kernel: Kernel, callers: tuple[str, ...]) -> None:
+        name = kernel.name
+        if name in callers:
+            raise GenerationError(f"a kernel may not call itself: {' → '.join((*callers, name))}")
+        if name in built:
+            return
+        program = build(listed.get(name, kernel), traits, choices(name))
+        for callee in (x.kernel for x in walk(program.body) if isinstance(x, Call)):
+            add(callee, (*callers, name))
+            if _contract(callee) != _contract(built[callee.name]):
+                raise GenerationError(f"two different kernels are named {callee.name}: rename one")
+        built[name] = program.kernel
+        programs.append(program)
+
+    for kernel in listed.values():
+        add(kernel, ())
     return programs

@@ -29,7 +29,6 @@ class Loop:
     """The handle of a loop whose body is being described."""
 
     def __init__(self, b: Recorder, count: Number) -> None:
-        """It is made as the body begins."""
         self._b, self._count, self._bindings = b, count, Bindings()
         *self._outer, self._scope = b.scopes
         self._variables: list[tuple[Variable, Number, Number]] = []
@@ -55,20 +54,19 @@ class Loop:
         current, variable.value = variable.value, variable.value + 1 & last
         return current
 
-    def walk(self, array: Ref, cells: int, step: int = 0) -> Ref:
-        """The next `cells` cells of the array in each pass, or those `step` cells further on."""
-        b, base = self._b, array.address.base
+    def walk(self, array: Ref, count: int | None = None, step: int = 0) -> Ref:
+        """The next entry of the array in each pass, or the next `count` entries as an array.
+
+        With a `step`, each pass starts that many entries after the one before.
+        """
+        b, base, step = self._b, array.address.base, step or count or 1
         self._require_earlier(base)
-        shape, secret = (
-            array.entry(cells, self._count.max, step or cells),
-            bool(base and base.secret),
-        )
-        first, here = program.Pointer(secret), program.Pointer(secret)
+        first, here = (program.Pointer(bool(base and base.secret)) for _ in range(2))
+        cursor = array.cursor(here, count, self._count.max - 1, step)
         b.assign(self._outer[-1], first)
         b.assign(self._scope, here)
         self._outer[-1].body.append(Advance(first, array.address))
-        cursor = Ref(b, Address(array.address.region, 0, here), shape)
-        self._cursors.append((first, cursor, array[: step or cells].shape.size))
+        self._cursors.append((first, cursor, array[:step].shape.size))
         return cursor
 
     def _require_earlier(self, *values: Limb | program.Pointer | None) -> None:

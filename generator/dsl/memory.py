@@ -5,129 +5,183 @@ from __future__ import annotations
 import operator
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
+from limbsmith.generator.dsl.fitting import fit
 from limbsmith.generator.dsl.numbers import Number, consecutive, show_bound
-from limbsmith.generator.dsl.program import Access, Address, Advance, Limb, Load, Store
+from limbsmith.generator.dsl.program import Access, Address, Advance, Limb, Load, Pointer, Store
 from limbsmith.generator.dsl.recorder import Recorder
-from limbsmith.generator.dsl.signature import Array, Cell, Shape, Struct, byte_string
+from limbsmith.generator.dsl.signature import (
+    Array,
+    Cell,
+    Shape,
+    Single,
+    Struct,
+    aligned_number,
+    byte_string,
+    struct,
+)
 from limbsmith.generator.dsl.symbolic import Symbolic
 
 
 @dataclass(frozen=True, eq=False)
 class Ref(Symbolic):
-    """A run of cells in a buffer. Index or slice it to get fewer."""
+    """A buffer or a part of one. A struct's members are attributes, and an array is a sequence."""
 
-    b: Recorder
+    recorder: Recorder
     address: Address
     shape: Shape
-    path: str = ""  # the members and indices that lead to it, for the listing
+    path: str = ""  # the members and indices that lead to it from the start of the buffer
 
     def _recorder(self) -> Recorder:
-        return self.b
+        return self.recorder
 
-    def __iter__(self) -> Iterator[Ref]:
-        return iter(self.split())
+    def __str__(self) -> str:
+        return self.address.region.name + self.path
 
-    def __len__(self) -> int:
-        return len(self.shape.cells)
-
-    def _part(self, offset: int, shape: Shape, name: str) -> Ref:
+    def _part(self, offset: int, shape: Shape, step: str) -> Ref:
         address = replace(self.address, offset=self.address.offset + offset)
-        return Ref(self.b, address, shape, f"{self.path}.{name}")
+        return Ref(self.recorder, address, shape, self.path + step)
+
+    def _members(self) -> dict[str, Shape]:
+        return dict(self.shape.members) if isinstance(self.shape, Struct) else {}
+
+    def has(self, name: str) -> bool:
+        return name in self._members()
+
+    def member(self, name: str) -> Ref:
+        """`ref.name` says the same, unless the name is one of this class's own."""
+        offset = 0
+        for member, shape in self._members().items():
+            if member == name:
+                return self._part(offset, shape, f".{name}")
+            offset += shape.size
+        known = ", ".join(self._members()) or "none"
+        self.recorder.fail(f"{self} has no member {name}: it has {known}")
 
     def __getattr__(self, name: str) -> Ref:
-        """A member of a struct."""
         if name.startswith("_"):
             raise AttributeError(name)
-        offset = 0
-        for member, shape in self.shape.members if isinstance(self.shape, Struct) else ():
-            if member == name:
-                return self._part(offset, shape, name)
-            offset += shape.size
-        self.b.fail(f"{self.address.region.name}{self.path} has no member {name}")
+        return self.member(name)
+
+    def members(self, *names: str) -> Ref:
+        """Some neighbouring members, as a struct of their own."""
+        parts = {name: self.member(name) for name in names}
+        for x, y in pairwise(parts.values()):
+            if x.address.offset + x.shape.size != y.address.offset:
+                self.recorder.fail(f"{y} does not follow {x}: take neighbours, in their order")
+        shape = struct(self.shape.c_type, **{name: x.shape for name, x in parts.items()})
+        return replace(self, address=parts[names[0]].address, shape=shape)
+
+    def _array(self) -> Array:
+        if not isinstance(self.shape, Array):
+            self.recorder.fail(f"{self} is not an array: take a member by name, or its `cells`")
+        return self.shape
+
+    def __len__(self) -> int:
+        return self._array().count
+
+    def __iter__(self) -> Iterator[Ref]:
+        return (self[index] for index in range(len(self)))
 
     def __getitem__(self, index: int | slice) -> Ref:
-        if isinstance(self.shape, Array) and isinstance(index, int):
-            entry, index = self.shape.entry, range(self.shape.count)[index]
-            return self._part(index * entry.size, entry, str(index))
-        span = (
-            index if isinstance(index, slice) else slice(index, operator.index(index) + 1 or None)
-        )
-        cells = self.shape.cells
-        consecutive(self.b, span, "cells")
-        if not cells[span]:
-            self.b.fail(f"{self.address.region.name} has no cell {span.start}")
-        offset = self.address.offset + sum(cell.size for cell in cells[: span.start or 0])
-        shape = Shape(self.shape.c_type, cells[span], self.shape.aligned)
-        return Ref(self.b, replace(self.address, offset=offset), shape, self.path)
+        entry, indices = self._array().entry, range(len(self))
+        if isinstance(index, slice):
+            if not (taken := indices[consecutive(self.recorder, index, "entries")]):
+                self.recorder.fail(f"{self} has {len(self)} entries, and this slice takes none")
+            step = f"[{taken.start}:]" if taken.start else ""
+            return self._part(taken.start * entry.size, entry.repeat(len(taken)), step)
+        if not -len(self) <= operator.index(index) < len(self):
+            self.recorder.fail(f"{self} has no entry {index}")
+        return self._part(indices[index] * entry.size, entry, f"[{indices[index]}]")
 
-    def split(self, cells: int = 1) -> list[Ref]:
-        """Consecutive parts of `cells` cells each."""
-        return [self[start : start + cells] for start in range(0, len(self), cells)]
+    @property
+    def cells(self) -> list[Ref]:
+        """Each of its numbers, however deep it lies."""
+        if isinstance(self.shape, Single):
+            return [self]
+        parts = self if isinstance(self.shape, Array) else map(self.member, self._members())
+        return [cell for part in parts for cell in part.cells]
 
-    def view(self, shape: Shape) -> Ref:
-        """The same memory, or the start of it, as other cells. Their bounds are taken on trust."""
-        if shape.size > self.shape.size:
-            self.b.fail(f"a view of {shape.size} bytes is longer than its {self.shape.size}")
-        if shape.aligned and not self.shape.aligned:
-            self.b.fail("a byte string may lie at any address: view it only as byte strings")
-        return replace(self, shape=shape)
-
-    def chunks(self, size: int) -> Ref:
-        """The same memory as byte strings of `size` bytes, for a loop to walk."""
-        return self.view(byte_string(size).repeat(self.shape.size // size))
+    def split(self) -> list[Ref]:  # SHIM
+        return self.cells
 
     @property
     def cell(self) -> Cell:
-        if len(self) != 1:
-            self.b.fail(f"one number is wanted here, and this holds {len(self)}")
+        """The size and the bound of its one number."""
+        if (count := len(self.shape.cells)) != 1:
+            self.recorder.fail(f"one number is wanted here, and {self} holds {count}")
         return self.shape.cells[0]
 
+    def view(self, shape: Shape) -> Ref:
+        """The same memory, or the start of it, in another shape. Its bounds are taken on trust."""
+        b = self.recorder
+        shape = fit(shape, b.traits)
+        if shape.size > self.shape.size:
+            b.fail(f"a view of {shape.size} bytes is longer than its {self.shape.size}")
+        if shape.aligned and not self.shape.aligned:
+            b.fail("a byte string may lie at any address: view it only as byte strings")
+        return replace(self, shape=shape)
+
+    def chunks(self, size: int) -> Ref:
+        """The same memory as an array of byte strings of `size` bytes."""
+        return self.view(byte_string(size).repeat(self.shape.size // size))
+
+    def numbers(self, size: int, bound: int | None = None) -> Ref:
+        """The same memory as an array of numbers of `size` bytes, which are aligned if it is."""
+        number = aligned_number if self.shape.aligned else byte_string
+        return self.view(number(size, bound).repeat(self.shape.size // size))
+
     def access(self, writes: bool, offset: int = 0, size: int = 0) -> Access:
-        """Declare a read or a write, by default of all the cells."""
+        """Declare a read or a write, by default of the whole."""
         region = self.address.region
         if writes and not region.writable:
-            self.b.fail(f"{region.name} is read-only")
+            self.recorder.fail(f"{region.name} is read-only")
         address = replace(self.address, offset=self.address.offset + offset)
-        self.b.touch(access := Access(address, size or self.shape.size, writes))
+        self.recorder.touch(access := Access(address, size or self.shape.size, writes))
         return access
 
-    def entry(self, cells: int, count: int, step: int) -> Shape:
-        """The shape of `cells` cells, if it recurs `count` times, every `step` cells."""
-        layout = [(cell.size, cell.max) for cell in self.shape.cells]
-        starts = range(0, count * step, step)
-        if cells > len(self) or any(layout[at : at + cells] != layout[:cells] for at in starts):
-            self.b.fail(f"{self.address.region.name} does not hold {count} entries of one shape")
-        first = self.shape.cells[:cells]
-        entry = (replace(cell, name=f"i.{cell.name.partition('.')[2]}") for cell in first)
-        return Shape(self.shape.c_type, tuple(entry), self.shape.aligned)
+    def cursor(self, pointer: Pointer, count: int | None, steps: int, step: int) -> Ref:
+        """The entry at a pointer into the array, or the `count` entries from there.
 
-    def at(self, index: Number, cells: int, secret_address: bool = False) -> Ref:
-        """Entry `index` of an array. A secret index is refused unless it is asked for."""
+        The pointer may have moved up to `steps` times, by `step` entries each time.
+        """
+        entry, reached = self._array().entry, steps * step + (count or 1)
+        if reached > len(self):
+            self.recorder.fail(f"{self} does not hold {reached} entries")
+        shape = entry.repeat(count) if count else entry
+        return Ref(
+            self.recorder, Address(self.address.region, 0, pointer), shape, f"{self.path}[i]"
+        )
+
+    def at(self, index: Number, count: int | None = None, secret_address: bool = False) -> Ref:
+        """Entry `index` of an array, or with a `count`, that group of so many entries.
+
+        A secret index is refused unless it is asked for.
+        """
+        b, base = self.recorder, self.address.base
         if index.secret and not secret_address:
-            self.b.fail("an address depends on a secret")
+            b.fail("an address depends on a secret")
         if len(index) > 1:
-            self.b.fail(f"an index is one limb, up to {self.b.ones}: take an entry of an entry")
-        shape, base = self.entry(cells, index.max + 1, cells), self.address.base
-        pointer = self.b.pointer(index.secret or bool(base and base.secret))
-        self.b.record(Advance(pointer, self.address, index.limb(0), shape.size))
-        return Ref(self.b, Address(self.address.region, 0, pointer), shape)
+            b.fail(f"an index is one limb, up to {b.ones}: take an entry of an entry")
+        pointer = b.pointer(index.secret or bool(base and base.secret))
+        found = self.cursor(pointer, count, index.max, count or 1)
+        b.record(Advance(pointer, self.address, index.limb(0), found.shape.size))
+        return found
 
     def _pieces(self) -> list[tuple[int, int, str]]:
         """Offset, size and name of each load or store that moves the cell."""
-        size = self.b.bits // 8 if self.shape.aligned else 1
-        name = f"{self.address.region.name}{self.path}.{self.cell.name}".rstrip(".")
+        b, name = self.recorder, str(self)
+        size = b.bits // 8 if self.shape.aligned else 1
         if self.cell.size % size or self.address.offset % size:
-            self.b.fail(
-                f"{name} is not whole, aligned limbs of {size} bytes: make it a byte_string"
-            )
+            b.fail(f"{name} is not whole, aligned limbs of {size} bytes: make it a byte_string")
         if self.cell.max >> 8 * self.cell.size:
-            self.b.fail(f"the bound of {name} does not fit its {self.cell.size} bytes: lower it")
+            b.fail(f"the bound of {name} does not fit its {self.cell.size} bytes: lower it")
         return [(at, size, f"{name}[{at // size}]") for at in range(0, self.cell.size, size)]
 
     def load(self, span: slice = slice(None)) -> Number:
         """The number in the cell, or some of its limbs as a number of their own."""
-        b, bound, base = self.b, self.cell.max, self.address.base
+        b, bound, base = self.recorder, self.cell.max, self.address.base
         secret = self.address.region.secret or bool(base and base.secret)
         limbs: dict[int, Limb] = {}
         wanted = range(-(-8 * self.cell.size // b.bits))[consecutive(b, span, "limbs")]
@@ -143,7 +197,7 @@ class Ref(Symbolic):
         return Number(b, limbs.values(), bound >> b.bits * wanted.start)
 
     def store(self, number: Number | int, ordered: bool = False) -> None:
-        b = self.b
+        b = self.recorder
         number = Number.of(b, number)
         if number.max > self.cell.max:
             have, room = show_bound(number.max), show_bound(self.cell.max)
@@ -158,27 +212,34 @@ class Snapshot:
     """Where a value lies in memory, for as long as nothing else is written there."""
 
     def __init__(self, ref: Ref) -> None:
-        self._ref, self._writes, self._scopes = ref, len(ref.b.written), list(ref.b.scopes)
+        self._ref, self._writes, self._scopes = (
+            ref,
+            len(ref.recorder.written),
+            list(ref.recorder.scopes),
+        )
 
     def _is_overwritten(self) -> bool:
         ref = self._ref
-        place, later = Access(ref.address, ref.shape.size, False), ref.b.written[self._writes :]
+        place, later = (
+            Access(ref.address, ref.shape.size, False),
+            ref.recorder.written[self._writes :],
+        )
         return any(x.address.region is ref.address.region and x.conflicts(place) for x in later)
 
     def _require_intact(self) -> None:
         if self._is_overwritten():
-            self._ref.b.fail(
+            self._ref.recorder.fail(
                 "an element is read only when it is used, and its buffer is overwritten before "
                 "that, or by an earlier pass: write field.element(ref.load()) to read it at once"
             )
 
     def place(self, needed: bool) -> Ref | None:
-        """None once it is overwritten, which is an error if there is no other copy."""
+        """The place, or None once it is overwritten. That is an error if it is `needed`."""
         if needed:
             self._require_intact()
         elif self._is_overwritten():
             return None
-        for scope in self._ref.b.scopes:
+        for scope in self._ref.recorder.scopes:
             if scope not in self._scopes:
                 scope.closing.append(self._require_intact)
         return self._ref

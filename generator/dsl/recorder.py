@@ -18,6 +18,7 @@ from limbsmith.generator.dsl.program import (
     Traits,
     operands,
 )
+from limbsmith.generator.dsl.signature import Kernel
 from limbsmith.generator.dsl.source import Line, running_line
 from limbsmith.generator.errors import GenerationError
 
@@ -31,7 +32,7 @@ class Scope:
 
 
 class Recorder:
-    def __init__(self, kernel: str, traits: Traits, choices: Choices) -> None:
+    def __init__(self, kernel: Kernel, traits: Traits, choices: Choices) -> None:
         self.kernel = kernel
         self.traits = traits
         self.choices = choices
@@ -53,8 +54,8 @@ class Recorder:
         return self.scopes[-1].body
 
     def fail(self, problem: str, line: Line | None = None) -> NoReturn:
-        """The line is by default the one of the description that is being run."""
-        raise GenerationError(f"{self.kernel}: {problem}\n  {line or running_line()}")
+        """Refuse the description. By default the line that is being run takes the blame."""
+        raise GenerationError(f"{self.kernel.name}: {problem}\n  {line or running_line()}")
 
     def origin(self, operation: Operation) -> Line | None:
         return self._lines.get(operation.note.number)

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
-from typing import Literal
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+from typing import Any, Literal
 
 from limbsmith.generator.dsl.leakage import Leakage
 
@@ -19,55 +21,71 @@ class Cell:
 
 
 @dataclass(frozen=True)
-class Shape:
-    """What a buffer holds: one number, unless this is a `Struct` or an `Array`."""
+class Shape(ABC):
+    """What a buffer holds: one number, or a struct or an array of other shapes."""
 
     c_type: str  # what a pointer to it points to
-    cells: tuple[Cell, ...]  # all of its numbers, in the order of memory, with no padding
-    aligned: bool = True  # if not, it is accessed by bytes, and so may lie at any address
+    aligned: bool  # if not, it is accessed by bytes, and so may lie at any address
 
-    @property
+    @abstractmethod
+    def _flatten(self) -> Iterable[Cell]: ...
+
+    @cached_property
+    def cells(self) -> tuple[Cell, ...]:
+        """All of its numbers, in the order of memory. There is no padding between them."""
+        return tuple(self._flatten())
+
+    @cached_property
     def size(self) -> int:
         return sum(cell.size for cell in self.cells)
 
     def repeat(self, count: int) -> Array:
         """An array of `count` of these."""
-        cells = _flatten((str(index), self) for index in range(count))
-        return Array(self.c_type, cells, self.aligned, entry=self, count=count)
+        return Array(self.c_type, self.aligned, self, count)
+
+    def _cells_as(self, name: str) -> Iterable[Cell]:
+        return (Cell(f"{name}.{x.name}".rstrip("."), x.size, x.max) for x in self.cells)
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
+class Single(Shape):
+    cell: Cell
+
+    def _flatten(self) -> Iterable[Cell]:
+        yield self.cell
+
+
+@dataclass(frozen=True)
 class Array(Shape):
     entry: Shape
     count: int
 
+    def _flatten(self) -> Iterable[Cell]:
+        for index in range(self.count):
+            yield from self.entry._cells_as(str(index))
 
-@dataclass(frozen=True, kw_only=True)
+
+@dataclass(frozen=True)
 class Struct(Shape):
     members: tuple[tuple[str, Shape], ...]
 
-
-def _flatten(parts: Iterable[tuple[str, Shape]]) -> tuple[Cell, ...]:
-    return tuple(
-        Cell(f"{name}.{cell.name}".rstrip("."), cell.size, cell.max)
-        for name, shape in parts
-        for cell in shape.cells
-    )
+    def _flatten(self) -> Iterable[Cell]:
+        for name, shape in self.members:
+            yield from shape._cells_as(name)
 
 
 def struct(c_type: str, /, **members: Shape) -> Struct:
-    aligned = all(shape.aligned for shape in members.values())
-    return Struct(c_type, _flatten(members.items()), aligned, members=tuple(members.items()))
+    return Struct(c_type, all(x.aligned for x in members.values()), tuple(members.items()))
 
 
-def byte_string(size: int, bound: int | None = None) -> Shape:
+def byte_string(size: int, bound: int | None = None) -> Single:
     """One number of `size` bytes, at any address."""
-    return replace(aligned_number(size, bound), c_type="uint8_t", aligned=False)
+    return replace(aligned_number(size, bound, "uint8_t"), aligned=False)
 
 
-def aligned_number(size: int, bound: int | None = None, c_type: str = "ls_limb") -> Shape:
+def aligned_number(size: int, bound: int | None = None, c_type: str = "ls_limb") -> Single:
     """One number of `size` bytes, which is accessed by limbs."""
-    return Shape(c_type, (Cell("", size, 256**size - 1 if bound is None else bound),))
+    return Single(c_type, True, Cell("", size, 256**size - 1 if bound is None else bound))
 
 
 def limb_array(size: int, count: int) -> Array:
@@ -119,21 +137,13 @@ class Kernel:
     private: bool = False  # only kernels call it, so it need not save registers
     # What it zeroes before it returns: the scratch registers and the flags, or its frame too.
     scrub: Literal["nothing", "registers", "all"] = "nothing"
-    leakage: Leakage = Leakage()  # what its code must keep to, whatever the schedule says
+    leakage: Leakage = field(default_factory=Leakage)  # no schedule can switch this off
     # It makes a verdict, keeps a count, releases an output or wipes. A campaign tries every fault.
     decides: bool = False
     # It is there only to wipe the stack that other kernels have used. It clears the registers
     # before it takes any stack, so that an interrupt finds no secret to push below what it wipes.
     wipes_stack: bool = False
     secret_addresses: bool = False  # it is a direct lookup, so the addresses that it reads may leak
-
-    @property
-    def in_place(self) -> bool:
-        return self.leakage.in_place
-
-    @property
-    def spaced(self) -> str:
-        return self.leakage.spaced
 
     @property
     def sees_secrets(self) -> bool:
@@ -148,3 +158,10 @@ class Kernel:
                 if len(output.may_alias) > 1:
                     groups.append((output.name, *output.may_alias))
         return groups
+
+
+def kernel(
+    name: str, summary: str, *parameters: Parameter, **properties: Any
+) -> Callable[[Callable[..., object]], Kernel]:
+    """Decorates a description with its contract. The properties are `Kernel`'s other fields."""
+    return partial(Kernel, name, summary, parameters, **properties)

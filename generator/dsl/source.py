@@ -11,12 +11,8 @@ from functools import partial
 from types import FrameType
 from typing import NamedTuple
 
-_OURS = (
-    "limbsmith.generator.dsl",
-    "limbsmith.generator.arithmetic",
-    *(f"limbsmith.generator.fields.{x}" for x in ("field", "quadratic", "mersenne", "pseudo")),
-    "contextlib",
-)
+# What the code in these packages records is credited to the line of the description that used it.
+_TOOLS = tuple(f"limbsmith.generator.{folder}." for folder in ("dsl", "arithmetic", "fields"))
 _VARIABLES = {*dis.haslocal, *dis.hasfree}  # the opcodes that name one
 
 
@@ -29,10 +25,17 @@ class Line(NamedTuple):
         return f"{self.module}, line {self.number}: {self.text}"
 
 
-def caller(skipped: tuple[str, ...] = _OURS) -> FrameType:
-    """The nearest frame outside these packages."""
+def run_description(describe: Callable[..., object], *arguments: object) -> object:
+    """Its frame marks where a description begins, in whichever package that is written."""
+    return describe(*arguments)
+
+
+def _caller(*skipped: str) -> FrameType:
+    """The nearest frame outside these packages, or else the description's own."""
     frame = sys._getframe(1)
-    while frame.f_back and frame.f_globals.get("__name__", "").startswith(skipped):
+    while frame.f_globals.get("__name__", "").startswith((*skipped, "contextlib")):
+        if not frame.f_back or frame.f_back.f_code is run_description.__code__:
+            break
         frame = frame.f_back
     return frame
 
@@ -43,7 +46,7 @@ def _line(module: str, file: str, number: int) -> Line:
 
 def running_line() -> Line:
     """The statement of the description that is being run."""
-    frame = caller()
+    frame = _caller(*_TOOLS)
     return _line(frame.f_globals.get("__name__", ""), frame.f_code.co_filename, frame.f_lineno)
 
 
@@ -59,18 +62,11 @@ class Bindings:
     """The variables of the function that begins a loop, as they are then."""
 
     def __init__(self) -> None:
-        self._frame = caller(
-            (
-                __name__,
-                "limbsmith.generator.dsl.builder",
-                "limbsmith.generator.dsl.loop",
-                "contextlib",
-            )
-        )
+        self._frame = _caller(f"{__package__}.")
         self._start, self._values = self._frame.f_lasti, dict(self._frame.f_locals)
 
     def updated(self) -> list[tuple[str, object, object]]:
-        """Each that has since been read and then given a new value, with the old and the new."""
+        """The name, old value and new value of each that has since been read and then rebound."""
         now = self._frame.f_locals
         changed = (name for name, old in self._values.items() if now.get(name, old) is not old)
         return [(x, self._values[x], now[x]) for x in changed if self._is_read_first(x)]

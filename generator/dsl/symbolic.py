@@ -8,7 +8,7 @@ from limbsmith.generator.dsl.recorder import Recorder
 
 
 class Symbolic:
-    """Python would answer each of these by an object's identity or its length, and say nothing."""
+    """Refuses the questions that Python would silently answer by an object's identity or length."""
 
     __slots__ = ()
 
@@ -39,5 +39,5 @@ class Symbolic:
     __le__ = __gt__ = __ge__ = __lt__
 
     def __index__(self) -> int:
-        cure = "repeat with b.loop(count), and index with table.at(index, cells) or scan"
+        cure = "repeat with b.loop(count), and index with table.at(index) or scan"
         self._refuse("Python cannot count, index or shift by", cure)

@@ -1,4 +1,4 @@
-"""Lazy reduction of a sum of products modulo 2^k − 1, such as one half of an Fp² product.
+"""Primes 2^k − 1, which offer a second reduction: a lazy one, for a sum of products.
 
 Only the last product is reduced. Each earlier one is cut in two, and since 2^k is 1, a shift
 brings its high half down beside its low half. Both go into the next product as addends. That
@@ -6,40 +6,43 @@ product stays within its limbs, because a·b + c + d cannot carry out of twice t
 """
 
 from collections.abc import Iterable
+from dataclasses import dataclass, field
+from itertools import chain
 
 from limbsmith.generator.arithmetic import schoolbook
 from limbsmith.generator.arithmetic.karatsuba import distance
 from limbsmith.generator.dsl.lemmas import Lemma
 from limbsmith.generator.dsl.numbers import Number, Sum
-from limbsmith.generator.errors import InputError
-from limbsmith.generator.fields.prime import Prime
-from limbsmith.generator.fields.pseudo_mersenne import fold
+from limbsmith.generator.fields.pseudo_mersenne import PseudoMersenne
 
 # The last term that `karatsuba` adds lies between −2B and 8B. B²/16 keeps the sum above zero.
 MARGIN = 16
 
 
-def reduce_products(prime: Prime, products: Iterable[Sum], factor: int) -> Number:
-    """factor times the sum of the products, within the prime's bound."""
-    if prime.c != 1:
-        raise InputError(f'reduce = "mersenne" needs a prime 2^k-1, and this one is {prime}')
-    wide: Number | None = None
-    for product in products:
-        if wide is not None:
-            limbs, spare = prime.limbs(wide.b.bits), prime.spare(wide.b.bits)
-            with wide.b.comment("wrap the high half"):
-                product += Sum.of(wide[:limbs]) + Sum.of(wide[limbs:] << spare)
-        wide = product.total()  # now, before the next product's factors are loaded or negated
-    assert wide is not None
-    return fold(prime, [(wide, factor)])
+@dataclass(frozen=True)
+class Mersenne(PseudoMersenne):
+    c: int = field(default=1, init=False)
 
+    reductions = ("pseudo-mersenne", "mersenne")
 
-def folds_karatsuba(prime: Prime, a: Number, b: Number) -> bool:
-    """Whether the schedule asks for `karatsuba`, and the prime and the factors suit it."""
-    bits, choices = a.b.bits, a.b.choices
-    asked = (choices.multiply, choices.reduce) == ("refined-karatsuba", "mersenne")
-    suits = prime.c == prime.spare(bits) == 1 and len(a) == len(b) == prime.limbs(bits)
-    return asked and suits and len(a) % 2 == 0
+    def multiply(self, x: Number, y: Number) -> Sum:
+        bits, choices = x.b.bits, x.b.choices
+        asked = (choices.multiply, choices.reduce) == ("refined-karatsuba", "mersenne")
+        suits = self.spare(bits) == 1 and len(x) == len(y) == self.limbs(bits) and len(x) % 2 == 0
+        return karatsuba(x, y) if asked and suits else super().multiply(x, y)
+
+    def reduce_products(self, products: Iterable[Sum], factor: int) -> Number:
+        first = next(later := iter(products))
+        if (b := first.b).choices.reduce != "mersenne":
+            return super().reduce_products(chain([first], later), factor)
+        # Each product is added up before the factors of the next are loaded or negated.
+        wide, limbs = first.total(), self.limbs(b.bits)
+        for product in later:
+            with b.comment("wrap the high half"):
+                product += Sum.of(wide[:limbs]) + Sum.of(wide[limbs:] << self.spare(b.bits))
+            wide = product.total()
+        b.method("mersenne reduction")
+        return self.reduce_sum([(wide, factor)])
 
 
 def karatsuba(a: Number, b: Number) -> Sum:

@@ -1,71 +1,109 @@
-"""A prime 2^k − c, and how its residues are held in limbs."""
+"""The interface between a field and the representation of its residues.
 
-import re
-from dataclasses import dataclass
+A residue is held as a number, its form, which fills whole limbs. A representation may choose any
+forms that are linear: those of x and y add up to one of x + y, and forms that differ by p stand for
+the same residue. The residue itself will do, and so will Montgomery's x·R.
+"""
 
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from typing import ClassVar
+
+from limbsmith.generator.arithmetic import multiplication
+from limbsmith.generator.arithmetic.selection import select
+from limbsmith.generator.dsl.fitting import machine_number
+from limbsmith.generator.dsl.numbers import Number, Sum, limbs_for
 from limbsmith.generator.dsl.program import Traits
-from limbsmith.generator.dsl.signature import Cell, Shape
-from limbsmith.generator.errors import InputError
+from limbsmith.generator.dsl.signature import Shape
 
-MIN_BITS, MAX_BITS, MAX_C = 64, 521, 2**16 - 1
+Parts = Sequence[tuple[Number, int]]  # the sum of each number times a small positive constant
 
 
-@dataclass(frozen=True)
-class Prime:
-    k: int
-    c: int
+class Prime(ABC):
+    """An odd prime in one representation. Make each a frozen dataclass, so that they compare."""
+
+    reductions: ClassVar[tuple[str, ...]] = ()  # the values of a schedule's `reduce` that it offers
+
+    def __new__(cls, *given: int, **_: int) -> "Prime":  # SHIM
+        from limbsmith.generator.fields.mersenne import PseudoMersenne  # type: ignore
+
+        if cls is Prime:
+            return PseudoMersenne(*given)
+        return super().__new__(cls)
 
     @property
-    def p(self) -> int:
-        return (1 << self.k) - self.c
+    @abstractmethod
+    def p(self) -> int: ...
+
+    def __str__(self) -> str:
+        return f"{self.p:#x}"
+
+    @property
+    def bits(self) -> int:
+        return self.p.bit_length()
 
     @property
     def bytes(self) -> int:
-        return -(-self.k // 8)
+        return -(-self.bits // 8)
 
-    def __str__(self) -> str:
-        return f"2^{self.k}-{self.c}"
+    def limbs(self, limb_bits: int) -> int:
+        """How many a form takes in memory."""
+        return limbs_for(self.p, limb_bits)
 
-    def limbs(self, bits: int) -> int:
-        return -(-self.k // bits)
-
-    def spare(self, bits: int) -> int:
-        """How many bits of the top limb lie above bit k − 1."""
-        return -self.k % bits
-
+    @abstractmethod
     def bound(self, traits: Traits) -> int:
-        """The largest value that stands for a residue in memory.
+        """The largest form that may lie in memory. It is at least p."""
 
-        The slack above p lets a reduction stop after one sweep. Below 2p, a subtraction needs only
-        a correction for its borrow. Where products take addends for free it pays to be tighter,
-        so that a product stays below 2^(2k + 1) and can be an addend of the next.
+    def shape(self, c_type: str, bound: int | None = None) -> Shape:
+        return machine_number(
+            lambda traits: self.limbs(traits.bits) * traits.bits // 8,
+            lambda traits: bound or self.bound(traits),
+            c_type,
+        )
+
+    @abstractmethod
+    def constant_form(self, residue: int, traits: Traits) -> int:
+        """The form below p of a residue that is known while generating."""
+
+    @abstractmethod
+    def to_form(self, x: Number) -> Number:
+        """A form of the plain number x. Neither need be within the bound."""
+
+    @abstractmethod
+    def from_form(self, x: Number) -> Number:
+        """The plain number below p for a form that is below p."""
+
+    @abstractmethod
+    def canonical(self, x: Number) -> Number:
+        """The form below p that is congruent to x."""
+
+    @abstractmethod
+    def reduce_sum(self, parts: Parts) -> Number:
+        """A form within the bound that is congruent to the sum."""
+
+    @abstractmethod
+    def reduce_products(self, products: Iterable[Sum], factor: int) -> Number:
+        """A form within the bound for factor·Σ x·y, given each product of x's form and y's.
+
+        A product's factors are loaded only when the iteration reaches it.
         """
-        if not self.spare(traits.bits):
-            return (1 << self.k) - 1
-        return (5 << self.k - 2) - 1 if traits.free_addends else 2 * self.p - 1
 
-    def shape(self, traits: Traits, c_type: str, bound: int | None = None) -> Shape:
-        size = self.limbs(traits.bits) * traits.bits // 8
-        return Shape(c_type, (Cell("", size, bound or self.bound(traits)),))
+    # The rest are right for any representation. One that has a shorter way may override them.
+
+    def multiply(self, x: Number, y: Number) -> Sum:
+        """A sum that is congruent to x·y, for `reduce_products`."""
+        return multiplication.multiply(x, y)
+
+    def subtract(self, x: Number, y: Number) -> Number | None:
+        """x − y within the bound, or None to have y taken from a multiple of p and added to x."""
+        return None
+
+    def negated_if(self, bit: Number, x: Number) -> Number:
+        """For x ≤ p: p − x if the bit is set, and otherwise x."""
+        return select(bit, x, self.p - x)
 
 
-def parse_prime(text: str) -> Prime:
-    """Read "2^130-5", "2**130 - 5", or the number itself in decimal or hexadecimal."""
-    from sympy import isprime  # slow to import, and no other command needs it
+def parse_prime(text: str) -> Prime:  # SHIM
+    from limbsmith.generator.fields import registry
 
-    plain = re.sub("[−–]", "-", "".join(text.split())).replace("**", "^").lower()
-    if match := re.fullmatch(r"2\^([0-9]{1,9})-([0-9]{1,200})", plain):
-        k, c = map(int, match.groups())
-    elif re.fullmatch(r"[1-9][0-9]{0,199}|0x[0-9a-f]{1,200}", plain):
-        k = int(plain, 0).bit_length()
-        c = (1 << k) - int(plain, 0)
-    else:
-        raise InputError(f"cannot read the prime {text[:60]!r}: write it as 2^k-c, like 2^130-5")
-    if not MIN_BITS <= k <= MAX_BITS:
-        raise InputError(f"2^{k}-c is out of range: k must be from {MIN_BITS} to {MAX_BITS}")
-    if not 1 <= c <= MAX_C:
-        raise InputError(f"2^{k}-{c} is out of range: c must be from 1 to {MAX_C}")
-    prime = Prime(k, c)
-    if not isprime(prime.p):
-        raise InputError(f"{prime} is not prime: it is composite")
-    return prime
+    return registry.parse_prime(text)

@@ -5,7 +5,6 @@ import itertools
 import pytest
 from hypothesis import given, settings
 from limbsmith.generator.catalogue import feature_kernels
-from limbsmith.generator.curves.fourq.method import method_of
 from limbsmith.generator.dsl.builder import build
 from limbsmith.generator.dsl.choices import Choices
 from limbsmith.generator.dsl.lemmas import Lemma
@@ -17,34 +16,33 @@ from limbsmith.generator.fields.prime import Prime
 from limbsmith.generator.settings import Settings
 from limbsmith.verify.checks.kernels import inputs
 from limbsmith.verify.harness.firmware import pack, unpack
-from limbsmith.verify.specs.common.kernel_tests import field_tests
-from limbsmith.verify.specs.fourq.kernel_tests import fourq_tests
-from limbsmith.verify.specs.fourq.reference import P
-from limbsmith.verify.specs.function import Protocol
+from limbsmith.verify.specs.integers import fault_in
+from limbsmith.verify.specs.kernel import EXACT, Specification
+from limbsmith.verify.specs.kernels import specifications_of
 
 from tests.support.interpreter import BrokenBound, Interpreter
 
 MACHINES = [Traits(8), Traits(16), Traits(32), Traits(32, free_addends=True)]
 
 
-def interpret(kernel, traits, choices, test, p):
+def interpret(kernel, traits, choices, specification):
     machine = Interpreter(build(kernel, traits, choices, {}))
     output, *others = kernel.parameters
 
     @settings(max_examples=25, deadline=None, database=None, derandomize=True)
-    @given(inputs(kernel, traits.bits, Protocol(modulus=p)))
-    def run(arguments):
-        packed = (pack(x.shape, value) for x, value in zip(others, arguments, strict=True))
-        assert test(unpack(output.shape, machine.run(*packed)), *arguments)
+    @given(inputs(kernel, traits.bits, specification))
+    def run(drawn):
+        results = unpack(output.shape, machine.run(*(pack(x.shape, drawn[x.name]) for x in others)))
+        assert fault_in(specification, kernel, drawn, results, traits.bits) is None
 
     run()
     return machine.lemmas
 
 
 def field_lemmas(prime, traits, choices, names):
-    tests = field_tests("field", prime.p)
+    stated = specifications_of(Settings(), prime)
     kernels = [k for k in field_kernels(prime, traits) if k.name.removeprefix("field_") in names]
-    return set().union(*(interpret(k, traits, choices, tests[k.name], prime.p) for k in kernels))
+    return set().union(*(interpret(k, traits, choices, stated[k.name]) for k in kernels))
 
 
 def test_every_lemma_is_used_and_holds():
@@ -54,10 +52,10 @@ def test_every_lemma_is_used_and_holds():
             used |= field_lemmas(prime, traits, Choices(multiply="karatsuba-2"), names)
         folded = Choices(multiply="refined-karatsuba", reduce="mersenne")
         used |= field_lemmas(Prime(127, 1), traits, folded, ("mul",))
-        tests = fourq_tests(method_of(Settings()))
+        stated = specifications_of(Settings(), None)
         for kernel in feature_kernels(traits, Settings(features=("fourq-ecdh",))):
             if kernel.name in ("fourq_odd_residue", "fourq_lookup"):
-                used |= interpret(kernel, traits, Choices(), tests[kernel.name], P)
+                used |= interpret(kernel, traits, Choices(), stated[kernel.name])
     assert used == set(Lemma)
 
 
@@ -70,7 +68,7 @@ def test_each_algorithm_multiplies_any_number_of_limbs(multiply):
 
         x, y = Input("x", byte_string(m)), Input("y", byte_string(n))
         kernel = Kernel("product", "", (Output("r", byte_string(m + n)), x, y), describe)
-        interpret(kernel, Traits(8), Choices(), lambda r, x, y: r[0] == x[0] * y[0], 251)
+        interpret(kernel, Traits(8), Choices(), Specification(EXACT, lambda x, y: x * y, near=251))
 
 
 def test_a_false_lemma_is_caught():

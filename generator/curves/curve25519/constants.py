@@ -1,8 +1,8 @@
 """The numbers of RFC 7748 and RFC 8032."""
 
-from limbsmith.generator.fields.prime import Prime
+from limbsmith.generator.fields.pseudo_mersenne import PseudoMersenne
 
-PRIME = Prime(255, 19)
+PRIME = PseudoMersenne(255, 19)
 P = PRIME.p
 ORDER = 2**252 + 27742317777372353535851937790883648493  # ℓ
 

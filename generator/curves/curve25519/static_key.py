@@ -1,216 +1,201 @@
 """The kernels of X25519's static form: whole points, and a scalar that is blinded by a factor."""
 
-from __future__ import annotations
-
-from dataclasses import replace
+from typing import Any
 
 from limbsmith.generator.arithmetic import short_division
 from limbsmith.generator.curves import montgomery_points
-from limbsmith.generator.curves.curve25519.constants import A24, ORDER, ROOT_OF_MINUS_ONE
-from limbsmith.generator.curves.curve25519.ed25519 import ED25519
+from limbsmith.generator.curves.curve25519.constants import A24, ORDER
+from limbsmith.generator.curves.curve25519.ed25519 import SCALARS, times_i
 from limbsmith.generator.curves.curve25519.field import (
     BYTES,
+    FP,
     choose,
     copy,
-    element_shape,
-    field,
     is_zero,
-    load,
     read,
+    root_power,
     stored_bit,
 )
-from limbsmith.generator.curves.curve25519.plain import Residue
-from limbsmith.generator.curves.curve25519.protected_ladder import P, Q, pair_shape
+from limbsmith.generator.curves.curve25519.ladder import POINT
+from limbsmith.generator.curves.curve25519.protected_ladder import PAIR, load
 from limbsmith.generator.curves.edwards import Projective
-from limbsmith.generator.curves.group_order import WIDE, order_kernels, product_kernel
+from limbsmith.generator.curves.group_order import scalar_product
 from limbsmith.generator.curves.montgomery import XZ
 from limbsmith.generator.dsl.builder import Builder
 from limbsmith.generator.dsl.memory import Ref
 from limbsmith.generator.dsl.numbers import Number, Sum
-from limbsmith.generator.dsl.program import Traits
-from limbsmith.generator.dsl.signature import Input, Kernel, Output, byte_string, struct
-from limbsmith.generator.fields.field import Element, store
+from limbsmith.generator.dsl.signature import (
+    Input,
+    Output,
+    byte_string,
+    kernel,
+    struct,
+)
+from limbsmith.generator.fields.field import Element
+from limbsmith.generator.fields.finite_field import store
 
+WHOLE = struct("ls_x25519_whole", xz=POINT, y=FP.shape)
 SHORT = byte_string(8)
 DIVIDED = struct("uint8_t", quotient=BYTES, rest=SHORT)
+_P = Input("p", WHOLE)
 
 
-def _point(b: Builder, ref: Ref) -> Projective[Element]:
-    """In memory y is last, so that the first two cells are a point of the x-line."""
-    x, z, y = load(b, ref)
-    return Projective(x, y, z)
+def _point(p: Ref) -> Projective[Element]:
+    return Projective(FP.load(p.xz.x), FP.load(p.y), FP.load(p.xz.z))
 
 
-def _store(p: Projective[Element], ref: Ref) -> None:
-    store([p.x, p.z, p.y], ref)
+def _store(r: Ref, p: Projective[Element]) -> None:
+    store(r, {"xz": XZ(p.x, p.z), "y": p.y})
 
 
-def _lift(b: Builder, r: Ref, encoded: Ref) -> Number:
+@kernel(
+    "x25519_lift",
+    "R = a point whose x is the low 255 bits, and whose z is 1",
+    Output("r", WHOLE),
+    Input("encoded", BYTES),
+    returns="there is none: x is on the twist",
+)
+def lift(b: Builder, r: Ref, encoded: Ref) -> Number:
     """If the cubic has a root, the square of its power (p + 3)/8 is the cubic or its negative."""
-    b.call("x25519_load", r[:2], encoded)
-    cubic = montgomery_points.cubic(XZ(*load(b, r[:2])), A24)
-    y = field(b).apply("root_power", cubic) * cubic
+    b.call(load, r.xz, encoded)
+    cubic = montgomery_points.cubic(FP.read(XZ, r.xz), A24)
+    y = cubic.apply(root_power) * cubic
     wrong_sign = stored_bit(b, is_zero(y.square() + cubic))
-    y = choose(wrong_sign, y, y * ED25519.constant(b, "i", Residue(ROOT_OF_MINUS_ONE)))
+    y = choose(wrong_sign, y, times_i(y))
     no_root = is_zero(y.square() - cubic) ^ 1
-    y.store(r[2])
+    y.store(r.y)
     return no_root.reveal()
 
 
-def _load_point(b: Builder, r: Ref, encoded: Ref) -> None:
-    for place, coordinate in zip((r[0], r[2]), encoded.split(), strict=True):
-        place.store(read(b, coordinate).low(255))
-    r[1].store(1)
+@kernel(
+    "x25519_load_point",
+    "R = the low 255 bits of x and of y, and z = 1",
+    Output("r", WHOLE),
+    Input("encoded", struct("uint8_t", x=BYTES, y=BYTES)),
+)
+def load_point(b: Builder, r: Ref, encoded: Ref) -> None:
+    r.xz.x.store(read(b, encoded.x).low(255))
+    r.y.store(read(b, encoded.y).low(255))
+    r.xz.z.store(1)
 
 
-def _is_off_curve(b: Builder, ref: Ref) -> Number:
-    p = _point(b, ref)
+@kernel(
+    "x25519_is_off_curve", "checks a point", _P, returns="it is not on the curve, or its z is 0"
+)
+def is_off_curve(b: Builder, point: Ref) -> Number:
+    p = _point(point)
     error = montgomery_points.cubic(XZ(p.x, p.z), A24) - p.y.square() * p.z
     return (is_zero(error) ^ 1 | is_zero(p.z)).reveal()
 
 
-def _add(b: Builder, r: Ref, p: Ref, q: Ref) -> Number:
-    _store(montgomery_points.add(_point(b, p), _point(b, q), A24), r)
-    return is_zero(field(b).load(r[1])).reveal()
+@kernel(
+    "x25519_add",
+    "R = P + Q, unless their y add up to 0",
+    Output("r", WHOLE, ("p",)),
+    _P,
+    Input("q", WHOLE),
+    returns="R's z is 0, which it is when their y add up to 0",
+)
+def add(b: Builder, r: Ref, p: Ref, q: Ref) -> Number:
+    _store(r, montgomery_points.add(_point(p), _point(q), A24))
+    return is_zero(FP.load(r.xz.z)).reveal()
 
 
-def _recover(b: Builder, r: Ref, u: Ref, pair: Ref) -> None:
-    p, q = (XZ(*load(b, pair[part])) for part in (P, Q))
-    _store(montgomery_points.recover(p, q, _point(b, u), A24), r)
+@kernel(
+    "x25519_recover",
+    "R = P with its y, where Q = P + U",
+    Output("r", WHOLE, ("u",)),
+    Input("u", WHOLE),
+    Input("pair", PAIR),
+)
+def recover(b: Builder, r: Ref, u: Ref, pair: Ref) -> None:
+    _store(r, montgomery_points.recover(FP.read(XZ, pair.p), FP.read(XZ, pair.q), _point(u), A24))
 
 
-def _negate(b: Builder, r: Ref, a: Ref) -> None:
-    x = field(b).load(a)
+@kernel(
+    "x25519_negate", "r = −a modulo 2^255-19", Output("r", FP.shape, ("a",)), Input("a", FP.shape)
+)
+def negate(b: Builder, r: Ref, a: Ref) -> None:
+    x = FP.load(a)
     (x - x - x).store(r)
 
 
-def _point_kernels(traits: Traits) -> list[Kernel]:
-    element = element_shape(traits)
-    point = struct("ls_x25519_whole", x=element, z=element, y=element)
-    p, r = Input("p", point), Output("r", point)
-    return [
-        Kernel(
-            "x25519_lift",
-            "R = a point whose x is the low 255 bits, and whose z is 1",
-            (r, Input("encoded", BYTES)),
-            _lift,
-            "there is none: x is on the twist",
-        ),
-        Kernel(
-            "x25519_load_point",
-            "R = the low 255 bits of x and of y, and z = 1",
-            (r, Input("encoded", struct("uint8_t", x=BYTES, y=BYTES))),
-            _load_point,
-        ),
-        Kernel(
-            "x25519_is_off_curve",
-            "checks a point",
-            (p,),
-            _is_off_curve,
-            "it is not on the curve, or its z is 0",
-        ),
-        Kernel(
-            "x25519_add",
-            "R = P + Q, unless their y add up to 0",
-            (replace(r, may_alias=("p",)), p, Input("q", point)),
-            _add,
-            "R's z is 0, as it then is",
-        ),
-        Kernel(
-            "x25519_recover",
-            "R = P with its y, where Q = P + U",
-            (replace(r, may_alias=("u",)), Input("u", point), Input("pair", pair_shape(traits))),
-            _recover,
-        ),
-        Kernel(
-            "x25519_negate",
-            "r = −a modulo 2^255-19",
-            (Output("r", element, ("a",)), Input("a", element)),
-            _negate,
-        ),
-    ]
-
-
-def _refresh(b: Builder, r: Ref, old: Ref, drawn: Ref) -> Number:
+@kernel(
+    "x25519_refresh_factor",
+    "r = old xor drawn, made odd",
+    Output("r", SHORT, ("old",)),
+    Input("old", SHORT),
+    Input("drawn", SHORT),
+    returns="r is 1",
+)
+def refresh_factor(b: Builder, r: Ref, old: Ref, drawn: Ref) -> Number:
     r.store(factor := old.load() ^ drawn.load() | 1)
     return (factor ^ 1).is_zero().reveal()
 
 
-def _small_factor(b: Builder, r: Ref, drawn: Ref) -> None:
+@kernel(
+    "x25519_small_factor",
+    "r = 2 + 254·drawn/2^16, rounded down",
+    Output("r", byte_string(1)),
+    Input("drawn", byte_string(2)),
+)
+def small_factor(b: Builder, r: Ref, drawn: Ref) -> None:
     r.store((Sum.of(drawn.load(), 254).total() >> 16) + 2)
 
 
-def _hensel(b: Builder, r: Ref, x: Ref, a: Ref) -> None:
-    r[1].store(short_division.hensel_divide(b, r[0], x, a.load() | 1))
+@kernel(
+    "x25519_hensel_divide",
+    "quotient·a = x + rest·2^256, with a made odd",
+    Output("r", DIVIDED),
+    Input("x", BYTES),
+    Input("a", SHORT),
+    private=True,
+)
+def hensel_divide(b: Builder, r: Ref, x: Ref, a: Ref) -> None:
+    r.rest.store(short_division.hensel_divide(b, r.quotient, x, a.load() | 1))
 
 
-def _negated_ratio(b: Builder, r: Ref, x: Ref, y: Ref, a: Ref) -> None:
+@kernel(
+    "x25519_negated_ratio",
+    "r = −x/y modulo a, from 1 to a, if a is made odd, x is below it and y is prime to it",
+    Output("r", SHORT),
+    *(Input(name, SHORT) for name in "xya"),
+    private=True,
+)
+def negated_ratio(b: Builder, r: Ref, x: Ref, y: Ref, a: Ref) -> None:
     ratio = short_division.ratio(b, x.load(), y.load(), a.load() | 1)
     r.store((a.load() | 1).wrapping_minus(ratio, 64 // b.bits)[0])
 
 
-def _reblind(b: Builder, r: Ref, x: Ref, divisor: Ref, factor: Ref) -> None:
+@kernel(
+    "x25519_reblind",
+    "r = (x/divisor)·factor modulo the order, for a divisor above 1, which is made odd",
+    Output("r", byte_string(32, ORDER - 1)),
+    Input("x", BYTES),
+    Input("divisor", SHORT),
+    Input("factor", SHORT),
+)
+def reblind(b: Builder, r: Ref, x: Ref, divisor: Ref, factor: Ref) -> None:
     """The division comes first, so the product of x and the factor never appears."""
-    zero, order = b.constant("x25519_const_order", BYTES.repeat(2), 0, ORDER).split()
+    stored = b.constant("x25519_const_order", struct("uint8_t", zero=BYTES, order=BYTES), 0, ORDER)
     divided, short, spare = b.scratch(DIVIDED), b.scratch(BYTES), b.scratch(DIVIDED)
     head = short.view(SHORT)
-    copy(b, modulus := b.scratch(BYTES), order)
-    copy(b, short, zero)
-    b.call("x25519_hensel_divide", divided, x, divisor)
-    b.call("x25519_hensel_divide", spare, modulus, divisor)
-    b.call("x25519_negated_ratio", head, divided[1], spare[1], divisor)
-    b.call("scalar_product", whole := b.scratch(WIDE), short, modulus, x)
+    copy(b, modulus := b.scratch(BYTES), stored.order)
+    copy(b, short, stored.zero)
+    b.call(hensel_divide, divided, x, divisor)
+    b.call(hensel_divide, spare, modulus, divisor)
+    b.call(negated_ratio, head, divided.rest, spare.rest, divisor)
+    whole = b.apply(scalar_product, short, modulus, x)
     # With a divisor of 3 or more the quotient is below 2^256, so the low half gives it.
-    b.call("x25519_hensel_divide", divided, whole.view(BYTES), divisor)
+    b.call(hensel_divide, divided, whole.view(BYTES), divisor)
     head.store(factor.load())
-    copy(b, modulus, zero)
-    b.call("ed25519_scalar_muladd", r, divided[0], short, modulus)
+    copy(b, modulus, stored.zero)
+    b.call(SCALARS.multiply_add, r, divided.quotient, short, modulus)
 
 
-def _scalar_kernels() -> list[Kernel]:
-    a, drawn = Input("a", SHORT), Input("drawn", SHORT)
-    return [
-        Kernel(
-            "x25519_refresh_factor",
-            "r = old xor drawn, made odd",
-            (Output("r", SHORT, ("old",)), Input("old", SHORT), drawn),
-            _refresh,
-            "r is 1",
-        ),
-        Kernel(
-            "x25519_small_factor",
-            "r = 2 + 254·drawn/2^16, rounded down",
-            (Output("r", byte_string(1)), Input("drawn", byte_string(2))),
-            _small_factor,
-        ),
-        Kernel(
-            "x25519_hensel_divide",
-            "quotient·a = x + rest·2^256, with a made odd",
-            (Output("r", DIVIDED), Input("x", BYTES), a),
-            _hensel,
-            private=True,
-        ),
-        Kernel(
-            "x25519_negated_ratio",
-            "r = −x/y modulo a, from 1 to a, if a is made odd, x is below it and y is prime to it",
-            (Output("r", SHORT), Input("x", SHORT), Input("y", SHORT), a),
-            _negated_ratio,
-            private=True,
-        ),
-        Kernel(
-            "x25519_reblind",
-            "r = (x/divisor)·factor modulo the order, for a divisor above 1, which is made odd",
-            (
-                Output("r", byte_string(32, ORDER - 1)),
-                Input("x", BYTES),
-                Input("divisor", SHORT),
-                Input("factor", SHORT),
-            ),
-            _reblind,
-        ),
-    ]
-
-
-def static_key_kernels(traits: Traits) -> list[Kernel]:
-    modular = (k for k in order_kernels("ed25519", ORDER) if not k.returns)
-    return [*_point_kernels(traits), product_kernel(), *modular, *_scalar_kernels()]
+STATIC_KEY_KERNELS = [
+    *(lift, load_point, is_off_curve, add, recover, negate),
+    *(scalar_product, SCALARS.reduce, SCALARS.multiply_add),
+    *(refresh_factor, small_factor, hensel_divide, negated_ratio, reblind),
+]
+static_key_kernels: Any = lambda _: STATIC_KEY_KERNELS  # noqa  SHIM

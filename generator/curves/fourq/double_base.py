@@ -1,11 +1,11 @@
 """The kernels that a sum of two public multiples needs, beyond those of points."""
 
 from functools import partial
+from typing import Any
 
 from limbsmith.generator.curves.edwards import Cached
 from limbsmith.generator.curves.edwards_curve import neutral_kernel
 from limbsmith.generator.curves.fixed_base import odd_multiples
-from limbsmith.generator.curves.fourq.constants import BASIS, OFFSET
 from limbsmith.generator.curves.fourq.endomorphisms import (
     CONSTANTS,
     phi_hat,
@@ -13,29 +13,13 @@ from limbsmith.generator.curves.fourq.endomorphisms import (
     tau,
     tau_dual,
 )
-from limbsmith.generator.curves.fourq.layout import FOURQ, Layout
+from limbsmith.generator.curves.fourq.layout import FOURQ
 from limbsmith.generator.curves.fourq.method import Method
 from limbsmith.generator.curves.fourq.plain import Constant
-from limbsmith.generator.curves.fourq.points import zero_test_kernel
-from limbsmith.generator.curves.fourq.scalars import DECOMPOSE, PARTS
+from limbsmith.generator.curves.fourq.points import ENDOMORPHISM_KERNELS, is_zero
+from limbsmith.generator.curves.fourq.scalars import decompose, remove_offset
 from limbsmith.generator.curves.lookups import public_lookup_kernels
-from limbsmith.generator.dsl.builder import Builder
-from limbsmith.generator.dsl.memory import Ref
-from limbsmith.generator.dsl.signature import Input, Kernel, Output
-
-
-def _remove_offset(b: Builder, r: Ref, parts: Ref) -> None:
-    """What is left is a sum of the basis vectors times numbers between −1/2 and 3/2."""
-    if any(3 * sum(map(abs, column)) >> 64 for column in zip(*BASIS, strict=True)):
-        b.fail("a part may not fit 64 bits with its sign")
-    for place, part, offset in zip(r.split(), parts.split(), OFFSET, strict=True):
-        place.store(part.load().wrapping_minus(offset, 64 // b.bits)[0])
-
-
-def signed_decomposition_kernels() -> list[Kernel]:
-    parameters = (Output("r", PARTS, ("parts",)), Input("parts", PARTS, secret=False))
-    summary = "r = parts of the same scalar in two's complement, which are some two bits shorter"
-    return [DECOMPOSE, Kernel("fourq_remove_offset", summary, parameters, _remove_offset)]
+from limbsmith.generator.dsl.signature import Kernel
 
 
 def _lane_multiples(count: int, endomorphisms: bool) -> list[Cached[Constant]]:
@@ -46,10 +30,12 @@ def _lane_multiples(count: int, endomorphisms: bool) -> list[Cached[Constant]]:
     return [multiple for point in points for multiple in odd_multiples(FOURQ, point, count)]
 
 
-def double_base_kernels(shapes: Layout, method: Method) -> list[Kernel]:
+def double_base_kernels(*given: Any) -> list[Kernel]:  # SHIM
+    method: Method = given[-1]  # SHIM
     table = partial(_lane_multiples, method.base_multiples, not method.window)
-    return [
-        neutral_kernel(shapes),
-        zero_test_kernel(shapes),
-        *public_lookup_kernels(shapes, method.base_multiples * method.lanes, table),
-    ]
+    lookups = public_lookup_kernels(FOURQ, method.base_multiples * method.lanes, table)
+    kernels = [neutral_kernel(FOURQ), is_zero, *lookups]
+    return kernels if method.window else [*ENDOMORPHISM_KERNELS, decompose, remove_offset, *kernels]
+
+
+signed_decomposition_kernels: Any = lambda: [decompose, remove_offset]  # noqa  SHIM

@@ -1,48 +1,28 @@
-"""How FourQ's elements and points lie in memory, and how descriptions read them."""
+"""FourQ's fields and curve, and how its points lie in memory.
 
-from __future__ import annotations
+Each residue is its own form here, so this curve's kernels store and read them as plain numbers.
+"""
 
-from collections.abc import Callable
+from typing import Any
 
 from limbsmith.generator.curves.edwards import Extended
-from limbsmith.generator.curves.edwards_curve import Curve, Shapes
+from limbsmith.generator.curves.edwards_curve import Curve
 from limbsmith.generator.curves.fourq.constants import BASE_X, BASE_Y, ORDER, D
-from limbsmith.generator.curves.fourq.plain import PRIME, Constant, P
-from limbsmith.generator.dsl.builder import Builder
-from limbsmith.generator.dsl.memory import Ref
-from limbsmith.generator.dsl.program import Traits
-from limbsmith.generator.dsl.signature import struct
-from limbsmith.generator.fields.field import Field
-from limbsmith.generator.fields.quadratic import Fp2, pair
-
-
-def field(b: Builder) -> Field:
-    return Field(b, PRIME, "fp")
-
-
-def small(b: Builder, value: int) -> Fp2:
-    return Fp2(field(b).element(value), field(b).element(0))
-
-
-FOURQ = Curve(
-    "fourq",
-    PRIME,
-    ORDER,
-    D,
-    Extended(BASE_X, BASE_Y, Constant(1), BASE_X, BASE_Y),
-    lambda traits, bound: pair(PRIME.shape(traits, "ls_fp", bound)),
-    lambda b, ref: Fp2.load(field(b), ref),
-    small,
+from limbsmith.generator.curves.fourq.plain import PRIME, Constant
+from limbsmith.generator.curves.group_order import Scalars
+from limbsmith.generator.dsl.signature import (
+    struct,
 )
-constant: Callable[[Builder, str, Constant], Fp2] = FOURQ.constant
-load: Callable[[Builder, Ref], list[Fp2]] = FOURQ.load
+from limbsmith.generator.fields.field import Field
+from limbsmith.generator.fields.quadratic import QuadraticField
 
+FP = Field(PRIME, "fp", private=True)
+FP2 = QuadraticField(FP, "fp2")
+FOURQ = Curve("fourq", FP2, D, Extended(BASE_X, BASE_Y, Constant(1), BASE_X, BASE_Y), ORDER)
+SCALARS = Scalars("fourq", ORDER)
 
-class Layout(Shapes):
-    def __init__(self, traits: Traits) -> None:
-        super().__init__(FOURQ, traits)
-        self.fp = PRIME.shape(traits, "ls_fp")
-        self.fp2 = fp2 = pair(self.fp)
-        canonical = FOURQ.shape(traits, P - 1)
-        self.affine = struct("ls_fourq_affine", x=canonical, y=canonical)
-        self.projective = struct("ls_fourq_projective", x=fp2, y=fp2, z=fp2)
+AFFINE = struct("ls_fourq_affine", x=FP2.canonical_shape, y=FP2.canonical_shape)
+PROJECTIVE = struct("ls_fourq_projective", x=FP2.shape, y=FP2.shape, z=FP2.shape)
+from limbsmith.generator.curves.edwards_curve import Shapes  # noqa  SHIM
+
+Layout: Any = lambda traits: Shapes(FOURQ, traits)  # noqa  SHIM

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from limbsmith.generator.fields.prime import Prime
+from limbsmith.generator.fields.mersenne import Mersenne
 
-PRIME = Prime(127, 1)
+PRIME = Mersenne(127)
 P = PRIME.p
 
 

@@ -9,18 +9,14 @@ numbers gives the same result.
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable, Iterable, Sequence
-from functools import partial
+from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from limbsmith.generator.dsl.builder import Builder
 from limbsmith.generator.dsl.memory import Ref
 from limbsmith.generator.dsl.symbolic import Symbolic
-from limbsmith.generator.fields.field import Stored, store
-
-
-def _itself(value: Stored) -> Stored:
-    return value
+from limbsmith.generator.fields.finite_field import FieldElement, places, store_all
 
 
 class Formula:
@@ -28,33 +24,34 @@ class Formula:
         self.b = b
         self.steps: list[Step] = []
 
-    def given(self, values: Iterable[Stored]) -> list[Step]:
-        return [Step(self, partial(_itself, value), ()) for value in values]
+    def given(self, value: Any) -> Any:
+        """The placeholder for an element, or the same point with one for each coordinate."""
+        if isinstance(value, FieldElement):
+            return Step(self, lambda: value, ())
+        coordinates = {name: self.given(x) for name, x in vars(value).items() if x is not None}
+        return replace(value, **coordinates)
 
-    def step(self, make: Callable[..., Stored]) -> Callable[..., Step]:
+    def step(self, make: Callable[..., FieldElement]) -> Callable[..., Step]:
         """Any other function of elements, as one that gives a step."""
         return lambda first, *others: Step._numbered(first, make, *others)
 
-    def run(self) -> None:
+    def store(self, ref: Ref, results: object) -> None:
+        """Make every step, and write the results as `finite_field.store` would."""
         self.b.steps = len(self.steps)
         first = (self.steps[n - 1] for n in self.b.choices.order if n <= len(self.steps))
         for step in (*first, *self.steps):
             step.value()
-
-    def store(self, results: Sequence[Step], ref: Ref) -> None:
-        """Make every step, and write some of them one after another."""
-        self.run()
-        store([result.value() for result in results], ref)
+        store_all([(place, step.value()) for place, step in places(ref, results)])
 
 
 class Step(Symbolic):
     """Stands for an element that is yet to be made."""
 
     def __init__(
-        self, formula: Formula, make: Callable[..., Stored], operands: tuple[Step, ...]
+        self, formula: Formula, make: Callable[..., FieldElement], operands: tuple[Step, ...]
     ) -> None:
         self._formula, self._make, self._operands = formula, make, operands
-        self._value: Stored | None = None
+        self._value: FieldElement | None = None
         self._statement = formula.b.statement()
 
     def _recorder(self) -> Builder:
@@ -67,7 +64,7 @@ class Step(Symbolic):
                 self._value = self._make(*operands)
         return self._value
 
-    def _numbered(self, make: Callable[..., Stored], *others: Step) -> Step:
+    def _numbered(self, make: Callable[..., FieldElement], *others: Step) -> Step:
         formula, operands = self._formula, (self, *others)
         number = len(formula.steps) + 1
         swapped = make is operator.mul and number in formula.b.choices.swap
