@@ -68,9 +68,9 @@ class FiniteField(ABC, Generic[E]):
             with b.quoting(summary):
                 function(*map(self.load, operands)).store(r)
 
-        parameters = Output("r", self.shape, tuple(inputs)), *(Input(x, self.shape) for x in inputs)
+        r, operands = Output("r", self.shape, tuple(inputs)), [Input(x, self.shape) for x in inputs]
         properties = self.properties | properties
-        return Kernel(f"{self.stem}_{name}", summary, parameters, describe, **properties)
+        return Kernel(f"{self.stem}_{name}", summary, (r, *operands), describe, **properties)
 
     def calls(self, b: Builder, operation: FieldOperation) -> bool:
         """Whether the schedule has the operation called. Its own kernel always inlines it."""

@@ -69,7 +69,7 @@ def check_folded(limbs, bits):
     kernel = Kernel(
         "folded", "", (Output("r", shape), Input("x", shape), Input("y", shape)), describe
     )
-    machine = Interpreter(build(kernel, Traits(bits), Choices(), {}))
+    machine = Interpreter(build(kernel, Traits(bits), Choices()))
     halves = 0, 1, radix // 2 - 1, radix // 2, radix - 1
     numbers = [low + radix * high for low in halves for high in halves]
     for x, y in itertools.product(numbers, repeat=2):

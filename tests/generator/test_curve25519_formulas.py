@@ -2,6 +2,7 @@
 
 import itertools
 
+from limbsmith.generator.arithmetic.multiplication import MULTIPLY
 from limbsmith.generator.curves import montgomery
 from limbsmith.generator.curves.curve25519 import constants
 from limbsmith.generator.curves.montgomery import XZ
@@ -10,8 +11,7 @@ from limbsmith.generator.dsl.choices import Choices
 from limbsmith.generator.dsl.lemmas import Lemma
 from limbsmith.generator.dsl.program import Traits
 from limbsmith.generator.dsl.signature import Input, Kernel, Output, byte_string
-from limbsmith.generator.fields.field import MULTIPLY
-from limbsmith.generator.fields.prime import Prime
+from limbsmith.generator.fields.pseudo_mersenne import PseudoMersenne
 from limbsmith.verify.specs.curve25519 import reference as curve25519
 
 from tests.generator.test_formulas import X1, X2, Y1, Y2, Z1, Z2, D, Symbol
@@ -80,9 +80,7 @@ def test_refined_karatsuba_with_every_carry_into_its_top_quarter():
         r.store(MULTIPLY["refined-karatsuba"](x.load(), y.load(), 1).total())
 
     parameters = (Output("r", byte_string(4)), *(Input(name, byte_string(2)) for name in "xy"))
-    machine = Interpreter(
-        build(Kernel("product", "", parameters, describe), Traits(8), Choices(), {})
-    )
+    machine = Interpreter(build(Kernel("product", "", parameters, describe), Traits(8), Choices()))
     for limbs in itertools.product((0, 1, 2, 127, 128, 254, 255), repeat=4):
         x, y = bytes(limbs[:2]), bytes(limbs[2:])
         product = curve25519.number(x) * curve25519.number(y)
@@ -93,5 +91,5 @@ def test_sweeps_keep_their_bounds_for_any_prime():
     used, primes = set(), ((64, 59, 1), (130, 5, 3), (127, 1, 2), (255, 19, 4))
     for traits, (k, c, sweep) in itertools.product(MACHINES, primes):
         choices = Choices(sweep=sweep, square="sbd-rows", block=3)
-        used |= field_lemmas(Prime(k, c), traits, choices, ("add", "sqr"))
+        used |= field_lemmas(PseudoMersenne(k, c), traits, choices, ("add", "sqr"))
     assert Lemma.WHOLE_PRODUCT in used

@@ -4,15 +4,16 @@ import itertools
 
 import pytest
 from hypothesis import given, settings
+from limbsmith.generator.arithmetic.multiplication import MULTIPLY
 from limbsmith.generator.catalogue import feature_kernels
 from limbsmith.generator.dsl.builder import build
 from limbsmith.generator.dsl.choices import Choices
 from limbsmith.generator.dsl.lemmas import Lemma
 from limbsmith.generator.dsl.program import Traits
 from limbsmith.generator.dsl.signature import Input, Kernel, Output, byte_string
-from limbsmith.generator.fields.field import MULTIPLY
 from limbsmith.generator.fields.kernels import field_kernels
-from limbsmith.generator.fields.prime import Prime
+from limbsmith.generator.fields.mersenne import Mersenne
+from limbsmith.generator.fields.pseudo_mersenne import PseudoMersenne
 from limbsmith.generator.settings import Settings
 from limbsmith.verify.checks.kernels import inputs
 from limbsmith.verify.harness.firmware import pack, unpack
@@ -26,7 +27,7 @@ MACHINES = [Traits(8), Traits(16), Traits(32), Traits(32, free_addends=True)]
 
 
 def interpret(kernel, traits, choices, specification):
-    machine = Interpreter(build(kernel, traits, choices, {}))
+    machine = Interpreter(build(kernel, traits, choices))
     output, *others = kernel.parameters
 
     @settings(max_examples=25, deadline=None, database=None, derandomize=True)
@@ -48,10 +49,10 @@ def field_lemmas(prime, traits, choices, names):
 def test_every_lemma_is_used_and_holds():
     used, names = set(), ("add", "sub", "mul", "sqr", "to_bytes", "from_bytes")
     for traits in MACHINES:
-        for prime in Prime(127, 1), Prime(64, 59), Prime(130, 5):
+        for prime in Mersenne(127), PseudoMersenne(64, 59), PseudoMersenne(130, 5):
             used |= field_lemmas(prime, traits, Choices(multiply="karatsuba-2"), names)
         folded = Choices(multiply="refined-karatsuba", reduce="mersenne")
-        used |= field_lemmas(Prime(127, 1), traits, folded, ("mul",))
+        used |= field_lemmas(Mersenne(127), traits, folded, ("mul",))
         stated = specifications_of(Settings(), None)
         for kernel in feature_kernels(traits, Settings(features=("fourq-ecdh",))):
             if kernel.name in ("fourq_odd_residue", "fourq_lookup"):
@@ -76,7 +77,7 @@ def test_a_false_lemma_is_caught():
         r.store((x.load() + 1).assume(Lemma.LAST_FOLD, 255))
 
     kernel = Kernel("next", "", (Output("r", byte_string(1)), Input("x", byte_string(1))), describe)
-    machine = Interpreter(build(kernel, Traits(8), Choices(), {}))
+    machine = Interpreter(build(kernel, Traits(8), Choices()))
     assert machine.run(b"\xfe") == b"\xff"
     with pytest.raises(BrokenBound):
         machine.run(b"\xff")
