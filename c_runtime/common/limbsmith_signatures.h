@@ -4,10 +4,7 @@
 
 #include "limbsmith_key_object.h"
 #include "limbsmith_overlap.h"
-
-/* The hash of one string followed by another. LS_FAULT, with zeros: the build's own hash failed. */
-ls_status ls_sha512_of_two(uint8_t digest[64], const uint8_t *head, size_t head_length,
-                           const uint8_t *data, size_t length);
+#include "limbsmith_sha512.h"
 
 /* The hash of R, the public key and the message. */
 ls_status ls_challenge(uint8_t digest[64], const uint8_t r[32], const uint8_t pk[32],

@@ -1,5 +1,6 @@
 """The library and its caller agree on every public type, whatever flags each is built with."""
 
+import re
 import subprocess
 
 import pytest
@@ -8,6 +9,7 @@ from limbsmith.verify.specs.common.hashing import STATE_SIZE
 from limbsmith.verify.specs.common.signatures import KEY_SIZE
 from limbsmith.verify.specs.common.verifiers import VERIFIER_SIZE
 
+from tests.support.libraries import ROOT
 from tests.support.portable import sources
 
 CLANG = [zig(), "clang", "-nostdinc", "-isystem", zig().with_name("lib") / "include"]
@@ -49,7 +51,7 @@ ls_status start(ls_verifier *v, const uint8_t *p) { return ls_schnorrq_verify_in
 def folder(tmp_path_factory):
     """The headers of a portable library, which is the one that every compiler may take."""
     folder = tmp_path_factory.mktemp("headers")
-    for path, text in sources(features="fourqlib-api").files.items():
+    for path, text in sources(features="fourqlib-api,x25519").files.items():
         if path.startswith("src/"):
             (folder / path.removeprefix("src/")).write_text(text, "utf-8")
     return folder
@@ -96,3 +98,11 @@ def test_files_that_disagree_on_the_size_of_a_state_use_different_names(folder):
         words = compiled(folder, "arm", text, *larger).stdout.split()
         assert name in words or f"{name}:" in words
         assert not {"ls_schnorrq_verify_init", "ls_schnorrq_verify_init:"} & {*words}
+
+
+def test_the_example_of_the_interface_compiles(folder):
+    (example,) = re.findall(
+        r"```c\n(.*?)```", (ROOT / "docs/interface.md").read_text("utf-8"), re.S
+    )
+    text = f'#include "limbsmith.h"\nvoid f(uint8_t *sk, uint8_t *peer) {{\n{example}}}\n'
+    assert compiled(folder, "arm", text, "-std=c99").stderr == ""

@@ -219,7 +219,7 @@ def planted(name, file, old, new):
     source = f"src/limbsmith_x25519_{file}.c"
     assert files[source].count(old) == 1
     files[source] = files[source].replace(old, new)
-    wanted = ("_x25519", "guard", "gate", "job", "ports", "wipe", "kernels", "harness", ".h")
+    wanted = ("_x25519", "guard", "gate", "job", "ports", "key", "wipe", "kernels", "harness", ".h")
     files = {path: x for path, x in files.items() if any(part in path for part in wanted)}
     image = Objects(made.target, files).link([f"ls_{name}", "harness_rng"])
     return Chip(boot(image), made.settings, FUNCTIONS)
