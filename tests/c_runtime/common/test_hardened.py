@@ -5,14 +5,13 @@ from functools import cache
 import pytest
 from limbsmith.verify.harness.machine import Buffer, boot
 from limbsmith.verify.harness.toolchain import Objects
-from limbsmith.verify.specs.common.hardened import VERIFIED
-from limbsmith.verify.specs.curve25519 import functions as curve25519
+from limbsmith.verify.specs.curve25519 import ed25519
 from limbsmith.verify.specs.fourq import schnorrq
-from limbsmith.verify.specs.function import BAD_KEY, BAD_SIGNATURE, FAULT
+from limbsmith.verify.specs.function import BAD_KEY, BAD_SIGNATURE, FAULT, VERIFIED
 
 from tests.support.libraries import M4, library
 
-SCHEMES = {x.stem: x for x in (schnorrq.SCHEME, curve25519.SCHEME)}
+SCHEMES = {x.stem: x for x in (schnorrq.SCHEME, ed25519.SCHEME)}
 SEED, MESSAGE = bytes(range(32)), b"an image"
 CALLER = """
 #include "src/limbsmith.h"

@@ -6,7 +6,7 @@ import pytest
 from limbsmith.verify.harness.machine import Buffer, boot
 from limbsmith.verify.harness.toolchain import Objects
 from limbsmith.verify.specs.common.signatures import KEY_SIZE
-from limbsmith.verify.specs.curve25519 import functions as curve25519
+from limbsmith.verify.specs.curve25519 import ed25519
 from limbsmith.verify.specs.fourq import schnorrq
 from limbsmith.verify.specs.function import BAD_KEY, FAULT, OK
 
@@ -14,7 +14,7 @@ from tests.support.libraries import M4, library
 
 SEED, MESSAGE = bytes(range(32)), bytes(range(50, 150))
 KEY_AT, MESSAGE_AT, OWN_PK_AT = 64, 240, 64 + 66
-SCHEMES = {"schnorrq": schnorrq.SCHEME, "x25519,ed25519": curve25519.SCHEME}
+SCHEMES = {"schnorrq": schnorrq.SCHEME, "x25519,ed25519": ed25519.SCHEME}
 CALLER = f"""
 #include "src/limbsmith.h"
 int sign(uint8_t *memory, unsigned at)
