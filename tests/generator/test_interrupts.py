@@ -13,7 +13,7 @@ from limbsmith.verify.checks.kernels import check_kernel
 from limbsmith.verify.errors import Fault
 from limbsmith.verify.harness.firmware import BuiltLibrary, Firmware
 from limbsmith.verify.harness.machine import boot
-from limbsmith.verify.specs.functions import OPERATIONS
+from limbsmith.verify.specs.functions import FUNCTIONS
 
 from limbsmith.bench import run_operation
 from tests.support.libraries import FR5969, ISAS, M4, MEGA, firmware, library
@@ -25,7 +25,7 @@ HARD_FLOAT = ("-mfloat-abi=hard", "-mfpu=fpv4-sp-d16")
 
 def leaks(built, name="x25519"):
     """One run stands for an interrupt at each instruction: see verify/emulators/interrupt.h."""
-    cases = (OPERATIONS[name].case(built, random.Random(n).randbytes(32)) for n in range(2))
+    cases = (FUNCTIONS[name].case(built, random.Random(n).randbytes(32)) for n in range(2))
     first, second = (built.expect(name, case, interrupts=True).run.residue for case in cases)
     return first != second
 

@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 from limbsmith.generator.catalogue import load_schedule
-from limbsmith.verify.specs.curve25519 import functions as curve25519
+from limbsmith.verify.specs.curve25519 import ed25519
 from limbsmith.verify.specs.curve25519.reference import x25519
 from limbsmith.verify.specs.fourq import reference as fourq
 from limbsmith.verify.specs.fourq import schnorrq
@@ -79,7 +79,7 @@ def rng(_, out, length):
 MESSAGE, PEER = (b"abc", ctypes.c_size_t(3)), fourq.encode(fourq.G)
 USES = {
     1: ("schnorrq_sign", MESSAGE, lambda: schnorrq.SCHEME.sign(SECRET, b"abc")),
-    2: ("ed25519_sign", MESSAGE, lambda: curve25519.SCHEME.sign(SECRET, b"abc")),
+    2: ("ed25519_sign", MESSAGE, lambda: ed25519.SCHEME.sign(SECRET, b"abc")),
     3: ("fourq_protected_ecdh", (PEER, rng, None), lambda: fourq.ecdh(SECRET, PEER)),
     4: ("schnorrq_protected_sign", (*MESSAGE, rng, None), lambda: USES[1][2]()),
     5: ("x25519_static", (x25519(PEER), rng, None), lambda: x25519(SECRET, x25519(PEER))),
