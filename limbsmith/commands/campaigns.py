@@ -13,8 +13,10 @@ from typing import Annotated
 import typer
 
 from limbsmith.commands.options import INCONCLUSIVE, console
+from limbsmith.generator.targets import MAIN_TARGETS
 from limbsmith.verify.lab.terms import Standing
 
+DEFAULT_TARGET = MAIN_TARGETS[0]
 MAX_JOBS = 256
 PROGRESS_SECONDS = 5
 CORES = min(os.cpu_count() or 1, MAX_JOBS)

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from limbsmith.commands.campaigns import CORES, Jobs, Progress, Scheduler, conclude
+from limbsmith.commands.campaigns import CORES, DEFAULT_TARGET, Jobs, Progress, Scheduler, conclude
 from limbsmith.commands.options import (
     Cflags,
     Compiler,
@@ -23,6 +23,7 @@ from limbsmith.commands.options import (
     require_one_origin,
 )
 from limbsmith.generator.errors import InputError
+from limbsmith.generator.targets import TARGETS
 from limbsmith.verify.lab.terms import Standing
 
 MIN_INJECTIONS, MAX_INJECTIONS = 16, 1_000_000
@@ -32,7 +33,7 @@ def fault(
     functions: Annotated[
         list[str] | None,
         typer.Argument(
-            show_default="every protected one", help="Such as x25519_static, or plain x25519."
+            show_default="every protected one", help="Protected ones, or their controls."
         ),
     ] = None,
     target: Target = None,
@@ -72,38 +73,37 @@ def fault(
     stubs: Stubs = None,
 ) -> None:
     """Simulate single faults, and sort their outcomes. The same command resumes a run."""
-    from limbsmith import faults
-    from limbsmith.reports import faults as fault_report
-    from limbsmith.reports.evidence import Origin, require_report_folder
+    from limbsmith.labs import fault_report, fault_study
+    from limbsmith.labs.evidence import Origin, require_report_folder
     from limbsmith.verify.lab.campaign import open_campaign
-    from limbsmith.verify.lab.faults.subjects import find_subject
+    from limbsmith.verify.lab.faults.engine import has_engine
+    from limbsmith.verify.lab.faults.targets import find_target
 
-    request = request_for(target, sets, config, default="cortex-m4")
+    request = request_for(target, sets, config, default=DEFAULT_TARGET)
     chip, settings = request.resolve()[:2]
-    if chip.isa != "armv7em":
-        raise InputError(
-            f"faults are simulated only on cortex-m4 and cortex-m4f, not on {request.target}"
-        )
+    if not has_engine(chip):
+        offered = " and ".join(name for name, x in TARGETS.items() if has_engine(x))
+        raise InputError(f"faults are simulated only on {offered}, not on {request.target}")
     if elf and (matrix or compiler):
         raise InputError("--elf checks the image as it is, so it takes no --matrix or --compiler")
     if quick and injections:
         raise InputError("--quick runs the whole control list, so it takes no --injections")
-    named = [find_subject(name, settings.prefix) for name in functions or []]
-    usual = faults.Build((compiler or Compiler.clang).value)
+    named = [find_target(name, settings.prefix) for name in functions or []]
+    usual = fault_study.BuildFlavour((compiler or Compiler.clang).value)
     chosen = None if matrix and not compiler else usual.compiler
-    builds = faults.matrix(chosen) if matrix else [usual]
+    builds = fault_study.matrix(chosen) if matrix else [usual]
     require_one_origin(elf, cflags, stubs)
     origin = Origin(request, chosen, parse_cflags(cflags), elf, tuple(stubs or ()))
     require_report_folder(out, "a fault report", fault_report.RESULTS)
-    study = faults.Study(origin, seed, "control list" if quick else injections or "full")
-    subjects = study.subjects(named)
+    study = fault_study.FaultStudy(origin, seed, "control list" if quick else injections or "full")
+    targets = study.targets(named)
 
     console.print(f"{request.target}. {fault_report.SIMULATED}")
-    words = ["fault", *(subject.function for subject in named), f"--seed={seed}"]
-    words += [f"--injections={injections}"] * bool(injections)
-    words += ["--quick"] * quick + ["--matrix"] * matrix
+    words = ["fault", *(x.name for x in named), f"--seed={seed}"]
+    flags = {f"--injections={injections}": injections, "--quick": quick, "--matrix": matrix}
+    words += [flag for flag, given in flags.items() if given]
     with open_campaign(out, jobs, scheduler, Progress()) as campaign:
-        for entry in study.run(campaign, subjects, builds):
+        for entry in study.run(campaign, targets, builds):
             style = "red" if entry.standing is Standing.FAILED else ""
             console.print(fault_report.summary(study, entry), style=style)
         report = fault_report.write_report(study, out, words)

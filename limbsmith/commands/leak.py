@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from limbsmith.commands.campaigns import CORES, Jobs, Progress, Scheduler, conclude
+from limbsmith.commands.campaigns import CORES, DEFAULT_TARGET, Jobs, Progress, Scheduler, conclude
 from limbsmith.commands.options import (
     Cflags,
     Compiled,
@@ -36,8 +36,8 @@ def leak(
     experiments: Annotated[
         list[str] | None,
         typer.Argument(
-            show_default="fourq; with --elf, functions",
-            help="A table (fourq, x25519), a row (fourq-all), a C function, or all `functions`.",
+            show_default="the first table; with --elf, functions",
+            help="A table or a row of docs/leakage.md, a C function, or all `functions`.",
         ),
     ] = None,
     target: Target = None,
@@ -67,10 +67,8 @@ def leak(
     stubs: Stubs = None,
 ) -> None:
     """Simulate power traces, and run TVLA and CPA on them. The same command resumes a run."""
-    from limbsmith import leakage
-    from limbsmith.reports import leakage as leakage_report
-    from limbsmith.reports import leakage_words
-    from limbsmith.reports.evidence import Origin, require_report_folder
+    from limbsmith.labs import leakage_report, leakage_study, leakage_words
+    from limbsmith.labs.evidence import Origin, require_report_folder
     from limbsmith.verify.lab.campaign import open_campaign
     from limbsmith.verify.lab.leakage.export import SIMULATED
     from limbsmith.verify.lab.leakage.laboratory import Conditions
@@ -79,15 +77,15 @@ def leak(
         raise InputError("--noise takes a number")
     if export and scheduler:
         raise InputError("--export records on this machine, so it takes no --scheduler")
-    request = request_for(target, sets, config, default="cortex-m4")
+    request = request_for(target, sets, config, default=DEFAULT_TARGET)
     require_one_origin(elf, cflags, stubs)
     origin = Origin(request, compiler.value, parse_cflags(cflags), elf, tuple(stubs or ()))
     if not export:
         require_report_folder(out, "a leakage report", leakage_report.RESULTS)
     conditions = Conditions(model, noise, traces, seed)
-    study = leakage.Study(origin, conditions, experiments or [], test or [])
+    study = leakage_study.LeakageStudy(origin, conditions, experiments or [], test or [])
     if export:
-        written = leakage.export(export, study, Progress())
+        written = leakage_study.export(export, study, Progress())
         console.print(f"Wrote {' and '.join(map(str, written))}. {SIMULATED}")
         return
     with open_campaign(out, jobs, scheduler, Progress()) as campaign:

@@ -1,61 +1,86 @@
-"""Starts a declared function on a core, with its buffers laid out in one of the allowed ways."""
+"""Starts a public function on a core, as its declaration says that it is called."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Literal
 
 from limbsmith.verify.errors import Unobservable
-from limbsmith.verify.harness.chip import with_long_length
 from limbsmith.verify.harness.machine import first_buffer
-from limbsmith.verify.lab.cores import RANDOM, Core, CortexM4
-from limbsmith.verify.lab.cores.core import Bytes
-from limbsmith.verify.specs.fourq.fourqlib import RANDOM_BYTES
-from limbsmith.verify.specs.function import Operation, Way
+from limbsmith.verify.harness.prototype import Parameter, Prototype, Way
+from limbsmith.verify.lab.core import RANDOM, Bytes, Core
 from numpy.typing import ArrayLike
 
+# What a parameter is to a function that holds a secret. The "key" is what is kept between calls:
+# a key object or a blinding point. The "input" is a peer's key or a message.
+Role = Literal["output", "key", "secret", "input", "public key", "number", "rng"]
 
-def _require_source(core: Core) -> None:
-    if not isinstance(core, CortexM4):
-        raise Unobservable(f"only the Cortex-M4's emulator can stand in for {RANDOM_BYTES}")
-    if RANDOM_BYTES not in core.image.symbols:
-        raise Unobservable(f"{RANDOM_BYTES} is inlined, so the emulator cannot stand in for it")
+
+def roles_of(function: Prototype) -> dict[Role, Parameter]:
+    """In the order of the parameters."""
+    signs = any(parameter.kind == "message" for parameter in function.parameters)
+
+    def role(parameter: Parameter) -> Role:
+        if parameter.kind == "rng" or parameter.kind == "number":
+            return parameter.kind
+        if parameter.key_object or parameter.blinding:
+            return "key"
+        if parameter.secret:
+            return "secret"
+        if parameter.kind == "out":
+            return "output"
+        return "public key" if signs and parameter.kind == "in" else "input"
+
+    roles = {role(parameter): parameter for parameter in function.parameters}
+    assert len(roles) == len(function.parameters), f"{function.name} has two parameters in one role"
+    return roles
+
+
+def enter(
+    core: Core, function: Prototype, prefix: str, values: Sequence[range | int], seeds: ArrayLike
+) -> None:
+    """Pauses at the first instruction. Each parameter has its buffer's addresses, or a number."""
+    if (source := function.draws_from) and not core.source_stub:
+        raise Unobservable(f"the emulator of {core.image.target.name} cannot stand in for {source}")
+    if source and source not in core.image.symbols:
+        raise Unobservable(f"{source} is inlined, so the emulator cannot stand in for it")
+    arguments: list[Any] = []
+    for parameter, value in zip(function.parameters, values, strict=True):
+        if parameter.kind == "rng":
+            arguments += RANDOM, 0
+        elif isinstance(value, int):
+            arguments.append(value)
+        else:
+            arguments += [value.start, len(value)] if parameter.kind == "message" else [value.start]
+    if any(parameter.long for parameter in function.parameters):
+        arguments = core.abi.with_long_length(*arguments)
+    core.start(function.symbol(prefix), *arguments, seeds=seeds)
+    for address, data in core.image.data:  # the globals that lie in the core's own RAM
+        if core.ram.start <= address <= core.ram.end - len(data):
+            core.write(address, data)
 
 
 def start(
     core: Core,
-    symbol: str,
-    operation: Operation,
+    function: Prototype,
+    prefix: str,
     way: Way,
     inputs: Sequence[Bytes],
     seeds: ArrayLike,
 ) -> list[range]:
-    """Pauses at the function's first instruction. Returns each parameter's addresses."""
-    if operation.draws:
-        _require_source(core)
-    image, parameters = core.image, dict(enumerate(operation.parameters))
-    given = dict(zip((i for i, x in parameters.items() if x.is_input), inputs, strict=True))
+    """As `enter`, with the buffers laid out in that way. Returns each parameter's addresses."""
+    parameters = dict(enumerate(function.parameters))
+    given = dict(zip(function.inputs, inputs, strict=True))
     sizes = {i: given[i].shape[1] if i in given else x.size for i, x in parameters.items()}
     rooms = sizes | dict.fromkeys(way.shared, max((sizes[i] for i in way.shared), default=0))
-    addresses, cursor = {}, max(core.ram.start + 4, first_buffer(image))
+    addresses, cursor = {}, max(core.ram.start + 4, first_buffer(core.image))
     for i, room in rooms.items():
         addresses[i], cursor = cursor + way.offset(i), (cursor + room + 7) // 4 * 4
     if way.shared:
         addresses[way.shared[0]] = addresses[way.shared[1]]
-    arguments: list[Any] = []
-    for i, parameter in parameters.items():
-        if parameter.kind == "rng":
-            arguments += RANDOM, 0
-        elif parameter.kind == "number":
-            arguments.append(int(given.pop(i)[0, 0]))
-        else:
-            arguments += [addresses[i], sizes[i]] if parameter.kind == "message" else [addresses[i]]
-    if any(parameter.long for parameter in parameters.values()):
-        arguments = with_long_length(image.target.isa, *arguments)
-    core.start(symbol, *arguments, seeds=seeds)
-    for address, data in image.data:  # the globals that lie in the core's own RAM
-        if core.ram.start <= address <= core.ram.end - len(data):
-            core.write(address, data)
+    buffers = [range(addresses[i], addresses[i] + sizes[i]) for i in parameters]
+    numbers = {i: int(given.pop(i)[0, 0]) for i, x in parameters.items() if x.kind == "number"}
+    enter(core, function, prefix, [numbers.get(i, buffers[i]) for i in parameters], seeds)
     for i, rows in given.items():
         core.write(addresses[i], rows)
-    return [range(addresses[i], addresses[i] + sizes[i]) for i in parameters]
+    return buffers

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from io import BytesIO
@@ -17,26 +17,39 @@ import numpy as np
 from elftools.common.exceptions import DWARFError, ELFError
 from elftools.dwarf.lineprogram import LineProgram
 from elftools.elf.elffile import ELFFile
-from limbsmith.verify.harness import emulators
+from limbsmith.generator.library import Library
 from limbsmith.verify.harness.image import Image
-from limbsmith.verify.lab.cores.core import Path
-from limbsmith.verify.specs.fourq.fourqlib import RANDOM_BYTES
+from limbsmith.verify.harness.machine import boot
+from limbsmith.verify.harness.toolchain import Compiler, Objects
+from limbsmith.verify.lab.core import Path, core_type
+from limbsmith.verify.specs.functions import functions_in, sources_of
+from numpy.typing import NDArray
+
+Chain = tuple[int, ...]  # the address of each call that led to a place, the outermost first
 
 DEBUG_FLAG = "-gdwarf-4"  # it changes no code
 GAP = 8  # bytes to leave empty in flash: a dropped function's lines are given address 0
-# A stand-in for what the core serves. It is assembly, so that no optimiser can see what it does.
-SERVED_SOURCE = {
-    f"{RANDOM_BYTES}.S": f"""\
-    .thumb
-    .section .text.{RANDOM_BYTES}, "ax", %progbits
-    .global {RANDOM_BYTES}
-    .type {RANDOM_BYTES}, %function
-{RANDOM_BYTES}:
-    bx lr
-    .size {RANDOM_BYTES}, . - {RANDOM_BYTES}
-"""
-}
-_STATEMENT = re.compile(r" {4}/\* (\S.*) \*/")  # as generator/listing.py quotes a description
+_STATEMENT = re.compile(r" {4}/\* (\S.*) \*/")  # as a listing quotes a description
+
+
+def compile_with_lines(
+    library: Library,
+    files: Mapping[str, str],
+    compiler: Compiler,
+    cflags: Sequence[str],
+    macros: Iterable[str] = (),
+) -> Objects:
+    """A library's files as they ship, but with line numbers.
+
+    A caller's global source of random bytes gets a stub, at which the core serves it. The stub is
+    assembly, so that no optimiser can see what it does.
+    """
+    target, settings, sources = library.target, library.settings, dict(files)
+    if stub := core_type(target).source_stub:
+        for name in sources_of(functions_in(library).values()):
+            sources[f"{name}.S"] = stub.format(name=name)
+    flags = [DEBUG_FLAG, *(f"-D{settings.prefix.upper()}_{macro}" for macro in macros)]
+    return Objects(target, sources, compiler, flags, settings, cflags)
 
 
 @dataclass(frozen=True)
@@ -49,7 +62,7 @@ class Site:
 
 
 def _line_programs(image: Image) -> Iterator[tuple[LineProgram, int]]:
-    """Each with the bytes of its addresses. pyelftools has no way of its own to read AVR's two."""
+    """Each with the size of its addresses. pyelftools needs help with those of two bytes."""
     dwarf = ELFFile(BytesIO(image.elf)).get_dwarf_info(relocate_dwarf_sections=False)
     if not (dwarf.debug_info_sec and dwarf.debug_line_sec):
         return
@@ -90,8 +103,8 @@ def _line_table(image: Image) -> Iterator[tuple[int, str, int]]:
             rows = []
 
 
-class Sources:
-    """For an image compiled with DEBUG_FLAG from these files, by path. On AVR, link with GAP.
+class SourceMap:
+    """For an image compiled with DEBUG_FLAG from these files, by path, and linked with GAP.
 
     A user's image comes with no files, and perhaps with no line numbers. Its sites have less.
     """
@@ -103,7 +116,7 @@ class Sources:
             self._rows = sorted(_line_table(image), key=lambda row: row[0])
         except (DWARFError, ELFError, LookupError, ValueError):
             self._rows = []  # line numbers that cannot be read must not cost a campaign's result
-        self._disassemble = emulators.boot(image).disassemble
+        self._disassemble = boot(image).disassemble
         self.site = cache(self._site)
 
     def _site(self, address: int) -> Site:
@@ -123,16 +136,16 @@ class Sources:
 
 
 @dataclass(frozen=True)
-class Call:
+class Activation:
     """One run of a function, as indices into a path."""
 
     function: str
     start: int
     stop: int
-    callers: tuple[int, ...]  # the address of each call that led here, the outermost first
+    callers: Chain
 
 
-def calls_of(image: Image, path: Path) -> list[Call]:
+def activations_of(image: Image, path: Path) -> list[Activation]:
     """In the order of their starts. A tail call counts as a call. The library has no recursion."""
     entries = np.array([address for address, _ in image.functions])
     owners = np.searchsorted(entries, path, "right") - 1
@@ -141,7 +154,7 @@ def calls_of(image: Image, path: Path) -> list[Call]:
     def unwind(to: str | None, stop: int) -> None:
         while stack and next(reversed(stack)) != to:
             callers = tuple(int(path[start - 1]) for start in stack.values() if start)
-            calls.append(Call(*stack.popitem(), stop, callers))
+            calls.append(Activation(*stack.popitem(), stop, callers))
 
     for index in [0, *(np.flatnonzero(np.diff(owners)) + 1).tolist()]:
         name = image.functions[owners[index]][1]
@@ -151,3 +164,11 @@ def calls_of(image: Image, path: Path) -> list[Call]:
             stack[name] = index
     unwind(None, len(path))
     return sorted(calls, key=lambda call: call.start)
+
+
+def number_chains(calls: Sequence[Activation], chains: dict[Chain, int]) -> NDArray[np.int32]:
+    """For each instruction of a path, the number of its chain of callers. New ones are added."""
+    numbers = np.zeros(calls[0].stop, np.int32)
+    for call in calls:
+        numbers[call.start : call.stop] = chains.setdefault(call.callers, len(chains))
+    return numbers

@@ -12,7 +12,8 @@ from limbsmith.generator.targets import TARGETS
 from limbsmith.verify.errors import Fault
 from limbsmith.verify.harness.image import Image
 from limbsmith.verify.harness.toolchain import Objects
-from limbsmith.verify.lab.cores import RANDOM, Model, Stop, boot
+from limbsmith.verify.lab.core import RANDOM, Stop, boot
+from limbsmith.verify.lab.terms import Model
 from limbsmith.verify.specs.fourq import reference as fourq
 from unicorn import arm_const
 

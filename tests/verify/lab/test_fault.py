@@ -2,53 +2,53 @@
 
 import pickle
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
 import pytest
 from limbsmith.generator.targets import TARGETS
+from limbsmith.verify.harness.prototype import Parameter
 from limbsmith.verify.harness.toolchain import Objects
 from limbsmith.verify.lab.campaign import Campaign, seeded
-from limbsmith.verify.lab.cores import Stop
-from limbsmith.verify.lab.faults import keys
-from limbsmith.verify.lab.faults.calls import Call, Reply
-from limbsmith.verify.lab.faults.drawing import Drawing
-from limbsmith.verify.lab.faults.keyed import Keyed
-from limbsmith.verify.lab.faults.laboratory import Trial
+from limbsmith.verify.lab.core import Stop
+from limbsmith.verify.lab.faults.calls import KeyedCall
+from limbsmith.verify.lab.faults.case import Misbehaves
+from limbsmith.verify.lab.faults.experiment import Experiment
+from limbsmith.verify.lab.faults.injector import Injector
+from limbsmith.verify.lab.faults.key_generation import KeyGenerationCase
+from limbsmith.verify.lab.faults.keyed import KeyedCase
 from limbsmith.verify.lab.faults.model import Injection, Kind, Outcome, Verdict
-from limbsmith.verify.lab.faults.plan import SCENE, TIME, Planner
-from limbsmith.verify.lab.faults.rig import Rig
-from limbsmith.verify.lab.faults.scene import Misbehaves
-from limbsmith.verify.lab.faults.specimens import Workshop
-from limbsmith.verify.lab.faults.subjects import PROTECTED, SUBJECTS, find_subject
-from limbsmith.verify.specs.curve25519 import protected_tests as x25519_protected
-from limbsmith.verify.specs.fourq import protected_tests as fourq_protected
+from limbsmith.verify.lab.faults.plan import CASE, TIME, Planner
+from limbsmith.verify.lab.faults.targets import fault_targets, find_target, protected_targets
+from limbsmith.verify.specs.curve25519 import key_objects as x25519_keys
+from limbsmith.verify.specs.curve25519.lab.faults import StaticKey
+from limbsmith.verify.specs.curve25519.montgomery_reference import BASE
+from limbsmith.verify.specs.fourq import key_objects as fourq_keys
 from limbsmith.verify.specs.fourq import reference as fourq
 from limbsmith.verify.specs.fourq import schnorrq_reference as schnorrq
+from limbsmith.verify.specs.fourq.lab.faults import BlindingPoint, PlainScalar, Shares, SigningKey
+from limbsmith.verify.specs.function import MESSAGE, RNG, Function, key_buffer, out, public, secret
 from limbsmith.verify.specs.functions import FUNCTIONS
 
-from tests.support.libraries import M4, library
+from tests.support.fault_builds import build_of
+from tests.support.libraries import M4
 
 SK = bytes(range(101, 133))
+ATTACKED = fault_targets()
 
 
-@cache
-def workshop(features):
-    return Workshop(library(M4, features=features), features, "clang")
-
-
-def specimen(function):
-    return workshop(SUBJECTS[function].features).specimen(SUBJECTS[function])
+def built(function):
+    return build_of(ATTACKED[function].features).image_for(ATTACKED[function])
 
 
 class Staged:
-    """A scene on its image, with its clean path."""
+    """A case on its image, with its clean path."""
 
-    def __init__(self, image, scene):
-        self.image, self.scene, self.rig = image, scene, Rig(image)
-        self.start = scene.enter(self.rig)
-        self.path = self.rig.core.path()
+    def __init__(self, image, case):
+        self.image, self.case, self.injector = image, case, Injector(image)
+        self.start = case.enter(self.injector)
+        self.path = self.injector.core.path()
 
     def calls(self, function):
         """The times of the instructions that call it."""
@@ -58,16 +58,16 @@ class Staged:
         return self.judge(Injection(self.calls(function)[which], Kind.SKIP, 1, 0))
 
     def judge(self, injection):
-        return self.scene.judge(self.rig, np.array([injection], np.uint32))[0]
+        return self.case.judge(self.injector, np.array([injection], np.uint32))[0]
 
     def planner(self, arithmetic, *others):
-        scenes = [self.scene, *others]
-        return Planner(self.image, scenes, [self.path] * len(scenes), arithmetic, seeded(0))
+        cases = [self.case, *others]
+        return Planner(self.image, cases, [self.path] * len(cases), arithmetic, seeded(0))
 
 
 def staged(function, name=""):
-    scene = next(x for x in SUBJECTS[function].scenes() if name in x.name)
-    return Staged(specimen(function).image, scene)
+    case = next(x for x in ATTACKED[function].cases() if name in x.name)
+    return Staged(built(function).image, case)
 
 
 def plain_run(core, start, injection, limit):
@@ -84,11 +84,13 @@ def plain_run(core, start, injection, limit):
 def test_joining_and_running_together_give_what_plain_runs_give(function):
     """The verifier's calls part at every digit. All of the RAM is compared, after a crash too."""
     call = staged(function)
-    planner = call.planner(specimen(function).arithmetic)
-    rig, limit = Rig(call.image, sorted(planner.gates)), len(call.path) * 3 // 2
+    planner = call.planner(built(function).arithmetic)
+    injector, limit = Injector(call.image, sorted(planner.barriers)), len(call.path) * 3 // 2
     faults = planner.plan(3000)[:, TIME:]
-    faults, core = faults[np.argsort(faults[:, 0])], rig.core
-    ends = rig.inject(call.start, faults, limit, rig.watch((core.ram.start, core.ram.size)))
+    faults, core = faults[np.argsort(faults[:, 0])], injector.core
+    ends = injector.inject(
+        call.start, faults, limit, injector.watch(range(core.ram.start, core.ram.end))
+    )
     for index in range(0, len(faults), 12):
         injection = Injection(*faults[index].tolist())
         assert plain_run(core, call.start, injection, limit) == ends.stops[index], injection
@@ -97,12 +99,12 @@ def test_joining_and_running_together_give_what_plain_runs_give(function):
         if ends.stops[index] == Stop.RETURNED:
             assert (core.executed, core.returned[0]) == (ends.executed[index], ends.returned[index])
     stops = Counter(ends.stops[::12].tolist())
-    assert planner.gates and min(stops[Stop.RETURNED], stops[Stop.BAD_ACCESS]) > 30
+    assert planner.barriers and min(stops[Stop.RETURNED], stops[Stop.BAD_ACCESS]) > 30
 
 
 def test_a_large_plan_has_each_instruction_first_and_last_and_no_fault_twice():
     call = staged("x25519")
-    planner = call.planner(specimen("x25519").arithmetic)
+    planner = call.planner(built("x25519").arithmetic)
     rows = planner.plan(20_000)
     first = np.unique(call.path, return_index=True)[1]
     last = len(call.path) - 1 - np.unique(call.path[::-1], return_index=True)[1]
@@ -118,8 +120,8 @@ def test_a_large_plan_has_each_instruction_first_and_last_and_no_fault_twice():
 
 def test_a_kernel_that_decides_gets_every_fault_under_each_caller():
     """The control is the same kernel taken for arithmetic."""
-    call, arithmetic = staged("x25519_ephemeral"), specimen("x25519_ephemeral").arithmetic
-    kernels = [x.kernel for x in specimen("x25519_ephemeral").library.programs.values()]
+    call, arithmetic = staged("x25519_ephemeral"), built("x25519_ephemeral").arithmetic
+    kernels = [x.kernel for x in built("x25519_ephemeral").library.programs.values()]
     deciding = {f"ls_{x.name}" for x in kernels if x.decides or x.returns}
     assert {"ls_wipe_stack", "ls_guard_step", "ls_guard_release", "ls_x25519_differ"} <= deciding
     assert not deciding & arithmetic and "ls_x25519_advance" in arithmetic
@@ -138,11 +140,11 @@ def test_a_kernel_that_decides_gets_every_fault_under_each_caller():
         assert is_whole(ours, kernel) and not is_whole(weakened, kernel)
 
 
-def test_a_lesser_scene_repeats_only_a_sample_of_the_control_list():
+def test_a_lesser_case_repeats_only_a_sample_of_the_control_list():
     call = toy()
-    both, lesser = (call.planner((), replace(call.scene, whole=x)) for x in (True, False))
-    assert len(both.control) == 2 * len(lesser.control) and not lesser.control[:, SCENE].any()
-    assert 0.1 < lesser.plan()[:, SCENE].sum() / len(lesser.control) < 0.3
+    both, lesser = (call.planner((), replace(call.case, whole=x)) for x in (True, False))
+    assert len(both.control) == 2 * len(lesser.control) and not lesser.control[:, CASE].any()
+    assert 0.1 < lesser.plan()[:, CASE].sum() / len(lesser.control) < 0.3
 
 
 @pytest.mark.parametrize(
@@ -254,8 +256,30 @@ int draws(byte *sk, byte *out, byte *pk)
 STUB = "int random_bytes(void) { return 0; }"
 
 
-@dataclass(frozen=True)
-class ToyKey(keys.Bare):
+OUT, PEER, KEY = out("out", 32), public("peer", 32), key_buffer("updated", 64)
+SIGNING = secret("sk"), public("pk", 32), MESSAGE, out("out", 64)
+DRAWN = Parameter("sk", "out", 32, secret=True)
+DECLARED = {
+    "toy": Function("toy", (OUT, KEY, PEER, RNG), None),
+    "shows": Function("shows", (OUT, secret("sk"), PEER), None),
+    "trusts": Function("trusts", (OUT, secret("sk"), PEER), None),
+    "fills": Function("fills", (OUT, KEY, RNG), None),
+    "signs": Function("signs", SIGNING, None, success=1),
+    "draws": Function("draws", (DRAWN, OUT, PEER), None, success=1, draws_from="random_bytes"),
+}
+
+
+class ToyCall(KeyedCall):
+    @property
+    def function(self):
+        return replace(DECLARED[self.name], prefixed=False)
+
+
+def toy_call(name, keys, given=b""):
+    return ToyCall(name, "", 0, keys, SK, given)
+
+
+class ToyKey(PlainScalar):
     masked = slice(0, 32), slice(32, 64)
 
     def make(self, sk, masks):
@@ -273,13 +297,13 @@ def toys():
 
 @cache
 def toy():
-    call = Call("toy", ("out", "key", "given", "rng"), ToyKey(), SK, bytes(32), 0)
-    return Staged(toys(), Keyed("a toy", 1, call, bytes((3 * (x + 8) + 1) % 256 for x in SK)))
+    call = toy_call("toy", ToyKey(), bytes(32))
+    return Staged(toys(), KeyedCase("a toy", 1, call, bytes((3 * (x + 8) + 1) % 256 for x in SK)))
 
 
 def bare(function, **changes):
-    call = Call(function, ("out", "sk", "given"), keys.Bare(), SK, bytes([1] * 32), 0)
-    return Keyed("a toy", 1, replace(call, **changes), bytes(3 * x % 256 for x in SK))
+    call = toy_call(function, PlainScalar(), bytes([1] * 32))
+    return KeyedCase("a toy", 1, replace(call, **changes), bytes(3 * x % 256 for x in SK))
 
 
 def crash_at(call, function, which=0):
@@ -313,76 +337,76 @@ def test_a_draw_of_no_bytes_unblinds_the_key_and_a_wild_pointer_crashes():
 @pytest.mark.parametrize("odd", [False, True])
 def test_a_crash_is_searched_for_key_material(odd):
     call = Staged(toys(), bare("shows", odd=odd))
-    assert call.rig.core.argument(0) % 2 == odd
+    assert call.injector.core.argument(0) % 2 == odd
     assert crash_at(call, "copy", 0) is crash_at(call, "copy", 1) is Verdict.EXCEPTION
     assert crash_at(call, "triple") is Verdict.KEY_SHOWN  # in the output
     assert crash_at(call, "copy", 3) is Verdict.KEY_SHOWN  # in the peer's key
 
 
 def test_in_place_the_secret_may_outlast_a_failure_but_not_a_success():
-    call = Staged(toys(), bare("trusts", over="sk"))
+    call = Staged(toys(), bare("trusts", over="secret"))
     assert crash_at(call, "triple") is Verdict.EXCEPTION
     assert call.without("triple") is Verdict.KEY_SHOWN
 
 
 def test_random_fill_is_no_key_material_though_a_mask_equals_it():
-    call = Call("fills", ("out", "key", "rng"), ToyKey(), SK, b"", 0)
-    assert Staged(toys(), Keyed("a toy", 1, call, bytes(32))).without("good") is Verdict.ERROR
+    call = toy_call("fills", ToyKey())
+    assert Staged(toys(), KeyedCase("a toy", 1, call, bytes(32))).without("good") is Verdict.ERROR
 
 
 def test_a_success_that_an_earlier_call_left_on_the_stack():
     good = bare("trusts")
-    fresh = replace(good.call, given=bytes(32))
+    fresh = replace(good.call, input=bytes(32))
     stale = replace(fresh, after=good.call.with_history().after)
-    scenes = (Keyed("a bad peer", 1, call, None, good) for call in (fresh, stale))
-    assert [Staged(toys(), x).without("bad") for x in scenes] == [Verdict.ERROR, Verdict.CONSTANT]
+    cases = (KeyedCase("a bad peer", 1, call, None, good) for call in (fresh, stale))
+    assert [Staged(toys(), x).without("bad") for x in cases] == [Verdict.ERROR, Verdict.CONSTANT]
 
 
 def test_a_wrong_signature_counts_after_a_crash_and_any_does_under_a_wrong_key():
-    layout, message = ("sk", "pk", "given", "length", "out"), seeded(1).bytes(64)
+    message = seeded(1).bytes(64)
     right = message[:32] + bytes(3 * (x + 1) % 256 for x in message[32:])
     message += schnorrq.public_key(SK)[:1]
-    call = Call("signs", layout, keys.Bare(), SK, message, 0, 64, Reply.FOURQLIB)
-    good = Keyed("a toy", 1, call, right)
+    call = toy_call("signs", SigningKey(), message)
+    good = KeyedCase("a toy", 1, call, right)
     assert crash_at(Staged(toys(), good), "copy", 1) is Verdict.EXCEPTION
     assert crash_at(Staged(toys(), good), "triple") is Verdict.WRONG_SIGNATURE
-    wrong = Staged(toys(), Keyed("a wrong key", 1, replace(call, wrong_pk=True), None, good))
+    wrong = Staged(
+        toys(), KeyedCase("a wrong key", 1, replace(call, wrong_public_key=True), None, good)
+    )
     assert wrong.without("good") is Verdict.BLANK
     three = Injection(wrong.calls("good")[0], Kind.SKIP, 3, 0)
     assert wrong.judge(three) is Verdict.WRONG_SIGNATURE
 
 
 def test_a_secret_that_was_not_drawn():
-    rig = Rig(toys())
-    pk = keys.public_key_of(keys.Bare(), rig.core.stream(0)[:32])
-    call = Call(
-        "draws", ("sk", "out", "given"), keys.Bare(), SK, pk, 0, 32, Reply.FOURQLIB, ("sk",)
-    )
-    drawing = Staged(toys(), Drawing("a toy", 1, call, b""))
+    injector = Injector(toys())
+    pk = PlainScalar().public_key(injector.core.stream(0)[:32])
+    call = toy_call("draws", PlainScalar(), pk)
+    drawing = Staged(toys(), KeyGenerationCase("a toy", 1, call, b""))
     assert drawing.without("random_bytes") is Verdict.NOT_RANDOM
     assert drawing.without("copy") is Verdict.CONSTANT
 
 
 def test_a_call_that_is_wrong_with_no_fault_stops_the_campaign():
     with pytest.raises(Misbehaves, match="wrong with no fault"):
-        replace(toy().scene, right=bytes(32)).judge(toy().rig, np.zeros((0, 4), np.uint32))
+        replace(toy().case, right=bytes(32)).judge(toy().injector, np.zeros((0, 4), np.uint32))
 
 
 def test_the_source_gives_no_constant_draw():
     for seed in range(4):
-        stream = np.frombuffer(toy().rig.core.stream(seed), np.uint8)
+        stream = np.frombuffer(toy().injector.core.stream(seed), np.uint8)
         assert np.ptp(np.lib.stride_tricks.sliding_window_view(stream, 8), axis=1).all()
 
 
 def test_masks_that_can_be_guessed():
-    shares, static, blinding = keys.FourQShares(), keys.StaticKey(), keys.BlindingPoint()
+    shares, static, blinding = Shares(), StaticKey(), BlindingPoint()
     assert not any(x.is_weak(x.make(SK, 0)) for x in (shares, static, blinding))
     share, point = 2**200, fourq.multiply(2**20, fourq.G)
     for masks in (0, point), (share, fourq.NEUTRAL), (share, fourq.multiply(6, fourq.G)):
-        assert shares.is_weak(fourq_protected.key_object(2**240, *masks))
+        assert shares.is_weak(fourq_keys.key_object(2**240, *masks))
     assert blinding.is_weak(fourq.encode64(fourq.G))
-    good = x25519_protected.Contents.of(static.make(SK, 0))
-    for change in {"factor": 1}, {"r": (0, 0)}, {"r": x25519_protected.BASE}:
+    good = x25519_keys.Contents.of(static.make(SK, 0))
+    for change in {"factor": 1}, {"r": (0, 0)}, {"r": BASE}:
         assert static.is_weak(replace(good, **change).sealed)
 
 
@@ -407,33 +431,33 @@ def test_a_crafted_signature_passes_only_the_plain_check(name, skipped, verdict)
 @pytest.mark.parametrize("form", ["", "_hardened"])
 def test_a_blank_key_slot_is_one_fault_from_passing_the_plain_check(form):
     call = staged(f"ed25519_verify{form}", "blank")
-    faults = call.planner(specimen("ed25519_verify").arithmetic).control[:, TIME:]
+    faults = call.planner(built("ed25519_verify").arithmetic).control[:, TIME:]
     faults = faults[faults[:, 0] > call.calls("ls_ed25519_has_small_order")[0]]
-    verdicts = call.scene.judge(call.rig, faults[np.argsort(faults[:, 0])])
+    verdicts = call.case.judge(call.injector, faults[np.argsort(faults[:, 0])])
     assert (Verdict.ACCEPTED in verdicts) == (not form)
 
 
 def test_a_job_reaches_a_worker_whole():
     for function in "KeyGeneration_SCA_secure", "ed25519_verify_final_hardened":
-        scenes = SUBJECTS[function].scenes()
-        assert pickle.loads(pickle.dumps(scenes)) == scenes and " at 0x" not in repr(scenes)
+        cases = ATTACKED[function].cases()
+        assert pickle.loads(pickle.dumps(cases)) == cases and " at 0x" not in repr(cases)
 
 
 def test_names_that_differ_only_in_case_are_told_apart():
     for name in "SchnorrQ_Sign", "schnorrq_sign":
-        assert find_subject(name).function == name
-    assert find_subject("ls_schnorrq_sign") is SUBJECTS["schnorrq_sign"]
-    assert find_subject("ECC-mul-sca-secure") is SUBJECTS["ecc_mul_SCA_secure"]
+        assert find_target(name).name == name
+    assert find_target("ls_schnorrq_sign") is ATTACKED["schnorrq_sign"]
+    assert find_target("ECC-mul-sca-secure") is ATTACKED["ecc_mul_SCA_secure"]
 
 
-def test_every_protected_function_is_a_subject():
+def test_every_protected_function_is_a_target():
     marks = "protected", "hardened", "ephemeral", "static", "SCA_secure"
     protected = {name for name in FUNCTIONS if any(mark in name for mark in marks)}
-    assert protected == {subject.function for subject in PROTECTED} and len(protected) == 23
+    assert protected == {target.name for target in protected_targets()} and len(protected) == 23
 
 
 @pytest.mark.parametrize("function", ["x25519_static", "KeyGeneration_SCA_secure"])
 def test_a_short_campaign_finds_nothing(function):
-    finding = Trial(specimen(function), SUBJECTS[function].scenes()).run(Campaign(), function, 200)
+    finding = Experiment(built(function), ATTACKED[function].cases()).run(Campaign(), function, 200)
     assert not finding.exploitable and finding.verdicts.total() == 200
     assert min(finding.outcomes[x] for x in (Outcome.NO_EFFECT, Outcome.CRASH)) > 20

@@ -14,13 +14,14 @@ import pytest
 from limbsmith.verify.harness.toolchain import Objects, run_tool, write_sources
 from limbsmith.verify.lab.campaign import _read_checkpoint
 from limbsmith.verify.lab.faults.model import VERDICTS, Outcome
-from limbsmith.verify.lab.faults.subjects import PROTECTED, SUBJECTS
+from limbsmith.verify.lab.faults.targets import fault_targets, protected_targets
 
-from limbsmith import cli, faults
+from limbsmith import cli
 from limbsmith.folder import write_folder
 from limbsmith.generating import Request
+from limbsmith.labs import fault_study as faults
+from tests.support.fault_builds import build_of
 from tests.support.libraries import M4, MEMOS, ROOT, library
-from tests.verify.lab.test_fault import workshop
 
 needs_gcc = pytest.mark.skipif(not shutil.which("arm-none-eabi-gcc"), reason="no GCC for ARM")
 
@@ -35,12 +36,12 @@ def command(monkeypatch, capsys, tmp_path):
 
     def build(made, features, compiler, cflags):
         usual = compiler == "clang" and not cflags and made.settings.prefix == "ls"
-        return workshop(features) if usual else real(made, features, compiler, cflags)
+        return build_of(features) if usual else real(made, features, compiler, cflags)
 
     monkeypatch.chdir(tmp_path)
-    make, real = Request.library, faults.Workshop
+    make, real = Request.library, faults.LibraryBuild
     monkeypatch.setattr(Request, "library", lambda request, *_: make(request, MEMOS[M4]))
-    monkeypatch.setattr(faults, "Workshop", build)
+    monkeypatch.setattr(faults, "LibraryBuild", build)
     return run
 
 
@@ -74,22 +75,22 @@ def test_the_report_names_each_exploitable_fault_and_repeats(command, tmp_path, 
 
 def test_too_few_injections_are_inconclusive(command, tmp_path):
     status, printed = command("ed25519_verify_hardened", "--injections", "16")
-    control, subject = results(tmp_path / "faults")["subjects"]
+    control, target = results(tmp_path / "faults")["subjects"]
     assert status == 3 and "distinct instructions were tried" in printed
-    assert (control["standing"], subject["standing"]) == ("as expected", "inconclusive")
+    assert (control["standing"], target["standing"]) == ("as expected", "inconclusive")
     assert "That is inconclusive" in (tmp_path / "faults/report.md").read_text("utf-8")
 
 
 def test_a_flaw_fails_the_command_and_a_silent_control_passes_nothing(command, monkeypatch):
-    plain = SUBJECTS["schnorrq_sign"]
-    monkeypatch.setitem(SUBJECTS, plain.function, replace(plain, control="SchnorrQ_Sign"))
-    status, printed = command(plain.function, "--injections", "100")
+    plain = fault_targets()["schnorrq_sign"]
+    monkeypatch.setitem(fault_targets(), plain.name, replace(plain, control="SchnorrQ_Sign"))
+    status, printed = command(plain.name, "--injections", "100")
     assert status == 1 and "FAIL  ls_schnorrq_sign" in printed and ": a wrong signature" in printed
     assert "from ls_schnorrq_sign limbsmith_" in printed
 
-    finding = faults.Finding()
+    finding = faults.FaultFinding()
     silent = faults.Entry(plain, "", None, "until exploited", None, finding, None)
-    sound = replace(silent, subject=PROTECTED[0], extent="full", control=silent)
+    sound = replace(silent, target=protected_targets()[0], extent="full", control=silent)
     assert (silent.standing, sound.standing) == ("not as expected", "inconclusive")
 
 
@@ -158,8 +159,8 @@ def test_a_boot_loader_as_it_is(command, tmp_path):
 
     status, printed = command(*given, "--stub", "feed_dog", "--injections", "8000")
     facts, page = results(tmp_path / "faults"), (tmp_path / "faults/report.md").read_text("utf-8")
-    control, subject = facts["subjects"]
-    assert status == 0 and (subject["function"], subject["image"]) == (symbol, "given"), printed
+    control, target = facts["subjects"]
+    assert status == 0 and (target["function"], target["image"]) == (symbol, "given"), printed
     assert "our own clang build" in control["build"] and "a build of our own" in page
     assert facts["left_out"]["ls_sha512"] == "it has no defence against faults"
     assert not {symbol, "ls_ed25519_verify_init"} & facts["left_out"].keys()
@@ -207,8 +208,8 @@ def matrix_sample():
     """Two of the matrix's builds for each compiler, and three whole campaigns in each."""
     source = random.Random(os.environ.get("LIMBSMITH_FAULT_SEED", "0"))
     builds = [x for compiler in faults.COMPILERS for x in source.sample(faults.matrix(compiler), 2)]
-    subjects = iter(source.sample(PROTECTED, 3 * len(builds)))
-    return [(build, [next(subjects).function for _ in range(3)]) for build in builds]
+    targets = iter(source.sample(protected_targets(), 3 * len(builds)))
+    return [(build, [next(targets).name for _ in range(3)]) for build in builds]
 
 
 @needs_gcc

@@ -19,30 +19,30 @@ from limbsmith.verify.harness.foreign import read_foreign
 from limbsmith.verify.harness.toolchain import Objects
 from limbsmith.verify.lab import terms
 from limbsmith.verify.lab.campaign import Campaign, open_campaign, seeded
-from limbsmith.verify.lab.cores import Model
-from limbsmith.verify.lab.leakage import inputs
 from limbsmith.verify.lab.leakage.cpa import run_cpa
-from limbsmith.verify.lab.leakage.experiments import ROWS, Row
 from limbsmith.verify.lab.leakage.laboratory import Conditions, Laboratory, Stopped
+from limbsmith.verify.lab.leakage.masks import Masks, random_strings
 from limbsmith.verify.lab.leakage.recording import Device, Recording
 from limbsmith.verify.lab.leakage.regions import Regions
-from limbsmith.verify.lab.leakage.subjects import Exchange
+from limbsmith.verify.lab.leakage.rows import Row, named_rows
 from limbsmith.verify.lab.leakage.tvla import TvlaJob, run_tvla
-from limbsmith.verify.lab.source import DEBUG_FLAG, GAP, Sources
-from limbsmith.verify.lab.terms import Standing
+from limbsmith.verify.lab.leakage.vectors import ExchangeVectors
+from limbsmith.verify.lab.source import DEBUG_FLAG, GAP, SourceMap
+from limbsmith.verify.lab.terms import Model, Standing
 from limbsmith.verify.specs.curve25519 import protected as x25519_protected
-from limbsmith.verify.specs.function import PUBLIC, RNG, SECRET, Operation, out
+from limbsmith.verify.specs.curve25519.lab.leakage import static_keys
+from limbsmith.verify.specs.function import RNG, Function, out, public, secret
 from scipy import stats
 
-from limbsmith import leakage
 from limbsmith.folder import write_folder
 from limbsmith.generating import Request
-from limbsmith.reports import leakage_words
-from limbsmith.reports.evidence import Origin
-from limbsmith.reports.leakage_plots import plot
+from limbsmith.labs import leakage_study, leakage_words
+from limbsmith.labs.evidence import Origin
+from limbsmith.labs.leakage_plots import plot
 from tests.support.in_process import limbsmith
 from tests.support.libraries import ISAS, M4, MEGA, ROOT, library
 
+ROWS = named_rows()
 POINT, KEY, CPA = terms.Test
 EXPECTED, FAILED, INCONCLUSIVE = Standing
 RELEASED = ROOT / "tests" / "released" / "leakage"
@@ -70,8 +70,8 @@ PEEK = {
 
 
 @dataclass(frozen=True)
-class Toy(Exchange):
-    operation = Operation((out(32), SECRET, PUBLIC, RNG), None).named("out key peer rng")
+class Toy(ExchangeVectors):
+    function = Function("toy", (out("out", 32), secret("key"), public("peer", 32), RNG), None)
 
 
 def first_peek(calls):
@@ -79,17 +79,19 @@ def first_peek(calls):
     return Regions((range(call.start, call.stop),))
 
 
-SUBJECT = Toy("toy", inputs.random_strings, lambda *_: b"\0", regions=first_peek)
+VECTORS = Toy("toy", random_strings, lambda *_: b"\0", regions=first_peek)
 
 
 @cache
 def toy(target, plant="", compiler="clang", gap=GAP):
     chip = TARGETS[target]
-    lines = [".syntax unified", ".thumb"] * (target == M4) + [".global ls_peek"]
+    lines = (
+        [".syntax unified", ".thumb", ".global ls_peek"] if target == M4 else [".global ls_peek"]
+    )
     lines += [".type ls_peek, %function", "ls_peek:", "    /* x = byte.load() */", *PEEK[chip.isa]]
     files = {"toy.c": TOY.replace("PLANT", plant), "peek.S": "\n".join(lines) + "\n"}
     image = Objects(chip, files, compiler, [DEBUG_FLAG]).link(["ls_toy"], gap)
-    return Device(SUBJECT, image, "ls", seed=2), Sources(image, files), lines
+    return Device(VECTORS, image, "ls", seed=2), SourceMap(image, files), lines
 
 
 def whole(device, test, traces=600, **more):
@@ -160,7 +162,7 @@ def test_a_build_with_a_wrong_result_is_not_tested():
 def toy_outcomes(plant, traces=2000, **row):
     """The toy has no masks for a control to hold, so its controls find nothing."""
     laboratory = Laboratory(toy(M4, plant)[0].image, "ls", {}, Conditions(traces=traces))
-    return list(laboratory.run(Campaign(), Row("toy", "", SUBJECT, (KEY,), **row)))
+    return list(laboratory.run(Campaign(), Row("toy", "", VECTORS, (KEY,), **row)))
 
 
 @pytest.mark.parametrize(
@@ -179,7 +181,7 @@ def test_a_leak_or_a_branch_is_found_in_whichever_way_of_calling_has_it(conditio
 
 def test_ways_that_do_no_other_work_share_one_test():
     [finding] = toy_outcomes("ls_peek(key); if (out != peer) ls_peek(key + 1);", 200)
-    assert len(finding.also) == len(SUBJECT.operation.ways) - 1
+    assert len(finding.also) == len(VECTORS.function.ways) - 1
 
 
 @pytest.mark.parametrize(
@@ -211,7 +213,7 @@ def test_an_avr_program_with_globals_is_tested_as_it_was_linked(tmp_path):
     subprocess.run(["avr-gcc", f"-mmcu={MEGA}", "-Os", "toy.c", "peek.S"], cwd=tmp_path, check=True)
     image = read_foreign(tmp_path / "a.out", TARGETS[MEGA])
     laboratory = Laboratory(image, "ls", {}, Conditions(traces=200))
-    [finding] = laboratory.run(Campaign(), Row("toy", "", SUBJECT, (KEY,)))
+    [finding] = laboratory.run(Campaign(), Row("toy", "", VECTORS, (KEY,)))
     assert finding.standing is FAILED
     assert {(x.site.function, x.site.line) for x in finding.leaks} == {("ls_peek", "")}
 
@@ -225,21 +227,25 @@ def test_a_plot_is_linear_and_holds_its_peak():
 
 
 def test_static_keys_are_those_of_the_oracle():
-    masks = inputs.Masks(seeded(1), seeded, (), held=False)
-    secret, make = bytes(range(32)), inputs.static_keys(masks)
-    first, second = (
-        x25519_protected.require_key(make(secret, b"")[0], secret, "") for _ in range(2)
-    )
+    masks = Masks(seeded(1), seeded, (), held=False)
+    k, make = bytes(range(32)), static_keys(masks)
+    first, second = (x25519_protected.require_key(make(k), k, "") for _ in range(2))
     assert first.factor != second.factor and first.r != second.r
 
 
-class Built(leakage.Study):
+class SharedOrigin(Origin):
+    def library(self, features=""):
+        return library(M4, features=features)
+
+
+class Built(leakage_study.LeakageStudy):
     """Each library is compiled once for all the tests."""
 
     objects: ClassVar = {}
 
-    def _make_library(self, feature):
-        return library(M4, features=feature)
+    def __init__(self, origin, *arguments):
+        given = origin.request, origin.compiler, origin.cflags, origin.elf, origin.stubs
+        super().__init__(SharedOrigin(*given), *arguments)
 
     def _compile(self, feature, off):
         if (key := (feature, off, self.origin.cflags)) not in self.objects:
@@ -323,7 +329,7 @@ def leak(monkeypatch, tmp_path):
         done = limbsmith("leak", "--jobs=1", *seed, *arguments)
         return done.returncode, done.stdout + done.stderr
 
-    monkeypatch.setattr(leakage, "Study", Built)
+    monkeypatch.setattr(leakage_study, "LeakageStudy", Built)
     monkeypatch.chdir(tmp_path)
     return run
 

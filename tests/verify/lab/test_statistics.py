@@ -6,7 +6,7 @@ from itertools import islice
 import numpy as np
 import pytest
 from limbsmith.verify.lab.leakage import statistics
-from limbsmith.verify.lab.leakage.inputs import fourq_walk
+from limbsmith.verify.lab.leakage.masks import fourq_walk
 from limbsmith.verify.lab.leakage.statistics import FIXED, FULL_SCALE, UNUSED, VARIED
 from limbsmith.verify.specs.fourq import reference as fourq
 from scipy import stats

@@ -22,7 +22,7 @@
 
 enum { RARE, COMMON(NAME_OF) };
 
-/* FourQlib's random_bytes jumps here, where no code is. */
+/* The caller's global source of random bytes jumps here, where no code is. */
 #define BYTES_SOURCE(b) ((b)->source + 2)
 
 static uint8_t common_number(op o)
@@ -40,7 +40,7 @@ static op decode(const board *b, uint32_t pc)
     uint32_t h = code[0] | (uint32_t)code[1] << 8, l = code[2] | (uint32_t)code[3] << 8;
     op o = h < 0xE800 ? narrow(h, pc + 4) : wide(h, l, pc + 4, b->variant);
 
-    if (pc == b->random_bytes)
+    if (pc == b->global_source)
         o = plain(B, BYTES_SOURCE(b));
     o.size = h < 0xE800 ? 2 : 4;
     if ((o.d == PC && o.kind != LOAD) || o.n == PC || o.m == PC || o.a == PC)
@@ -61,7 +61,7 @@ INLINE stop jump(core *c, word to)
     if (is_uniform(c, to))
         return c->next & 1 ? BAD_JUMP : PAUSED;
     if (APART)
-        c->party->targets = to;
+        c->group->targets = to;
     return DIVERGED;
 }
 
@@ -95,7 +95,7 @@ INLINE stop move_word(core *c, unsigned row, word address, int loads)
 /* Unlike single words, pairs and lists fault off a word boundary. */
 INLINE stop move_pair_at(core *c, const op *o, word address)
 {
-    if (!survives(c->party, lanes_of(address & 3)) ||
+    if (!survives(c->group, lanes_of(address & 3)) ||
         move_word(c, o->d, address, o->kind == LOAD_PAIR))
         return BAD_ACCESS;
     return move_word(c, o->a, address + 4, o->kind == LOAD_PAIR);
@@ -105,7 +105,7 @@ INLINE stop move_many(core *c, const op *o)
 {
     uint32_t size = 4u * o->amount;
     word first = c->r[o->n] - (o->is_signed ? size : 0), address = first;
-    stop why = survives(c->party, lanes_of(first & 3)) ? PAUSED : BAD_ACCESS;
+    stop why = survives(c->group, lanes_of(first & 3)) ? PAUSED : BAD_ACCESS;
 
     for (uint32_t list = o->imm; list && !why; list &= list - 1, address += 4)
         why = move_word(c, o->d + (unsigned)__builtin_ctz(list), address, o->kind == LOAD_MANY);
@@ -198,7 +198,7 @@ INLINE int execute_common(core *c, const op *o)
     if (o->kind == LDR)
         put(c, o->d, *place);
     else
-        *place = APART ? choose(c->party->mask, c->r[o->d], *place) : c->r[o->d];
+        *place = APART ? choose(c->group->mask, c->r[o->d], *place) : c->r[o->d];
     over_bus(c, c->r[o->d]);
     return 1;
 }
@@ -206,7 +206,7 @@ INLINE int execute_common(core *c, const op *o)
 /* Runs straight-line code of the commonest kinds, unrecorded and outside IT blocks, and returns the
  * first instruction that it leaves. Each kind has its own copy of `execute`, cut down by the
  * compiler. Build it without jump tables: a guarded host predicts only conditional branches. */
-static __attribute__((noinline)) const op *coast(word *r, word *ram, party *p, const board *b,
+static __attribute__((noinline)) const op *coast(word *r, word *ram, group *p, const board *b,
                                                  const op *o, uint64_t *left)
 {
 #define HANDLER(KIND, FLAGS, SHIFTED)                                  \
@@ -214,7 +214,7 @@ static __attribute__((noinline)) const op *coast(word *r, word *ram, party *p, c
         known.kind = KIND, known.flags = FLAGS, known.shift = SHIFTED; \
         ran = execute_common(&c, &known);                              \
         break;
-    core c = {.r = r, .ram = ram, .party = p, .ram_start = b->ram_start, .ram_size = b->ram_size};
+    core c = {.r = r, .ram = ram, .group = p, .ram_start = b->ram_start, .ram_size = b->ram_size};
     uint64_t count = *left;
 
     for (; count; count--, o += o->size / 2) {

@@ -3,15 +3,15 @@
  * A `word` holds one value for each lane. Constant-time code takes one path whatever its data, so
  * an instruction is fetched and dispatched once, and the host's vector unit does the rest.
  *
- * With APART, only a party of the lanes runs. The others keep their RAM, though not their
- * registers, and a lane that crashes leaves the party while the rest go on.
+ * With APART, only a group of the lanes runs. The others keep their RAM, though not their
+ * registers, and a lane that crashes leaves the group while the rest go on.
  */
 #ifndef THUMB_LANES_H
 #define THUMB_LANES_H
 
 #include <string.h>
 
-#include "../../lab/cores/core.h"
+#include "../../lab/core.h"
 #include "thumb_op.h"
 
 #ifndef APART
@@ -36,11 +36,11 @@ typedef struct {
     word targets; /* after a jump on which they disagree, with bit 0 as BX takes it */
     lanes running;
     unsigned leader; /* one of them */
-} party;
+} group;
 
 typedef struct {
     word *r, *ram;
-    party *party;
+    group *group;
     const board *board;
     uint32_t ram_start, ram_size;
     uint32_t next; /* the pc after this instruction */
@@ -58,12 +58,12 @@ INLINE word all(uint32_t x)
 
 INLINE uint32_t lead(const core *c, word x)
 {
-    return x[APART ? c->party->leader : 0];
+    return x[APART ? c->group->leader : 0];
 }
 
 INLINE int is_uniform(const core *c, word x)
 {
-    return !__builtin_reduce_or((x ^ lead(c, x)) & (APART ? c->party->mask : all(~0u)));
+    return !__builtin_reduce_or((x ^ lead(c, x)) & (APART ? c->group->mask : all(~0u)));
 }
 
 /* A set of lanes has two halves of 32 bits. These are the bit of each lane in that half, or zero. */
@@ -90,14 +90,14 @@ INLINE word mask_of(lanes set)
     return (word)(((bits_in(0) & (uint32_t)set) | (bits_in(1) & (uint32_t)(set >> 32))) != 0);
 }
 
-INLINE void enrol(party *p, lanes set)
+INLINE void enrol(group *p, lanes set)
 {
     p->running = set, p->mask = mask_of(set);
     p->leader = set ? (unsigned)__builtin_ctzll(set) : 0;
 }
 
 /* These lanes crash. Returns whether the instruction goes on. */
-INLINE int survives(party *p, lanes crashed)
+INLINE int survives(group *p, lanes crashed)
 {
     if (APART && crashed & p->running)
         enrol(p, p->running & ~crashed);
@@ -184,7 +184,7 @@ static int move_bytes(const board *b, word *ram, unsigned lane, uint32_t address
 }
 
 /* Any access: to flash, off a word boundary, or at another address in each lane. */
-static __attribute__((noinline)) int move_apart(const board *b, word *ram, party *p,
+static __attribute__((noinline)) int move_apart(const board *b, word *ram, group *p,
                                                 const word *address, unsigned width, int loads,
                                                 word *value)
 {
@@ -229,7 +229,7 @@ INLINE int load(core *c, word address, unsigned width, word *value)
         *value = width == 4 ? c->ram[at / 4] : c->ram[at / 4] >> 8 * (at % 4) & mask;
     } else {
         word places = address, found = all(0);
-        if (!move_apart(c->board, c->ram, c->party, &places, width, 1, &found))
+        if (!move_apart(c->board, c->ram, c->group, &places, width, 1, &found))
             return 0;
         *value = found;
     }
@@ -245,18 +245,18 @@ INLINE int store(core *c, word address, unsigned width, word value)
     over_bus(c, value & mask);
     if (__builtin_expect(!is_direct(c, address, width), 0)) {
         word places = address, given = value;
-        return move_apart(c->board, c->ram, c->party, &places, width, 0, &given);
+        return move_apart(c->board, c->ram, c->group, &places, width, 0, &given);
     }
     if (width < 4)
         mask <<= low, value <<= low;
-    c->ram[at / 4] = choose(mask & (APART ? c->party->mask : all(~0u)), value, c->ram[at / 4]);
+    c->ram[at / 4] = choose(mask & (APART ? c->group->mask : all(~0u)), value, c->ram[at / 4]);
     return 1;
 }
 
 /* The word of RAM at a register plus an offset, if it is the same one in all lanes; or null. */
 INLINE word *direct_word(core *c, unsigned base, uint32_t offset)
 {
-    const uint32_t at = c->r[base][APART ? c->party->leader : 0] + offset - c->ram_start;
+    const uint32_t at = c->r[base][APART ? c->group->leader : 0] + offset - c->ram_start;
 
     if (at >= c->ram_size || at % 4)
         return 0;

@@ -5,7 +5,7 @@
 #include <simavr/sim_core.h>
 
 #include "decode.h"
-#include "../../lab/cores/core.h"
+#include "../../lab/core.h"
 
 typedef struct {
     uint32_t written; /* a bit for each register */

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "../../lab/cores/core.h"
+#include "../../lab/core.h"
 
 /* What lasts from one run to the next. */
 typedef struct {

@@ -3,112 +3,98 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from enum import Enum
-from functools import cache
-from typing import Literal
 
-from limbsmith.verify.lab.cores import RANDOM, Argument
-from limbsmith.verify.lab.cores.core import Bytes
-from limbsmith.verify.lab.faults.keys import Bare
-from limbsmith.verify.lab.faults.rig import Rig
-from limbsmith.verify.lab.faults.scene import STACK
-from limbsmith.verify.specs.fourq import schnorrq_reference as schnorrq
-from limbsmith.verify.specs.function import OK
-
-# `key` is what Bare.make gives, `sk` the plain secret, and `given` a peer's key or a message.
-Buffer = Literal["out", "key", "sk", "given", "pk"]
-Layout = tuple[Buffer | Literal["length", "rng"] | int, ...]
+from limbsmith.verify.harness.prototype import Parameter
+from limbsmith.verify.lab.calling import Role, enter, roles_of
+from limbsmith.verify.lab.core import Bytes
+from limbsmith.verify.lab.faults.case import STACK
+from limbsmith.verify.lab.faults.injector import Injector
+from limbsmith.verify.lab.faults.keys import KeyForm, SigningForm
+from limbsmith.verify.specs.function import Function
+from limbsmith.verify.specs.functions import FUNCTIONS
 
 _OTHER_SECRET, _OTHER_SEED = bytes(range(200, 232)), 2**40
-_public_key = cache(schnorrq.public_key)
-
-
-class Reply(Enum):
-    """What a function returns."""
-
-    STATUS = "ls_status"
-    FOURQLIB = "ECCRYPTO_STATUS"
-    BOOL = "bool"
-
-    @property
-    def success(self) -> int:
-        return OK if self is Reply.STATUS else 1
-
-    def is_success(self, value: int) -> bool:
-        return bool(value) if self is Reply.BOOL else value == self.success
 
 
 @dataclass(frozen=True)
-class Call:
-    symbol: str
-    layout: Layout
-    keys: Bare
-    sk: bytes
-    given: bytes  # empty if the function takes none
+class KeyedCall:
+    name: str  # of the function, without the prefix
+    prefix: str
     seed: int  # of the masks and of the random source
-    size: int = 32  # of the output
-    reply: Reply = Reply.STATUS
-    written: tuple[Buffer, ...] = ()  # the outputs besides `out`, which start as zeros too
-    wrong_pk: bool = False  # `pk` is another secret's
-    over: Buffer | None = None  # the input whose place the output takes
+    keys: KeyForm
+    secret: bytes
+    input: bytes = b""  # a peer's key or a message, if the function takes one
+    number: int = 0  # if the function takes one
+    wrong_public_key: bool = False  # it is given the public key of another secret
+    over: Role | None = None  # the input whose place the output takes
     odd: bool = False  # every buffer is at an odd address
     # A good call, which has left the stack. The caller's registers then hold the value of success.
-    after: Call | None = None
+    after: KeyedCall | None = None
 
     @property
-    def signs(self) -> bool:
-        return "length" in self.layout
+    def function(self) -> Function:
+        return FUNCTIONS[self.name]
 
     @property
-    def buffers(self) -> dict[Buffer, bytes]:
-        """As they are before the call, in the order of the arguments."""
-        contents: dict[Buffer, bytes] = {
-            "out": bytes(self.size),
-            "key": self.keys.make(self.sk, self.seed),
-            "sk": self.sk,
-            "given": self.given,
-        }
-        if "pk" in self.layout:
-            contents["pk"] = _public_key(self.sk[::-1] if self.wrong_pk else self.sk)
-        contents |= {name: bytes(len(contents[name])) for name in self.written}
-        return {name: contents[name] for name in self.layout if name in contents}
+    def symbol(self) -> str:
+        return self.function.symbol(self.prefix)
 
-    def with_history(self) -> Call:
+    @property
+    def roles(self) -> dict[Role, Parameter]:
+        return roles_of(self.function)
+
+    @property
+    def size(self) -> int:
+        """That of the output."""
+        return self.roles["output"].size
+
+    @property
+    def signer(self) -> SigningForm | None:
+        """The form of its key, if the function signs a message."""
+        return self.keys if isinstance(self.keys, SigningForm) and "input" in self.roles else None
+
+    def _before(self, role: Role, parameter: Parameter) -> bytes:
+        if not parameter.is_input:
+            return bytes(parameter.size)
+        if role == "key":
+            return self.keys.make(self.secret, self.seed)
+        if role == "public key":
+            return self.keys.public_key(self.secret[::-1] if self.wrong_public_key else self.secret)
+        return self.secret if role == "secret" else self.input
+
+    def with_history(self) -> KeyedCall:
         """On the stack that this call has left, under another secret."""
-        return replace(self, after=replace(self, sk=_OTHER_SECRET, seed=_OTHER_SEED))
+        return replace(self, after=replace(self, secret=_OTHER_SECRET, seed=_OTHER_SEED))
 
-    def start(self, rig: Rig) -> dict[Buffer, tuple[int, int]]:
-        """Pauses the rig's core at the entry. Returns each buffer's address and size."""
-        core, buffers = rig.core, self.buffers
-        stack = self.after and self.after._leftovers(rig)
-        addresses, cursor = dict[object, int](), core.ram.start + 4
-        for name, data in buffers.items():
-            addresses[name] = cursor + self.odd
-            cursor = (cursor + max(len(data), self.size * (name == self.over)) + 8) // 4 * 4
+    def start(self, injector: Injector) -> dict[Role, range]:
+        """Pauses the injector's core at the entry. Returns each buffer's addresses."""
+        core, roles = injector.core, self.roles
+        buffers = {role: self._before(role, x) for role, x in roles.items() if x.is_buffer}
+        stack = self.after and self.after._leftovers(injector)
+        starts, cursor = dict[Role, int](), core.ram.start + 4
+        for role, data in buffers.items():
+            starts[role] = cursor + self.odd
+            room = max(len(data), self.size) if role == self.over else len(data)
+            cursor = (cursor + room + 8) // 4 * 4
         if self.over:
-            addresses["out"] = addresses[self.over]
-        arguments: list[Argument] = []
-        for item in self.layout:
-            if item == "rng":
-                arguments += RANDOM, 0
-            else:
-                known = addresses | {"length": len(self.given)}
-                arguments.append(item if isinstance(item, int) else known[item])
-        core.start(self.symbol, *arguments, seeds=self.seed)
-        for name in sorted(buffers, key=lambda name: name != "out"):
-            core.write(addresses[name], buffers[name])
+            starts["output"] = starts[self.over]
+        places = {role: range(at, at + len(buffers[role])) for role, at in starts.items()}
+        values = [places.get(role, self.number) for role in roles]
+        enter(core, self.function, self.prefix, values, self.seed)
+        for role in sorted(buffers, key=lambda role: role != "output"):
+            core.write(starts[role], buffers[role])
         if stack:
             core.write(core.ram.end - STACK, stack[: core.stack_pointer - core.ram.end + STACK])
-            core.registers[4:13] = self.reply.success
-        return {name: (addresses[name], len(data)) for name, data in buffers.items()}
+            core.fill_spare_registers(self.function.success)
+        return places
 
-    def enter(self, rig: Rig) -> Bytes:
-        self.start(rig)
-        return rig.core.snapshot()
+    def enter(self, injector: Injector) -> Bytes:
+        self.start(injector)
+        return injector.core.snapshot()
 
-    def _leftovers(self, rig: Rig) -> bytes:
-        if self not in rig.stacks:
-            self.start(rig)
-            rig.core.finish()
-            rig.stacks[self] = rig.core.peek(rig.core.ram.end - STACK, STACK)
-        return rig.stacks[self]
+    def _leftovers(self, injector: Injector) -> bytes:
+        if self not in injector.stacks:
+            self.start(injector)
+            injector.core.finish()
+            injector.stacks[self] = injector.core.peek(injector.core.ram.end - STACK, STACK)
+        return injector.stacks[self]

@@ -6,25 +6,22 @@ import random
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from hashlib import sha512
 from typing import NamedTuple
 
 import numpy as np
-from limbsmith.verify.isa.armv7em.swarm import Calls, Indices
-from limbsmith.verify.lab.cores import Stop
-from limbsmith.verify.lab.cores.core import Bytes
-from limbsmith.verify.lab.faults.calls import Buffer, Call
+from limbsmith.verify.lab.calling import Role
+from limbsmith.verify.lab.core import Bytes, Stop
+from limbsmith.verify.lab.faults.calls import KeyedCall
+from limbsmith.verify.lab.faults.case import FaultCase, Misbehaves, crash, time_limit
+from limbsmith.verify.lab.faults.engine import Indices, Snapshots
+from limbsmith.verify.lab.faults.injector import Ends, Injector
 from limbsmith.verify.lab.faults.model import Faults, Verdict
-from limbsmith.verify.lab.faults.rig import Ends, Rig
-from limbsmith.verify.lab.faults.scene import Misbehaves, Scene, crash, time_limit
-from limbsmith.verify.specs.curve25519.reference import number, octets
-from limbsmith.verify.specs.fourq import schnorrq_reference as schnorrq
-from limbsmith.verify.specs.fourq.reference import N
 
 KEY_BITS, FEW_BITS = 256, 128
 WORD = 4
-_UNCLAMPED, _SAMPLE = range(3, 254), 16
-_PUBLIC: tuple[Buffer, ...] = ("out", "given", "pk")
+_UNCLAMPED = range(3, 254)  # the bits of a secret that no curve sets or clears
+_SAMPLE = 16
+_PUBLIC: tuple[Role, ...] = ("output", "input", "public key")
 
 
 def windows(strings: Iterable[bytes], step: int = 1) -> set[bytes]:
@@ -32,32 +29,32 @@ def windows(strings: Iterable[bytes], step: int = 1) -> set[bytes]:
 
 
 def flipped(secret: bytes, bit: int) -> bytes:
-    return octets(number(secret) ^ 1 << bit)
+    return (int.from_bytes(secret, "little") ^ 1 << bit).to_bytes(len(secret), "little")
 
 
 @dataclass(frozen=True)
-class Keyed(Scene):
-    call: Call
+class KeyedCase(FaultCase):
+    call: KeyedCall
     right: bytes | None  # None if the call must be refused
-    then: Keyed | None = None  # the clean call that follows, if it is not this one again
+    then: KeyedCase | None = None  # the clean call that follows, if it is not this one again
 
-    def enter(self, rig: Rig) -> Bytes:
-        return self.call.enter(rig)
+    def enter(self, injector: Injector) -> Bytes:
+        return self.call.enter(injector)
 
-    def judge(self, rig: Rig, faults: Faults) -> list[Verdict]:
-        return Judge(self, rig).verdicts(faults)
+    def judge(self, injector: Injector, faults: Faults) -> list[Verdict]:
+        return Judge(self, injector).verdicts(faults)
 
 
-class Result(NamedTuple):
+class CallResult(NamedTuple):
     stop: int
     status: int
     succeeded: bool
     short: bool  # it ran less than seven eighths of a whole call
-    buffers: dict[Buffer, bytes]
+    buffers: dict[Role, bytes]
 
     @property
     def output(self) -> bytes:
-        return self.buffers["out"]
+        return self.buffers["output"]
 
     @property
     def key(self) -> bytes:
@@ -65,43 +62,45 @@ class Result(NamedTuple):
 
 
 class Judge:
-    """Calls that end alike are judged once, and the first of their faults stands for the rest."""
+    """Calls that end alike are judged once. The first of their faults stands for the rest."""
 
-    def __init__(self, scene: Keyed, rig: Rig) -> None:
-        self.scene, self.call, self.rig = scene, scene.call, rig
-        self.noise = windows([rig.core.stream(self.call.seed)])
-        self._length = self._longest() if scene.right is None else 0
-        self.places = self.call.start(rig)
-        self.start, self._watched = rig.core.snapshot(), rig.watch(*self.places.values())
-        self._before = {name: rig.core.peek(*place) for name, place in self.places.items()}
-        rig.core.finish()
-        self._length = max(self._length, rig.core.executed)
+    def __init__(self, case: KeyedCase, injector: Injector) -> None:
+        self.case, self.call, self.injector = case, case.call, injector
+        self.noise = windows([injector.core.stream(self.call.seed)])
+        self._length = self._longest() if case.right is None else 0
+        self.places = self.call.start(injector)
+        self.start, self._watched = injector.core.snapshot(), injector.watch(*self.places.values())
+        self._before = {
+            name: injector.core.peek(x.start, len(x)) for name, x in self.places.items()
+        }
+        injector.core.finish()
+        self._length = max(self._length, injector.core.executed)
         self._limit = time_limit(self._length)
-        ended = rig.finish([rig.core.snapshot()], 1, self._limit, self._watched)
+        ended = injector.finish([injector.core.snapshot()], 1, self._limit, self._watched)
         [self.clean] = self._results(ended)
         if (self.clean.output if self.clean.succeeded else None) != self.right_for(self.clean):
-            raise Misbehaves(f"{self.call.symbol} is wrong with no fault, for {scene.name}")
+            raise Misbehaves(f"{self.call.symbol} is wrong with no fault, for {case.name}")
 
     def _longest(self) -> int:
         """A fault may lead a call that should be refused on through the whole of its work."""
-        assert self.scene.then
-        self.scene.then.enter(self.rig)
-        self.rig.core.finish()
-        return self.rig.core.executed
+        assert self.case.then
+        self.case.then.enter(self.injector)
+        self.injector.core.finish()
+        return self.injector.core.executed
 
-    def right_for(self, result: Result) -> bytes | None:
-        return self.scene.right
+    def right_for(self, result: CallResult) -> bytes | None:
+        return self.case.right
 
-    def secrets_of(self, result: Result) -> set[bytes]:
+    def secrets_of(self, result: CallResult) -> set[bytes]:
         return self._secrets
 
-    def starts_without(self, bits: Sequence[int]) -> Calls:
+    def starts_without(self, bits: Sequence[int]) -> Snapshots:
         """The call under keys that each differ in one of these bits."""
-        others = (replace(self.call, sk=flipped(self.call.sk, bit)) for bit in bits)
-        return np.stack([call.enter(self.rig) for call in others])
+        others = (replace(self.call, secret=flipped(self.call.secret, bit)) for bit in bits)
+        return np.stack([call.enter(self.injector) for call in others])
 
     def verdicts(self, faults: Faults) -> list[Verdict]:
-        ends = self.rig.inject(self.start, faults, self._limit, self._watched)
+        ends = self.injector.inject(self.start, faults, self._limit, self._watched)
         firsts, kinds = self._distinct(ends, len(faults))
         results, faults = self._results(ends[firsts]), faults[firsts]
         of_keys = self._of_keys(results, faults) if self.call.keys.masked else {}
@@ -121,32 +120,22 @@ class Judge:
     def _distinct(self, ends: Ends, count: int) -> tuple[Indices, list[int]]:
         """The first of each kind of end, in order, and the kind of each."""
         returned = ends.returned * (ends.stops == Stop.RETURNED)
-        columns = (
-            ends.stops,
-            self._is_short(ends),
-            returned.view(np.uint8).reshape(-1, 4),
-            ends.seen,
-        )
+        statuses = returned.view(np.uint8).reshape(-1, 4)
+        rows = np.column_stack([ends.stops, self._is_short(ends), statuses, ends.seen])[:count]
         numbers: dict[bytes, int] = {}
-        rows = np.column_stack(columns)[:count]
         kinds = [numbers.setdefault(row.tobytes(), len(numbers)) for row in rows]
         return np.unique(np.array(kinds, np.intp), return_index=True)[1], kinds
 
-    def _results(self, ends: Ends) -> list[Result]:
-        edges = np.cumsum([0, *(size for _, size in self.places.values())]).tolist()
+    def _results(self, ends: Ends) -> list[CallResult]:
+        edges = np.cumsum([0, *map(len, self.places.values())]).tolist()
         cuts = dict(zip(self.places, map(slice, edges, edges[1:]), strict=True))
-        results = []
-        columns = (
-            ends.stops.tolist(),
-            ends.returned.tolist(),
-            self._is_short(ends).tolist(),
-            ends.seen,
-        )
-        for stop, status, short, seen in zip(*columns, strict=True):
+        results, succeeds = [], self.call.function.succeeded
+        columns = (x.tolist() for x in (ends.stops, ends.returned, self._is_short(ends)))
+        for stop, status, short, seen in zip(*columns, ends.seen, strict=True):
             row = seen.tobytes()
-            succeeded = stop == Stop.RETURNED and self.call.reply.is_success(status)
+            succeeded = stop == Stop.RETURNED and succeeds(status)
             buffers = {name: row[cut] for name, cut in cuts.items()}
-            results.append(Result(stop, status, succeeded, short, buffers))
+            results.append(CallResult(stop, status, succeeded, short, buffers))
         return results
 
     # ---- Key material ----
@@ -154,9 +143,8 @@ class Judge:
     @cached_property
     def _secrets(self) -> set[bytes]:
         call = self.call
-        nonce = sha512(sha512(call.sk).digest()[32:] + call.given).digest()
-        nonces = [nonce, octets(number(nonce[:32]) % N)] * call.signs
-        return windows(call.keys.material(call.sk) + nonces)
+        nonces = call.signer.nonces(call.secret, call.input) if call.signer else []
+        return windows(call.keys.material(call.secret) + nonces)
 
     def _masks_of(self, *keys: bytes) -> set[bytes]:
         """A mask may be the source's bytes as they came, but random fill is no key material."""
@@ -166,12 +154,12 @@ class Judge:
     def _masks(self) -> set[bytes]:
         return self._masks_of(self._before.get("key", b""), self.clean.key)
 
-    def _shows_key(self, result: Result) -> bool:
+    def _shows_key(self, result: CallResult) -> bool:
         """Four bytes with a zero among them could match by chance, in a half-wiped buffer."""
         public = {name: result.buffers[name] for name in _PUBLIC if name in result.buffers}
         if not result.succeeded:  # in place, it may have left the secret where the caller put it
-            pairs = zip(result.output, self._before["out"], strict=True)
-            public["out"] = bytes(now * (now != before) for now, before in pairs)
+            pairs = zip(result.output, self._before["output"], strict=True)
+            public["output"] = bytes(now * (now != before) for now, before in pairs)
         seen = windows(x for name, x in public.items() if x != self.clean.buffers[name])
         if not seen:
             return False
@@ -182,8 +170,8 @@ class Judge:
 
     # ---- The key object ----
 
-    def _of_keys(self, results: Sequence[Result], faults: Faults) -> dict[bytes, Verdict]:
-        """Those that are exploitable. A key object may outlive a crash too."""
+    def _of_keys(self, results: Sequence[CallResult], faults: Faults) -> dict[bytes, Verdict]:
+        """The key objects that are exploitable. One may outlive a crash too."""
         firsts = {result.key: i for i, result in reversed([*enumerate(results)])}
         later = self._follow(list(firsts))
         verdicts = {key: Verdict.NEXT_CALL for key, right in later.items() if not right}
@@ -192,8 +180,13 @@ class Judge:
         if not changed:
             return verdicts
         # A field that is the same under other masks and other random bytes is not masked.
-        keys, again = self.call.keys, replace(self.call, seed=self.call.seed + 2).enter(self.rig)
-        others = self._results(self.rig.inject(again, faults[changed], self._limit, self._watched))
+        keys, again = (
+            self.call.keys,
+            replace(self.call, seed=self.call.seed + 2).enter(self.injector),
+        )
+        others = self._results(
+            self.injector.inject(again, faults[changed], self._limit, self._watched)
+        )
         for index, other in zip(changed, others, strict=False):
             key = results[index].key
             if any(other.key[field] == key[field] for field in keys.masked) or keys.is_weak(key):
@@ -202,33 +195,35 @@ class Judge:
 
     def _follow(self, keys: Sequence[bytes]) -> dict[bytes, bool]:
         """For each key object that a clean call does not refuse, whether that call is right."""
-        rig, use = self.rig, self.scene.then or self.scene
-        places = replace(use.call, seed=use.call.seed + 1).start(rig)
-        start, spot = rig.core.snapshot(), rig.watch(places["key"])
-        rig.core.finish()
-        limit = time_limit(rig.core.executed)
+        injector, use = self.injector, self.case.then or self.case
+        places = replace(use.call, seed=use.call.seed + 1).start(injector)
+        start, spot = injector.core.snapshot(), injector.watch(places["key"])
+        injector.core.finish()
+        limit = time_limit(injector.core.executed)
 
         def holding(key: bytes) -> Bytes:
             start[spot] = np.frombuffer(key, np.uint8)
             return start
 
-        ends = rig.finish(map(holding, keys), len(keys), limit, rig.watch(places["out"]))
+        ends = injector.finish(
+            map(holding, keys), len(keys), limit, injector.watch(places["output"])
+        )
         return {
             key: not crash(stop) and bytes(output) == use.right
             for key, stop, status, output in zip(
                 keys, ends.stops, ends.returned.tolist(), ends.seen, strict=True
             )
-            if crash(stop) or use.call.reply.is_success(status)
+            if crash(stop) or use.call.function.succeeded(status)
         }
 
     # ---- The output ----
 
-    def of_call(self, result: Result) -> Verdict | None:
+    def of_call(self, result: CallResult) -> Verdict | None:
         """None for a wrong success that must be tried under other keys."""
         call, right = self.call, self.right_for(result)
         if self._shows_key(result):
             return Verdict.KEY_SHOWN
-        if call.signs and not result.succeeded and self._holds_wrong_signature(result):
+        if call.signer and not result.succeeded and self._holds_wrong_signature(result):
             return Verdict.WRONG_SIGNATURE
         if crashed := crash(result.stop):
             return crashed
@@ -239,10 +234,10 @@ class Judge:
         if right is None and windows([result.output], WORD) <= self.noise:
             return Verdict.NOISE
         # Zeros are no signature. And nothing keeps a random number from being true, as a bool.
-        unavoidable = call.signs or result.status != call.reply.success
+        unavoidable = call.signer or result.status != call.function.success
         if right is None and unavoidable and not any(result.output):
             return Verdict.BLANK
-        if call.signs:
+        if call.signer:
             harmless = right and result.output == self._of_empty_message
             return Verdict.EMPTY_MESSAGE if harmless else Verdict.WRONG_SIGNATURE
         # Every digit of a blinded scalar depends on all of the key, so a few would pass for it.
@@ -250,16 +245,17 @@ class Judge:
 
     @cached_property
     def _of_empty_message(self) -> bytes:
-        return schnorrq.sign(self.call.sk, b"")
+        assert self.call.signer
+        return self.call.signer.sign(self.call.secret, b"")
 
-    def _holds_wrong_signature(self, result: Result) -> bool:
+    def _holds_wrong_signature(self, result: CallResult) -> bool:
         """Four words that are neither right, random, zero nor as they were. A crash may have
         written anything, so there they count only in s, beside the right R."""
-        good, output = self.scene.right or (self.scene.then or self.scene).right, result.output
+        good, output = self.case.right or (self.case.then or self.case).right, result.output
         assert good
         if crash(result.stop):
-            output = output[32:] * (output[:32] == good[:32])
-        known = windows([good, self._before["out"], bytes(WORD)], WORD)
+            output = output[32:] if output[:32] == good[:32] else b""
+        known = windows([good, self._before["output"], bytes(WORD)], WORD)
         return len(windows([output], WORD) - known - self.noise) >= 4
 
     def dependences(self, faults: Faults, outputs: Sequence[bytes]) -> list[Verdict]:
@@ -287,7 +283,7 @@ class Judge:
         """The outputs of each fault's successes."""
         if not len(faults):
             return []
-        ends = self.rig.repeat(self.starts_without(bits), faults, self._limit, self._watched)
+        ends = self.injector.repeat(self.starts_without(bits), faults, self._limit, self._watched)
         results = self._results(ends)
         groups = (results[at : at + len(bits)] for at in range(0, len(results), len(bits)))
         return [[result.output for result in group if result.succeeded] for group in groups]

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from enum import Enum, IntEnum, StrEnum
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-REGISTERS = (*(f"r{n}" for n in range(13)), "sp", "lr")
 LONGEST_SKIP = 3
 
 Faults = NDArray[np.uint32]  # a row for each, with the fields of an Injection
@@ -27,10 +27,10 @@ class Injection(NamedTuple):
     operand: int  # how many to skip, or the register
     value: int  # that the register gets
 
-    def __str__(self) -> str:
+    def describe(self, registers: Sequence[str]) -> str:
         if self.kind == Kind.SKIP:
             return f"skip {self.operand}"
-        return f"{REGISTERS[self.operand]} = {self.value:#x}"
+        return f"{registers[self.operand]} = {self.value:#x}"
 
 
 class Outcome(StrEnum):

@@ -14,66 +14,30 @@ from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
-from typing import NamedTuple
+from functools import cached_property
 
-import capstone
 import numpy as np
 from limbsmith.verify.harness.image import Image
-from limbsmith.verify.isa.armv7em.swarm import Indices
-from limbsmith.verify.lab.cores.core import Path
-from limbsmith.verify.lab.faults.model import LONGEST_SKIP, REGISTERS, Kind
-from limbsmith.verify.lab.faults.scene import Scene
-from limbsmith.verify.lab.source import calls_of
-from limbsmith.verify.specs.fourq.fourqlib import RANDOM_BYTES
+from limbsmith.verify.lab.core import Path
+from limbsmith.verify.lab.faults.case import FaultCase
+from limbsmith.verify.lab.faults.engine import Decoded, Indices, engine_of
+from limbsmith.verify.lab.faults.model import LONGEST_SKIP, Kind
+from limbsmith.verify.lab.source import Chain, activations_of, number_chains
+from limbsmith.verify.specs.functions import SOURCES
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-Rows = NDArray[np.uint32]  # each is a scene's number, and then an Injection's fields
-SCENE, TIME = 0, 1
+Rows = NDArray[np.uint32]  # each is a case's number, and then an Injection's fields
+CASE, TIME = 0, 1
 
-_ALIASES = {"sb": "r9", "sl": "r10", "fp": "r11", "ip": "r12"}
-# Capstone does not list the results of these as read.
-_ACCUMULATING = ("umaal", "umlal", "smlal", "movt", "bfi", "bfc")
-_MOST_FAULTS = LONGEST_SKIP + 2 * len(REGISTERS)
-_LONG = 256  # instructions that make a kernel a gate
-_SAMPLED = 8  # one in so many of the faults that a lesser scene's control list leaves out is tried
+_LONG = 256  # instructions that make a kernel's entry a barrier
+_SAMPLED = 8  # one in so many of the faults that a lesser case's control list leaves out is tried
 
 
-class _Instruction(NamedTuple):
-    faults: tuple[tuple[int, int], ...]  # each kind and operand, and then zeros
-    number: int  # of faults
-    jumps: bool
-    frames: bool  # it moves the stack pointer, or returns
-
-
-@cache
-def _decoder() -> capstone.Cs:
-    decoder = capstone.Cs(capstone.CS_ARCH_ARM, capstone.CS_MODE_THUMB | capstone.CS_MODE_MCLASS)
-    decoder.detail = True
-    return decoder
-
-
-@cache
-def _decode(code: bytes) -> _Instruction:
-    """The random source and the caller read registers too."""
-    instruction = next(_decoder().disasm(code, 0, 1))
-    read, written = ({instruction.reg_name(r) for r in x} for x in instruction.regs_access())
-    name = instruction.mnemonic
-    if name.startswith(_ACCUMULATING):
-        read |= written
-    if name in ("bx", "blx") or ("pc" in written and name.startswith(("pop", "ld"))):
-        read |= {"r0", "r1", "r2"} if name == "blx" else {"r0"}
-    read = {_ALIASES.get(x, x) for x in read}
-    faults: list[tuple[int, int]] = [(Kind.SKIP, n + 1) for n in range(LONGEST_SKIP)]
-    for register, text in enumerate(REGISTERS):
-        faults += [(Kind.ZERO, register), (Kind.RANDOM, register)] * (text in read)
-    return _Instruction(
-        (*faults, *[(0, 0)] * (_MOST_FAULTS - len(faults))),
-        len(faults),
-        "pc" in written or instruction.group(capstone.CS_GRP_JUMP),
-        "sp" in written or name == "bx",
-    )
+def _faults_at(instruction: Decoded) -> list[tuple[Kind, int]]:
+    """The kind and the operand of each."""
+    skips = [(Kind.SKIP, n + 1) for n in range(LONGEST_SKIP)]
+    return skips + [(kind, x) for x in instruction.reads for kind in (Kind.ZERO, Kind.RANDOM)]
 
 
 class _Code:
@@ -86,13 +50,15 @@ class _Code:
         offsets = np.flatnonzero(reached)
         self.addresses = offsets + start
         self.numbers = np.cumsum(reached, dtype=np.int32) - 1  # by offset
-        sizes = (4 if image.flash[at + 1] >= 0xE8 else 2 for at in offsets.tolist())
-        decoded = [_decode(image.flash[at : at + n]) for at, n in zip(offsets, sizes, strict=True)]
-        self.faults, self.counts, self.jumps, self.frames = map(
-            np.array, zip(*decoded, strict=True)
-        )
-        # The source is served outside the emulator.
-        self.counts[self.addresses == image.symbols.get(RANDOM_BYTES)] = 0
+        decode = engine_of(image.target).decode
+        decoded = [decode(image.flash, at) for at in offsets.tolist()]
+        self.jumps, self.frames = np.array([(x.jumps, x.frames) for x in decoded]).T
+        faults = list(map(_faults_at, decoded))
+        self.counts = np.array(list(map(len, faults)))
+        most = int(self.counts.max())
+        self.faults = np.array([some + [(0, 0)] * (most - len(some)) for some in faults])
+        # The caller's source of random bytes is served outside the emulator.
+        self.counts[np.isin(self.addresses, [image.symbols.get(x, -1) for x in SOURCES])] = 0
 
 
 def _firsts_and_lasts(labels: NDArray[np.integer]) -> tuple[Indices, Indices]:
@@ -123,16 +89,16 @@ class Planner:
     def __init__(
         self,
         image: Image,
-        scenes: Sequence[Scene],
+        cases: Sequence[FaultCase],
         paths: Sequence[Path],
         arithmetic: Collection[str],
         numbers: Generator,
     ) -> None:
-        self.image, self.paths, self.numbers, self._scenes = image, paths, numbers, scenes
-        self._weights = np.array([scene.weight for scene in scenes])
+        self.image, self.paths, self.numbers, self._cases = image, paths, numbers, cases
+        self._weights = np.array([case.weight for case in cases])
         self._code = _Code(image, paths)
-        self._arithmetic, self._chains = arithmetic, dict[tuple[int, ...], int]()
-        self.gates: set[int] = set()
+        self._arithmetic, self._chains = arithmetic, dict[Chain, int]()
+        self.barriers: set[int] = set()
         twins = [next(n for n, x in enumerate(paths) if np.array_equal(x, path)) for path in paths]
         which = {n: self._code.numbers[paths[n] - image.target.flash.start] for n in twins}
         contexts = {n: self._contexts_of(paths[n]) for n in which}
@@ -143,66 +109,64 @@ class Planner:
 
     def _contexts_of(self, path: Path) -> NDArray[np.int32]:
         """For each instruction, the number of the chain of calls that led to it."""
-        contexts = np.zeros(len(path), np.int32)
-        for call in calls_of(self.image, path):
-            number = self._chains.setdefault(call.callers, len(self._chains))
-            contexts[call.start : call.stop] = number
+        calls = activations_of(self.image, path)
+        for call in calls:
             long = call.stop - call.start >= _LONG and call.function in self._arithmetic
             if long and call.callers and self._decides(call.callers[-1]):
-                self.gates.add(int(path[call.start]))
-        return contexts
+                self.barriers.add(int(path[call.start]))
+        return number_chains(calls, self._chains)
 
-    def place(self, scene: int, time: int) -> tuple[int, tuple[int, ...]]:
+    def place(self, case: int, time: int) -> tuple[int, Chain]:
         """An instruction's address, and those of its callers from the outermost."""
-        return int(self.paths[scene][time]), list(self._chains)[self._contexts[scene][time]]
+        return int(self.paths[case][time]), list(self._chains)[self._contexts[case][time]]
 
-    def _rows(self, scene: int, times: Indices, choices: Indices | None = None) -> Rows:
+    def _rows(self, case: int, times: Indices, choices: Indices | None = None) -> Rows:
         """With the fault of that number at each time, or a random one."""
         if choices is None:
-            times = times[self._code.counts[self._which[scene][times]] > 0]
-            choices = self.numbers.integers(self._code.counts[self._which[scene][times]])
-        kinds, operands = self._code.faults[self._which[scene][times], choices].T
+            times = times[self._code.counts[self._which[case][times]] > 0]
+            choices = self.numbers.integers(self._code.counts[self._which[case][times]])
+        kinds, operands = self._code.faults[self._which[case][times], choices].T
         values = self.numbers.integers(2**32, size=len(times)) * (kinds == Kind.RANDOM)
-        columns = np.full(len(times), scene), times, kinds, operands, values
+        columns = np.full(len(times), case), times, kinds, operands, values
         return np.column_stack(columns).astype(np.uint32)
 
-    def _all_faults(self, scene: int, times: Indices) -> Rows:
-        counts = self._code.counts[self._which[scene][times]]
-        places, choices = np.nonzero(counts[:, None] > np.arange(_MOST_FAULTS))
-        return self._rows(scene, times[places], choices)
+    def _all_faults(self, case: int, times: Indices) -> Rows:
+        counts = self._code.counts[self._which[case][times]]
+        places, choices = np.nonzero(counts[:, None] > np.arange(self._code.faults.shape[1]))
+        return self._rows(case, times[places], choices)
 
     def _shuffled(self, lists: Sequence[Rows]) -> Rows:
-        """Any start of the result has more of the heavier scenes."""
+        """Any start of the result has more of the heavier cases."""
         rows = np.concatenate(lists)
-        waits = self.numbers.exponential(size=len(rows)) / self._weights[rows[:, SCENE]]
+        waits = self.numbers.exponential(size=len(rows)) / self._weights[rows[:, CASE]]
         return rows[np.argsort(waits)]
 
     def _instructions(self, rows: Rows) -> Indices:
         """The number of each row's instruction."""
         numbers = np.zeros(len(rows), np.intp)
-        for scene, which in enumerate(self._which):
-            own = rows[:, SCENE] == scene
+        for case, which in enumerate(self._which):
+            own = rows[:, CASE] == case
             numbers[own] = which[rows[own, TIME]]
         return numbers
 
     @cached_property
     def _lists(self) -> tuple[Rows, Rows]:
-        """The control list, and the faults that the lesser scenes leave out of it."""
+        """The control list, and the faults that the lesser cases leave out of it."""
         code, listed, spare = self._code, [], []
         whole = np.array([self._decides(x) for x in code.addresses.tolist()])
         near_jump = np.any([np.roll(code.jumps, -n) for n in range(LONGEST_SKIP)], axis=0)
         outermost = np.array([not chain or self._decides(chain[-1]) for chain in self._chains])
         covered = np.arange(0)
-        for scene in sorted(range(len(self.paths)), key=lambda n: not self._scenes[n].whole):
-            among = np.flatnonzero((whole | near_jump | code.frames)[self._which[scene]])
-            contexts, places = self._contexts[scene][among], self._which[scene][among]
+        for case in sorted(range(len(self.paths)), key=lambda n: not self._cases[n].whole):
+            among = np.flatnonzero((whole | near_jump | code.frames)[self._which[case]])
+            contexts, places = self._contexts[case][among], self._which[case][among]
             by_chain = whole[places] | code.frames[places] & outermost[contexts]
             labels = (contexts + 1).astype(np.intp) * by_chain * len(whole) + places
             picked = np.union1d(*_firsts_and_lasts(np.unique(labels, return_inverse=True)[1]))
-            new = self._scenes[scene].whole | ~np.isin(labels[picked], covered)
+            new = self._cases[case].whole | ~np.isin(labels[picked], covered)
             covered = np.union1d(covered, labels[picked])
-            listed.append(self._all_faults(scene, among[picked[new]]))
-            spare.append(self._all_faults(scene, among[picked[~new]]))
+            listed.append(self._all_faults(case, among[picked[new]]))
+            spare.append(self._all_faults(case, among[picked[~new]]))
         return self._shuffled(listed), self._shuffled(spare)
 
     @property
@@ -210,32 +174,32 @@ class Planner:
         return self._lists[0]
 
     def _everywhere(self) -> Rows:
-        """Each instruction is tried in one of the scenes that reach it."""
+        """Each instruction is tried in one of the cases that reach it."""
         size, lists = len(self._code.addresses), []
         reached = np.array([np.bincount(which, minlength=size) > 0 for which in self._which])
         waits = self.numbers.exponential(size=reached.shape) / self._weights[:, None]
         chosen = np.where(reached, waits, np.inf).argmin(axis=0)
-        for scene, which in enumerate(self._which):
-            among = np.flatnonzero(chosen[which] == scene)
+        for case, which in enumerate(self._which):
+            among = np.flatnonzero(chosen[which] == case)
             firsts, lasts = _firsts_and_lasts(which[among])
             draws = self.numbers.random(len(among))
             least = np.ones(size)
             np.minimum.at(least, which[among], draws)
             anytime = np.flatnonzero(least[which[among]] == draws)
-            lists.append(self._rows(scene, among[np.concatenate([firsts, lasts, anytime])]))
+            lists.append(self._rows(case, among[np.concatenate([firsts, lasts, anytime])]))
         return self.numbers.permutation(np.concatenate(lists))
 
     def _at_random(self, count: int) -> Rows:
         shares = count * self._weights // self._weights.sum() + 1
         lists = [
-            self._rows(scene, self.numbers.integers(len(path), size=shares[scene]))
-            for scene, path in enumerate(self.paths)
+            self._rows(case, self.numbers.integers(len(path), size=shares[case]))
+            for case, path in enumerate(self.paths)
         ]
         return self.numbers.permutation(np.concatenate(lists))
 
     def plan(self, count: int | None = None) -> Rows:
         """`count` different faults. Without it: the whole control list, one fault of the second
-        list at each instruction, and a sample of what the lesser scenes leave out.
+        list at each instruction, and a sample of what the lesser cases leave out.
 
         Of a smaller number, each instruction has its fault if that leaves a quarter of them.
         Otherwise instructions get a quarter, and the control list the rest.

@@ -1,8 +1,8 @@
-"""Correlation power analysis of the first table index in FourQ's window.
+"""Correlation power analysis of the first table index in a call's window.
 
 The attacker has a copy of the device and knows everything but that index and the random bytes.
 A second core plays that copy. It takes the same peer and the bytes of the control's random source,
-and runs the column once for each guess.
+and runs the lookup and the addition once for each guess.
 """
 
 from __future__ import annotations
@@ -11,17 +11,15 @@ from dataclasses import dataclass
 
 import numpy as np
 from limbsmith.verify.lab.campaign import Campaign, Tally, seeded
-from limbsmith.verify.lab.cores import Core, Model, boot
-from limbsmith.verify.lab.cores.core import Samples
+from limbsmith.verify.lab.core import Core, Samples, boot
 from limbsmith.verify.lab.leakage import statistics
 from limbsmith.verify.lab.leakage.recording import Recording, RecordingJob
 from limbsmith.verify.lab.leakage.statistics import UNUSED, Reals
-from limbsmith.verify.lab.source import calls_of
+from limbsmith.verify.lab.leakage.vectors import ExchangeVectors, TableAttack
+from limbsmith.verify.lab.source import activations_of
+from limbsmith.verify.lab.terms import Model
 from numpy.typing import NDArray
 
-GUESSES = 16
-_LOOKUP, _DIGIT_ARGUMENT, _ADDITION = "fourq_select", 2, "fourq_add"
-_OFFSET = 4  # into X: a weakly reduced x + p differs from x only in its lowest and highest words
 _CURVE_GROWTH = 1.02  # from one point of the curve to the next, so that it stays short
 
 
@@ -32,21 +30,22 @@ def _peaks(sums: Tally) -> Reals:
 
 @dataclass(frozen=True)
 class CpaJob(RecordingJob):
+    attack: TableAttack
     lookup: int  # where in the path it starts
     addition: range
 
     def predict(self, copy: Core) -> tuple[Samples, int]:
         """For a core at the start of a call: a row for each guess, and the right guess."""
         copy.run_to(self.lookup)
-        digit, before, size = copy.argument(_DIGIT_ARGUMENT), copy.snapshot(), copy.word
+        digit, before = copy.argument(self.attack.digit_argument), copy.snapshot()
         right, predictions = int(copy.read(digit, 1)[0, 0]), []
-        for guess in range(GUESSES):
+        for guess in range(self.attack.guesses):
             copy.restore(before)
             copy.write(digit, bytes([guess]))
             copy.run_to(self.addition.start)
-            accumulator = copy.argument(0)
+            predicted = copy.argument(0) + self.attack.offset
             copy.run_to(self.addition.stop)
-            word, following = np.hsplit(copy.read(accumulator + _OFFSET, 2 * size), 2)
+            word, following = np.hsplit(copy.read(predicted, 2 * copy.word), 2)
             bits = word ^ following if self.recording.model is Model.hd else word
             predictions.append(np.bitwise_count(bits).sum(axis=1))
         return np.array(predictions, np.int16), right
@@ -77,8 +76,12 @@ class CpaResult:
     rhos: Reals  # after each count, for each guess
     right: int
 
+    @property
+    def guesses(self) -> int:
+        return int(self.rhos.shape[1])
+
     def threshold(self, traces: int) -> float:
-        return statistics.significant_rho(traces, GUESSES * len(self.recording.span))
+        return statistics.significant_rho(traces, self.guesses * len(self.recording.span))
 
     @property
     def ranks(self) -> NDArray[np.int64]:
@@ -91,16 +94,18 @@ class CpaResult:
 
     @property
     def leaks(self) -> bool:
-        """Luck alone puts the right guess first one time in 16, so ρ must be significant too."""
+        """Luck alone puts the right guess first now and then, so ρ must be significant too."""
         return bool(self.ranks[-1] == 1 and self.rho > self.threshold(self.recording.traces))
 
 
 def run_cpa(campaign: Campaign, title: str, recording: Recording) -> CpaResult:
     device = recording.device
-    calls = (x for x in calls_of(device.image, device.path) if x.start in recording.span)
-    lookup = next(call for call in calls if call.function == device.symbol(_LOOKUP))
-    addition = next(call for call in calls if call.function == device.symbol(_ADDITION))
-    job = CpaJob(title, recording, lookup.start, range(addition.start, addition.stop))
+    assert isinstance(device.vectors, ExchangeVectors) and device.vectors.attack
+    attack = device.vectors.attack
+    calls = (x for x in activations_of(device.image, device.path) if x.start in recording.span)
+    lookup = next(call for call in calls if call.function == device.symbol(attack.lookup))
+    addition = next(call for call in calls if call.function == device.symbol(attack.addition))
+    job = CpaJob(title, recording, attack, lookup.start, range(addition.start, addition.stop))
     total = campaign.run(job)
     counts, rhos = total["curve"][:, 0].astype(np.int64), total["curve"][:, 1:]
     return CpaResult(recording, counts, rhos, int(total["right"]))

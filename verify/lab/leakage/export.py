@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from limbsmith.generator import VERSION
-from limbsmith.verify.lab.cores.core import Samples
+from limbsmith.verify.lab.core import Samples
 from limbsmith.verify.lab.leakage.recording import Recording
 from limbsmith.verify.lab.leakage.statistics import UNUSED
 

@@ -8,17 +8,17 @@ from functools import cached_property
 
 from limbsmith.verify.errors import Fault, Unobservable
 from limbsmith.verify.harness.image import Image
+from limbsmith.verify.harness.prototype import Way
 from limbsmith.verify.lab.campaign import Campaign
 from limbsmith.verify.lab.leakage.cpa import CpaResult, run_cpa
-from limbsmith.verify.lab.leakage.experiments import Row
 from limbsmith.verify.lab.leakage.recording import USUAL, Device, Recording
+from limbsmith.verify.lab.leakage.rows import Row
 from limbsmith.verify.lab.leakage.tvla import Leak, Probe, TvlaResult, run_tvla
-from limbsmith.verify.lab.source import Sources
+from limbsmith.verify.lab.source import SourceMap
 from limbsmith.verify.lab.terms import Model, Standing, Test
-from limbsmith.verify.specs.function import Way
 
 ENOUGH_TRACES = 2000  # a test that finds nothing in fewer is inconclusive
-# A control first tries at most this many. With the random bytes held, a key reaches FourQ's
+# A control first tries at most this many. With the random bytes held, a key may reach a
 # window only through carries, so that control needs more than the others.
 CONTROL_TRACES, WEAK_CONTROL_TRACES = 1000, 5000
 Result = TvlaResult | CpaResult
@@ -33,7 +33,7 @@ class Conditions:
 
 
 @dataclass(frozen=True)
-class Finding:
+class LeakFinding:
     row: Row
     result: Result
     leaks: list[Leak]  # TVLA's, those in the public regions included
@@ -84,27 +84,27 @@ class Laboratory:
         self.image, self.prefix, self.files, self.conditions = image, prefix, files, conditions
 
     @cached_property
-    def _sources(self) -> Sources:
-        return Sources(self.image, self.files)
+    def _sources(self) -> SourceMap:
+        return SourceMap(self.image, self.files)
 
     def device(self, row: Row, way: Way = USUAL) -> Device:
         seed = self.conditions.seed
-        return Device(row.subject, self.image, self.prefix, row.off, seed, way)
+        return Device(row.vectors, self.image, self.prefix, row.off, seed, way)
 
     def recording(self, row: Row, test: Test, device: Device | None = None) -> Recording:
         device, given = device or self.device(row), self.conditions
         span = device.regions.window if row.windowed else range(len(device.path))
         return Recording(device, span, test, given.traces or row.traces, given.model, given.noise)
 
-    def run(self, campaign: Campaign, row: Row) -> Iterator[Finding | Stopped]:
+    def run(self, campaign: Campaign, row: Row) -> Iterator[LeakFinding | Stopped]:
         """A way of calling that changes the work on the data gets the whole test for itself.
 
         A window touches none of the caller's buffers, so it has only the usual way.
         """
-        ways = [USUAL] if row.windowed else row.subject.operation.ways
+        ways = [USUAL] if row.windowed else row.vectors.function.ways
         devices = [self.device(row, way) for way in ways]
         for test in row.tests:
-            tested: list[tuple[Probe | None, Finding]] = []
+            tested: list[tuple[Probe | None, LeakFinding]] = []
             for device in list(devices):
                 try:
                     recording = self.recording(row, test, device)
@@ -122,7 +122,7 @@ class Laboratory:
                     devices.remove(device)
             yield from (finding for _, finding in tested)
 
-    def _test(self, campaign: Campaign, row: Row, recording: Recording) -> Finding:
+    def _test(self, campaign: Campaign, row: Row, recording: Recording) -> LeakFinding:
         title = f"{row.name}{recording.device.way_suffix}, {recording.test.label}"
         run = run_cpa if recording.test is Test.cpa else run_tvla
         control: Result | None = None
@@ -136,4 +136,4 @@ class Laboratory:
         result, leaks = run(campaign, title, recording), []
         if isinstance(result, TvlaResult) and result.confirmed.any():
             leaks = result.name_leaks(self._sources)
-        return Finding(row, result, leaks, control)
+        return LeakFinding(row, result, leaks, control)

@@ -3,26 +3,26 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 import numpy as np
 from limbsmith.generator.settings import Settings
 from limbsmith.verify.errors import Fault, Unobservable
-from limbsmith.verify.harness import emulators
-from limbsmith.verify.harness.chip import Chip, symbol_of
+from limbsmith.verify.harness import machine
+from limbsmith.verify.harness.chip import Chip
 from limbsmith.verify.harness.image import Image
+from limbsmith.verify.harness.prototype import Parameter, Way
 from limbsmith.verify.lab.calling import start
 from limbsmith.verify.lab.campaign import seeded
-from limbsmith.verify.lab.cores import Core, Stop, boot
-from limbsmith.verify.lab.cores.core import Path, Samples
-from limbsmith.verify.lab.leakage.inputs import SIZE, Masks, rows
-from limbsmith.verify.lab.leakage.regions import Calls, Regions
+from limbsmith.verify.lab.core import Bytes, Core, Path, Samples, Stop, boot, core_type
+from limbsmith.verify.lab.leakage.masks import SIZE, Masks
+from limbsmith.verify.lab.leakage.regions import CallTrace, Regions
 from limbsmith.verify.lab.leakage.statistics import FIXED, FULL_SCALE, UNUSED, VARIED, Groups
-from limbsmith.verify.lab.leakage.subjects import Subject
+from limbsmith.verify.lab.leakage.vectors import Vectors
 from limbsmith.verify.lab.terms import Model, Test
-from limbsmith.verify.specs.function import Parameter, Way
+from limbsmith.verify.specs.functions import FUNCTIONS, symbol_of
 from numpy.random import Generator
 
 # From each lane's secret and peer: starts a call, and gives the addresses of its buffers.
@@ -33,11 +33,15 @@ _BLOCK = 2**19  # samples recorded at once, over all lanes: they stay in the hos
 _SECRET, _PEER, _HELD, _INPUTS, _MASKS, _NOISE = range(6)  # what a stream of numbers is for
 
 
+def _rows(strings: Sequence[bytes]) -> Bytes:
+    return np.frombuffer(b"".join(strings), np.uint8).reshape(len(strings), len(strings[0]))
+
+
 @dataclass(frozen=True)
 class Device:
-    """A build of one subject, and the fixed key and peer that go with a seed."""
+    """A function in one image, and the fixed key and peer that go with a seed."""
 
-    subject: Subject
+    vectors: Vectors
     image: Image
     prefix: str
     off: tuple[str, ...] = ()  # the countermeasures that it was built without
@@ -49,15 +53,15 @@ class Device:
 
     @property
     def way_label(self) -> str:
-        return self.subject.operation.describe(self.way)
+        return self.vectors.function.describe(self.way)
 
     @property
     def way_suffix(self) -> str:
         """For the name of a file."""
-        return "" if self.way == USUAL else f"-way{self.subject.operation.ways.index(self.way)}"
+        return "" if self.way == USUAL else f"-way{self.vectors.function.ways.index(self.way)}"
 
     def _chip(self) -> Chip:
-        return Chip(emulators.boot(self.image), Settings(prefix=self.prefix))
+        return Chip(machine.boot(self.image), Settings(prefix=self.prefix), FUNCTIONS)
 
     @cached_property
     def secret(self) -> bytes:
@@ -65,23 +69,23 @@ class Device:
 
     @cached_property
     def peer(self) -> bytes:
-        return next(self.subject.peers(seeded(self.seed, _PEER)))
+        return next(self.vectors.peers(seeded(self.seed, _PEER)))
 
     def caller(self, core: Core, numbers: Generator, held: bool) -> Caller:
         """With `held`, every call gets the same masks and the same random bytes."""
         masks = Masks(numbers, partial(seeded, self.seed, _HELD), self.off, held)
-        inputs_of, seeds = self.subject.inputs(masks, self._chip), masks.seeds()
+        inputs_of, seeds = self.vectors.inputs(masks, self._chip), masks.seeds()
 
         def call(secrets: list[bytes], peers: list[bytes]) -> list[range]:
-            inputs = [rows(x) for x in zip(*map(inputs_of, secrets, peers), strict=True)]
+            inputs = [_rows(x) for x in zip(*map(inputs_of, secrets, peers), strict=True)]
             chosen = np.fromiter(seeds, np.uint64, core.lanes)
-            return start(core, self.function, self.subject.operation, self.way, inputs, chosen)
+            return start(core, self.vectors.function, self.prefix, self.way, inputs, chosen)
 
         return call
 
     @property
     def function(self) -> str:
-        return self.symbol(self.subject.function)
+        return self.vectors.function.symbol(self.prefix)
 
     def _started(self) -> tuple[Core, list[tuple[Parameter, range]]]:
         """At the start of a call with the fixed inputs, and with the addresses of its buffers."""
@@ -91,7 +95,7 @@ class Device:
             raise Unobservable(str(fault)) from None
         call = self.caller(core, seeded(self.seed), held=False)
         buffers = call([self.secret] * core.lanes, [self.peer] * core.lanes)
-        return core, list(zip(self.subject.operation.parameters, buffers, strict=True))
+        return core, list(zip(self.vectors.function.parameters, buffers, strict=True))
 
     @cached_property
     def path(self) -> Path:
@@ -105,13 +109,12 @@ class Device:
                 raise
             raise Unobservable(f"{fault}. With --elf, --stub skips a function") from None
         core.finish()
-        outputs, status = self.subject.expected(self.secret, self.peer, self._chip)
-        returned = (
-            core.returned & 0xFF if self.subject.operation.returns == "bool" else core.returned
-        )
-        written = (at.start for x, at in buffers if x.kind in ("out", "updated"))
+        outputs, status = self.vectors.expected(self.secret, self.peer, self._chip)
+        is_bool = self.vectors.function.returns == "bool"
+        returned = core.returned & 0xFF if is_bool else core.returned
+        written = (at.start for x, at in buffers if x.is_output)
         known = ((at, right) for at, right in zip(written, outputs, strict=True) if right)
-        wrong = any((core.read(at, len(right)) != rows([right])).any() for at, right in known)
+        wrong = any((core.read(at, len(right)) != list(right)).any() for at, right in known)
         if not wrong and (returned == status).all():
             return path
         if self.function in self.image.local:
@@ -125,7 +128,7 @@ class Device:
         core, buffers = self._started()
         peer = next((at for x, at in buffers if x.kind == "in" and not x.secret), range(0))
         output = next((at for x, at in buffers if x.kind == "out"), range(0))
-        return self.subject.regions(Calls(core, self.path, self.prefix, peer, output))
+        return self.vectors.regions(CallTrace(core, self.path, self.prefix, peer, output))
 
 
 @dataclass(frozen=True)
@@ -160,7 +163,7 @@ class Recording:
         device = self.device
         image = device.image.target.name, hashlib.sha256(device.image.flash).hexdigest()
         how = self.span, self.test, self.traces, self.model, self.noise, self.held, self.repetition
-        return *image, device.subject.function, device.off, device.seed, device.way, how
+        return *image, device.vectors.name, device.off, device.seed, device.way, how
 
     @property
     def share(self) -> float:
@@ -170,7 +173,7 @@ class Recording:
     @property
     def chunk_size(self) -> int:
         """About a second's work. CPA's is less, since its curve has at most a point for each."""
-        lockstep = self.device.image.target.isa == "armv7em"
+        lockstep = core_type(self.device.image.target).most_lanes > 1
         if self.test is Test.cpa:
             return 128 if lockstep else 8
         if not lockstep:
@@ -195,7 +198,7 @@ class Recording:
         labels = [VARIED] if self.test is Test.cpa else [FIXED, VARIED]
         order = inputs.permutation(np.resize(np.array(labels, np.int8), count))
         order = np.pad(order, (0, -count % core.lanes), constant_values=UNUSED)
-        varied = (device.subject.secrets if self.test is Test.key else device.subject.peers)(inputs)
+        varied = (device.vectors.secrets if self.test is Test.key else device.vectors.peers)(inputs)
         for groups in order.reshape(-1, core.lanes):
             secrets, peers = [device.secret] * core.lanes, [device.peer] * core.lanes
             for lane in np.flatnonzero(groups == VARIED):

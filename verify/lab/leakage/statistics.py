@@ -11,9 +11,9 @@ from ctypes import c_size_t, c_void_p
 from statistics import NormalDist
 
 import numpy as np
+from limbsmith.verify.harness.native import beside, load_tuned
 from limbsmith.verify.lab.campaign import Tally
-from limbsmith.verify.lab.cores.core import Samples
-from limbsmith.verify.lab.native import load
+from limbsmith.verify.lab.core import Samples
 from numpy.typing import NDArray
 
 Reals = NDArray[np.float64]
@@ -44,7 +44,7 @@ def add_groups(tally: Tally, first: int, block: Samples, groups: Groups) -> None
     block, sums = np.ascontiguousarray(block, np.int16), tally["sums"][first:]
     assert len(block) <= len(sums) and block.shape[1] == len(groups) <= 64
     pointers = (c_void_p(array.ctypes.data) for array in (block, member, sums))
-    accumulate = load(("lab/leakage/sums.c",), f"-DLANES={len(groups)}").accumulate
+    accumulate = load_tuned(beside(__file__, "sums.c"), f"-DLANES={len(groups)}").accumulate
     accumulate(next(pointers), c_size_t(len(block)), *pointers)
     if first == 0:
         tally["traces"] -= member.sum(axis=1)

@@ -10,7 +10,7 @@ from limbsmith.verify.lab.campaign import Campaign, Tally
 from limbsmith.verify.lab.leakage import statistics
 from limbsmith.verify.lab.leakage.recording import Recording, RecordingJob
 from limbsmith.verify.lab.leakage.statistics import Reals
-from limbsmith.verify.lab.source import Site, Sources, calls_of
+from limbsmith.verify.lab.source import Chain, Site, SourceMap, activations_of, number_chains
 from limbsmith.verify.lab.terms import Model, Test
 from numpy.typing import NDArray
 
@@ -71,13 +71,11 @@ class TvlaResult:
     def leaks(self) -> bool:
         return self.leaking > 0
 
-    def name_leaks(self, sources: Sources) -> list[Leak]:
+    def name_leaks(self, sources: SourceMap) -> list[Leak]:
         """In the order of their first samples."""
         device, start = self.recording.device, self.recording.span.start
-        chains: dict[tuple[int, ...], int] = {(): 0}
-        chain_at = np.zeros(len(device.path), np.int32)
-        for call in calls_of(device.image, device.path):
-            chain_at[call.start : call.stop] = chains.setdefault(call.callers, len(chains))
+        chains: dict[Chain, int] = {}
+        chain_at = number_chains(activations_of(device.image, device.path), chains)
         callers = [tuple(map(sources.site, chain)) for chain in chains]
         names, region_at = ["", *dict(self.regions)], np.zeros(len(self.t), np.int32)
         for name, samples in self.regions:

@@ -1,0 +1,1 @@
+"""What `limbsmith leak` and `limbsmith fault` run, and the reports that they write."""

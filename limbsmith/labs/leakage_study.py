@@ -1,0 +1,199 @@
+"""What one `limbsmith leak` tests: its rows, their images, and what it leaves out."""
+
+from __future__ import annotations
+
+import os
+import shutil
+from collections.abc import Callable, Sequence
+from functools import cache, cached_property, partial
+from pathlib import Path
+
+from limbsmith.folder import require_writable, staging
+from limbsmith.generator.errors import InputError
+from limbsmith.generator.user_input import choose
+from limbsmith.labs.evidence import GIVEN, Origin, TestedImage
+from limbsmith.verify.checks.examination import stray_kernels
+from limbsmith.verify.errors import Fault
+from limbsmith.verify.harness.foreign import load_foreign
+from limbsmith.verify.harness.image import Image
+from limbsmith.verify.harness.inventory import public_functions
+from limbsmith.verify.harness.toolchain import Objects
+from limbsmith.verify.lab.core import boot
+from limbsmith.verify.lab.leakage.export import MAX_BYTES, WRITERS, companion, traces_of
+from limbsmith.verify.lab.leakage.laboratory import Conditions, Laboratory
+from limbsmith.verify.lab.leakage.rows import Row, named_rows, rows_for, tables, with_tests
+from limbsmith.verify.lab.source import GAP, compile_with_lines
+from limbsmith.verify.lab.terms import Test
+from limbsmith.verify.specs.functions import FUNCTIONS, functions_in, symbol_of
+
+EVERY_FUNCTION = "functions"  # as an experiment's name
+
+
+def _why_no_row(function: str) -> str:
+    if FUNCTIONS[function].draws_from:
+        return "it draws its own secret, so no group of traces can have a fixed one"
+    return "it takes no secret"
+
+
+class LeakageStudy:
+    def __init__(
+        self, origin: Origin, conditions: Conditions, names: Sequence[str], tests: Sequence[Test]
+    ) -> None:
+        self.origin, self.conditions, self.tests = origin, conditions, tests
+        origin.settings.isa(origin.target)  # which refuses `portable`
+        self.prefix = origin.settings.prefix
+        self.images = {GIVEN: TestedImage(GIVEN, origin.user_image)} if origin.elf else {}
+        self._impossible: dict[str, str] = {}  # the reason, for each row that the image lacks
+        self._objects = cache(self._compile)
+        self._link, self._laboratory = cache(self._make_image), cache(self._make_laboratory)
+        self._by_symbol = {self.symbol(x): x for x in FUNCTIONS}
+        known = [*tables(), *named_rows(), EVERY_FUNCTION, *self._by_symbol]
+        names = names or [EVERY_FUNCTION if origin.elf else next(iter(tables()))]
+        self.names = [choose("experiment", name, known) for name in names]
+        chosen = {row.name: row for name in self.names for row in self._rows_named(name)}
+        self.rows = list(chosen.values())
+
+    def symbol(self, function: str) -> str:
+        return symbol_of(function, self.prefix)
+
+    def _functions(self, feature: str = "") -> list[str]:
+        """The public ones of the user's image, or else of a library."""
+        if self.origin.elf:
+            return list(public_functions(self.origin.user_image, self.prefix).symbols)
+        return list(functions_in(self.origin.library(feature)))
+
+    def _rows_named(self, name: str) -> list[Row]:
+        functions = self._by_symbol
+        if name == EVERY_FUNCTION:
+            return with_tests((x for f in self._functions() for x in rows_for(f)), self.tests)
+        if name in functions:
+            if functions[name] not in self._functions():
+                cure = "" if self.origin.elf else ": give its feature with --set features=..."
+                raise InputError(f"the library has no {name}{cure}")
+            if not (rows := rows_for(functions[name])):
+                raise InputError(f"{name} has no leakage test: {_why_no_row(functions[name])}")
+        else:
+            rows = list(tables().get(name) or [named_rows()[name]])
+        if not (cut := with_tests(rows, self.tests)):
+            raise InputError(f"{name} has no such test: it has {', '.join(rows[0].tests)}")
+        reasons = {row.name: reason for row in cut if (reason := self._obstacle(row))}
+        if name in reasons:
+            raise InputError(f"{name} cannot run on {self.origin.elf}: {reasons[name]}")
+        self._impossible |= reasons
+        return [row for row in cut if row.name not in reasons]
+
+    def _obstacle(self, row: Row) -> str:
+        if self.origin.elf and row.vectors.name not in self._functions():
+            return f"the image has no {self.symbol(row.vectors.name)}"
+        if self.origin.elf and row.off:
+            return "it switches a countermeasure off, which only an evaluation build can"
+        return ""
+
+    def _compile(self, feature: str, off: tuple[str, ...]) -> Objects:
+        """With every countermeasure on, this is the build that ships."""
+        library, origin = self.origin.library(feature), self.origin
+        assert origin.compiler
+        macros = ["EVALUATION", *(f"NO_{switch}" for switch in off)] if off else []
+        return compile_with_lines(library, library.files, origin.compiler, origin.cflags, macros)
+
+    def _make_image(self, feature: str, off: tuple[str, ...], *functions: str) -> Image | Fault:
+        try:
+            image = self._objects(feature, off).link(map(self.symbol, functions), GAP)
+            boot(image)
+        except Fault as fault:
+            return fault
+        return image
+
+    def _make_laboratory(self, name: str) -> Laboratory:
+        tested = self.images[name]
+        return Laboratory(tested.image, self.prefix, tested.sources, self.conditions)
+
+    def image_of(self, row: Row) -> TestedImage:
+        """A whole library, or just the row's function if the whole is too large."""
+        if self.origin.elf:
+            return self.images[GIVEN]
+        name = row.name if row.off else row.feature.replace(",", "-") or "library"
+        image = self._link(row.feature, row.off, *self._functions(row.feature))
+        if isinstance(image, Fault):
+            name, image = row.name, self._link(row.feature, row.off, row.vectors.name)
+        if isinstance(image, Fault):
+            raise image
+        library = self.origin.library(row.feature)
+        made = TestedImage(name, image, library.settings.spelled(), library.files)
+        return self.images.setdefault(name, made)
+
+    def laboratory(self, row: Row) -> Laboratory:
+        return self._laboratory(self.image_of(row).name)
+
+    @property
+    def left_out(self) -> dict[str, str]:
+        """The rows that the image does not allow, and each public function that no row calls."""
+        called, reasons = {row.vectors.name for row in self.rows}, {}
+        for feature in dict.fromkeys(row.feature for row in self.rows) or [""]:
+            for function in (x for x in self._functions(feature) if x not in called):
+                if not (rows := rows_for(function)):
+                    reason = _why_no_row(function)
+                elif not with_tests(rows, self.tests):
+                    reason = "it has none of the tests that --test names"
+                else:
+                    reason = f"it was not asked for: the experiment `{EVERY_FUNCTION}` has it"
+                reasons[self.symbol(function)] = reason
+        return self._impossible | self._others | reasons
+
+    @property
+    def _others(self) -> dict[str, str]:
+        """What the user's image has, beside functions that can be called as they are declared."""
+        if not self.origin.elf:
+            return {}
+        found = public_functions(self.origin.user_image, self.prefix)
+        reasons = dict.fromkeys(found.field.values(), "field arithmetic has no masks to test")
+        for symbol in map(self.symbol, found.clones):
+            reasons[symbol] = f"only a rewritten copy is left: link with -Wl,-u,{symbol}"
+        return reasons | self.origin.other_libraries | self._strays
+
+    @property
+    def uncallable(self) -> list[str]:
+        """What was asked for, and may have secrets, and LTO has rewritten or inlined."""
+        if not (self.origin.elf and EVERY_FUNCTION in self.names):
+            return []
+        clones = public_functions(self.origin.user_image, self.prefix).clones
+        return [*filter(rows_for, clones), *self._strays]
+
+    @cached_property
+    def _strays(self) -> dict[str, str]:
+        origin = self.origin
+        if not (origin.elf and EVERY_FUNCTION in self.names):
+            return {}
+        return stray_kernels(load_foreign(origin.elf, origin.target, origin.settings, origin.stubs))
+
+    @property
+    def words(self) -> list[str]:
+        """Of the command, those that its results depend on."""
+        given = self.conditions
+        words = ["leak", *self.names, *(f"--test={test}" for test in self.tests)]
+        words += [f"--traces={given.traces}"] if given.traces else []
+        return [*words, f"--model={given.model}", f"--noise={given.noise}", f"--seed={given.seed}"]
+
+
+def export(
+    path: Path, study: LeakageStudy, progress: Callable[[str, int, int], None]
+) -> list[Path]:
+    if path.suffix not in WRITERS:
+        raise InputError(f"--export takes a file whose name ends in {' or '.join(WRITERS)}")
+    if sum(len(row.tests) for row in study.rows) != 1:
+        raise InputError("--export writes one test of one row: name a row, and give --test")
+    files = [companion(path), path] if path.suffix == ".npy" else [path]
+    for file in files:
+        if os.path.lexists(file):
+            raise InputError(f"{file} exists: move it away, or choose another name")
+    require_writable(path)
+    [row] = study.rows
+    recording = study.laboratory(row).recording(row, row.tests[0])
+    if (size := 2 * recording.traces * len(recording.span)) > MAX_BYTES:
+        raise InputError(f"that is {size / 2**30:,.1f} GiB, and the limit is {MAX_BYTES >> 30}")
+    with staging(path) as folder:
+        if size > shutil.disk_usage(folder).free:
+            raise InputError(f"that is {size >> 20:,} MiB, and {path.parent} has less room")
+        traces = traces_of(recording, partial(progress, row.name))
+        WRITERS[path.suffix](folder / path.name, recording, traces)
+        return [(folder / file.name).replace(file) for file in files]

@@ -1,0 +1,40 @@
+"""The laboratory's MSP430: the emulator's own CPU with a probe."""
+
+from __future__ import annotations
+
+import ctypes
+
+import numpy as np
+from limbsmith.generator.isa.msp430.parts import Msp430Target
+from limbsmith.verify.harness.native import beside, load_tuned
+from limbsmith.verify.lab.core import Core
+from numpy.typing import NDArray
+
+
+class Msp430Core(Core):
+    word = 2
+    home, source = 0xFFFC, 0xFFFE
+    _SP, _SR, _FIRST_ARGUMENT, _GIE = 1, 2, 12, 8
+
+    def argument(self, index: int) -> int:
+        return int(self._registers.view(np.uint16)[self._FIRST_ARGUMENT + index])
+
+    @property
+    def returned(self) -> NDArray[np.uint16]:
+        return np.array([self.argument(0)], np.uint16)
+
+    def pass_arguments(self, words: list[int]) -> None:
+        registers = self._registers.view(np.uint16)
+        registers[self._FIRST_ARGUMENT :][: len(words[:4])] = words[:4]
+        registers[self._SP] = self._push([self.home, *words[4:]], 2, self.ram.end)
+        registers[self._SR] = self._GIE
+
+    def _variant(self) -> dict[str, int]:
+        target = Msp430Target.of(self.image.target)
+        return {"variant": target.core == "cpux", "multiplier": target.multiplier_address}
+
+    def _library(self) -> ctypes.CDLL:
+        return load_tuned(beside(__file__, "core.c", "cpu.c", "multiplier.c"), "-flto")
+
+
+CORE = Msp430Core

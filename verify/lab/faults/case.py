@@ -1,0 +1,46 @@
+"""A test case: one call to be faulted, which also judges how the faulted calls end."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
+
+from limbsmith.verify.errors import Fault
+from limbsmith.verify.lab.core import Bytes, Stop
+from limbsmith.verify.lab.faults.injector import Injector
+from limbsmith.verify.lab.faults.model import Faults, Verdict
+
+STACK = 12 * 1024  # bytes at the top of the RAM. The buffers lie below them.
+
+
+class Misbehaves(Fault):
+    """A function is wrong with no fault at all."""
+
+
+def time_limit(instructions: int) -> int:
+    """For a call whose longest run without a fault has that many."""
+    return instructions * 3 // 2
+
+
+def crash(stop: int) -> Verdict | None:
+    if stop == Stop.RETURNED:
+        return None
+    return Verdict.TIME_OUT if stop == Stop.PAUSED else Verdict.EXCEPTION
+
+
+@dataclass(frozen=True)
+class FaultCase(ABC):
+    """It is pickled for the workers, and its `repr` is part of a checkpoint's name."""
+
+    name: str
+    weight: int  # its share of the faults that are drawn at random
+    # Whether it gets a whole control list, or only the part that no other case reaches.
+    whole: bool = field(default=True, kw_only=True)
+
+    @abstractmethod
+    def enter(self, injector: Injector) -> Bytes:
+        """The state at the function's first instruction. The injector's core is left in it."""
+
+    @abstractmethod
+    def judge(self, injector: Injector, faults: Faults) -> list[Verdict]:
+        """The faults are in order of time. Raises Misbehaves if the call is wrong with none."""

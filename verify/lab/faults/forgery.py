@@ -1,0 +1,126 @@
+"""A check of a bad signature, whose caller has left the worst on the stack and in the registers."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from limbsmith.verify.errors import Fault
+from limbsmith.verify.lab.core import Bytes, Path, Stop
+from limbsmith.verify.lab.faults.case import STACK, FaultCase, Misbehaves, crash, time_limit
+from limbsmith.verify.lab.faults.injector import Injector
+from limbsmith.verify.lab.faults.model import AT, Faults, Verdict
+from limbsmith.verify.specs.function import VERIFIED
+
+PIECE, LENGTH = 64, 150  # the first piece of a message fills a block of the hash
+_CLAIM = 4  # words: the signature, the key, the message and its length
+
+
+@dataclass(frozen=True)
+class Verifier:
+    """A function, and a signature that it must accept: that of the message's first piece."""
+
+    symbol: str
+    success: int
+    pk: bytes
+    message: bytes
+    genuine: bytes
+    streams: bool  # It takes the addresses of two claims, in place of the words of one.
+
+
+@dataclass(frozen=True)
+class ForgeryCase(FaultCase):
+    check: Verifier
+    signature: bytes
+    # What the caller's registers and the stack are full of: a number, or the message's address.
+    # Otherwise the registers hold LS_VERIFIED, and the stack what the genuine signature left.
+    stale: int | Literal["message"] | None = None
+    # The R that the check expects. Each fault in the hash is tried again, with the R it led to.
+    expected: bytes = b""
+    pk: bytes = b""  # in place of the signer's
+    odd: bool = False  # every buffer is at an odd address
+
+    def _start(self, injector: Injector, signature: bytes, pk: bytes, length: int) -> list[int]:
+        """Returns the addresses of the signature, the key and the message."""
+        buffers = (bytes(self.odd) + x for x in (signature, pk, self.check.message))
+        core, size = injector.core, injector.core.abi.pointer_bytes
+        *words, claims = core.start(self.check.symbol, *buffers, bytes(2 * _CLAIM * size))
+        addresses = [word + self.odd for word in words]
+        arguments = [*addresses, length]
+        if self.check.streams:
+            core.write(claims, 2 * b"".join(word.to_bytes(size, "little") for word in arguments))
+            arguments[:2] = claims, claims + _CLAIM * size
+        core.pass_arguments(arguments)
+        return addresses
+
+    def _accept_genuine(self, injector: Injector) -> None:
+        self._start(injector, self.check.genuine, self.check.pk, PIECE)
+        injector.core.finish()
+        if injector.core.returned[0] != self.check.success:
+            raise Misbehaves(f"{self.check.symbol} refuses a good signature with no fault")
+
+    def enter(self, injector: Injector) -> Bytes:
+        core = injector.core
+        self._accept_genuine(injector)
+        stack, stale = core.peek(core.ram.end - STACK, STACK), VERIFIED
+        addresses = self._start(injector, self.signature, self.pk or self.check.pk, LENGTH)
+        if self.stale is not None:
+            stale = self.stale if isinstance(self.stale, int) else addresses[2]
+            stack = stale.to_bytes(4, "little") * (STACK // 4)
+        core.write(core.ram.end - STACK, stack)
+        core.fill_spare_registers(stale)
+        return core.snapshot()
+
+    def judge(self, injector: Injector, faults: Faults) -> list[Verdict]:
+        core = injector.core
+        self._accept_genuine(injector)
+        limit, start = time_limit(core.executed), self.enter(injector)
+        if core.run(limit) is not Stop.RETURNED or core.returned[0] == self.check.success:
+            raise Misbehaves(f"{self.check.symbol} does not refuse {self.name}, with no fault")
+        known = {self.check.success: Verdict.ACCEPTED, int(core.returned[0]): Verdict.RIGHT}
+        ends = injector.inject(start, faults, limit, injector.watch())
+        pairs = zip(ends.stops.tolist(), ends.returned.tolist(), strict=True)
+        verdicts = [crash(stop) or known.get(value, Verdict.ERROR) for stop, value in pairs][:-1]
+        for index in self._fit(injector, start, faults, limit) if self.expected else ():
+            verdicts[index] = Verdict.ACCEPTED
+        return verdicts
+
+    def _landmark(self, injector: Injector, start: Bytes, path: Path) -> tuple[int, int]:
+        """An instruction that runs once, while the R that is expected is in RAM; and where R is."""
+        core = injector.core
+        core.restore(start)
+        _, firsts, counts = np.unique(path, return_index=True, return_counts=True)
+        for time in np.sort(firsts[counts == 1]).tolist():
+            core.run_to(time)
+            if (offset := core.peek(core.ram.start, core.ram.size).find(self.expected)) >= 0:
+                return core.pc, core.ram.start + offset
+        raise Fault(f"{self.check.symbol} never stores the R that it expects: none can be fitted")
+
+    def _fit(self, injector: Injector, start: Bytes, faults: Faults, limit: int) -> list[int]:
+        """If a fault keeps R out of the hash, then the R that the check expects is a forgery.
+
+        Returns those that do. They are among the faults that come before the path depends on R.
+        """
+        signature = self._start(injector, self.signature, self.check.pk, LENGTH)[0]
+        place = injector.watch(range(signature, signature + len(self.expected)))
+        injector.core.restore(start)
+        usual = injector.core.path()
+
+        def signed(r: Bytes) -> Bytes:
+            state = start.copy()
+            state[place] = r
+            return state
+
+        injector.core.restore(signed(np.frombuffer(self.expected, np.uint8)))
+        other = injector.core.path()
+        shared = min(len(usual), len(other))
+        early = faults[faults[:, AT] < np.argmax(usual[:shared] != other[:shared])]
+        landmark, address = self._landmark(injector, start, usual)
+        watched = injector.watch(range(address, address + len(self.expected)))
+        ends = injector.halting_at(landmark).inject(start, early, limit, watched)
+        changed = (ends.seen != ends.seen[-1]).any(axis=1) & (ends.stops == Stop.BAD_INSTRUCTION)
+        tried = np.flatnonzero(changed)
+        again = injector.pair(map(signed, ends.seen[tried]), faults[tried], limit, injector.watch())
+        accepted = (again.stops == Stop.RETURNED) & (again.returned == self.check.success)
+        return list(tried[accepted])

@@ -1,0 +1,1 @@
+"""What Curve25519 brings to the laboratories."""

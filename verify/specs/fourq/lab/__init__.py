@@ -1,0 +1,1 @@
+"""What FourQ brings to the laboratories."""
