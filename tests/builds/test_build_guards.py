@@ -1,11 +1,13 @@
 """A library builds wherever it would be right. Anywhere else, one error says what to do."""
 
 import re
+from dataclasses import replace
 
 import pytest
 from limbsmith.generator.errors import InputError
 from limbsmith.generator.isa.msp430 import devices
 from limbsmith.generator.library import ASSEMBLY
+from limbsmith.generator.output.build_guards import guard_lines
 from limbsmith.generator.targets import TARGETS, find_target
 from limbsmith.verify.harness.toolchain import write_sources
 
@@ -223,3 +225,11 @@ def test_the_msp430_parts_have_the_multipliers_that_clang_knows(tmp_path):
                 known += 1
                 assert tuple(re.findall(r'"\+hwmult(\w+)', printed)) == kind, name
     assert known > 550
+
+
+@pytest.mark.parametrize("target", TARGETS.values(), ids=TARGETS)
+def test_a_new_row_gets_the_guard_of_its_kind(target):
+    def conditions(part):
+        return [line for line in guard_lines(part, False) if not line.startswith("#error")]
+
+    assert conditions(replace(target, name="new-part")) == conditions(target)

@@ -90,6 +90,7 @@ def test_no_reach_brings_two_masks_together(tmp_path, monkeypatch):
         gaps(M4, Model.hd, schedule=far)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("choices", "place"),
     [("unroll = 1\nburst = 1", "on the bus"), ("unroll = 1\nblock = 1", "in r")],
@@ -102,6 +103,7 @@ def test_a_schedule_that_the_lab_finds_leaky_is_refused(choices, place, tmp_path
     assert gaps(M4, Model.hd, traces=32, schedule=path).max() > 12
 
 
+@pytest.mark.slow
 def test_spills_do_not_meet_in_the_fpu(tmp_path):
     path = select_with(tmp_path, "unroll = 1")
     assert gaps("cortex-m4f", Model.hd, schedule=path).max() < NOISE

@@ -142,6 +142,7 @@ def test_only_the_keys_that_a_build_reads_are_varied():
     assert "unroll" in read(M4, "fourq_lookup") and "reach" not in read(MEGA, "fp_add")
 
 
+@pytest.mark.slow
 def test_a_move_that_would_leak_is_passed_over():
     made = library(M4, features="fourq-protected")
     shipped = made.programs["fourq_select"].choices
