@@ -54,3 +54,8 @@ def fit_kernel(kernel: Kernel, traits: Traits) -> Kernel:
         for x in kernel.parameters
     )
     return replace(kernel, parameters=tuple(parameters))
+
+
+def widest_size(shape: Shape) -> int:
+    """Its size with the widest limbs, which no machine's exceeds. It serves for estimates."""
+    return fit(shape, Traits(32)).size
