@@ -16,7 +16,8 @@ from limbsmith.generator.passes import schedule as scheduler
 from limbsmith.generator.pipeline import compile_kernels
 from limbsmith.generator.targets import find_target
 from limbsmith.verify.harness.toolchain import Objects
-from limbsmith.verify.lab.cores import Model, boot
+from limbsmith.verify.lab.core import boot
+from limbsmith.verify.lab.terms import Model
 
 from tests.support.libraries import M4, MEGA, schedule_file
 
