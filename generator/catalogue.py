@@ -12,6 +12,7 @@ from limbsmith.generator.dsl.fitting import fit_kernel
 from limbsmith.generator.dsl.program import Traits
 from limbsmith.generator.dsl.signature import Kernel
 from limbsmith.generator.fields.kernels import field_kernels
+from limbsmith.generator.fields.mersenne import Mersenne
 from limbsmith.generator.fields.prime import Prime
 from limbsmith.generator.isa.registry import ARCHITECTURES
 from limbsmith.generator.isa.target import Target
@@ -58,7 +59,7 @@ def kernel_names() -> dict[str, str | None]:
         for change in ({}, *changes)
         for kernel in feature_kernels(traits, Settings(features=FEATURES, **change))
     ]
-    return {k.name: k.name for k in kernels + field_kernels(Prime(127, 1), traits)} | FORMER_NAMES
+    return {k.name: k.name for k in kernels + field_kernels(Mersenne(127), traits)} | FORMER_NAMES
 
 
 def load_schedule(target: Target, settings: Settings, prime: Prime | None) -> Schedule:
@@ -66,7 +67,7 @@ def load_schedule(target: Target, settings: Settings, prime: Prime | None) -> Sc
     own = architecture_of(target)
     conditions = {name: False for isa in ARCHITECTURES for name in isa.conditions}
     conditions |= {name: holds(target, dict(settings)) for name, holds in own.conditions.items()}
-    conditions["large"] = prime is not None and prime.k > LARGE_BITS
+    conditions["large"] = prime is not None and prime.bits > LARGE_BITS
     conditions |= {profile: profile == settings.profile for profile in COMBS}
     schedule, vocabulary = Schedule(own.choices), Vocabulary(AnyChoices, kernel_names())
     for path in filter(None, (resources.SCHEDULES / f"{target.schedule}.toml", settings.schedule)):

@@ -8,7 +8,7 @@ from limbsmith.generator import pipeline
 from limbsmith.generator.arithmetic import balanced
 from limbsmith.generator.catalogue import load_schedule
 from limbsmith.generator.configuration import resolve
-from limbsmith.generator.curves.fourq.protected import protected_kernels
+from limbsmith.generator.curves.fourq.protected import select
 from limbsmith.generator.dsl.leakage import Leakage
 from limbsmith.generator.errors import GenerationError
 from limbsmith.generator.library import ASSEMBLY, Library
@@ -30,9 +30,8 @@ def gaps(target, model, traces=256, schedule=None, **changes):
     chip = find_target(target)
     settings = resolve(chip, {"features": "fourq-protected", "schedule": schedule})
     isa = settings.isa(chip)
-    kernel = next(k for k in protected_kernels(isa.traits) if k.name == "fourq_select")
     tuning = load_schedule(chip, settings, None)
-    functions = compile_kernels([replace(kernel, **changes)], isa, tuning, {})
+    functions = compile_kernels([replace(select, **changes)], isa, tuning, {})
     text = Library(chip, settings, None, isa, functions).files[ASSEMBLY]
     core = boot(Objects(chip, {ASSEMBLY: text}).link(["ls_fourq_select"]), lockstep=True)
     numbers = np.random.default_rng(0)

@@ -8,7 +8,8 @@ from limbsmith.generator.advice import budget_advice, flash_advice, ram_advice
 from limbsmith.generator.catalogue import AnyChoices, kernel_names, load_schedule
 from limbsmith.generator.dsl.choices import FieldOperation
 from limbsmith.generator.errors import InputError
-from limbsmith.generator.fields.prime import Prime, parse_prime
+from limbsmith.generator.fields.pseudo_mersenne import PseudoMersenne
+from limbsmith.generator.fields.registry import parse_prime
 
 from limbsmith.generating import Request
 from tests.support.libraries import FR5969, M4, MEGA, schedule_file
@@ -232,7 +233,7 @@ def test_a_schedule_changes_only_what_it_names(tmp_path):
     "text", ["2^130-5", " 2**130 - 5", "2^130 − 5", str(2**130 - 5), hex(2**130 - 5)]
 )
 def test_a_prime_as_typed(text):
-    assert parse_prime(text) == Prime(130, 5)
+    assert parse_prime(text) == PseudoMersenne(130, 5)
 
 
 @pytest.mark.parametrize(
