@@ -12,12 +12,13 @@ from limbsmith.folder import require_folder, write_folder
 from limbsmith.generator.configuration import PROFILES, given_settings, resolve
 from limbsmith.generator.errors import InputError, TooLarge
 from limbsmith.generator.fields.prime import Prime, parse_prime
+from limbsmith.generator.isa.target import Target
 from limbsmith.generator.library import Library, make_library
 from limbsmith.generator.output.sources import Sources
 from limbsmith.generator.pipeline import Memo
 from limbsmith.generator.portable.library import make_portable_library
 from limbsmith.generator.settings import Settings
-from limbsmith.generator.targets import PORTABLE, Target, find_target
+from limbsmith.generator.targets import PORTABLE, find_target
 from limbsmith.generator.user_input import given_path
 
 StrPath = str | PathLike[str]

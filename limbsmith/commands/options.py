@@ -13,7 +13,7 @@ import typer
 from rich.console import Console
 
 from limbsmith.generating import Request
-from limbsmith.generator.configuration import LISTS, Given, given_settings
+from limbsmith.generator.configuration import LISTS, UserSettings, given_settings
 from limbsmith.generator.errors import InputError
 from limbsmith.generator.spelling import parse_path, parse_size, respell
 from limbsmith.generator.targets import MAIN_TARGETS
@@ -103,7 +103,7 @@ def parse_sets(pairs: list[str] | None) -> dict[str, object]:
         key, equals, value = pair.partition("=")
         if not equals:
             raise InputError(f"--set takes KEY=VALUE, and {pair[:60]!r} has no =")
-        if (key := respell(key, Given.model_fields)) in settings:
+        if (key := respell(key, UserSettings.model_fields)) in settings:
             earlier = settings[key]
             if key in LISTS:
                 value = f"{earlier},{value}"

@@ -6,12 +6,13 @@ The other tests compare with our own references, or need ../shared. This one nee
 from dataclasses import dataclass, replace
 
 import pytest
+from limbsmith.verify.isa.portable.library import HostLibrary
 from limbsmith.verify.specs.functions import FUNCTIONS
 
 from tests.support import known_answers as known
 from tests.support.known_answers import DIGEST, GENERATOR, MESSAGE, SECRET, SECRET64, SEED
 from tests.support.libraries import EVERYTHING, M4, MEGA, firmware
-from tests.support.portable import everything_sanitized
+from tests.support.portable import sources
 
 OK, VERIFIED, SUCCESS, TRUE = 0, 0xC9C9C9C9, 1, 1
 
@@ -168,7 +169,7 @@ def test_every_public_function_has_a_known_answer():
     ],
 )
 def test_the_known_answers(target):
-    chip = everything_sanitized() if target == "portable" else firmware(target, features=EVERYTHING)
+    chip = HostLibrary(sources()) if target == "portable" else firmware(target, features=EVERYTHING)
     assert {name: wrong for name in CALLS if (wrong := wrong_outputs(chip, name))} == {}
 
 

@@ -5,14 +5,14 @@ import runpy
 import shlex
 
 import pytest
-from limbsmith.generator.configuration import Given
-from limbsmith.generator.schedule import Choices
+from limbsmith.generator.catalogue import AnyChoices
+from limbsmith.generator.configuration import UserSettings
 from limbsmith.generator.targets import TARGETS
 
 from limbsmith.bench import Figure
 from limbsmith.generating import Request
 from limbsmith.reports.benchmarks import Measured, draw, jobs_of, measure_jobs, page_text
-from tests.support.libraries import EXHAUSTIVE, FR5969, M4, MEMOS, ROOT, cli, sample
+from tests.support.libraries import FR5969, M4, MEMOS, ROOT, cli, sample
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BENCHMARKS = (ROOT / "docs" / "benchmarks.md").read_text("utf-8")
@@ -48,7 +48,9 @@ def test_the_settings_and_the_schedule(tmp_path):
 def test_every_key_is_documented():
     page = "".join(path.read_text("utf-8") for path in PAGES)
     assert [
-        key for key in Given.model_fields | Choices.model_fields if f"| `{key}` |" not in page
+        key
+        for key in UserSettings.model_fields | AnyChoices.model_fields
+        if f"| `{key}` |" not in page
     ] == []
 
 
@@ -69,7 +71,10 @@ def test_the_tuning_example(tmp_path):
     assert (tmp_path / "poly.toml").read_text().endswith(blocks("tuning.md", "toml")[0])
 
 
-@pytest.mark.parametrize("target", TARGETS if EXHAUSTIVE else [M4, FR5969])
+@pytest.mark.parametrize(
+    "target",
+    [pytest.param(x, marks=() if x == FR5969 else pytest.mark.exhaustive) for x in TARGETS],
+)
 def test_the_benchmark_page_is_not_stale(target):
     """A page of some builds is the whole page with lines left out.
 
