@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from limbsmith.generator.fields.field import MULTIPLY
+from limbsmith.generator.arithmetic.multiplication import MULTIPLY
 from limbsmith.generator.library import ASSEMBLY
 from limbsmith.generator.targets import TARGETS
 from limbsmith.verify.checks.kernels import check_kernel

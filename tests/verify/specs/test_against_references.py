@@ -8,6 +8,7 @@ import pytest
 from limbsmith.generator.configuration import resolve
 from limbsmith.generator.curves.fourq.method import method_of
 from limbsmith.generator.targets import find_target
+from limbsmith.verify.specs.common.little_endian import octets
 from limbsmith.verify.specs.curve25519 import kernels as ed25519_kernels
 from limbsmith.verify.specs.curve25519 import montgomery_reference as montgomery
 from limbsmith.verify.specs.curve25519 import protected_kernels
@@ -83,7 +84,7 @@ def test_ed25519s_decoder_and_encoder():
     accepted = 0
     for encoded in (y | sign << 255 for y in numbers_of_255_bits() for sign in (0, 1)):
         x, y, refused = ed25519_kernels.decoded(CURVE25519, encoded)
-        point = ed25519.decode(ed25519.octets(encoded))
+        point = ed25519.decode(octets(encoded))
         assert refused == (point is None)
         if point:
             accepted += 1
@@ -95,7 +96,7 @@ def test_ed25519s_decoder_and_encoder():
 def test_a_lifted_point_is_on_the_curve_unless_its_u_is_on_the_twist():
     for u in numbers_of_255_bits():
         y, on_curve = protected_kernels.lifted(CURVE25519, u)
-        assert on_curve != montgomery.is_on_twist(ed25519.octets(u))
+        assert on_curve != montgomery.is_on_twist(octets(u))
         assert not on_curve or int(y * y) == montgomery.cubic(u)
 
 
@@ -113,7 +114,7 @@ def test_the_sum_of_two_montgomery_points():
 
 def test_a_clamped_scalar():
     for k in 0, 2**256 - 1, *drawn(256, 5):
-        clamped = ed25519.clamp(ed25519.octets(k))
+        clamped = ed25519.clamp(octets(k))
         assert STATED["ed25519_clamp"].claim(CURVE25519, [clamped], [k])
         ((_, eighth),) = STATED["x25519_eighth"].equations(CURVE25519, [0], [k])
         assert 8 * eighth == clamped

@@ -11,7 +11,7 @@ from limbsmith.generator.configuration import resolve
 from limbsmith.generator.curves.registry import FEATURES, TRADEOFFS
 from limbsmith.generator.dsl.program import Traits
 from limbsmith.generator.dsl.signature import Count, Input, Kernel
-from limbsmith.generator.fields.prime import Prime
+from limbsmith.generator.fields.pseudo_mersenne import PseudoMersenne
 from limbsmith.generator.targets import find_target
 from limbsmith.verify.checks import kernels as kernel_checks
 from limbsmith.verify.errors import Fault
@@ -29,7 +29,7 @@ def settings_with(**choices):
     return resolve(find_target(M4), {"features": FEATURES, **choices})
 
 
-@pytest.mark.parametrize("prime", [None, Prime(130, 5)], ids=str)
+@pytest.mark.parametrize("prime", [None, PseudoMersenne(130, 5)], ids=str)
 def test_every_kernel_has_a_specification_and_none_is_left_over(prime):
     changes = [{key: value} for key, values in TRADEOFFS.items() for value in values]
     kernels, stated = set(), set()

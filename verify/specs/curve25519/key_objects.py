@@ -5,8 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from limbsmith.verify.specs.common.key_objects import seal
+from limbsmith.verify.specs.common.little_endian import number, octets
 from limbsmith.verify.specs.curve25519.montgomery_reference import Point, multiply
-from limbsmith.verify.specs.curve25519.reference import ORDER, clamp, number, octets
+from limbsmith.verify.specs.curve25519.reference import ORDER, clamp
 
 KIND, KEY_SIZE = 5, 174
 

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from limbsmith.verify.specs.curve25519.reference import ORDER, A, P, divide, number
+from limbsmith.verify.specs.common.little_endian import number
+from limbsmith.verify.specs.curve25519.reference import ORDER, A, P, divide
 
 Point = tuple[int, int]
 BASE: Point = 9, 0x20AE19A1B8A086B4E01EDD2C7748D14C923D4D7E6D7C61B229E9C5A27ECED3D9

@@ -4,18 +4,12 @@ from __future__ import annotations
 
 from hashlib import sha512
 
+from limbsmith.verify.specs.common.little_endian import number, octets
+
 P = 2**255 - 19
 A = 486662
-BASE_U = (9).to_bytes(32, "little")
+BASE_U = octets(9)
 ROOT_OF_MINUS_ONE = pow(2, (P - 1) // 4, P)
-
-
-def number(data: bytes) -> int:
-    return int.from_bytes(data, "little")
-
-
-def octets(x: int) -> bytes:
-    return x.to_bytes(32, "little")
 
 
 def divide(x: int, y: int) -> int:
