@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from limbsmith.generator import resources
-from limbsmith.generator.dsl.program import Traits
 from limbsmith.generator.dsl.signature import Kernel, Shape
 from limbsmith.generator.gates import Gate
 from limbsmith.generator.settings import Options, Settings
@@ -18,13 +17,12 @@ class Component:
     """Some kernels, and the C that calls them."""
 
     needs: tuple[Component, ...] = ()
-    # Callees come before their callers.
-    kernels: Callable[[Traits, Settings], list[Kernel]] = lambda *_: []
+    kernels: Callable[..., list[Kernel]] = lambda _: []  # in any order, and for any machine
     gates: tuple[Gate, ...] = ()  # its public functions that withstand a fault
     # Each NAME stands for limbsmith_NAME.c and limbsmith_NAME.h, or the one that c_runtime/ has.
     runtime: tuple[str, ...] = ()
     # The C has a type for each shape that a kernel takes. These are any others that it needs.
-    structs: Callable[[Traits], list[Shape]] = lambda _: []
+    structs: tuple[Shape, ...] = ()
     headers: tuple[str, ...] = ()  # public headers of its own, from templates in c_runtime/
     interface: str = ""  # NAME.h.j2 in c_runtime/ is its share of limbsmith.h
     defines: Callable[[Settings], Mapping[str, object]] = lambda _: {}  # macros for the C
@@ -37,6 +35,10 @@ class Component:
     # How many pointers' worth of arguments one call in its C passes at most, where pointers have
     # 16 bits. A compiler's helper for wide integers is such a call.
     widest_call: int = 4
+
+    def __post_init__(self) -> None:  # STOPGAP: two callers still pass traits first
+        kernels = self.kernels
+        object.__setattr__(self, "kernels", lambda *given: kernels(given[-1]))
 
     @property
     def sources(self) -> tuple[str, ...]:

@@ -1,7 +1,7 @@
 """What signature schemes share: key objects, streaming, signed digits and the hardened check."""
 
 from limbsmith.generator.component import Component
-from limbsmith.generator.curves.group_order import product_kernel
+from limbsmith.generator.curves.group_order import scalar_product
 from limbsmith.generator.gates import Gate
 from limbsmith.generator.primitives.key_objects import KEY_OBJECTS
 from limbsmith.generator.primitives.sha512 import SHA512
@@ -9,7 +9,7 @@ from limbsmith.generator.primitives.verdicts import GATE, tally_kernels
 
 SIGNATURES = Component(
     needs=(SHA512, KEY_OBJECTS, GATE),
-    kernels=lambda *_: [product_kernel(), *tally_kernels()],
+    kernels=lambda _: [scalar_product, *tally_kernels()],
     runtime=("signatures", "naf", "interleave", "verifying", "hardened"),
     interface="signatures",
     widest_call=5,

@@ -15,6 +15,7 @@ from limbsmith.generator.component import Component
 from limbsmith.generator.configuration import CURVE_OPTIONS
 from limbsmith.generator.curves.registry import TRADEOFFS, components_of
 from limbsmith.generator.dsl.builder import Builder
+from limbsmith.generator.dsl.fitting import fit
 from limbsmith.generator.dsl.program import Program, Region, Traits
 from limbsmith.generator.dsl.signature import Count, Kernel
 from limbsmith.generator.errors import GenerationError, InputError
@@ -113,7 +114,7 @@ class Sources(ABC):
         """The C types of all that the kernels take."""
         parameters = (x for program in self.programs.values() for x in program.kernel.parameters)
         shapes = [x.shape for x in parameters if not isinstance(x, Count)]
-        more = [shape for x in self.components for shape in x.structs(self.traits)]
+        more = [fit(shape, self.traits) for x in self.components for shape in x.structs]
         return struct_declarations(shapes + more)
 
     @property

@@ -11,13 +11,13 @@ BLOCK = BYTE.repeat(8)
 
 
 def _copy(b: Builder, r: Ref, a: Ref) -> None:
-    for place, byte in zip(r.split(), a.split(), strict=True):
+    for place, byte in zip(r, a, strict=True):
         place.store(byte.load())
 
 
 def _differ(b: Builder, x: Ref, y: Ref) -> Number:
     difference = b.number(0)
-    for ours, theirs in zip(x.split(), y.split(), strict=True):
+    for ours, theirs in zip(x, y, strict=True):
         difference |= ours.load() ^ theirs.load()
     return (difference.is_zero() ^ 1).reveal()
 
@@ -39,4 +39,4 @@ COPY_BLOCK = Kernel(
 COMPARE_BLOCKS = Kernel(
     "guard_differ", "compares eight bytes", (_A, _B), _differ, "they differ", decides=True
 )
-COPYING = Component(kernels=lambda *_: [COPY_BYTE], runtime=("copy",))
+COPYING = Component(kernels=lambda _: [COPY_BYTE], runtime=("copy",))

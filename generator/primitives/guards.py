@@ -22,7 +22,7 @@ WIPED = limb_array(16, 4)
 
 
 def _zero(b: Builder, r: Ref) -> None:
-    for place in r.split():
+    for place in r.cells:
         place.store(0)
 
 
@@ -37,7 +37,7 @@ def _is_miscounted(b: Builder, flow: Ref) -> Number:
 
 def _release(b: Builder, r: Ref, a: Ref, flow: Ref) -> None:
     mask = _is_counted(flow).mask()
-    for place, byte in zip(r.split(), a.split(), strict=True):
+    for place, byte in zip(r, a, strict=True):
         place.store(byte.load() & mask)
 
 
@@ -87,7 +87,7 @@ def guard_kernels() -> list[Kernel]:
 
 GUARD = Component(
     needs=(GATE, KEY_OBJECTS),
-    kernels=lambda *_: guard_kernels(),
+    kernels=lambda _: guard_kernels(),
     runtime=("overlap", "guard", "ports", "job"),
-    structs=lambda _: [FLOW_COUNT],
+    structs=(FLOW_COUNT,),
 )

@@ -17,8 +17,8 @@ RECIPROCAL = (0, 6, 9, 10, 12)  # of the polynomial: its first 16 terms, from th
 def _checksum(b: Builder, r: Ref, body: Ref, pairs: Number) -> None:
     """Long division by way of the polynomial's reciprocal, which takes 16 bits at a time."""
     with b.loop(pairs) as loop:
-        crc = loop.carry(b.number(ALL_ONES), ALL_ONES)
-        mixed = crc.value.low(16) ^ loop.walk(body, 1).load()
+        crc = loop.carry(ALL_ONES, ALL_ONES)
+        mixed = crc.value.low(16) ^ loop.walk(body).load()
         quotient = reduce(xor, (mixed << shift for shift in RECIPROCAL)).low(16)
         terms = (power - 15 for power in range(32) if POLYNOMIAL >> power & 1)
         product = (quotient << n if n > 0 else quotient >> -n for n in terms)
@@ -33,5 +33,5 @@ CHECKSUM = Kernel(
     _checksum,
 )
 KEY_OBJECTS = Component(
-    kernels=lambda *_: [COPY_BLOCK, COMPARE_BLOCKS, CHECKSUM], runtime=("key_object",)
+    kernels=lambda _: [COPY_BLOCK, COMPARE_BLOCKS, CHECKSUM], runtime=("key_object",)
 )

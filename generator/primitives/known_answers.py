@@ -16,8 +16,8 @@ def known_answer_kernel(answers: Sequence[bytes]) -> Kernel:
         known = b.constant("known_answers", byte_string(1).repeat(len(data)), *data)
         answer = known.at(index, SIZE)
         with b.loop(SIZE) as loop:
-            differences = loop.carry(b.number(0), 255, secret=False)
-            differences.value |= loop.walk(result, 1).load() ^ loop.walk(answer, 1).load()
+            differences = loop.carry(0, 255, secret=False)
+            differences.value |= loop.walk(result).load() ^ loop.walk(answer).load()
         return differences.value.is_zero()
 
     parameters = (

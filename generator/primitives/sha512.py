@@ -28,11 +28,11 @@ def _fractions(degree: int) -> Iterator[int]:
 
 
 def _load_big_endian(eight: Ref) -> Number:
-    return reduce(or_, (cell.load() << 56 - 8 * i for i, cell in enumerate(eight.split())))
+    return reduce(or_, (cell.load() << 56 - 8 * i for i, cell in enumerate(eight)))
 
 
 def _store_big_endian(eight: Ref, word: Number) -> None:
-    for i, cell in enumerate(eight.split()):
+    for i, cell in enumerate(eight):
         cell.store((word >> 56 - 8 * i).low(8))
 
 
@@ -49,7 +49,7 @@ def _sum(*words: Number) -> Number:
 
 def _round(variables: Ref, w: Number, k: Ref) -> None:
     """Eight words from h up to a become the eight that start one place higher."""
-    h, g, f, e, d, c, b, a = (word.load() for word in variables[:8].split())
+    h, g, f, e, d, c, b, a = (word.load() for word in variables[:8])
     t = _sum(_rotate(e, 14) ^ _rotate(e, 18) ^ _rotate(e, 41), w)
     t = _sum(t, g ^ e & (f ^ g), h)
     t = _sum(t, k.load())
@@ -60,12 +60,12 @@ def _round(variables: Ref, w: Number, k: Ref) -> None:
 
 def _advance(ring: Ref, t: Number) -> Number:
     """Word t of the message schedule. Word t + 16 takes its place."""
-    x = ring.at(t + 1 & 15, 1).load()
+    x = ring.at(t + 1 & 15).load()
     following = _rotate(x, 1) ^ _rotate(x, 8) ^ x >> 7
-    x = ring.at(t + 14 & 15, 1).load()
+    x = ring.at(t + 14 & 15).load()
     following = _sum(following, _rotate(x, 19) ^ _rotate(x, 61) ^ x >> 6)
-    following = _sum(following, ring.at(t + 9 & 15, 1).load())
-    w = (place := ring.at(t, 1)).load()
+    following = _sum(following, ring.at(t + 9 & 15).load())
+    w = (place := ring.at(t)).load()
     place.store(_sum(following, w))
     return w
 
@@ -77,17 +77,17 @@ def _compress(b: Builder, r: Ref, before: Ref, block: Ref) -> None:
     ring, variables = b.scratch(limb_array(8, 16)), b.scratch(limb_array(8, 8 + SLIDE))
 
     def in_reverse(index: Number) -> Ref:
-        return variables[:8].at(index ^ 7, 1)
+        return variables[:8].at(index ^ 7)
 
     with b.loop(16) as loop:
-        loop.walk(ring, 1).store(_load_big_endian(loop.walk(block, 8)))
+        loop.walk(ring).store(_load_big_endian(loop.walk(block, 8)))
     with b.loop(8) as loop:
         in_reverse(loop.index()).store(_load_big_endian(loop.walk(before, 8)))
     with b.loop(ROUNDS // SLIDE) as outer:
-        start, some = outer.carry(b.number(0), 15, secret=False), outer.walk(constants, SLIDE)
+        start, some = outer.carry(0, 15, secret=False), outer.walk(constants, SLIDE)
         with b.loop(SLIDE) as inner:
             t = inner.carry(start.value, 15, secret=False)
-            _round(inner.walk(variables, 9, step=1), _advance(ring, t.value), inner.walk(some, 1))
+            _round(inner.walk(variables, 9, step=1), _advance(ring, t.value), inner.walk(some))
             t.value = t.value + 1 & 15
         start.value = t.value
         with b.loop(8) as inner:
@@ -102,7 +102,7 @@ def _start(b: Builder, r: Ref) -> None:
     data = b"".join(word.to_bytes(8, "big") for word in islice(_fractions(2), 8))
     first = b.constant("sha512_first_hash", HASH, *data)
     with b.loop(len(r)) as loop:
-        loop.walk(r, 1).store(loop.walk(first, 1).load())
+        loop.walk(r).store(loop.walk(first).load())
 
 
 def sha512_kernels() -> list[Kernel]:
@@ -115,7 +115,7 @@ def sha512_kernels() -> list[Kernel]:
 
 SHA512 = Component(
     needs=(COPYING,),
-    kernels=lambda *_: sha512_kernels(),
+    kernels=lambda _: sha512_kernels(),
     runtime=("overlap", "sha512"),
     interface="sha512",
     widest_call=5,

@@ -22,8 +22,8 @@ def _start(b: Builder, r: Ref) -> None:
 
 def _add(b: Builder, r: Ref, tally: Ref, x: Ref, y: Ref) -> None:
     with b.loop(len(x)) as loop:
-        difference = loop.carry(b.number(0), 0xFF)
-        difference.value |= loop.walk(x, 1).load() ^ loop.walk(y, 1).load()
+        difference = loop.carry(0, 0xFF)
+        difference.value |= loop.walk(x).load() ^ loop.walk(y).load()
     mask = difference.value.is_zero().mask().repeated(32 // b.bits)
     r.store((tally.load() + (mask & PASS)).low(32))
 
@@ -51,7 +51,7 @@ def tally_kernels() -> list[Kernel]:
 
 
 GATE = Component(
-    kernels=lambda *_: [refusal_kernel()],
+    kernels=lambda _: [refusal_kernel()],
     runtime=("gate",),
     defines=lambda _: {"LS_GATE_ARGUMENTS": ARGUMENTS},
 )

@@ -14,7 +14,7 @@ def stack_wipe_kernel(depth: int, name: str = "wipe_stack") -> Kernel:
         tail = aligned_number(rest + -rest % (b.bits // 8), 0)
         frame = b.scratch(struct("ls_limb", strides=strides, tail=tail))
         with b.loop(passes) as loop:
-            loop.walk(frame.strides, 1).store(0, ordered=True)
+            loop.walk(frame.strides).store(0, ordered=True)
         if rest:
             frame.tail.store(0, ordered=True)
 

@@ -9,7 +9,8 @@ from limbsmith.verify.checks.functions import check_results
 from limbsmith.verify.harness.chip import Rng
 from limbsmith.verify.harness.machine import Buffer, boot
 from limbsmith.verify.harness.toolchain import Objects
-from limbsmith.verify.lab.cores import RANDOM, CortexM4
+from limbsmith.verify.isa.armv7em.core import CortexM4
+from limbsmith.verify.lab.core import RANDOM
 from limbsmith.verify.specs.common.kernels import PASS
 from limbsmith.verify.specs.curve25519.protected import EPHEMERAL, STATIC
 from limbsmith.verify.specs.fourq import schnorrq_reference as schnorrq

@@ -4,8 +4,8 @@ import random
 from itertools import pairwise
 
 import pytest
-from limbsmith.generator.curves.curve25519.protected_ladder import protected_ladder_kernels
-from limbsmith.generator.curves.curve25519.static_key import static_key_kernels
+from limbsmith.generator.curves.curve25519.protected_ladder import PROTECTED_LADDER_KERNELS
+from limbsmith.generator.curves.curve25519.static_key import STATIC_KEY_KERNELS
 from limbsmith.generator.isa.armv7em.instructions import NOP
 from limbsmith.generator.isa.machine import instructions
 from limbsmith.verify.checks.functions import check_secrecy
@@ -59,9 +59,7 @@ def kernel(name, *inputs, target=M4):
 @pytest.mark.parametrize("target", [M4, MEGA, FR5969])
 def test_the_kernels_and_one_call_of_each_form(target):
     chip = protected_x25519(target)
-    kernels = protected_ladder_kernels(chip.library.traits) + static_key_kernels(
-        chip.library.traits
-    )
+    kernels = PROTECTED_LADDER_KERNELS + STATIC_KEY_KERNELS
     assert failures(kernel_checks(chip, 3, 0, [k.name for k in kernels])) == []
     for name, case in X25519_CASES.items():
         chip.expect(name, case, misalign=1)

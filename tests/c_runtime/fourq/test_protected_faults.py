@@ -2,7 +2,8 @@
 
 import numpy as np
 import pytest
-from limbsmith.verify.lab.cores import RANDOM, CortexM4
+from limbsmith.verify.isa.armv7em.core import CortexM4
+from limbsmith.verify.lab.core import RANDOM
 from limbsmith.verify.specs.fourq import reference as fourq
 from limbsmith.verify.specs.fourq.protected import ECDH, INIT, require_key
 from limbsmith.verify.specs.fourq.schnorrq_protected import (

@@ -1,24 +1,29 @@
 """X25519 and Ed25519."""
 
+from functools import partial
+
 from limbsmith.generator.component import Component, Offers
 from limbsmith.generator.curves.curve25519.ed25519 import (
     ED25519,
-    ed25519_kernels,
-    montgomery_kernel,
+    ED25519_KERNELS,
+    SCALARS,
+    to_montgomery,
 )
-from limbsmith.generator.curves.curve25519.field import fp25519_kernels
-from limbsmith.generator.curves.curve25519.ladder import ladder_kernels, x_line_kernels
-from limbsmith.generator.curves.edwards_curve import Shapes, group_kernels, neutral_kernel
+from limbsmith.generator.curves.curve25519.field import FIELD_KERNELS
+from limbsmith.generator.curves.curve25519.ladder import (
+    LADDER_KERNELS,
+    X_LINE_KERNELS,
+)
+from limbsmith.generator.curves.edwards_curve import group_kernels, neutral_kernel
 from limbsmith.generator.curves.fixed_base import (
     Comb,
     comb_recoding_kernel,
     odd_multiples,
     odd_residue_kernel,
 )
-from limbsmith.generator.curves.group_order import order_kernels
 from limbsmith.generator.curves.lookups import comb_lookup_kernel, public_lookup_kernels
 from limbsmith.generator.curves.signatures import SIGNATURES, hardened_gates
-from limbsmith.generator.dsl.program import Traits
+from limbsmith.generator.dsl.fitting import widest_size
 from limbsmith.generator.dsl.signature import Kernel
 from limbsmith.generator.settings import Settings
 
@@ -36,32 +41,31 @@ def _by_comb(settings: Settings) -> bool:
     return "ed25519" in settings.features and settings.profile != "small"
 
 
-def _ed25519(traits: Traits, settings: Settings) -> list[Kernel]:
-    shapes, comb, stored = Shapes(ED25519, traits), _comb(settings), MULTIPLES[settings.profile][0]
+def _ed25519(settings: Settings) -> list[Kernel]:
+    comb, stored = _comb(settings), MULTIPLES[settings.profile][0]
+    multiples = partial(odd_multiples, ED25519, ED25519.base, stored)
     return [
-        *group_kernels(shapes),
-        neutral_kernel(shapes),
-        *ed25519_kernels(shapes, traits),
+        *group_kernels(ED25519),
+        neutral_kernel(ED25519),
+        *ED25519_KERNELS,
         odd_residue_kernel(ED25519),
         comb_recoding_kernel(ED25519, comb),
-        comb_lookup_kernel(shapes, comb, settings.lookup),
-        *public_lookup_kernels(
-            shapes, stored, lambda: odd_multiples(ED25519, ED25519.base, stored)
-        ),
-        *order_kernels("ed25519", ED25519.order),
+        comb_lookup_kernel(ED25519, comb, settings.lookup),
+        *public_lookup_kernels(ED25519, stored, multiples),
+        *SCALARS.kernels,
     ]
 
 
 def _verification_stack(settings: Settings) -> int:
-    shapes, multiples = Shapes(ED25519, Traits(32)), min(MULTIPLES[settings.profile][1], 4)
-    return (multiples + 1) * shapes.cached.size + shapes.extended.size
+    multiples = min(MULTIPLES[settings.profile][1], 4)
+    return (multiples + 1) * widest_size(ED25519.cached) + widest_size(ED25519.extended)
 
 
-FIELD = Component(kernels=lambda traits, _: fp25519_kernels(traits))
-X_LINE = Component(needs=(FIELD,), kernels=lambda traits, _: x_line_kernels(traits))
+FIELD = Component(kernels=lambda _: FIELD_KERNELS)
+X_LINE = Component(needs=(FIELD,), kernels=lambda _: X_LINE_KERNELS)
 X25519 = Component(
     needs=(X_LINE,),
-    kernels=lambda traits, _: ladder_kernels(traits),
+    kernels=lambda _: LADDER_KERNELS,
     runtime=("x25519",),
     interface="x25519",
     stack_wipe="x25519_wipe_stack",
@@ -94,6 +98,6 @@ SIGNING = Component(
 )
 BOTH = Component(
     needs=(X25519, SIGNING),
-    kernels=lambda traits, settings: [montgomery_kernel(traits)] if _by_comb(settings) else [],
+    kernels=lambda settings: [to_montgomery] if _by_comb(settings) else [],
 )
 OFFERS: Offers = {("x25519",): X25519, ("ed25519",): SIGNING, ("x25519", "ed25519"): BOTH}

@@ -2,28 +2,24 @@
 
 from limbsmith.generator.component import Component, Offers
 from limbsmith.generator.curves.curve25519.features.plain import X25519_ANSWER, X_LINE
-from limbsmith.generator.curves.curve25519.field import element_shape
-from limbsmith.generator.curves.curve25519.ladder import xz_shape
 from limbsmith.generator.curves.curve25519.protected_ladder import (
-    pair_shape,
-    protected_ladder_kernels,
+    LADDER,
+    PAIR,
+    PROTECTED_LADDER_KERNELS,
 )
-from limbsmith.generator.curves.curve25519.static_key import static_key_kernels
-from limbsmith.generator.dsl.program import Traits
-from limbsmith.generator.dsl.signature import Shape, struct
+from limbsmith.generator.curves.curve25519.static_key import (
+    STATIC_KEY_KERNELS,
+    WHOLE,
+)
+from limbsmith.generator.dsl.signature import struct
 from limbsmith.generator.gates import Gate
 from limbsmith.generator.primitives.guards import GUARD
 
-
-def _structs(traits: Traits) -> list[Shape]:
-    """The ladder's kernels take all of this but the y of u."""
-    whole = struct("ls_x25519_whole", xz=xz_shape(traits), y=element_shape(traits))
-    return [struct("ls_x25519_checked_ladder", pair=pair_shape(traits), u=whole)]
-
-
+# The ladder's kernels take all of this but the y of u.
+CHECKED_LADDER = struct(LADDER.c_type, pair=PAIR, u=WHOLE)
 PROTECTED = Component(
     needs=(X_LINE, GUARD),
-    kernels=lambda traits, _: protected_ladder_kernels(traits) + static_key_kernels(traits),
+    kernels=lambda _: PROTECTED_LADDER_KERNELS + STATIC_KEY_KERNELS,
     gates=(
         Gate("ls_x25519_ephemeral_public_key", 4),
         *(Gate(f"ls_x25519_{name}", 5) for name in ("ephemeral", "static_init", "static")),
@@ -35,7 +31,7 @@ PROTECTED = Component(
         "x25519_static",
         "x25519_static_init",
     ),
-    structs=_structs,
+    structs=(CHECKED_LADDER,),
     interface="x25519_protected",
     stack=lambda _: 1000,  # ls_static_state
     self_test=("x25519_protected_self_test", X25519_ANSWER),

@@ -1,68 +1,47 @@
 """FourQ's points and their multiples, and key exchange."""
 
-from dataclasses import replace
-
 from limbsmith.generator.component import Component, Offers
 from limbsmith.generator.curves.fixed_base import comb_recoding_kernel, odd_residue_kernel
 from limbsmith.generator.curves.fourq import scalars
 from limbsmith.generator.curves.fourq.constants import COFACTOR, ORDER
 from limbsmith.generator.curves.fourq.encoding import (
-    compressed_kernels,
-    parts_differ_kernel,
-    uncompressed_kernels,
+    COMPRESSED_KERNELS,
+    UNCOMPRESSED_KERNELS,
+    parts_differ,
 )
-from limbsmith.generator.curves.fourq.layout import FOURQ, Layout
+from limbsmith.generator.curves.fourq.layout import FOURQ
 from limbsmith.generator.curves.fourq.method import method_of
-from limbsmith.generator.curves.fourq.plain import PRIME
-from limbsmith.generator.curves.fourq.points import endomorphism_kernels, fp2_kernels, point_kernels
+from limbsmith.generator.curves.fourq.points import (
+    ENDOMORPHISM_KERNELS,
+    FIELD_KERNELS,
+    POINT_KERNELS,
+)
 from limbsmith.generator.curves.lookups import comb_lookup_kernel, lookup_kernel
-from limbsmith.generator.dsl.program import Traits
+from limbsmith.generator.dsl.fitting import widest_size
 from limbsmith.generator.dsl.signature import Kernel
-from limbsmith.generator.fields.kernels import arithmetic_kernels
 from limbsmith.generator.settings import Settings
 
 ECDH_ANSWER = "e930699d71894df4e70dad7d9379cd075ecfd7b8e2965286d660969de4814c50"
-EXTENDED, CACHED = Layout(Traits(32)).extended.size, Layout(Traits(32)).cached.size
+EXTENDED, CACHED = widest_size(FOURQ.extended), widest_size(FOURQ.cached)
 _OVER_COFACTOR = pow(COFACTOR, -1, ORDER).to_bytes(32, "little")
+# Two components may list one kernel: a library holds it once.
+ENDOMORPHISMS = [*ENDOMORPHISM_KERNELS, scalars.decompose, scalars.recode]
 
 
-def _points(traits: Traits, settings: Settings) -> list[Kernel]:
-    shapes = Layout(traits)
-    field = arithmetic_kernels(PRIME, traits, "fp") + fp2_kernels(shapes)
-    return [
-        *(replace(kernel, private=True) for kernel in field),
-        *point_kernels(shapes),
-        *compressed_kernels(shapes),
-        odd_residue_kernel(FOURQ),
-    ]
-
-
-def endomorphisms(traits: Traits) -> list[Kernel]:
-    """Two components may list one kernel: a library holds it once."""
-    return endomorphism_kernels(Layout(traits)) + scalars.decomposition_kernels()
-
-
-def _variable_base(traits: Traits, settings: Settings) -> list[Kernel]:
+def _variable_base(settings: Settings) -> list[Kernel]:
     method = method_of(settings)
-    window = method.window
-    return [
-        *([scalars.window_recoding_kernel(window)] if window else endomorphisms(traits)),
-        lookup_kernel(Layout(traits), method.entries, method.lookup),
-    ]
+    recoding = [scalars.window_recoding_kernel(method.window)] if method.window else ENDOMORPHISMS
+    return [*recoding, lookup_kernel(FOURQ, method.entries, method.lookup)]
 
 
-def _fixed_base(traits: Traits, settings: Settings) -> list[Kernel]:
+def _fixed_base(settings: Settings) -> list[Kernel]:
     comb = method_of(settings).comb
-    return [
-        comb_recoding_kernel(FOURQ, comb),
-        comb_lookup_kernel(Layout(traits), comb, settings.lookup),
-    ]
+    return [comb_recoding_kernel(FOURQ, comb), comb_lookup_kernel(FOURQ, comb, settings.lookup)]
 
 
-POINTS = Component(kernels=_points, runtime=("fourq_point",))
-UNCOMPRESSED = Component(
-    needs=(POINTS,), kernels=lambda traits, _: uncompressed_kernels(Layout(traits))
-)
+_POINTS = [*FIELD_KERNELS, *POINT_KERNELS, *COMPRESSED_KERNELS, odd_residue_kernel(FOURQ)]
+POINTS = Component(kernels=lambda _: _POINTS, runtime=("fourq_point",))
+UNCOMPRESSED = Component(needs=(POINTS,), kernels=lambda _: UNCOMPRESSED_KERNELS)
 VARIABLE_BASE = Component(
     needs=(POINTS, UNCOMPRESSED),
     kernels=_variable_base,
@@ -83,7 +62,7 @@ FIXED_BASE = Component(
 )
 ECDH = Component(
     needs=(VARIABLE_BASE, FIXED_BASE),
-    kernels=lambda *_: [parts_differ_kernel()],
+    kernels=lambda _: [parts_differ],
     runtime=("fourq",),
     interface="fourq",
     self_test=("fourq_self_test", ECDH_ANSWER),

@@ -4,14 +4,14 @@ from limbsmith.generator.component import Component, Offers
 from limbsmith.generator.curves.fourq.features.ecdh import (
     CACHED,
     ECDH_ANSWER,
+    ENDOMORPHISMS,
     EXTENDED,
     UNCOMPRESSED,
-    endomorphisms,
 )
 from limbsmith.generator.curves.fourq.features.fourqlib import FOURQLIB
 from limbsmith.generator.curves.fourq.features.schnorrq import SCHNORRQ, SCHNORRQ_ANSWER
 from limbsmith.generator.curves.fourq.method import FourQOptions
-from limbsmith.generator.curves.fourq.protected import COLUMNS, ENTRIES, protected_kernels
+from limbsmith.generator.curves.fourq.protected import COLUMNS, ENTRIES, PROTECTED_KERNELS
 from limbsmith.generator.gates import Gate
 from limbsmith.generator.primitives.guards import GUARD
 
@@ -19,7 +19,7 @@ WORK = ENTRIES * CACHED + 2 * EXTENDED + COLUMNS + 200  # bytes: ls_fourq_work
 
 BLINDED = Component(
     needs=(UNCOMPRESSED, GUARD),
-    kernels=lambda traits, _: endomorphisms(traits) + protected_kernels(traits),
+    kernels=lambda _: ENDOMORPHISMS + PROTECTED_KERNELS,
     runtime=("fourq_blinded", "fourq_shares"),
     defines=lambda settings: {
         "LS_FOURQ_RANDOMIZE_TABLE": int(FourQOptions.of(settings).randomize_table),

@@ -2,31 +2,23 @@
 
 from limbsmith.generator.component import Component, Offers
 from limbsmith.generator.curves.fourq.constants import ORDER
-from limbsmith.generator.curves.fourq.double_base import (
-    double_base_kernels,
-    signed_decomposition_kernels,
-)
+from limbsmith.generator.curves.fourq.double_base import double_base_kernels
 from limbsmith.generator.curves.fourq.features.ecdh import CACHED, EXTENDED, FIXED_BASE, POINTS
-from limbsmith.generator.curves.fourq.layout import Layout
+from limbsmith.generator.curves.fourq.layout import SCALARS
 from limbsmith.generator.curves.fourq.method import method_of
-from limbsmith.generator.curves.fourq.points import endomorphism_kernels
-from limbsmith.generator.curves.group_order import order_kernels, scaling_kernel
 from limbsmith.generator.curves.signatures import SIGNATURES, hardened_gates
-from limbsmith.generator.dsl.program import Traits
 from limbsmith.generator.dsl.signature import Kernel
 from limbsmith.generator.settings import Settings
 
 SCHNORRQ_ANSWER = "7741e2b6e4ac39ab9303dce68c97187f21622c5c657694d5d4d647b84c1e2300"
 
 
-def _kernels(traits: Traits, settings: Settings) -> list[Kernel]:
-    splitting = endomorphism_kernels(Layout(traits)) + signed_decomposition_kernels()
+def _kernels(settings: Settings) -> list[Kernel]:
     return [
-        *([] if method_of(settings).window else splitting),
-        *double_base_kernels(Layout(traits), method_of(settings)),
-        *order_kernels("fourq", ORDER),
-        scaling_kernel("fourq", "negate", "−a", ORDER - 1),
-        scaling_kernel("fourq", "over_56", "a/56", pow(56, -1, ORDER)),
+        *double_base_kernels(method_of(settings)),
+        *SCALARS.kernels,
+        SCALARS.scaling("negate", "−a", ORDER - 1),
+        SCALARS.scaling("over_56", "a/56", pow(56, -1, ORDER)),
     ]
 
 
