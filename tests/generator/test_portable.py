@@ -121,7 +121,7 @@ def test_the_fuzz_targets_notice_a_wrong_answer(name):
 
 def test_loop_variables_change_at_once_and_ordered_stores_stay():
     def describe(b, r, a):
-        firsts = [cell.load() for cell in a.split()]
+        firsts = [cell.load() for cell in a]
         with b.loop(3) as loop:
             x, y = (loop.carry(first, 2**32 - 1) for first in firsts)
             x.value, y.value = y.value, x.value

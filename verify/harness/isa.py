@@ -7,12 +7,14 @@ Each part is a module there, which defines its own name in capitals: abi.py defi
     emulator   a subclass of `Machine`, from harness/machine.py: runs a call and counts its cycles
     semantics  a subclass of `Cpu`, from proof/execution/cpu.py: what each instruction means
     mutations  a sequence of `Mutation`, from proof/mutation.py: mistakes that proofs must catch
-    core       a subclass of the laboratory's `Core`: a fast emulator, for campaigns
+    core       a subclass of `Core`, from lab/core.py: a fast emulator, for campaigns
 
 There is no registry. A part is imported when it is first wanted, so a command does not wait for
 the libraries that other parts need, and works even if they are missing.
 
-The folder may also hold benchmarks.toml, with what `bench` and its page say of the ISA.
+Two more are optional. `limbsmith fault` needs a fault_engine, a subclass of `Engine` from
+lab/faults/engine.py. benchmarks.toml holds what `bench` and its page say of the ISA.
+
 `portable` has no machine code. It brings an abi, and a `library` that runs on this machine.
 """
 

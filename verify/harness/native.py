@@ -65,20 +65,19 @@ def mending_zig(compile: Callable[[], None]) -> None:
         compile()
 
 
-def build_for_host(sources: Sequence[str | Path], flags: Sequence[str], host: str = "") -> Path:
+def build_for_host(sources: Sequence[Path], flags: Sequence[str], host: str = "") -> Path:
     """Compile C files into the user's cache, unless they are there.
 
     A build for one processor names its `host`, since a cluster may share one home folder.
     """
-    paths = [_VERIFY / source for source in sources]
-    texts = [path.read_bytes() for path in [*paths, *sorted(_VERIFY.rglob("*.h"))]]
+    texts = [path.read_bytes() for path in [*sources, *sorted(_VERIFY.rglob("*.h"))]]
     key = hashlib.sha256(repr((flags, host, texts)).encode()).hexdigest()[:16]
 
     def make(built: Path) -> None:
-        command = [*zig_cc(), "-O2", "-mcpu=baseline", "-s", *STRICT, *paths, *flags, "-o", built]
+        command = [*zig_cc(), "-O2", "-mcpu=baseline", "-s", *STRICT, *sources, *flags, "-o", built]
         mending_zig(lambda: run_tool(command, built.parent))
 
-    return cached_program(f"{paths[0].stem}-{key}", make)
+    return cached_program(f"{sources[0].stem}-{key}", make)
 
 
 def beside(module: str, *names: str) -> tuple[Path, ...]:
