@@ -8,13 +8,14 @@ from dataclasses import replace
 import pytest
 from limbsmith.generator.arithmetic import schoolbook
 from limbsmith.generator.dsl.builder import build
+from limbsmith.generator.dsl.choices import Choices
 from limbsmith.generator.dsl.numbers import Sum
 from limbsmith.generator.dsl.program import Traits
 from limbsmith.generator.dsl.signature import Input, Kernel, Output, byte_string
 from limbsmith.generator.fields import mersenne
 from limbsmith.generator.isa.machine import instructions
 from limbsmith.generator.pipeline import compile_kernels
-from limbsmith.generator.schedule import Choices, Schedule
+from limbsmith.generator.schedule import Schedule
 from limbsmith.verify.harness.firmware import Firmware
 
 from tests.support.interpreter import BrokenBound, Interpreter
