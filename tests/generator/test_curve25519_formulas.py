@@ -1,22 +1,11 @@
-"""Curve25519's formulas and constants, and the arithmetic that it brought, without an emulator."""
+"""Curve25519's formulas against the group law, in SymPy, and its constants."""
 
-import itertools
-
-from limbsmith.generator.arithmetic.multiplication import MULTIPLY
 from limbsmith.generator.curves import montgomery
 from limbsmith.generator.curves.curve25519 import constants
 from limbsmith.generator.curves.montgomery import XZ
-from limbsmith.generator.dsl.builder import build
-from limbsmith.generator.dsl.choices import Choices
-from limbsmith.generator.dsl.lemmas import Lemma
-from limbsmith.generator.dsl.program import Traits
-from limbsmith.generator.dsl.signature import Input, Kernel, Output, byte_string
-from limbsmith.generator.fields.pseudo_mersenne import PseudoMersenne
 from limbsmith.verify.specs.curve25519 import reference as curve25519
 
-from tests.generator.test_formulas import X1, X2, Y1, Y2, Z1, Z2, D, Symbol
-from tests.generator.test_lemmas import MACHINES, field_lemmas
-from tests.support.interpreter import Interpreter
+from tests.support.polynomials import X1, X2, Y1, Y2, Z1, Z2, D, Symbol
 
 A = D  # the ring's last symbol serves as the Montgomery curve's constant
 CURVE = [y**2 - x**3 - A * x**2 - x for x, y in ((X1, Y1), (X2, Y2))]
@@ -73,23 +62,3 @@ def test_the_constants():
     assert curve25519.multiply(constants.ORDER, base) == curve25519.NEUTRAL and x % 2 == 0
     assert curve25519.divide(1 + y, 1 - y) == 9
     assert constants.ROOT_OF_MINUS_ONE**2 % constants.P == constants.P - 1
-
-
-def test_refined_karatsuba_with_every_carry_into_its_top_quarter():
-    def describe(b, r, x, y):
-        r.store(MULTIPLY["refined-karatsuba"](x.load(), y.load(), 1).total())
-
-    parameters = (Output("r", byte_string(4)), *(Input(name, byte_string(2)) for name in "xy"))
-    machine = Interpreter(build(Kernel("product", "", parameters, describe), Traits(8), Choices()))
-    for limbs in itertools.product((0, 1, 2, 127, 128, 254, 255), repeat=4):
-        x, y = bytes(limbs[:2]), bytes(limbs[2:])
-        product = curve25519.number(x) * curve25519.number(y)
-        assert curve25519.number(machine.run(x, y)) == product
-
-
-def test_sweeps_keep_their_bounds_for_any_prime():
-    used, primes = set(), ((64, 59, 1), (130, 5, 3), (127, 1, 2), (255, 19, 4))
-    for traits, (k, c, sweep) in itertools.product(MACHINES, primes):
-        choices = Choices(sweep=sweep, square="sbd-rows", block=3)
-        used |= field_lemmas(PseudoMersenne(k, c), traits, choices, ("add", "sqr"))
-    assert Lemma.WHOLE_PRODUCT in used

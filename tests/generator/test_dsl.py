@@ -1,4 +1,6 @@
-"""What the DSL refuses, and that it says where."""
+"""The DSL's shapes and calls, what it refuses, and that it says where."""
+
+from dataclasses import replace
 
 import pytest
 from limbsmith.generator.arithmetic import balanced
@@ -6,7 +8,8 @@ from limbsmith.generator.arithmetic.scan import scan
 from limbsmith.generator.arithmetic.selection import exchange, select
 from limbsmith.generator.dsl.builder import build
 from limbsmith.generator.dsl.choices import Choices
-from limbsmith.generator.dsl.formula import Formula
+from limbsmith.generator.dsl.fitting import fit
+from limbsmith.generator.dsl.linking import build_all
 from limbsmith.generator.dsl.numbers import Sum
 from limbsmith.generator.dsl.program import Traits
 from limbsmith.generator.dsl.signature import (
@@ -16,11 +19,16 @@ from limbsmith.generator.dsl.signature import (
     Output,
     aligned_number,
     byte_string,
+    kernel,
+    struct,
 )
 from limbsmith.generator.errors import GenerationError
 from limbsmith.generator.fields.field import Field
-from limbsmith.generator.fields.prime import Prime
-from limbsmith.generator.fields.quadratic import Fp2
+from limbsmith.generator.fields.finite_field import store
+from limbsmith.generator.fields.formula import Formula
+from limbsmith.generator.fields.kernels import field_kernels
+from limbsmith.generator.fields.pseudo_mersenne import PseudoMersenne
+from limbsmith.generator.fields.quadratic import QuadraticField
 from limbsmith.generator.output.contract import comment
 
 from tests.support.interpreter import Interpreter
@@ -39,11 +47,11 @@ def may_go_negative(b, r, a, table):
 
 
 def indexes_by_a_secret(b, r, a, table):
-    r.store(table.at(a.load().low(2), 1).load())
+    r.store(table.at(a.load().low(2)).load())
 
 
 def indexes_too_far(b, r, a, table):
-    r.store(table.at(a.load().low(3), 1, secret_address=True).load())
+    r.store(table.at(a.load().low(3), secret_address=True).load())
 
 
 def views_too_much(b, r, a, table):
@@ -75,7 +83,7 @@ def uses_a_value_after_its_loop(b, r, a, table):
 
 
 def breaks_a_callees_bound(b, r, a, table):
-    b.call("copy", b.scratch(WORD), a)
+    b.call(COPY, b.scratch(WORD), a)
 
 
 def returns_a_secret(b, r, a, table):
@@ -101,25 +109,26 @@ def returns_a_secret(b, r, a, table):
 )
 def test_a_broken_rule_names_the_line(describe, problem, line):
     parameters = (Output("r", WORD, ("a",)), Input("a", WORD), TABLE)
-    kernel = Kernel("broken", "", parameters, describe, returns="it is zero")
+    broken = Kernel("broken", "", parameters, describe, returns="it is zero")
     with pytest.raises(GenerationError) as error:
-        build(kernel, Traits(16), Choices(), {"copy": COPY})
+        build(broken, Traits(16), Choices())
     assert problem in str(error.value)
     assert "test_dsl, line" in str(error.value) and line in str(error.value)
 
 
-PRIME = Prime(64, 59)
-LONG = PRIME.shape(Traits(8), "ls_field")
+FIELD, OTHER = Field(PseudoMersenne(64, 59), "field"), Field(PseudoMersenne(64, 83), "other")
+LONG = FIELD.shape
 BYTE = byte_string(1)
 PARAMETERS = Output("r", BYTE.repeat(4), ("a",)), Input("a", BYTE.repeat(4)), Input("e", LONG)
-CALLEES = {
-    "copy": Kernel("copy", "", (Output("r", BYTE), Input("a", BYTE)), None),
-    "is_odd": Kernel("is_odd", "", (Input("a", BYTE),), None, "it is odd"),
-}
+COPY_BYTE = Kernel(
+    "copy", "", (Output("r", BYTE), Input("a", BYTE)), lambda b, r, a: r.store(a.load())
+)
+IS_ODD = Kernel("is_odd", "", (Input("a", BYTE),), None, "it is odd")
+POINT = struct("point", x=LONG, y=LONG, z=LONG)
 
 
 def built(describe, parameters=PARAMETERS, returns="", bits=8):
-    return build(Kernel("k", "", parameters, describe, returns), Traits(bits), Choices(), CALLEES)
+    return build(Kernel("k", "", parameters, describe, returns), Traits(bits), Choices())
 
 
 def refusal(describe, *arguments, **keywords):
@@ -131,10 +140,6 @@ def refusal(describe, *arguments, **keywords):
     return problem, line
 
 
-def field(b):
-    return Field(b, PRIME, "field")
-
-
 def variable(b, a):
     return b.loop(2).__enter__().carry(b.number(0), 1)
 
@@ -143,10 +148,10 @@ KINDS = {
     "number": lambda b, a: a.load(),
     "bit": lambda b, a: a.load().is_zero(),
     "sum": lambda b, a: Sum.of(a.load()),
-    "ref": lambda b, a: a[0],
-    "element": lambda b, a: field(b).load(a),
-    "pair": lambda b, a: Fp2(field(b).load(a), field(b).load(a)),
-    "step": lambda b, a: Formula(b).given([field(b).load(a)])[0],
+    "ref": lambda b, a: a,
+    "element": lambda b, a: FIELD.load(a),
+    "pair": lambda b, a: QuadraticField(FIELD, "pair").integer(b, 1),
+    "step": lambda b, a: Formula(b).given(FIELD.load(a)),
     "variable": variable,
 }
 DECISIONS = {
@@ -196,20 +201,24 @@ def borrow(a):
         (lambda b, r, a, e: select(borrow(a), e.load(), e.load()), "only a bit"),
         (lambda b, r, a, e: exchange(borrow(a), e.load(), e.load()), "only a bit"),
         (lambda b, r, a, e: balanced.choose(borrow(a), e.load(), e.load()), "only a bit"),
-        (lambda b, r, a, e: (x := field(b).load(e)).unless(borrow(a), x), "only a bit"),
+        (lambda b, r, a, e: (x := FIELD.load(e)).unless(borrow(a), x), "only a bit"),
         (lambda b, r, a, e: scan(b, r[0], a, e.load().low(3)), "index's bound"),
         (lambda b, r, a, e: balanced.lookup(b, r[0], a[:3], e.load().low(1)), "2^n entries"),
         (lambda b, r, a, e: scan(b, b.scratch(byte_string(1, 9)), a, b.number(1)), "fit the"),
         (lambda b, r, a, e: None, "r is never written"),
         (lambda b, r, a, e: r[0].store(0) or r[3].store(0), "not written at bytes 1 to 2"),
-        (lambda b, r, a, e: r.at(a[0].load().low(2), 1, True).store(0), "r is never written"),
+        (
+            lambda b, r, a, e: r.at(a[0].load().low(2), secret_address=True).store(0),
+            "r is never written",
+        ),
         (lambda b, r, a, e: r[0].store(r[1].load()), "the output r is read"),
         (lambda b, r, a, e: r[0].store(b.scratch(BYTE).load()), "a scratch buffer is read"),
-        (lambda b, r, a, e: b.call("copy", r[0], b.scratch(BYTE)), "a scratch buffer is read"),
+        (lambda b, r, a, e: b.call(COPY_BYTE, r[0], b.scratch(BYTE)), "a scratch buffer is read"),
         (lambda b, r, a, e: e.load().is_zero().reveal(), "what it returns is lost"),
-        (lambda b, r, a, e: b.call("is_odd", a[0]), "would be lost"),
-        (lambda b, r, a, e: b.call("cpy", r[0], a[0]), "did you mean copy"),
-        (lambda b, r, a, e: b.call("copy", r[0]), "copy takes r, a"),
+        (lambda b, r, a, e: b.call(IS_ODD, a[0]), "would be lost"),
+        (lambda b, r, a, e: b.call("copy", r[0], a[0]), "only a kernel"),
+        (lambda b, r, a, e: b.apply(IS_ODD), "is no output"),
+        (lambda b, r, a, e: b.call(COPY_BYTE, r[0]), "copy takes r, a"),
         (lambda b, r, a, e: b.loop(3), "encloses nothing"),
         (lambda b, r, a, e: e.load() & ~15, "no number is negative"),
         (lambda b, r, a, e: r[0].store(-1), "no number is negative"),
@@ -219,16 +228,26 @@ def borrow(a):
         (lambda b, r, a, e: e.load() - 1, "wrapping_minus"),
         (lambda b, r, a, e: e.load() * 2, "Sum.product"),
         (lambda b, r, a, e: e.load()[::-1], "consecutive limbs"),
-        (lambda b, r, a, e: a[::2], "consecutive cells"),
+        (lambda b, r, a, e: a[::2], "consecutive entries"),
+        (lambda b, r, a, e: a[4], "a has no entry 4"),
+        (lambda b, r, a, e: a[4:], "this slice takes none"),
+        (lambda b, r, a, e: a.x, "a has no member x"),
+        (lambda b, r, a, e: b.scratch(POINT).w, "no member w: it has x, y, z"),
+        (lambda b, r, a, e: b.scratch(POINT)[0], "is not an array"),
+        (lambda b, r, a, e: b.scratch(POINT).members("x", "z"), "does not follow"),
+        (lambda b, r, a, e: store(b.scratch(POINT), {"w": FIELD.load(e)}), "no member w"),
         (lambda b, r, a, e: r[0].store(a[0]), "ref.load()"),
         (lambda b, r, a, e: a.view(aligned_number(4)), "any address"),
         (lambda b, r, a, e: b.scratch(byte_string(1, 256)).store(256), "does not fit its 1"),
-        (lambda b, r, a, e: b.scratch(BYTE.repeat(512)).at(e.load().low(9), 1, True), "one limb"),
+        (
+            lambda b, r, a, e: b.scratch(BYTE.repeat(512)).at(e.load().low(9), secret_address=True),
+            "one limb",
+        ),
         (lambda b, r, a, e: b.constant("c", BYTE, 1).load() + b.constant("c", BYTE, 2), "other"),
-        (lambda b, r, a, e: field(b).load(e) * 3, "elements of one field"),
-        (lambda b, r, a, e: field(b).load(e) + Field(b, Prime(64, 83), "f").load(e), "one field"),
-        (lambda b, r, a, e: field(b).load(e).power(0), "at least 1"),
-        (lambda b, r, a, e: field(b).load(e).store(b.scratch(LONG.repeat(2))), "has 2 cells"),
+        (lambda b, r, a, e: FIELD.load(e) * 3, "elements of one field"),
+        (lambda b, r, a, e: FIELD.load(e) + OTHER.load(e), "one field"),
+        (lambda b, r, a, e: FIELD.load(e).power(0), "at least 1"),
+        (lambda b, r, a, e: FIELD.load(e).store(b.scratch(LONG.repeat(2))), "holds 2"),
     ],
 )
 def test_a_misuse_in_one_line(describe, expected):
@@ -238,7 +257,7 @@ def test_a_misuse_in_one_line(describe, expected):
 
 def stops_short(b, r, a, e):
     with b.loop(3) as loop:
-        loop.walk(r, 1).store(0)
+        loop.walk(r).store(0)
 
 
 def reads_ahead(b, r, a, e):
@@ -250,25 +269,25 @@ def reads_ahead(b, r, a, e):
 
 def reads_any_entry(b, r, a, e):
     (spare := b.scratch(BYTE.repeat(2)))[0].store(0)
-    spare.at(a[0].load().low(1), 1, secret_address=True).load()
+    spare.at(a[0].load().low(1), secret_address=True).load()
 
 
 def rereads_what_it_overwrote(b, r, a, e):
     with b.loop(4) as loop:
-        loop.walk(r, 1).store(a[0].load())
+        loop.walk(r).store(a[0].load())
 
 
 def adds_up_without_a_carry(b, r, a, e):
     total = b.number(0)
     with b.loop(4) as loop:
-        total ^= loop.walk(a, 1).load()
-        loop.walk(r, 1).store(total)
+        total ^= loop.walk(a).load()
+        loop.walk(r).store(total)
 
 
 def counts_in_python(b, r, a, e):
     count = 0
     with b.loop(4) as loop:
-        loop.walk(r, 1).store(count)
+        loop.walk(r).store(count)
         count += 1
 
 
@@ -280,13 +299,13 @@ def starts_from_within(b, r, a, e):
 def walks_afterwards(b, r, a, e):
     with b.loop(4) as loop:
         pass
-    loop.walk(r, 1)
+    loop.walk(r)
 
 
 def keeps_a_cursor(b, r, a, e):
     with b.loop(4) as loop:
         cursor = loop.walk(a, 1)
-    cursor.at(b.number(0), 1)
+    cursor.at(b.number(0))
 
 
 def reveals_afterwards(b, r, a, e):
@@ -299,19 +318,19 @@ def carries_from_an_inner_loop(b, r, a, e):
     with b.loop(4) as outer:
         last = outer.carry(b.number(0), 255)
         with b.loop(4) as inner:
-            last.value = inner.walk(a, 1).load()
+            last.value = inner.walk(a).load()
 
 
 def overwrites_an_element(b, r, a, e):
     (spare := b.scratch(LONG)).store(1)
-    x = field(b).load(spare)
+    x = FIELD.load(spare)
     spare.store(2)
     x.canonical()
 
 
 def overwrites_an_element_in_a_loop(b, r, a, e):
     (spare := b.scratch(LONG)).store(1)
-    x = field(b).load(spare)
+    x = FIELD.load(spare)
     with b.loop(2):
         (x + x).store(spare)
 
@@ -370,7 +389,7 @@ def test_a_contract_that_cannot_be_kept(parameters, expected):
 def test_a_count_at_run_time_writes_a_part_and_vouches_for_no_more():
     def copy(b, r, a, n):
         with b.loop(n) as loop:
-            loop.walk(r, 1).store(loop.walk(a, 1).load())
+            loop.walk(r).store(loop.walk(a).load())
 
     def copy_and_read(b, r, a, n):
         copy(b, r, a, n)
@@ -384,7 +403,7 @@ def test_a_count_at_run_time_writes_a_part_and_vouches_for_no_more():
 def test_an_output_may_be_written_in_any_order_that_constants_give():
     def reverse(b, r, a):
         with b.loop(4) as loop:
-            r.at(3 - loop.index(), 1).store(loop.walk(a, 1).load())
+            r.at(3 - loop.index()).store(loop.walk(a).load())
 
     parameters = Output("r", BYTE.repeat(4)), PARAMETERS[1]
     assert Interpreter(built(reverse, parameters)).run(b"abcd") == b"dcba"
@@ -394,10 +413,14 @@ def test_a_temporary_from_before_a_loop_is_copied_within_it():
     def describe(b, r, e):
         (spare := b.scratch(LONG)).store(e.load())
         with b.loop(2):
-            field(b).load(spare).store(r)
+            FIELD.load(spare).store(r)
 
     program = built(describe, (Output("r", LONG), Input("e", LONG)))
     assert Interpreter(program).run(b"12345678") == b"12345678"
+
+
+def repeat(describe, least):
+    return Kernel("repeat", "", (Output("r", WORD), Count("n", 9, least)), describe)
 
 
 def loops_n_times(b, r, n):
@@ -406,7 +429,7 @@ def loops_n_times(b, r, n):
 
 
 def passes_n_on(b, r, n):
-    b.call("repeat", r, n)
+    b.call(repeat(loops_n_times, 1), r, n)
 
 
 @pytest.mark.parametrize(
@@ -415,13 +438,62 @@ def passes_n_on(b, r, n):
 def test_a_count_that_may_be_zero_is_refused(describe, problem):
     """A loop's counter would wrap round."""
 
-    def kernel(least):
-        return Kernel("repeat", "", (Output("r", WORD), Count("n", 9, least)), describe)
-
-    build(kernel(1), Traits(8), Choices(), {"repeat": kernel(1)})
+    build(repeat(describe, 1), Traits(8), Choices())
     with pytest.raises(GenerationError, match=problem):
-        build(kernel(0), Traits(8), Choices(), {"repeat": kernel(1)})
+        build(repeat(describe, 0), Traits(8), Choices())
 
 
 def test_a_descriptions_text_cannot_leave_its_comment():
     assert comment("x */ bx lr /* y\nz") == "x * / bx lr / * y z"
+
+
+def test_members_and_entries_lie_where_their_shape_puts_them():
+    row = struct("uint8_t", tag=BYTE, load=BYTE.repeat(2))
+
+    def describe(b, r, table):
+        found = table[1].tag, table[-1].member("load")[1], table[1:][0].cells[1], table[0].tag
+        for place, byte in zip(r, found, strict=True):
+            place.store(byte.load())
+
+    program = built(describe, (Output("r", BYTE.repeat(4)), Input("table", row.repeat(3))))
+    assert Interpreter(program).run(b"abcdefghi") == b"diea"
+
+
+def test_a_shape_for_every_machine_has_a_size_only_once_it_is_fitted():
+    pair = Field(PseudoMersenne(130, 5), "field").shape.repeat(2)
+    assert [fit(pair, Traits(bits)).size for bits in (8, 16, 32)] == [34, 36, 40]
+    with pytest.raises(GenerationError, match="depends on the machine"):
+        _ = pair.size
+
+
+@kernel("twice", "", Output("r", BYTE), Input("a", BYTE))
+def copies_twice(b, r, a):
+    b.call(COPY_BYTE, r, b.apply(COPY_BYTE, a))
+
+
+def linked(*kernels, earlier=()):
+    programs = build_all(kernels, Traits(8), lambda _: Choices(), earlier)
+    return [program.kernel.name for program in programs]
+
+
+def test_a_callee_is_built_once_and_before_its_caller():
+    assert linked(copies_twice) == linked(copies_twice, COPY_BYTE) == ["copy", "twice"]
+    assert linked(copies_twice, earlier=[COPY_BYTE]) == ["twice"]
+
+
+def test_a_callee_must_be_the_kernel_that_has_its_name():
+    """A caller of a kernel that saves registers would break beside one that does not."""
+    with pytest.raises(GenerationError, match="two different kernels are named copy"):
+        linked(replace(COPY_BYTE, private=True), copies_twice)
+
+
+def test_a_kernel_may_not_call_itself():
+    circular = replace(COPY_BYTE, describe=copies_twice.describe)
+    with pytest.raises(GenerationError, match="may not call itself: copy → copy"):
+        linked(circular)
+
+
+def test_a_description_among_the_fields_is_credited_with_its_own_lines():
+    *_, to_bytes = field_kernels(FIELD.prime, Traits(8))
+    statements = {x.note.statement for x in build(to_bytes, Traits(8), Choices()).body}
+    assert statements == {"encoded.store(field.load(a).to_number())"}

@@ -1,6 +1,6 @@
 """The point formulas against the group law, in SymPy, and each constant against its definition."""
 
-from dataclasses import astuple, dataclass, replace
+from dataclasses import astuple, replace
 
 import pytest
 import sympy
@@ -12,29 +12,9 @@ from limbsmith.generator.curves.fourq.plain import Constant
 from limbsmith.verify.specs.fourq import reference as fourq
 
 from tests.support.libraries import needs_shared, shared_json
+from tests.support.polynomials import RING, X1, X2, Y1, Y2, Z1, Z2, D, Symbol
 
-RING, X1, Y1, Z1, X2, Y2, Z2, D = sympy.ring("x1 y1 z1 x2 y2 z2 d", sympy.QQ)
 CURVE = [y**2 - x**2 - 1 - D * x**2 * y**2 for x, y in ((X1, Y1), (X2, Y2))]
-
-
-@dataclass
-class Symbol:
-    value: object
-
-    def __add__(self, other):
-        return Symbol(self.value + other.value)
-
-    def __sub__(self, other):
-        return Symbol(self.value - other.value)
-
-    def __mul__(self, other):
-        return Symbol(self.value * other.value)
-
-    def __rmul__(self, factor):
-        return Symbol(factor * self.value)
-
-    def square(self):
-        return self * self
 
 
 def extended(x, y, z):

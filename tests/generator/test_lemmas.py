@@ -21,9 +21,7 @@ from limbsmith.verify.specs.integers import fault_in
 from limbsmith.verify.specs.kernel import EXACT, Specification
 from limbsmith.verify.specs.kernels import specifications_of
 
-from tests.support.interpreter import BrokenBound, Interpreter
-
-MACHINES = [Traits(8), Traits(16), Traits(32), Traits(32, free_addends=True)]
+from tests.support.interpreter import MACHINES, BrokenBound, Interpreter
 
 
 def interpret(kernel, traits, choices, specification):
@@ -81,3 +79,23 @@ def test_a_false_lemma_is_caught():
     assert machine.run(b"\xfe") == b"\xff"
     with pytest.raises(BrokenBound):
         machine.run(b"\xff")
+
+
+def test_refined_karatsuba_with_every_carry_into_its_top_quarter():
+    def describe(b, r, x, y):
+        r.store(MULTIPLY["refined-karatsuba"](x.load(), y.load(), 1).total())
+
+    parameters = (Output("r", byte_string(4)), *(Input(name, byte_string(2)) for name in "xy"))
+    machine = Interpreter(build(Kernel("product", "", parameters, describe), Traits(8), Choices()))
+    for limbs in itertools.product((0, 1, 2, 127, 128, 254, 255), repeat=4):
+        x, y = bytes(limbs[:2]), bytes(limbs[2:])
+        product = int.from_bytes(x, "little") * int.from_bytes(y, "little")
+        assert int.from_bytes(machine.run(x, y), "little") == product
+
+
+def test_sweeps_keep_their_bounds_for_any_prime():
+    used, primes = set(), ((64, 59, 1), (130, 5, 3), (127, 1, 2), (255, 19, 4))
+    for traits, (k, c, sweep) in itertools.product(MACHINES, primes):
+        choices = Choices(sweep=sweep, square="sbd-rows", block=3)
+        used |= field_lemmas(PseudoMersenne(k, c), traits, choices, ("add", "sqr"))
+    assert Lemma.WHOLE_PRODUCT in used

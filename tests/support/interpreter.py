@@ -3,16 +3,19 @@
 from limbsmith.generator.dsl import program as ir
 from limbsmith.generator.dsl.numbers import LOGIC
 
+MACHINES = [ir.Traits(8), ir.Traits(16), ir.Traits(32), ir.Traits(32, free_addends=True)]
+
 
 class BrokenBound(AssertionError):
     pass
 
 
 class Interpreter:
-    """For kernels that call no others."""
+    """A kernel that is called has its output first, and its program among the `callees`."""
 
-    def __init__(self, program):
+    def __init__(self, program, callees=()):
         self.program, self.bits = program, program.traits.bits
+        self.callees = {callee.kernel.name: callee for callee in callees}
         self.values, self.memory, self.lemmas = {}, {}, set()
 
     def run(self, *inputs):
@@ -47,6 +50,12 @@ class Interpreter:
         assert start + access.size <= region.size
         data = self.memory.setdefault(region, bytearray(region.data or region.size))
         return data, slice(start, start + access.size)
+
+    def _argument(self, argument):
+        if isinstance(argument, ir.Limb):
+            return self._get(argument)
+        data, span = self._place(argument)
+        return data[span]
 
     def _run(self, body):
         get = self._get
@@ -83,5 +92,10 @@ class Interpreter:
                         self._run(op.body)
                         state = [get(carried.next) for carried in op.carried]
                     self.values.update(zip([c.final for c in op.carried], state, strict=True))
+                case ir.Call():
+                    callee = Interpreter(self.callees[op.kernel.name], self.callees.values())
+                    output, *others = op.arguments
+                    data, span = self._place(output)
+                    data[span] = callee.run(*map(self._argument, others))
                 case _:
                     raise NotImplementedError(op)

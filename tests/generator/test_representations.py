@@ -1,0 +1,127 @@
+"""A second representation, plain Montgomery, needs nothing but the interface `Prime`."""
+
+import itertools
+from dataclasses import dataclass
+from functools import reduce
+from operator import add
+
+import pytest
+from limbsmith.generator.arithmetic import barrett
+from limbsmith.generator.curves.edwards import Cached
+from limbsmith.generator.curves.edwards_curve import Curve
+from limbsmith.generator.curves.lookups import public_lookup_kernels
+from limbsmith.generator.dsl.choices import Choices
+from limbsmith.generator.dsl.linking import build_all
+from limbsmith.generator.dsl.numbers import Sum
+from limbsmith.generator.dsl.program import Traits
+from limbsmith.generator.fields.field import Field
+from limbsmith.generator.fields.kernels import field_kernels
+from limbsmith.generator.fields.prime import Prime
+from limbsmith.generator.fields.quadratic import QuadraticField
+
+from tests.support.interpreter import MACHINES, Interpreter
+
+P = 0xB7E151628AED2A6B  # a prime that is 3 modulo 4, and near no power of two
+SIZE, R = 8, 2**64
+RESIDUES = 0, 1, P - 1, 3**40 % P
+
+
+@dataclass(frozen=True)
+class Montgomery(Prime):
+    """The form of x is x·R, and every result is brought below p."""
+
+    @property
+    def p(self):
+        return P
+
+    def bound(self, traits):
+        return P
+
+    def constant_form(self, residue, traits):
+        return residue * R % P
+
+    def to_form(self, x):
+        return self.from_form(Sum.of(x, R * R % P).total())
+
+    def from_form(self, x):
+        limbs = self.limbs(x.b.bits)
+        multiple = Sum.of(x[:limbs], pow(-P, -1, R)).modulo(limbs)
+        return self.canonical((Sum.of(multiple, P) + Sum.of(x)).total()[limbs:])
+
+    def canonical(self, x):
+        if x.max >= 2 * P:
+            x = barrett.shorten(x, P)
+        return barrett.below(x, P) if x.max >= P else x
+
+    def reduce_sum(self, parts):
+        return self.canonical(reduce(add, (Sum.of(x, factor) for x, factor in parts)).total())
+
+    def reduce_products(self, products, factor):
+        return self.from_form(Sum.of(reduce(add, products).total(), factor).total())
+
+
+def interpreted(kernels, traits, **choices):
+    programs = build_all(kernels, traits, lambda _: Choices(**choices))
+    return {x.kernel.name: Interpreter(x, programs).run for x in programs}
+
+
+def packed(*numbers):
+    return b"".join(x.to_bytes(SIZE, "little") for x in numbers)
+
+
+def forms(*residues):
+    return packed(*(x * R % P for x in residues))
+
+
+def check_bare_field(prime, traits, **choices):
+    run = interpreted(field_kernels(prime, traits), traits, **choices)
+
+    def result(name, *numbers):
+        operands = (run["field_from_bytes"](packed(x)) for x in numbers)
+        return int.from_bytes(run["field_to_bytes"](run[f"field_{name}"](*operands)), "little")
+
+    for x, y in itertools.product(RESIDUES, (*RESIDUES, R - 1)):
+        found = [result(name, x, y) for name in ("add", "sub", "mul")]
+        assert found == [(x + y) % P, (x - y) % P, x * y % P]
+    for x in RESIDUES:
+        assert [result(name, x) for name in ("neg", "sqr", "canonical")] == [-x % P, x * x % P, x]
+    assert result("inv", 12345) == pow(12345, -1, P)
+    assert run["field_from_bytes"](packed(5)) == forms(5)
+
+
+@pytest.mark.parametrize("traits", MACHINES, ids=lambda x: f"{x.bits}-{x.free_addends}")
+def test_the_bare_field(traits):
+    check_bare_field(Montgomery(), traits, call=("mul",))
+
+
+def test_a_representation_that_forgets_to_convert_is_caught():
+    class Forgetful(Montgomery):
+        def to_form(self, x):
+            return x
+
+    with pytest.raises(AssertionError):
+        check_bare_field(Forgetful(), Traits(32))
+
+
+@pytest.mark.parametrize("choices", [{}, {"fp2_products": 3}, {"call": ("mul", "add")}], ids=str)
+def test_its_quadratic_extension_with_constants(choices):
+    fp2 = QuadraticField(Field(Montgomery(), "fp"), "fp2")
+
+    def formula(x, y):
+        return (x * y).square() - fp2.constant(x.b, "c", 2, 3) + fp2.integer(x.b, 7)
+
+    run = interpreted([fp2.kernel("formula", "", "ab", formula)], Traits(32), **choices)
+    exact = (complex(5, -6) * complex(-7, 8)) ** 2 - complex(2, 3) + 7
+    assert run["fp2_formula"](forms(5, -6), forms(-7, 8)) == forms(int(exact.real), int(exact.imag))
+
+
+def test_a_stored_table_and_its_negated_entries():
+    @dataclass
+    class Residue:
+        value: int
+
+    curve = Curve("curve", Field(Montgomery(), "fp"), d=None, base=None, order=0)
+    points = [Cached(*map(Residue, residues)) for residues in ((1, 2, 3), (4, 5, 6))]
+    run = interpreted(public_lookup_kernels(curve, 2, lambda: points), Traits(16))
+    found = [run["curve_base_multiple"](bytes([digit])) for digit in range(4)]
+    assert found == [forms(1, 2, 3), forms(2, 1, -3), forms(4, 5, 6), forms(5, 4, -6)]
