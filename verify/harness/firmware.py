@@ -37,9 +37,12 @@ def entry_points(whole: Sources) -> list[str]:
 
 
 def with_harness(whole: Sources, context: str | None) -> dict[str, str]:
-    """A library's files and a caller's. A global source of random bytes reads from `context`."""
+    """A library's files and a caller's. A global source of random bytes reads from `context`.
+
+    The harness is linked first, since a pointer to a function may not reach all of the flash.
+    """
     sources = sources_of(functions_in(whole).values())
-    return whole.files | HARNESS | (source_at(context, sources) if sources else {})
+    return HARNESS | whole.files | (source_at(context, sources) if sources else {})
 
 
 class BuiltLibrary(Chip):

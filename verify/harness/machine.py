@@ -110,7 +110,9 @@ class Machine(ABC):
         return run
 
     def function_pointer(self, function: str) -> int:
-        return self.abi.function_pointer(self.image.symbols[function])
+        if not self.abi.can_point_to(address := self.image.symbols[function]):
+            raise Fault(f"{function} lies at {address:#x}, which no pointer to a function reaches")
+        return self.abi.function_pointer(address)
 
     def _pass(self, arguments: list[int], registers: dict[str, int]) -> bytes:
         """Put the arguments into the ABI's registers, and return the rest as the stack's bytes."""

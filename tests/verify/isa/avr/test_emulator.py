@@ -282,6 +282,8 @@ def test_high_flash(chip, gap):
     breaks(emulator, "f2", "reads flash outside")
     breaks(emulator, "f3", "reads flash outside")
     breaks(emulator, "f4", "jumps outside")
+    with pytest.raises(Fault, match="no pointer to a function reaches"):
+        emulator.function_pointer("leaf")
 
 
 @on_every_chip
