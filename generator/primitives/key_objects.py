@@ -7,14 +7,21 @@ from limbsmith.generator.component import Component
 from limbsmith.generator.dsl.builder import Builder
 from limbsmith.generator.dsl.memory import Ref
 from limbsmith.generator.dsl.numbers import Number
-from limbsmith.generator.dsl.signature import Count, Input, Kernel, Output, byte_string
-from limbsmith.generator.primitives.copying import COMPARE_BLOCKS, COPY_BLOCK
+from limbsmith.generator.dsl.signature import Count, Input, Output, byte_string, kernel
+from limbsmith.generator.primitives.copying import blocks_differ, copy_block
 
 POLYNOMIAL, ALL_ONES = 0xEDB88320, 2**32 - 1
 RECIPROCAL = (0, 6, 9, 10, 12)  # of the polynomial: its first 16 terms, from the top down
 
 
-def _checksum(b: Builder, r: Ref, body: Ref, pairs: Number) -> None:
+@kernel(
+    "guard_checksum",
+    "r = the CRC-32 of the first pairs of bytes of the body",
+    Output("r", byte_string(4)),
+    Input("body", byte_string(2).repeat(255)),
+    Count("pairs", 255),
+)
+def checksum(b: Builder, r: Ref, body: Ref, pairs: Number) -> None:
     """Long division by way of the polynomial's reciprocal, which takes 16 bits at a time."""
     with b.loop(pairs) as loop:
         crc = loop.carry(ALL_ONES, ALL_ONES)
@@ -26,12 +33,6 @@ def _checksum(b: Builder, r: Ref, body: Ref, pairs: Number) -> None:
     r.store(crc.value ^ ALL_ONES)
 
 
-CHECKSUM = Kernel(
-    "guard_checksum",
-    "r = the CRC-32 of the first pairs of bytes of the body",
-    (Output("r", byte_string(4)), Input("body", byte_string(2).repeat(255)), Count("pairs", 255)),
-    _checksum,
-)
 KEY_OBJECTS = Component(
-    kernels=lambda _: [COPY_BLOCK, COMPARE_BLOCKS, CHECKSUM], runtime=("key_object",)
+    kernels=lambda _: [copy_block, blocks_differ, checksum], runtime=("key_object",)
 )

@@ -9,7 +9,7 @@ from limbsmith.generator.component import Component
 from limbsmith.generator.dsl.builder import Builder
 from limbsmith.generator.dsl.memory import Ref
 from limbsmith.generator.dsl.numbers import Number, Sum
-from limbsmith.generator.dsl.signature import Input, Kernel, Output, byte_string, limb_array
+from limbsmith.generator.dsl.signature import Input, Output, byte_string, kernel, limb_array
 from limbsmith.generator.primitives.copying import COPYING
 
 ROUNDS = 80
@@ -70,7 +70,14 @@ def _advance(ring: Ref, t: Number) -> Number:
     return w
 
 
-def _compress(b: Builder, r: Ref, before: Ref, block: Ref) -> None:
+@kernel(
+    "sha512_compress",
+    "r = the hash value after one more block",
+    Output("r", HASH, ("before",)),
+    Input("before", HASH),
+    Input("block", BLOCK),
+)
+def compress(b: Builder, r: Ref, before: Ref, block: Ref) -> None:
     constants = b.constant(
         "sha512_constants", limb_array(8, ROUNDS), *islice(_fractions(3), ROUNDS)
     )
@@ -84,12 +91,12 @@ def _compress(b: Builder, r: Ref, before: Ref, block: Ref) -> None:
     with b.loop(8) as loop:
         in_reverse(loop.index()).store(_load_big_endian(loop.walk(before, 8)))
     with b.loop(ROUNDS // SLIDE) as outer:
-        start, some = outer.carry(0, 15, secret=False), outer.walk(constants, SLIDE)
+        first, some = outer.carry(0, 15, secret=False), outer.walk(constants, SLIDE)
         with b.loop(SLIDE) as inner:
-            t = inner.carry(start.value, 15, secret=False)
+            t = inner.carry(first.value, 15, secret=False)
             _round(inner.walk(variables, 9, step=1), _advance(ring, t.value), inner.walk(some))
             t.value = t.value + 1 & 15
-        start.value = t.value
+        first.value = t.value
         with b.loop(8) as inner:
             pair = inner.walk(variables, SLIDE + 1, step=1)
             pair[0].store(pair[SLIDE].load())
@@ -98,24 +105,17 @@ def _compress(b: Builder, r: Ref, before: Ref, block: Ref) -> None:
         _store_big_endian(loop.walk(r, 8), word)
 
 
-def _start(b: Builder, r: Ref) -> None:
+@kernel("sha512_start", "r = SHA-512's initial hash value", Output("r", HASH))
+def start(b: Builder, r: Ref) -> None:
     data = b"".join(word.to_bytes(8, "big") for word in islice(_fractions(2), 8))
     first = b.constant("sha512_first_hash", HASH, *data)
     with b.loop(len(r)) as loop:
         loop.walk(r).store(loop.walk(first).load())
 
 
-def sha512_kernels() -> list[Kernel]:
-    parameters = (Output("r", HASH, ("before",)), Input("before", HASH), Input("block", BLOCK))
-    return [
-        Kernel("sha512_start", "r = SHA-512's initial hash value", (Output("r", HASH),), _start),
-        Kernel("sha512_compress", "r = the hash value after one more block", parameters, _compress),
-    ]
-
-
 SHA512 = Component(
     needs=(COPYING,),
-    kernels=lambda _: sha512_kernels(),
+    kernels=lambda _: [start, compress],
     runtime=("overlap", "sha512"),
     interface="sha512",
     widest_call=5,

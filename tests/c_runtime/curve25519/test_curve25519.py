@@ -9,9 +9,10 @@ from cryptography.hazmat.primitives.asymmetric import ed25519, x25519
 from limbsmith.verify.checks.functions import check_secrecy
 from limbsmith.verify.checks.kernels import check_kernel
 from limbsmith.verify.harness.chip import Case
+from limbsmith.verify.specs.common.little_endian import octets
 from limbsmith.verify.specs.common.verifiers import stream
 from limbsmith.verify.specs.curve25519 import reference as curve25519
-from limbsmith.verify.specs.curve25519.reference import ORDER, SMALL_ORDER, P, octets
+from limbsmith.verify.specs.curve25519.reference import ORDER, SMALL_ORDER, P
 from limbsmith.verify.specs.function import OK
 
 from limbsmith.bench import linked_size, measure, run_operation

@@ -14,6 +14,7 @@ from limbsmith.verify.errors import Fault
 from limbsmith.verify.harness.chip import HARNESS, Chip, Rng
 from limbsmith.verify.harness.machine import boot
 from limbsmith.verify.harness.toolchain import Objects
+from limbsmith.verify.specs.common.little_endian import octets
 from limbsmith.verify.specs.curve25519.key_objects import Contents, key_object
 from limbsmith.verify.specs.curve25519.montgomery_reference import BASE, is_on_twist, multiply
 from limbsmith.verify.specs.curve25519.protected import (
@@ -26,7 +27,7 @@ from limbsmith.verify.specs.curve25519.protected import (
     sample_key,
     static_case,
 )
-from limbsmith.verify.specs.curve25519.reference import ORDER, P, divide, octets
+from limbsmith.verify.specs.curve25519.reference import ORDER, P, divide
 from limbsmith.verify.specs.function import FAULT, RNG_FAILED
 from limbsmith.verify.specs.functions import FUNCTIONS
 

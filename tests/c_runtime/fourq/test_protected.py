@@ -8,7 +8,9 @@ from hashlib import sha512
 import pytest
 from limbsmith.generator.curves.fourq.protected import PROTECTED_KERNELS
 from limbsmith.generator.errors import InputError
-from limbsmith.generator.primitives.guards import guard_kernels
+from limbsmith.generator.primitives.copying import blocks_differ, copy_block
+from limbsmith.generator.primitives.guards import GUARD_KERNELS
+from limbsmith.generator.primitives.key_objects import checksum
 from limbsmith.verify.checks.functions import check_secrecy
 from limbsmith.verify.checks.suite import kernel_checks, operation_checks
 from limbsmith.verify.errors import Fault
@@ -37,7 +39,9 @@ SWITCHES = "SCALAR_RANDOMIZATION", "POINT_BLINDING", "PROJECTIVE_RANDOMIZATION"
 @pytest.mark.parametrize("target", [M4, MEGA, "msp430f1611"])
 def test_the_kernels_and_one_call_of_each_kind(target):
     chip = protected_fourq(target)
-    names = [k.name for k in PROTECTED_KERNELS + guard_kernels()]
+    names = [
+        k.name for k in PROTECTED_KERNELS + GUARD_KERNELS + [copy_block, blocks_differ, checksum]
+    ]
     assert failures(kernel_checks(chip, 6, 0, names)) == []
     cases = FOURQ_CASE, exchange_case(b"\xff" * 32, FOURQ_CASE.inputs[1])
     runs = (chip.expect(ECDH, case, misalign=1, rng=Rng(n)).run for n, case in enumerate(cases))

@@ -7,10 +7,7 @@ from limbsmith.generator.curves.curve25519.protected_ladder import (
     PAIR,
     PROTECTED_LADDER_KERNELS,
 )
-from limbsmith.generator.curves.curve25519.static_key import (
-    STATIC_KEY_KERNELS,
-    WHOLE,
-)
+from limbsmith.generator.curves.curve25519.static_key import STATIC_KEY_KERNELS, WHOLE
 from limbsmith.generator.dsl.signature import struct
 from limbsmith.generator.gates import Gate
 from limbsmith.generator.primitives.guards import GUARD
