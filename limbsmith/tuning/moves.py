@@ -8,7 +8,6 @@ from functools import cache
 from typing import Any, Literal, get_args, get_origin
 
 from limbsmith.generator.dsl.choices import Choices, FieldOperation, Tried
-from limbsmith.generator.fields.prime import Prime
 
 
 def recording(choices: Choices, read: set[str]) -> Choices:
@@ -43,7 +42,7 @@ def _toggle(items: tuple[Any, ...], item: object) -> tuple[Any, ...]:
 
 
 def _change(
-    choices: Choices, read: Collection[str], steps: int, prime: Prime | None, source: random.Random
+    choices: Choices, read: Collection[str], steps: int, source: random.Random
 ) -> dict[str, Any]:
     roll = source.random()
     if steps and roll < 0.35:
@@ -56,20 +55,17 @@ def _change(
     if "call" in read and roll > 0.85:
         return {"call": _toggle(choices.call, source.choice(get_args(FieldOperation)))}
     values = _values(type(choices))
-    if prime:
-        values = values | {"reduce": prime.reductions}
-    key = source.choice([key for key in values if key in read and len(values[key]) > 1])
+    key = source.choice([key for key in values if key in read])
     return {key: source.choice([x for x in values[key] if x != getattr(choices, key)])}
 
 
 def neighbour(
-    choices: Choices, read: Collection[str], steps: int, prime: Prime | None, source: random.Random
+    choices: Choices, read: Collection[str], steps: int, source: random.Random
 ) -> Choices:
     """One change, or now and then more, since some pay only together.
 
     `read` has the keys that the kernel's build read, and `steps` counts those of its formula.
-    The `prime` is that of a bare field, whose representation says which reductions it offers.
     """
     for _ in range(source.choice((1, 1, 1, 2, 2, 3))):
-        choices = choices.model_copy(update=_change(choices, read, steps, prime, source))
+        choices = choices.model_copy(update=_change(choices, read, steps, source))
     return choices

@@ -174,8 +174,8 @@ class Search:
                     self._costs, self.score = costs, score
 
     def _neighbour(self, name: str) -> Choices:
-        steps, prime = self._library.functions[name].program.steps, self._library.prime
-        return neighbour(self.choices[name], self._costs[name].read, steps, prime, self._source)
+        steps = self._library.functions[name].program.steps
+        return neighbour(self.choices[name], self._costs[name].read, steps, self._source)
 
     def climb(self, steps: int) -> Iterator[int]:
         """Yields the number of steps taken, after each batch."""
