@@ -12,8 +12,8 @@ from typing import Any, Literal
 from pydantic import BaseModel
 
 from limbsmith.generator.curves.registry import FAMILIES
+from limbsmith.generator.isa.target import Target
 from limbsmith.generator.settings import Settings
-from limbsmith.generator.targets import Target
 
 
 class Peer(BaseModel, extra="forbid"):

@@ -3,7 +3,8 @@
 import random
 
 from limbsmith.verify.harness.chip import Case, Chip
-from limbsmith.verify.specs.curve25519.reference import P, octets, x25519
+from limbsmith.verify.specs.common.little_endian import octets
+from limbsmith.verify.specs.curve25519.reference import P, x25519
 from limbsmith.verify.specs.function import BAD_KEY, OK, Check, Function, out, public, secret
 
 PEER = x25519(bytes(range(32)))
