@@ -11,8 +11,8 @@ from itertools import count
 
 from limbsmith.verify.lab.faults.forgery import LENGTH, PIECE, ForgeryCase, Verifier
 from limbsmith.verify.lab.faults.targets import FaultTarget, Setup, Wrapper
+from limbsmith.verify.specs.common.little_endian import number, octets
 from limbsmith.verify.specs.common.signatures import Scheme
-from limbsmith.verify.specs.curve25519.reference import number, octets
 from limbsmith.verify.specs.function import VERIFIED
 from limbsmith.verify.specs.functions import FUNCTIONS
 

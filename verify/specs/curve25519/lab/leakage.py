@@ -13,6 +13,7 @@ from limbsmith.verify.lab.leakage.rows import UNPROTECTED, Published, Row
 from limbsmith.verify.lab.leakage.vectors import ExchangeVectors, KeyMaker
 from limbsmith.verify.lab.terms import Test
 from limbsmith.verify.specs.common.lab.regions import inputs, outputs
+from limbsmith.verify.specs.common.little_endian import number, octets
 from limbsmith.verify.specs.curve25519 import montgomery_reference as montgomery
 from limbsmith.verify.specs.curve25519 import reference
 from limbsmith.verify.specs.curve25519.key_objects import Contents
@@ -25,9 +26,9 @@ _FIRST_BIT, _LAST_BIT = 128, 127  # of the window; the ladder counts down to 1
 def _peers(numbers: Generator) -> Iterator[bytes]:
     """Points of the curve, and none of its twist, which the static form refuses."""
     p, a = reference.P, reference.A
-    for u in (reference.number(x) % p for x in random_strings(numbers)):
+    for u in (number(x) % p for x in random_strings(numbers)):
         if pow(u * (u * u + a * u + 1), p // 2, p) == 1:
-            yield reference.octets(u)
+            yield octets(u)
 
 
 @cache
@@ -41,7 +42,7 @@ def _base_table() -> list[list[montgomery.Point]]:
 
 
 def _times_base(k: int) -> montgomery.Point:
-    digits = zip(_base_table(), reference.octets(k % reference.ORDER), strict=True)
+    digits = zip(_base_table(), octets(k % reference.ORDER), strict=True)
     return reduce(montgomery.add, (row[digit - 1] for row, digit in digits if digit))
 
 

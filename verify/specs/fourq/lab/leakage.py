@@ -12,7 +12,7 @@ from limbsmith.verify.lab.leakage.rows import UNPROTECTED, Published, Row
 from limbsmith.verify.lab.leakage.vectors import ExchangeVectors, KeyMaker, TableAttack
 from limbsmith.verify.lab.terms import Test
 from limbsmith.verify.specs.common.lab.regions import inputs, outputs
-from limbsmith.verify.specs.curve25519.reference import number
+from limbsmith.verify.specs.common.little_endian import number
 from limbsmith.verify.specs.fourq import reference as fourq
 from limbsmith.verify.specs.fourq.key_objects import key_object
 from limbsmith.verify.specs.fourq.reference import Gaussian, P, Point
