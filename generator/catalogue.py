@@ -34,7 +34,7 @@ AnyChoices = create_model("AnyChoices", __base__=Choices, **_ISA_KEYS)
 
 def feature_kernels(traits: Traits, settings: Settings) -> list[Kernel]:
     components = components_of(settings.features)
-    kernels = {k.name: k for component in components for k in component.kernels(traits, settings)}
+    kernels = {k.name: k for component in components for k in component.kernels(settings)}
     answers = [
         bytes.fromhex(component.self_test[1]) for component in components if component.self_test
     ]

@@ -98,6 +98,3 @@ def resolve(target: Target, named: Mapping[str, object] | None = None) -> Settin
         if register not in (reservable := settings.isa(target).reservable):
             raise InputError(f"reserved_registers: {unknown('register', register, reservable)}")
     return settings
-
-
-Given = UserSettings  # TEMPORARY

@@ -92,7 +92,7 @@ class Library(Sources):
         depths, platform = {}, self.isa.platform
         wipes = {} if self.prime else stack_wipes_of(self.settings.features)
         for wipe, components in wipes.items():
-            names = (k.name for x in components for k in x.kernels(self.traits, self.settings))
+            names = (k.name for x in components for k in x.kernels(self.settings))
             depth = secret_depth({name: self.functions[name] for name in names})
             depths[wipe] = depth + -depth % platform.stack_alignment + platform.interrupt_frame
         return depths

@@ -7,8 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from limbsmith.generator.dsl.choices import Choices as Choices  # TEMPORARY
-from limbsmith.generator.dsl.choices import FieldOperation as FieldOperation
+from limbsmith.generator.dsl.choices import Choices
 from limbsmith.generator.errors import InputError
 from limbsmith.generator.isa.target import Target
 from limbsmith.generator.spelling import plain

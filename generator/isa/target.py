@@ -43,8 +43,3 @@ class Target:
         """For an ISA's own code, which is handed any target and needs the fields of its own."""
         assert isinstance(target, cls)
         return target
-
-    def __getattr__(self, name: str) -> Any:  # TEMPORARY
-        if name in ("fpu", "multiplier_address", "multipliers"):
-            return () if name == "multipliers" else 0
-        raise AttributeError(name)

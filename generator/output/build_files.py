@@ -87,6 +87,3 @@ class BuildFiles:
         return [
             f"-ffixed-{x}" for x in self.settings.reserved_registers if x in self.isa.clang_fixes
         ]
-
-
-Build = BuildFiles  # TEMPORARY
