@@ -20,7 +20,7 @@ def _mask(code: Number) -> Number:
 
 
 def _select(mask: Number, old: Number, new: Number) -> Number:
-    """The order of the operands is for a kernel that works `in_place`.
+    """The operands are ordered for a kernel whose `Leakage` asks for `in_place`.
 
     Then the mask and the two masked differences are each overwritten by a word that looks random,
     and the result overwrites neither candidate. Any of those distances would tell the choice.

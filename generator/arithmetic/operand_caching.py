@@ -1,7 +1,7 @@
 """Operand caching (Hutter and Wenger, CHES 2011).
 
 The square of limb products is cut into nested L-shaped rows, each `block` products thick. A row
-is scanned by columns. Along one arm it keeps `block` limbs of a and slides over b; round the
+is scanned by columns. Along one leg it keeps `block` limbs of a and slides over b; round the
 corner it keeps the limbs of b that it has just loaded, and slides over a. So a column loads one
 new operand limb, however long the operands are.
 """

@@ -32,7 +32,10 @@ def _plus_product(addend: Number, x: Number, y: Number) -> Number:
 
 
 def _choose(ours: Numbers, theirs: Numbers, keep: Number, take: Number, pad: Number) -> Number:
-    """Each is a limb and its upper half. Without the pad, a product's lower half could be zero."""
+    """Choose between two limbs, each of which is given with its upper half.
+
+    The pad is there because a product's lower half could otherwise be zero.
+    """
     half = pad.b.bits // 2
     sums = [_plus_product(pad, x, keep) for x in ours]
     sums = [_plus_product(total, y, take) for total, y in zip(sums, theirs, strict=True)]

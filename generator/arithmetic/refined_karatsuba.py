@@ -14,7 +14,7 @@ from limbsmith.generator.dsl.numbers import Number, Sum
 
 
 def _join(products: Iterator[Sum], negative: Number, half: int) -> Number:
-    """Of L, H and |M|, each made when it is due. `negative` is a mask that is set if M is."""
+    """The product from L, H and |M|, each made when it is due. The mask is set if M < 0."""
     b = negative.b
 
     def signed(x: Number, limbs: int) -> Number:

@@ -1,1 +1,1 @@
-"""The kernels: each curve's, a bare field's, and those of hashing, stored keys and wiping."""
+"""A folder for each family of curves, and beside them the formulas and kernels that any may use."""

@@ -7,13 +7,7 @@ from limbsmith.generator.curves import edwards
 from limbsmith.generator.curves.edwards import Cached, Extended, Projective
 from limbsmith.generator.dsl.builder import Builder
 from limbsmith.generator.dsl.memory import Ref
-from limbsmith.generator.dsl.signature import (
-    Input,
-    Kernel,
-    Output,
-    kernel,
-    struct,
-)
+from limbsmith.generator.dsl.signature import Input, Kernel, Output, kernel, struct
 from limbsmith.generator.fields.finite_field import FiniteField, store
 from limbsmith.generator.fields.formula import Formula
 
@@ -75,13 +69,3 @@ def neutral_kernel(curve: Curve) -> Kernel:
         store(r, Extended(x=zero, y=one, z=one, ta=zero, tb=zero))
 
     return neutral
-
-
-def Shapes(curve: Any, traits: Any) -> Any:
-    import copy
-
-    from limbsmith.generator.dsl.fitting import fit
-
-    curve = copy.copy(curve)
-    curve.extended, curve.cached = fit(curve.extended, traits), fit(curve.cached, traits)
-    return curve

@@ -1,19 +1,10 @@
 """Scalars modulo a curve's prime order, as 32 bytes. They are little used, so they are loops."""
 
-from typing import Any
-
 from limbsmith.generator.arithmetic import barrett, product_scanning
 from limbsmith.generator.dsl.builder import Builder
 from limbsmith.generator.dsl.memory import Ref
 from limbsmith.generator.dsl.numbers import Number, Sum
-from limbsmith.generator.dsl.signature import (
-    Input,
-    Kernel,
-    Output,
-    byte_string,
-    kernel,
-    struct,
-)
+from limbsmith.generator.dsl.signature import Input, Kernel, Output, byte_string, kernel, struct
 
 SCALAR, WIDE = byte_string(32), byte_string(64)
 _A, _B, _C = (Input(name, SCALAR) for name in "abc")
@@ -96,10 +87,3 @@ class Scalars:
             b.call(self.multiply_add, r, a, in_ram.factor, in_ram.zero)
 
         return scale
-
-
-product_kernel: Any = lambda: scalar_product  # noqa  SHIM
-order_kernels: Any = lambda stem, order: Scalars(stem, order).kernels  # noqa  SHIM
-scaling_kernel: Any = lambda stem, *x: Scalars(
-    stem, __import__(f"limbsmith.generator.curves.{stem}.constants", fromlist="x").ORDER
-).scaling(*x)  # noqa  SHIM

@@ -16,14 +16,7 @@ from limbsmith.generator.curves.fixed_base import Comb, comb_table
 from limbsmith.generator.dsl.builder import Builder
 from limbsmith.generator.dsl.memory import Ref
 from limbsmith.generator.dsl.numbers import Number
-from limbsmith.generator.dsl.signature import (
-    Count,
-    Input,
-    Kernel,
-    Output,
-    byte_string,
-    kernel,
-)
+from limbsmith.generator.dsl.signature import Count, Input, Kernel, Output, byte_string, kernel
 
 Lookup = Literal["scan", "direct"]
 

@@ -13,15 +13,7 @@ from limbsmith.generator.dsl.forwarding import forward
 from limbsmith.generator.dsl.loop import Loop
 from limbsmith.generator.dsl.memory import Ref
 from limbsmith.generator.dsl.numbers import Number
-from limbsmith.generator.dsl.program import (
-    Access,
-    Address,
-    Call,
-    Limb,
-    Program,
-    Region,
-    Traits,
-)
+from limbsmith.generator.dsl.program import Access, Address, Call, Limb, Program, Region, Traits
 from limbsmith.generator.dsl.recorder import Recorder, Scope
 from limbsmith.generator.dsl.signature import Count, Input, Kernel, Output, Parameter, Shape
 from limbsmith.generator.dsl.source import Line, first_line, run_description, running_line

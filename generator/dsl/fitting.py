@@ -57,5 +57,5 @@ def fit_kernel(kernel: Kernel, traits: Traits) -> Kernel:
 
 
 def widest_size(shape: Shape) -> int:
-    """Its size with the widest limbs, which no machine's exceeds. It serves for estimates."""
+    """The size with 32-bit limbs, which is the largest on any machine. It serves for estimates."""
     return fit(shape, Traits(32)).size

@@ -64,7 +64,7 @@ class _Run:
         self._b, self._counts = b, counts
         self._needed = _addressing(tuple(b.body))
         self._aliases = {x: [y for y in arguments if x.name in y.may_alias] for x in arguments}
-        self._values: dict[Value, set[int]] = {}  # of a limb one, and of a pointer each offset
+        self._values: dict[Value, set[int]] = {}  # a limb's one value, or a pointer's offsets
         self.written: dict[Region, int] = defaultdict(int)  # a bit for each byte
         self._maybe_written: dict[Region, int] = defaultdict(int)
         self._run(self._relevant(b.body))
@@ -81,7 +81,7 @@ class _Run:
         return list(filter(matters, body))
 
     def _get(self, value: Value) -> set[int]:
-        """Empty if it is unknown."""
+        """The values that it may have, or an empty set if they are unknown."""
         constant = isinstance(value, Limb) and value.constant
         return {cast(Limb, value).max} if constant else self._values.get(value, set())
 

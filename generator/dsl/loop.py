@@ -15,7 +15,7 @@ from limbsmith.generator.dsl.symbolic import Symbolic
 
 @dataclass(eq=False, slots=True)
 class Variable(Symbolic):
-    """A number that a loop carries. Assign to `value` in the loop; read it there or afterwards."""
+    """A number that a loop carries. Set its `value` in the loop, and read it there or later."""
 
     value: Number
     bound: int
@@ -46,7 +46,7 @@ class Loop:
         return variable
 
     def index(self) -> Number:
-        """The number of the pass, from 0. The count is a power of two."""
+        """The number of the pass, from 0. The loop's count must be a power of two."""
         last = self._count.max - 1
         if last & last + 1:
             self._b.fail("only a loop of 2^n passes has an index")

@@ -103,9 +103,6 @@ class Ref(Symbolic):
         parts = self if isinstance(self.shape, Array) else map(self.member, self._members())
         return [cell for part in parts for cell in part.cells]
 
-    def split(self) -> list[Ref]:  # SHIM
-        return self.cells
-
     @property
     def cell(self) -> Cell:
         """The size and the bound of its one number."""

@@ -199,7 +199,7 @@ class Number(Symbolic):
         return Number(self.b, [self.limb(0)] * limbs)
 
     def is_zero(self) -> Number:
-        """1 or 0."""
+        """A bit that is 1 if the number is 0."""
         folded = self[:1]
         for index in range(1, len(self)):
             folded |= self[index : index + 1]

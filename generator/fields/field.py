@@ -6,9 +6,7 @@ import operator
 from collections.abc import Iterator
 from typing import Any
 
-from limbsmith.generator.arithmetic.multiplication import MULTIPLY as MULTIPLY  # SHIM
-from limbsmith.generator.arithmetic.multiplication import SQUARE as SQUARE
-from limbsmith.generator.arithmetic.multiplication import square
+from limbsmith.generator.arithmetic.multiplication import SQUARE, square
 from limbsmith.generator.arithmetic.power import power
 from limbsmith.generator.arithmetic.selection import select
 from limbsmith.generator.dsl.builder import Builder

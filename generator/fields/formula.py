@@ -32,7 +32,7 @@ class Formula:
         return replace(value, **coordinates)
 
     def step(self, make: Callable[..., FieldElement]) -> Callable[..., Step]:
-        """Any other function of elements, as one that gives a step."""
+        """Wrap any other function of elements, so that each use of it is a step."""
         return lambda first, *others: Step._numbered(first, make, *others)
 
     def store(self, ref: Ref, results: object) -> None:

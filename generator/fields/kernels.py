@@ -40,7 +40,3 @@ def field_kernels(prime: Prime, traits: Traits) -> list[Kernel]:
         encoded.store(field.load(a).to_number())
 
     return [fit_kernel(x, traits) for x in (*field.kernels, invert, from_bytes, to_bytes)]
-
-
-def arithmetic_kernels(*_: object) -> list[Kernel]:  # SHIM
-    return []

@@ -24,13 +24,6 @@ class Prime(ABC):
 
     reductions: ClassVar[tuple[str, ...]] = ()  # the values of a schedule's `reduce` that it offers
 
-    def __new__(cls, *given: int, **_: int) -> "Prime":  # SHIM
-        from limbsmith.generator.fields.mersenne import PseudoMersenne  # type: ignore
-
-        if cls is Prime:
-            return PseudoMersenne(*given)
-        return super().__new__(cls)
-
     @property
     @abstractmethod
     def p(self) -> int: ...
@@ -47,7 +40,7 @@ class Prime(ABC):
         return -(-self.bits // 8)
 
     def limbs(self, limb_bits: int) -> int:
-        """How many a form takes in memory."""
+        """How many limbs a form takes in memory."""
         return limbs_for(self.p, limb_bits)
 
     @abstractmethod

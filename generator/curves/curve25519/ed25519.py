@@ -1,7 +1,5 @@
 """What is particular to Ed25519 (RFC 8032): its encoding of points, and its secret scalars."""
 
-from typing import Any
-
 from limbsmith.generator.curves.curve25519.constants import (
     BASE_X,
     BASE_Y,
@@ -31,11 +29,7 @@ from limbsmith.generator.curves.montgomery import XZ
 from limbsmith.generator.dsl.builder import Builder
 from limbsmith.generator.dsl.memory import Ref
 from limbsmith.generator.dsl.numbers import Number
-from limbsmith.generator.dsl.signature import (
-    Input,
-    Output,
-    kernel,
-)
+from limbsmith.generator.dsl.signature import Input, Output, kernel
 from limbsmith.generator.fields.field import Element
 from limbsmith.generator.fields.finite_field import store
 
@@ -140,5 +134,3 @@ def to_montgomery(b: Builder, r: Ref, p: Ref) -> None:
 
 
 ED25519_KERNELS = [decode_negated, has_small_order, encode, clamp]
-ed25519_kernels: Any = lambda *_: ED25519_KERNELS  # noqa  SHIM
-montgomery_kernel: Any = lambda _: to_montgomery  # noqa  SHIM

@@ -3,20 +3,12 @@
 Each residue is its own form here, so this curve's kernels store and read them as plain numbers.
 """
 
-from typing import Any
-
 from limbsmith.generator.curves.curve25519.constants import A24, PRIME, P
 from limbsmith.generator.dsl.builder import Builder
 from limbsmith.generator.dsl.fitting import machine_number
 from limbsmith.generator.dsl.memory import Ref
 from limbsmith.generator.dsl.numbers import Number
-from limbsmith.generator.dsl.signature import (
-    Input,
-    Output,
-    aligned_number,
-    byte_string,
-    kernel,
-)
+from limbsmith.generator.dsl.signature import Input, Output, aligned_number, byte_string, kernel
 from limbsmith.generator.fields.field import Element, Field
 
 FP = Field(PRIME, "fp25519", factor=A24, private=True)
@@ -85,9 +77,3 @@ def is_zero(x: Element) -> Number:
 def stored_bit(b: Builder, bit: Number) -> Ref:
     (place := b.scratch(BIT)).store(bit)
     return place
-
-
-fp25519_kernels: Any = lambda _: FIELD_KERNELS  # noqa  SHIM
-from limbsmith.generator.dsl.fitting import fit  # noqa  SHIM
-
-element_shape: Any = lambda t: fit(FP.shape, t)  # noqa  SHIM

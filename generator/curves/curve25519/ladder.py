@@ -6,7 +6,6 @@ A clamped scalar starts with a 1 and ends with three 0s, and none of those needs
 """
 
 from functools import partial
-from typing import Any
 
 from limbsmith.generator.curves import montgomery
 from limbsmith.generator.curves.curve25519.constants import A24
@@ -25,14 +24,7 @@ from limbsmith.generator.curves.montgomery import XZ
 from limbsmith.generator.dsl.builder import Builder
 from limbsmith.generator.dsl.memory import Ref
 from limbsmith.generator.dsl.numbers import Number
-from limbsmith.generator.dsl.signature import (
-    Count,
-    Input,
-    Output,
-    byte_string,
-    kernel,
-    struct,
-)
+from limbsmith.generator.dsl.signature import Count, Input, Output, byte_string, kernel, struct
 from limbsmith.generator.fields.finite_field import store
 from limbsmith.generator.fields.formula import Formula
 
@@ -107,8 +99,3 @@ def finish(b: Builder, r: Ref, ladder: Ref) -> None:
 
 X_LINE_KERNELS = [double, encode]
 LADDER_KERNELS = [start, step, finish]
-x_line_kernels: Any = lambda _: X_LINE_KERNELS  # noqa  SHIM
-ladder_kernels: Any = lambda _: LADDER_KERNELS  # noqa  SHIM
-from limbsmith.generator.dsl.fitting import fit  # noqa  SHIM
-
-xz_shape: Any = lambda t: fit(POINT, t)  # noqa  SHIM

@@ -4,17 +4,10 @@ The ladder holds a pair P, Q that differ by its base U. Unlike the plain one it 
 always doubles P. So what it needs of a scalar is where neighbouring bits differ.
 """
 
-from typing import Any
-
 from limbsmith.generator.arithmetic.randomizing_swap import Swap, multipliers
 from limbsmith.generator.curves import montgomery, montgomery_points
 from limbsmith.generator.curves.curve25519.constants import A24, PRIME
-from limbsmith.generator.curves.curve25519.field import (
-    BYTES,
-    FP,
-    is_zero,
-    read,
-)
+from limbsmith.generator.curves.curve25519.field import BYTES, FP, is_zero, read
 from limbsmith.generator.curves.curve25519.ladder import POINT, double
 from limbsmith.generator.curves.montgomery import XZ
 from limbsmith.generator.dsl.builder import Builder
@@ -216,7 +209,3 @@ PROTECTED_LADDER_KERNELS = [
     *(load, clear_cofactor, differ, eighth, begin),
     *(swap_bits, prepare_swap, fold, swap, advance, rescale, is_inconsistent),
 ]
-protected_ladder_kernels: Any = lambda _: PROTECTED_LADDER_KERNELS  # noqa  SHIM
-from limbsmith.generator.dsl.fitting import fit  # noqa  SHIM
-
-pair_shape: Any = lambda t: fit(PAIR, t)  # noqa  SHIM

@@ -1,7 +1,5 @@
 """The kernels of X25519's static form: whole points, and a scalar that is blinded by a factor."""
 
-from typing import Any
-
 from limbsmith.generator.arithmetic import short_division
 from limbsmith.generator.curves import montgomery_points
 from limbsmith.generator.curves.curve25519.constants import A24, ORDER
@@ -24,13 +22,7 @@ from limbsmith.generator.curves.montgomery import XZ
 from limbsmith.generator.dsl.builder import Builder
 from limbsmith.generator.dsl.memory import Ref
 from limbsmith.generator.dsl.numbers import Number, Sum
-from limbsmith.generator.dsl.signature import (
-    Input,
-    Output,
-    byte_string,
-    kernel,
-    struct,
-)
+from limbsmith.generator.dsl.signature import Input, Output, byte_string, kernel, struct
 from limbsmith.generator.fields.field import Element
 from limbsmith.generator.fields.finite_field import store
 
@@ -198,4 +190,3 @@ STATIC_KEY_KERNELS = [
     *(scalar_product, SCALARS.reduce, SCALARS.multiply_add),
     *(refresh_factor, small_factor, hensel_divide, negated_ratio, reblind),
 ]
-static_key_kernels: Any = lambda _: STATIC_KEY_KERNELS  # noqa  SHIM

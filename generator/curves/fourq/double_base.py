@@ -1,7 +1,6 @@
 """The kernels that a sum of two public multiples needs, beyond those of points."""
 
 from functools import partial
-from typing import Any
 
 from limbsmith.generator.curves.edwards import Cached
 from limbsmith.generator.curves.edwards_curve import neutral_kernel
@@ -30,12 +29,8 @@ def _lane_multiples(count: int, endomorphisms: bool) -> list[Cached[Constant]]:
     return [multiple for point in points for multiple in odd_multiples(FOURQ, point, count)]
 
 
-def double_base_kernels(*given: Any) -> list[Kernel]:  # SHIM
-    method: Method = given[-1]  # SHIM
+def double_base_kernels(method: Method) -> list[Kernel]:
     table = partial(_lane_multiples, method.base_multiples, not method.window)
     lookups = public_lookup_kernels(FOURQ, method.base_multiples * method.lanes, table)
     kernels = [neutral_kernel(FOURQ), is_zero, *lookups]
     return kernels if method.window else [*ENDOMORPHISM_KERNELS, decompose, remove_offset, *kernels]
-
-
-signed_decomposition_kernels: Any = lambda: [decompose, remove_offset]  # noqa  SHIM

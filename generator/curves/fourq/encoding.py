@@ -4,8 +4,6 @@ A decoder always writes a point whose coordinates are within their bounds. It me
 only if the decoder returns 0.
 """
 
-from typing import Any
-
 from limbsmith.generator.curves import edwards
 from limbsmith.generator.curves.edwards import Extended
 from limbsmith.generator.curves.fourq.constants import D
@@ -15,13 +13,7 @@ from limbsmith.generator.curves.fourq.points import inverse_root
 from limbsmith.generator.dsl.builder import Builder
 from limbsmith.generator.dsl.memory import Ref
 from limbsmith.generator.dsl.numbers import Number
-from limbsmith.generator.dsl.signature import (
-    Input,
-    Output,
-    byte_string,
-    kernel,
-    struct,
-)
+from limbsmith.generator.dsl.signature import Input, Output, byte_string, kernel, struct
 from limbsmith.generator.fields.finite_field import store
 from limbsmith.generator.fields.quadratic import Fp2
 
@@ -135,6 +127,3 @@ def parts_differ(b: Builder, x: Ref, y: Ref) -> Number:
 
 COMPRESSED_KERNELS = [decode, encode]
 UNCOMPRESSED_KERNELS = [decode64, encode64, shared_secret]
-compressed_kernels: Any = lambda _: COMPRESSED_KERNELS  # noqa  SHIM
-uncompressed_kernels: Any = lambda _: UNCOMPRESSED_KERNELS  # noqa  SHIM
-parts_differ_kernel: Any = lambda: parts_differ  # noqa  SHIM

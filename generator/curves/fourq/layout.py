@@ -3,16 +3,12 @@
 Each residue is its own form here, so this curve's kernels store and read them as plain numbers.
 """
 
-from typing import Any
-
 from limbsmith.generator.curves.edwards import Extended
 from limbsmith.generator.curves.edwards_curve import Curve
 from limbsmith.generator.curves.fourq.constants import BASE_X, BASE_Y, ORDER, D
 from limbsmith.generator.curves.fourq.plain import PRIME, Constant
 from limbsmith.generator.curves.group_order import Scalars
-from limbsmith.generator.dsl.signature import (
-    struct,
-)
+from limbsmith.generator.dsl.signature import struct
 from limbsmith.generator.fields.field import Field
 from limbsmith.generator.fields.quadratic import QuadraticField
 
@@ -23,6 +19,3 @@ SCALARS = Scalars("fourq", ORDER)
 
 AFFINE = struct("ls_fourq_affine", x=FP2.canonical_shape, y=FP2.canonical_shape)
 PROJECTIVE = struct("ls_fourq_projective", x=FP2.shape, y=FP2.shape, z=FP2.shape)
-from limbsmith.generator.curves.edwards_curve import Shapes  # noqa  SHIM
-
-Layout: Any = lambda traits: Shapes(FOURQ, traits)  # noqa  SHIM

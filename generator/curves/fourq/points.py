@@ -18,13 +18,7 @@ from limbsmith.generator.curves.fourq.plain import P
 from limbsmith.generator.dsl.builder import Builder
 from limbsmith.generator.dsl.memory import Ref
 from limbsmith.generator.dsl.numbers import Number
-from limbsmith.generator.dsl.signature import (
-    Input,
-    Kernel,
-    Output,
-    Shape,
-    kernel,
-)
+from limbsmith.generator.dsl.signature import Input, Kernel, Output, Shape, kernel
 from limbsmith.generator.fields.finite_field import store
 
 inverse_root = FP.kernel(
@@ -77,6 +71,3 @@ ENDOMORPHISM_KERNELS = [
     _map("fourq_psi_hat", "R = ψ̂(P), on the isogenous curve", psi_hat, PROJECTIVE, PROJECTIVE),
     _map("fourq_tau_dual", "R = τ̂(P), back on FourQ", tau_dual, FOURQ.extended, PROJECTIVE),
 ]
-fp2_kernels: Any = lambda _: FIELD_KERNELS  # noqa  SHIM
-point_kernels: Any = lambda _: POINT_KERNELS  # noqa  SHIM
-endomorphism_kernels: Any = lambda _: ENDOMORPHISM_KERNELS  # noqa  SHIM

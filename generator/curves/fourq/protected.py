@@ -5,7 +5,6 @@ a word of one share straight after the same word of the other.
 """
 
 from dataclasses import astuple
-from typing import Any
 
 from limbsmith.generator.arithmetic import balanced, barrett
 from limbsmith.generator.arithmetic.multiplication import multiply
@@ -179,4 +178,3 @@ PROTECTED_KERNELS = [
     *(small_multiple, factor, is_zero, scale, scale_extended, negate_if, select),
     *(share_sub, mask_parts, join_parts),
 ]
-protected_kernels: Any = lambda _: PROTECTED_KERNELS  # noqa  SHIM

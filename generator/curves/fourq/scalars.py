@@ -1,7 +1,6 @@
 """Scalars to digits: the four-dimensional decomposition, and the recodings."""
 
 from itertools import chain
-from typing import Any
 
 from limbsmith.generator.arithmetic import product_scanning
 from limbsmith.generator.arithmetic.multiplication import multiply
@@ -112,6 +111,3 @@ def window_recoding_kernel(width: int) -> Kernel:
         store_windows(b, digits, b.apply(odd_residue_kernel(FOURQ), k).load(), width, count)
 
     return recode_window
-
-
-decomposition_kernels: Any = lambda: [decompose, recode]  # noqa  SHIM
