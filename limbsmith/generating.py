@@ -11,7 +11,8 @@ from pathlib import Path
 from limbsmith.folder import require_folder, write_folder
 from limbsmith.generator.configuration import PROFILES, given_settings, resolve
 from limbsmith.generator.errors import InputError, TooLarge
-from limbsmith.generator.fields.prime import Prime, parse_prime
+from limbsmith.generator.fields.prime import Prime
+from limbsmith.generator.fields.registry import parse_prime
 from limbsmith.generator.isa.target import Target
 from limbsmith.generator.library import Library, make_library
 from limbsmith.generator.output.sources import Sources
