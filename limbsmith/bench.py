@@ -53,11 +53,10 @@ def linked_size(firmware: Firmware, *names: str) -> int:
 def figure(firmware: Firmware, name: str, cycles: int, stack: int, flash: int) -> Figure:
     """Adds its energy and its peer."""
     target = firmware.library.target
-    peer = peer_for(target, firmware.settings, name)
+    peer = peer_for(target, firmware.settings, name) or (None, None, None)
     rate = isa_benchmarks(target.isa).energy
     energy = round(cycles * rate.nanojoules_per_cycle / 1e6, 4) if rate else None
-    beside = (peer.name, peer.cycles[name], peer.kind) if peer else (None, None, None)
-    return Figure(target.name, firmware.symbol(name), cycles, stack, flash, energy, *beside)
+    return Figure(target.name, firmware.symbol(name), cycles, stack, flash, energy, *peer)
 
 
 def measure(firmware: Firmware, name: str) -> Figure:

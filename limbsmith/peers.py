@@ -17,13 +17,13 @@ from limbsmith.generator.settings import Settings
 
 
 class Peer(BaseModel, extra="forbid"):
-    """The cycles of the best hand-written code on one core."""
+    """Some hand-written code that is among the best."""
 
     name: str
     kind: Literal["measured", "published"]  # It is measured under the same timing rules as ours.
-    core: str
-    settings: dict[str, str] = {}  # The figures stand only beside a library that has these.
-    cycles: dict[str, int]  # by the name of a function, a kernel or a sum
+    # The figures of functions, kernels and sums. Each key is a core, with any settings that our
+    # library must have to stand beside them: "CORE key=value key=value".
+    cycles: dict[str, dict[str, int]]
 
 
 class Comparison(BaseModel, extra="forbid"):
@@ -71,10 +71,11 @@ def isa_benchmarks(isa: str) -> IsaBenchmarks:
     return IsaBenchmarks(**_read(f"isa.{isa}"))
 
 
-def peer_for(target: Target, settings: Settings, operation: str) -> Peer | None:
-    """One that has a figure for it, on the same core and under like settings."""
-    ours = settings.spelled().items()
+def peer_for(target: Target, settings: Settings, operation: str) -> tuple[str, int, str] | None:
+    """The name, cycles and kind of a peer's figure on the same core and under like settings."""
+    ours = {target.core, *(f"{key}={value}" for key, value in settings.spelled().items())}
     for peer in (peer for family in family_benchmarks() for peer in family.peers):
-        if peer.core == target.core and operation in peer.cycles and peer.settings.items() <= ours:
-            return peer
+        for condition, cycles in peer.cycles.items():
+            if operation in cycles and ours.issuperset(condition.split()):
+                return peer.name, cycles[operation], peer.kind
     return None

@@ -76,7 +76,7 @@ def test_the_cortex_m4_counter_agrees_with_the_referee(target, settings, tmp_pat
 def test_a_peer_stands_only_beside_like_settings():
     def peer(target, operation, **settings):
         found = peer_for(*Request(target, settings).resolve()[:2], operation)
-        return found and found.cycles[operation]
+        return found and found[1]
 
     assert peer(M4, "fourq_mul_base", **DIRECT) == 229_850 and peer(M4, "fourq_mul_base") == 438_610
     assert peer(M4, "fourq_mul_base", comb="4,1") is None
@@ -89,8 +89,9 @@ def test_a_peer_stands_only_beside_like_settings():
 def test_every_peer_names_a_core_settings_and_operations_that_exist():
     for family in family_benchmarks():
         sums = family.comparison.sums if family.comparison else ()
-        for peer in family.peers:
-            target = next(name for name, x in TARGETS.items() if x.core == peer.core)
-            spelled = Request(target, peer.settings).resolve()[1].spelled()
-            assert peer.settings.items() <= spelled.items()
-            assert peer.cycles.keys() <= {*declared.FUNCTIONS, *declared.MAIN_KERNELS, *sums}
+        for condition, cycles in (pair for peer in family.peers for pair in peer.cycles.items()):
+            core, *words = condition.split()
+            target = next(name for name, x in TARGETS.items() if x.core == core)
+            settings = dict(word.split("=") for word in words)
+            assert settings.items() <= Request(target, settings).resolve()[1].spelled().items()
+            assert cycles.keys() <= {*declared.FUNCTIONS, *declared.MAIN_KERNELS, *sums}

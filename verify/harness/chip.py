@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from limbsmith.generator.settings import Settings
 from limbsmith.verify.errors import Fault, Unobservable
@@ -17,7 +17,6 @@ from limbsmith.verify.harness.prototype import Prototype, Way
 
 HARNESS = {"harness.c": Path(__file__).with_name("harness.c").read_text("utf-8")}
 HARNESS_FUNCTIONS = ("harness_rng", "harness_watchdog")
-Word = TypeVar("Word")
 MAX_SHOWN = 200  # bytes of one argument, in a message
 _GLOBAL_SOURCE = Path(__file__).with_name("global_source.c").read_text("utf-8")
 
@@ -93,14 +92,10 @@ class Chip:
         self,
         machine: Machine,
         settings: Settings,
-        functions: Mapping[str, Prototype] = {},
+        functions: Mapping[str, Prototype],
         extra_state: int = 0,
     ) -> None:
         """A user's own hash may make each opaque state larger, by `extra_state` bytes."""
-        if not functions or isinstance(functions, int):  # STOPGAP
-            from limbsmith.verify.specs.functions import FUNCTIONS
-
-            functions, extra_state = FUNCTIONS, functions or extra_state  # type: ignore[assignment]
         self.machine, self.settings = machine, settings
         self._functions, self._extra_state = functions, extra_state
         self.reached: defaultdict[str, set[str]] = defaultdict(set)  # the symbols that each has run
@@ -206,14 +201,3 @@ def _result(function: Prototype, run: Run) -> int:
         case "uint32" if run.long_value is not None:
             return run.long_value
     return run.value
-
-
-def with_long_length(isa: str, data: Word, length: Word, out: Word) -> list[Word | int]:  # STOPGAP
-    """A pointer, a length of 64 bits and another pointer, as the words that each ABI passes."""
-    layouts: dict[str, list[Word | int]] = {
-        "armv7em": [data, 0, length, 0, out],
-        "avr": [data, 0, 0, 0, length, out],
-        "msp430": [data, out, 0, 0, length, 0, 0, 0],
-        "portable": [data, length, out],
-    }
-    return layouts[isa]

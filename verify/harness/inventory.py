@@ -33,10 +33,6 @@ class Inventory:
     sources: list[str]  # the global sources of random bytes, which are the caller's own
 
     @property
-    def has_random_bytes(self) -> bool:  # STOPGAP
-        return bool(self.sources)
-
-    @property
     def absent(self) -> list[str]:
         """The functions that were not linked, or were inlined into their callers."""
         return [name for name in FUNCTIONS if name not in self.symbols | self.clones]

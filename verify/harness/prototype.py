@@ -116,7 +116,3 @@ class Prototype:
         facts = [" == ".join(names[position] for position in way.shared)] if way.shared else []
         facts += [f"{names[at]} at 4n + {x}" for at, x in enumerate(way.offsets) if x]
         return ", ".join(facts) or "aligned and apart"
-
-    @property
-    def draws(self) -> bool:  # STOPGAP
-        return bool(self.draws_from)

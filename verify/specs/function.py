@@ -10,7 +10,6 @@ from typing import Literal
 from limbsmith.generator.component import Component, Family
 from limbsmith.verify.harness.chip import Case, Chip
 from limbsmith.verify.harness.prototype import Parameter, Prototype
-from limbsmith.verify.harness.prototype import Way as Way  # STOPGAP
 
 OK, BAD_KEY, BAD_SIGNATURE, RNG_FAILED, FAULT = range(5)
 VERIFIED = 0xC9C9_C9C9  # the only result of a hardened check that means a good signature
@@ -92,4 +91,3 @@ def key_buffer(kind: Literal["in", "out", "updated"], size: int) -> Parameter:
 
 
 MESSAGE, RNG = Parameter("msg", "message"), Parameter("rng", "rng")
-Operation = Function  # STOPGAP

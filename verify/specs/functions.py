@@ -71,6 +71,3 @@ def known_answers(settings: Settings) -> list[bytes]:
     references = {name: x for family in _FAMILIES for name, x in family.SELF_TESTS.items()}
     tests = (component.self_test for component in components_of(settings.features))
     return [references[test[0]](_SELF_TEST_INPUT) for test in tests if test]
-
-
-OPERATIONS = {name: x for name, x in FUNCTIONS.items() if x.benched}  # STOPGAP

@@ -9,7 +9,7 @@ from dataclasses import replace
 from functools import partial
 from hashlib import sha512
 
-from limbsmith.generator.curves.signatures import SHA512
+from limbsmith.generator.primitives.sha512 import SHA512
 from limbsmith.verify.errors import Fault
 from limbsmith.verify.harness.chip import Answer, Case, Chip
 from limbsmith.verify.harness.machine import Buffer

@@ -10,8 +10,8 @@ from hashlib import sha512
 from typing import NamedTuple
 
 from limbsmith.verify.harness.chip import Case, Chip
-from limbsmith.verify.specs.common.hashing import STATE_SIZE as STATE_SIZE  # STOPGAP
 from limbsmith.verify.specs.common.key_objects import seal, signing_key
+from limbsmith.verify.specs.common.little_endian import number, octets
 from limbsmith.verify.specs.common.protected import damaged
 from limbsmith.verify.specs.function import (
     BAD_KEY,
@@ -75,9 +75,9 @@ def _reworked(scheme: Scheme, seed: bytes, good: Claim, r: bytes, orders: int = 
         scheme.response(sha512(seed).digest(), sha512(x + good.pk + good.message).digest())
         for x in (good.signature[:32], r)
     )
-    s = (int.from_bytes(good.signature[32:], "little") + new - old) % scheme.order
+    s = (number(good.signature[32:]) + new - old) % scheme.order
     s += orders * scheme.order
-    return good._replace(signature=r + s.to_bytes(32, "little"), status=BAD_SIGNATURE)
+    return good._replace(signature=r + octets(s), status=BAD_SIGNATURE)
 
 
 @lru_cache
@@ -170,11 +170,3 @@ def signature_functions(scheme: Scheme, *verify_checks: Check) -> Iterator[Funct
         benched=True,
         varies=True,
     )
-
-
-def __getattr__(name: str):  # type: ignore[no-untyped-def]  # STOPGAP
-    if name in ("stream", "VERIFIER_SIZE"):
-        from limbsmith.verify.specs.common import verifiers
-
-        return getattr(verifiers, name)
-    raise AttributeError(name)

@@ -24,4 +24,3 @@ SELF_TESTS = {
     "ed25519_self_test": ed25519.SCHEME.self_test,
     "x25519_protected_self_test": x25519.self_test,
 }
-SCHEME = ed25519.SCHEME  # STOPGAP

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from limbsmith.verify.errors import Fault
 from limbsmith.verify.harness.chip import Case, Chip
 from limbsmith.verify.harness.prototype import Parameter
+from limbsmith.verify.specs.common.little_endian import number, octets
 from limbsmith.verify.specs.fourq import reference as fourq
 from limbsmith.verify.specs.fourq.reference import G
 from limbsmith.verify.specs.function import BAD_KEY, OK, Check, Function, out, public, secret
@@ -35,7 +36,7 @@ _WIDE = PEERS[64]
 
 @lru_cache(512)
 def product(k: bytes, point: fourq.Point = G, factor: int = 1) -> fourq.Point:
-    return fourq.multiply(factor * int.from_bytes(k, "little"), point)
+    return fourq.multiply(factor * number(k), point)
 
 
 def public_key(size: int, sk: bytes) -> bytes:
@@ -56,7 +57,7 @@ def _unchecked_multiple(k: bytes, encoded: bytes) -> Case:
 
 def _multiple(k: bytes, encoded: bytes) -> Case:
     point = fourq.decode(encoded)
-    if point and product(fourq.N.to_bytes(32, "little"), point) != fourq.NEUTRAL:
+    if point and product(octets(fourq.N), point) != fourq.NEUTRAL:
         return Case((k, encoded), (bytes(64),), BAD_KEY)
     return _unchecked_multiple(k, encoded)
 

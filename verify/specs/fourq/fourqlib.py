@@ -9,6 +9,7 @@ from limbsmith.verify.errors import Fault
 from limbsmith.verify.harness.chip import Answer, Case, Chip
 from limbsmith.verify.harness.prototype import Parameter
 from limbsmith.verify.specs.common.hashing import whole_samples
+from limbsmith.verify.specs.common.little_endian import number
 from limbsmith.verify.specs.common.signatures import TEXT, claims
 from limbsmith.verify.specs.fourq import reference as fourq
 from limbsmith.verify.specs.fourq.ecdh import PEER, PEERS, agreement, product, public_key
@@ -82,7 +83,7 @@ def _verifying(_: Chip, seed: bytes) -> list[Case]:
             if answer.output[:2] != bytes([verdict == OK, 0]):  # an int has two bytes or four
                 raise Fault(f"*valid holds {answer.output.hex()}, which is wrong")
 
-        reduced = int.from_bytes(signature[32:], "little") < fourq.N
+        reduced = number(signature[32:]) < fourq.N
         formed = reduced and pk not in (b"\xff" * 32, bytes(32), *SCHEME.small_keys)
         status = SUCCESS if formed else INVALID_PARAMETER
         return Case((pk, message, signature), (None,), status, judge)

@@ -7,6 +7,7 @@ from functools import cache
 from limbsmith.verify.errors import Fault
 from limbsmith.verify.harness.chip import Case, Chip
 from limbsmith.verify.specs.common.key_objects import seal
+from limbsmith.verify.specs.common.little_endian import number
 from limbsmith.verify.specs.common.protected import (
     bad_source_check,
     damaged,
@@ -36,7 +37,7 @@ INIT, ECDH, ECDH64 = (f"fourq_protected_{name}" for name in ("init", "ecdh", "ec
 def sample_key(sk: bytes) -> bytes:
     source = random.Random(sk)
     blinding = fourq.multiply(source.getrandbits(24), G)
-    return key_object(int.from_bytes(sk, "little"), source.randrange(N), blinding)
+    return key_object(number(sk), source.randrange(N), blinding)
 
 
 def _init_case(sk: bytes) -> Case:
@@ -52,7 +53,7 @@ def exchange_case(sk: bytes, peer: bytes = PEERS[32].good) -> Case:
 def require_key(key: bytes, sk: bytes, when: str) -> Contents:
     contents = Contents.of(key)
     whole = seal(key[0], key[2:-4]) == key and contents.blinding not in (None, fourq.NEUTRAL)
-    if not whole or contents.scalar != int.from_bytes(sk, "little") % N:
+    if not whole or contents.scalar != number(sk) % N:
         raise Fault(f"{when}, the key object of {sk.hex()} is wrong: {key.hex()}")
     return contents
 
@@ -83,7 +84,7 @@ def _check_rejections(chip: Chip, source: random.Random) -> None:
 def _exchange(name: str, size: int, *checks: Check) -> Function:
     def samples(_: Chip, sk: bytes) -> Iterator[Case]:
         """A scalar of 0 is avoided. It is refused, and a refusal draws its output, so is longer."""
-        sk = sk if int.from_bytes(sk, "little") % N else sk[::-1]
+        sk = sk if number(sk) % N else sk[::-1]
         return key_use((exchange_case(sk, peer) for peer in PEERS[size]), require_key, sk)
 
     parameters = out("shared", 32), key_buffer("updated", KEY_SIZE), public("peer", size), RNG

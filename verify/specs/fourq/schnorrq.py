@@ -2,6 +2,7 @@
 
 from functools import lru_cache
 
+from limbsmith.verify.specs.common.little_endian import number
 from limbsmith.verify.specs.common.signatures import Scheme, signature_functions
 from limbsmith.verify.specs.common.verifiers import Verifier
 from limbsmith.verify.specs.fourq import reference as fourq
@@ -9,7 +10,7 @@ from limbsmith.verify.specs.fourq import schnorrq_reference as schnorrq
 
 
 def _response(hashed_seed: bytes, challenge: bytes) -> int:
-    return -int.from_bytes(hashed_seed[:32], "little") * int.from_bytes(challenge[:32], "little")
+    return -number(hashed_seed[:32]) * number(challenge[:32])
 
 
 SCHEME = Scheme(

@@ -1,1 +1,0 @@
-from limbsmith.verify.specs.function import VERIFIED as VERIFIED  # STOPGAP
