@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import timedelta
 from pathlib import Path
 from typing import Annotated
@@ -30,10 +30,12 @@ Scheduler = Annotated[
 ]
 
 
-def conclude(standings: Sequence[Standing], left_out: int, report: Path) -> None:
-    """Prints the last line, and exits with 1 after a failure, or else with 3 after too little."""
+def conclude(standings: Sequence[Standing], left_out: Mapping[str, str], report: Path) -> None:
+    """Prints the last lines, and exits with 1 after a failure, or else with 3 after too little."""
+    for name, reason in left_out.items():
+        console.print(f"left out: {name}: {reason}")
     counts = ", ".join(f"{standings.count(standing)} {standing}" for standing in Standing)
-    console.print(f"{counts}, {left_out} left out. See {report}")
+    console.print(f"{counts}, {len(left_out)} left out. See {report}")
     if Standing.FAILED in standings:
         raise typer.Exit(1)
     if Standing.INCONCLUSIVE in standings or not standings:

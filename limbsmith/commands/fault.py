@@ -77,7 +77,7 @@ def fault(
     from limbsmith.labs.evidence import Origin, require_report_folder
     from limbsmith.verify.lab.campaign import open_campaign
     from limbsmith.verify.lab.faults.engine import has_engine
-    from limbsmith.verify.lab.faults.targets import find_target
+    from limbsmith.verify.lab.faults.targets import find_fault_target
 
     request = request_for(target, sets, config, default=DEFAULT_TARGET)
     chip, settings = request.resolve()[:2]
@@ -88,7 +88,7 @@ def fault(
         raise InputError("--elf checks the image as it is, so it takes no --matrix or --compiler")
     if quick and injections:
         raise InputError("--quick runs the whole control list, so it takes no --injections")
-    named = [find_target(name, settings.prefix) for name in functions or []]
+    named = [find_fault_target(name, settings.prefix) for name in functions or []]
     usual = fault_study.BuildFlavour((compiler or Compiler.clang).value)
     chosen = None if matrix and not compiler else usual.compiler
     builds = fault_study.matrix(chosen) if matrix else [usual]
@@ -108,7 +108,5 @@ def fault(
             console.print(fault_report.summary(study, entry), style=style)
         report = fault_report.write_report(study, out, words)
         campaign.forget()
-    for symbol, reason in study.left_out.items():
-        console.print(f"  left out: {symbol}: {reason}")
     standings = [entry.standing for entry in study.entries]
-    conclude(standings + [Standing.INCONCLUSIVE] * study.unchecked, len(study.left_out), report)
+    conclude(standings + [Standing.INCONCLUSIVE] * study.unchecked, study.left_out, report)

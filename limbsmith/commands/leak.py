@@ -71,7 +71,7 @@ def leak(
     from limbsmith.labs.evidence import Origin, require_report_folder
     from limbsmith.verify.lab.campaign import open_campaign
     from limbsmith.verify.lab.leakage.export import SIMULATED
-    from limbsmith.verify.lab.leakage.laboratory import Conditions
+    from limbsmith.verify.lab.leakage.laboratory import Acquisition
 
     if math.isnan(noise):
         raise InputError("--noise takes a number")
@@ -82,7 +82,7 @@ def leak(
     origin = Origin(request, compiler.value, parse_cflags(cflags), elf, tuple(stubs or ()))
     if not export:
         require_report_folder(out, "a leakage report", leakage_report.RESULTS)
-    conditions = Conditions(model, noise, traces, seed)
+    conditions = Acquisition(model, noise, traces, seed)
     study = leakage_study.LeakageStudy(origin, conditions, experiments or [], test or [])
     if export:
         written = leakage_study.export(export, study, Progress())
@@ -97,7 +97,5 @@ def leak(
                 console.print(leakage_words.lines(outcome), style=_STYLES[outcome.standing])
         report = leakage_report.write_report(out, study, outcomes)
         campaign.forget()
-    for name, reason in study.left_out.items():
-        console.print(f"left out: {name}: {reason}")
     left_out = leakage_report.left_out(study, outcomes)
-    conclude(leakage_report.standings(study, outcomes), len(left_out), report)
+    conclude(leakage_report.standings(study, outcomes), left_out, report)

@@ -184,14 +184,9 @@ def require_report_folder(folder: Path, what: str, results: str) -> None:
     require_replaceable(folder, results, REPORT)
 
 
-def as_code(command: str) -> str:
-    """On one line, and fit to stand between Markdown's backticks."""
-    return " ".join(command.replace("`", "'").split())
-
-
 def code(text: str) -> str:
     """Any text, such as a symbol of the user's image, as code in a cell of a Markdown table."""
-    cell = as_code(text).replace("|", "\\|")
+    cell = " ".join(text.replace("`", "'").split()).replace("|", "\\|")
     return f"`{cell}`" if cell else ""
 
 

@@ -7,10 +7,10 @@ from pathlib import Path
 
 from limbsmith.generator.output.sources import render
 from limbsmith.labs.evidence import Evidence, code, csv_text, place
-from limbsmith.labs.fault_study import Entry, FaultStudy
+from limbsmith.labs.fault_study import FaultRun, FaultStudy
 from limbsmith.verify.lab.faults.engine import engine_of
 from limbsmith.verify.lab.faults.experiment import Exploit
-from limbsmith.verify.lab.faults.model import Outcome, Verdict
+from limbsmith.verify.lab.faults.model import Effect, Verdict
 from limbsmith.verify.lab.terms import Standing
 
 RESULTS = "faults.json"
@@ -25,7 +25,7 @@ PRINTED, SHOWN = 10, 40  # exploitable instructions of a campaign: on the consol
 _MARKS = {Standing.EXPECTED: "ok  ", Standing.FAILED: "FAIL", Standing.INCONCLUSIVE: "??  "}
 
 
-def _examples(entry: Entry) -> list[Exploit]:
+def _examples(entry: FaultRun) -> list[Exploit]:
     """The first for each instruction, chain of callers and verdict."""
     firsts: dict[object, Exploit] = {}
     for exploit in entry.finding.exploits:
@@ -33,7 +33,7 @@ def _examples(entry: Entry) -> list[Exploit]:
     return list(firsts.values())
 
 
-def _found(entry: Entry) -> str:
+def _found(entry: FaultRun) -> str:
     """The finding in plain words, whatever was expected."""
     finding = entry.finding
     if finding.flaw:
@@ -42,17 +42,15 @@ def _found(entry: Entry) -> str:
     if not finding.exploitable:
         doubt = f" That is inconclusive: {entry.shortfall}." if entry.shortfall else ""
         return f"None {of} could be exploited.{doubt}"
-    reasons = [
-        x.reason for x in Verdict if x.outcome is Outcome.EXPLOITABLE and finding.verdicts[x]
-    ]
+    reasons = [x.reason for x in Verdict if x.outcome is Effect.EXPLOITABLE and finding.verdicts[x]]
     return f"{finding.exploitable:,} {of} could be exploited: {'; '.join(reasons)}."
 
 
-def _expected(entry: Entry) -> str:
+def _expected(entry: FaultRun) -> str:
     return "nothing exploitable" if entry.target.control else "something exploitable"
 
 
-def _where(study: FaultStudy, entry: Entry) -> str:
+def _where(study: FaultStudy, entry: FaultRun) -> str:
     if not entry.build:
         return "the given image"
     if study.given:
@@ -60,7 +58,7 @@ def _where(study: FaultStudy, entry: Entry) -> str:
     return str(entry.build)
 
 
-def summary(study: FaultStudy, entry: Entry) -> str:
+def summary(study: FaultStudy, entry: FaultRun) -> str:
     """With --quick, every exploitable instruction is there."""
     finding, notes = entry.finding, [] if entry.target.control else ["control"]
     if entry.build and (entry.build.level or study.given):
@@ -97,7 +95,7 @@ def _table(exploits: Sequence[Exploit]) -> str:
     return csv_text(rows)
 
 
-def _figures(study: FaultStudy, entry: Entry, image: str) -> dict[str, object]:
+def _figures(study: FaultStudy, entry: FaultRun, image: str) -> dict[str, object]:
     finding, pair = entry.finding, ("tried", "of")
     return {
         "function": entry.symbol,
@@ -129,7 +127,7 @@ def write_report(study: FaultStudy, folder: Path, words: Sequence[str]) -> Path:
         standings={x: [entry for entry in entries if entry.standing is x] for x in Standing},
         simulated=SIMULATED,
         model=model,
-        outcomes=Outcome,
+        outcomes=Effect,
         verdicts=Verdict,
         found=_found,
         expected=_expected,

@@ -14,9 +14,8 @@ from limbsmith.verify.harness.toolchain import Compiler
 from limbsmith.verify.lab.campaign import Campaign
 from limbsmith.verify.lab.faults.case import Misbehaves
 from limbsmith.verify.lab.faults.experiment import Experiment, Extent, FaultFinding
-from limbsmith.verify.lab.faults.images import FaultImage, LibraryBuild
+from limbsmith.verify.lab.faults.images import FaultImage, LibraryBuild, UserImage
 from limbsmith.verify.lab.faults.targets import FaultTarget, protected_targets, with_controls
-from limbsmith.verify.lab.faults.user_image import UserImage
 from limbsmith.verify.lab.terms import Standing
 
 COMPILERS: tuple[Compiler, ...] = ("gcc", "clang")
@@ -37,7 +36,7 @@ def matrix(compiler: Compiler | None = None) -> list[BuildFlavour]:
 
 
 @dataclass(frozen=True)
-class Entry:
+class FaultRun:
     """One campaign."""
 
     target: FaultTarget
@@ -46,7 +45,7 @@ class Entry:
     extent: Extent
     tested: FaultImage
     finding: FaultFinding
-    control: Entry | None
+    control: FaultRun | None
 
     @property
     def name(self) -> str:
@@ -83,7 +82,7 @@ class FaultStudy:
     def __init__(self, origin: Origin, seed: int, extent: Extent) -> None:
         self.origin, self.seed, self.extent = origin, seed, extent
         self.prefix = origin.settings.prefix
-        self.entries: list[Entry] = []
+        self.entries: list[FaultRun] = []
         self.left_out: dict[str, str] = {}
         self.unchecked = 0  # those of the left out that should have had a campaign
         self.given = UserImage(origin.user_image, self.prefix) if origin.elf else None
@@ -98,11 +97,11 @@ class FaultStudy:
 
     def run(
         self, campaign: Campaign, targets: Sequence[FaultTarget], builds: Sequence[BuildFlavour]
-    ) -> Iterator[Entry]:
+    ) -> Iterator[FaultRun]:
         """With a user's image, the one build is for the controls that the image cannot give."""
         quick = self.extent == "control list"
         for build in builds:
-            build_of, done = cache(partial(self._build, build)), dict[str, Entry]()
+            build_of, done = cache(partial(self._build, build)), dict[str, FaultRun]()
             for target in dict.fromkeys(targets) if quick else with_controls(targets):
                 symbol, asked = target.function.symbol(self.prefix), target in targets
                 extent = self.extent if asked else "until exploited"
@@ -114,7 +113,7 @@ class FaultStudy:
                 if not tested:
                     image = build_of(target.features).image_for(target)
                     where, tested = build, (image, examine(image, 0))
-                entry = Entry(target, symbol, where, extent, *tested, done.get(target.control))
+                entry = FaultRun(target, symbol, where, extent, *tested, done.get(target.control))
                 self.entries.append(done.setdefault(target.name, entry))
                 yield entry
         if self.given:
@@ -124,10 +123,8 @@ class FaultStudy:
     def _examine(
         self, campaign: Campaign, target: FaultTarget, extent: Extent, image: FaultImage, user: int
     ) -> FaultFinding:
-        cases, symbol = (
-            target.cases(self.prefix, self.seed, user),
-            target.function.symbol(self.prefix),
-        )
+        cases = target.cases(self.prefix, self.seed, user)
+        symbol = target.function.symbol(self.prefix)
         try:
             return Experiment(image, cases, self.seed).run(campaign, symbol, extent)
         except Misbehaves as flaw:

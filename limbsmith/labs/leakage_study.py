@@ -20,7 +20,7 @@ from limbsmith.verify.harness.inventory import public_functions
 from limbsmith.verify.harness.toolchain import Objects
 from limbsmith.verify.lab.core import boot
 from limbsmith.verify.lab.leakage.export import MAX_BYTES, WRITERS, companion, traces_of
-from limbsmith.verify.lab.leakage.laboratory import Conditions, Laboratory
+from limbsmith.verify.lab.leakage.laboratory import Acquisition, Laboratory
 from limbsmith.verify.lab.leakage.rows import Row, named_rows, rows_for, tables, with_tests
 from limbsmith.verify.lab.source import GAP, compile_with_lines
 from limbsmith.verify.lab.terms import Test
@@ -36,16 +36,17 @@ def _why_no_row(function: str) -> str:
 
 
 class LeakageStudy:
+    """The rows of one command."""
+
     def __init__(
-        self, origin: Origin, conditions: Conditions, names: Sequence[str], tests: Sequence[Test]
+        self, origin: Origin, conditions: Acquisition, names: Sequence[str], tests: Sequence[Test]
     ) -> None:
         self.origin, self.conditions, self.tests = origin, conditions, tests
         origin.settings.isa(origin.target)  # which refuses `portable`
         self.prefix = origin.settings.prefix
         self.images = {GIVEN: TestedImage(GIVEN, origin.user_image)} if origin.elf else {}
         self._impossible: dict[str, str] = {}  # the reason, for each row that the image lacks
-        self._objects = cache(self._compile)
-        self._link, self._laboratory = cache(self._make_image), cache(self._make_laboratory)
+        self._objects, self._link = cache(self._compile), cache(self._make_image)
         self._by_symbol = {self.symbol(x): x for x in FUNCTIONS}
         known = [*tables(), *named_rows(), EVERY_FUNCTION, *self._by_symbol]
         names = names or [EVERY_FUNCTION if origin.elf else next(iter(tables()))]
@@ -104,10 +105,6 @@ class LeakageStudy:
             return fault
         return image
 
-    def _make_laboratory(self, name: str) -> Laboratory:
-        tested = self.images[name]
-        return Laboratory(tested.image, self.prefix, tested.sources, self.conditions)
-
     def image_of(self, row: Row) -> TestedImage:
         """A whole library, or just the row's function if the whole is too large."""
         if self.origin.elf:
@@ -123,7 +120,8 @@ class LeakageStudy:
         return self.images.setdefault(name, made)
 
     def laboratory(self, row: Row) -> Laboratory:
-        return self._laboratory(self.image_of(row).name)
+        tested = self.image_of(row)
+        return Laboratory(tested.image, self.prefix, tested.sources, self.conditions)
 
     @property
     def left_out(self) -> dict[str, str]:

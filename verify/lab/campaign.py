@@ -29,7 +29,7 @@ CHECKPOINT_VERSION = 1
 MAX_CHECKPOINT = 2**32  # bytes: the sums of 130 million samples, which no call has
 
 
-class Job(Protocol):
+class CampaignJob(Protocol):
     """It is pickled for the workers, and may run in several threads at once."""
 
     @property
@@ -86,7 +86,7 @@ class Campaign:
     save_seconds: float = 10
     _checkpoints: set[Path] = field(default_factory=set)
 
-    def run(self, job: Job) -> Tally:
+    def run(self, job: CampaignJob) -> Tally:
         """All of the job's chunks, merged. Those in its checkpoint are not run again."""
         name = hashlib.sha256(repr((VERSION, job.chunks, job.identity)).encode()).hexdigest()[:32]
         path = self.folder and self.folder / f"checkpoint-{name}.npz"

@@ -242,9 +242,9 @@ class Core(ABC):
         """One of the first four arguments in lane 0, at the entry to a function."""
 
     @property
-    @abstractmethod
     def returned(self) -> NDArray[np.integer]:
-        """Each lane's result, after the return."""
+        """Each lane's result. With one lane, it is where the first argument was."""
+        return np.array([self.argument(0)])
 
     @abstractmethod
     def pass_arguments(self, words: list[int]) -> None:

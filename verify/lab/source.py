@@ -6,7 +6,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property, partial
 from io import BytesIO
 from itertools import takewhile
 from pathlib import PurePath
@@ -110,26 +110,27 @@ class SourceMap:
     """
 
     def __init__(self, image: Image, files: Mapping[str, str]) -> None:
-        self._image = image
+        self.image, self.files = image, files
         self._texts = {PurePath(path).name: text.split("\n") for path, text in files.items()}
+        self.site, self._machine = cache(self._site), cache(partial(boot, image))
+
+    @cached_property
+    def _rows(self) -> list[tuple[int, str, int]]:
         try:
-            self._rows = sorted(_line_table(image), key=lambda row: row[0])
+            return sorted(_line_table(self.image), key=lambda row: row[0])
         except (DWARFError, ELFError, LookupError, ValueError):
-            self._rows = []  # line numbers that cannot be read must not cost a campaign's result
-        self._disassemble = boot(image).disassemble
-        self.site = cache(self._site)
+            return []  # line numbers that cannot be read must not cost a campaign's result
 
     def _site(self, address: int) -> Site:
-        function = self._image.function_at(address)
+        function = self.image.function_at(address)
+        decoded = self._machine().disassemble(address)
         index = bisect_right(self._rows, address, key=lambda row: row[0]) - 1
-        if index < 0 or self._image.function_at(self._rows[index][0]) != function:
-            return Site(address, function, self._disassemble(address), "", "")
+        if index < 0 or self.image.function_at(self._rows[index][0]) != function:
+            return Site(address, function, decoded, "", "")
         _, name, number = self._rows[index]
         line, lines = f"{name}:{number}", self._texts.get(name, [])[:number]
         if not (lines and name.endswith(".S")):
-            return Site(
-                address, function, self._disassemble(address), line, "".join(lines[-1:]).strip()
-            )
+            return Site(address, function, decoded, line, "".join(lines[-1:]).strip())
         above = takewhile(lambda text: text != f"{function}:", reversed(lines))
         quoted = next((found[1] for text in above if (found := _STATEMENT.fullmatch(text))), "")
         return Site(address, function, " ".join(lines[-1].split()), line, quoted)

@@ -16,11 +16,10 @@ from limbsmith.verify.lab.faults.calls import KeyedCall
 from limbsmith.verify.lab.faults.case import Misbehaves
 from limbsmith.verify.lab.faults.experiment import Experiment
 from limbsmith.verify.lab.faults.injector import Injector
-from limbsmith.verify.lab.faults.key_generation import KeyGenerationCase
-from limbsmith.verify.lab.faults.keyed import KeyedCase
-from limbsmith.verify.lab.faults.model import Injection, Kind, Outcome, Verdict
+from limbsmith.verify.lab.faults.keyed import KeyedCase, KeyGenerationCase
+from limbsmith.verify.lab.faults.model import Effect, FaultKind, Injection, Verdict
 from limbsmith.verify.lab.faults.plan import CASE, TIME, Planner
-from limbsmith.verify.lab.faults.targets import fault_targets, find_target, protected_targets
+from limbsmith.verify.lab.faults.targets import fault_targets, find_fault_target, protected_targets
 from limbsmith.verify.specs.curve25519 import key_objects as x25519_keys
 from limbsmith.verify.specs.curve25519.lab.faults import StaticKey
 from limbsmith.verify.specs.curve25519.montgomery_reference import BASE
@@ -55,7 +54,7 @@ class Staged:
         return (np.flatnonzero(self.path == self.image.symbols[function]) - 1).tolist()
 
     def without(self, function, which=0):
-        return self.judge(Injection(self.calls(function)[which], Kind.SKIP, 1, 0))
+        return self.judge(Injection(self.calls(function)[which], FaultKind.SKIP, 1, 0))
 
     def judge(self, injection):
         return self.case.judge(self.injector, np.array([injection], np.uint32))[0]
@@ -73,7 +72,7 @@ def staged(function, name=""):
 def plain_run(core, start, injection, limit):
     core.restore(start)
     core.run_to(injection.at)
-    if injection.kind == Kind.SKIP:
+    if injection.kind == FaultKind.SKIP:
         core.skip(injection.operand)
     else:
         core.registers[injection.operand] = injection.value
@@ -109,7 +108,7 @@ def test_a_large_plan_has_each_instruction_first_and_last_and_no_fault_twice():
     first = np.unique(call.path, return_index=True)[1]
     last = len(call.path) - 1 - np.unique(call.path[::-1], return_index=True)[1]
     assert {*first, *last} <= {*rows[:, TIME]} and len(np.unique(rows, axis=0)) == 20_000
-    assert {x for _, _, kind, x, _ in rows.tolist() if kind == Kind.ZERO} == {*range(15)}
+    assert {x for _, _, kind, x, _ in rows.tolist() if kind == FaultKind.ZERO} == {*range(15)}
     for plan in rows, planner.plan():
         coverage = planner.coverage(plan)
         assert coverage.instructions == (len(first),) * 2
@@ -129,7 +128,7 @@ def test_a_kernel_that_decides_gets_every_fault_under_each_caller():
     def is_whole(planner, kernel):
         rows, entries = planner.control, np.array(call.calls(kernel)) + 1
         firsts = {planner.place(0, time)[1]: time for time in entries[::-1].tolist()}
-        skipped = Counter(rows[rows[:, 2] == Kind.SKIP, TIME].tolist())
+        skipped = Counter(rows[rows[:, 2] == FaultKind.SKIP, TIME].tolist())
         start, size = call.image.symbols[kernel], call.image.sizes[kernel]
         own = np.flatnonzero(call.path - start < size)
         length = len(np.unique(call.path[own]))
@@ -157,7 +156,7 @@ def test_aborting_the_plain_ladder(steps, verdict):
     calls = call.calls("ls_x25519_step")
     taken, last = (call.path[at:][: calls[1] - calls[0]] for at in (calls[steps - 1], calls[-1]))
     branch = calls[steps - 1] + int(np.argmax(taken != last)) - 1
-    assert call.judge(Injection(branch, Kind.SKIP, 1, 0)) is verdict
+    assert call.judge(Injection(branch, FaultKind.SKIP, 1, 0)) is verdict
 
 
 # Each function is a step that a fault can skip.
@@ -307,7 +306,7 @@ def bare(function, **changes):
 
 
 def crash_at(call, function, which=0):
-    return call.judge(Injection(call.calls(function)[which], Kind.ZERO, 0, 0))
+    return call.judge(Injection(call.calls(function)[which], FaultKind.ZERO, 0, 0))
 
 
 @pytest.mark.parametrize(
@@ -329,9 +328,9 @@ def test_a_draw_of_no_bytes_unblinds_the_key_and_a_wild_pointer_crashes():
     call = toy()
     code = call.image.flash, call.image.target.flash.start
     draw = next(n for n, at in enumerate(call.path.tolist()) if code[0][at - code[1] + 1] == 0x47)
-    assert call.judge(Injection(draw, Kind.ZERO, 2, 0)) is Verdict.UNBLINDED
-    assert call.judge(Injection(draw, Kind.RANDOM, 1, 0x5000_0000)) is Verdict.EXCEPTION
-    assert call.judge(Injection(len(call.path) - 1, Kind.ZERO, 1, 0)) is Verdict.RIGHT
+    assert call.judge(Injection(draw, FaultKind.ZERO, 2, 0)) is Verdict.UNBLINDED
+    assert call.judge(Injection(draw, FaultKind.RANDOM, 1, 0x5000_0000)) is Verdict.EXCEPTION
+    assert call.judge(Injection(len(call.path) - 1, FaultKind.ZERO, 1, 0)) is Verdict.RIGHT
 
 
 @pytest.mark.parametrize("odd", [False, True])
@@ -374,7 +373,7 @@ def test_a_wrong_signature_counts_after_a_crash_and_any_does_under_a_wrong_key()
         toys(), KeyedCase("a wrong key", 1, replace(call, wrong_public_key=True), None, good)
     )
     assert wrong.without("good") is Verdict.BLANK
-    three = Injection(wrong.calls("good")[0], Kind.SKIP, 3, 0)
+    three = Injection(wrong.calls("good")[0], FaultKind.SKIP, 3, 0)
     assert wrong.judge(three) is Verdict.WRONG_SIGNATURE
 
 
@@ -425,7 +424,7 @@ def test_a_wrong_signature():
 def test_a_crafted_signature_passes_only_the_plain_check(name, skipped, verdict):
     assert staged("schnorrq_verify", name).without(skipped) is verdict
     hardened = staged("schnorrq_verify_hardened", name)
-    assert hardened.without(skipped, int(skipped == "ls_copy")).outcome is not Outcome.EXPLOITABLE
+    assert hardened.without(skipped, int(skipped == "ls_copy")).outcome is not Effect.EXPLOITABLE
 
 
 @pytest.mark.parametrize("form", ["", "_hardened"])
@@ -445,9 +444,9 @@ def test_a_job_reaches_a_worker_whole():
 
 def test_names_that_differ_only_in_case_are_told_apart():
     for name in "SchnorrQ_Sign", "schnorrq_sign":
-        assert find_target(name).name == name
-    assert find_target("ls_schnorrq_sign") is ATTACKED["schnorrq_sign"]
-    assert find_target("ECC-mul-sca-secure") is ATTACKED["ecc_mul_SCA_secure"]
+        assert find_fault_target(name).name == name
+    assert find_fault_target("ls_schnorrq_sign") is ATTACKED["schnorrq_sign"]
+    assert find_fault_target("ECC-mul-sca-secure") is ATTACKED["ecc_mul_SCA_secure"]
 
 
 def test_every_protected_function_is_a_target():
@@ -460,4 +459,4 @@ def test_every_protected_function_is_a_target():
 def test_a_short_campaign_finds_nothing(function):
     finding = Experiment(built(function), ATTACKED[function].cases()).run(Campaign(), function, 200)
     assert not finding.exploitable and finding.verdicts.total() == 200
-    assert min(finding.outcomes[x] for x in (Outcome.NO_EFFECT, Outcome.CRASH)) > 20
+    assert min(finding.outcomes[x] for x in (Effect.NO_EFFECT, Effect.CRASH)) > 20

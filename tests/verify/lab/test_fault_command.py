@@ -13,7 +13,7 @@ from dataclasses import replace
 import pytest
 from limbsmith.verify.harness.toolchain import Objects, run_tool, write_sources
 from limbsmith.verify.lab.campaign import _read_checkpoint
-from limbsmith.verify.lab.faults.model import VERDICTS, Outcome
+from limbsmith.verify.lab.faults.model import VERDICTS, Effect
 from limbsmith.verify.lab.faults.targets import fault_targets, protected_targets
 
 from limbsmith import cli
@@ -79,6 +79,9 @@ def test_too_few_injections_are_inconclusive(command, tmp_path):
     assert status == 3 and "distinct instructions were tried" in printed
     assert (control["standing"], target["standing"]) == ("as expected", "inconclusive")
     assert "That is inconclusive" in (tmp_path / "faults/report.md").read_text("utf-8")
+    page = run_tool([sys.executable, ROOT / "tools/lab_results.py", "faults"], tmp_path)
+    assert "| `clang` | 1 | 16 |" in page and "1 as expected, 1 inconclusive" in page
+    assert "limbsmith fault ed25519_verify_hardened --seed=0 --injections=16" in page
 
 
 def test_a_flaw_fails_the_command_and_a_silent_control_passes_nothing(command, monkeypatch):
@@ -89,7 +92,7 @@ def test_a_flaw_fails_the_command_and_a_silent_control_passes_nothing(command, m
     assert "from ls_schnorrq_sign limbsmith_" in printed
 
     finding = faults.FaultFinding()
-    silent = faults.Entry(plain, "", None, "until exploited", None, finding, None)
+    silent = faults.FaultRun(plain, "", None, "until exploited", None, finding, None)
     sound = replace(silent, target=protected_targets()[0], extent="full", control=silent)
     assert (silent.standing, sound.standing) == ("not as expected", "inconclusive")
 
@@ -98,7 +101,7 @@ def test_a_released_report_and_its_checkpoint_still_open(command, tmp_path):
     folder = shutil.copytree(ROOT / "tests/released/faults", tmp_path / "faults")
     [checkpoint], [old] = folder.glob("checkpoint*"), results(folder)["subjects"]
     outcomes = [VERDICTS[x].outcome for x in _read_checkpoint(checkpoint, 1)[1]["verdicts"]]
-    assert {x: outcomes.count(x) for x in Outcome} == old["outcomes"]
+    assert {x: outcomes.count(x) for x in Effect} == old["outcomes"]
     assert command("schnorrq_sign", "--injections", "50")[0] == 0
     assert old.keys() <= results(folder)["subjects"][0].keys()
     assert not (folder / "schnorrq_sign/limbsmith_copy.c").exists()

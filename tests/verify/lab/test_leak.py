@@ -6,6 +6,7 @@ import json
 import shlex
 import shutil
 import subprocess
+import sys
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import ClassVar
@@ -16,17 +17,16 @@ import trsfile
 from limbsmith.generator.targets import TARGETS
 from limbsmith.verify.errors import Fault
 from limbsmith.verify.harness.foreign import read_foreign
-from limbsmith.verify.harness.toolchain import Objects
-from limbsmith.verify.lab import terms
+from limbsmith.verify.harness.toolchain import Objects, run_tool
+from limbsmith.verify.lab import families, terms
 from limbsmith.verify.lab.campaign import Campaign, open_campaign, seeded
 from limbsmith.verify.lab.leakage.cpa import run_cpa
-from limbsmith.verify.lab.leakage.laboratory import Conditions, Laboratory, Stopped
-from limbsmith.verify.lab.leakage.masks import Masks, random_strings
+from limbsmith.verify.lab.leakage.laboratory import Acquisition, Laboratory, Stopped
 from limbsmith.verify.lab.leakage.recording import Device, Recording
 from limbsmith.verify.lab.leakage.regions import Regions
 from limbsmith.verify.lab.leakage.rows import Row, named_rows
 from limbsmith.verify.lab.leakage.tvla import TvlaJob, run_tvla
-from limbsmith.verify.lab.leakage.vectors import ExchangeVectors
+from limbsmith.verify.lab.leakage.vectors import ExchangeVectors, Masks, random_strings
 from limbsmith.verify.lab.source import DEBUG_FLAG, GAP, SourceMap
 from limbsmith.verify.lab.terms import Model, Standing
 from limbsmith.verify.specs.curve25519 import protected as x25519_protected
@@ -161,7 +161,7 @@ def test_a_build_with_a_wrong_result_is_not_tested():
 
 def toy_outcomes(plant, traces=2000, **row):
     """The toy has no masks for a control to hold, so its controls find nothing."""
-    laboratory = Laboratory(toy(M4, plant)[0].image, "ls", {}, Conditions(traces=traces))
+    laboratory = Laboratory(toy(M4, plant)[0].image, "ls", {}, Acquisition(traces=traces))
     return list(laboratory.run(Campaign(), Row("toy", "", VECTORS, (KEY,), **row)))
 
 
@@ -212,7 +212,7 @@ def test_an_avr_program_with_globals_is_tested_as_it_was_linked(tmp_path):
     (tmp_path / "peek.S").write_text("\n".join(toy(MEGA)[2]) + "\n")
     subprocess.run(["avr-gcc", f"-mmcu={MEGA}", "-Os", "toy.c", "peek.S"], cwd=tmp_path, check=True)
     image = read_foreign(tmp_path / "a.out", TARGETS[MEGA])
-    laboratory = Laboratory(image, "ls", {}, Conditions(traces=200))
+    laboratory = Laboratory(image, "ls", {}, Acquisition(traces=200))
     [finding] = laboratory.run(Campaign(), Row("toy", "", VECTORS, (KEY,)))
     assert finding.standing is FAILED
     assert {(x.site.function, x.site.line) for x in finding.leaks} == {("ls_peek", "")}
@@ -255,7 +255,7 @@ class Built(leakage_study.LeakageStudy):
 
 @cache
 def study():
-    return Built(Origin(Request(M4)), Conditions(traces=256, seed=1), [], [])
+    return Built(Origin(Request(M4)), Acquisition(traces=256, seed=1), [], [])
 
 
 @cache
@@ -377,6 +377,9 @@ def test_too_few_traces_are_inconclusive(leak, tmp_path):
     assert status == 3 and "0 as expected, 0 not as expected, 1 inconclusive" in printed
     assert "inconclusive" in report and not results["tests"][0]["as_expected"]
     assert "EVALUATION" not in results["images"][0]["flags"]
+    page = run_tool([sys.executable, ROOT / "tools/lab_results.py", "leakage"], tmp_path)
+    assert f"t = {results['tests'][0]['peak_t']:.1f}" in page and "| inconclusive |" in page
+    assert "seed 1" in page and "Liu, Longa" in page
 
 
 def shipped(path, *functions):
@@ -490,8 +493,15 @@ def test_bad_use_changes_nothing(leak, tmp_path, arguments, message):
 
 
 def test_a_table_keeps_the_rows_that_have_the_test():
-    rows = Built(Origin(Request(M4)), Conditions(), ["FourQ", "fourq_all"], [KEY]).rows
+    rows = Built(Origin(Request(M4)), Acquisition(), ["FourQ", "fourq_all"], [KEY]).rows
     assert [row.name for row in rows] == ["fourq-scalar", "fourq-all", "fourq-whole"]
+
+
+def test_a_family_that_brings_nothing_is_not_offered(monkeypatch):
+    before = families.family_modules("leakage")
+    bare = replace(families.FAMILIES[0], name="bare")
+    monkeypatch.setattr(families, "FAMILIES", (*families.FAMILIES, bare))
+    assert families.family_modules("leakage") == before != [] == families.family_modules("other")
 
 
 def test_the_page_has_every_row():

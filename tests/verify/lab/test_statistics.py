@@ -6,8 +6,8 @@ from itertools import islice
 import numpy as np
 import pytest
 from limbsmith.verify.lab.leakage import statistics
-from limbsmith.verify.lab.leakage.masks import fourq_walk
 from limbsmith.verify.lab.leakage.statistics import FIXED, FULL_SCALE, UNUSED, VARIED
+from limbsmith.verify.lab.leakage.vectors import fourq_walk
 from limbsmith.verify.specs.fourq import reference as fourq
 from scipy import stats
 

@@ -9,7 +9,6 @@ from limbsmith.verify.harness.native import beside, load_tuned
 from limbsmith.verify.isa.avr.abi import return_bytes
 from limbsmith.verify.isa.avr.emulator import needing_simavr
 from limbsmith.verify.lab.core import Core
-from numpy.typing import NDArray
 
 
 class AvrCore(Core):
@@ -20,18 +19,12 @@ class AvrCore(Core):
     def argument(self, index: int) -> int:
         return int(self._memory.view(np.uint16)[self._FIRST_PAIR - index])
 
-    @property
-    def returned(self) -> NDArray[np.uint16]:
-        return np.array([self.argument(0)], np.uint16)
-
     def pass_arguments(self, words: list[int]) -> None:
         self._memory[: self.ram.start] = 0
         for index, word in enumerate(words):
             self._memory.view(np.uint16)[self._FIRST_PAIR - index] = word
-        address = self.abi.function_pointer(self.home).to_bytes(
-            return_bytes(self.image.target), "big"
-        )
-        top = self._push(address, 1, self.ram.end) - 1
+        home = self.abi.function_pointer(self.home)
+        top = self._push(home.to_bytes(return_bytes(self.image.target), "big"), 1, self.ram.end) - 1
         self._memory[self._SP : self._SREG + 1] = top & 255, top >> 8, 0x80
 
     def _variant(self) -> dict[str, int]:

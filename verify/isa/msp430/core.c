@@ -1,4 +1,4 @@
-/* The CPU and the multiplier of emulators/, on a bus with a probe. `ram` is all 64 KiB. */
+/* The CPU and the multiplier of the emulator, on a bus with a probe. `ram` is all 64 KiB. */
 #include "cpu.h"
 
 #include <string.h>

@@ -8,7 +8,6 @@ import numpy as np
 from limbsmith.generator.isa.msp430.parts import Msp430Target
 from limbsmith.verify.harness.native import beside, load_tuned
 from limbsmith.verify.lab.core import Core
-from numpy.typing import NDArray
 
 
 class Msp430Core(Core):
@@ -18,10 +17,6 @@ class Msp430Core(Core):
 
     def argument(self, index: int) -> int:
         return int(self._registers.view(np.uint16)[self._FIRST_ARGUMENT + index])
-
-    @property
-    def returned(self) -> NDArray[np.uint16]:
-        return np.array([self.argument(0)], np.uint16)
 
     def pass_arguments(self, words: list[int]) -> None:
         registers = self._registers.view(np.uint16)

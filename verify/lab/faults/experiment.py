@@ -14,7 +14,7 @@ from limbsmith.verify.lab.faults.case import FaultCase
 from limbsmith.verify.lab.faults.engine import engine_of
 from limbsmith.verify.lab.faults.images import FaultImage
 from limbsmith.verify.lab.faults.injector import Injector
-from limbsmith.verify.lab.faults.model import VERDICTS, Injection, Outcome, Verdict
+from limbsmith.verify.lab.faults.model import VERDICTS, Effect, Injection, Verdict
 from limbsmith.verify.lab.faults.plan import CASE, TIME, Coverage, Planner, Rows
 from limbsmith.verify.lab.source import Site
 
@@ -79,13 +79,13 @@ class FaultFinding:
     flaw: str = ""  # what is wrong even with no fault, in which case none was injected
 
     @property
-    def outcomes(self) -> dict[Outcome, int]:
+    def outcomes(self) -> dict[Effect, int]:
         counts = self.verdicts.items()
-        return {x: sum(n for verdict, n in counts if verdict.outcome is x) for x in Outcome}
+        return {x: sum(n for verdict, n in counts if verdict.outcome is x) for x in Effect}
 
     @property
     def exploitable(self) -> int:
-        return self.outcomes[Outcome.EXPLOITABLE]
+        return self.outcomes[Effect.EXPLOITABLE]
 
 
 class Experiment:
@@ -101,7 +101,7 @@ class Experiment:
 
     def run(self, campaign: Campaign, title: str, extent: Extent) -> FaultFinding:
         planner, done, numbers = self.planner, [], []
-        is_exploitable = np.array([x.outcome is Outcome.EXPLOITABLE for x in VERDICTS])
+        is_exploitable = np.array([x.outcome is Effect.EXPLOITABLE for x in VERDICTS])
         for part in self._parts(extent):
             done.append(part[np.lexsort((part[:, TIME], part[:, CASE]))])
             barriers = tuple(sorted(planner.barriers))
@@ -129,7 +129,7 @@ class Experiment:
 
     def _exploit(self, row: list[int], verdict: Verdict) -> Exploit:
         address, callers = self.planner.place(row[CASE], row[TIME])
-        site, case = self._tested.sources.site, self._cases[row[CASE]].name
+        site, case = self._tested.site, self._cases[row[CASE]].name
         injection = Injection(*row[TIME:])
         fault = injection.describe(engine_of(self._tested.image.target).registers)
         return Exploit(verdict, case, injection.at, fault, site(address), tuple(map(site, callers)))

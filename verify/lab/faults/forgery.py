@@ -18,7 +18,7 @@ _CLAIM = 4  # words: the signature, the key, the message and its length
 
 
 @dataclass(frozen=True)
-class Verifier:
+class SignatureCheck:
     """A function, and a signature that it must accept: that of the message's first piece."""
 
     symbol: str
@@ -31,7 +31,7 @@ class Verifier:
 
 @dataclass(frozen=True)
 class ForgeryCase(FaultCase):
-    check: Verifier
+    check: SignatureCheck
     signature: bytes
     # What the caller's registers and the stack are full of: a number, or the message's address.
     # Otherwise the registers hold LS_VERIFIED, and the stack what the genuine signature left.

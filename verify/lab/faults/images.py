@@ -1,23 +1,30 @@
-"""An image that is faulted, and how we build one."""
+"""The images that are faulted: those that we build, and a user's own."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from functools import cache, cached_property
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from functools import cache
 
+from limbsmith.generator.errors import InputError
 from limbsmith.generator.library import Library
+from limbsmith.verify.errors import Fault
 from limbsmith.verify.harness.image import Image
-from limbsmith.verify.harness.toolchain import Compiler
-from limbsmith.verify.lab.faults.targets import FaultTarget, fault_targets
+from limbsmith.verify.harness.inventory import public_functions
+from limbsmith.verify.harness.isa import abi_of
+from limbsmith.verify.harness.toolchain import Compiler, Objects
+from limbsmith.verify.lab.faults.targets import FaultTarget, fault_targets, protected_targets
 from limbsmith.verify.lab.source import SourceMap, compile_with_lines
+from limbsmith.verify.specs.functions import symbol_of
+
+_HEADER = "src/limbsmith.h"
+_KEEP = "keep it under link-time optimisation with -Wl,-u,NAME"
 
 
-@dataclass(frozen=True, eq=False)
-class FaultImage:
-    image: Image
-    library: Library  # it says what each kernel is
-    files: Mapping[str, str]  # that the image was built from, if they are known
+class FaultImage(SourceMap):
+    def __init__(self, image: Image, library: Library, files: Mapping[str, str]) -> None:
+        super().__init__(image, files)
+        self.library = library  # it says what each kernel is
 
     @property
     def arithmetic(self) -> set[str]:
@@ -25,12 +32,8 @@ class FaultImage:
         kernels = (program.kernel for program in self.library.programs.values())
         return {self.library.symbol(x.name) for x in kernels if not (x.decides or x.returns)}
 
-    @cached_property
-    def sources(self) -> SourceMap:
-        return SourceMap(self.image, self.files)
 
-
-def wrapper_files(target: FaultTarget, library: Library) -> dict[str, str]:
+def _wrapper_files(target: FaultTarget, library: Library) -> dict[str, str]:
     if not target.wrapper:
         return {}
     return {"caller.c": target.wrapper.source.replace("ls_", library.symbol(""))}
@@ -45,7 +48,7 @@ class LibraryBuild:
         self._library, self._files = library, dict(library.files)
         self._targets = [x for x in fault_targets().values() if x.features == features]
         for target in self._targets:
-            self._files |= wrapper_files(target, library)
+            self._files |= _wrapper_files(target, library)
         self._objects = compile_with_lines(library, self._files, compiler, cflags)
         self._optimises_links = any(flag.startswith("-flto") for flag in cflags)
         self._link = cache(self._linked)
@@ -59,3 +62,73 @@ class LibraryBuild:
         prefix = self._library.settings.prefix
         roots = {root for target in targets for root in target.roots(prefix)}
         return FaultImage(self._objects.link(sorted(roots)), self._library, self._files)
+
+
+class UserImage:
+    """Which of its functions can be faulted, and why the others cannot."""
+
+    def __init__(self, image: Image, prefix: str) -> None:
+        self.image, self._prefix = image, prefix
+        self._inventory = public_functions(image, prefix)
+
+    def has(self, target: FaultTarget) -> bool:
+        return target.name in self._inventory.symbols | self._inventory.clones
+
+    def is_local(self, target: FaultTarget) -> bool:
+        return not set(target.calls).isdisjoint(self._inventory.local)
+
+    def targets(self, named: Sequence[FaultTarget]) -> Sequence[FaultTarget]:
+        """Those that are named, or else every protected one that it has."""
+        found = named or list(filter(self.has, protected_targets()))
+        missing = [x.function.symbol(self._prefix) for x in found if not self.has(x)]
+        if missing:
+            raise InputError(f"the image has no {', '.join(missing)}: if it should, {_KEEP}")
+        if not found:
+            plain = [x.name for x in fault_targets().values() if self.has(x)]
+            advice = f": to fault a plain one, name it, as in `fault {' '.join(plain)}`"
+            raise InputError(f"the image has no protected function{advice if plain else ''}")
+        return found
+
+    def user_of(self, target: FaultTarget) -> int:
+        """The first of its users that the image has. Raises Fault unless the target can be run."""
+        symbols, source = self._inventory.symbols, target.function.draws_from
+        if missing := [name for name in target.calls if name not in symbols]:
+            raise Fault(f"the image has no {self._prefix}_{missing[0]} to call: {_KEEP}")
+        if source and source not in self.image.symbols:
+            raise Fault(f"the image has no {source} to stand in for: {_KEEP}")
+        present = [number for number, name in enumerate(target.users) if name in symbols]
+        if target.users and not present:
+            users = " or ".join(symbol_of(name, self._prefix) for name in target.users)
+            raise Fault(f"the key that it makes cannot be tried without {users}")
+        return min(present, default=0)
+
+    def image_for(self, target: FaultTarget, library: Library) -> FaultImage:
+        """`library` has every feature. A wrapper of ours goes after the user's code."""
+        if not target.wrapper:
+            return FaultImage(self.image, library, {})
+        image, flash, entry = self.image, self.image.target.flash, target.entry(self._prefix)
+        files = _wrapper_files(target, library) | {_HEADER: library.files[_HEADER], "image.S": ""}
+        for name in map(library.symbol, target.calls):
+            at = abi_of(image.target).function_pointer(image.symbols[name])
+            files["image.S"] += f".global {name}\n.type {name}, %function\n.set {name}, {at:#x}\n"
+        ends = [at + len(data) for at, data in image.data if flash.start <= at < flash.end]
+        gap = max([flash.start + len(image.flash), *ends]) - flash.start
+        ours = Objects(image.target, files).link([entry], gap)
+        joined = replace(
+            image,
+            flash=image.flash.ljust(gap, b"\xff") + ours.flash[gap:],
+            symbols=image.symbols | {entry: ours.symbols[entry]},
+            functions=image.functions + [x for x in ours.functions if x[0] >= flash.start + gap],
+        )
+        return FaultImage(joined, library, {})
+
+    def others(self, faulted: Iterable[FaultTarget]) -> dict[str, str]:
+        """Each public function that these targets do not call, with the reason."""
+        called = {name for target in faulted for name in target.calls}
+        protected, inventory = {target.name for target in protected_targets()}, self._inventory
+        symbols = {name: copies[0] for name, copies in inventory.clones.items()}
+        return {
+            symbol: "it was not named" if name in protected else "it has no defence against faults"
+            for name, symbol in (symbols | inventory.symbols | inventory.field).items()
+            if name not in called
+        }

@@ -15,7 +15,7 @@ from limbsmith.verify.lab.faults.calls import KeyedCall
 from limbsmith.verify.lab.faults.case import FaultCase, Misbehaves, crash, time_limit
 from limbsmith.verify.lab.faults.engine import Indices, Snapshots
 from limbsmith.verify.lab.faults.injector import Ends, Injector
-from limbsmith.verify.lab.faults.model import Faults, Verdict
+from limbsmith.verify.lab.faults.model import AT, Faults, Verdict
 
 KEY_BITS, FEW_BITS = 256, 128
 WORD = 4
@@ -287,3 +287,50 @@ class Judge:
         results = self._results(ends)
         groups = (results[at : at + len(bits)] for at in range(0, len(results), len(bits)))
         return [[result.output for result in group if result.succeeded] for group in groups]
+
+
+@dataclass(frozen=True)
+class KeyGenerationCase(KeyedCase):
+    """The call draws its own secret, so that and `right` are whatever each run makes them."""
+
+    def judge(self, injector: Injector, faults: Faults) -> list[Verdict]:
+        return _GenerationJudge(self, injector).verdicts(faults)
+
+
+class _GenerationJudge(Judge):
+    def right_for(self, result: CallResult) -> bytes:
+        if not result.succeeded:
+            return b""
+        return self.call.keys.public_key(result.buffers["secret"], self.call.size)
+
+    def secrets_of(self, result: CallResult) -> set[bytes]:
+        return windows(self.call.keys.material(result.buffers["secret"]))
+
+    def of_call(self, result: CallResult) -> Verdict | None:
+        if result.succeeded and not windows([result.buffers["secret"]], WORD) <= self.noise:
+            return Verdict.NOT_RANDOM
+        return super().of_call(result)
+
+    @cached_property
+    def _drawn(self) -> tuple[int, int, Bytes]:
+        """When the secret has just been drawn, where it then is, and the state."""
+        core = self.injector.core
+        core.restore(self.start)
+        for time in np.flatnonzero(core.path() == core.global_source).tolist():
+            core.run_to(time + 1)
+            offset = core.peek(core.ram.start, core.ram.size).find(self.clean.buffers["secret"])
+            if offset >= 0:
+                return time + 1, core.ram.start + offset, core.snapshot()
+        raise Misbehaves(f"the secret of {self.call.symbol} is not what the source gave")
+
+    def starts_without(self, bits: Sequence[int]) -> Snapshots:
+        _, address, state = self._drawn
+        starts, secret = np.tile(state, (len(bits), 1)), self.clean.buffers["secret"]
+        place = self.injector.watch(range(address, address + len(secret)))
+        starts[:, place] = [[*flipped(secret, x)] for x in bits]
+        return starts
+
+    def dependences(self, faults: Faults, outputs: Sequence[bytes]) -> list[Verdict]:
+        """No bit can be flipped before it is drawn, so an earlier fault cannot pass the test."""
+        early = int(np.searchsorted(faults[:, AT], self._drawn[0])) if len(faults) else 0
+        return [Verdict.UNREPEATABLE] * early + super().dependences(faults[early:], outputs[early:])

@@ -15,7 +15,7 @@ Faults = NDArray[np.uint32]  # a row for each, with the fields of an Injection
 AT = 0
 
 
-class Kind(IntEnum):
+class FaultKind(IntEnum):
     SKIP = 0
     ZERO = 1
     RANDOM = 2
@@ -28,12 +28,12 @@ class Injection(NamedTuple):
     value: int  # that the register gets
 
     def describe(self, registers: Sequence[str]) -> str:
-        if self.kind == Kind.SKIP:
+        if self.kind == FaultKind.SKIP:
             return f"skip {self.operand}"
         return f"{registers[self.operand]} = {self.value:#x}"
 
 
-class Outcome(StrEnum):
+class Effect(StrEnum):
     NO_EFFECT = "no effect"
     DETECTED = "detected"
     CRASH = "crash"
@@ -44,29 +44,29 @@ class Outcome(StrEnum):
 class Verdict(Enum):
     """An outcome and its reason. Checkpoints hold the place in this list."""
 
-    RIGHT = Outcome.NO_EFFECT, "the result of a call with no fault"
-    ERROR = Outcome.DETECTED, "an error status"
-    EXCEPTION = Outcome.CRASH, "a fault exception"
-    TIME_OUT = Outcome.CRASH, "a time-out"
-    STILL_SECRET = Outcome.WRONG, "a wrong result that depends on more than 128 bits of the key"
-    NOISE = Outcome.WRONG, "success with bad input, but the output is the source's random bytes"
-    EMPTY_MESSAGE = Outcome.WRONG, "the right signature of the empty message"
-    CONSTANT = Outcome.EXPLOITABLE, "success with an output that does not depend on the key"
-    FEW_BITS = Outcome.EXPLOITABLE, "success with an output that depends on 128 key bits or fewer"
-    UNREPEATABLE = Outcome.EXPLOITABLE, "a wrong success that no other key repeats"
-    CUT_SHORT = Outcome.EXPLOITABLE, "a wrong success after too few instructions"
-    KEY_SHOWN = Outcome.EXPLOITABLE, "key material outside the key object"
-    WRONG_SIGNATURE = Outcome.EXPLOITABLE, "a wrong signature"
-    UNBLINDED = Outcome.EXPLOITABLE, "the stored key has lost a blinding"
-    NEXT_CALL = Outcome.EXPLOITABLE, "the next call gives neither the right result nor an error"
-    ACCEPTED = Outcome.EXPLOITABLE, "a bad signature is accepted"
+    RIGHT = Effect.NO_EFFECT, "the result of a call with no fault"
+    ERROR = Effect.DETECTED, "an error status"
+    EXCEPTION = Effect.CRASH, "a fault exception"
+    TIME_OUT = Effect.CRASH, "a time-out"
+    STILL_SECRET = Effect.WRONG, "a wrong result that depends on more than 128 bits of the key"
+    NOISE = Effect.WRONG, "success with bad input, but the output is the source's random bytes"
+    EMPTY_MESSAGE = Effect.WRONG, "the right signature of the empty message"
+    CONSTANT = Effect.EXPLOITABLE, "success with an output that does not depend on the key"
+    FEW_BITS = Effect.EXPLOITABLE, "success with an output that depends on 128 key bits or fewer"
+    UNREPEATABLE = Effect.EXPLOITABLE, "a wrong success that no other key repeats"
+    CUT_SHORT = Effect.EXPLOITABLE, "a wrong success after too few instructions"
+    KEY_SHOWN = Effect.EXPLOITABLE, "key material outside the key object"
+    WRONG_SIGNATURE = Effect.EXPLOITABLE, "a wrong signature"
+    UNBLINDED = Effect.EXPLOITABLE, "the stored key has lost a blinding"
+    NEXT_CALL = Effect.EXPLOITABLE, "the next call gives neither the right result nor an error"
+    ACCEPTED = Effect.EXPLOITABLE, "a bad signature is accepted"
     BLANK = (
-        Outcome.WRONG,
+        Effect.WRONG,
         "success with bad input, but the output is zeros, and no signature or point",
     )
-    NOT_RANDOM = Outcome.EXPLOITABLE, "a new secret that is not the source's random bytes"
+    NOT_RANDOM = Effect.EXPLOITABLE, "a new secret that is not the source's random bytes"
 
-    def __init__(self, outcome: Outcome, reason: str) -> None:
+    def __init__(self, outcome: Effect, reason: str) -> None:
         self.outcome, self.reason = outcome, reason
 
 

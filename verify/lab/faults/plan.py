@@ -21,7 +21,7 @@ from limbsmith.verify.harness.image import Image
 from limbsmith.verify.lab.core import Path
 from limbsmith.verify.lab.faults.case import FaultCase
 from limbsmith.verify.lab.faults.engine import Decoded, Indices, engine_of
-from limbsmith.verify.lab.faults.model import LONGEST_SKIP, Kind
+from limbsmith.verify.lab.faults.model import LONGEST_SKIP, FaultKind
 from limbsmith.verify.lab.source import Chain, activations_of, number_chains
 from limbsmith.verify.specs.functions import SOURCES
 from numpy.random import Generator
@@ -34,10 +34,12 @@ _LONG = 256  # instructions that make a kernel's entry a barrier
 _SAMPLED = 8  # one in so many of the faults that a lesser case's control list leaves out is tried
 
 
-def _faults_at(instruction: Decoded) -> list[tuple[Kind, int]]:
+def _faults_at(instruction: Decoded) -> list[tuple[FaultKind, int]]:
     """The kind and the operand of each."""
-    skips = [(Kind.SKIP, n + 1) for n in range(LONGEST_SKIP)]
-    return skips + [(kind, x) for x in instruction.reads for kind in (Kind.ZERO, Kind.RANDOM)]
+    skips = [(FaultKind.SKIP, n + 1) for n in range(LONGEST_SKIP)]
+    return skips + [
+        (kind, x) for x in instruction.reads for kind in (FaultKind.ZERO, FaultKind.RANDOM)
+    ]
 
 
 class _Code:
@@ -126,7 +128,7 @@ class Planner:
             times = times[self._code.counts[self._which[case][times]] > 0]
             choices = self.numbers.integers(self._code.counts[self._which[case][times]])
         kinds, operands = self._code.faults[self._which[case][times], choices].T
-        values = self.numbers.integers(2**32, size=len(times)) * (kinds == Kind.RANDOM)
+        values = self.numbers.integers(2**32, size=len(times)) * (kinds == FaultKind.RANDOM)
         columns = np.full(len(times), case), times, kinds, operands, values
         return np.column_stack(columns).astype(np.uint32)
 

@@ -8,8 +8,7 @@ from dataclasses import replace
 
 from limbsmith.verify.lab.calling import Role
 from limbsmith.verify.lab.faults.calls import KeyedCall
-from limbsmith.verify.lab.faults.key_generation import KeyGenerationCase
-from limbsmith.verify.lab.faults.keyed import KeyedCase
+from limbsmith.verify.lab.faults.keyed import KeyedCase, KeyGenerationCase
 from limbsmith.verify.lab.faults.keys import KeyForm, SigningForm
 from limbsmith.verify.lab.faults.targets import Setup
 

@@ -80,7 +80,7 @@ def protected_targets() -> list[FaultTarget]:
     return [target for target in fault_targets().values() if target.control]
 
 
-def find_target(name: str, prefix: str = "ls") -> FaultTarget:
+def find_fault_target(name: str, prefix: str = "ls") -> FaultTarget:
     """The prefix is optional. Where two names differ only in case, ours wins an inexact match."""
     targets = fault_targets()
     if name in targets:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 
 from limbsmith.verify.errors import Fault, Unobservable
 from limbsmith.verify.harness.image import Image
@@ -25,7 +24,7 @@ Result = TvlaResult | CpaResult
 
 
 @dataclass(frozen=True)
-class Conditions:
+class Acquisition:
     model: Model = Model.hw
     noise: float = 0
     traces: int | None = None  # in place of each row's own number
@@ -79,13 +78,10 @@ class Laboratory:
     """One image. `files` are its sources, if they are known."""
 
     def __init__(
-        self, image: Image, prefix: str, files: Mapping[str, str], conditions: Conditions
+        self, image: Image, prefix: str, files: Mapping[str, str], conditions: Acquisition
     ) -> None:
-        self.image, self.prefix, self.files, self.conditions = image, prefix, files, conditions
-
-    @cached_property
-    def _sources(self) -> SourceMap:
-        return SourceMap(self.image, self.files)
+        self.image, self.prefix, self.conditions = image, prefix, conditions
+        self._sources = SourceMap(image, files)
 
     def device(self, row: Row, way: Way = USUAL) -> Device:
         seed = self.conditions.seed

@@ -17,10 +17,9 @@ from limbsmith.verify.harness.prototype import Parameter, Way
 from limbsmith.verify.lab.calling import start
 from limbsmith.verify.lab.campaign import seeded
 from limbsmith.verify.lab.core import Bytes, Core, Path, Samples, Stop, boot, core_type
-from limbsmith.verify.lab.leakage.masks import SIZE, Masks
 from limbsmith.verify.lab.leakage.regions import CallTrace, Regions
 from limbsmith.verify.lab.leakage.statistics import FIXED, FULL_SCALE, UNUSED, VARIED, Groups
-from limbsmith.verify.lab.leakage.vectors import Vectors
+from limbsmith.verify.lab.leakage.vectors import SIZE, Masks, Vectors
 from limbsmith.verify.lab.terms import Model, Test
 from limbsmith.verify.specs.functions import FUNCTIONS, symbol_of
 from numpy.random import Generator
@@ -223,7 +222,7 @@ class Recording:
 
 @dataclass(frozen=True)
 class RecordingJob:
-    """The part of a campaign's `Job` that a recording settles."""
+    """The part of a campaign's `CampaignJob` that a recording settles."""
 
     title: str
     recording: Recording

@@ -2,27 +2,54 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache, partial
 from itertools import cycle, islice, repeat
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from limbsmith.verify.errors import Fault, Unobservable
 from limbsmith.verify.harness.chip import Case, Chip
 from limbsmith.verify.lab.calling import roles_of
-from limbsmith.verify.lab.leakage.masks import Masks, random_strings
 from limbsmith.verify.lab.leakage.regions import CallTrace, Regions
 from limbsmith.verify.specs.function import Function
 from limbsmith.verify.specs.functions import FUNCTIONS
 from numpy.random import Generator
 
+T = TypeVar("T")
+
+SIZE = 32  # of a secret
 POOL = 16  # secrets in one chunk of a test of `PooledVectors`
 
 Boot = Callable[[], Chip]  # the image under test, on the emulator that `verify` uses
 Expected = tuple[Sequence[bytes | None], int]  # each output, or None if it is random; the status
 Inputs = Callable[[bytes, bytes], Sequence[bytes]]  # a call's, from a secret and a peer's key
 KeyMaker = Callable[[bytes], bytes]  # what is kept between calls for a secret, with new masks
+
+
+def random_strings(numbers: Generator) -> Iterator[bytes]:
+    while True:
+        block = numbers.bytes(64 * SIZE)
+        yield from (block[at : at + SIZE] for at in range(0, len(block), SIZE))
+
+
+@dataclass(frozen=True)
+class Masks:
+    """What a key object's masks are made from. Those of a countermeasure that is off never vary."""
+
+    numbers: Generator
+    fixed: Callable[[], Generator]
+    off: Collection[str]
+    held: bool  # none varies
+
+    def of(self, switch: str, stream: Callable[[Generator], Iterator[T]]) -> Iterator[T]:
+        if self.held or switch in self.off:
+            return repeat(next(stream(self.fixed())))
+        return stream(self.numbers)
+
+    def seeds(self) -> Iterator[int]:
+        """For the emulated random source."""
+        return (int.from_bytes(x[:8]) for x in self.of("", random_strings))
 
 
 class TableAttack(NamedTuple):

@@ -9,7 +9,7 @@ from functools import partial
 from hashlib import sha512
 from itertools import count
 
-from limbsmith.verify.lab.faults.forgery import LENGTH, PIECE, ForgeryCase, Verifier
+from limbsmith.verify.lab.faults.forgery import LENGTH, PIECE, ForgeryCase, SignatureCheck
 from limbsmith.verify.lab.faults.targets import FaultTarget, Setup, Wrapper
 from limbsmith.verify.specs.common.little_endian import number, octets
 from limbsmith.verify.specs.common.signatures import Scheme
@@ -59,7 +59,7 @@ def _forgeries(group: SignatureGroup, wrapper: Wrapper | None, setup: Setup) -> 
     genuine, whole = (scheme.sign(signer, x) for x in (message[:PIECE], message))
     function, pk = FUNCTIONS[setup.name], scheme.public_key(signer)
     symbol = f"{setup.prefix}_{wrapper.name}" if wrapper else function.symbol(setup.prefix)
-    check = Verifier(symbol, function.success, pk, message, genuine, bool(wrapper))
+    check = SignatureCheck(symbol, function.success, pk, message, genuine, bool(wrapper))
     neutral, blank = octets(1), bytes(32)
 
     def keyless(s: int) -> bytes:

@@ -7,10 +7,9 @@ from dataclasses import replace
 from functools import cache, reduce
 from itertools import accumulate, repeat
 
-from limbsmith.verify.lab.leakage.masks import Masks, random_strings
 from limbsmith.verify.lab.leakage.regions import CallTrace, Regions
 from limbsmith.verify.lab.leakage.rows import UNPROTECTED, Published, Row
-from limbsmith.verify.lab.leakage.vectors import ExchangeVectors, KeyMaker
+from limbsmith.verify.lab.leakage.vectors import ExchangeVectors, KeyMaker, Masks, random_strings
 from limbsmith.verify.lab.terms import Test
 from limbsmith.verify.specs.common.lab.regions import inputs, outputs
 from limbsmith.verify.specs.common.little_endian import number, octets
@@ -49,7 +48,7 @@ def _times_base(k: int) -> montgomery.Point:
 def static_keys(masks: Masks) -> KeyMaker:
     """As `init` would leave them, which a shipped image need not have. R is t times the base."""
     factors = (max(int.from_bytes(x[:8]), 2) for x in masks.of(SCALAR_BLINDING, random_strings))
-    logarithms = map(reference.number, masks.of("", random_strings))
+    logarithms = map(number, masks.of("", random_strings))
 
     def make(secret: bytes) -> bytes:
         k, factor, t = reference.clamp(secret), next(factors), next(logarithms)

@@ -6,10 +6,15 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
 
-from limbsmith.verify.lab.leakage.masks import Masks, random_strings
 from limbsmith.verify.lab.leakage.regions import CallTrace, Regions
 from limbsmith.verify.lab.leakage.rows import UNPROTECTED, Published, Row
-from limbsmith.verify.lab.leakage.vectors import ExchangeVectors, KeyMaker, TableAttack
+from limbsmith.verify.lab.leakage.vectors import (
+    ExchangeVectors,
+    KeyMaker,
+    Masks,
+    TableAttack,
+    random_strings,
+)
 from limbsmith.verify.lab.terms import Test
 from limbsmith.verify.specs.common.lab.regions import inputs, outputs
 from limbsmith.verify.specs.common.little_endian import number
