@@ -41,7 +41,9 @@ def leakage(report: dict[str, Any]) -> Iterator[str]:
         sources[theirs.get("source")] = None
         share = f"{test['samples']:,} of {test['call_instructions']:,}"
         found = _figure(test), _figure(test["control"]), test["standing"], theirs.get("result", "")
-        rows.append([f"`{test['row']}`", test["test"], test["buffers"], test["traces"], share, *found])
+        rows.append(
+            [f"`{test['row']}`", test["test"], test["buffers"], test["traces"], share, *found]
+        )
     headings = ["Row", "Test", "Buffers", "Traces", "Instructions", "Found", "Control", "Verdict"]
     yield from _table([*headings, "Published"], rows)
     for stop in report["stopped"]:
