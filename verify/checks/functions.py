@@ -7,14 +7,14 @@ tries every sample and every way of calling.
 from __future__ import annotations
 
 import random
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from functools import reduce
 from itertools import islice
 from operator import and_, or_
 
 from limbsmith.verify.errors import Fault, Unobservable
-from limbsmith.verify.harness.chip import Answer, Case, Chip, Rng
+from limbsmith.verify.harness.chip import Answer, Case, Chip, Rng, explained
 from limbsmith.verify.harness.machine import boot
 from limbsmith.verify.harness.prototype import Way
 from limbsmith.verify.specs.function import BAD_KEY, Function
@@ -24,15 +24,8 @@ POOL = 16  # random secrets, from which a few are picked that differ in every bi
 _RESIDUE = "what is left on the stack or in registers"
 
 
-@contextmanager
-def _called(function: Function, way: Way) -> Iterator[None]:
-    """Adds to any fault how the function was called."""
-    try:
-        yield
-    except Unobservable:
-        raise
-    except Fault as fault:
-        raise Fault(f"{fault}\n  called with: {function.describe(way)}") from None
+def _called(function: Function, way: Way) -> AbstractContextManager[None]:
+    return explained(after=f"\n  called with: {function.describe(way)}")
 
 
 def check_results(chip: Chip, name: str, source: random.Random, thorough: bool = False) -> None:

@@ -5,7 +5,8 @@ from __future__ import annotations
 import random
 import struct
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -39,9 +40,9 @@ class Rng:
 
     seed: int = 0
     stuck: int | None = None  # the one byte that it gives
-    calls: int = 0xFFFF  # after this many it fails
+    calls: int = 0xFFFF  # After this many calls it fails.
     null: bool = False
-    silent: bool = False  # it reports success, and writes nothing
+    silent: bool = False  # It reports success, and writes nothing.
 
     @property
     def context(self) -> bytes:
@@ -176,14 +177,21 @@ class Chip:
             raise Fault(f"{call} gives {shown}, which is wrong")
         if answer.run.masked > MAX_MASKED:
             raise Fault(f"{call} keeps interrupts off for {answer.run.masked} cycles")
-        try:
-            if case.judge:
+        if case.judge:
+            with explained(before=f"after {call}: "):
                 case.judge(answer)
-        except Unobservable:
-            raise
-        except Fault as fault:
-            raise Fault(f"after {call}: {fault}") from None
         return answer
+
+
+@contextmanager
+def explained(before: str = "", after: str = "") -> Iterator[None]:
+    """Adds words to the message of any fault that has been found."""
+    try:
+        yield
+    except Unobservable:
+        raise
+    except Fault as fault:
+        raise Fault(f"{before}{fault}{after}") from None
 
 
 def _shown(data: bytes) -> str:
@@ -196,7 +204,7 @@ def _result(function: Prototype, run: Run) -> int:
             return 0
         case "bool":
             return run.value & 0xFF
-        case "pointer":  # its address is in the run
+        case "pointer":  # The address itself is in the run.
             return run.value != 0
         case "uint32" if run.long_value is not None:
             return run.long_value

@@ -66,9 +66,6 @@ class Prototype:
     def symbol(self, prefix: str) -> str:
         return f"{prefix}_{self.name}" if self.prefixed else self.name
 
-    def position(self, name: str) -> int:
-        return [parameter.name for parameter in self.parameters].index(name)
-
     @property
     def inputs(self) -> list[int]:
         """The positions of the parameters that a case's inputs fill, in order."""

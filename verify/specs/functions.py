@@ -45,13 +45,6 @@ def functions_in(library: Sources) -> dict[str, Function]:
     return {} if library.prime else functions_of(library.settings.features)
 
 
-def features_of(function: Function) -> tuple[str, ...]:
-    """The features of the smallest library that has it."""
-    offers = (features for family in FAMILIES for features in family.offers)
-    having = (features for features in offers if function.name in functions_of(features))
-    return min(having, key=lambda features: len(components_of(features)))
-
-
 def sources_of(functions: Iterable[Function]) -> list[str]:
     """The symbols of the global sources of random bytes that their caller must define."""
     return sorted({function.draws_from for function in functions if function.draws_from})

@@ -13,7 +13,6 @@ from limbsmith.verify.specs.functions import (
     FIELD_FUNCTIONS,
     FUNCTIONS,
     SOURCES,
-    features_of,
     functions_in,
     sources_of,
 )
@@ -72,11 +71,6 @@ def test_a_wrong_declaration_is_noticed():
     for change in {"name": "point"}, {"size": 64}, {"kind": "updated"}:
         with pytest.raises(AssertionError):
             compare(replace(right, parameters=(*others, replace(last, **change))), *found)
-
-
-def test_a_function_knows_the_fewest_features_that_bring_it():
-    assert features_of(FUNCTIONS["fourq_ecdh"]) == ("fourq-ecdh",)
-    assert features_of(FUNCTIONS["schnorrq_protected_sign"]) == ("fourq-protected", "schnorrq")
 
 
 def test_the_header_of_a_field_has_the_declared_functions():

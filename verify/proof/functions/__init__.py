@@ -12,8 +12,7 @@ combination of branches is. At least one path must end in success.
 This does not show that the C calls the right kernels in the right order, nor that it wipes what it
 holds. Those are tested. A function with no secret is run along one path only, for its bounds.
 
-    calls.py          a script: the buffers, the numbers and the calls of one run
-    scripts.py        the script that a function's declaration gives
+    scripts.py        the buffers, the numbers and the calls that a function's declaration gives
     ways.py           the choice of addresses and lengths, so that each branch goes both ways
     placing.py        the RAM of one run
     taint.py          one run, along each of its paths

@@ -9,7 +9,7 @@ from itertools import permutations
 from limbsmith.verify.harness.image import Image
 from limbsmith.verify.proof.execution.memory import Region
 from limbsmith.verify.proof.execution.values import Value
-from limbsmith.verify.proof.functions.calls import CallerBuffer, Script
+from limbsmith.verify.proof.functions.scripts import CallerBuffer, Script
 from limbsmith.verify.proof.functions.ways import Placement, may_be_one
 
 SPARE = 0x8000  # bytes beyond the chip's RAM, where flash does not lie: so that any build has room

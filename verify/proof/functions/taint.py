@@ -36,9 +36,8 @@ from limbsmith.verify.proof.execution.values import (
     field,
     is_zero,
 )
-from limbsmith.verify.proof.functions.calls import Script
 from limbsmith.verify.proof.functions.placing import Sharing, ram_for, stack_top
-from limbsmith.verify.proof.functions.scripts import source_address
+from limbsmith.verify.proof.functions.scripts import Script, source_address
 from limbsmith.verify.proof.functions.short_kernels import is_short, run_short
 from limbsmith.verify.proof.functions.ways import Placement, Route, Ways
 from limbsmith.verify.specs.functions import SOURCES

@@ -9,9 +9,8 @@ from limbsmith.verify.proof.execution.budget import Exhausted
 from limbsmith.verify.proof.execution.image import LinkedCode
 from limbsmith.verify.proof.execution.values import Inconclusive, Unproved
 from limbsmith.verify.proof.execution.verdicts import Premised, Verdict, failure_verdict
-from limbsmith.verify.proof.functions.calls import Script
 from limbsmith.verify.proof.functions.placing import room_for_buffers
-from limbsmith.verify.proof.functions.scripts import script_of
+from limbsmith.verify.proof.functions.scripts import Script, script_of
 from limbsmith.verify.proof.functions.taint import TaintRun
 from limbsmith.verify.proof.functions.ways import Ways, describe
 

@@ -18,7 +18,7 @@ from limbsmith.verify.proof.algebra.solver import Solver, Term
 from limbsmith.verify.proof.execution.budget import Budget
 from limbsmith.verify.proof.execution.traced import Formulas, Traced
 from limbsmith.verify.proof.execution.values import Inconclusive
-from limbsmith.verify.proof.functions.calls import CallerBuffer, Script
+from limbsmith.verify.proof.functions.scripts import CallerBuffer, Script
 
 MAX_WAYS = 100
 MAX_LENGTH = 70_000  # bytes in a message, if they fit: more than 16 bits count

@@ -1,8 +1,8 @@
 """What the declarations of functions with key objects and random sources are made of."""
 
 import random
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 
 from limbsmith.verify.errors import Fault
 from limbsmith.verify.harness.chip import Answer, Case, Chip, Rng
@@ -18,59 +18,11 @@ from limbsmith.verify.specs.function import (
     out,
 )
 
-# Raises Fault unless a key object holds a secret. The string names the occasion, for the message.
-RequireKey = Callable[[bytes, bytes, str], object]
-
 
 def damaged(stored: bytes, source: random.Random | None = None, start: int = 0) -> bytes:
     """A key object with one bit flipped: a fixed one, or a random one from byte `start` on."""
     at, bit = (source.randrange(start, len(stored)), source.randrange(8)) if source else (40, 4)
     return stored[:at] + bytes([stored[at] ^ 1 << bit]) + stored[at + 1 :]
-
-
-def _keeping(case: Case, position: int, require: RequireKey, secret: bytes) -> Case:
-    """That output must be a key object of the secret, and a good call must give it new masks."""
-
-    def judge(answer: Answer) -> None:
-        require(left := answer.outputs[position], secret, "after the call")
-        if answer.status == OK and left in case.inputs:
-            raise Fault("the key object's masks are not renewed")
-
-    return replace(case, judge=judge)
-
-
-def key_creation(
-    name: str,
-    size: int,
-    given: Parameter,
-    case: Callable[[bytes], Case],
-    require: RequireKey,
-    *checks: Check,
-) -> Function:
-    """A function that makes a masked key object and a public key from the secret it is `given`."""
-    parameters = key_buffer("out", size), out("pk", 32), given, RNG
-    return Function(
-        name,
-        parameters,
-        lambda _, k: [_keeping(case(k), 0, require, k)],
-        typical=case,
-        checks=checks,
-        benched=True,
-    )
-
-
-def key_use(cases: Iterable[Case], require: RequireKey, secret: bytes) -> Iterator[Case]:
-    """The samples of a function that takes an output, a masked key object and one more input.
-
-    The key object must outlast each of the cases, of which the first is good. That one is also
-    made with a damaged key object, which must be refused and left as it is.
-    """
-    good = next(others := iter(cases))
-    yield _keeping(good, 1, require, secret)
-    kept = [_keeping(case, 1, require, secret) for case in others]
-    broken = damaged(good.inputs[0])
-    kept.append(Case((broken, *good.inputs[1:]), (None, broken), BAD_KEY))
-    yield from sorted(kept, key=lambda case: case.status == OK)  # The second sample is refused.
 
 
 def expect_refusal(chip: Chip, name: str, case: Case) -> Answer:
@@ -85,13 +37,9 @@ def bad_source_check(
     name: str,
     case: Callable[[bytes], Case],
     calls: Iterable[int],
-    require: RequireKey | None = None,
-    makes_key: bool = False,
+    judge: Callable[[Answer, bytes], object] = lambda *_: None,
 ) -> Check:
-    """The source is null, or stuck, or fails after each number of `calls`.
-
-    With `require`, the key object must outlast the failure, though a new one may be left as zeros.
-    """
+    """The source is null, or stuck, or fails after each number of `calls`."""
 
     def run(chip: Chip, source: random.Random) -> None:
         good = case(secret := source.randbytes(32))
@@ -101,8 +49,83 @@ def bad_source_check(
             pairs = zip(good.outputs, answer.outputs, strict=True)
             if answer.status != RNG_FAILED or any(any(y) for x, y in pairs if x):
                 raise Fault(f"{chip.symbol(name)} gives status {answer.status} with {rng}")
-            left = answer.output if makes_key else answer.outputs[-1]
-            if require and (any(left) or not makes_key):
-                require(left, secret, "after a failure of the source")
+            judge(answer, secret)
 
     return Check("a source that goes wrong", run)
+
+
+@dataclass(frozen=True)
+class MaskedKey:
+    """A kind of key object that each use renews. `calls` are those of `bad_source_check`."""
+
+    size: int
+    # Raises Fault unless a key object holds a secret. The string names the occasion.
+    require: Callable[[bytes, bytes, str], object]
+    usable: Callable[[bytes], bytes] = lambda k: k  # Any 32 bytes become a secret that it accepts.
+
+    def _keeping(self, case: Case, position: int, secret: bytes) -> Case:
+        """That output must be a key object of the secret, and a good call must renew its masks."""
+
+        def judge(answer: Answer) -> None:
+            self.require(left := answer.outputs[position], secret, "after the call")
+            if answer.status == OK and left in case.inputs:
+                raise Fault("the key object's masks are not renewed")
+
+        return replace(case, judge=judge)
+
+    def creation(
+        self, name: str, given: str, case: Callable[[bytes], Case], calls: Iterable[int]
+    ) -> Function:
+        """A function that makes one, and a public key, from the secret that it is `given`."""
+
+        def blank_or_whole(answer: Answer, secret: bytes) -> None:
+            if any(answer.output):
+                self.require(answer.output, secret, "after a failure of the source")
+
+        return Function(
+            name,
+            (
+                key_buffer("out", self.size),
+                out("pk", 32),
+                Parameter(given, "in", 32, secret=True),
+                RNG,
+            ),
+            lambda _, k: [self._keeping(case(k), 0, k)],
+            typical=case,
+            checks=[bad_source_check(name, case, calls, blank_or_whole)],
+            benched=True,
+        )
+
+    def use(
+        self,
+        name: str,
+        result: Parameter,
+        operand: Parameter,
+        case: Callable[[bytes, bytes], Case],
+        operands: Sequence[bytes],
+        *checks: Check,
+        calls: Iterable[int] = (),
+    ) -> Function:
+        """A function of one and an operand, such as a peer's key. The first of `operands` is good.
+
+        The key object must outlast each call. A damaged one must be refused, and left as it is.
+        """
+
+        def samples(_: Chip, k: bytes) -> Iterator[Case]:
+            secret = self.usable(k)
+            cases = (self._keeping(case(secret, x), 1, secret) for x in operands)
+            yield (good := next(cases))
+            broken = damaged(good.inputs[0])
+            others = *cases, Case((broken, operands[0]), (None, broken), BAD_KEY)
+            yield from sorted(others, key=lambda x: x.status == OK)  # The second is refused.
+
+        def typical(k: bytes) -> Case:
+            """The message that is measured is empty, as the peers' is."""
+            return case(self.usable(k), b"" if operand.kind == "message" else operands[0])
+
+        def whole(answer: Answer, secret: bytes) -> None:
+            self.require(answer.outputs[1], secret, "after a failure of the source")
+
+        checks += (bad_source_check(name, typical, calls, whole),)
+        parameters = result, key_buffer("updated", self.size), operand, RNG
+        return Function(name, parameters, samples, typical=typical, checks=checks, benched=True)

@@ -7,28 +7,17 @@ from limbsmith.verify.errors import Fault
 from limbsmith.verify.harness.chip import Case, Chip
 from limbsmith.verify.specs.common.key_objects import seal
 from limbsmith.verify.specs.common.protected import (
+    MaskedKey,
     bad_source_check,
     damaged,
     expect_refusal,
-    key_creation,
-    key_use,
 )
 from limbsmith.verify.specs.curve25519 import x25519 as plain
 from limbsmith.verify.specs.curve25519.key_objects import KEY_SIZE, Contents, key_object
 from limbsmith.verify.specs.curve25519.montgomery_reference import BASE, add, is_on_twist, multiply
 from limbsmith.verify.specs.curve25519.reference import x25519
 from limbsmith.verify.specs.curve25519.x25519 import OF_ORDER_8, ON_TWIST, PEER, PEERS
-from limbsmith.verify.specs.function import (
-    BAD_KEY,
-    OK,
-    RNG,
-    Check,
-    Function,
-    key_buffer,
-    out,
-    public,
-    secret,
-)
+from limbsmith.verify.specs.function import BAD_KEY, OK, RNG, Check, Function, out, public
 
 EPHEMERAL, STATIC, INIT = "x25519_ephemeral", "x25519_static", "x25519_static_init"
 
@@ -86,6 +75,7 @@ def _check_rejections(chip: Chip, source: random.Random) -> None:
         expect_refusal(chip, STATIC, Case(inputs, (None, inputs[0]), BAD_KEY))
 
 
+_KEY = MaskedKey(KEY_SIZE, require_key)
 FUNCTIONS = [
     Function("x25519_ephemeral_public_key", (*plain.DERIVING, RNG), plain.deriving, benched=True),
     Function(
@@ -98,24 +88,15 @@ FUNCTIONS = [
         ],
         benched=True,
     ),
-    key_creation(
-        INIT,
-        KEY_SIZE,
-        secret("sk"),
-        init_case,
-        require_key,
-        bad_source_check(INIT, init_case, (0, 1, 2), require_key, makes_key=True),
-    ),
-    Function(
+    _KEY.creation(INIT, "sk", init_case, calls=(0, 1, 2)),
+    _KEY.use(
         STATIC,
-        (out("shared", 32), key_buffer("updated", KEY_SIZE), public("peer", 32), RNG),
-        lambda _, sk: key_use((static_case(sk, peer) for peer in PEERS), require_key, sk),
-        typical=static_case,
-        checks=[
-            bad_source_check(STATIC, static_case, (0, 1, 2, 3, 4, 70), require_key),
-            Check("rejected keys", _check_rejections),
-            Check("the key object is renewed", _check_refreshing, (INIT,)),
-        ],
-        benched=True,
+        out("shared", 32),
+        public("peer", 32),
+        static_case,
+        PEERS,
+        Check("rejected keys", _check_rejections),
+        Check("the key object is renewed", _check_refreshing, (INIT,)),
+        calls=(0, 1, 2, 3, 4, 70),
     ),
 ]

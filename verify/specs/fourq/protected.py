@@ -1,34 +1,18 @@
 """FourQ key exchange, protected against side channels and faults."""
 
 import random
-from collections.abc import Iterator
 from functools import cache
 
 from limbsmith.verify.errors import Fault
 from limbsmith.verify.harness.chip import Case, Chip
 from limbsmith.verify.specs.common.key_objects import seal
 from limbsmith.verify.specs.common.little_endian import number
-from limbsmith.verify.specs.common.protected import (
-    bad_source_check,
-    damaged,
-    expect_refusal,
-    key_creation,
-    key_use,
-)
+from limbsmith.verify.specs.common.protected import MaskedKey, damaged, expect_refusal
 from limbsmith.verify.specs.fourq import reference as fourq
 from limbsmith.verify.specs.fourq.ecdh import PEERS, agreement, public_key
 from limbsmith.verify.specs.fourq.key_objects import KEY_SIZE, Contents, key_object
 from limbsmith.verify.specs.fourq.reference import G, N
-from limbsmith.verify.specs.function import (
-    BAD_KEY,
-    RNG,
-    Check,
-    Function,
-    key_buffer,
-    out,
-    public,
-    secret,
-)
+from limbsmith.verify.specs.function import BAD_KEY, Check, out, public
 
 INIT, ECDH, ECDH64 = (f"fourq_protected_{name}" for name in ("init", "ecdh", "ecdh64"))
 
@@ -44,7 +28,7 @@ def _init_case(sk: bytes) -> Case:
     return Case((sk,), (None, public_key(32, sk)))
 
 
-def exchange_case(sk: bytes, peer: bytes = PEERS[32].good) -> Case:
+def exchange_case(sk: bytes, peer: bytes) -> Case:
     plain = agreement(sk, peer)
     shared = None if plain.status else plain.outputs[0]
     return Case((sample_key(sk), peer), (shared, None), plain.status)
@@ -81,31 +65,15 @@ def _check_rejections(chip: Chip, source: random.Random) -> None:
         expect_refusal(chip, ECDH, Case((bad, peers.good), (None, bad), BAD_KEY))
 
 
-def _exchange(name: str, size: int, *checks: Check) -> Function:
-    def samples(_: Chip, sk: bytes) -> Iterator[Case]:
-        """A scalar of 0 is avoided. It is refused, and a refusal draws its output, so is longer."""
-        sk = sk if number(sk) % N else sk[::-1]
-        return key_use((exchange_case(sk, peer) for peer in PEERS[size]), require_key, sk)
-
-    parameters = out("shared", 32), key_buffer("updated", KEY_SIZE), public("peer", size), RNG
-    return Function(name, parameters, samples, checks=checks, benched=True)
-
-
+# A scalar of 0 is avoided. It is refused, and a refusal draws its output, so its path is longer.
+_KEY = MaskedKey(KEY_SIZE, require_key, usable=lambda sk: sk if number(sk) % N else sk[::-1])
+_CHECKS = (
+    Check("the key object is renewed", _check_refreshing, (INIT,)),
+    Check("rejected keys", _check_rejections, (ECDH64,)),
+)
+_SHARED = out("shared", 32)
 FUNCTIONS = [
-    key_creation(
-        INIT,
-        KEY_SIZE,
-        secret("sk"),
-        _init_case,
-        require_key,
-        bad_source_check(INIT, _init_case, (0, 2), require_key, makes_key=True),
-    ),
-    _exchange(
-        ECDH,
-        32,
-        Check("the key object is renewed", _check_refreshing, (INIT,)),
-        Check("rejected keys", _check_rejections, (ECDH64,)),
-        bad_source_check(ECDH, exchange_case, range(9), require_key),
-    ),
-    _exchange(ECDH64, 64),
+    _KEY.creation(INIT, "sk", _init_case, calls=(0, 2)),
+    _KEY.use(ECDH, _SHARED, public("peer", 32), exchange_case, PEERS[32], *_CHECKS, calls=range(9)),
+    _KEY.use(ECDH64, _SHARED, public("peer", 64), exchange_case, PEERS[64]),
 ]

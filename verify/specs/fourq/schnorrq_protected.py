@@ -1,27 +1,17 @@
 """SchnorrQ signing, protected against side channels and faults."""
 
 import random
-from collections.abc import Iterator
 from hashlib import sha512
 
 from limbsmith.verify.errors import Fault
 from limbsmith.verify.harness.chip import Case, Chip
 from limbsmith.verify.specs.common.key_objects import seal
-from limbsmith.verify.specs.common.protected import bad_source_check, damaged, key_creation, key_use
+from limbsmith.verify.specs.common.protected import MaskedKey, damaged
 from limbsmith.verify.specs.common.signatures import TEXT
 from limbsmith.verify.specs.fourq.key_objects import SIGNING_KEY_SIZE, SIGNING_KIND
 from limbsmith.verify.specs.fourq.protected import require_key, sample_key
 from limbsmith.verify.specs.fourq.schnorrq import SCHEME
-from limbsmith.verify.specs.function import (
-    BAD_KEY,
-    MESSAGE,
-    RNG,
-    Check,
-    Function,
-    key_buffer,
-    out,
-    secret,
-)
+from limbsmith.verify.specs.function import BAD_KEY, MESSAGE, Check, out
 
 KEYPAIR, SIGN = "schnorrq_protected_keypair", "schnorrq_protected_sign"
 
@@ -65,29 +55,14 @@ def _check_damage(chip: Chip, source: random.Random) -> None:
     chip.expect(SIGN, Case((bad, b""), (None, bad), BAD_KEY))
 
 
-def _signing_samples(_: Chip, seed: bytes) -> Iterator[Case]:
-    return key_use((signing_case(seed, x) for x in (TEXT, b"")), require_signing_key, seed)
-
-
+_KEY = MaskedKey(SIGNING_KEY_SIZE, require_signing_key)
+_CHECKS = (
+    Check("a message, and the key object is renewed", _check_signing, (KEYPAIR,)),
+    Check("a damaged key", _check_damage),
+)
 FUNCTIONS = [
-    key_creation(
-        KEYPAIR,
-        SIGNING_KEY_SIZE,
-        secret("seed"),
-        _keypair_case,
-        require_signing_key,
-        bad_source_check(KEYPAIR, _keypair_case, (0, 2)),
-    ),
-    Function(
-        SIGN,
-        (out("sig", 64), key_buffer("updated", SIGNING_KEY_SIZE), MESSAGE, RNG),
-        _signing_samples,
-        typical=signing_case,
-        checks=[
-            Check("a message, and the key object is renewed", _check_signing, (KEYPAIR,)),
-            Check("a damaged key", _check_damage),
-            bad_source_check(SIGN, signing_case, (0, 2, 4, 7), require_signing_key),
-        ],
-        benched=True,
+    _KEY.creation(KEYPAIR, "seed", _keypair_case, calls=(0, 2)),
+    _KEY.use(
+        SIGN, out("sig", 64), MESSAGE, signing_case, (TEXT, b""), *_CHECKS, calls=(0, 2, 4, 7)
     ),
 ]
