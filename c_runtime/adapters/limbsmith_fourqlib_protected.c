@@ -294,38 +294,28 @@ LS_APART static void bind_signing(ls_request *request, signing *j, const uintptr
 
 LS_JOB(SchnorrQ_Sign_SCA_secure, signing, bind_signing, sign)
 
-#ifndef LS_GATES
-bool ecc_mul_SCA_secure(point_t p, point_t blinding, digit_t *k, point_t out, bool clear_cofactor)
-{
-    LS_GATE(bool, ecc_mul_SCA_secure, false, p, blinding, k, out, clear_cofactor, 0);
-}
+/* ---- The gates ---- */
 
-#define AGREEMENT(name)                                                                       \
-    ECCRYPTO_STATUS name(const unsigned char *secret, const unsigned char *peer,              \
-                         unsigned char *shared, unsigned char *blinding)                      \
-    {                                                                                         \
-        LS_GATE(ECCRYPTO_STATUS, name, ECCRYPTO_ERROR, secret, peer, shared, blinding, 0, 0); \
-    }
+#define GATE(name, ...) LS_GATE_AS(ECCRYPTO_STATUS, name, name, ECCRYPTO_ERROR, __VA_ARGS__)
+#define AGREEMENT(name)                                                                    \
+    GATE(name,                                                                             \
+         (const uint8_t *secret, const uint8_t *peer, uint8_t *shared, uint8_t *blinding), \
+         secret, peer, shared, blinding)
+#define GENERATION(name, byte) \
+    GATE(name, (byte *secret, uint8_t *pk, uint8_t *blinding), secret, pk, blinding)
+
+LS_GATE_AS(bool, ecc_mul_SCA_secure, ecc_mul_SCA_secure, false,
+           (point_t p, point_t blinding, digit_t *k, point_t out, bool clear_cofactor),
+           p, blinding, k, out, clear_cofactor)
 AGREEMENT(CompressedSecretAgreement_SCA_secure)
 AGREEMENT(SecretAgreement_SCA_secure)
-
-#define GENERATION(name, byte)                                                         \
-    ECCRYPTO_STATUS name(byte *secret, unsigned char *pk, unsigned char *blinding)     \
-    {                                                                                  \
-        LS_GATE(ECCRYPTO_STATUS, name, ECCRYPTO_ERROR, secret, pk, blinding, 0, 0, 0); \
-    }
-GENERATION(CompressedPublicKeyGeneration_SCA_secure, const unsigned char)
-GENERATION(PublicKeyGeneration_SCA_secure, const unsigned char)
-GENERATION(SchnorrQ_KeyGeneration_SCA_secure, const unsigned char)
-GENERATION(CompressedKeyGeneration_SCA_secure, unsigned char)
-GENERATION(KeyGeneration_SCA_secure, unsigned char)
-GENERATION(SchnorrQ_FullKeyGeneration_SCA_secure, unsigned char)
-
-ECCRYPTO_STATUS SchnorrQ_Sign_SCA_secure(const unsigned char *secret, const unsigned char *pk,
-                                         const unsigned char *msg, const unsigned int length,
-                                         unsigned char *sig, unsigned char *blinding)
-{
-    LS_GATE(ECCRYPTO_STATUS, SchnorrQ_Sign_SCA_secure, ECCRYPTO_ERROR, secret, pk, msg, length, sig,
-            blinding);
-}
-#endif
+GENERATION(CompressedPublicKeyGeneration_SCA_secure, const uint8_t)
+GENERATION(PublicKeyGeneration_SCA_secure, const uint8_t)
+GENERATION(SchnorrQ_KeyGeneration_SCA_secure, const uint8_t)
+GENERATION(CompressedKeyGeneration_SCA_secure, uint8_t)
+GENERATION(KeyGeneration_SCA_secure, uint8_t)
+GENERATION(SchnorrQ_FullKeyGeneration_SCA_secure, uint8_t)
+GATE(SchnorrQ_Sign_SCA_secure,
+     (const uint8_t *secret, const uint8_t *pk, const uint8_t *msg, const unsigned int length,
+      uint8_t *sig, uint8_t *blinding),
+     secret, pk, msg, length, sig, blinding)

@@ -92,19 +92,25 @@ void ls_set_refusal(ls_call *call, uint32_t token);
 /* All ones if this build may keep the address of its data in a preserved register, and otherwise
  * 0. */
 uintptr_t ls_static_base_mask(void);
+#define LS_GATE_AS(...)
 #else
-#define LS_NOTE(to, a, b, c, d, e, f)                                           \
+#define LS_NOTE(to, a, b, c, d, e, f, ...)                                      \
     ((to)[0] = LS_NEGATED(a), (to)[1] = LS_NEGATED(b), (to)[2] = LS_NEGATED(c), \
      (to)[3] = LS_NEGATED(d), (to)[4] = LS_NEGATED(e), (to)[5] = LS_NEGATED(f))
-/* All of a gate in C. Six arguments follow the refusal. */
-#define LS_GATE(type, name, refusal, ...) \
-    ls_call call;                         \
-    LS_NOTE(call.args[0], __VA_ARGS__);   \
-    call.verdict.value = 0;               \
-    LS_NOTE(call.args[1], __VA_ARGS__);   \
-    ls_wipe_stack();                      \
-    LS_BODY_OF(name)(&call);              \
-    return (type)(ls_little(call.verdict.value) ^ (refusal))
+/* Defines a gate in C. Its parameters are declared in parentheses, and then named. */
+#define LS_GATE_AS(type, symbol, name, refusal, parameters, ...)  \
+    type symbol parameters                                        \
+    {                                                             \
+        ls_call call;                                             \
+        LS_NOTE(call.args[0], __VA_ARGS__, 0, 0, 0, 0, 0, 0);     \
+        call.verdict.value = 0;                                   \
+        LS_NOTE(call.args[1], __VA_ARGS__, 0, 0, 0, 0, 0, 0);     \
+        ls_wipe_stack();                                          \
+        LS_BODY_OF(name)(&call);                                  \
+        return (type)(ls_little(call.verdict.value) ^ (refusal)); \
+    }
 #endif
+/* The same, for a function of the library's own that gives an ls_status. */
+#define LS_GATE(name, ...) LS_GATE_AS(ls_status, ls_##name, name, LS_FAULT, __VA_ARGS__)
 
 #endif

@@ -3,7 +3,6 @@
 #define LS_GUARD_H
 
 #include "limbsmith_gate.h"
-#include "limbsmith_key_object.h"
 
 /* One of the caller's buffers, and the call's own copy of it. Only limbsmith_ports.c reaches the
  * caller's. Whatever the copy holds at any time may be shown in that buffer. */
@@ -75,7 +74,7 @@ ls_status ls_guard_draw(ls_guard *guard, uint8_t *out, size_t size);
 
 /* The same in line, for a main loop. An earlier draw must have shown that the source is not null. */
 #define LS_DRAW_MORE(guard, out, size) \
-    (LS_STEP(guard),                 \
+    (LS_STEP(guard),                   \
      (guard)->request.rng((guard)->request.context, out, size) ? LS_RNG_FAILED : LS_OK)
 
 /* For 32 bytes or more. It also refuses a source that is stuck, or that writes nothing. */

@@ -132,15 +132,8 @@ LS_BODY(UNPREFIXED(verify_final_hardened))
     check_pieces(call);
 }
 
-#ifndef LS_GATES
-uint32_t SCHEME(verify_hardened)(const uint8_t sig[64], const uint8_t pk[32], const uint8_t *msg,
-                                 size_t length)
-{
-    LS_GATE(uint32_t, UNPREFIXED(verify_hardened), LS_FAULT, sig, pk, msg, length, 0, 0);
-}
-
-uint32_t SCHEME(verify_final_hardened)(ls_verifier *first, ls_verifier *second)
-{
-    LS_GATE(uint32_t, UNPREFIXED(verify_final_hardened), LS_FAULT, first, second, 0, 0, 0, 0);
-}
-#endif
+LS_GATE_AS(uint32_t, SCHEME(verify_hardened), UNPREFIXED(verify_hardened), LS_FAULT,
+           (const uint8_t sig[64], const uint8_t pk[32], const uint8_t *msg, size_t length),
+           sig, pk, msg, length)
+LS_GATE_AS(uint32_t, SCHEME(verify_final_hardened), UNPREFIXED(verify_final_hardened), LS_FAULT,
+           (ls_verifier *first, ls_verifier *second), first, second)

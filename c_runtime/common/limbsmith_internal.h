@@ -29,6 +29,21 @@ ls_status ls_erase(ls_status status, void *bytes, size_t size);
 /* Copies bytes that may be secret, from the lowest up. */
 void ls_copy(uint8_t *to, const uint8_t *from, size_t size);
 
+/* Whether two buffers share a byte. Neither size is 0. C orders only pointers into one object, so
+ * this compares integers. */
+static inline int ls_overlap(const void *a, size_t a_size, const void *b, size_t b_size)
+{
+    const uintptr_t from = (uintptr_t)a, to = (uintptr_t)b;
+
+    return (uintptr_t)(to - from) < a_size || (uintptr_t)(from - to) < b_size;
+}
+
+/* A key object starts with its kind and its version, and ends with the CRC-32 of all the rest. Its
+ * size is even, and at most 514. Sealing writes all three. */
+void ls_seal(void *key, size_t size, uint8_t kind);
+int ls_has_checksum(const void *key, size_t size);
+int ls_is_sealed(const void *key, size_t size, uint8_t kind);
+
 /* Ends each function that hands secrets to kernels. ls_wipe_stack clears the stack just below its
  * caller, so it must be called from that function itself, and not as its last act: a tail call
  * would start higher up. */

@@ -1,4 +1,4 @@
-#include "limbsmith_key_object.h"
+#include "limbsmith_internal.h"
 
 #define KEY_VERSION 1
 

@@ -1,4 +1,3 @@
-#include "limbsmith_overlap.h"
 #include "limbsmith_ports.h"
 
 /* Read anew for each block, so one fault misplaces one block. */

@@ -1,5 +1,4 @@
 /* SHA-512's buffering and padding. The data may be secret, and its length is public. */
-#include "limbsmith_overlap.h"
 #include "limbsmith_sha512.h"
 
 #ifndef LS_OWN_SHA512

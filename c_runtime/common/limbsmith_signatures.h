@@ -2,8 +2,6 @@
 #ifndef LS_SIGNATURES_H
 #define LS_SIGNATURES_H
 
-#include "limbsmith_key_object.h"
-#include "limbsmith_overlap.h"
 #include "limbsmith_sha512.h"
 
 /* The hash of R, the public key and the message. */

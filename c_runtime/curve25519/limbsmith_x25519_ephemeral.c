@@ -87,16 +87,10 @@ LS_APART static void bind_public_key(ls_request *request, ephemeral *e, const ui
 LS_JOB(x25519_ephemeral, ephemeral, bind_exchange, exchange)
 LS_JOB(x25519_ephemeral_public_key, ephemeral, bind_public_key, public_key)
 
-#ifndef LS_GATES
-ls_status ls_x25519_ephemeral(uint8_t shared[32], const uint8_t sk[32], const uint8_t peer[32],
-                              ls_rng rng, void *context)
-{
-    LS_GATE(ls_status, x25519_ephemeral, LS_FAULT, shared, sk, peer, rng, context, 0);
-}
-
-ls_status ls_x25519_ephemeral_public_key(uint8_t pk[32], const uint8_t sk[32], ls_rng rng,
-                                         void *context)
-{
-    LS_GATE(ls_status, x25519_ephemeral_public_key, LS_FAULT, pk, sk, rng, context, 0, 0);
-}
-#endif
+LS_GATE(x25519_ephemeral,
+        (uint8_t shared[32], const uint8_t sk[32], const uint8_t peer[32], ls_rng rng,
+         void *context),
+        shared, sk, peer, rng, context)
+LS_GATE(x25519_ephemeral_public_key,
+        (uint8_t pk[32], const uint8_t sk[32], ls_rng rng, void *context),
+        pk, sk, rng, context)

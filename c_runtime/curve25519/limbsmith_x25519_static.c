@@ -205,10 +205,7 @@ LS_APART static void bind(ls_request *request, ls_static_state *s, const uintptr
 
 LS_JOB(x25519_static, ls_static_state, bind, work)
 
-#ifndef LS_GATES
-ls_status ls_x25519_static(uint8_t shared[32], ls_x25519_static_key *key, const uint8_t peer[32],
-                           ls_rng rng, void *context)
-{
-    LS_GATE(ls_status, x25519_static, LS_FAULT, shared, key, peer, rng, context, 0);
-}
-#endif
+LS_GATE(x25519_static,
+        (uint8_t shared[32], ls_x25519_static_key *key, const uint8_t peer[32], ls_rng rng,
+         void *context),
+        shared, key, peer, rng, context)

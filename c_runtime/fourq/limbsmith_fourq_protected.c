@@ -61,25 +61,18 @@ LS_APART static void bind64(ls_request *request, exchange64_job *job, const uint
 LS_JOB(fourq_protected_ecdh, exchange_job, bind, exchange)
 LS_JOB(fourq_protected_ecdh64, exchange64_job, bind64, exchange64)
 
-#ifndef LS_GATES
-ls_status ls_fourq_protected_init(ls_fourq_protected_key *key, uint8_t pk[32], const uint8_t sk[32],
-                                  ls_rng rng, void *context)
-{
-    LS_GATE(ls_status, fourq_protected_init, LS_FAULT, key, pk, sk, rng, context, 0);
-}
-
-ls_status ls_fourq_protected_ecdh(uint8_t shared[32], ls_fourq_protected_key *key,
-                                  const uint8_t peer[32], ls_rng rng, void *context)
-{
-    LS_GATE(ls_status, fourq_protected_ecdh, LS_FAULT, shared, key, peer, rng, context, 0);
-}
-
-ls_status ls_fourq_protected_ecdh64(uint8_t shared[32], ls_fourq_protected_key *key,
-                                    const uint8_t peer[64], ls_rng rng, void *context)
-{
-    LS_GATE(ls_status, fourq_protected_ecdh64, LS_FAULT, shared, key, peer, rng, context, 0);
-}
-#endif
+LS_GATE(fourq_protected_init,
+        (ls_fourq_protected_key *key, uint8_t pk[32], const uint8_t sk[32], ls_rng rng,
+         void *context),
+        key, pk, sk, rng, context)
+LS_GATE(fourq_protected_ecdh,
+        (uint8_t shared[32], ls_fourq_protected_key *key, const uint8_t peer[32], ls_rng rng,
+         void *context),
+        shared, key, peer, rng, context)
+LS_GATE(fourq_protected_ecdh64,
+        (uint8_t shared[32], ls_fourq_protected_key *key, const uint8_t peer[64], ls_rng rng,
+         void *context),
+        shared, key, peer, rng, context)
 
 void ls_fourq_protected_self_test(uint8_t result[32])
 {

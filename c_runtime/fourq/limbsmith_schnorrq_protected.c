@@ -153,19 +153,14 @@ LS_APART static void bind_signing(ls_request *request, ls_schnorrq_signing *s,
 
 LS_JOB(schnorrq_protected_sign, ls_schnorrq_signing, bind_signing, refresh_and_sign)
 
-#ifndef LS_GATES
-ls_status ls_schnorrq_protected_keypair(ls_schnorrq_protected_key *key, uint8_t pk[32],
-                                        const uint8_t seed[32], ls_rng rng, void *context)
-{
-    LS_GATE(ls_status, schnorrq_protected_keypair, LS_FAULT, key, pk, seed, rng, context, 0);
-}
-
-ls_status ls_schnorrq_protected_sign(uint8_t sig[64], ls_schnorrq_protected_key *key,
-                                     const uint8_t *msg, size_t length, ls_rng rng, void *context)
-{
-    LS_GATE(ls_status, schnorrq_protected_sign, LS_FAULT, sig, key, msg, length, rng, context);
-}
-#endif
+LS_GATE(schnorrq_protected_keypair,
+        (ls_schnorrq_protected_key *key, uint8_t pk[32], const uint8_t seed[32], ls_rng rng,
+         void *context),
+        key, pk, seed, rng, context)
+LS_GATE(schnorrq_protected_sign,
+        (uint8_t sig[64], ls_schnorrq_protected_key *key, const uint8_t *msg, size_t length,
+         ls_rng rng, void *context),
+        sig, key, msg, length, rng, context)
 
 void ls_schnorrq_protected_self_test(uint8_t result[32])
 {

@@ -91,10 +91,9 @@ class StepCounter:
                 return self._count(function, {}, end.start())
         else:
             for function in (x for same in self._functions.values() for x in same):
-                if function.file == file and 0 <= mark.start() - function.start < len(
-                    function.body
-                ):
-                    return self._count(function, {}, mark.start() - function.start)
+                at = mark.start() - function.start
+                if function.file == file and 0 <= at < len(function.body):
+                    return self._count(function, {}, at)
         raise GenerationError(f"{file}: {mark[0]} refers to no place in the C")
 
     def _find(self, name: str, file: str) -> _Function | None:
@@ -154,9 +153,8 @@ class StepCounter:
                 for at, steps in self._calls(piece, function.file, values):
                     if steps is None:
                         raise refusal(piece, "a function that takes steps must be called by name")
-                    if times[-1] is None or (
-                        _CONDITION.search(piece[: at + 1]) and not follows_mark
-                    ):
+                    is_conditional = not follows_mark and _CONDITION.search(piece[: at + 1])
+                    if times[-1] is None or is_conditional:
                         raise refusal(piece, "say how often it runs, with LS_TIMES of a constant")
                     total += times[-1] * steps
                 if _EARLY_SUCCESS.search(piece):

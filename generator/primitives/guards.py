@@ -84,6 +84,7 @@ GUARD_KERNELS = [wipe, start, step, is_miscounted, release, accept]
 GUARD = Component(
     needs=(GATE, KEY_OBJECTS),
     kernels=lambda _: GUARD_KERNELS,
-    runtime=("overlap", "guard", "ports", "job"),
+    runtime=("guard", "ports", "job"),
+    interface="protected",
     structs=(FLOW_COUNT,),
 )

@@ -116,7 +116,7 @@ def start(b: Builder, r: Ref) -> None:
 SHA512 = Component(
     needs=(COPYING,),
     kernels=lambda _: [start, compress],
-    runtime=("overlap", "sha512"),
+    runtime=("sha512",),
     interface="sha512",
     widest_call=5,
 )
