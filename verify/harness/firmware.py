@@ -39,10 +39,12 @@ def entry_points(whole: Sources) -> list[str]:
 def with_harness(whole: Sources, context: str | None) -> dict[str, str]:
     """A library's files and a caller's. A global source of random bytes reads from `context`.
 
-    The harness is linked first, since a pointer to a function may not reach all of the flash.
+    The kernels are linked last, since a pointer to a function may not reach all of the flash. The
+    harness must not come first, where a function's address could be null.
     """
     sources = sources_of(functions_in(whole).values())
-    return HARNESS | whole.files | (source_at(context, sources) if sources else {})
+    files = whole.files | HARNESS | (source_at(context, sources) if sources else {})
+    return dict(sorted(files.items(), key=lambda file: file[0].endswith(".S")))
 
 
 class BuiltLibrary(Chip):
