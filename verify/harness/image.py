@@ -40,10 +40,10 @@ class Image:
     symbols: dict[str, int]  # byte addresses
     sizes: dict[str, int]
     functions: list[tuple[int, str]]  # those in flash, by address; the first stands for none
+    local: frozenset[str] = frozenset()  # the functions that only their own file could call
     compiler: str = "an unknown compiler"  # its name and version
     flags: str = "not recorded in the file"  # those of the C files, as a shell takes them
     data: tuple[tuple[int, bytes], ...] = ()  # a user's globals, by address, as they are at reset
-    local: frozenset[str] = frozenset()  # the functions that only their own file could call
 
     @staticmethod
     def read(target: Target, elf: bytes, gap: int = 0) -> Image:
@@ -58,9 +58,7 @@ class Image:
             if not isinstance(section, SymbolTableSection):
                 continue
             for symbol in section.iter_symbols():
-                if symbol["st_info"]["type"] == "STT_FILE":
-                    continue
-                if symbol["st_shndx"] == "SHN_UNDEF":
+                if symbol["st_info"]["type"] == "STT_FILE" or symbol["st_shndx"] == "SHN_UNDEF":
                     continue
                 is_function = symbol["st_info"]["type"] == "STT_FUNC"
                 local.discard(symbol.name)  # a global comes after any local one of its name
@@ -71,9 +69,7 @@ class Image:
                 if is_function and target.flash.start <= address < target.flash.end:
                     functions.append((address, symbol.name))
         functions.sort()
-        return Image(
-            target, elf, bytes(flash), gap, symbols, sizes, functions, local=frozenset(local)
-        )
+        return Image(target, elf, bytes(flash), gap, symbols, sizes, functions, frozenset(local))
 
     @property
     def sha256(self) -> str:

@@ -26,19 +26,10 @@ class Monitor(Structure):
 
     _fields_ = (
         ("buffers", c_uint32 * 3 * MAX_SPANS),
-        ("buffer_count", c_uint32),
-        ("stack_floor", c_uint32),
-        ("stack_top", c_uint32),
-        ("interrupts", c_uint32),
-        ("marker", c_uint32),
-        ("budget", c_uint64),
-        ("gap", c_uint64),
-        ("longest_gap", c_uint64),
-        ("path", c_uint64),
-        ("addresses", c_uint64),
-        ("lowest", c_uint32),
-        ("pc", c_uint32),
-        ("fault_address", c_uint32),
+        *((name, c_uint32) for name in ("buffer_count", "stack_floor", "stack_top")),
+        *((name, c_uint32) for name in ("interrupts", "marker")),
+        *((name, c_uint64) for name in ("budget", "gap", "longest_gap", "path", "addresses")),
+        *((name, c_uint32) for name in ("lowest", "pc", "fault_address")),
         ("fault", c_char_p),
     )
 

@@ -132,12 +132,6 @@ def _driver(target: Target, compiler: Compiler) -> tuple[list[str], list[str]]:
     return [gcc.program], [*gcc.flags(target), "-O2"]
 
 
-def _shipped(target: Target, settings: Settings, compiler: Compiler) -> list[str]:
-    """What limbsmith.mk adds for these settings."""
-    build = BuildFiles(target, settings, ())
-    return build.gcc_flags if compiler == "gcc" else build.clang_flags
-
-
 def _for_lld(flags: Sequence[str]) -> list[str]:
     """What Clang would hand to the linker, if it were the one to run it."""
     options = [word for flag in flags if flag.startswith("-Wl,") for word in flag.split(",")[1:]]
@@ -173,8 +167,11 @@ class Objects:
         """
         self._target, self._compiler, self._cflags = target, compiler, cflags
         self._program, chip = _driver(target, compiler)
-        shipped = _shipped(target, settings, compiler) if settings else []
-        self._ours = [*chip, *_COMMON, *shipped, *flags]
+        self._ours = [*chip, *_COMMON]
+        if settings:
+            shipped = BuildFiles(target, settings, ())
+            self._ours += shipped.gcc_flags if compiler == "gcc" else shipped.clang_flags
+        self._ours += flags
         self._temporary = tempfile.TemporaryDirectory(prefix="limbsmith-")
         self._folder = Path(self._temporary.name)
         if cflags:

@@ -1,7 +1,7 @@
 /* Unicorn's hooks for the Cortex-M4: the monitor, and the rules that Unicorn does not enforce. */
 #include "absent.h"
 #include "access.h"
-#include "../../harness/interrupt.h"
+#include "../../harness/monitor.h"
 
 #define SCRIBBLE 128 /* bytes that an interrupt's frame and its handler overwrite */
 

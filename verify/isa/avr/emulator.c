@@ -15,7 +15,7 @@
 #include <simavr/sim_core.h>
 
 #include "decode.h"
-#include "../../harness/interrupt.h"
+#include "../../harness/monitor.h"
 
 #define SCRIBBLE 128 /* bytes that an interrupt's return address and its handler overwrite */
 #define XMEGA_HOLD 4 /* instructions for which a write to SPL holds interrupts off */

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Sequence
-from functools import cache
+from itertools import pairwise
 from typing import ClassVar
 
 from limbsmith.generator.isa.avr.parts import AvrTarget
@@ -14,6 +14,7 @@ from limbsmith.verify.proof.execution.flags import CpuWithFlags
 from limbsmith.verify.proof.execution.values import SECRET, Unproved, Value, field, is_zero
 
 X, Y, Z = R[26:28], R[28:30], R[30:32]
+_NEXT = dict(pairwise(R))
 _FLAGS = "cznvshti"
 _PORTS = {0x3B: "rampz", 0x3D: "spl", 0x3E: "sph", 0x3F: "sreg"}
 _LOGIC = {"and": operator.and_, "or": operator.or_, "eor": operator.xor}
@@ -70,7 +71,7 @@ class Avr(CpuWithFlags):
     def _move(self, name: str, d: str, s: str | int) -> None:
         self.r[d] = self._source(s)
         if name == "movw":
-            self.r[_next(d)] = self.r[_next(str(s))]
+            self.r[_NEXT[d]] = self.r[_NEXT[str(s)]]
 
     def _multiply(self, _: str, d: str, s: str) -> None:
         product = self.r[d] * self.r[s]
@@ -97,7 +98,7 @@ class Avr(CpuWithFlags):
             r["v"] = r["n"] ^ r["c"] if isinstance(r[d], int) else SECRET
 
     def _word(self, name: str, d: str, constant: int) -> None:
-        pair = d, _next(d)
+        pair = d, _NEXT[d]
         self.scatter(
             pair, self.add(self.gather(pair), constant, 0, 16, 1 if name == "adiw" else -1)
         )
@@ -196,11 +197,6 @@ class Avr(CpuWithFlags):
 
 def _swapped(value: int, size: int) -> int:
     return int.from_bytes(value.to_bytes(size, "big"), "little")
-
-
-@cache
-def _next(register: str) -> str:
-    return R[R.index(register) + 1]
 
 
 def _text(name: str, *operands: Value) -> str:

@@ -3,8 +3,6 @@
 
 #include <string.h>
 
-#include "../../harness/interrupt.h"
-
 #define SCRIBBLE 64 /* bytes that an interrupt's frame and its handler overwrite */
 
 typedef enum { REFUSED, MEMORY, MULTIPLIER } region;

@@ -56,15 +56,11 @@ class HostLibrary(BuiltLibrary):
     )
 
     def __init__(
-        self,
-        library: Sources,
-        compiler: Compiler = "clang",
-        flags: Sequence[str] = (),
-        cflags: Sequence[str] = (),
+        self, library: Sources, compiler: Compiler = "clang", cflags: Sequence[str] = ()
     ) -> None:
         whole = library.with_entries()
         self._folder = tempfile.TemporaryDirectory(prefix="limbsmith-")
-        command = [*_command(compiler), *flags]
+        command = _command(compiler)
         built = shared_object(with_harness(whole, None), command, Path(self._folder.name), cflags)
         self.compiler = version(zig(), "clang") if compiler == "clang" else version("gcc")
         ours = [word for word in map(str, command) if word.startswith("-")]
