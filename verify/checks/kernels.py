@@ -45,7 +45,7 @@ def numbers(cell: Cell, bits: int, p: int) -> st.SearchStrategy[int]:
 
 def inputs(kernel: Kernel, bits: int, specification: Specification) -> st.SearchStrategy[Inputs]:
     strategies: dict[str, st.SearchStrategy[Sequence[int]]] = {}
-    near, rare = specification.near or specification.modulus, specification.rare
+    near = specification.near or specification.modulus
     for parameter in kernel.parameters:
         if isinstance(parameter, Count):
             count = st.integers(parameter.min, parameter.max)
@@ -53,31 +53,16 @@ def inputs(kernel: Kernel, bits: int, specification: Specification) -> st.Search
                 count |= st.sampled_from(specification.counts)
             strategies[parameter.name] = st.tuples(count)
         elif isinstance(parameter, Input):
+            cells: st.SearchStrategy[Sequence[int]]
             cells = st.tuples(*(numbers(cell, bits, near) for cell in parameter.shape.cells))
-            is_first = not strategies
-            strategies[parameter.name] = (
-                cells | st.sampled_from(rare) if rare and is_first else cells
-            )
+            if specification.rare and not strategies:
+                cells |= st.sampled_from(specification.rare)
+            strategies[parameter.name] = cells
     return st.fixed_dictionaries(strategies)
 
 
 def _show(passed: Sequence[Argument]) -> str:
     return "; ".join(str(x) if isinstance(x, int) else ", ".join(map(hex, x)) for x in passed)
-
-
-class _Sameness:
-    """Whatever is recorded under one key must be the same every time."""
-
-    def __init__(self, name: str) -> None:
-        self._name = name
-        self._first: dict[Hashable, tuple[object, str]] = {}
-
-    def require(self, what: str, key: Hashable, value: object, case: str) -> None:
-        first, first_case = self._first.setdefault((what, key), (value, case))
-        if value != first:
-            raise Fault(
-                f"{self._name}: {what} on a secret\n  one input: {first_case}\n  another: {case}"
-            )
 
 
 def check_kernel(firmware: BuiltLibrary, name: str, examples: int = 40, start: int = 0) -> None:
@@ -88,7 +73,8 @@ def check_kernel(firmware: BuiltLibrary, name: str, examples: int = 40, start: i
         return _check_stack_wipe(firmware, name)
     if not (specification := specifications_of(library.settings, library.prime).get(name)):
         raise Fault(f"{name} has no specification")
-    bits, same, source = library.traits.bits, _Sameness(name), random.Random(start)
+    bits, source = library.traits.bits, random.Random(start)
+    first_seen: dict[Hashable, tuple[object, str]] = {}
     # A lookup's addresses may follow a secret only in a library whose settings allow that.
     is_direct = kernel.secret_addresses and library.secret_addresses
     any_addresses = is_direct or not kernel.sees_secrets
@@ -96,14 +82,19 @@ def check_kernel(firmware: BuiltLibrary, name: str, examples: int = 40, start: i
     def unknown(_: str, high: int) -> int:
         return source.randint(0, high)
 
+    def require_same(what: str, public: Hashable, value: object, case: str) -> None:
+        first, other = first_seen.setdefault((what, public), (value, case))
+        if value != first:
+            raise Fault(f"{name}: {what} on a secret\n  one input: {other}\n  another: {case}")
+
     def check_time(run: Run, public: Hashable, case: str) -> None:
         if run.masked > MAX_MASKED:
             raise Fault(f"{name} keeps interrupts off for {run.masked} cycles")
-        same.require("the instruction path depends", public, run.path, case)
+        require_same("the instruction path depends", public, run.path, case)
         if not any_addresses:
-            same.require("an address depends", public, run.addresses, case)
+            require_same("an address depends", public, run.addresses, case)
         if kernel.scrub == "all":
-            same.require("what it leaves behind depends", public, run.residue, case)
+            require_same("what it leaves behind depends", public, run.residue, case)
 
     def check(drawn: Inputs, shared: tuple[str, ...], misalign: int) -> None:
         values = dict(drawn)
@@ -117,10 +108,8 @@ def check_kernel(firmware: BuiltLibrary, name: str, examples: int = 40, start: i
             )
         except Fault as fault:
             raise Fault(f"{fault}\n  input: {case}") from None
-        if fault_in(specification, kernel, values, output, bits):
-            raise Fault(
-                f"{name}: the result is wrong\n  input: {case}\n  output: {_show([output])}"
-            )
+        if wrong := fault_in(specification, kernel, values, output, bits):
+            raise Fault(f"{name}: the result is wrong\n  input: {case}\n  output: {wrong}")
         if firmware.machine.emulated:
             counts = (x for x in passed if isinstance(x, int))
             check_time(run, (shared, misalign, *counts), case)

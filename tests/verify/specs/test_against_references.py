@@ -16,7 +16,8 @@ from limbsmith.verify.specs.curve25519 import reference as ed25519
 from limbsmith.verify.specs.fourq import encoding_kernels
 from limbsmith.verify.specs.fourq import kernels as fourq_kernels
 from limbsmith.verify.specs.fourq import reference as fourq
-from limbsmith.verify.specs.fourq.encoding_kernels import RARE_POINTS, halves
+from limbsmith.verify.specs.fourq.encoding_kernels import RARE_POINTS
+from limbsmith.verify.specs.fourq.reference import halves
 from limbsmith.verify.specs.integers import Operations
 from limbsmith.verify.specs.kernels import specifications_of
 

@@ -26,11 +26,6 @@ class Contents:
         blinded, rx, ry, sx, sy = (number(key[at : at + 32]) for at in range(10, 170, 32))
         return Contents(number(key[2:10]), blinded, (rx, ry), (sx, sy))
 
-    @staticmethod
-    def made(sk: bytes, factor: int, r: Point) -> Contents:
-        k = clamp(sk)
-        return Contents(factor, k * pow(8 * factor, -1, ORDER) % ORDER, r, multiply(-k, r))
-
     @property
     def sealed(self) -> bytes:
         numbers = b"".join(map(octets, (self.blinded, *self.r, *self.s)))
@@ -39,4 +34,5 @@ class Contents:
 
 def key_object(sk: bytes, factor: int, r: Point) -> bytes:
     """R is of prime order."""
-    return Contents.made(sk, factor, r).sealed
+    k = clamp(sk)
+    return Contents(factor, k * pow(8 * factor, -1, ORDER) % ORDER, r, multiply(-k, r)).sealed

@@ -2,32 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import Any
 
 from limbsmith.verify.specs.fourq import reference as fourq
-from limbsmith.verify.specs.fourq.reference import ONE, ZERO, D, Gaussian, P, Point
+from limbsmith.verify.specs.fourq.reference import ONE, ZERO, D, G, Gaussian, P
 from limbsmith.verify.specs.integers import Operations
 from limbsmith.verify.specs.kernel import COPY, Number, Numbers, Specification
 
 _I = Gaussian(0, 1)
 # Drawn numbers seldom encode a point, and never one with a coordinate of 0.
-RARE_POINTS = [
-    fourq.G,
-    fourq.multiply(3, fourq.G),
-    (ZERO, ONE),
-    (ZERO, -ONE),
-    (_I, ZERO),
-    (-_I, ZERO),
-]
-
-
-def halves(encoded: bytes) -> list[int]:
-    return [int.from_bytes(encoded[at : at + 16], "little") for at in range(0, len(encoded), 16)]
-
-
-def _rare(encode: Callable[[Point], bytes]) -> list[list[int]]:
-    return [halves(encode(point)) for point in RARE_POINTS]
+RARE_POINTS = [G, fourq.multiply(3, G), (ZERO, ONE), (ZERO, -ONE), (_I, ZERO), (-_I, ZERO)]
+_RARE32 = [fourq.halves(fourq.encode(point)) for point in RARE_POINTS]
+_RARE64 = [fourq.halves(fourq.encode64(point)) for point in RARE_POINTS]
 
 
 def _is_negative(c: Operations, re: Number, im: Number) -> Any:
@@ -85,22 +71,21 @@ def _decodes64(c: Operations, r: Numbers, encoded: Numbers) -> Any:
 
 
 def _accepts_as_the_reference(_: Operations, r: Numbers, encoded: Numbers) -> Any:
+    """The claim judges the point that the kernel has stored. This judges the encoding itself."""
     return (r[-1] == 0) == bool(fourq.decode(b"".join(x.to_bytes(16, "little") for x in encoded)))
 
 
 SPECIFICATIONS = {
     "fourq_encode": Specification(P, claim=_encodes),
     "fourq_encode64": COPY,
-    "fourq_shared_secret": Specification(P, claim=_shares, rare=_rare(fourq.encode64)),
-    "fourq_decode": Specification(
-        P, claim=_decodes, bits={"encoded": lambda: 127}, rare=_rare(fourq.encode)
-    ),
+    "fourq_shared_secret": Specification(P, claim=_shares, rare=_RARE64),
+    "fourq_decode": Specification(P, claim=_decodes, bits={"encoded": lambda: 127}, rare=_RARE32),
     "fourq_decode64": Specification(
         P,
         claim=_decodes64,
         bits={"encoded": lambda: 127},
         accepted=4,
         tested=_accepts_as_the_reference,
-        rare=_rare(fourq.encode64),
+        rare=_RARE64,
     ),
 }

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from limbsmith.verify.specs.common.key_objects import seal
+from limbsmith.verify.specs.common.little_endian import number, octets
 from limbsmith.verify.specs.fourq import reference as fourq
 from limbsmith.verify.specs.fourq.reference import N, Point
 
@@ -12,14 +13,10 @@ KEY_SIZE, SIGNING_KEY_SIZE = 134, 198
 EXCHANGE_KIND, SIGNING_KIND = 3, 4
 
 
-def blinded_scalar(k: int, share: int, blinding: Point) -> bytes:
-    shares = ((x % N).to_bytes(32, "little") for x in (k - share, share))
-    return fourq.encode64(blinding) + b"".join(shares)
-
-
 def key_object(k: int, share: int, blinding: Point) -> bytes:
     """With the shares k − share and share."""
-    return seal(EXCHANGE_KIND, blinded_scalar(k, share, blinding))
+    shares = octets((k - share) % N) + octets(share % N)
+    return seal(EXCHANGE_KIND, fourq.encode64(blinding) + shares)
 
 
 @dataclass(frozen=True)
@@ -31,8 +28,7 @@ class Contents:
 
     @staticmethod
     def of(key: bytes) -> Contents:
-        first, second = (int.from_bytes(key[at : at + 32], "little") for at in (66, 98))
-        return Contents(fourq.decode(key[2:66]), (first, second))
+        return Contents(fourq.decode(key[2:66]), (number(key[66:98]), number(key[98:130])))
 
     @property
     def scalar(self) -> int:

@@ -7,6 +7,7 @@ from functools import cache
 
 from limbsmith.generator.curves.fourq import constants
 from limbsmith.generator.curves.fourq.plain import Constant
+from limbsmith.verify.specs.common.little_endian import number, octets
 
 P = 2**127 - 1
 N = constants.ORDER
@@ -65,7 +66,7 @@ class Gaussian:
         return root if root * root == self else None
 
     def to_bytes(self) -> bytes:
-        return (self.re | self.im << 128).to_bytes(32, "little")
+        return octets(self.re | self.im << 128)
 
 
 def known(constant: Constant) -> Gaussian:
@@ -101,20 +102,24 @@ def multiply(k: int, point: Point) -> Point:
 
 def encode(point: Point) -> bytes:
     x, y = point
-    return (y.re | y.im << 128 | x.sign << 255).to_bytes(32, "little")
+    return octets(y.re | y.im << 128 | x.sign << 255)
 
 
 def encode64(point: Point) -> bytes:
     return point[0].to_bytes() + point[1].to_bytes()
 
 
+def halves(data: bytes) -> list[int]:
+    return [number(data[at : at + 16]) for at in range(0, len(data), 16)]
+
+
 def decode(data: bytes) -> Point | None:
     """The point that either encoding gives these bytes, if there is one."""
-    halves = [int.from_bytes(data[at : at + 16], "little") for at in range(0, len(data), 16)]
+    numbers = halves(data)
     if len(data) == 64:
-        point = Gaussian(*halves[:2]), Gaussian(*halves[2:])
+        point = Gaussian(*numbers[:2]), Gaussian(*numbers[2:])
         return point if on_curve(point) and encode64(point) == data else None
-    y = Gaussian(halves[0], halves[1] % 2**127)
+    y = Gaussian(numbers[0], numbers[1] % 2**127)
     x = ((y * y - ONE) / (D * y * y + ONE)).sqrt()
     points = [(x, y), (-x, y)] if x else []
     return next((point for point in points if encode(point) == data), None)
@@ -122,7 +127,7 @@ def decode(data: bytes) -> Point | None:
 
 def ecdh(secret: bytes, peer: bytes) -> bytes | None:
     point = decode(peer)
-    shared = point and multiply(COFACTOR * int.from_bytes(secret, "little"), point)
+    shared = point and multiply(COFACTOR * number(secret), point)
     return shared[1].to_bytes() if shared and shared != NEUTRAL else None
 
 
