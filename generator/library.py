@@ -16,7 +16,7 @@ from limbsmith.generator.isa.machine import Isa
 from limbsmith.generator.isa.target import Target
 from limbsmith.generator.output.listing import Listing, write_gates, write_listing
 from limbsmith.generator.output.sources import Sources
-from limbsmith.generator.pipeline import Function, Memo, compile_kernels, secret_depth
+from limbsmith.generator.pipeline import Function, Memo, compile_kernels
 from limbsmith.generator.primitives.wiping import stack_wipe_kernel
 from limbsmith.generator.reserving import check_reserved
 from limbsmith.generator.schedule import Schedule
@@ -93,7 +93,8 @@ class Library(Sources):
         wipes = {} if self.prime else stack_wipes_of(self.settings.features)
         for wipe, components in wipes.items():
             names = (k.name for x in components for k in x.kernels(self.settings))
-            depth = secret_depth({name: self.functions[name] for name in names})
+            functions = (self.functions[name] for name in names)
+            depth = max(x.stack for x in functions if x.program.kernel.sees_secrets)
             depths[wipe] = depth + -depth % platform.stack_alignment + platform.interrupt_frame
         return depths
 

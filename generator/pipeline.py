@@ -144,11 +144,6 @@ def compile_kernels(
     return functions
 
 
-def secret_depth(functions: Mapping[str, Function]) -> int:
-    """How far down the stack any kernel may leave a secret."""
-    return max(f.stack for f in functions.values() if f.program.kernel.sees_secrets)
-
-
 def _count_cycles(code: Code, isa: Isa, callees: Mapping[str, Function], count: int) -> int:
     total = 0
     for item, passes, _, cycles in timeline(code, isa, count):

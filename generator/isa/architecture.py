@@ -11,6 +11,8 @@ from limbsmith.generator.isa.target import Target
 from pydantic import BaseModel
 
 Part = TypeVar("Part", bound=Target)
+# Whether a schedule's [when.NAME] section applies, given a part and the settings.
+Condition = Callable[[Part, Mapping[str, Any]], bool]
 
 
 @dataclass(frozen=True)
@@ -43,10 +45,7 @@ class Architecture(Generic[Part]):
     builds: Builds[Part]
     options: type[BaseModel] | None = None  # its own settings, of which `Target.offered` has more
     choices: type[Choices] = Choices  # with its own keys of a schedule
-    # Whether a schedule's [when.NAME] section applies, given a part and the settings.
-    conditions: Mapping[str, Callable[[Part, Mapping[str, Any]], bool]] = field(
-        default_factory=dict
-    )
+    conditions: Mapping[str, Condition[Part]] = field(default_factory=dict)
 
     @property
     def settings(self) -> dict[str, Any]:

@@ -5,13 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import count
 
-from limbsmith.generator.dsl.program import (
-    Advance,
-    Loop,
-    Operation,
-    Region,
-    accesses,
-)
+from limbsmith.generator.dsl.program import Advance, Loop, Operation, Region, accesses
 
 
 def _regions(operation: Operation) -> list[Region]:

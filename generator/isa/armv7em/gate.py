@@ -12,7 +12,6 @@ WORD = 4
 VERDICT = 0  # its offset in ls_call. The two copies of the arguments follow it.
 CALL_SIZE = WORD * (1 + 2 * ARGUMENTS)
 STATIC_BASES = ("r9", "r10")  # where position-independent code may keep the address of its data
-BL = Opcode("bl {0}", size=4)
 TRAP = ("udf.n   #0",) * LONGEST_SKIP
 
 
@@ -65,7 +64,7 @@ def gate_code(gate: Gate, reserved: tuple[str, ...]) -> Code:
 
 
 def _call(symbol: str) -> Instruction:
-    return Instruction(BL, immediates=(symbol,))
+    return Instruction(op.BL, immediates=(symbol,))
 
 
 def _flip(register: str, bits: int) -> Instruction:

@@ -159,6 +159,7 @@ VMOV_TO, VMOV_FROM = (
 )
 
 NOP = Opcode("nop", meaning=lambda: (), size=2)
+BL = Opcode("bl {0}", size=4)
 BNE = Opcode(
     "bne.w {0}",
     (),

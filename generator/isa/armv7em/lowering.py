@@ -10,7 +10,7 @@ from limbsmith.generator.isa.armv7em import instructions as op
 from limbsmith.generator.isa.armv7em.columns import Columns
 from limbsmith.generator.isa.armv7em.instructions import WORD, Form
 from limbsmith.generator.isa.lowering import Lowering, Words, name_of
-from limbsmith.generator.isa.machine import Clobbers, Instruction, Isa, Opcode, Register, Virtual
+from limbsmith.generator.isa.machine import Clobbers, Instruction, Isa, Register, Virtual
 
 _LOGIC = {"and": "and", "or": "orr", "xor": "eor"}
 _COMMUTATIVE = ("add", "adc", "and", "orr", "eor")
@@ -21,7 +21,7 @@ class ArmLowering(Lowering):
     volatile = convention.VOLATILE
     linked = ("lr",)
     veneer = ("r12",)
-    call_opcode = Opcode("bl {0}", size=4)
+    call_opcode = op.BL
 
     def __init__(self, program: Program, isa: Isa, clobbers: Clobbers) -> None:
         super().__init__(program, isa, clobbers)

@@ -102,15 +102,9 @@ def constant(value: int, /) -> TwoOperand:
 
 @cache
 def load(width: int, /) -> TwoOperand:
-    fields: dict[str, Any] = {
-        "outs": ("d",),
-        "ins": ("base",),
-        "kind": Kind.LOAD,
-        "repeatable": True,
-    }
-    return _two(
-        True, "mov.b" if width == 1 else "mov", "{0}({base})", "indexed", width=width, **fields
-    )
+    fields: dict[str, Any] = {"outs": ("d",), "ins": ("base",), "kind": Kind.LOAD, "width": width}
+    mnemonic = "mov.b" if width == 1 else "mov"
+    return _two(True, mnemonic, "{0}({base})", "indexed", repeatable=True, **fields)
 
 
 @cache
@@ -127,13 +121,8 @@ def write_port(cpux: bool, port: str, value: int | None, /) -> TwoOperand:
     def meaning(state: int, word: int = value or 0) -> tuple[int, ...]:
         return (multiplier.write(state, port, word),)
 
-    fields: dict[str, Any] = {
-        "outs": tuple(MPY),
-        "ins": (*MPY, *registers),
-        "meaning": meaning,
-        "classes": MPY,
-    }
-    return _two(cpux, "mov", source, mode, f"&{port}", port=port, **fields)
+    fields: dict[str, Any] = {"outs": tuple(MPY), "ins": (*MPY, *registers), "classes": MPY}
+    return _two(cpux, "mov", source, mode, f"&{port}", port=port, meaning=meaning, **fields)
 
 
 @cache
