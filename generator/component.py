@@ -17,7 +17,7 @@ class Component:
     """Some kernels, and the C that calls them."""
 
     needs: tuple[Component, ...] = ()
-    kernels: Callable[..., list[Kernel]] = lambda _: []  # in any order, and for any machine
+    kernels: Callable[[Settings], list[Kernel]] = lambda _: []  # in any order, and for any machine
     gates: tuple[Gate, ...] = ()  # its public functions that withstand a fault
     # Each NAME stands for limbsmith_NAME.c and limbsmith_NAME.h, or the one that c_runtime/ has.
     runtime: tuple[str, ...] = ()
@@ -47,16 +47,13 @@ class Component:
         return tuple(name for name in names if name in resources.RUNTIME_FILES)
 
 
-# The component that a library gets when it has all the features that are named.
-Offers = dict[tuple[str, ...], Component]
-
-
 @dataclass(frozen=True)
 class Family:
     """All that one folder of curves/ brings."""
 
     name: str  # of that folder, and of its folders in c_runtime/ and verify/specs/
-    offers: Offers
+    # The component that a library gets when it has all the features that are named.
+    offers: Mapping[tuple[str, ...], Component]
     options: type[Options] = Options  # its own settings
     # What each profile puts in place of their defaults.
     profiles: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)

@@ -6,7 +6,14 @@ from limbsmith.generator.curves.fourq.method import FourQOptions
 
 FOURQ = Family(
     "fourq",
-    ecdh.OFFERS | schnorrq.OFFERS | protected.OFFERS | fourqlib.OFFERS,
+    {
+        ("fourq-ecdh",): ecdh.ECDH,
+        ("schnorrq",): schnorrq.SCHNORRQ,
+        ("fourq-protected",): protected.EXCHANGE,
+        ("fourq-protected", "schnorrq"): protected.SIGNING,
+        ("fourq-protected", "fourqlib-api"): fourqlib.SCA_SECURE,
+        ("fourqlib-api",): fourqlib.FOURQLIB,
+    },
     FourQOptions,
     profiles={"small": {"endomorphisms": False}},
     tradeoffs={"endomorphisms": (True, False)},

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from limbsmith.generator.component import Component, Offers
+from limbsmith.generator.component import Component
 from limbsmith.generator.curves.curve25519.ed25519 import (
     ED25519,
     ED25519_KERNELS,
@@ -10,10 +10,7 @@ from limbsmith.generator.curves.curve25519.ed25519 import (
     to_montgomery,
 )
 from limbsmith.generator.curves.curve25519.field import FIELD_KERNELS
-from limbsmith.generator.curves.curve25519.ladder import (
-    LADDER_KERNELS,
-    X_LINE_KERNELS,
-)
+from limbsmith.generator.curves.curve25519.ladder import LADDER_KERNELS, X_LINE_KERNELS
 from limbsmith.generator.curves.edwards_curve import group_kernels, neutral_kernel
 from limbsmith.generator.curves.fixed_base import (
     Comb,
@@ -28,6 +25,7 @@ from limbsmith.generator.dsl.signature import Kernel
 from limbsmith.generator.settings import Settings
 
 X25519_ANSWER = "2513511a6315c30d3b59bc57b6f069ff14c2d5a7a94fe554d4ae347454991036"
+ED25519_ANSWER = "13e2dd696fb04ea51e0a8a03d2d8dd7095526a7cca0c947b3ffc31355e5fe907"
 # The odd multiples that verification has: of the base point in flash, and of the key in RAM.
 MULTIPLES = {"fast": (32, 8), "balanced": (8, 4), "small": (4, 2)}
 
@@ -91,13 +89,9 @@ SIGNING = Component(
         "LS_ED25519_MULTIPLES": MULTIPLES[settings.profile][1],
     },
     stack=_verification_stack,
-    self_test=(
-        "ed25519_self_test",
-        "13e2dd696fb04ea51e0a8a03d2d8dd7095526a7cca0c947b3ffc31355e5fe907",
-    ),
+    self_test=("ed25519_self_test", ED25519_ANSWER),
 )
 BOTH = Component(
     needs=(X25519, SIGNING),
     kernels=lambda settings: [to_montgomery] if _by_comb(settings) else [],
 )
-OFFERS: Offers = {("x25519",): X25519, ("ed25519",): SIGNING, ("x25519", "ed25519"): BOTH}

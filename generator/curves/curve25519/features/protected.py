@@ -1,6 +1,6 @@
 """X25519, protected against side channels and faults."""
 
-from limbsmith.generator.component import Component, Offers
+from limbsmith.generator.component import Component
 from limbsmith.generator.curves.curve25519.features.plain import X25519_ANSWER, X_LINE
 from limbsmith.generator.curves.curve25519.protected_ladder import (
     LADDER,
@@ -34,4 +34,3 @@ PROTECTED = Component(
     self_test=("x25519_protected_self_test", X25519_ANSWER),
     widest_call=5,
 )
-OFFERS: Offers = {("x25519-protected",): PROTECTED}

@@ -1,6 +1,6 @@
 """FourQ's points and their multiples, and key exchange."""
 
-from limbsmith.generator.component import Component, Offers
+from limbsmith.generator.component import Component
 from limbsmith.generator.curves.fixed_base import comb_recoding_kernel, odd_residue_kernel
 from limbsmith.generator.curves.fourq import scalars
 from limbsmith.generator.curves.fourq.constants import COFACTOR, ORDER
@@ -67,4 +67,3 @@ ECDH = Component(
     interface="fourq",
     self_test=("fourq_self_test", ECDH_ANSWER),
 )
-OFFERS: Offers = {("fourq-ecdh",): ECDH}

@@ -1,6 +1,6 @@
 """FourQ, protected against side channels and faults."""
 
-from limbsmith.generator.component import Component, Offers
+from limbsmith.generator.component import Component
 from limbsmith.generator.curves.fourq.features.ecdh import (
     CACHED,
     ECDH_ANSWER,
@@ -8,7 +8,6 @@ from limbsmith.generator.curves.fourq.features.ecdh import (
     EXTENDED,
     UNCOMPRESSED,
 )
-from limbsmith.generator.curves.fourq.features.fourqlib import FOURQLIB
 from limbsmith.generator.curves.fourq.features.schnorrq import SCHNORRQ, SCHNORRQ_ANSWER
 from limbsmith.generator.curves.fourq.method import FourQOptions
 from limbsmith.generator.curves.fourq.protected import COLUMNS, ENTRIES, PROTECTED_KERNELS
@@ -45,25 +44,3 @@ SIGNING = Component(
     self_test=("schnorrq_protected_self_test", SCHNORRQ_ANSWER),
     widest_call=6,
 )
-_SCA_ARGUMENTS = {
-    "ecc_mul": 5,
-    "CompressedPublicKeyGeneration": 3,
-    "CompressedKeyGeneration": 3,
-    "CompressedSecretAgreement": 4,
-    "PublicKeyGeneration": 3,
-    "KeyGeneration": 3,
-    "SecretAgreement": 4,
-    "SchnorrQ_KeyGeneration": 3,
-    "SchnorrQ_FullKeyGeneration": 3,
-    "SchnorrQ_Sign": 6,
-}
-SCA_SECURE = Component(
-    needs=(SIGNING, FOURQLIB),
-    gates=tuple(Gate(f"{name}_SCA_secure", n, refusal=0) for name, n in _SCA_ARGUMENTS.items()),
-    runtime=("fourqlib_protected",),
-)
-OFFERS: Offers = {
-    ("fourq-protected",): EXCHANGE,
-    ("fourq-protected", "schnorrq"): SIGNING,
-    ("fourq-protected", "fourqlib-api"): SCA_SECURE,
-}

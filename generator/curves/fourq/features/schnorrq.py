@@ -1,6 +1,6 @@
 """SchnorrQ signatures."""
 
-from limbsmith.generator.component import Component, Offers
+from limbsmith.generator.component import Component
 from limbsmith.generator.curves.fourq.constants import ORDER
 from limbsmith.generator.curves.fourq.double_base import double_base_kernels
 from limbsmith.generator.curves.fourq.features.ecdh import CACHED, EXTENDED, FIXED_BASE, POINTS
@@ -41,4 +41,3 @@ SCHNORRQ = Component(
     stack=lambda settings: (max(method_of(settings).lanes, 2) + 2) * CACHED + EXTENDED,
     self_test=("schnorrq_self_test", SCHNORRQ_ANSWER),
 )
-OFFERS: Offers = {("schnorrq",): SCHNORRQ}
