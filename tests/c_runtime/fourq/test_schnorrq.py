@@ -26,6 +26,7 @@ from tests.support.libraries import (
     needs_shared,
 )
 from tests.support.signing import check_refused, check_schnorrq_vectors
+from tests.support.small_order import small_order_points
 
 SLOW_AVR = pytest.param(MEGA, marks=pytest.mark.exhaustive)
 # FourQlib gives this signature of the empty message.
@@ -74,7 +75,7 @@ def test_forgeries_under_a_neutral_key_and_with_s_plus_the_order():
 @pytest.mark.slow
 def test_keys_of_small_order_are_refused_in_every_form():
     """Each of the points, and some encodings that are not canonical."""
-    points = fourq.small_order_points()
+    points = small_order_points()
     others = [
         y.to_bytes(32, "little") for y in (1 + 2**255, fourq.P, 1 + (fourq.P << 128), fourq.P + 1)
     ]
