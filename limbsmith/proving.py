@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import partial
 from pathlib import Path
 
 from limbsmith.generating import Request
@@ -11,9 +12,11 @@ from limbsmith.generator import VERSION
 from limbsmith.generator.errors import InputError
 from limbsmith.generator.library import ASSEMBLY, Library
 from limbsmith.generator.user_input import read_text
+from limbsmith.verify.harness.firmware import Firmware
 from limbsmith.verify.harness.foreign import read_foreign
 from limbsmith.verify.harness.toolchain import Compiler
 from limbsmith.verify.proof.library import LibraryProof
+from limbsmith.verify.proof.mutants import MutationCampaign
 from limbsmith.verify.proof.prover import SECONDS
 from limbsmith.verify.proof.recognising import settings_of
 
@@ -24,7 +27,7 @@ _BANNER = re.compile(
     r"(?P<rest>.*?)\*/",
     re.DOTALL,
 )
-_NO_BEARING = ("schedule", "max_flash", "max_ram")  # on a contract
+_NO_BEARING = ("schedule", "max_flash", "max_ram")  # these settings change no contract
 
 
 def of_library(
@@ -36,6 +39,15 @@ def of_library(
     files = {name: text for name, text in library.files.items() if name.startswith("src/")}
     parts = library.target, library.settings, library.prime, files
     return LibraryProof.of_files(*parts, compiler, seconds, cflags)
+
+
+def campaign(request: Request, compiler: Compiler, cflags: Sequence[str]) -> MutationCampaign:
+    """The prover's control, on mutants of a new library."""
+    return MutationCampaign(partial(_firmware, request, compiler, cflags))
+
+
+def _firmware(request: Request, compiler: Compiler, cflags: Sequence[str]) -> Firmware:
+    return Firmware(request.library(), compiler, cflags=cflags)
 
 
 def _read_folder(folder: Path) -> tuple[Request, dict[str, str]]:

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import closing
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
 
@@ -32,11 +32,14 @@ from limbsmith.commands.options import (
 from limbsmith.generating import Request
 from limbsmith.generator.errors import InputError
 from limbsmith.generator.user_input import choose
+from limbsmith.verify.errors import ToolError
 
 if TYPE_CHECKING:
     from limbsmith.verify.harness.image import Image
     from limbsmith.verify.proof.execution.verdicts import Verdict
     from limbsmith.verify.proof.library import LibraryProof
+
+T = TypeVar("T")
 
 ENOUGH_MUTANTS = 10  # wrong ones that are rejected, below which the control has shown too little
 _INDENT = "\n" + " " * 14
@@ -106,6 +109,21 @@ def prove(
     _conclude(verdicts, foreign=bool(elf))
 
 
+@contextmanager
+def _working(results: Generator[T, None, None]) -> Iterator[Iterator[T]]:
+    """Ends the workers however the block is left."""
+    from limbsmith.verify.harness.workers import WorkersLost
+
+    try:
+        with closing(results):
+            yield results
+    except WorkersLost:
+        raise ToolError(
+            "a worker process was killed, so the proof is not finished. "
+            "If memory ran out, give fewer --jobs"
+        ) from None
+
+
 def _find(names: Sequence[str], prefix: str, name: str) -> str:
     """The prefix is optional."""
     bare = name.removeprefix(f"{prefix}_").removeprefix("ls_")
@@ -132,14 +150,14 @@ def _show(heading: str, verdicts: Iterable[Verdict]) -> Iterator[Verdict]:
 
 
 def _prove(title: object, proof: LibraryProof, chosen: list[str], jobs: int) -> list[Verdict]:
-    with closing(proof.kernels(chosen or None, jobs)) as kernels:
+    with _working(proof.kernels(chosen or None, jobs)) as kernels:
         verdicts = list(_show(f"{title}: kernels", kernels))
     if chosen:
         console.print("  left out  the C, and each kernel that --kernel does not name")
         return verdicts
     if proof.function_names:
         heading = f"{title}: constant time of the C, and the bounds along its calls"
-        with closing(proof.functions(jobs=jobs)) as functions:
+        with _working(proof.functions(jobs=jobs)) as functions:
             verdicts += _show(heading, functions)
     if unchecked := proof.unchecked():
         verdicts += _show(f"{title}: code that cannot be called as the header says", unchecked)
@@ -189,17 +207,16 @@ def _mutate(
     seed: int,
     jobs: int,
 ) -> None:
-    from limbsmith.verify.harness.firmware import Firmware
-    from limbsmith.verify.proof.mutants import campaign
+    from limbsmith import proving
 
     missed, doubt = False, ""
     for request in requests:
-        library = request.library()
+        campaign = proving.campaign(request, compiler.value, cflags)
+        library = campaign.firmware.library
         names = [library.find(name) for name in kernels]
-        firmware = Firmware(library, compiler.value, cflags=cflags)
-        _introduce(request.target, [firmware.machine.image], library.settings.spelled())
+        _introduce(request.target, [campaign.firmware.machine.image], library.settings.spelled())
         outcomes = []
-        with closing(campaign(firmware, count, seed, names, jobs=jobs)) as results:
+        with _working(campaign.outcomes(count, seed, names, jobs)) as results:
             for outcome in results:
                 outcomes.append(outcome)
                 if outcome.proved and outcome.fails_tests:

@@ -1,14 +1,18 @@
-"""Small images for the tests of the prover."""
+"""Small images for the tests of the prover, and a task for its workers."""
 
 import re
 from functools import cache
 
+import z3
 from limbsmith.generator.catalogue import feature_kernels
 from limbsmith.generator.library import ASSEMBLY, Library
 from limbsmith.generator.pipeline import compile_kernels
 from limbsmith.generator.schedule import Schedule
 from limbsmith.verify.harness.toolchain import Objects
+from limbsmith.verify.proof.algebra.solver import Solver
+from limbsmith.verify.proof.execution.budget import Budget
 from limbsmith.verify.proof.execution.image import LinkedCode
+from limbsmith.verify.proof.execution.interrupts import interrupts_noted
 from limbsmith.verify.proof.execution.verdicts import Verdict
 from limbsmith.verify.proof.mutants import instructions, patched
 from limbsmith.verify.proof.prover import Prover
@@ -41,6 +45,15 @@ def verdict_of(code, name):
     prover = Prover(code)
     prover.verdicts = {x: Verdict(x, "proved") for x in code.kernels if x != name}
     return prover.verdict(name)
+
+
+@interrupts_noted()
+def factorise(seconds):
+    """Z3 would take years."""
+    x, y = z3.BitVecs("x y", 128)
+    solver = Solver(Budget(seconds))
+    solver.add(x * y == 2**127 - 1, x >> 64 == 0, y >> 64 == 0)
+    return solver.allows()
 
 
 def changed(code, name, pattern, mask):

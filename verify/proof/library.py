@@ -7,19 +7,21 @@ from __future__ import annotations
 
 from collections.abc import Generator, Iterable, Mapping, Sequence
 from contextlib import closing
+from functools import partial
 
 from limbsmith.generator.catalogue import library_kernels
 from limbsmith.generator.curves.registry import stack_wipes_of
 from limbsmith.generator.dsl.signature import Kernel
 from limbsmith.generator.fields.prime import Prime
+from limbsmith.generator.isa.target import Target
 from limbsmith.generator.library import ASSEMBLY
 from limbsmith.generator.primitives.wiping import stack_wipe_kernel
 from limbsmith.generator.settings import Settings
-from limbsmith.generator.targets import Target
-from limbsmith.verify.harness.chip import symbol_of
+from limbsmith.verify.errors import Fault
 from limbsmith.verify.harness.image import Image
-from limbsmith.verify.harness.inventory import Inventory, declared, other_prefixes, public_functions
+from limbsmith.verify.harness.inventory import Inventory, other_prefixes, public_functions
 from limbsmith.verify.harness.toolchain import Compiler
+from limbsmith.verify.harness.workers import WithState, spread
 from limbsmith.verify.proof.execution.image import LinkedCode
 from limbsmith.verify.proof.execution.interrupts import interrupts_noted
 from limbsmith.verify.proof.execution.verdicts import Premised, Verdict, given_callees
@@ -29,30 +31,28 @@ from limbsmith.verify.proof.functions.verdicts import function_verdict
 from limbsmith.verify.proof.headings import read_headings
 from limbsmith.verify.proof.linking import Linked, link_library
 from limbsmith.verify.proof.prover import SECONDS, Prover
-from limbsmith.verify.proof.spreading import spread
-from limbsmith.verify.specs.fourq.fourqlib import RANDOM_BYTES
+from limbsmith.verify.specs.functions import FUNCTIONS, functions_of, sources_of, symbol_of
 
 Verdicts = Generator[Verdict, None, None]  # to close one is to end its workers
-_NOT_RUN = {
-    "self_test": "as it has no input and no secret",
-    RANDOM_BYTES: "as it is yours, and is taken to give secret bytes or to fail",
-}
+_NO_INPUT = "as it has no input and no secret"
+_USERS_OWN = "as it is yours, and is taken to give secret bytes or to fail"
 
 
 def _kernels(target: Target, settings: Settings, prime: Prime | None) -> list[Kernel]:
-    wipes = (
-        [] if prime else [stack_wipe_kernel(0, name) for name in stack_wipes_of(settings.features)]
-    )
-    return library_kernels(settings.isa(target).traits, settings, prime) + wipes
+    kernels = library_kernels(settings.isa(target).traits, settings, prime)
+    wipes = () if prime else stack_wipes_of(settings.features)
+    return kernels + [stack_wipe_kernel(0, name) for name in wipes]
 
 
 class LibraryProof:
-    """It judges each of `kernel_names` and `function_names`. `left_out` has the rest."""
+    """It judges each of `kernel_names` and `function_names`. `left_out` has the rest.
+
+    Its arguments are plain data, so that each worker can make the same proof from them.
+    """
 
     def __init__(
         self,
         linked: Sequence[Linked],
-        kernels: Sequence[Kernel],
         functions: Mapping[str, str],
         settings: Settings,
         prime: Prime | None,
@@ -60,24 +60,24 @@ class LibraryProof:
         assembly: str | None,
     ) -> None:
         """`functions` are symbols by name. The headings in `assembly` are checked."""
+        self._rebuild = partial(LibraryProof, linked, functions, settings, prime, seconds, assembly)
         self.settings, self._linked, self._functions = settings, linked, functions
         self.images = [x.image for x in linked]
+        kernels = _kernels(self.images[0].target, settings, prime)
         self.kernel_names = [kernel.name for kernel in kernels]
-        self.function_names = [name for name in functions if name not in _NOT_RUN]
-        # The names, by the reason.
-        self.left_out = {why: [name] for name, why in _NOT_RUN.items() if name in functions}
+        self.function_names = [name for name in functions if not FUNCTIONS[name].is_self_test]
+        # This gives the names that are left out for each reason.
+        self.left_out = {_NO_INPUT: [name for name in functions if FUNCTIONS[name].is_self_test]}
         self._inventory: Inventory | None = None  # of a user's image
         self._called: set[str] = set()  # by the functions that have been run
         headings = None if assembly is None else read_headings(assembly)
-        self.provers = [
-            Prover(LinkedCode(image, kernels, settings, prime), seconds, headings=headings)
-            for image in self.images
-        ]
+        codes = [LinkedCode(image, kernels, settings, prime) for image in self.images]
+        self.provers = [Prover(code, seconds, headings=headings) for code in codes]
         self._premised: dict[str, Premised] = {}
         self._verdicts: dict[str, Verdict] = {}
-        for prover in self.provers:  # the images hold the same code
+        for prover in self.provers:  # the images hold the same code, so they share what is found
             prover.verdicts, prover.premised = self._verdicts, self._premised
-            prover.code.footprints = self.provers[0].code.footprints
+            prover.code.footprints, prover.code.library = codes[0].footprints, codes
 
     @staticmethod
     def of_files(
@@ -89,16 +89,21 @@ class LibraryProof:
         seconds: float = SECONDS,
         cflags: Sequence[str] = (),
     ) -> LibraryProof:
-        kernels = _kernels(target, settings, prime)
-        functions = {} if prime else declared(files, settings.prefix)
-        symbols = [f"{settings.prefix}_{kernel.name}" for kernel in kernels]
+        declared = {} if prime else functions_of(settings.features)
+        functions = {name: x.symbol(settings.prefix) for name, x in declared.items()}
+        symbols = [f"{settings.prefix}_{x.name}" for x in _kernels(target, settings, prime)]
         groups = [
             [*(functions[x] for x in makers_of(name) if x in functions), symbol]
             for name, symbol in functions.items()
-            if name not in _NOT_RUN
+            if not declared[name].is_self_test
         ]
-        linked = link_library(target, settings, files, symbols, groups, compiler, cflags)
-        return LibraryProof(linked, kernels, functions, settings, prime, seconds, files[ASSEMBLY])
+        sources = sources_of(declared.values())
+        linked = link_library(target, settings, files, symbols, groups, sources, compiler, cflags)
+        if not linked:
+            raise Fault("no function of the library fits the chip")
+        proof = LibraryProof(linked, functions, settings, prime, seconds, files[ASSEMBLY])
+        proof.left_out[_USERS_OWN] = sources
+        return proof
 
     @staticmethod
     def of_image(
@@ -108,17 +113,16 @@ class LibraryProof:
         seconds: float = SECONDS,
         assembly: str | None = None,
     ) -> LibraryProof:
-        """What the image lacks is left out."""
-        kernels = _kernels(image.target, settings, prime)
+        """Proves a user's image as it was linked. What it lacks is left out."""
         inventory = public_functions(image, settings.prefix)
         functions = {} if prime else inventory.symbols
         linked = [Linked(image, frozenset(image.symbols))]
-        proof = LibraryProof(linked, kernels, functions, settings, prime, seconds, assembly)
+        proof = LibraryProof(linked, functions, settings, prime, seconds, assembly)
         code = proof.provers[0].code
-        proof.left_out["kernels that are not in the image"] = [
-            x.name for x in kernels if not code.has(x.name)
-        ]
-        proof.kernel_names = [kernel.name for kernel in kernels if code.has(kernel.name)]
+        absent = [name for name in code.kernels if not code.has(name)]
+        proof.kernel_names = [name for name in code.kernels if code.has(name)]
+        proof.left_out[_USERS_OWN] = inventory.sources if functions else []
+        proof.left_out["kernels that are not in the image"] = absent
         if not prime:
             proof.left_out["public functions that are not in the image"] = inventory.absent
             for other in other_prefixes(image, settings.prefix):
@@ -138,16 +142,18 @@ class LibraryProof:
         names = self.kernel_names if names is None else list(names)
         known = self._verdicts.keys() | self._premised.keys()
         todo = [name for name in self.kernel_names if name in names and name not in known]
-        with closing(spread(self._on_premise, todo, jobs)) as results:
+        prove = WithState(LibraryProof._on_premise, self, self._rebuild)
+        with closing(spread(prove, todo, jobs)) as results:
             for name in names:
                 while name in todo and name not in self._premised:
                     verdict, callees = next(results)
                     self._premised[verdict.name] = verdict, callees
-                with interrupts_noted():  # here are proved the callees that were not named
+                with interrupts_noted():  # this also proves any callee that was not named
                     prover = self._kernel_prover(name)
                     verdict = prover.verdict(name) if prover else _missing(name)
                 yield verdict
 
+    @interrupts_noted()
     def _on_premise(self, name: str) -> Premised:
         prover = self._kernel_prover(name)
         return prover.on_premise(name) if prover else (_missing(name), [])
@@ -155,14 +161,15 @@ class LibraryProof:
     def functions(self, names: Iterable[str] | None = None, jobs: int = 1) -> Verdicts:
         """A function is unproved if it calls a kernel that `kernels` has failed to prove."""
         names = self.function_names if names is None else list(names)
-        with closing(spread(self._function, names, jobs)) as results:
+        prove = WithState(LibraryProof._function, self, self._rebuild)
+        with closing(spread(prove, names, jobs)) as results:
             for verdict, callees in results:
                 self._called.update(callees)
                 known = (self._verdicts[x] for x in callees if x in self._verdicts)
                 yield given_callees(verdict, known)
 
     def unchecked(self) -> list[Verdict]:
-        """After `functions`: what is in a user's image, and cannot be called as the header says."""
+        """The code in a user's image that cannot be called as declared. Run `functions` first."""
         if not self._inventory:
             return []
         code, reasons = self.provers[0].code, {}
@@ -178,6 +185,7 @@ class LibraryProof:
             reasons["the C"] = "the image has kernels, and no public function that calls them"
         return [Verdict(name, "unproved", why, inconclusive=True) for name, why in reasons.items()]
 
+    @interrupts_noted()
     def _function(self, name: str) -> Premised:
         if not (prover := self._prover(self._functions[name])):
             return _missing(name), []

@@ -5,22 +5,22 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
+from limbsmith.generator.isa.target import Target
 from limbsmith.generator.library import ASSEMBLY
 from limbsmith.generator.settings import Settings
-from limbsmith.generator.targets import Target
 from limbsmith.verify.errors import Overflow
 from limbsmith.verify.harness.image import Image
 from limbsmith.verify.harness.toolchain import Compiler, Objects
-from limbsmith.verify.specs.fourq.fourqlib import RANDOM_BYTES
 
-# It stands in for the user's, and is never run. Without it, link-time optimisation could copy the
-# library's own, which always fails, into its callers, and drop all that follows a success.
-_SOURCE = f"""
-.section .text.{RANDOM_BYTES}, "ax", %progbits
+# This stands in for a source of random bytes that the user must define, and it is never run.
+# Without it, link-time optimisation could copy the library's own source, which always fails, into
+# its callers, and drop all the code that follows a success.
+_STAND_IN = """
+.section .text.{0}, "ax", %progbits
 .balign 2
-.global {RANDOM_BYTES}
-.type {RANDOM_BYTES}, %function
-{RANDOM_BYTES}:
+.global {0}
+.type {0}, %function
+{0}:
     nop
 """
 
@@ -28,7 +28,7 @@ _SOURCE = f"""
 @dataclass(frozen=True)
 class Linked:
     image: Image
-    symbols: frozenset[str]  # those that it is proved for
+    symbols: frozenset[str]  # the kernels and functions that are proved in this image
 
 
 def link_library(
@@ -37,13 +37,15 @@ def link_library(
     files: Mapping[str, str],
     kernels: Sequence[str],
     functions: Sequence[Sequence[str]],
+    random_sources: Sequence[str],
     compiler: Compiler,
     cflags: Sequence[str],
 ) -> list[Linked]:
-    """In as many images as it needs to fit the chip. Each group of `functions` stays together."""
+    """Makes as many images as the chip needs. Each group of `functions` stays in one of them."""
     # The linker keeps a private kernel that nothing calls only if it can be asked for.
     exports = "".join(f"\n.global {symbol}\n" for symbol in kernels)
-    sources = {**files, ASSEMBLY: files[ASSEMBLY] + exports + _SOURCE}
+    stand_ins = "".join(map(_STAND_IN.format, random_sources))
+    sources = {**files, ASSEMBLY: files[ASSEMBLY] + exports + stand_ins}
     objects = Objects(target, sources, compiler, settings=settings, cflags=cflags)
 
     def link(groups: Sequence[Sequence[str]]) -> Iterator[Linked]:

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import copy
 import random
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from limbsmith.verify.checks.kernels import check_kernel
 from limbsmith.verify.errors import Fault
@@ -13,16 +14,18 @@ from limbsmith.verify.harness.firmware import Firmware
 from limbsmith.verify.harness.image import Image
 from limbsmith.verify.harness.isa import isa_part
 from limbsmith.verify.harness.machine import boot
+from limbsmith.verify.harness.workers import WithState, spread
 from limbsmith.verify.proof.execution.cpu import Instruction
 from limbsmith.verify.proof.execution.image import LinkedCode
+from limbsmith.verify.proof.execution.interrupts import interrupts_noted
 from limbsmith.verify.proof.execution.verdicts import Verdict
 from limbsmith.verify.proof.mutation import Change, Mutation
 from limbsmith.verify.proof.prover import Prover
-from limbsmith.verify.proof.spreading import spread
 
 EXAMPLES = 30  # that the emulator tries on a mutant
 SECONDS = 20.0  # of work, for its proof
 Site = tuple[int, int, Change]  # an instruction's address and size, and what is done to it
+Mutant = tuple[str, str, int, bytes]  # a kernel, the kind of change, an address, and the new code
 
 
 @dataclass(frozen=True)
@@ -56,50 +59,56 @@ def instructions(code: LinkedCode, name: str) -> Iterator[tuple[int, Instruction
         address += instruction.size
 
 
-def patched(image: Image, address: int, size: int, change: Change) -> Image:
+def _changed(image: Image, address: int, size: int, change: Change) -> bytes:
     start = address - image.target.flash.start
     code = change(int.from_bytes(image.flash[start : start + size], "little"))
-    return image.patched(address, code.to_bytes(size, "little"))
+    return code.to_bytes(size, "little")
 
 
-def campaign(
-    firmware: Firmware,
-    count: int,
-    seed: int,
-    names: Sequence[str] = (),
-    seconds: float = SECONDS,
-    jobs: int = 1,
-) -> Generator[Outcome, None, None]:
-    """Draws a kernel, then a kind of change, then a place for it.
+def patched(image: Image, address: int, size: int, change: Change) -> Image:
+    return image.patched(address, _changed(image, address, size, change))
 
-    Every other kernel is taken as proved, which saves the time and can only help a mutant.
-    """
-    code, source = code_of(firmware), random.Random(seed)
-    names = names or [x.name for x in code.entries.values()]
-    sites = {name: found for name in names if (found := _sites(code, name))}
-    if not sites:
-        raise Fault("no kernel fits in one image, so there is nothing to mutate")
-    mutants: list[tuple[str, str, Site]] = []
-    while len(mutants) < count:
-        kinds = sites[name := source.choice([*sites])]
-        kind = source.choice(sorted(kinds))
-        site = source.choice(kinds[kind])
-        if patched(code.image, *site).flash != code.image.flash:
-            mutants.append((name, kind, site))
 
-    def outcome(drawn: tuple[str, str, Site]) -> Outcome:
-        name, kind, site = drawn
-        image = patched(code.image, *site)
-        prover = Prover(code_of(firmware, image), seconds, search=False)
+class MutationCampaign:
+    """Each worker calls `build` to get the same firmware, so `build` must pickle."""
+
+    def __init__(self, build: Callable[[], Firmware]) -> None:
+        self._build, self.firmware = build, build()
+        self._code = code_of(self.firmware)
+
+    def outcomes(
+        self, count: int, seed: int, names: Sequence[str] = (), jobs: int = 1
+    ) -> Generator[Outcome, None, None]:
+        """Draws a kernel, then a kind of change, then a place for it."""
+        code, source = self._code, random.Random(seed)
+        names = names or [x.name for x in code.entries.values()]
+        sites = {name: found for name in names if (found := _sites(code, name))}
+        if not sites:
+            raise Fault("no kernel fits in one image, so there is nothing to mutate")
+        mutants: list[Mutant] = []
+        while len(mutants) < count:
+            kinds = sites[name := source.choice([*sites])]
+            kind = source.choice(sorted(kinds))
+            site = source.choice(kinds[kind])
+            if patched(code.image, *site).flash != code.image.flash:
+                mutants.append((name, kind, site[0], _changed(code.image, *site)))
+        judge = WithState(MutationCampaign._outcome, self, partial(MutationCampaign, self._build))
+        return spread(judge, mutants, jobs)
+
+    @interrupts_noted()
+    def _outcome(self, mutant: Mutant) -> Outcome:
+        """Every other kernel is taken as proved, which saves time and can only help the mutant."""
+        (name, kind, address, replacement), code = mutant, self._code
+        image = code.image.patched(address, replacement)
+        prover = Prover(code_of(self.firmware, image), SECONDS, search=False)
         prover.verdicts = {x: Verdict(x, "proved") for x in code.kernels if x != name}
         prover.code.footprints = {x: y for x, y in code.footprints.items() if x[0] != name}
         verdict = prover.verdict(name)
-        # The others that it has worked out are of its callees, which have not changed.
+        # The other footprints that it has worked out are of its callees, which have not changed.
         code.footprints |= {x: y for x, y in prover.code.footprints.items() if x[0] != name}
-        mutant = f"{kind} at {code.instruction(site[0])}"
-        return Outcome(mutant, verdict, _fails_tests(firmware, image, name))
-
-    return spread(outcome, mutants, jobs)
+        code.cpu({}).fetch(address)  # so that the original instruction can be shown
+        where = f"{kind} at {code.instruction(address)}"
+        return Outcome(where, verdict, _fails_tests(self.firmware, image, name))
 
 
 def _sites(code: LinkedCode, name: str) -> dict[str, list[Site]]:
@@ -121,6 +130,3 @@ def _fails_tests(firmware: Firmware, image: Image, name: str) -> bool:
     except Fault:
         return True
     return False
-
-
-subject_of = code_of  # OLD

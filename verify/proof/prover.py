@@ -5,11 +5,10 @@ from __future__ import annotations
 from contextlib import suppress
 
 from limbsmith.generator.dsl.signature import Kernel
-from limbsmith.verify.proof.bits.bitwise import BitProof
 from limbsmith.verify.proof.execution.budget import Budget, Exhausted
 from limbsmith.verify.proof.execution.image import LinkedCode, counts_of
 from limbsmith.verify.proof.execution.run import count_choices, footprint
-from limbsmith.verify.proof.execution.values import Inconclusive, Unproved
+from limbsmith.verify.proof.execution.values import Unproved
 from limbsmith.verify.proof.execution.verdicts import (
     Premised,
     Verdict,
@@ -17,20 +16,11 @@ from limbsmith.verify.proof.execution.verdicts import (
     given_callees,
 )
 from limbsmith.verify.proof.headings import Headings, check_heading
+from limbsmith.verify.proof.tactics.choice import prove_specification
 from limbsmith.verify.proof.tactics.counterexample import find_counterexample
-from limbsmith.verify.proof.tactics.induction import prove_by_induction
-from limbsmith.verify.proof.tactics.obligations import Proof, SymbolicRun
-from limbsmith.verify.proof.tactics.scalar_proofs import SCALAR_PROOFS
 from limbsmith.verify.proof.tactics.wiping import check_registers_cleared, prove_stack_wipe
 
 SECONDS = 120.0  # of work, for one kernel: see budget.py
-
-
-def _run_every_case(proof: Proof) -> None:
-    for counts in count_choices(proof.code, proof.kernel, every=True):
-        for inputs in proof.cases(counts):
-            (run := SymbolicRun(proof, inputs)).run()
-            proof.expect(run)
 
 
 class Prover:
@@ -47,7 +37,6 @@ class Prover:
         headings: Headings | None = None,
     ) -> None:
         self._headings = headings
-        self.subject = code  # OLD
         self.code, self._seconds, self._search = code, seconds, search
         self.verdicts: dict[str, Verdict] = {}
         self.premised: dict[str, Premised] = {}
@@ -85,17 +74,8 @@ class Prover:
 
     def _prove_values(self, kernel: Kernel) -> str:
         """Gives what is to be said beside the verdict."""
-        code, budget = self.code, Budget(self._seconds)
-        if not (specification := code.specifications.get(kernel.name)):
-            raise Inconclusive("it has no specification")
-        if specification.equations:
-            BitProof(code, kernel, budget).prove()
-        elif kernel.returns and not specification.claim:
-            raise Inconclusive("the bit that it returns has no specification")
-        else:
-            runs = prove_by_induction if specification.iterated else _run_every_case
-            SCALAR_PROOFS.get(kernel.name, runs)(proof := Proof(code, kernel, budget))
-            proof.discharge()
+        prove_specification(self.code, kernel, Budget(self._seconds))
+        specification = self.code.specifications[kernel.name]
         listed = ", ".join(map(str, specification.counts))
         return f"for {counts_of(kernel)[0].name} = {listed}" if listed else specification.proviso
 

@@ -114,7 +114,7 @@ def test_what_is_shown_in_stages_modulo_a_power_of_two_or_by_cases_holds():
                 settle(Bounder(algebra, goals[:count], Budget(10)))
             (i, j), z = places[-2:], Relaxation(algebra, [forms[n] for n in places], Budget(10))
             claims = [z.less(forms[i], forms[j] + 4), z.odd(forms[j] + 1), z.less(forms[j], 8)]
-            claims, low = [*map(z.holds, claims)], expand(algebra, forms[j], 3)
+            claims, low = [*map(z.holds, claims)], expand(algebra, forms[j], 3, Budget(60))
             shown += sum(claims)
             for inputs in product(range(0, ONES + 1, 3), (0, 1, 7, 8, ONES)):
                 numbers, atoms = run(seed, inputs), atoms_for(algebra, inputs)

@@ -71,8 +71,9 @@ def test_the_short_kernels_are_proved(target):
 
 def test_the_long_kernels_are_proved():
     """CI proves SHA-512 with the rest of out/."""
-    names = ["guard_checksum", "signing_key_checksum", "fourq_recode_window"]
-    names += ["sha512_compress"] * EXHAUSTIVE
+    names = ["guard_checksum", "fourq_recode_window"]
+    if EXHAUSTIVE:
+        names.append("sha512_compress")
     code = code_with(M4, "fourq_odd_residue", *names, endomorphisms="false")
     assert [verdict_of(code, name).status for name in names] == ["proved"] * len(names)
 
@@ -99,9 +100,8 @@ def never_zero(x):
         ("guard_step", guards, "_step", short_carry, "refuted"),  # one input in 2^31 shows it
         ("x25519_prepare_swap", Number, "is_zero", never_zero, "refuted"),  # one in 2^28
         ("x25519_prepare_swap", protected_ladder, "FACTOR_BITS", 28, "refuted"),
-        ("guard_checksum", guards, "RECIPROCAL", (0, 6, 9, 10, 12, 15), "refuted"),
+        ("guard_checksum", key_objects, "RECIPROCAL", (0, 6, 9, 10, 12, 15), "refuted"),
         ("sha512_compress", sha512, "_fractions", last_constant_wrong, "refuted"),
-        ("signing_key_checksum signing_key_is_intact", key_objects, "VERSION", 3, "unproved"),
         ("fourq_odd_residue fourq_recode_comb", fixed_base, "align", or_for_a_sum, "unproved"),
     ],
 )

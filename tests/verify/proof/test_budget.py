@@ -1,29 +1,20 @@
 """A proof is stopped by its budget of work, or by the user, and never by the clock."""
 
-import multiprocessing
 import os
 import signal
+import subprocess
+import sys
 import threading
-import time
 
+import psutil
 import pytest
-import z3
-from limbsmith.verify.errors import ToolError
-from limbsmith.verify.proof.algebra.solver import Solver
+from limbsmith.verify.harness.workers import spread
 from limbsmith.verify.proof.execution.budget import Budget, Exhausted
 from limbsmith.verify.proof.mutants import code_of
 from limbsmith.verify.proof.prover import Prover
-from limbsmith.verify.proof.spreading import spread
 
 from tests.support.libraries import M4, firmware
-
-
-def factorise(seconds):
-    """Z3 would take years."""
-    x, y = z3.BitVecs("x y", 128)
-    solver = Solver(Budget(seconds))
-    solver.add(x * y == 2**127 - 1, x >> 64 == 0, y >> 64 == 0)
-    return solver.allows()
+from tests.support.proofs import factorise
 
 
 def test_z3_stops_when_the_budget_is_spent():
@@ -47,10 +38,10 @@ def test_a_proof_costs_the_same_whatever_came_before_it(monkeypatch):
 @pytest.mark.parametrize("jobs", [1, 2])
 def test_ctrl_c_inside_z3_stops_the_proof_and_its_workers(jobs):
     before = signal.signal(signal.SIGINT, signal.default_int_handler)
-    others = multiprocessing.active_children()
+    others = psutil.Process().children()
 
     def press():
-        for worker in set(multiprocessing.active_children()) - set(others):
+        for worker in set(psutil.Process().children()) - set(others):
             os.kill(worker.pid, signal.SIGINT)
         signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
 
@@ -60,12 +51,15 @@ def test_ctrl_c_inside_z3_stops_the_proof_and_its_workers(jobs):
             list(spread(factorise, [600] * 4, jobs))
     finally:
         signal.signal(signal.SIGINT, before)
-    assert multiprocessing.active_children() == others
+    assert psutil.Process().children() == others
 
 
+@pytest.mark.slow
 def test_a_killed_worker_gives_a_message():
-    def work(item):
-        return time.sleep(600) if item else os.kill(os.getpid(), signal.SIGKILL)
-
-    with pytest.raises(ToolError, match="a worker process was killed"):
-        list(spread(work, [1, 0, 1], 2))
+    command = [sys.executable, "-m", "limbsmith", "prove", "--target", M4, "--jobs", "2"]
+    with psutil.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as run:
+        next(line for line in run.stdout if line.startswith("  proved"))
+        run.children()[0].kill()
+        output = run.communicate()[0]
+    assert run.returncode and "a worker process was killed" in output and "--jobs" in output
+    assert "Traceback" not in output

@@ -9,7 +9,7 @@ from limbsmith.verify.proof.algebra.forms import polynomial
 from limbsmith.verify.proof.algebra.residues import Ring
 from limbsmith.verify.proof.execution.budget import Budget
 from limbsmith.verify.proof.execution.verdicts import Verdict
-from limbsmith.verify.proof.mutants import instructions, patched, subject_of
+from limbsmith.verify.proof.mutants import code_of, instructions, patched
 from limbsmith.verify.proof.prover import Prover
 from limbsmith.verify.specs.fourq.encoding_kernels import root_of_ratio
 from limbsmith.verify.specs.fourq.reference import P
@@ -21,7 +21,7 @@ FOURQ, ED25519, LIFT = "fourq_decode", "ed25519_decode_negated", "x25519_lift"
 
 def verdict(built, name, image=None, search=False):
     """Its callees are taken as proved."""
-    prover = Prover(subject_of(built, image), search=search)
+    prover = Prover(code_of(built, image), search=search)
     prover.verdicts = {x: Verdict(x, "proved") for x in prover.code.kernels if x != name}
     return prover.verdict(name)
 
@@ -51,7 +51,7 @@ SHIFT_BY_1 = 1 << 22  # or of its shift
     ],
 )
 def test_a_wrong_rule_is_not_proved(m4, name, pattern, flip):
-    code = subject_of(m4)
+    code = code_of(m4)
     address = next(at for at, x in instructions(code, name) if re.match(pattern, x.text))
     image = patched(code.image, address, 4, lambda code: code ^ flip)
     assert verdict(m4, name, image).status == "unproved"
@@ -59,7 +59,7 @@ def test_a_wrong_rule_is_not_proved(m4, name, pattern, flip):
 
 @pytest.mark.parametrize("name", [ED25519, LIFT])
 def test_a_flipped_sign_or_verdict_is_refuted_with_an_input(m4, name):
-    code = subject_of(m4)
+    code = code_of(m4)
     inversions = [at for at, x in instructions(code, name) if re.match("eor .*#1$", x.text)]
     image = patched(code.image, inversions[-1], 4, lambda code: code ^ LOW_BIT)
     found = verdict(m4, name, image, search=True)

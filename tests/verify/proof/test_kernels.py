@@ -1,16 +1,17 @@
 """What the prover proves, and the controls that it must not. CI proves all of out/ as well."""
 
 import re
+from functools import partial
 
 import pytest
 from limbsmith.generator.library import ASSEMBLY
-from limbsmith.verify.harness.emulators import Buffer, boot
+from limbsmith.verify.harness.machine import Buffer, boot
 from limbsmith.verify.harness.toolchain import Objects
 from limbsmith.verify.proof.execution.values import Unproved
 from limbsmith.verify.proof.functions.verdicts import function_verdict
 from limbsmith.verify.proof.headings import check_heading, read_headings
 from limbsmith.verify.proof.library import LibraryProof
-from limbsmith.verify.proof.mutants import campaign, code_of
+from limbsmith.verify.proof.mutants import MutationCampaign, code_of
 from limbsmith.verify.proof.prover import Prover
 
 from limbsmith import generate_field, proving
@@ -57,7 +58,9 @@ def test_a_users_prime_is_proved(target, prime):
 @pytest.mark.parametrize(("target", "count"), [(M4, 40), (MEGA, 15), (FR5969, 30)])
 def test_no_mutant_that_fails_a_test_is_proved(target, count):
     names = () if EXHAUSTIVE else (*FIELD, "fourq_cache")
-    outcomes = list(campaign(firmware(target), 200 if EXHAUSTIVE else count, 0, names))
+    outcomes = list(
+        MutationCampaign(partial(firmware, target)).outcomes(200 if EXHAUSTIVE else count, 0, names)
+    )
     assert [x.mutant for x in outcomes if x.proved and x.fails_tests] == []
     assert sum(x.fails_tests for x in outcomes) > len(outcomes) / 2
     reasons = [x.verdict.detail for x in outcomes if not x.proved]

@@ -20,6 +20,21 @@ def settle(bounder: Bounder) -> list[int]:
     return settling.lost
 
 
+def straddling(bounder: Bounder, index: int) -> Polynomial | None:
+    """A polynomial that is 0, if this cut's sum can only be 2^bits − 1 or 2^bits.
+
+    The carry then says what the whole sum is. That is so of the top word of a comparison, which
+    the code drops once it has the borrow.
+    """
+    node, carry = bounder.algebra.nodes[index], 2 * index
+    if node.kind != "cut" or carry + 1 in bounder.live:
+        return None
+    (low, high), ones = bounder.span(node.value), (1 << node.bits) - 1
+    if low < ones or high > ones + 1:
+        return None
+    return node.value | {(): node.value.get((), 0) - ones, (carry,): -1}
+
+
 def _quotient(bits: int, least: int = 0) -> Judge:
     """For remainders from `least` up. If the bounds cross, the case cannot arise."""
     return lambda low, high: (
@@ -106,6 +121,8 @@ class _Settling:
             quotient = self._by_sign(index) or self._by_fields(index)
         if quotient is None and judge(*(ends := self._by_rounding(node.value))) is not None:
             quotient, (low, high) = {(): ends[0] >> node.bits}, ends
+        if quotient is None and high == low + 1:  # the quotient goes up by 1 as the sum does
+            quotient = node.value | {(): node.value.get((), 0) - low + (low >> node.bits)}
         if quotient is None:
             self.lost.append(index)
         else:

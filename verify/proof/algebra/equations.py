@@ -6,6 +6,8 @@ carry that the code drops is still there to be bounded. Equal requests give the 
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+
 from limbsmith.verify.proof.algebra.bit_operations import BitOperations
 from limbsmith.verify.proof.algebra.forms import Atoms, Form, Node, polynomial
 from limbsmith.verify.proof.execution.values import SECRET, Value
@@ -68,6 +70,11 @@ class Algebra(Atoms):
                 quotient, remainder = self.cut(above + carry, bits - shift)
                 return quotient, remainder * (1 << shift) + below
         return self._past_products(x, bits) or self._new_cut(x, bits)
+
+    def rename_remainders(self, equals: Mapping[Value, Value]) -> None:
+        """From now on, a cut gives the value that its remainder has been shown to be equal to."""
+        for x, (bits, quotient, remainder) in self._cuts.items():
+            self._cuts[x] = bits, quotient, equals.get(remainder, remainder)
 
     def _past_products(self, x: Form, bits: int) -> tuple[Value, Value] | None:
         """Cut a remainder by the sums it came from, if all their products lie above the cut."""

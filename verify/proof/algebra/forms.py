@@ -181,11 +181,3 @@ class Atoms(ABC):
                         waiting.append(self.nodes[atom >> 1].value)
                     found.add(atom)
         return found
-
-
-def __getattr__(name):  # OLD
-    if name != "Algebra":
-        raise AttributeError(name)
-    from limbsmith.verify.proof.algebra.equations import Algebra
-
-    return Algebra

@@ -11,22 +11,28 @@ from heapq import heappop, heappush
 
 from limbsmith.verify.proof.algebra.equations import Algebra
 from limbsmith.verify.proof.algebra.forms import Polynomial, polynomial
+from limbsmith.verify.proof.execution.budget import TERM, Budget
 from limbsmith.verify.proof.execution.values import Unproved, Value
 
-MAX_TERMS = 100_000  # in one power of a sum
+MAX_TERMS = 100_000  # in one power of a sum, or waiting for one word to be replaced
 
 
 def expand(
-    algebra: Algebra, value: Value, bits: int, keeps: Callable[[int, int], bool] = lambda *_: False
+    algebra: Algebra,
+    value: Value,
+    bits: int,
+    budget: Budget,
+    keeps: Callable[[int], bool] = lambda _: False,
 ) -> Polynomial:
     """A polynomial that is congruent to the value modulo 2^bits.
 
-    From the latest back, each word is replaced by what it was made from, unless `keeps` says
-    otherwise of the atom and its factor.
+    From the latest back, each word is replaced by what it was made from, unless `keeps` is true
+    of its atom.
     """
     modulus, waiting, queue = 1 << bits, dict[int, Polynomial](), list[int]()
 
     def add(terms: Polynomial, below: int) -> None:
+        budget.spend(len(terms), TERM)
         for monomial, factor in terms.items():
             index = next((atom >> 1 for atom in monomial if atom >> 1 < below), -1)
             if index not in waiting:
@@ -37,6 +43,7 @@ def expand(
     add(polynomial(value), len(algebra.nodes))
     while queue and (index := -heappop(queue)) >= 0:
         node, atom = algebra.nodes[index], 2 * index + 1
+        _limit(len(waiting[index]))
         powers: list[Polynomial] = [{(): 1}, _source(algebra, index)]
         for monomial, factor in waiting.pop(index).items():
             while atom - 1 in monomial and node.carry is not None:
@@ -44,7 +51,7 @@ def expand(
                 monomial, factor = monomial[:at] + monomial[at + 1 :], factor * node.carry
             if not factor:
                 continue
-            if node.kind == "free" or atom not in monomial or keeps(atom, factor):
+            if node.kind == "free" or atom not in monomial or keeps(atom):
                 add({monomial: factor}, index)
                 continue
             rest = tuple(x for x in monomial if x != atom)
@@ -54,19 +61,26 @@ def expand(
     return {monomial: factor for monomial, factor in waiting.get(-1, {}).items() if factor}
 
 
+def _limit(terms: int) -> None:
+    if terms > MAX_TERMS:
+        raise Unproved("a polynomial has grown too large to compare")
+
+
 def _source(algebra: Algebra, index: int) -> Polynomial:
     """What a node's word is equal to."""
     node = algebra.nodes[index]
     if node.kind != "cut":
         return node.value
-    if node.carry is not None:
-        return node.value | {(): node.value.get((), 0) - (node.carry << node.bits)}
-    return node.value | {(2 * index,): -1 << node.bits}
+    quotient, value = node.quotient, dict(node.value)
+    if not quotient or any(len(term) > 1 or term > (2 * index - 1,) for term in quotient):
+        quotient = {(2 * index,): 1}  # it is not known as a linear form of earlier atoms
+    for term, factor in quotient.items():
+        value[term] = value.get(term, 0) - (factor << node.bits)
+    return value
 
 
 def _times(algebra: Algebra, x: Polynomial, y: Polynomial, modulus: int) -> Polynomial:
-    if len(x) * len(y) > MAX_TERMS:
-        raise Unproved("a polynomial has grown too large to compare")
+    _limit(len(x) * len(y))
     result: Polynomial = {}
     for left, m in x.items():
         for right, n in y.items():
@@ -76,32 +90,21 @@ def _times(algebra: Algebra, x: Polynomial, y: Polynomial, modulus: int) -> Poly
     return result
 
 
-def unwrapped(
-    algebra: Algebra, words: Value, bits: int, x: Value, divisor: int
-) -> tuple[Value, Value]:
-    """x − q·divisor for some whole q, and what the words lack of it, modulo 2^bits.
+def lifted(
+    algebra: Algebra, words: Value, bits: int, x: Value, divisor: int, budget: Budget
+) -> Value:
+    """x − q·divisor, for a whole q that makes it congruent to the words modulo 2^bits.
 
-    The divisor is odd and long, so the words of q stand out: their factors are short multiples
-    of it. Nothing is said here of how good an estimate q is.
+    There always is such a q, since the divisor is odd. Each of its factors is taken as near 0 as
+    it can be, so if the code has taken a multiple of the divisor from x, this is that multiple.
     """
-    half, inverse = 1 << bits - 1, pow(divisor, -1, 1 << bits)
-
-    def multiple(factor: int) -> int:
-        return (factor * inverse + half) % (2 * half) - half
-
-    def is_short(_: object, factor: int) -> bool:
-        return multiple(factor).bit_length() <= bits // 2
-
-    whole, lost = x, 0
-    for term, factor in expand(algebra, words - x, bits, is_short).items():
+    half, inverse, whole = 1 << bits - 1, pow(divisor, -1, 1 << bits), x
+    for term, factor in expand(algebra, words - x, bits, budget).items():
         if len(term) > 1:
             raise Unproved("it is not linear in its input", algebra.nodes[term[0] >> 1].at)
-        value = algebra.form(dict.fromkeys(term, 1), 1 - len(term))
-        if is_short(term, factor):
-            whole += value * (multiple(factor) * divisor)
-        else:
-            lost += value * (2 * half - factor)
-    return whole, lost
+        multiple = (factor * inverse + half) % (2 * half) - half
+        whole += algebra.form(dict.fromkeys(term, 1), 1 - len(term)) * (multiple * divisor)
+    return whole
 
 
 def is_floor(algebra: Algebra, words: Value, bits: int, x: Value, shift: int) -> bool:

@@ -8,12 +8,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from heapq import heappop, heappush
+from math import gcd
 
 from limbsmith.verify.proof.algebra.equations import Algebra
 from limbsmith.verify.proof.algebra.forms import Monomial, Polynomial
 from limbsmith.verify.proof.algebra.rewriting import rule
 from limbsmith.verify.proof.execution.budget import TERM, Budget
-from limbsmith.verify.proof.execution.values import Unproved
+from limbsmith.verify.proof.execution.values import Inconclusive, Unproved
 
 Powers = tuple[tuple[int, int], ...]  # variables, in order, with their exponents
 Row = dict[int, int]
@@ -205,6 +206,11 @@ class Ring:
             self._inverses[bits] = pow(2, -bits, self.p)
         return self._inverses[bits]
 
+    def _reciprocal(self, n: int) -> int:
+        if gcd(n, self.p) > 1:
+            raise Inconclusive("the prover gathers products only modulo a prime")
+        return pow(n, -1, self.p)
+
     def _factor(self, matrix: dict[int, Row]) -> Iterator[tuple[int, Row, Row]]:
         """Lagrange's reduction of a symmetric matrix: its form is the sum of each c·left·right."""
         p = self.p
@@ -212,7 +218,7 @@ class Ring:
             self.budget.spend(sum(map(len, matrix.values())), TERM)
             x = next((i for i in sorted(matrix) if i in matrix[i]), min(matrix))
             y = x if x in matrix[x] else min(matrix[x])
-            left, right, inverse = dict(matrix[x]), dict(matrix[y]), pow(matrix[x][y], -1, p)
+            left, right, inverse = dict(matrix[x]), dict(matrix[y]), self._reciprocal(matrix[x][y])
             for first, second in [(left, right), (right, left)][: 1 + (x != y)]:
                 for i, m in first.items():
                     row, m = matrix[i], m * inverse % p
@@ -223,7 +229,7 @@ class Ring:
 
     def _monic(self, row: Row) -> tuple[int, Row]:
         lead = row[min(row)]
-        inverse = pow(lead, -1, self.p)
+        inverse = self._reciprocal(lead)
         return lead, {atom: n * inverse % self.p for atom, n in row.items()}
 
 

@@ -13,7 +13,7 @@ from itertools import product
 from typing import Any
 
 from limbsmith.generator.dsl.numbers import show_bound
-from limbsmith.generator.dsl.signature import Cell, Count, Input, Kernel
+from limbsmith.generator.dsl.signature import Cell, Kernel
 from limbsmith.verify.proof.bits.circuit import ALL, LANES, Circuit, ones_of
 from limbsmith.verify.proof.bits.words import Word, bits_of, sample_of, terms_of, word
 from limbsmith.verify.proof.execution.budget import BIT_INSTRUCTION, SUM, Budget
@@ -37,6 +37,7 @@ from limbsmith.verify.proof.execution.values import (
     is_zero,
     same,
 )
+from limbsmith.verify.specs.kernel import arguments
 
 Call = tuple[str, Sequence[Value], Sequence[Value]]  # a callee, and the numbers in and out
 
@@ -48,7 +49,6 @@ class BitProof:
 
     def __init__(self, code: LinkedCode, kernel: Kernel, budget: Budget) -> None:
         self.code, self.kernel, self.budget = code, kernel, budget
-        self.subject = code  # OLD
         self.specification = code.specifications[kernel.name]
         self.circuit, self.limb_bits = Circuit(), code.limb_bits
         self.bounds: dict[Word, int] = {}  # of the inputs and the callees' results, by contract
@@ -115,8 +115,7 @@ class BitProof:
         for name, cell, value, at in outputs:
             _require(name, cell, value, at)
         self._calls = run.calls
-        parameters = (x for x in self.kernel.parameters if isinstance(x, Input | Count))
-        given = (inputs[x.name][0] if isinstance(x, Count) else inputs[x.name] for x in parameters)
+        given = arguments(self.kernel, inputs)
         assert self.specification.equations
         for got, wanted in self.specification.equations(self, [x[2] for x in outputs], *given):
             if self._equal(got, wanted):

@@ -23,10 +23,12 @@ class Footprint:
     read: dict[str, set[int]] = field(default_factory=dict)  # the offsets in each input
     callees: set[str] = field(default_factory=set)
     stack: int = 0  # bytes below the stack pointer at its entry
-    steps: int = 0  # of its own
+    steps: int = 0  # the instructions that it runs itself, without its callees
 
 
 class LinkedCode:
+    """An image, with the contract and the specification of each kernel that it may hold."""
+
     def __init__(
         self, image: Image, kernels: Sequence[Kernel], settings: Settings, prime: Prime | None
     ) -> None:
@@ -34,8 +36,9 @@ class LinkedCode:
         self.kernels = {kernel.name: kernel for kernel in kernels}
         self.specifications = specifications_of(settings, prime)
         self.footprints: dict[tuple[str, tuple[int, ...]], Footprint] = {}  # by name and counts
-        self.short_results: dict[object, list[list[Byte]]] = {}  # see short_kernels.py
+        self.short_results: dict[object, list[list[Byte]]] = {}  # see functions/short_kernels.py
         self.entries = {self.entry(k.name): k for k in kernels if self.has(k.name)}
+        self.library: Sequence[LinkedCode] = [self]  # all of its images, if it needs several
         self._instructions: dict[int, Instruction] = {}
 
     @property
@@ -74,7 +77,7 @@ class LinkedCode:
 
 
 def cells(shape: Shape) -> Iterator[tuple[int, Cell]]:
-    """Each with its offset."""
+    """Each number of a buffer, with its offset."""
     offset = 0
     for cell in shape.cells:
         yield offset, cell
@@ -87,6 +90,3 @@ def is_bounded(cell: Cell) -> bool:
 
 def counts_of(kernel: Kernel) -> list[Count]:
     return [parameter for parameter in kernel.parameters if isinstance(parameter, Count)]
-
-
-Subject = LinkedCode  # OLD

@@ -29,18 +29,17 @@ class Execution:
     """As it stands this follows every call. Subclasses use the callees' contracts instead."""
 
     def __init__(
-        self, code: LinkedCode, kernel: Kernel, inputs: Inputs, left: Cpu | None = None
+        self, code: LinkedCode, kernel: Kernel, inputs: Inputs, caller: Cpu | None = None
     ) -> None:
-        """With `left`, its caller leaves the same unknowns as that one holds."""
+        """With `caller`, the registers start with the same unknowns as that one holds."""
         self.code, self.kernel, self.inputs = code, kernel, inputs
-        self.subject = code  # OLD
         self.callees: set[str] = set()
         self.regions = {STACK: Region(0, 0)}
         self.cpu = cpu = code.cpu(self.regions)
         stacked = max(len(kernel.parameters) - len(cpu.abi.arguments), 0)
         self.regions[STACK].end = stacked * cpu.abi.pointer_bytes
-        if left:
-            cpu.r, cpu.home = dict(left.r), left.home
+        if caller:
+            cpu.r, cpu.home = dict(caller.r), caller.home
         arguments: list[Value] = []
         for parameter in kernel.parameters:
             if isinstance(parameter, Count):

@@ -8,12 +8,10 @@ from __future__ import annotations
 
 import random
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 
-from limbsmith.verify.proof.algebra.bounds import Bounder
-from limbsmith.verify.proof.algebra.carries import settle
-from limbsmith.verify.proof.algebra.forms import Form, polynomial
+from limbsmith.verify.proof.algebra.forms import Form
 from limbsmith.verify.proof.execution.cpu import HOME
 from limbsmith.verify.proof.execution.run import Execution, Inputs, inputs_of
 from limbsmith.verify.proof.execution.values import (
@@ -26,12 +24,12 @@ from limbsmith.verify.proof.execution.values import (
     field,
     same,
 )
-from limbsmith.verify.proof.tactics.obligations import Proof
+from limbsmith.verify.proof.tactics.obligations import Inapplicable, Proof
 
 SAMPLES, SAMPLED_STOPS = 6, 6
 Location = str | tuple[str, int]  # a register, or a word of a region
 Stops = Callable[[Execution], Iterator[int]]  # takes a run to each stop in turn, and numbers them
-Guess = Callable[[Inputs, int], Sequence[Collection[int]]]  # what each number may be at a stop
+Guess = Callable[[Inputs, int], Sequence[int]]  # the numbers that a stop should hold
 
 
 def state(run: Execution) -> Iterator[tuple[Location, Value]]:
@@ -88,12 +86,6 @@ def results(run: Execution) -> list[Value]:
     return [value for _, _, value, _ in run.outputs()]
 
 
-def settled(proof: Proof, *values: Value) -> Bounder:
-    """Find the carries that were dropped on the way to these values."""
-    settle(bounder := Bounder(proof.algebra, [*map(polynomial, values)], proof.budget))
-    return bounder
-
-
 class Loop:
     """Its body is the instructions that are run most often. The last of them tests the count."""
 
@@ -105,7 +97,7 @@ class Loop:
         visits = Counter(trace)
         self.passes = max(visits.values())
         if self.passes < 2:
-            raise Unproved("it has no loop", cpu.at)
+            raise Inapplicable
         body = [address for address in trace if visits[address] == self.passes]
         self.head, self.tail = body[0], body[-1]
 
@@ -120,7 +112,7 @@ class NumberLocations:
     """Where some numbers, each of up to `bits` bits, lie at every stop."""
 
     def __init__(self, proof: Proof, stops: Stops, guess: Guess, bits: int) -> None:
-        self._word, source = 8 * proof.left.word, random.Random(0)
+        self._word, source = 8 * proof.caller.word, random.Random(0)
         self._copies: dict[int, dict[int, list[Location]]] = {}  # by number and by first bit
         for _ in range(SAMPLES):
             inputs = {
@@ -130,11 +122,11 @@ class NumberLocations:
             run = Execution(proof.code, proof.kernel, inputs)
             for stop in islice(stops(run), SAMPLED_STOPS):
                 held = {place: x for place, x in state(run) if type(x) is int}
-                for n, options in enumerate(guess(inputs, stop)):
+                for n, number in enumerate(guess(inputs, stop)):
                     copies = self._copies.setdefault(n, {})
                     for at in range(0, bits, self._word):
-                        words = {field(number, at, self._word) for number in options}
-                        copies[at] = [x for x in copies.get(at, held) if held.get(x) in words]
+                        word = field(number, at, self._word)
+                        copies[at] = [x for x in copies.get(at, held) if held.get(x) == word]
                     if not all(copies.values()):
                         raise Unproved("it does not hold the numbers that it should", run.cpu.at)
 

@@ -5,12 +5,15 @@ from __future__ import annotations
 import random
 
 from limbsmith.generator.dsl.signature import Cell, Kernel
-from limbsmith.verify.proof.execution.image import LinkedCode, counts_of
-from limbsmith.verify.proof.execution.run import Execution, Inputs, count_choices, inputs_of
-from limbsmith.verify.proof.execution.values import Unproved
-from limbsmith.verify.proof.tactics.meaning import (
-    narrowed,
+from limbsmith.verify.proof.execution.image import LinkedCode
+from limbsmith.verify.proof.execution.run import (
+    Execution,
+    Inputs,
+    count_choices,
+    inputs_of,
+    named_counts,
 )
+from limbsmith.verify.proof.execution.values import Unproved
 from limbsmith.verify.specs.integers import fault_in
 
 STEPS = 400_000  # instructions to spend
@@ -36,13 +39,13 @@ def find_counterexample(code: LinkedCode, kernel: Kernel) -> str | None:
     specification, source = code.specifications.get(kernel.name), random.Random(0)
     choices, steps, word = count_choices(code, kernel), 0, code.cpu({}).word
     while specification and steps < STEPS:
-        inputs = {
-            c.name: [n] for c, n in zip(counts_of(kernel), source.choice(choices), strict=True)
-        }
+        inputs = named_counts(kernel, source.choice(choices))
         near = specification.near or specification.modulus
         for buffer in inputs_of(kernel):
             inputs[buffer.name] = [_draw(source, cell, near, word) for cell in buffer.shape.cells]
-        cases = narrowed(code, kernel, inputs, lambda _, high: source.randint(0, high))
+        cases = specification.narrowed(
+            kernel, inputs, lambda _, high: source.randint(0, high), code.limb_bits
+        )
         run = Execution(code, kernel, case := source.choice(list(cases)))
         try:
             run.run()

@@ -1,79 +1,61 @@
-"""Applies a kernel's specification to its inputs, which are symbols."""
+"""Applies a kernel's specification to symbols: to forms, or to Z3's integers."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Sequence
 
 import z3
-from limbsmith.generator.dsl.signature import Count, Input, Kernel
+from limbsmith.generator.dsl.signature import Kernel
 from limbsmith.verify.proof.algebra.claims import Claims, Conditions
 from limbsmith.verify.proof.algebra.forms import polynomial
 from limbsmith.verify.proof.algebra.residues import Residue, Ring
 from limbsmith.verify.proof.algebra.solver import Term
-from limbsmith.verify.proof.execution.image import LinkedCode
-from limbsmith.verify.proof.execution.run import Inputs
-from limbsmith.verify.proof.execution.values import Secret, Unproved, Value
-from limbsmith.verify.specs.kernel import CASE, EXACT, Specification, arguments
-
-
-def narrowed(
-    code: LinkedCode, kernel: Kernel, inputs: Inputs, unknown: Callable[..., Value]
-) -> Iterator[Inputs]:
-    return code.specifications[kernel.name].narrowed(kernel, inputs, unknown, code.limb_bits)
-
-
-def _names(specification: Specification, kernel: Kernel) -> list[str]:
-    names = [x.name for x in kernel.parameters if isinstance(x, Input | Count)]
-    return [*names, CASE] if specification.cases else names
-
-
-def specified_arguments(
-    specification: Specification, kernel: Kernel, inputs: Inputs
-) -> list[Sequence[Value]]:
-    if specification.cases and CASE not in inputs:
-        raise Unproved(f"{kernel.name} is proved only {specification.proviso}")
-    given = specification.with_bits(kernel, inputs)
-    return [given[name] for name in _names(specification, kernel)]
+from limbsmith.verify.proof.execution.run import Inputs, inputs_of
+from limbsmith.verify.proof.execution.values import Inconclusive, Secret, Unproved, Value
+from limbsmith.verify.specs.kernel import EXACT, Specification, arguments
 
 
 def evaluate(
-    specification: Specification, kernel: Kernel, given: Sequence[Sequence[Value]], ring: Ring
+    specification: Specification, kernel: Kernel, inputs: Inputs, ring: Ring
 ) -> list[Residue]:
+    """The specification's function, of inputs that already have their `bits` beside them."""
+
     def residue(value: Value) -> Residue:
         if isinstance(value, Secret):
             raise Unproved(f"{kernel.name} is given an undefined value")
         return ring.normal(polynomial(value))
 
-    inputs = dict(zip(_names(specification, kernel), given, strict=True))
     return [ring.lift(x) for x in specification.values(kernel, inputs, residue)]
 
 
 def meets_claim(
-    specification: Specification, claims: Claims, results: Sequence[Value], inputs: Inputs
+    specification: Specification,
+    kernel: Kernel,
+    claims: Claims,
+    results: Sequence[Value],
+    inputs: Inputs,
 ) -> bool:
     """`results` are the numbers of the output, and then any returned bit."""
     assert specification.claim
-    r, *given = ([*map(claims.term, xs)] for xs in (results, *inputs.values()))
+    r = [*map(claims.term, results)]
+    terms = {x.name: [*map(claims.term, inputs[x.name])] for x in inputs_of(kernel)}
+    claim = specification.claim(claims, r, *arguments(kernel, {**inputs, **terms}))
     below = (z3.Or(r[-1] != 0, x < specification.modulus) for x in r[: specification.accepted])
-    return all(map(claims.holds, [specification.claim(claims, r, *given), *below]))
+    return all(map(claims.holds, [claim, *below]))
 
 
 def statement(
-    specification: Specification,
-    kernel: Kernel,
-    results: Sequence[Term],
-    inputs: Mapping[str, Sequence[Term]],
+    specification: Specification, kernel: Kernel, output: Sequence[Term], inputs: Inputs
 ) -> Term:
-    """The whole of a specification that uses no residue or bit, as one formula on Z3's integers."""
-    assert not (specification.equations or specification.bits or specification.cases)
-    p, parts = specification.modulus, []
-    output = results[:-1] if kernel.returns else results
+    """The whole specification of a kernel that returns no bit, as one formula on Z3's integers."""
+    if kernel.returns or specification.equations or specification.bits or specification.cases:
+        raise Inconclusive(f"the specification of {kernel.name} is not one formula on integers")
+    p, parts = specification.modulus, list[Term]()
     if specification.function:
         pairs = zip(output, specification.values(kernel, inputs, lambda x: x), strict=True)
         parts += (x == y if p == EXACT else (x - y) % p == 0 for x, y in pairs)
     if specification.reduced:
         parts += (x < p for x in output)
     if specification.claim:
-        parts.append(specification.claim(Conditions(), results, *arguments(kernel, inputs)))
-    parts += (z3.Or(results[-1] != 0, x < p) for x in output[: specification.accepted])
+        parts.append(specification.claim(Conditions(), output, *arguments(kernel, inputs)))
     return z3.And(*parts)

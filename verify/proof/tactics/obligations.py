@@ -1,4 +1,8 @@
-"""Proves that a kernel's output is congruent to its specification, and within its bounds."""
+"""Gathers what must be true of a kernel from its symbolic runs, and then proves it.
+
+Each output must be congruent to the specification's function, meet its claim, and be within its
+bound. Each number that is passed to a callee must be within the bound of the callee's contract.
+"""
 
 from __future__ import annotations
 
@@ -6,11 +10,12 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import product
+from math import gcd
 
 from limbsmith.generator.dsl.numbers import show_bound
 from limbsmith.generator.dsl.signature import Cell, Input, Kernel
 from limbsmith.verify.proof.algebra.bounds import Bounder
-from limbsmith.verify.proof.algebra.carries import settle
+from limbsmith.verify.proof.algebra.carries import settle, straddling
 from limbsmith.verify.proof.algebra.claims import Claims
 from limbsmith.verify.proof.algebra.equations import Algebra
 from limbsmith.verify.proof.algebra.forms import polynomial
@@ -24,18 +29,22 @@ from limbsmith.verify.proof.execution.run import (
     admit,
     come_back,
     inputs_of,
+    named_counts,
     outputs_of,
 )
 from limbsmith.verify.proof.execution.values import Secret, Unproved, Value, as_data
-from limbsmith.verify.proof.tactics.meaning import (
-    evaluate,
-    meets_claim,
-    narrowed,
-    specified_arguments,
-)
-from limbsmith.verify.specs.kernel import EXACT
+from limbsmith.verify.proof.tactics.meaning import evaluate, meets_claim
+from limbsmith.verify.specs.kernel import CASE, EXACT
 
 Expected = Callable[[Ring], list[Residue]]
+
+
+class Inapplicable(Exception):
+    """The code, or its specification, does not have the form that a tactic needs."""
+
+
+class CarryLost(Unproved):
+    """The proof has failed, and the code drops a carry whose value is not known."""
 
 
 @dataclass(frozen=True)
@@ -52,9 +61,13 @@ class Proof:
     def __init__(self, code: LinkedCode, kernel: Kernel, budget: Budget) -> None:
         self.code, self.kernel, self.budget = code, kernel, budget
         self.specification = code.specifications[kernel.name]
-        self.algebra, self.left = Algebra(), code.cpu({})
+        self.algebra = Algebra()
+        self.caller = code.cpu({})  # every run starts with the unknowns that this holds
+        # How each number has been cut into words, so that every run cuts it in the same way.
         self.words: dict[tuple[Value, int, int], list[tuple[int, int, Value]]] = {}
-        self.calls: dict[tuple[int, ...], Expected] = {}  # what contracts say of these atoms
+        # What is known of the atoms that stand for a callee's results, or for a remainder.
+        self.meanings: dict[tuple[int, ...], Expected] = {}
+        self.concluded = False  # whether a tactic has come as far as the specification
         self._bounds: dict[tuple[Value, int], Bound] = {}
         self._outputs: list[tuple[list[Bound], Expected]] = []
         self._passed: list[Value] = []
@@ -63,6 +76,7 @@ class Proof:
     def require(
         self, name: str, cell: Cell, value: Value, at: int, most: int | None = None
     ) -> Bound:
+        """Requires a value to be within the cell's bound, and to be no more than `most`."""
         bound = Bound(name, value, cell.max if most is None else min(most, cell.max), at)
         if isinstance(value, Secret):
             if bound.most < 256**cell.size - 1:
@@ -73,7 +87,7 @@ class Proof:
 
     def cases(self, counts: Sequence[int]) -> Iterator[Inputs]:
         """Between them, these inputs take every value that the contract allows."""
-        given = {c.name: [n] for c, n in zip(counts_of(self.kernel), counts, strict=True)}
+        given = named_counts(self.kernel, counts)
         inputs = inputs_of(self.kernel)
         options = [
             list(product(*(self._values(x, *at, counts) for at in cells(x.shape)))) for x in inputs
@@ -82,7 +96,15 @@ class Proof:
             case = given | {
                 x.name: list(numbers) for x, numbers in zip(inputs, choice, strict=True)
             }
-            yield from narrowed(self.code, self.kernel, case, partial(self.algebra.atom, low=0))
+            unknown = partial(self.algebra.atom, low=0)
+            yield from self.specification.narrowed(self.kernel, case, unknown, self.code.limb_bits)
+
+    def whole_inputs(self) -> Inputs:
+        """An atom for each number of the inputs, with no cases taken."""
+        return {
+            x.name: [self.algebra.atom((x.name, at), 0, cell.max) for at, cell in cells(x.shape)]
+            for x in inputs_of(self.kernel)
+        }
 
     def _values(
         self, buffer: Input, offset: int, cell: Cell, counts: Sequence[int]
@@ -99,34 +121,47 @@ class Proof:
         return [unknown(None, cell.max)]
 
     def expect(self, run: SymbolicRun) -> None:
-        """That the outputs of a finished run are right."""
+        """Requires the outputs of a finished run to meet the specification."""
         most = self.specification.modulus - 1 if self.specification.reduced else None
         outputs = [self.require(*output, most) for output in run.outputs()]
-        bits = [as_data(run.cpu.gather(run.cpu.result))] * bool(self.kernel.returns)
+        bits = [as_data(run.cpu.gather(run.cpu.result))] if self.kernel.returns else []
         returned = [self.require("the result", Cell("", 2, 1), bit, run.cpu.at) for bit in bits]
         for output in outputs:
             if isinstance(output.value, Secret):
                 raise _undefined(output)
+        self.concluded = True
         if self.specification.function:
             self._outputs.append((outputs, self.meaning(self.kernel, run.inputs)))
         if self.specification.claim:
             self._claimed.append((run, [x.value for x in outputs + returned]))
 
     def meaning(self, kernel: Kernel, inputs: Inputs) -> Expected:
-        arguments = specified_arguments(self.code.specifications[kernel.name], kernel, inputs)
-        self._passed += [x for values in arguments for x in values if not isinstance(x, Secret)]
-        return partial(evaluate, self.code.specifications[kernel.name], kernel, arguments)
+        """What the function of this kernel, or of a callee, gives for these inputs."""
+        specification = self.code.specifications[kernel.name]
+        if specification.cases and CASE not in inputs:
+            raise Unproved(f"{kernel.name} is proved only {specification.proviso}")
+        inputs = specification.with_bits(kernel, inputs)
+        self._passed += [x for xs in inputs.values() for x in xs if not isinstance(x, Secret)]
+        return partial(evaluate, specification, kernel, inputs)
+
+    def bounder(self, *values: Value) -> Bounder:
+        return Bounder(self.algebra, [*map(polynomial, dict.fromkeys(values))], self.budget)
+
+    def settled(self, *values: Value) -> Bounder:
+        """As `bounder`, once the carries that were dropped on the way to the values are found."""
+        settle(bounder := self.bounder(*values))
+        return bounder
 
     def discharge(self) -> None:
-        values = [*(bound.value for bound in self._bounds.values()), *self._passed]
-        goals = [polynomial(value) for value in dict.fromkeys(values)]
-        bounder = Bounder(self.algebra, goals, self.budget)
+        """Proves all that has been gathered, or raises `Unproved`."""
+        assert self.concluded
+        bounder = self.bounder(*(bound.value for bound in self._bounds.values()), *self._passed)
         lost = settle(bounder)
         try:
             ring = Ring(self.algebra, self.specification.modulus, self.budget)
-            for atoms, expected in self.calls.items():
+            for atoms, expected in self.meanings.items():
                 ring.meanings.update(zip(atoms, expected(ring), strict=True))
-            self._compare(ring)
+            self._compare(ring, bounder)
             self._check_claims(ring)
             for bound in self._bounds.values():
                 if not bounder.at_most(polynomial(bound.value), bound.most):
@@ -138,21 +173,21 @@ class Proof:
             if lost and self._outputs:
                 at = self.algebra.nodes[lost[0]].at
                 place = at if at >= 0 else failure.at  # a derived carry has no instruction
-                raise Unproved(f"a carry may be lost, so {failure}", place) from None
+                raise CarryLost(f"a carry may be lost, so {failure}", place) from None
             raise
 
     def _check_claims(self, ring: Ring) -> None:
-        facts = IntegerEncoding(self.algebra)
+        encoding = IntegerEncoding(self.algebra)
         for run, values in self._claimed:
-            claims = Claims(ring, run.reduced, run.choices(values), facts)
-            if not meets_claim(self.specification, claims, values, run.inputs):
+            claims = Claims(ring, run.reduced, run.choices(values), encoding)
+            if not meets_claim(self.specification, self.kernel, claims, values, run.inputs):
                 raise Unproved("its output is not shown to meet its specification", run.cpu.at)
 
-    def _compare(self, ring: Ring) -> None:
+    def _compare(self, ring: Ring, bounder: Bounder) -> None:
         for outputs, expected in self._outputs:
             for output, wanted in zip(outputs, expected(ring), strict=True):
                 difference = ring.normal(polynomial(output.value)) - wanted
-                if not difference.is_zero():
+                if not (difference.is_zero() or _without_top_words(difference, bounder).is_zero()):
                     # The latest atom that has not cancelled is the nearest to the fault.
                     made = (
                         self.algebra.nodes[x >> 1] for x in sorted(difference.variables) if x >= 0
@@ -162,20 +197,32 @@ class Proof:
                     raise Unproved(text, places[-1] if places else output.at)
 
 
+def _without_top_words(difference: Residue, bounder: Bounder) -> Residue:
+    """The same residue, with the dropped top word of each comparison cancelled where it can be."""
+    ring = difference.ring
+    for atom in sorted((x for x in difference.variables if x >= 0), reverse=True):
+        if (term := ((atom, 1),)) in difference.terms and (zero := straddling(bounder, atom >> 1)):
+            known = ring.normal(zero)
+            if gcd(factor := known.terms.get(term, 0), ring.p) == 1:
+                difference -= known * (difference.terms[term] * pow(factor, -1, ring.p))
+    return difference
+
+
 def _undefined(bound: Bound) -> Unproved:
     reason = "an undefined value, an address, or an input that may have been overwritten"
     return Unproved(f"{bound.name} depends on {reason}", bound.at)
 
 
 class SymbolicRun(Execution):
-    """The data are forms. A callee's result is a new atom, of which its contract speaks."""
+    """A run on forms. A callee is not run: its result is a new atom that meets its contract."""
 
     def __init__(self, proof: Proof, inputs: Inputs) -> None:
-        self._proof, self._calls = proof, 0
+        self._proof = proof
+        self.calls: list[tuple[Kernel, Inputs, list[Value]]] = []  # with the numbers in and out
         self.reduced: list[int] = []  # the atoms that callees have brought below the modulus
         self._passed: list[tuple[Cell, Value]] = []
         proof.algebra.here = lambda: -1
-        super().__init__(proof.code, proof.kernel, inputs, proof.left)
+        super().__init__(proof.code, proof.kernel, inputs, proof.caller)
 
     def run(self, until: Sequence[int] = ()) -> None:
         before = self.cpu.steps
@@ -209,9 +256,9 @@ class SymbolicRun(Execution):
         for buffer in inputs_of(callee):
             inputs[buffer.name] = list(self._read(callee, buffer, arguments, found.read))
         specification = self.code.specifications.get(callee.name)
-        self._calls += 1
-        # One call in two runs has one result. Two calls in one run need not, as far as we know.
-        key = self._calls, callee.name, *map(tuple, inputs.values())
+        # The same call in two runs gets the same atoms. Two calls in one run get their own, since a
+        # contract allows more than one result.
+        key = len(self.calls), callee.name, *map(tuple, inputs.values())
         atoms: list[int] = []
         for output in outputs_of(callee):
             for offset, cell in cells(output.shape):
@@ -222,11 +269,13 @@ class SymbolicRun(Execution):
                 atoms += result.terms
                 for at, size, word in self.words(cell, result, output.shape.aligned):
                     cpu.memory.store(arguments[output.name] + offset + at, size, word, cpu.at)
+        self.calls.append((callee, inputs, [proof.algebra.form({atom: 1}) for atom in atoms]))
         modulus = proof.specification.modulus
         if specification and specification.function and specification.modulus in (modulus, EXACT):
-            if (*atoms,) not in proof.calls:
-                proof.calls[(*atoms,)] = proof.meaning(callee, inputs)
-            self.reduced += atoms * (specification.reduced and specification.modulus == modulus)
+            if (*atoms,) not in proof.meanings:
+                proof.meanings[(*atoms,)] = proof.meaning(callee, inputs)
+            if specification.reduced and specification.modulus == modulus:
+                self.reduced += atoms
         come_back(cpu, found)
 
     def _read(

@@ -1,139 +1,135 @@
-"""Proofs of the kernels that reduce a scalar by estimating a quotient, in words that wrap round."""
+"""Proves a reduction that estimates a quotient, such as Barrett's, for any odd modulus m.
+
+The code computes only the low words of x − q·m, since it knows that the remainder is short, and so
+it drops carries that are not 0. Those words are shown to be congruent, modulo a power of two, to a
+whole number x − q·m that fits them. So they are that number. The run then goes on with a new atom
+in their place, of which the proof knows the interval and that it is congruent to x.
+
+Which words hold the remainder is a guess. A wrong guess gives a number that does not fit.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from functools import partial
-from itertools import product
-from math import gcd
+from collections.abc import Collection, Iterable, Sequence
 
-from limbsmith.generator.curves.fourq.constants import BASIS, OFFSET, ROUNDING
-from limbsmith.verify.proof.algebra.bounds import Bounder
-from limbsmith.verify.proof.algebra.forms import polynomial
-from limbsmith.verify.proof.algebra.modular import expand, is_floor, unwrapped
-from limbsmith.verify.proof.algebra.residues import Residue, Ring
-from limbsmith.verify.proof.execution.cpu import HOME
-from limbsmith.verify.proof.execution.run import Execution, Inputs
+from limbsmith.verify.proof.algebra.carries import settle
+from limbsmith.verify.proof.algebra.forms import Form, polynomial
+from limbsmith.verify.proof.algebra.modular import expand, lifted
+from limbsmith.verify.proof.algebra.residues import Ring
+from limbsmith.verify.proof.execution.image import counts_of
+from limbsmith.verify.proof.execution.run import Inputs, inputs_of
 from limbsmith.verify.proof.execution.values import Unproved, Value
-from limbsmith.verify.proof.tactics.checkpoints import Loop, NumberLocations, results, settled
-from limbsmith.verify.proof.tactics.obligations import Proof, SymbolicRun
-from limbsmith.verify.specs.common.scalars import EIGENVALUES, PART, part_range
-
-MAX_MASKS = 2  # bits that a proof is split on
-
-
-def _padded(most: int, unit: int) -> int:
-    """The bits that a number takes up, in whole units."""
-    return -(-most.bit_length() // unit) * unit
-
-
-def _lost(proof: Proof, lost: Value, otherwise: int) -> Unproved:
-    at = proof.algebra.blame(atom for term in polynomial(lost) for atom in term)
-    return Unproved("it is not shown to take away a multiple of the order", at or otherwise)
-
-
-def _within(bounder: Bounder, value: Value, least: int, most: int) -> bool:
-    return bounder.at_most(polynomial(-value), -least) and bounder.at_most(polynomial(value), most)
-
-
-def _residue(value: Value, ring: Ring) -> list[Residue]:
-    return [ring.normal(polynomial(value))]
+from limbsmith.verify.proof.tactics.checkpoints import Loop, results, state, write
+from limbsmith.verify.proof.tactics.obligations import Inapplicable, Proof, SymbolicRun
+from limbsmith.verify.specs.kernel import EXACT
 
 
 def prove_long_division(proof: Proof) -> None:
-    """Each pass brings down a limb, and leaves a congruent number below twice the order."""
-    algebra, order, loop = proof.algebra, proof.specification.modulus, Loop(proof)
-    size, most = proof.code.limb_bits // 8, 2 * order - 1
-
-    def guess(inputs: Inputs, done: int) -> list[set[int]]:
-        rest = (inputs["wide"][0] >> 8 * size * (loop.passes - done)) % order
-        return [{rest, rest + order}]
-
-    places = NumberLocations(proof, loop.stops, guess, bits := _padded(most, 8 * proof.left.word))
-    (inputs,) = proof.cases([])
-    run, rest = SymbolicRun(proof, inputs), 0
-    wide = [run.regions["wide"].get(size * n, size) for n in range(loop.passes)]
+    """Each pass of a loop brings down one limb of the only input, and leaves a remainder."""
+    inputs, size, buffers = _only_case(proof), proof.code.limb_bits // 8, inputs_of(proof.kernel)
+    loop, run = Loop(proof), SymbolicRun(proof, inputs)
+    if len(buffers) != 1 or (head := buffers[0].shape.size - size * loop.passes) <= 0:
+        raise Inapplicable
+    region = run.regions[buffers[0].name]
+    limbs = [region.get(size * n, size) for n in range(loop.passes)]
+    rest, start = region.get(size * loop.passes, head), 0
     for done in loop.stops(run):
-        (words,) = places.numbers(run)
         if done:
-            x = rest * 256**size + wide[-done]
-            bounder = settled(proof, words, x)
-            whole, lost = unwrapped(algebra, words, bits, x, order)
-            if lost != 0:
-                raise _lost(proof, lost, loop.tail)
-            if not _within(bounder, whole, 0, most):
-                raise Unproved("its quotient may be too large, or too small", loop.tail)
-            places.rename(run, [words := algebra.atom(("rest", done), 0, most)])
-            proof.calls[(*words.terms,)] = partial(_residue, x)
-        rest = words
+            rest = rest * 256**size + limbs[-done]
+            held = {place: x for place, x in state(run) if type(x) is Form}
+            atoms = {max(x.terms) for x in held.values() if max(x.terms) >> 1 >= start}
+            # An early pass has no such words if its quotient is certainly 0.
+            if words := _remainder_words(proof, sorted(atoms, reverse=True), atoms):
+                rest, renamed = _name_remainder(proof, words, rest)
+                for place in (place for place, x in held.items() if x in renamed):
+                    write(run, place, renamed[held[place]])
+        start = len(proof.algebra.nodes)
+    if not proof.meanings:
+        raise Inapplicable
     run.run()
     proof.expect(run)
 
 
-def prove_short_division(proof: Proof, odd: bool = False) -> None:
-    """One estimate, and then the order is added or not, under a mask."""
-    algebra, specification, order = proof.algebra, proof.specification, proof.specification.modulus
-    (inputs,) = proof.cases([])
-    (run := SymbolicRun(proof, inputs)).run()
-    (words,), ((name, cell, _, at),) = results(run), run.outputs()
-    assert specification.function
-    x = specification.function(*(number for (number,) in inputs.values()))
-    bounder, bits = settled(proof, words, x), _padded(cell.max, proof.code.limb_bits)
-    whole, lost = unwrapped(algebra, words, bits, x, order)
-    most = min(cell.max, order - 1) if specification.reduced else cell.max
-    # All that may be lost is bytes above those that it stores. The bound shows that they are 0.
-    unit = gcd(2**bits, *polynomial(lost).values())
-    if unit <= max(most, algebra.span(polynomial(words))[1]):
-        raise _lost(proof, lost, at)
-    masks = [atom for term in polynomial(whole) for atom in term if atom in algebra.masks]
-    for case in product((0, 1), repeat=len(masks[:MAX_MASKS])):
-        span = partial(bounder.span, assumed=dict(zip(masks, case, strict=False)))
-        (low, high), (least, greatest) = span(polynomial(words + lost)), span(polynomial(whole))
-        low, high = low % 2**bits, high - (low >> bits << bits)  # less a carry that is certain
-        if max(high - least, greatest - low) >= 2**bits:
-            raise Unproved(f"{name} may have wrapped round", at)
-        if min(high, greatest) > most:
-            raise Unproved(f"{name} is not shown to be within its bound", at)
-    if odd and expand(algebra, words - 1, 1):
-        raise Unproved(f"{name} is not shown to be odd", at)
-
-
-def _first_output(run: Execution) -> Iterator[int]:
-    with run.blaming():
-        while not run.regions["parts"].bytes and run.cpu.pc != HOME:
-            run.cpu.step()
-    yield 0
-
-
-def prove_decomposition(proof: Proof) -> None:
-    """Babai's rounding. The code has only the low 64 bits of each floor, and of each sum."""
-    algebra = proof.algebra
-
-    def guess(inputs: Inputs, _: int) -> list[set[int]]:
-        return [{(inputs["k"][0] * factor >> 256) % PART} for factor in ROUNDING]
-
-    def parts(floors: list[Value]) -> Iterator[Value]:
-        for j, column in enumerate(zip(*BASIS, strict=True)):
-            near = sum(t * b for t, b in zip(floors, column, strict=True))
-            yield (0 if j else k) + OFFSET[j] - near
-
-    places = NumberLocations(proof, _first_output, guess, 64)
-    # An atom for each byte, so that the products that it leaves out are whole multiples of 2^320.
-    k = sum(algebra.atom(("k", n), 0, 255) * 256**n for n in range(32))
-    run = SymbolicRun(proof, {"k": [k]})
-    algebra.here = lambda: run.cpu.at
-    next(_first_output(run))
-    short, at = places.numbers(run), run.cpu.at
+def prove_short_division(proof: Proof) -> None:
+    """One estimate leaves the remainder of what the specification computes, which is linear."""
+    inputs, algebra = _only_case(proof), proof.algebra
+    x, run = _linear_specification(proof, inputs), SymbolicRun(proof, inputs)
+    start = len(algebra.nodes)
     run.run()
-    words = results(run)
-    floors = [divmod(k * factor, 2**256)[0] for factor in ROUNDING]
-    whole = list(parts(floors))
-    bounder = settled(proof, *words, *short, *whole)
-    if not all(is_floor(algebra, t, 64, k * x, 256) for t, x in zip(short, ROUNDING, strict=True)):
-        raise Unproved("a floor is not shown to be that of its product", at)
-    if any(expand(algebra, x - y, 64) for x, y in zip(words, parts(short), strict=True)):
-        raise Unproved("a part is not shown to be its sum over the basis", run.cpu.at)
-    error = sum(x * n for x, n in zip(whole, EIGENVALUES, strict=True)) - k
-    congruent = not any(n % proof.specification.modulus for n in polynomial(error).values())
-    if not congruent or not all(_within(bounder, x, *part_range(j)) for j, x in enumerate(whole)):
-        raise Unproved("its constants are not shown to decompose every scalar", run.cpu.at)
+    bounder, intervals = (
+        proof.bounder(*results(run)),
+        [*zip(algebra.low, algebra.high, strict=True)],
+    )
+    tops = [2 * index + 1 for index in settle(bounder)]
+    used = {atom for atom in bounder.live if atom >> 1 >= start}
+    if not (words := _remainder_words(proof, tops, used)):
+        raise Inapplicable
+    algebra.rename_remainders(_name_remainder(proof, words, x)[1])
+    # With the intervals that the first run had, the second makes the same cuts, and so meets them.
+    for atom, (low, high) in enumerate(intervals):
+        algebra.low[atom] = min(algebra.low[atom], low)
+        algebra.high[atom] = max(algebra.high[atom], high)
+    (run := SymbolicRun(proof, inputs)).run()
+    proof.expect(run)
+
+
+def _only_case(proof: Proof) -> Inputs:
+    specification = proof.specification
+    if counts_of(proof.kernel) or not specification.function or specification.modulus == EXACT:
+        raise Inapplicable
+    inputs, *others = proof.cases([])
+    if others:
+        raise Inapplicable
+    return inputs
+
+
+def _linear_specification(proof: Proof, inputs: Inputs) -> Value:
+    """The first number of the specification's function as a form, with its least factors."""
+    algebra, m = proof.algebra, proof.specification.modulus
+    residue, x = proof.meaning(proof.kernel, inputs)(Ring(algebra, m, proof.budget))[0], 0
+    for powers, factor in residue.terms.items():
+        if sum(exponent for _, exponent in powers) > 1:
+            raise Inapplicable
+        x += algebra.form(dict(powers), 1 - len(powers)) * ((factor + m // 2) % m - m // 2)
+    return x
+
+
+def _remainder_words(proof: Proof, tops: Iterable[int], used: Collection[int]) -> list[int]:
+    """The words of the first number that ends in one of these atoms and is as long as the modulus.
+
+    A lower word is one whose carry leads to the top word, although the word itself does not.
+    """
+    algebra, least = proof.algebra, proof.specification.modulus.bit_length()
+    most = least + 1 + -(least + 1) % proof.code.limb_bits
+    for top in (atom for atom in tops if atom % 2 and algebra.nodes[atom >> 1].kind == "cut"):
+        cone = algebra.cone([{(top,): 1}])
+        words = [top, *sorted({x + 1 for x in cone if x % 2 == 0} - cone & {*used}, reverse=True)]
+        words = words[: max(most // algebra.nodes[top >> 1].bits, 1)]
+        if sum(algebra.nodes[atom >> 1].bits for atom in words) >= least:
+            return words[::-1]
+    return []
+
+
+def _name_remainder(
+    proof: Proof, words: Sequence[int], x: Value
+) -> tuple[Value, dict[Value, Value]]:
+    """Shows that the words hold x − q·m. Gives a new atom for that, and its word for each."""
+    algebra, m = proof.algebra, proof.specification.modulus
+    sizes = {algebra.form({atom: 1}): algebra.nodes[atom >> 1].bits for atom in words}
+    number, bits, at = 0, 0, algebra.blame(words)
+    for word, size in sizes.items():
+        number, bits = number + word * (1 << bits), bits + size
+    bounder = proof.settled(number, x)
+    low, high = bounder.span(polynomial(lifted(algebra, number, bits, x, m, proof.budget)))
+    if low < 0 or high >> bits:
+        raise Unproved("its quotient may be too large, or too small", at)
+    # The new atom is half of the remainder if that is always odd, so that a claim can see it.
+    odd = int(not expand(algebra, number - 1, 1, proof.budget))
+    atom = algebra.atom(("remainder", number), 0, high >> odd)
+    factor = pow(2, -odd, m)
+    proof.meanings[(*atom.terms,)] = lambda ring: [ring.normal(polynomial((x - odd) * factor))]
+    rest = above = atom * (1 << odd) + odd
+    renamed = {}
+    for word, size in sizes.items():
+        above, renamed[word] = divmod(above, 1 << size)
+    return rest, renamed

@@ -1,4 +1,7 @@
-"""Proves that a stack wipe clears the stack, and a kernel the registers if it says so."""
+"""Proves that a stack wipe clears the stack, and that a kernel clears the registers if it says so.
+
+A wipe must also go as deep as each kernel that it clears up after, and as an interrupt below that.
+"""
 
 from __future__ import annotations
 
@@ -12,31 +15,31 @@ from limbsmith.verify.proof.execution.values import Place, PlaceFlag, Refuted, U
 
 
 def prove_stack_wipe(code: LinkedCode, wipe: Kernel) -> str:
-    """Gives the words for its verdict."""
-    settings, absent = code.settings, []
+    """Gives what is to be said beside the verdict."""
+    settings, absent = code.settings, 0
     isa = settings.isa(code.image.target)
-    traits, pushed = isa.traits, isa.platform.interrupt_frame
+    pushed, components = isa.platform.interrupt_frame, stack_wipes_of(settings.features)[wipe.name]
     depth = _cleared_depth(code, wipe, pushed)
-    parts = stack_wipes_of(settings.features)[wipe.name]
-    for name in sorted({x.name for part in parts for x in part.kernels(traits, settings)}):
-        kernel = code.kernels[name]
-        for counts in count_choices(code, kernel) * (kernel.sees_secrets and not kernel.private):
-            if not code.has(name) and (name, counts) not in code.footprints:
-                absent.append(name)
-                continue
-            used = _depth(code, kernel, counts)
-            if used + -used % isa.platform.stack_alignment + pushed > depth:
-                raise Refuted(
-                    f"it clears {depth} B of stack, and {name} uses {used} B, "
-                    f"below which an interrupt pushes {pushed} B"
-                )
-    others = f"; it is not compared with {len(set(absent))} kernels that this image lacks"
-    return f"it clears {depth} B below its return address{others * bool(absent)}"
+    names = sorted({x.name for each in components for x in each.kernels(settings)})
+    for kernel in (x for x in map(code.kernels.__getitem__, names) if x.sees_secrets):
+        if kernel.private:  # its callers' depths include its own
+            continue
+        if not (holder := next((x for x in code.library if x.has(kernel.name)), None)):
+            absent += 1
+            continue
+        used = _depth(holder, kernel)
+        if used + -used % isa.platform.stack_alignment + pushed > depth:
+            raise Refuted(
+                f"it clears {depth} B of stack, and {kernel.name} uses {used} B, "
+                f"below which an interrupt pushes {pushed} B"
+            )
+    others = f"; it is not compared with {absent} kernels that this image lacks" if absent else ""
+    return f"it clears {depth} B below its return address{others}"
 
 
-def _depth(code: LinkedCode, kernel: Kernel, counts: tuple[int, ...]) -> int:
+def _depth(code: LinkedCode, kernel: Kernel) -> int:
     try:
-        return footprint(code, kernel, counts).stack
+        return max(footprint(code, kernel, x).stack for x in count_choices(code, kernel))
     except Unproved:
         raise Unproved(f"the stack that {kernel.name} uses is not known") from None
 
@@ -69,11 +72,11 @@ def _cleared_depth(code: LinkedCode, wipe: Kernel, pushed: int) -> int:
 
 
 def check_registers_cleared(code: LinkedCode, kernel: Kernel) -> None:
-    """That it leaves 0 in each scratch register, and no data in a flag or anything it changes."""
+    """It must leave 0 in each scratch register, and no data in a flag or in any other."""
     for counts in count_choices(code, kernel):
         (run := Execution(code, kernel, named_counts(kernel, counts))).run()
         cpu, scratch = run.cpu, run.cpu.scratch()
-        spared = {*code.settings.reserved_registers, *cpu.result * bool(kernel.returns)}
+        spared = {*code.settings.reserved_registers, *(cpu.result if kernel.returns else ())}
         for name in sorted(cpu.r.keys() - spared):
             value = cpu.r[name]
             public = isinstance(value, int | Place | PlaceFlag)

@@ -1,0 +1,73 @@
+"""Chooses the tactic for a kernel, by the form of its specification and of its code."""
+
+from __future__ import annotations
+
+from limbsmith.generator.dsl.signature import Kernel
+from limbsmith.verify.proof.bits.bitwise import BitProof
+from limbsmith.verify.proof.execution.budget import Budget
+from limbsmith.verify.proof.execution.image import LinkedCode
+from limbsmith.verify.proof.execution.run import count_choices
+from limbsmith.verify.proof.execution.values import Inconclusive, Unproved
+from limbsmith.verify.proof.tactics.binary_gcd import prove_binary_gcd
+from limbsmith.verify.proof.tactics.deduction import prove_by_deduction
+from limbsmith.verify.proof.tactics.hensel import prove_hensel_division
+from limbsmith.verify.proof.tactics.induction import prove_by_induction
+from limbsmith.verify.proof.tactics.lattice import prove_rounding
+from limbsmith.verify.proof.tactics.obligations import CarryLost, Inapplicable, Proof, SymbolicRun
+from limbsmith.verify.proof.tactics.reduction import prove_long_division, prove_short_division
+from limbsmith.verify.specs.hints import BinaryGcd, Deduction, HenselDivision, LatticeRounding
+
+
+def prove_specification(code: LinkedCode, kernel: Kernel, budget: Budget) -> None:
+    """Raises `Unproved` unless the kernel meets it whenever its callees meet theirs."""
+    if not (specification := code.specifications.get(kernel.name)):
+        raise Inconclusive("it has no specification")
+    if specification.equations:
+        return BitProof(code, kernel, budget).prove()
+    if kernel.returns and not specification.claim:
+        raise Inconclusive("the bit that it returns has no specification")
+    if specification.modulus % 2 == 0:
+        raise Inconclusive("the prover needs an odd modulus")
+    try:
+        _follow_specification(Proof(code, kernel, budget))
+    except Inapplicable:
+        raise Unproved("its code does not have the form that its hint needs") from None
+    except CarryLost as failure:
+        if specification.hint or specification.iterated:
+            raise
+        _try_divisions(code, kernel, budget, failure)
+    return None
+
+
+def _follow_specification(proof: Proof) -> None:
+    match proof.specification.hint:
+        case LatticeRounding() as hint:
+            prove_rounding(proof, hint)
+        case HenselDivision():
+            prove_hensel_division(proof)
+        case BinaryGcd():
+            prove_binary_gcd(proof)
+        case Deduction() as hint:
+            prove_by_deduction(proof, hint)
+        case None if proof.specification.iterated:
+            prove_by_induction(proof)
+        case None:
+            for counts in count_choices(proof.code, proof.kernel, every=True):
+                for inputs in proof.cases(counts):
+                    (run := SymbolicRun(proof, inputs)).run()
+                    proof.expect(run)
+    proof.discharge()
+
+
+def _try_divisions(code: LinkedCode, kernel: Kernel, budget: Budget, first: Unproved) -> None:
+    """The code may drop its carries on purpose. Each tactic starts from nothing."""
+    reasons = []
+    for tactic in prove_long_division, prove_short_division:
+        try:
+            tactic(proof := Proof(code, kernel, budget))
+            return proof.discharge()
+        except Inapplicable:
+            continue
+        except Unproved as failure:
+            reasons.append(f"; and if it is a division, {failure}")
+    raise Unproved("".join([str(first), *reasons[:1]]), first.at)

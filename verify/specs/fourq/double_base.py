@@ -1,1 +1,0 @@
-from limbsmith.verify.specs.fourq.reference import LAMBDA_PHI, LAMBDA_PSI  # noqa: F401  STOPGAP
