@@ -28,12 +28,6 @@ def source_at(address: str | None, symbols: Iterable[str]) -> dict[str, str]:
     return {"global_source.c": place + _GLOBAL_SOURCE + "".join(f"SOURCE({x})\n" for x in symbols)}
 
 
-def symbol_of(name: str, prefix: str) -> str:  # STOPGAP
-    from limbsmith.verify.specs import functions
-
-    return functions.symbol_of(name, prefix)
-
-
 @dataclass(frozen=True)
 class Rng:
     """The source of random bytes that a call is given. harness.c implements it."""

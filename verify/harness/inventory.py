@@ -3,21 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
 from dataclasses import dataclass
 
 from limbsmith.verify.harness.image import Image
 from limbsmith.verify.specs.functions import FUNCTIONS, MAIN_KERNELS, SOURCES, symbol_of
-
-_HEADERS = ("src/limbsmith.h", "src/FourQ_api.h")
-_DECLARATION = re.compile(r"^(?:const )?\w+ \*?(\w+)\(", re.MULTILINE)
-
-
-def declared(files: Mapping[str, str], prefix: str) -> dict[str, str]:  # STOPGAP
-    """The symbol of each function in a library's public headers, by its name without the prefix."""
-    symbols = _DECLARATION.findall("".join(files.get(path, "") for path in _HEADERS))
-    symbols = [symbol for symbol in symbols if not symbol.endswith("_WATCHDOG_HOOK")]
-    return {symbol.removeprefix(f"{prefix}_"): symbol for symbol in symbols}
 
 
 @dataclass(frozen=True)

@@ -58,8 +58,8 @@ class Ram(Region):
 def ram_for(image: Image, script: Script, way: Placement) -> Ram:
     """A global may hold anything by the time of a call, so only the stack's canary is known.
 
-    A function with no secret takes a sample path, so it finds them as they are at reset. On AVR its
-    strings are among them.
+    A function with no secret takes a sample path, so it finds them as they are at reset. Where C
+    reads its constants from RAM, its strings are among them.
     """
     ends = [image.target.ram.start, stack_top(image)]
     ends += (end for at, data in image.data for end in (at, at + len(data)))

@@ -17,7 +17,7 @@ from limbsmith.verify.specs.fourq.reference import COFACTOR, G, encode64
 from limbsmith.verify.specs.fourq.schnorrq import SCHEME
 from limbsmith.verify.specs.function import MESSAGE, OK, Function, out, public, secret
 
-RANDOM_BYTES = "random_bytes"  # the caller's function, which the checks replace with their own
+_RANDOM_BYTES = "random_bytes"  # the caller's function, which the checks replace with their own
 ERROR, SUCCESS, INVALID_PARAMETER, SHARED_KEY = 0, 1, 6, 7
 
 _GOOD, _OFF_CURVE = PEERS[64].good, PEERS[64].no_point
@@ -52,7 +52,7 @@ def _key_pairs(derived: str, drawn: str, size: int, of: Callable[[bytes], bytes]
     pk, drawing = out("pk", size), [Case((), (None, None), SUCCESS, judge)]
     return [
         _function(derived, (secret("secret"), pk), lambda _, k: [Case((k,), (of(k),), SUCCESS)]),
-        _function(drawn, (_NEW_SECRET, pk), lambda *_: drawing, draws_from=RANDOM_BYTES),
+        _function(drawn, (_NEW_SECRET, pk), lambda *_: drawing, draws_from=_RANDOM_BYTES),
     ]
 
 
@@ -136,7 +136,7 @@ def _secure(twin: Function, position: int, makes_key: bool = False) -> Function:
         name=f"{twin.name}_SCA_secure",
         parameters=(*before, blinding, *after),
         samples=samples,
-        draws_from=RANDOM_BYTES,
+        draws_from=_RANDOM_BYTES,
     )
 
 
