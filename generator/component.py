@@ -36,10 +36,6 @@ class Component:
     # 16 bits. A compiler's helper for wide integers is such a call.
     widest_call: int = 4
 
-    def __post_init__(self) -> None:  # STOPGAP: two callers still pass traits first
-        kernels = self.kernels
-        object.__setattr__(self, "kernels", lambda *given: kernels(given[-1]))
-
     @property
     def sources(self) -> tuple[str, ...]:
         """The names of the files of its runtime."""
