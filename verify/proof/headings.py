@@ -43,7 +43,7 @@ def check_heading(code: LinkedCode, kernel: Kernel, headings: Headings) -> None:
 
 
 def _contract(code: LinkedCode, kernel: Kernel) -> list[str]:
-    """With the registers in which the prover has given it its arguments."""
+    """The heading's lines, with the registers in which the prover has passed the arguments."""
     isa = code.settings.isa(code.image.target)
     places = code.cpu({}).argument_places(len(kernel.parameters))
     registers = [name for place in places if isinstance(place, tuple) for name in place]

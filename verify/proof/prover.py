@@ -20,13 +20,13 @@ from limbsmith.verify.proof.tactics.choice import prove_specification
 from limbsmith.verify.proof.tactics.counterexample import find_counterexample
 from limbsmith.verify.proof.tactics.wiping import check_registers_cleared, prove_stack_wipe
 
-SECONDS = 120.0  # of work, for one kernel: see budget.py
+SECONDS = 120.0  # of work, for one kernel: see execution/budget.py
 
 
 class Prover:
     """With `search`, a failed proof is followed by a search for an input that shows the fault.
 
-    With `headings`, each kernel's must state what has been proved.
+    With `headings`, each kernel's heading must state what has been proved.
     """
 
     def __init__(
@@ -82,7 +82,7 @@ class Prover:
     def _explain(self, kernel: Kernel, failure: Unproved) -> Verdict:
         verdict = failure_verdict(self.code, kernel.name, failure)
         specification = self.code.specifications.get(kernel.name)
-        if specification and specification.equations:  # its proof has simulated it already
+        if specification and specification.equations:  # its proof has tried inputs already
             return verdict
         searches = self._search and verdict.status == "unproved" and failure.at is not None
         with suppress(Exhausted):

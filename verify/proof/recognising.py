@@ -18,7 +18,7 @@ from limbsmith.verify.specs.kernels import specifications_of
 
 
 def settings_of(image: Image, given: Mapping[str, object]) -> Settings:
-    """Those `given`, with the fewest further features, and the profile, that account for it."""
+    """The `given` settings, with the profile and the fewest features that explain the image."""
 
     def resolved(**choices: object) -> Settings:
         return resolve(image.target, {**given, **choices})

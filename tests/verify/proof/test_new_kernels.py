@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 from limbsmith.generator.arithmetic import barrett
-from limbsmith.generator.curves.group_order import order_kernels
+from limbsmith.generator.curves.group_order import Scalars
 from limbsmith.generator.dsl.lemmas import Lemma
 from limbsmith.generator.dsl.signature import Input, Kernel, Output, aligned_number
 from limbsmith.verify.harness.isa import isa_part
@@ -71,7 +71,7 @@ def test_a_barrett_reduction_needs_no_hint(target, modulus):
 )
 @pytest.mark.parametrize("modulus", [P256, P256_ORDER], ids=["prime", "order"])
 def test_a_long_division_needs_no_hint(target, modulus):
-    assert verdict(target, order_kernels("new", modulus)[0], modulus).passed
+    assert verdict(target, Scalars("new", modulus).reduce, modulus).passed
 
 
 def unreduced(x, modulus):

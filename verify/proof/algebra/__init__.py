@@ -1,1 +1,24 @@
-"""Exact algebra."""
+"""The second step: what a kernel computes, as exact equations between whole numbers.
+
+A register holds a linear form over atoms. Where the machine would wrap a sum round, the form is
+cut into a carry and a word, and the equation of the cut is kept. A product of two words is a new
+atom with its equation. Nothing is rounded or dropped, so all that follows from the equations and
+the atoms' intervals is true of the code, for every input.
+
+From them this step finds the dropped carries, bounds a value, shows two values congruent, and
+decides linear claims. Each method can fail to show what is true, and none can show what is false.
+AND, OR and XOR of unrelated words are only bounded here: they need the next step.
+
+    forms.py             forms, atoms and their intervals
+    bit_operations.py    masks and selections as arithmetic
+    equations.py         cuts and products
+    rewriting.py         substituting the equations, so that a chain's carries cancel
+    bounds.py            bounds, by rewriting and by cases on a few bits
+    carries.py           the value of each dropped carry
+    residues.py          the normal form modulo an odd number
+    modular.py           the same modulo a power of two, for words that wrap round on purpose
+    solver.py            Z3, within a budget
+    integer_encoding.py  the equations as Z3's integers, for claims.py
+    claims.py            the operations of a specification's claim
+    relaxation.py        the equations as Z3's reals and parities, which is quicker for a loop's pass
+"""

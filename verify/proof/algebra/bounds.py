@@ -1,7 +1,6 @@
-"""Proves bounds.
+"""Proves bounds: by intervals, then by rewriting, and then by cases on a few bits.
 
-First by intervals; then by rewriting; then by splitting on a bit, such as a borrow or a sign, with
-what that bit says of the number it came from. No bound of the generator's is used.
+In each case of a bit, such as a borrow or a sign, it uses what that says of the bit's own sum.
 """
 
 from __future__ import annotations

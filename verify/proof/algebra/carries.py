@@ -1,4 +1,8 @@
-"""Finds what each carry that the code drops is worth, and narrows each atom's interval."""
+"""Finds the value of each carry that the code drops, and narrows each atom's interval.
+
+A dropped carry is the quotient of a cut that no goal depends on. It is usually 0, and otherwise a
+constant or a polynomial of bits. One that is not found stays an unknown, and is said to be lost.
+"""
 
 from __future__ import annotations
 
@@ -12,7 +16,7 @@ from limbsmith.verify.proof.execution.values import Unproved
 
 
 def settle(bounder: Bounder) -> list[int]:
-    """For all that its goals depend on. Gives the cuts whose quotient is unused, and not known."""
+    """Settles every cut that the goals depend on. Gives those whose dropped carry is not known."""
     algebra = bounder.algebra
     if stale := bounder.live & algebra.redefined:
         raise Unproved("a carry is used after it was taken as dropped", algebra.blame(stale))
@@ -36,7 +40,7 @@ def straddling(bounder: Bounder, index: int) -> Polynomial | None:
 
 
 def _quotient(bits: int, least: int = 0) -> Judge:
-    """For remainders from `least` up. If the bounds cross, the case cannot arise."""
+    """Asks for the quotient, with remainders from `least` up. Crossed bounds mean no such case."""
     return lambda low, high: (
         low - least >> bits if low - least >> bits >= high - least >> bits else None
     )
@@ -48,7 +52,7 @@ class _Settling:
         self.lost: list[int] = []
 
     def run(self) -> None:
-        """A word that only goes on into sums that wrap round is left for the last of those."""
+        """Goes from the earliest node on. Of a chain of wrapping sums, only the last is resolved."""
         algebra, live = self._algebra, self._live
         indices = sorted({atom >> 1 for atom in live} - algebra.settled)
         algebra.settled.update(indices)
@@ -90,7 +94,7 @@ class _Settling:
             self._narrow(2 * index + 1, low % (1 << node.bits), high % (1 << node.bits))
 
     def _unwrap(self, index: int, wrapped: set[int]) -> None:
-        """Put back sums for their remainders. That changes only this cut's unused quotient."""
+        """Replaces each wrapped word by its sum, which changes only this cut's unused quotient."""
         algebra = self._algebra
         node, value = algebra.nodes[index], dict(algebra.nodes[index].value)
         for term, factor in node.value.items():
@@ -121,23 +125,24 @@ class _Settling:
             quotient = self._by_sign(index) or self._by_fields(index)
         if quotient is None and judge(*(ends := self._by_rounding(node.value))) is not None:
             quotient, (low, high) = {(): ends[0] >> node.bits}, ends
-        if quotient is None and high == low + 1:  # the quotient goes up by 1 as the sum does
-            quotient = node.value | {(): node.value.get((), 0) - low + (low >> node.bits)}
         if quotient is None:
             self.lost.append(index)
         else:
             self._fix(index, quotient, low, high)
 
     def _by_rounding(self, value: Polynomial) -> tuple[int, int]:
-        """Bounds that use what rewriting forgets: carries are whole, and so is value / its gcd."""
-        algebra, constant = self._algebra, value.get((), 0)
+        """Bounds that use what rewriting forgets: each carry in the value is a whole number."""
         for index in sorted({atom >> 1 for term in value for atom in term}):
-            if (node := algebra.nodes[index]).kind == "cut" and node.quotient is None:
-                low, high = self._bounder.span(node.value)
+            if (node := self._algebra.nodes[index]).kind == "cut" and node.quotient is None:
+                low, high = self._whole_span(node.value)
                 self._narrow(2 * index, low >> node.bits, high >> node.bits)
                 if low >> node.bits == high >> node.bits:
                     self._fix(index, {(): low >> node.bits}, low, high)
-        unit = gcd(*(n for term, n in value.items() if term)) or 1
+        return self._whole_span(value)
+
+    def _whole_span(self, value: Polynomial) -> tuple[int, int]:
+        """Without its constant, the value is a whole multiple of the gcd of its factors."""
+        unit, constant = gcd(*(n for term, n in value.items() if term)) or 1, value.get((), 0)
         low, high = self._bounder.span({term: n // unit for term, n in value.items() if term})
         return low * unit + constant, high * unit + constant
 

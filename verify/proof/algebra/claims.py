@@ -35,20 +35,16 @@ class Conditions:
 
 class Claims(Conditions):
     def __init__(
-        self,
-        ring: Ring,
-        reduced: Sequence[int] = (),
-        bits: Sequence[Value] = (),
-        facts: IntegerEncoding | None = None,
+        self, ring: Ring, reduced: Sequence[int], bits: Sequence[Value], encoding: IntegerEncoding
     ) -> None:
         """Callees have brought the `reduced` atoms below the modulus. The `bits` make choices."""
         self._ring, self._algebra = ring, ring.algebra
         self._reduced, self._bits = reduced, bits
-        self._facts = facts or IntegerEncoding(ring.algebra)
+        self._encoding = encoding
         self._mentioned: dict[int, tuple[Term, Value]] = {}
 
     def term(self, value: Value) -> Term:
-        term = self._facts.term(polynomial(value))
+        term = self._encoding.term(polynomial(value))
         self._mentioned[term.get_id()] = term, value
         return term
 
@@ -58,7 +54,7 @@ class Claims(Conditions):
         return self.term(above), self.term(below)
 
     def residue(self, term: Term) -> Residue:
-        """Of one of the kernel's inputs or outputs."""
+        """The residue of one of the kernel's inputs or outputs."""
         return self._ring.normal(polynomial(self._value(term)))
 
     def congruent(self, terms: Sequence[Term], residues: Sequence[Residue | int]) -> bool:
@@ -85,7 +81,7 @@ class Claims(Conditions):
 
     def holds(self, claim: Term) -> bool:
         solver = Solver(self._ring.budget)
-        solver.add(*self._facts.about(self._within(claim)), z3.Not(claim))
+        solver.add(*self._encoding.about(self._within(claim)), z3.Not(claim))
         return not solver.allows()
 
     def _value(self, term: Term) -> Value:

@@ -1,9 +1,4 @@
-"""Data as exact linear forms over atoms, which are non-negative integers with an interval each.
-
-Nothing here wraps round. Cutting a form at a bit makes two atoms and one equation,
-form = 2^bits·quotient + remainder, so a carry that the code drops is still there to be bounded.
-Equal requests give the same atoms.
-"""
+"""Data as exact linear forms over atoms, which are non-negative integers with an interval each."""
 
 from __future__ import annotations
 
@@ -69,7 +64,7 @@ class Form(Linear):
     __radd__, __rmul__, __rand__, __ror__, __rxor__ = __add__, __mul__, __and__, __or__, __xor__
 
     def outcomes(self) -> tuple[int, int, int] | None:
-        """If it depends on one bit alone: that atom, and its value for 0 and for 1."""
+        """If the form depends on one bit alone, this gives the bit and the form's two values."""
         if len(self.terms) == 1:
             ((atom, factor),) = self.terms.items()
             if self.algebra.high[atom] == 1:
@@ -89,7 +84,7 @@ class Node:
 
     kind: Literal["free", "equal", "product", "cut"]
     at: int  # the instruction that made it
-    # Of earlier atoms. A free atom has no equation, and this only lists what it was made from.
+    # The polynomial of earlier atoms that it is made from. For a free atom this is no equation.
     value: Polynomial = field(default_factory=dict)
     bits: int = 0  # where a cut is made
     quotient: Polynomial | None = None  # of a cut, once it is proved to be this
@@ -110,8 +105,8 @@ class Atoms(ABC):
         self.selectors: set[int] = set()  # the bits that data has been multiplied by
         self.masks: set[int] = set()  # and those that have been spread over a word
         self.settled: set[int] = set()  # the nodes that carries.py has been through
-        self.redefined: set[int] = set()  # unused quotients, whose sums have since been changed
-        self.here: Callable[[], int] = lambda: -1
+        self.redefined: set[int] = set()  # unused quotients that carries.py has given new meanings
+        self.here: Callable[[], int] = lambda: -1  # gives the instruction that is running
         self._made: dict[object, Form] = {}
 
     def form(self, terms: dict[int, int], constant: int = 0) -> Value:
@@ -165,8 +160,7 @@ class Atoms(ABC):
         return least, most
 
     def blame(self, atoms: Iterable[int]) -> int | None:
-        """The latest instruction to have made one. Of those that do not cancel, it is the nearest
-        to the fault."""
+        """The last instruction to make one of these atoms, which is the nearest to a fault."""
         places = [self.nodes[atom >> 1].at for atom in sorted(atoms)]
         return next((at for at in reversed(places) if at >= 0), None)
 

@@ -34,7 +34,7 @@ class IntegerEncoding:
         return z3.Sum(terms)
 
     def about(self, values: Iterable[Polynomial]) -> Iterator[Term]:
-        """Of all that the values depend on."""
+        """The facts about every atom that the values depend on."""
         for index in sorted({atom >> 1 for atom in self._algebra.cone(values)}):
             if index not in self._known:
                 self._known[index] = z3.And(*self._about_node(index))

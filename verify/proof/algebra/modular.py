@@ -71,12 +71,9 @@ def _source(algebra: Algebra, index: int) -> Polynomial:
     node = algebra.nodes[index]
     if node.kind != "cut":
         return node.value
-    quotient, value = node.quotient, dict(node.value)
-    if not quotient or any(len(term) > 1 or term > (2 * index - 1,) for term in quotient):
-        quotient = {(2 * index,): 1}  # it is not known as a linear form of earlier atoms
-    for term, factor in quotient.items():
-        value[term] = value.get(term, 0) - (factor << node.bits)
-    return value
+    if node.carry is not None:
+        return node.value | {(): node.value.get((), 0) - (node.carry << node.bits)}
+    return node.value | {(2 * index,): -1 << node.bits}
 
 
 def _times(algebra: Algebra, x: Polynomial, y: Polynomial, modulus: int) -> Polynomial:

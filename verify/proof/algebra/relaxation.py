@@ -46,15 +46,15 @@ class Relaxation:
         self._solver.add(*facts)
 
     def less(self, x: Value, y: Value) -> Term:
-        """As a claim. Between integers, it is enough to rule out x ≥ y."""
+        """This is for a claim: between integers, it is enough to rule out x ≥ y."""
         return self._real(polynomial(x - y)) < 0
 
     def at_most(self, x: Value, y: Value) -> Term:
-        """As a premise."""
+        """This is for a premise, where it says more than `less(x, y + 1)`."""
         return self._real(polynomial(x - y)) <= 0
 
     def equal(self, x: Value, y: Value) -> Term:
-        """As a claim."""
+        """This is for a claim: two integers that differ by less than 1 are equal."""
         return z3.And(self.less(x, y + 1), self.less(y, x + 1))
 
     def odd(self, x: Value) -> Term:

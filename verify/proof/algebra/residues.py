@@ -73,7 +73,7 @@ class Residue:
         return Residue(ring, raised)
 
     def __mod__(self, p: int) -> Residue:
-        """So that the oracle's formulas, which reduce as they go, serve for polynomials too."""
+        """This lets a reference's formulas, which reduce as they go, run on polynomials too."""
         assert p == self.ring.p
         return self
 
@@ -107,7 +107,7 @@ class Ring:
         self.algebra, self.p, self.budget = algebra, p, budget
         self.sums: list[Residue] = []
         self._inverses: dict[int, int] = {}
-        self.meanings: dict[int, Residue] = {}  # of the results of calls, by their contracts
+        self.meanings: dict[int, Residue] = {}  # the atoms whose residues are known
         self._normal: dict[frozenset[tuple[Monomial, int]], Residue] = {}
 
     def lift(self, x: Residue | int) -> Residue:
@@ -172,7 +172,7 @@ class Ring:
         return result
 
     def _substitute(self, value: Polynomial) -> Polynomial:
-        """By every equation but those of products."""
+        """Substitutes every equation but those of products, from the latest back."""
         algebra, p = self.algebra, self.p
         waiting: dict[int, Polynomial] = {}
         queue: list[int] = []

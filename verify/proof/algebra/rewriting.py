@@ -14,8 +14,8 @@ from limbsmith.verify.proof.algebra.equations import Algebra
 from limbsmith.verify.proof.algebra.forms import Monomial, Polynomial
 from limbsmith.verify.proof.execution.budget import TERM, Budget
 
-Judge = Callable[[int, int], int | None]  # of a least and a greatest value: an answer, if they tell
-Rule = tuple[int, Polynomial, int]  # this atom is the polynomial, divided by 2^this
+Judge = Callable[[int, int], int | None]  # answers from two bounds, if they are enough
+Rule = tuple[int, Polynomial, int]  # (atom, value, shift) says that atom = value / 2^shift
 
 
 def rule(algebra: Algebra, index: int, assumed: Mapping[int, int]) -> Rule | None:
@@ -85,7 +85,7 @@ class Rewriting:
                 return
 
     def run(self, judge: Judge, products: bool) -> int | None:
-        """Until the judge answers. Products are left whole unless `products` is set."""
+        """Rewrites until the judge answers. Products are left whole unless `products` is set."""
         algebra = self._algebra
         for monomial in self.terms:
             self._wait(monomial, len(algebra.nodes))

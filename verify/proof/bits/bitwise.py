@@ -1,8 +1,4 @@
-"""Proves a kernel whose data are bits: a hash, a checksum, a recoding or a comparison.
-
-The kernel is run on words of one circuit, and then so is its specification. The two sides of each
-equation must be the same bits, or be shown equal by the adders' equations.
-"""
+"""Proves a kernel's `equations`, by running it and then its specification on one circuit."""
 
 from __future__ import annotations
 
@@ -43,7 +39,7 @@ Call = tuple[str, Sequence[Value], Sequence[Value]]  # a callee, and the numbers
 
 
 class BitProof:
-    """Its public methods but `prove` are for specifications."""
+    """Apart from `prove`, its public methods are the `Operations` of a specification."""
 
     is_zero = staticmethod(is_zero)
 
@@ -140,7 +136,7 @@ class BitProof:
 
 
 def _require(name: str, cell: Cell, value: Value, at: int) -> None:
-    """That it is known, and within its bound even if every bit that may be set is."""
+    """It must be known, and within its bound even if every bit that may be set is."""
     if (bits := bits_of(value)) is None:
         reason = "an undefined value, an address, a product or an input that may be overwritten"
         raise Unproved(f"{name} depends on {reason}", at)
@@ -174,7 +170,7 @@ class _Run(Execution):
             self._proof.budget.spend(run.cpu.steps - before, BIT_INSTRUCTION)
 
     def _split(self) -> list[_Run]:
-        """On a flag that depends on the counts alone. Each side then tries the branch again."""
+        """Forks on a flag that depends on the counts alone. Each side tries the branch again."""
         circuit, sides = self._proof.circuit, []
         flags = {flag: bits_of(x) for flag in "zc" if type(x := self.cpu.r.get(flag)) is Word}
         public = [(x, bits[0]) for x, bits in flags.items() if bits and circuit.is_public(bits)]

@@ -156,7 +156,8 @@ class Circuit:
             while len(column) > 1:
                 bit, carry = self.add(*column[:3])
                 column[:3] = [bit]
-                carries += [carry] * (carry > 0)
+                if carry:
+                    carries.append(carry)
             bits.append(column[0] if column else 0)
         return bits
 

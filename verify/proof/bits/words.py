@@ -1,7 +1,7 @@
 """Data as exact sums of a circuit's bits, for kernels that shift, mask and add.
 
 A sum is worked out only when its bits are asked for, and needs adders only where they overlap.
-A product of two unknowns is not known at all: those belong to algebra.py.
+A product of two unknowns is not known at all: those belong to the algebra.
 """
 
 from __future__ import annotations
@@ -95,7 +95,7 @@ class Word(Linear):
 
 
 def word(circuit: Circuit, bits: Bits) -> Value:
-    """An int, if no bit is unknown."""
+    """The number with these bits, which is an int if none of them is unknown."""
     if max(bits, default=0) < 2:
         return sum(bit << n for n, bit in enumerate(bits))
     made = Word(circuit, ((bits, 1),), 0)
@@ -104,7 +104,7 @@ def word(circuit: Circuit, bits: Bits) -> Value:
 
 
 def bits_of(value: Value) -> Bits | None:
-    """None if it is unknown, or may be negative."""
+    """Its bits, or None if it is unknown or may be negative."""
     if type(value) is int:
         return [value >> n & 1 for n in range(value.bit_length())] if value >= 0 else None
     if type(value) is not Word:

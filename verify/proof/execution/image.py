@@ -32,7 +32,7 @@ class LinkedCode:
     def __init__(
         self, image: Image, kernels: Sequence[Kernel], settings: Settings, prime: Prime | None
     ) -> None:
-        self.image, self.settings, self.prime = image, settings, prime
+        self.image, self.settings = image, settings
         self.kernels = {kernel.name: kernel for kernel in kernels}
         self.specifications = specifications_of(settings, prime)
         self.footprints: dict[tuple[str, tuple[int, ...]], Footprint] = {}  # by name and counts

@@ -22,11 +22,11 @@ from limbsmith.verify.proof.execution.values import (
 )
 
 Inputs = Mapping[str, Sequence[Value]]  # the numbers of each input, or the one value of a count
-FEW_COUNTS = 16  # a kernel is run with every count if there are no more, and else with each used
+FEW_COUNTS = 16  # with more than this, a count's footprint is found only when it is needed
 
 
 class Execution:
-    """As it stands this follows every call. Subclasses use the callees' contracts instead."""
+    """A run that follows every call. Its subclasses use the callees' contracts instead."""
 
     def __init__(
         self, code: LinkedCode, kernel: Kernel, inputs: Inputs, caller: Cpu | None = None
@@ -62,7 +62,7 @@ class Execution:
         return [(0, cell.size, value)]
 
     def use_contract(self, callee: Kernel, arguments: dict[str, Value]) -> None:
-        """At a callee's entry. To do nothing here is to follow the call."""
+        """This is called at a callee's entry. If it does nothing, the run follows the call."""
 
     @contextmanager
     def blaming(self) -> Iterator[None]:
@@ -73,7 +73,7 @@ class Execution:
             raise
 
     def run(self, until: Sequence[int] = ()) -> None:
-        """To the return, or to one of these addresses."""
+        """Runs to the return, or to one of these addresses."""
         cpu, entries = self.cpu, self.code.entries
         stops = {*entries, *until}
         with self.blaming():
@@ -129,9 +129,12 @@ def buffers_of(kernel: Kernel) -> list[Input | Output]:
 
 def public_indices(code: LinkedCode, kernel: Kernel) -> list[Input]:
     """The inputs that may steer its addresses."""
+    return [x for x in _indices(code, kernel) if not x.secret]
+
+
+def _indices(code: LinkedCode, kernel: Kernel) -> list[Input]:
     specification = code.specifications.get(kernel.name)
-    indices = specification.indices if specification else ()
-    return [x for x in inputs_of(kernel) if x.name in indices and not x.secret]
+    return [x for x in inputs_of(kernel) if specification and x.name in specification.indices]
 
 
 def _allowed(code: LinkedCode, kernel: Kernel, count: Count) -> Sequence[int]:
@@ -206,13 +209,10 @@ def named_counts(kernel: Kernel, counts: Sequence[Value]) -> dict[str, Sequence[
 
 
 def footprint(code: LinkedCode, kernel: Kernel, counts: tuple[int, ...]) -> Footprint:
-    """Also proves that its path, and its addresses, depend on no secret."""
+    """Finds it by a run, which proves that the path and the addresses depend on no secret."""
     if (kernel.name, counts) in code.footprints:
         return code.footprints[kernel.name, counts]
-    specification = code.specifications.get(kernel.name)
-    indices = specification.indices if specification else ()
-    given = named_counts(kernel, counts)
-    public = public_indices(code, kernel)
+    given, public = named_counts(kernel, counts), public_indices(code, kernel)
     found = Footprint(read={buffer.name: set() for buffer in inputs_of(kernel)})
     for n, values in enumerate(product(*(range(x.shape.cells[0].max + 1) for x in public))):
         run = _Blind(
@@ -220,7 +220,9 @@ def footprint(code: LinkedCode, kernel: Kernel, counts: tuple[int, ...]) -> Foot
         )
         cpu, start = run.cpu, run.cpu.lowest
         # A direct lookup's addresses are checked when it is proved, for each index in turn.
-        cpu.memory.secret_addresses = bool(indices) and code.settings.lookup == "direct"
+        cpu.memory.secret_addresses = (
+            bool(_indices(code, kernel)) and code.settings.lookup == "direct"
+        )
         run.run()
         for name, value in cpu.r.items():
             if name in found.changed or not same(value, run.before[name]):

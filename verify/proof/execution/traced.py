@@ -80,7 +80,7 @@ class Traced(int):
 
 
 def applied(function: Operator, *operands: int) -> int:
-    """As one step, which is quicker. The function must suit Z3's bit vectors too."""
+    """Traces a whole function as one step, for speed. It must run on Z3's bit vectors too."""
     value: int = function(*map(int, operands))
     return Traced(value, function, operands) if Traced in map(type, operands) else value
 

@@ -1,7 +1,6 @@
-"""What a register can hold, besides an int and the values of algebra.py, words.py and traced.py.
+"""What a register can hold, besides an int and the values that later steps define.
 
-The instruction semantics are written once, with Python's operators on exact integers: `+`, `-`,
-`*`, `divmod` by a power of two, and `&`, `|` and `^`. Each kind of value gives those its meaning.
+Each kind of value gives a meaning to `+`, `-`, `*`, `divmod` by a power of two, `&`, `|` and `^`.
 """
 
 from __future__ import annotations
@@ -59,7 +58,7 @@ SECRET = Secret()
 
 
 class ReturnAddress(Secret):
-    """Unknown too. A gate flips a bit of it on the way in, and flips it back on the way out."""
+    """An unknown that survives an XOR, as a protected function flips a bit of it and back."""
 
     def __init__(self, flips: int = 0, forms: dict[int, ReturnAddress] | None = None) -> None:
         super().__init__()

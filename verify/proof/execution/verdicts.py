@@ -9,13 +9,11 @@ from typing import Literal
 from limbsmith.verify.proof.execution.image import LinkedCode
 from limbsmith.verify.proof.execution.values import Inconclusive, Refuted, Unproved
 
-Status = Literal["proved", "tested", "refuted", "unproved"]  # no kernel is only "tested"
-
 
 @dataclass(frozen=True)
 class Verdict:
     name: str
-    status: Status
+    status: Literal["proved", "tested", "refuted", "unproved"]  # no kernel is only "tested"
     detail: str = ""
     inconclusive: bool = False  # it is unproved only because the prover met a limit of its own
 
@@ -24,14 +22,18 @@ class Verdict:
         return self.status in ("proved", "tested")
 
 
-# A kernel's verdict if these callees keep their contracts. Each such proof stands alone.
+# A verdict that holds if the named callees keep their contracts. Any worker can reach it alone.
 Premised = tuple[Verdict, list[str]]
 
 
 def failure_verdict(code: LinkedCode, name: str, failure: Unproved) -> Verdict:
     where = "" if failure.at is None or failure.at < 0 else f"\nat {code.instruction(failure.at)}"
-    status: Status = "refuted" if isinstance(failure, Refuted) else "unproved"
-    return Verdict(name, status, f"{failure}{where}", isinstance(failure, Inconclusive))
+    return Verdict(
+        name,
+        "refuted" if isinstance(failure, Refuted) else "unproved",
+        f"{failure}{where}",
+        isinstance(failure, Inconclusive),
+    )
 
 
 def given_callees(verdict: Verdict, callees: Iterable[Verdict]) -> Verdict:

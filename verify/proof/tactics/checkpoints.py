@@ -102,7 +102,7 @@ class Loop:
         self.head, self.tail = body[0], body[-1]
 
     def stops(self, run: Execution) -> Iterator[int]:
-        """The passes done: before the first, and after each."""
+        """Stops the run before the first pass and after each, and gives the passes done."""
         for done in range(self.passes + 1):
             advance(run, self.tail if done else self.head)
             yield done
@@ -143,7 +143,7 @@ class NumberLocations:
         return word
 
     def rename(self, run: Execution, atoms: Sequence[Form]) -> None:
-        """Put an atom's words in place of each number's. They may have been used before."""
+        """Puts an atom's words in place of each number's, and forgets any earlier use of it."""
         changes = []
         for copies, rest in zip(self._copies.values(), list[Value](atoms), strict=True):
             for places in copies.values():

@@ -33,7 +33,7 @@ def prove_specification(code: LinkedCode, kernel: Kernel, budget: Budget) -> Non
     except Inapplicable:
         raise Unproved("its code does not have the form that its hint needs") from None
     except CarryLost as failure:
-        if specification.hint or specification.iterated:
+        if specification.hint:
             raise
         _try_divisions(code, kernel, budget, failure)
     return None

@@ -184,17 +184,15 @@ class Proof:
                 raise Unproved("its output is not shown to meet its specification", run.cpu.at)
 
     def _compare(self, ring: Ring, bounder: Bounder) -> None:
+        nodes = self.algebra.nodes
         for outputs, expected in self._outputs:
             for output, wanted in zip(outputs, expected(ring), strict=True):
                 difference = ring.normal(polynomial(output.value)) - wanted
                 if not (difference.is_zero() or _without_top_words(difference, bounder).is_zero()):
-                    # The latest atom that has not cancelled is the nearest to the fault.
-                    made = (
-                        self.algebra.nodes[x >> 1] for x in sorted(difference.variables) if x >= 0
-                    )
-                    places = [node.at for node in made if node.kind != "free" and node.at >= 0]
+                    atoms = (x for x in difference.variables if x >= 0)
+                    at = self.algebra.blame(x for x in atoms if nodes[x >> 1].kind != "free")
                     text = f"{output.name} is not shown to be congruent to its specification"
-                    raise Unproved(text, places[-1] if places else output.at)
+                    raise Unproved(text, at or output.at)
 
 
 def _without_top_words(difference: Residue, bounder: Bounder) -> Residue:

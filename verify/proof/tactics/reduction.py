@@ -100,11 +100,11 @@ def _remainder_words(proof: Proof, tops: Iterable[int], used: Collection[int]) -
     A lower word is one whose carry leads to the top word, although the word itself does not.
     """
     algebra, least = proof.algebra, proof.specification.modulus.bit_length()
-    most = least + 1 + -(least + 1) % proof.code.limb_bits
+    most = least + 1 + -(least + 1) % proof.code.limb_bits  # twice the modulus, in whole limbs
     for top in (atom for atom in tops if atom % 2 and algebra.nodes[atom >> 1].kind == "cut"):
         cone = algebra.cone([{(top,): 1}])
-        words = [top, *sorted({x + 1 for x in cone if x % 2 == 0} - cone & {*used}, reverse=True)]
-        words = words[: max(most // algebra.nodes[top >> 1].bits, 1)]
+        lower = (x + 1 for x in cone if x % 2 == 0 and x + 1 in used and x + 1 not in cone)
+        words = [top, *sorted(lower, reverse=True)][: most // algebra.nodes[top >> 1].bits]
         if sum(algebra.nodes[atom >> 1].bits for atom in words) >= least:
             return words[::-1]
     return []

@@ -6,7 +6,7 @@ nothing until `conclude` has derived the kernel's specification from it.
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import z3
 from limbsmith.verify.proof.algebra.solver import Solver, Term
@@ -47,9 +47,7 @@ def conclude(proof: Proof, inputs: Sequence[Term], outputs: Sequence[Term], *the
     The terms are variables, one for each input and one for each number of the output.
     """
     kernel, premises, bounds = proof.kernel, list(theorem), []
-    given: Mapping[str, Sequence[Term]] = {
-        buffer.name: [x] for buffer, x in zip(inputs_of(kernel), inputs, strict=True)
-    }
+    given = {buffer.name: [x] for buffer, x in zip(inputs_of(kernel), inputs, strict=True)}
     for buffer, x in zip(inputs_of(kernel), inputs, strict=True):
         premises += x >= 0, x <= buffer.shape.cells[0].max
     cells = (cell for output in outputs_of(kernel) for cell in output.shape.cells)
