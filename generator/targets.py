@@ -7,9 +7,7 @@ from typing import Any
 from limbsmith.generator.errors import InputError
 from limbsmith.generator.isa.architecture import Architecture
 from limbsmith.generator.isa.registry import ARCHITECTURES
-from limbsmith.generator.isa.target import KIB as KIB  # TEMPORARY
-from limbsmith.generator.isa.target import Memory as Memory
-from limbsmith.generator.isa.target import Target as Target
+from limbsmith.generator.isa.target import Target
 from limbsmith.generator.portable.architecture import C99
 from limbsmith.generator.spelling import respell
 

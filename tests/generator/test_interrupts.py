@@ -24,7 +24,7 @@ HARD_FLOAT = ("-mfloat-abi=hard", "-mfpu=fpv4-sp-d16")
 
 
 def leaks(built, name="x25519"):
-    """One run stands for an interrupt at each instruction: see verify/emulators/interrupt.h."""
+    """One run stands for an interrupt at each instruction: see verify/harness/monitor.h."""
     cases = (FUNCTIONS[name].case(built, random.Random(n).randbytes(32)) for n in range(2))
     first, second = (built.expect(name, case, interrupts=True).run.residue for case in cases)
     return first != second
