@@ -40,6 +40,8 @@ def leakage(report: dict[str, Any]) -> Iterator[str]:
         theirs = test.get("published") or {}
         sources[theirs.get("source")] = None
         share = f"{test['samples']:,} of {test['call_instructions']:,}"
+        if public := sum(stop - start for _, start, stop in test.get("left_out", ())):
+            share += f", less {public:,} of the input and the output"
         found = _figure(test), _figure(test["control"]), test["standing"], theirs.get("result", "")
         rows.append(
             [f"`{test['row']}`", test["test"], test["buffers"], test["traces"], share, *found]

@@ -8,7 +8,7 @@ from pathlib import Path
 from limbsmith.generator.output.sources import render
 from limbsmith.labs.evidence import Evidence, code, csv_text, place
 from limbsmith.labs.fault_study import FaultRun, FaultStudy
-from limbsmith.verify.lab.faults.engine import engine_of
+from limbsmith.verify.lab.faults.engine import fault_core
 from limbsmith.verify.lab.faults.experiment import Exploit
 from limbsmith.verify.lab.faults.model import Effect, Verdict
 from limbsmith.verify.lab.terms import Standing
@@ -117,7 +117,7 @@ def _figures(study: FaultStudy, entry: FaultRun, image: str) -> dict[str, object
 
 def write_report(study: FaultStudy, folder: Path, words: Sequence[str]) -> Path:
     """`words` are the command's own arguments."""
-    model = MODEL.format(registers=engine_of(study.origin.target).registers_in_words)
+    model = MODEL.format(registers=fault_core(study.origin.target).registers_in_words)
     tested, entries = study.images, study.entries
     images = [tested[entry.tested if entry.build else None] for entry in entries]
     page = render(

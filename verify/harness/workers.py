@@ -21,7 +21,7 @@ from contextlib import closing, suppress
 from dataclasses import dataclass
 from functools import cached_property, lru_cache, partial
 from multiprocessing.connection import Connection, Pipe, wait
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, Generic, TypeVar
 
 from limbsmith.verify.errors import ToolError
 
@@ -34,13 +34,6 @@ _WORKER = f"import sys; sys.path[:] = sys.argv[2:]; from {__name__} import serve
 
 class WorkersLost(ToolError):
     """The work stopped through no fault of its own, so it can be resumed."""
-
-
-class Workers(Protocol):
-    def map(self, function: Callable[[T], R], items: Sequence[T]) -> Generator[R, None, None]:
-        """The results in order. The function, the items and the results are pickled."""
-
-    def close(self) -> None: ...
 
 
 @dataclass
@@ -135,6 +128,7 @@ class Processes:
             signal.pthread_sigmask(signal.SIG_SETMASK, mask)
 
     def map(self, function: Callable[[T], R], items: Sequence[T]) -> Generator[R, None, None]:
+        """The results in order. The function, the items and the results are pickled."""
         if self._count <= 1:
             yield from map(function, items)
             return

@@ -20,7 +20,7 @@ import numpy as np
 from limbsmith.generator import VERSION
 from limbsmith.generator.errors import InputError
 from limbsmith.verify.harness.cluster import AHEAD, Cluster
-from limbsmith.verify.harness.workers import Processes, Workers, WorkersLost
+from limbsmith.verify.harness.workers import Processes, WorkersLost
 from numpy.typing import NDArray
 
 Tally = dict[str, NDArray[Any]]  # no array of objects, so a checkpoint holds no pickle
@@ -82,7 +82,7 @@ class Campaign:
 
     folder: Path | None = None  # for checkpoints
     progress: Callable[[str, int, int], None] = lambda title, done, chunks: None
-    workers: Workers = field(default_factory=lambda: Processes(1))
+    workers: Processes | Cluster = field(default_factory=lambda: Processes(1))
     save_seconds: float = 10
     _checkpoints: set[Path] = field(default_factory=set)
 
@@ -126,6 +126,6 @@ def open_campaign(
     progress: Callable[[str, int, int], None] = Campaign.progress,
 ) -> Iterator[Campaign]:
     """One job runs in this process. A scheduler's workers take the place of `jobs`."""
-    workers: Workers = Processes(jobs, AHEAD) if scheduler is None else Cluster(scheduler)
+    workers = Processes(jobs, AHEAD) if scheduler is None else Cluster(scheduler)
     with closing(workers):
         yield Campaign(folder, progress, workers)

@@ -8,8 +8,7 @@ import numpy as np
 from limbsmith.generator.isa.armv7em.parts import Armv7emTarget
 from limbsmith.generator.isa.target import KIB, Memory
 from limbsmith.verify.harness.native import beside, load_tuned
-from limbsmith.verify.lab.core import CONDITION, EXECUTED, PC, SEEDS
-from limbsmith.verify.lab.faults.engine import FaultCore
+from limbsmith.verify.lab.core import CONDITION, EXECUTED, PC, Core
 from numpy.typing import NDArray
 
 THUMB_FLAGS = ("-mprefer-vector-width=512", "-fno-jump-tables")
@@ -19,7 +18,7 @@ def instruction_size(flash: bytes, offset: int) -> int:
     return 4 if flash[offset + 1] >= 0xE8 else 2
 
 
-class CortexM4(FaultCore):
+class CortexM4(Core):
     most_lanes, word = 64, 4
     home, source = 0x1FFF_FFF0, 0x1FFF_FFF8
     source_stub = """\
@@ -42,22 +41,6 @@ class CortexM4(FaultCore):
     @property
     def _rows(self) -> NDArray[np.uint32]:
         return self._registers.view(np.uint32).reshape(-1, self.lanes)
-
-    @property
-    def stack_pointer(self) -> int:
-        return int(self.registers[self._SP, 0])
-
-    def fill_spare_registers(self, value: int) -> None:
-        self.registers[4:13] = value
-
-    def stream(self, seed: int) -> bytes:
-        self._progress[SEEDS], pieces = seed, []
-        for _ in range(2):
-            self._progress[[PC, CONDITION]] = self.source, 0
-            self.registers[[1, 2, self._LR], 0] = self.ram.start, self.ram.size, self.home | 1
-            self.finish()
-            pieces.append(self.peek(self.ram.start, self.ram.size))
-        return b"".join(pieces)
 
     def skip(self, count: int = 1) -> None:
         """Pass over the next instructions as if they were NOPs."""

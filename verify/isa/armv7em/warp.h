@@ -1,4 +1,4 @@
-/* Runs 32 calls of one image at once, for fault_engine.c. fault_engine.py mirrors these types.
+/* Runs 32 calls of one image at once, for fault_engine.c. lab/faults/engine.py mirrors `engine`.
  *
  * Each lane has a pc of its own. The lanes that are at one place run as a group, and the others
  * wait. Which group runs next decides only the speed: a lane ends as it would alone.

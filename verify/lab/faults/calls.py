@@ -2,18 +2,52 @@
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
+from typing import ClassVar
 
 from limbsmith.verify.harness.prototype import Parameter
 from limbsmith.verify.lab.calling import Role, enter, roles_of
 from limbsmith.verify.lab.core import Bytes
 from limbsmith.verify.lab.faults.case import STACK
 from limbsmith.verify.lab.faults.injector import Injector
-from limbsmith.verify.lab.faults.keys import KeyForm, SigningForm
 from limbsmith.verify.specs.function import Function
 from limbsmith.verify.specs.functions import FUNCTIONS
 
+SMALL_MULTIPLES = 256  # multiples of the base point up to this are no secret
 _OTHER_SECRET, _OTHER_SEED = bytes(range(200, 232)), 2**40
+
+
+@dataclass(frozen=True)
+class KeyForm(ABC):
+    """How a function holds its secret. Each family defines its own forms."""
+
+    masked: ClassVar[tuple[slice, ...]] = ()  # the fields of the key object that are random
+
+    def make(self, secret: bytes, masks: int) -> bytes:
+        """What is kept between calls. The seed `masks` alone decides its masks."""
+        return b""
+
+    def is_weak(self, key: bytes) -> bool:
+        """Whether a mask can be guessed."""
+        return False
+
+    @abstractmethod
+    def material(self, secret: bytes) -> list[bytes]:
+        """The forms that the secret takes without a mask."""
+
+    @abstractmethod
+    def public_key(self, secret: bytes, size: int = 32) -> bytes: ...
+
+
+class SigningForm(KeyForm):
+    @abstractmethod
+    def sign(self, secret: bytes, message: bytes) -> bytes:
+        """A commitment and a response, each of 32 bytes."""
+
+    @abstractmethod
+    def nonces(self, secret: bytes, message: bytes) -> list[bytes]:
+        """The forms that the signature's nonce takes without a mask."""
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ import numpy as np
 from limbsmith.verify.harness.image import Image
 from limbsmith.verify.lab.campaign import Campaign, Tally, seeded
 from limbsmith.verify.lab.faults.case import FaultCase
-from limbsmith.verify.lab.faults.engine import engine_of
+from limbsmith.verify.lab.faults.engine import fault_core
 from limbsmith.verify.lab.faults.images import FaultImage
 from limbsmith.verify.lab.faults.injector import Injector
 from limbsmith.verify.lab.faults.model import VERDICTS, Effect, Injection, Verdict
@@ -73,7 +73,7 @@ class Exploit:
 @dataclass(frozen=True)
 class FaultFinding:
     cases: dict[str, int] = field(default_factory=dict)  # the injections in each
-    coverage: Coverage = field(default_factory=lambda: Coverage((0, 0), (0, 0)))
+    coverage: Coverage = field(default_factory=Coverage)
     verdicts: Counter[Verdict] = field(default_factory=Counter)
     exploits: list[Exploit] = field(default_factory=list)  # not named for "until exploited"
     flaw: str = ""  # what is wrong even with no fault, in which case none was injected
@@ -131,5 +131,5 @@ class Experiment:
         address, callers = self.planner.place(row[CASE], row[TIME])
         site, case = self._tested.site, self._cases[row[CASE]].name
         injection = Injection(*row[TIME:])
-        fault = injection.describe(engine_of(self._tested.image.target).registers)
+        fault = injection.describe(fault_core(self._tested.image.target).register_names)
         return Exploit(verdict, case, injection.at, fault, site(address), tuple(map(site, callers)))

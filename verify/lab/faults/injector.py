@@ -13,7 +13,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from limbsmith.verify.harness.image import Image
 from limbsmith.verify.lab.core import Bytes, Stop
-from limbsmith.verify.lab.faults.engine import Engine, Indices, Snapshots, engine_of
+from limbsmith.verify.lab.faults.engine import Engine, Indices, Snapshots, fault_core
 from limbsmith.verify.lab.faults.model import AT, Faults
 from numpy.typing import NDArray
 
@@ -109,14 +109,13 @@ class Injector:
     and `watched` comes from `watch`."""
 
     def __init__(self, image: Image, barriers: Sequence[int] = ()) -> None:
-        engine = engine_of(image.target)
-        self.core, self._barriers = engine.core_type(image), barriers
-        self._engine, self._cursors = (engine(self.core, barriers, x) for x in (_SLOTS, _WINDOW))
+        self.core, self._barriers = fault_core(image.target)(image), barriers
+        self._engine, self._cursors = (Engine(self.core, barriers, x) for x in (_SLOTS, _WINDOW))
         self.stacks: dict[Hashable, bytes] = {}  # what earlier calls have left, for cases to keep
 
     def halting_at(self, address: int) -> Injector:
         """An injector whose calls stop there, as at a bad instruction."""
-        image, trap = self.core.image, self._engine.trap
+        image, trap = self.core.image, self.core.trap
         at = address - image.target.flash.start
         flash = image.flash[:at] + trap + image.flash[at + len(trap) :]
         return Injector(replace(image, flash=flash), self._barriers)

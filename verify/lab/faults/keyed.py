@@ -66,17 +66,16 @@ class Judge:
 
     def __init__(self, case: KeyedCase, injector: Injector) -> None:
         self.case, self.call, self.injector = case, case.call, injector
-        self.noise = windows([injector.core.stream(self.call.seed)])
+        core = injector.core
+        self.noise = windows([core.stream(self.call.seed)])
         self._length = self._longest() if case.right is None else 0
         self.places = self.call.start(injector)
-        self.start, self._watched = injector.core.snapshot(), injector.watch(*self.places.values())
-        self._before = {
-            name: injector.core.peek(x.start, len(x)) for name, x in self.places.items()
-        }
-        injector.core.finish()
-        self._length = max(self._length, injector.core.executed)
+        self.start, self._watched = core.snapshot(), injector.watch(*self.places.values())
+        self._before = {name: core.peek(x.start, len(x)) for name, x in self.places.items()}
+        core.finish()
+        self._length = max(self._length, core.executed)
         self._limit = time_limit(self._length)
-        ended = injector.finish([injector.core.snapshot()], 1, self._limit, self._watched)
+        ended = injector.finish([core.snapshot()], 1, self._limit, self._watched)
         [self.clean] = self._results(ended)
         if (self.clean.output if self.clean.succeeded else None) != self.right_for(self.clean):
             raise Misbehaves(f"{self.call.symbol} is wrong with no fault, for {case.name}")
@@ -180,15 +179,10 @@ class Judge:
         if not changed:
             return verdicts
         # A field that is the same under other masks and other random bytes is not masked.
-        keys, again = (
-            self.call.keys,
-            replace(self.call, seed=self.call.seed + 2).enter(self.injector),
-        )
-        others = self._results(
-            self.injector.inject(again, faults[changed], self._limit, self._watched)
-        )
-        for index, other in zip(changed, others, strict=False):
-            key = results[index].key
+        again = replace(self.call, seed=self.call.seed + 2).enter(self.injector)
+        ends = self.injector.inject(again, faults[changed], self._limit, self._watched)
+        for index, other in zip(changed, self._results(ends), strict=False):
+            key, keys = results[index].key, self.call.keys
             if any(other.key[field] == key[field] for field in keys.masked) or keys.is_weak(key):
                 verdicts[key] = Verdict.UNBLINDED
         return verdicts
@@ -205,14 +199,12 @@ class Judge:
             start[spot] = np.frombuffer(key, np.uint8)
             return start
 
-        ends = injector.finish(
-            map(holding, keys), len(keys), limit, injector.watch(places["output"])
-        )
+        watched = injector.watch(places["output"])
+        ends = injector.finish(map(holding, keys), len(keys), limit, watched)
+        rows = zip(keys, ends.stops, ends.returned.tolist(), ends.seen, strict=True)
         return {
             key: not crash(stop) and bytes(output) == use.right
-            for key, stop, status, output in zip(
-                keys, ends.stops, ends.returned.tolist(), ends.seen, strict=True
-            )
+            for key, stop, status, output in rows
             if crash(stop) or use.call.function.succeeded(status)
         }
 
@@ -268,9 +260,8 @@ class Judge:
         verdicts = [Verdict.STILL_SECRET] * len(faults)
         pairs = enumerate(zip(self._repeat(faults, sample), outputs, strict=True))
         doubtful = [i for i, (others, own) in pairs if len(set(others) - {own}) < _SAMPLE]
-        for i, others in zip(
-            doubtful, self._repeat(faults[doubtful], range(KEY_BITS)), strict=True
-        ):
+        repeats = self._repeat(faults[doubtful], range(KEY_BITS))
+        for i, others in zip(doubtful, repeats, strict=True):
             # A fault may succeed under some keys only. Those then stand for the rest.
             mattered = len(set(others) - {outputs[i]})
             if not others:

@@ -13,14 +13,14 @@ are faulted before it. There are these lists:
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from limbsmith.verify.harness.image import Image
 from limbsmith.verify.lab.core import Path
 from limbsmith.verify.lab.faults.case import FaultCase
-from limbsmith.verify.lab.faults.engine import Decoded, Indices, engine_of
+from limbsmith.verify.lab.faults.engine import Decoded, Indices, fault_core
 from limbsmith.verify.lab.faults.model import LONGEST_SKIP, FaultKind
 from limbsmith.verify.lab.source import Chain, activations_of, number_chains
 from limbsmith.verify.specs.functions import SOURCES
@@ -52,7 +52,7 @@ class _Code:
         offsets = np.flatnonzero(reached)
         self.addresses = offsets + start
         self.numbers = np.cumsum(reached, dtype=np.int32) - 1  # by offset
-        decode = engine_of(image.target).decode
+        decode = fault_core(image.target).decode
         decoded = [decode(image.flash, at) for at in offsets.tolist()]
         self.jumps, self.frames = np.array([(x.jumps, x.frames) for x in decoded]).T
         faults = list(map(_faults_at, decoded))
@@ -77,12 +77,11 @@ def _distinct(*lists: Rows) -> Rows:
     return rows[np.sort(np.unique(rows.view(f"V{rows[:1].nbytes}"), return_index=True)[1])]
 
 
-@dataclass(frozen=True)
-class Coverage:
+class Coverage(NamedTuple):
     """Each pair is what was tried, and what there is."""
 
-    instructions: tuple[int, int]  # distinct ones, in the clean runs
-    control: tuple[int, int]  # faults of that list
+    instructions: tuple[int, int] = 0, 0  # distinct ones, in the clean runs
+    control: tuple[int, int] = 0, 0  # faults of that list
 
 
 class Planner:

@@ -7,9 +7,8 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from limbsmith.verify.lab.calling import Role
-from limbsmith.verify.lab.faults.calls import KeyedCall
+from limbsmith.verify.lab.faults.calls import KeyedCall, KeyForm, SigningForm
 from limbsmith.verify.lab.faults.keyed import KeyedCase, KeyGenerationCase
-from limbsmith.verify.lab.faults.keys import KeyForm, SigningForm
 from limbsmith.verify.lab.faults.targets import Setup
 
 USUAL, RARE = 12, 1  # the weights of the usual call, and of any other

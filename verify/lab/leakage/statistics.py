@@ -30,8 +30,8 @@ def threshold(samples: int) -> float:
     return -NormalDist().inv_cdf(each / 2)
 
 
-def merge(a: Tally, b: Tally) -> Tally:
-    return {name: a[name] + b[name] for name in a}
+def merge(earlier: Tally, later: Tally) -> Tally:
+    return {name: earlier[name] + later[name] for name in earlier}
 
 
 def group_sums(samples: int) -> Tally:

@@ -25,8 +25,7 @@ class TvlaJob(RecordingJob):
                 statistics.add_groups(tally, first, block, batch.groups)
         return tally
 
-    def merge(self, earlier: Tally, later: Tally) -> Tally:
-        return statistics.merge(earlier, later)
+    merge = staticmethod(statistics.merge)
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,8 @@ from functools import cache, partial
 from itertools import accumulate, repeat
 
 from limbsmith.verify.lab.faults import suites
+from limbsmith.verify.lab.faults.calls import SMALL_MULTIPLES, KeyForm
 from limbsmith.verify.lab.faults.keyed import KeyedCase
-from limbsmith.verify.lab.faults.keys import SMALL_MULTIPLES, KeyForm
 from limbsmith.verify.lab.faults.targets import FaultTarget, Setup
 from limbsmith.verify.specs.common.lab.forgeries import SignatureGroup, verifier_targets
 from limbsmith.verify.specs.common.little_endian import octets

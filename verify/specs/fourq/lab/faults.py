@@ -10,8 +10,8 @@ from itertools import accumulate, repeat
 
 from limbsmith.verify.lab.calling import roles_of
 from limbsmith.verify.lab.faults import suites
+from limbsmith.verify.lab.faults.calls import SMALL_MULTIPLES, KeyForm, SigningForm
 from limbsmith.verify.lab.faults.keyed import KeyedCase
-from limbsmith.verify.lab.faults.keys import SMALL_MULTIPLES, KeyForm, SigningForm
 from limbsmith.verify.lab.faults.suites import key_making, signing
 from limbsmith.verify.lab.faults.targets import FaultTarget, Setup
 from limbsmith.verify.specs.common.key_objects import seal, signing_key
@@ -73,7 +73,7 @@ def _is_known(point: fourq.Point | None) -> bool:
     return fourq.multiply(fourq.COFACTOR, point) == fourq.NEUTRAL
 
 
-class _InShares(KeyForm):
+class Shares(PlainScalar):
     masked = slice(2, 66), slice(66, 98), slice(98, 130)
 
     def make(self, secret: bytes, masks: int) -> bytes:
@@ -84,19 +84,15 @@ class _InShares(KeyForm):
         return any(min(x % N, -x % N) < 2**128 for x in held.shares) or _is_known(held.blinding)
 
 
-class Shares(_InShares, PlainScalar):
-    pass
-
-
-class SigningShares(_InShares, SigningKey):
+class SigningShares(SigningKey, Shares):
     def make(self, secret: bytes, masks: int) -> bytes:
         digest = sha512(secret).digest()
-        shares = super().make(digest[:32], masks)[2:-4]
+        shares = Shares().make(digest[:32], masks)[2:-4]
         rest = digest[32:] + self.public_key(secret)
         return seal(key_objects.SIGNING_KIND, shares + rest)
 
 
-class _BesideAPoint(KeyForm):
+class BlindingPoint(PlainScalar):
     """In FourQlib's interface the secret is bare, and only this is kept between calls."""
 
     masked = slice(0, 32), slice(32, 64)
@@ -108,12 +104,8 @@ class _BesideAPoint(KeyForm):
         return _is_known(fourq.decode(key))
 
 
-class BlindingPoint(_BesideAPoint, PlainScalar):
-    pass
-
-
-class SigningPoint(_BesideAPoint, SigningKey):
-    pass
+class SigningPoint(SigningKey, BlindingPoint):
+    make = BlindingPoint.make
 
 
 @cache
