@@ -7,6 +7,7 @@ import os
 import random
 import shlex
 import shutil
+import subprocess
 import sys
 from dataclasses import replace
 
@@ -79,7 +80,8 @@ def test_too_few_injections_are_inconclusive(command, tmp_path):
     assert status == 3 and "distinct instructions were tried" in printed
     assert (control["standing"], target["standing"]) == ("as expected", "inconclusive")
     assert "That is inconclusive" in (tmp_path / "faults/report.md").read_text("utf-8")
-    page = run_tool([sys.executable, ROOT / "tools/lab_results.py", "faults"], tmp_path)
+    tool = [sys.executable, ROOT / "tools/lab_results.py", "faults"]
+    page = subprocess.check_output(tool, encoding="utf-8")
     assert "| `clang` | 1 | 16 |" in page and "1 as expected, 1 inconclusive" in page
     assert "limbsmith fault ed25519_verify_hardened --seed=0 --injections=16" in page
 

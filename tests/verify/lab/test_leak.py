@@ -15,9 +15,10 @@ import numpy as np
 import pytest
 import trsfile
 from limbsmith.generator.targets import TARGETS
+from limbsmith.verify import specs
 from limbsmith.verify.errors import Fault
 from limbsmith.verify.harness.foreign import read_foreign
-from limbsmith.verify.harness.toolchain import Objects, run_tool
+from limbsmith.verify.harness.toolchain import Objects
 from limbsmith.verify.lab import families, terms
 from limbsmith.verify.lab.campaign import Campaign, open_campaign, seeded
 from limbsmith.verify.lab.leakage.cpa import run_cpa
@@ -377,7 +378,8 @@ def test_too_few_traces_are_inconclusive(leak, tmp_path):
     assert status == 3 and "0 as expected, 0 not as expected, 1 inconclusive" in printed
     assert "inconclusive" in report and not results["tests"][0]["as_expected"]
     assert "EVALUATION" not in results["images"][0]["flags"]
-    page = run_tool([sys.executable, ROOT / "tools/lab_results.py", "leakage"], tmp_path)
+    tool = [sys.executable, ROOT / "tools/lab_results.py", "leakage"]
+    page = subprocess.check_output(tool, encoding="utf-8")
     assert f"t = {results['tests'][0]['peak_t']:.1f}" in page and "| inconclusive |" in page
     assert "seed 1" in page and "Liu, Longa" in page
 
@@ -497,7 +499,9 @@ def test_a_table_keeps_the_rows_that_have_the_test():
     assert [row.name for row in rows] == ["fourq-scalar", "fourq-all", "fourq-whole"]
 
 
-def test_a_family_that_brings_nothing_is_not_offered(monkeypatch):
+def test_a_family_that_brings_nothing_is_not_offered(monkeypatch, tmp_path):
+    (tmp_path / "bare").mkdir()
+    monkeypatch.setattr(specs, "__path__", [*specs.__path__, str(tmp_path)])
     before = families.family_modules("leakage")
     bare = replace(families.FAMILIES[0], name="bare")
     monkeypatch.setattr(families, "FAMILIES", (*families.FAMILIES, bare))

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 from limbsmith.verify.lab.leakage import statistics
 from limbsmith.verify.lab.leakage.statistics import FIXED, FULL_SCALE, UNUSED, VARIED
-from limbsmith.verify.lab.leakage.vectors import fourq_walk
 from limbsmith.verify.specs.fourq import reference as fourq
+from limbsmith.verify.specs.fourq.lab.leakage import walk
 from scipy import stats
 
 
@@ -60,5 +60,5 @@ def test_the_threshold_is_the_quantile_for_that_many_samples(samples):
 
 
 def test_the_walk_steps_by_the_oracles_addition():
-    a, b, c = islice(fourq_walk(np.random.default_rng(0)), 3)
+    a, b, c = islice(walk(np.random.default_rng(0)), 3)
     assert a != b and fourq.on_curve(a) and fourq.add(a, c) == fourq.add(b, b)

@@ -37,7 +37,7 @@ def _times(a: _Pair, b: _Pair) -> _Pair:
     return (a[0] * b[0] - a[1] * b[1]) % P, (a[0] * b[1] + a[1] * b[0]) % P
 
 
-def _walk(numbers: Generator) -> Iterator[Point]:
+def walk(numbers: Generator) -> Iterator[Point]:
     """A + nB for random A and B: any two are independent, and each costs one addition.
 
     The oracle's addition would take longer than the trace. This is the one of Hisil et al. for
@@ -58,16 +58,16 @@ def _walk(numbers: Generator) -> Iterator[Point]:
 
 
 def _peers(numbers: Generator) -> Iterator[bytes]:
-    return map(fourq.encode, _walk(numbers))
+    return map(fourq.encode, walk(numbers))
 
 
 def _peers64(numbers: Generator) -> Iterator[bytes]:
-    return map(fourq.encode64, _walk(numbers))
+    return map(fourq.encode64, walk(numbers))
 
 
 def _key_objects(masks: Masks) -> KeyMaker:
     """As `init` would leave them. Running it would take most of a campaign's time."""
-    shares, points = map(number, masks.of(SCALAR, random_strings)), masks.of(BLINDING, _walk)
+    shares, points = map(number, masks.of(SCALAR, random_strings)), masks.of(BLINDING, walk)
     return lambda secret: key_object(number(secret), next(shares), next(points))
 
 
