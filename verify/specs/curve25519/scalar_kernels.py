@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
+from limbsmith.verify.specs.curve25519 import reblinding
 from limbsmith.verify.specs.curve25519.reference import ORDER
-from limbsmith.verify.specs.hints import BinaryGcd, HenselDivision
+from limbsmith.verify.specs.hints import BinaryGcd, Deduction, HenselDivision
 from limbsmith.verify.specs.integers import Operations
 from limbsmith.verify.specs.kernel import Number, Numbers, Specification, gives
 
@@ -53,6 +54,10 @@ SPECIFICATIONS = {
         claim=_is_negated_ratio, proviso="if x is below a, and y is prime to it", hint=BinaryGcd()
     ),
     "x25519_reblind": Specification(
-        ORDER, claim=_reblinds, reduced=True, proviso="if the divisor is above 1"
+        ORDER,
+        claim=_reblinds,
+        reduced=True,
+        proviso="if the divisor is above 1",
+        hint=Deduction(reblinding.argument),
     ),
 }
