@@ -19,6 +19,7 @@ from tests.support.libraries import (
     needs_shared,
     sample,
 )
+from tests.support.small_order import small_order_points
 
 BUILDS = [(name, {}) for name in TARGETS if name != "atxmega256a3"]
 BUILDS += [(M4, {"compiler": "gcc", "lookup": "direct"}), ("atxmega256a3", {"compiler": "gcc"})]
@@ -39,7 +40,7 @@ def test_an_exchange_in_another_msp430_simulator():
 
 
 def test_all_392_points_of_small_order_are_rejected():
-    points = fourq.small_order_points()
+    points = small_order_points()
     assert len(set(points)) == 392
     for point in points:
         answer = firmware(M4).operate("fourq_ecdh", SECRET, fourq.encode(point))
@@ -52,7 +53,7 @@ def test_a_product_is_right_or_refused_for_any_point_of_the_curve(settings):
     for point in fourq.NEUTRAL, fourq.G:
         product = fourq.encode64(fourq.multiply(int.from_bytes(SECRET, "little"), point))
         built.expect("fourq_mul", Case((SECRET, fourq.encode64(point)), (product,)))
-    for small in sample(fourq.small_order_points()[1:], 25):
+    for small in sample(small_order_points()[1:], 25):
         for point in small, fourq.add(small, fourq.G):
             built.expect("fourq_mul", Case((SECRET, fourq.encode64(point)), (bytes(64),), BAD_KEY))
 
