@@ -6,7 +6,7 @@ again under 0xAA…, so it is applied either whole or twice over. The two masks 
 and no pass rewrites logic.
 """
 
-from limbsmith.generator.arithmetic.scan import count_entries, uniform
+from limbsmith.generator.arithmetic.scan import flattened
 from limbsmith.generator.dsl.builder import Builder
 from limbsmith.generator.dsl.lemmas import Lemma
 from limbsmith.generator.dsl.memory import Ref
@@ -57,7 +57,7 @@ def _codes(index: Number, entries: int) -> Number:
 
 def lookup(b: Builder, out: Ref, table: Ref, index: Number) -> None:
     """out = table[index]. Every entry up to that one replaces the one before."""
-    entries = count_entries(out, table, index)
+    out, table, entries = flattened(out, table, index)
     unrolled = b.choices.unroll >= entries
     b.method("masks of equal weight")
     limb = aligned_number(b.bits // 8)
@@ -69,7 +69,6 @@ def lookup(b: Builder, out: Ref, table: Ref, index: Number) -> None:
             place.store(_mask((codes[whole : whole + 1] >> within).low(2)), ordered=True)
             # On the bus, two masks in a row would differ by all or nothing.
             idle.store(0, ordered=True)
-    out, table = uniform(out, table)
     with b.loop(cells := len(out)) as loop:
         column = loop.walk(table, (entries - 1) * cells + 1, step=1)
         found: list[Number] = []

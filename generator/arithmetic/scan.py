@@ -15,11 +15,10 @@ from limbsmith.generator.dsl.numbers import Number, Sum
 
 def scan(b: Builder, out: Ref, table: Ref, index: Number) -> None:
     """out = table[index]. The entries, a power of two of them, have out's shape."""
-    entries = count_entries(out, table, index)
+    out, table, entries = flattened(out, table, index)
     unroll = min(b.choices.unroll, entries)
     b.method(f"scan, {unroll} entries to a pass" if unroll < entries else "scan")
     hits = _compare(b, index, unroll) if unroll == entries else []
-    out, table = uniform(out, table)
     with b.loop(cells := len(out)) as loop:
         column = loop.walk(table, (entries - 1) * cells + 1, step=1)
         sums = [b.number(0)] * (column[0].cell.size * 8 // b.bits)
@@ -32,8 +31,12 @@ def scan(b: Builder, out: Ref, table: Ref, index: Number) -> None:
         loop.walk(out).store(found)
 
 
-def count_entries(out: Ref, table: Ref, index: Number) -> int:
-    """Check that `index` stays within the table, and that `out` can hold any entry."""
+def flattened(out: Ref, table: Ref, index: Number) -> tuple[Ref, Ref, int]:
+    """Check a lookup. Gives both buffers as flat arrays of cells, and the number of entries.
+
+    Every cell is given the widest of out's bounds, so that one loop can walk them all. That is
+    sound, since each cell that a lookup copies keeps the bound that it had.
+    """
     b, cells = out.recorder, out.shape.cells
     entries, rest = divmod(len(table.shape.cells), len(cells))
     if rest or entries.bit_count() != 1 or index.max >= entries:
@@ -41,17 +44,8 @@ def count_entries(out: Ref, table: Ref, index: Number) -> int:
     for ours, theirs in zip(cycle(cells), table.shape.cells):
         if not ours.size == theirs.size == cells[0].size or theirs.max > ours.max:
             b.fail("a table's cells must be of one size, and fit the output's: give them its shape")
-    return entries
-
-
-def uniform(out: Ref, table: Ref) -> tuple[Ref, Ref]:
-    """Both as flat arrays of cells with the widest of out's bounds, for one loop to walk.
-
-    That is sound for a lookup, since each cell that it copies keeps the bound that it had.
-    """
-    cells = out.shape.cells
     size, widest = cells[0].size, max(cell.max for cell in cells)
-    return out.numbers(size, widest), table.numbers(size, widest)
+    return out.numbers(size, widest), table.numbers(size, widest), entries
 
 
 def _compare(b: Builder, index: Number, count: int) -> list[Number]:

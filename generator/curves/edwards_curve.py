@@ -1,6 +1,5 @@
 """A curve −x² + y² = 1 + d·x²y² over some field, and the kernels of its points."""
 
-from dataclasses import astuple
 from typing import Any
 
 from limbsmith.generator.curves import edwards
@@ -10,15 +9,15 @@ from limbsmith.generator.dsl.memory import Ref
 from limbsmith.generator.dsl.signature import Input, Kernel, Output, kernel, struct
 from limbsmith.generator.fields.finite_field import FiniteField, store
 from limbsmith.generator.fields.formula import Formula
+from limbsmith.generator.fields.known import Known
 
 
 class Curve:
-    """Its constants are dataclasses of residues, with a ring's operators and an `inverse`."""
+    """The stem begins the names of its kernels and C types. The order is the base point's."""
 
     def __init__(
-        self, stem: str, field: FiniteField[Any], d: Any, base: Extended[Any], order: int
+        self, stem: str, field: FiniteField[Any], d: Known, base: Extended[Any], order: int
     ) -> None:
-        """The stem begins the names of its kernels and C types. The order is the base point's."""
         self.stem, self.field, self.d, self.base, self.order = stem, field, d, base, order
         # A lookup negates t2d by taking it from p, so it must be no more than that.
         x, t2d = field.shape, field.shape_within(field.prime.p)
@@ -26,8 +25,8 @@ class Curve:
         self.affine_cached = struct(f"ls_{stem}_affine_cached", sum=x, difference=x, t2d=t2d)
         self.cached = struct(f"ls_{stem}_cached", sum=x, difference=x, t2d=t2d, z2=x)
 
-    def constant(self, b: Builder, name: str, value: Any) -> Any:
-        return self.field.constant(b, f"{self.stem}_const_{name}", *astuple(value))
+    def constant(self, b: Builder, name: str, value: Known) -> Any:
+        return self.field.constant(b, f"{self.stem}_const_{name}", value)
 
 
 def group_kernels(curve: Curve) -> list[Kernel]:

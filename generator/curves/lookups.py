@@ -4,7 +4,6 @@ Negating a cached point exchanges its sum with its difference, and negates t2d.
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import astuple
 from functools import partial
 from typing import Any, Literal
 
@@ -64,9 +63,9 @@ def _digit(entries: int, secret: bool = True) -> Input:
 
 
 def _stored(curve: Curve, b: Builder, name: str, points: Sequence[Cached[Any]]) -> Ref:
-    residues = (half for q in points for x in (q.sum, q.difference, q.t2d) for half in astuple(x))
+    values = (x for q in points for x in (q.sum, q.difference, q.t2d))
     shape = curve.affine_cached.repeat(len(points))
-    return curve.field.table(b, f"{curve.stem}_{name}", shape, residues)
+    return curve.field.table(b, f"{curve.stem}_{name}", shape, values)
 
 
 def lookup_kernel(curve: Curve, entries: int, lookup: Lookup) -> Kernel:

@@ -21,9 +21,6 @@ class Variable(Symbolic):
     bound: int
     b: Recorder
 
-    def _recorder(self) -> Recorder:
-        return self.b
-
 
 class Loop:
     """The handle of a loop whose body is being described."""

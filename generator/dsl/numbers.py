@@ -64,9 +64,6 @@ class Number(Symbolic):
         self.max: int = by_limbs if bound is None else min(bound, by_limbs)
         self.limbs = limbs[: limbs_for(self.max, b.bits)]
 
-    def _recorder(self) -> Recorder:
-        return self.b
-
     @staticmethod
     def of(b: Recorder, value: object) -> Number:
         """A number as it is, or an integer as a constant."""
@@ -258,9 +255,6 @@ class Sum(Symbolic):
     terms: tuple[Term, ...]
     max: int
     lemmas: tuple[Lemma, ...] = ()
-
-    def _recorder(self) -> Recorder:
-        return self.b
 
     @staticmethod
     def of(x: Number, factor: int = 1) -> Sum:

@@ -26,11 +26,6 @@ class Traits:
     # This is for the passes that follow: no description reads it.
     half_limb_multiplier: bool = False
 
-    @property
-    def multiplier_bits(self) -> int:
-        """The width of each factor of the machine's widest whole product."""
-        return self.bits // 2 if self.half_limb_multiplier else self.bits
-
 
 @dataclass(frozen=True, eq=False)
 class Limb:

@@ -11,9 +11,10 @@ class Symbolic:
     """Refuses the questions that Python would silently answer by an object's identity or length."""
 
     __slots__ = ()
+    b: Recorder
 
     def _recorder(self) -> Recorder:
-        raise NotImplementedError
+        return self.b
 
     def _refuse(self, question: str, cure: str) -> NoReturn:
         self._recorder().fail(f"{question} a value that is known only when the kernel runs: {cure}")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from limbsmith.generator.arithmetic.multiplication import SQUARE, square
@@ -15,6 +16,7 @@ from limbsmith.generator.dsl.memory import Ref
 from limbsmith.generator.dsl.numbers import Number, Sum
 from limbsmith.generator.dsl.signature import Count, Input, Kernel, Output, Shape
 from limbsmith.generator.fields.finite_field import FieldElement, FiniteField
+from limbsmith.generator.fields.known import Known
 from limbsmith.generator.fields.prime import Parts, Prime
 
 MAX_SQUARINGS = 255  # in one call of the sqr_n kernel, whose count must fit an 8-bit limb
@@ -34,12 +36,10 @@ class Field(FiniteField["Element"]):
         self.add_scaled = self.kernel(
             "add_scaled", f"r = a + {factor}·b modulo {prime}", "ab", lambda x, y: x + factor * y
         )
-        self.canonical = Kernel(
-            f"{stem}_canonical",
-            f"r = a modulo {prime}, and below it",
-            (Output("r", self.canonical_shape, ("a",)), a),
-            self._canonical,
-            **properties,
+        below_p = Output("r", self.canonical_shape, ("a",))
+        summary = f"r = a modulo {prime}, and below it"
+        self.canonical = replace(
+            self.kernel("canonical", summary, "a", Element._below_p), parameters=(below_p, a)
         )
         self.sqr_n = Kernel(
             f"{stem}_sqr_n",
@@ -59,9 +59,6 @@ class Field(FiniteField["Element"]):
         self.kernels = [*self.operations.values(), self.sqr_n]
         if factor:
             self.kernels.append(self.add_scaled)
-
-    def _canonical(self, b: Builder, r: Ref, a: Ref) -> None:
-        r.store(self.load(a).canonical())
 
     def _repeated_square(self, b: Builder, r: Ref, a: Ref, n: Number) -> None:
         first = a.load()
@@ -85,6 +82,9 @@ class Field(FiniteField["Element"]):
 
     def load(self, ref: Ref) -> Element:
         return Element(self, ref)
+
+    def residues(self, value: Known) -> tuple[int, ...]:
+        return (value.re,)
 
     def element(self, form: Number) -> Element:
         """The element whose form is this number. For a plain number, use `from_number`."""

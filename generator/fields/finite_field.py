@@ -16,6 +16,7 @@ from limbsmith.generator.dsl.choices import FieldOperation
 from limbsmith.generator.dsl.memory import Ref, Snapshot
 from limbsmith.generator.dsl.signature import Input, Kernel, Output, Shape
 from limbsmith.generator.dsl.symbolic import Symbolic
+from limbsmith.generator.fields.known import Known
 from limbsmith.generator.fields.prime import Prime
 
 E = TypeVar("E", bound="FieldElement")
@@ -46,12 +47,17 @@ class FiniteField(ABC, Generic[E]):
     def integer(self, b: Builder, value: int) -> E:
         """An integer as an element, whose limbs are constants in the instructions."""
 
-    def constant(self, b: Builder, name: str, *residues: int) -> E:
-        """An element in read-only data."""
-        return self.load(self.table(b, name, self.canonical_shape, residues))
+    @abstractmethod
+    def residues(self, value: Known) -> tuple[int, ...]:
+        """The residues of an element, in the order of memory."""
 
-    def table(self, b: Builder, name: str, shape: Shape, residues: Iterable[int]) -> Ref:
-        """Read-only data that holds the form of each residue."""
+    def constant(self, b: Builder, name: str, value: Known) -> E:
+        """An element in read-only data."""
+        return self.load(self.table(b, name, self.canonical_shape, [value]))
+
+    def table(self, b: Builder, name: str, shape: Shape, values: Iterable[Known]) -> Ref:
+        """Read-only data that holds these elements, one after another."""
+        residues = (residue for value in values for residue in self.residues(value))
         return b.constant(name, shape, *(self.prime.constant_form(x, b.traits) for x in residues))
 
     def read(self, kind: type[T], ref: Ref) -> T:
@@ -83,9 +89,6 @@ class FieldElement(Symbolic, ABC):
     b: Builder
     field: FiniteField[Any]
     _home: Snapshot | None
-
-    def _recorder(self) -> Builder:
-        return self.b
 
     @property
     def home(self) -> Ref | None:

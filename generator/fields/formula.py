@@ -52,15 +52,12 @@ class Step(Symbolic):
     ) -> None:
         self._formula, self._make, self._operands = formula, make, operands
         self._value: FieldElement | None = None
-        self._statement = formula.b.statement()
-
-    def _recorder(self) -> Builder:
-        return self._formula.b
+        self.b, self._statement = formula.b, formula.b.statement()
 
     def value(self) -> Any:
         if self._value is None:
             operands = [operand.value() for operand in self._operands]
-            with self._formula.b.quoting(self._statement):
+            with self.b.quoting(self._statement):
                 self._value = self._make(*operands)
         return self._value
 
@@ -86,9 +83,3 @@ class Step(Symbolic):
 
     def __rmul__(self, factor: int) -> Step:
         return Step(self._formula, lambda x: factor * x, (self,))
-
-    def __neg__(self) -> Step:
-        return Step(self._formula, operator.neg, (self,))
-
-    def conjugate(self) -> Step:
-        return Step(self._formula, operator.methodcaller("conjugate"), (self,))

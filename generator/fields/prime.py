@@ -94,9 +94,3 @@ class Prime(ABC):
     def negated_if(self, bit: Number, x: Number) -> Number:
         """For x ≤ p: p − x if the bit is set, and otherwise x."""
         return select(bit, x, self.p - x)
-
-
-def parse_prime(text: str) -> Prime:  # SHIM
-    from limbsmith.generator.fields import registry
-
-    return registry.parse_prime(text)

@@ -12,6 +12,7 @@ from limbsmith.generator.dsl.numbers import Number
 from limbsmith.generator.dsl.signature import Shape, struct
 from limbsmith.generator.fields.field import Element, Field
 from limbsmith.generator.fields.finite_field import FieldElement, FiniteField
+from limbsmith.generator.fields.known import Known
 
 
 class QuadraticField(FiniteField["Fp2"]):
@@ -30,6 +31,9 @@ class QuadraticField(FiniteField["Fp2"]):
 
     def load(self, ref: Ref) -> Fp2:
         return Fp2(self, self.base.load(ref.re), self.base.load(ref.im), ref)
+
+    def residues(self, value: Known) -> tuple[int, ...]:
+        return value.re, value.im
 
     def element(self, re: Element, im: Element) -> Fp2:
         return Fp2(self, re, im)

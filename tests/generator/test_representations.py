@@ -16,6 +16,7 @@ from limbsmith.generator.dsl.numbers import Sum
 from limbsmith.generator.dsl.program import Traits
 from limbsmith.generator.fields.field import Field
 from limbsmith.generator.fields.kernels import field_kernels
+from limbsmith.generator.fields.known import Known
 from limbsmith.generator.fields.prime import Prime
 from limbsmith.generator.fields.quadratic import QuadraticField
 
@@ -108,7 +109,7 @@ def test_its_quadratic_extension_with_constants(choices):
     fp2 = QuadraticField(Field(Montgomery(), "fp"), "fp2")
 
     def formula(x, y):
-        return (x * y).square() - fp2.constant(x.b, "c", 2, 3) + fp2.integer(x.b, 7)
+        return (x * y).square() - fp2.constant(x.b, "c", Known(2, 3)) + fp2.integer(x.b, 7)
 
     run = interpreted([fp2.kernel("formula", "", "ab", formula)], Traits(32), **choices)
     exact = (complex(5, -6) * complex(-7, 8)) ** 2 - complex(2, 3) + 7
@@ -116,12 +117,8 @@ def test_its_quadratic_extension_with_constants(choices):
 
 
 def test_a_stored_table_and_its_negated_entries():
-    @dataclass
-    class Residue:
-        value: int
-
     curve = Curve("curve", Field(Montgomery(), "fp"), d=None, base=None, order=0)
-    points = [Cached(*map(Residue, residues)) for residues in ((1, 2, 3), (4, 5, 6))]
+    points = [Cached(*map(Known, residues)) for residues in ((1, 2, 3), (4, 5, 6))]
     run = interpreted(public_lookup_kernels(curve, 2, lambda: points), Traits(16))
     found = [run["curve_base_multiple"](bytes([digit])) for digit in range(4)]
     assert found == [forms(1, 2, 3), forms(2, 1, -3), forms(4, 5, 6), forms(5, 4, -6)]

@@ -21,7 +21,6 @@ from limbsmith.generator.curves.curve25519.field import (
     stored_bit,
 )
 from limbsmith.generator.curves.curve25519.ladder import POINT
-from limbsmith.generator.curves.curve25519.plain import Residue
 from limbsmith.generator.curves.edwards import Extended
 from limbsmith.generator.curves.edwards_curve import Curve
 from limbsmith.generator.curves.group_order import Scalars
@@ -32,6 +31,12 @@ from limbsmith.generator.dsl.numbers import Number
 from limbsmith.generator.dsl.signature import Input, Output, kernel
 from limbsmith.generator.fields.field import Element
 from limbsmith.generator.fields.finite_field import store
+from limbsmith.generator.fields.known import Known
+
+
+class Residue(Known):
+    p = P
+
 
 _X, _Y = Residue(BASE_X), Residue(BASE_Y)
 ED25519 = Curve("ed25519", FP, Residue(D), Extended(_X, _Y, Residue(1), _X, _Y), ORDER)
@@ -41,7 +46,7 @@ _P = Input("p", ED25519.extended)
 
 def times_i(x: Element) -> Element:
     """x·√−1."""
-    return x * FP.constant(x.b, "ed25519_const_i", ROOT_OF_MINUS_ONE)
+    return x * FP.constant(x.b, "ed25519_const_i", Residue(ROOT_OF_MINUS_ONE))
 
 
 def _root_of_ratio(b: Builder, u: Element, v: Element) -> tuple[Element, Number]:

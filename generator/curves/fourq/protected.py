@@ -4,8 +4,6 @@ No kernel is given both shares. Between them the C clears the registers, so that
 a word of one share straight after the same word of the other.
 """
 
-from dataclasses import astuple
-
 from limbsmith.generator.arithmetic import balanced, barrett
 from limbsmith.generator.arithmetic.multiplication import multiply
 from limbsmith.generator.arithmetic.recoding import digit_string, store_columns
@@ -49,7 +47,7 @@ _PARTS, _RHO = Input("parts", PARTS), Input("rho", FP.shape)
 def small_multiple(b: Builder, encoded: Ref, doubled: Number) -> None:
     points = FOURQ.base, edwards.double(FOURQ.base)
     coordinates = (x * point.z.inverse() for point in points for x in (point.x, point.y))
-    data = b"".join(half.to_bytes(16, "little") for x in coordinates for half in astuple(x))
+    data = b"".join(half.to_bytes(16, "little") for x in coordinates for half in (x.re, x.im))
     source = b.constant("fourq_const_small_multiples", encoded.shape.repeat(2), *data).at(doubled)
     with b.loop(len(encoded)) as loop:
         loop.walk(encoded).store(loop.walk(source).load())
