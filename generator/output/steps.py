@@ -120,7 +120,7 @@ class StepCounter:
         values = {**self._constants, **own, **dict.fromkeys(function.parameters), **arguments}
         total, marked = 0, False
         times: list[int | None] = [1]  # how often each open block runs
-        arms: list[list[int]] = []  # for each open #if, the total before it and after each arm
+        branches: list[list[int]] = []  # for each open #if: the total before it, and after each
 
         def refusal(piece: str, reason: str) -> GenerationError:
             return GenerationError(
@@ -139,14 +139,14 @@ class StepCounter:
             elif piece == "}":
                 times.pop()
             elif piece.startswith("#if"):
-                arms.append([total])
+                branches.append([total])
             elif piece.startswith("#el"):
-                arms[-1].append(total)
-                total = arms[-1][0]
+                branches[-1].append(total)
+                total = branches[-1][0]
             elif piece.startswith("#endif"):
-                before, *others = arms.pop()
+                before, *others = branches.pop()
                 if set(others or [before]) != {total}:
-                    raise refusal(piece, "its arms take different numbers of steps")
+                    raise refusal(piece, "its branches take different numbers of steps")
             elif mark := re.fullmatch(r"LS_TIMES\((.*)\);", piece):
                 times[-1], marked = self._value(mark[1], values), True
             else:
