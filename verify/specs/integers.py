@@ -105,7 +105,7 @@ class Operations:
         return x
 
     def once(self, function: Callable[..., Any], *given: Any) -> Any:
-        """`function(*given)`, which the prover shares between the values of a count."""
+        """`function(*given)`, which the prover caches across the values of a count."""
         return function(*given)
 
     def result_of(self, callee: str, *given: Number, witness: Callable[[], Numbers]) -> Numbers:

@@ -65,7 +65,7 @@ SPECIFICATIONS = {
     "sha512_start": Specification(equations=gives(lambda _: _octets(_root_fractions(2, 8)))),
     "sha512_compress": Specification(equations=gives(_compress)),
     "guard_checksum": Specification(
-        equations=gives(lambda c, body, pairs: [c.once(_crcs, body)[pairs - 1]]),
+        equations=gives(lambda c, body, pairs: [c.once(_crcs, tuple(body))[pairs - 1]]),
         looped=True,
         tested=lambda _, r, body, n: r == [zlib.crc32(struct.pack(f"<{n}H", *body[:n]))],
     ),

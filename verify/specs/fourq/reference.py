@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import astuple, dataclass
-from functools import cache
 
 from limbsmith.generator.curves.fourq import constants
 from limbsmith.generator.curves.fourq.plain import Constant
@@ -129,18 +128,3 @@ def ecdh(secret: bytes, peer: bytes) -> bytes | None:
     point = decode(peer)
     shared = point and multiply(COFACTOR * number(secret), point)
     return shared[1].to_bytes() if shared and shared != NEUTRAL else None
-
-
-@cache
-def small_order_points() -> list[Point]:
-    """All 392, as the sums of the small-order parts of some points."""
-    group, y = [NEUTRAL], 1
-    while len(group) < COFACTOR:
-        y += 1
-        if point := decode(Gaussian(y, 1).to_bytes()):
-            step = multiple = multiply(N, point)
-            subgroup = list(group)
-            while multiple not in subgroup:
-                group += [add(multiple, member) for member in subgroup]
-                multiple = add(multiple, step)
-    return group
