@@ -20,5 +20,5 @@ AND, OR and XOR of unrelated words are only bounded here: they need the next ste
     solver.py            Z3, within a budget
     integer_encoding.py  the equations as Z3's integers, for claims.py
     claims.py            the operations of a specification's claim
-    relaxation.py        the equations as Z3's reals and parities, which is quicker for a loop's pass
+    relaxation.py        the equations as Z3's reals and parities, which is quicker on a loop
 """

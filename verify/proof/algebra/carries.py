@@ -40,7 +40,7 @@ def straddling(bounder: Bounder, index: int) -> Polynomial | None:
 
 
 def _quotient(bits: int, least: int = 0) -> Judge:
-    """Asks for the quotient, with remainders from `least` up. Crossed bounds mean no such case."""
+    """Asks for the quotient, with remainders from `least` up. If bounds cross, any will do."""
     return lambda low, high: (
         low - least >> bits if low - least >> bits >= high - least >> bits else None
     )

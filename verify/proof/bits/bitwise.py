@@ -111,7 +111,8 @@ class BitProof:
         for name, cell, value, at in outputs:
             _require(name, cell, value, at)
         self._calls = run.calls
-        given = arguments(self.kernel, inputs)
+        # `once` remembers its arguments, which must therefore be tuples.
+        given = (tuple(x) if isinstance(x, list) else x for x in arguments(self.kernel, inputs))
         assert self.specification.equations
         for got, wanted in self.specification.equations(self, [x[2] for x in outputs], *given):
             if self._equal(got, wanted):
