@@ -52,11 +52,7 @@ def code_of(firmware: Firmware, image: Image | None = None) -> LinkedCode:
 
 
 def instructions(code: LinkedCode, name: str) -> Iterator[tuple[int, Instruction]]:
-    cpu, address = code.cpu({}), code.entry(name)
-    end = address + code.image.sizes[code.symbol(name)]
-    while address < end:
-        yield address, (instruction := cpu.fetch(address))
-        address += instruction.size
+    return code.decoded(code.entry(name), code.image.sizes[code.symbol(name)])
 
 
 def _changed(image: Image, address: int, size: int, change: Change) -> bytes:

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
-
 from limbsmith.generator.dsl.signature import Kernel
 from limbsmith.verify.proof.execution.budget import Budget, Exhausted
 from limbsmith.verify.proof.execution.image import LinkedCode, counts_of
@@ -65,19 +63,17 @@ class Prover:
         callees = {x for counts in choices for x in footprint(code, kernel, counts).callees}
         if kernel.scrub == "registers":
             check_registers_cleared(code, kernel)
-        detail = (
-            prove_stack_wipe(code, kernel) if kernel.wipes_stack else self._prove_values(kernel)
-        )
+        if kernel.wipes_stack:
+            detail = prove_stack_wipe(code, kernel)
+        else:
+            prove_specification(code, kernel, Budget(self._seconds))
+            specification = code.specifications[kernel.name]
+            detail = specification.proviso
+            if listed := ", ".join(map(str, specification.counts)):
+                detail = f"for {counts_of(kernel)[0].name} = {listed}"
         if self._headings is not None:
             check_heading(code, kernel, self._headings)
         return Verdict(kernel.name, "proved", detail), sorted(callees)
-
-    def _prove_values(self, kernel: Kernel) -> str:
-        """Gives what is to be said beside the verdict."""
-        prove_specification(self.code, kernel, Budget(self._seconds))
-        specification = self.code.specifications[kernel.name]
-        listed = ", ".join(map(str, specification.counts))
-        return f"for {counts_of(kernel)[0].name} = {listed}" if listed else specification.proviso
 
     def _explain(self, kernel: Kernel, failure: Unproved) -> Verdict:
         verdict = failure_verdict(self.code, kernel.name, failure)
@@ -85,7 +81,6 @@ class Prover:
         if specification and specification.equations:  # its proof has tried inputs already
             return verdict
         searches = self._search and verdict.status == "unproved" and failure.at is not None
-        with suppress(Exhausted):
-            if searches and (example := find_counterexample(self.code, kernel)):
-                return Verdict(kernel.name, "refuted", f"{verdict.detail}\n{example}")
+        if searches and (example := find_counterexample(self.code, kernel)):
+            return Verdict(kernel.name, "refuted", f"{verdict.detail}\n{example}")
         return verdict

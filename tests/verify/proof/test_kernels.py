@@ -47,7 +47,8 @@ def test_kernels_and_an_exchange_are_proved(target):
 
 
 @pytest.mark.parametrize(
-    ("target", "prime"), [(M4, "2^256-189"), (MEGA, "2^89-1"), (FR5969, "2^130-5")]
+    ("target", "prime"),
+    [(M4, "2^256-189"), (MEGA, "2^89-1"), (FR5969, "2^130-5"), (FR5969, "2^89-1")],
 )
 def test_a_users_prime_is_proved(target, prime):
     verdicts = list(proving.of_library(library(target, prime)).kernels())

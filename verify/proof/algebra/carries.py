@@ -40,7 +40,7 @@ def straddling(bounder: Bounder, index: int) -> Polynomial | None:
 
 
 def _quotient(bits: int, least: int = 0) -> Judge:
-    """Asks for the quotient, with remainders from `least` up. If bounds cross, any will do."""
+    """Asks for the quotient, with remainders from `least` up. Crossed bounds allow any."""
     return lambda low, high: (
         low - least >> bits if low - least >> bits >= high - least >> bits else None
     )
@@ -72,6 +72,8 @@ class _Settling:
             if self._wraps(index):
                 self._unwrap(index, wrapped)
             low, high = algebra.span(node.value)
+            if node.bits % 8 and high == 1 << node.bits:  # only a carry could set this bit
+                high = self._bounder.span(node.value, judge_at_most(high - 1))[1]
             if low >> node.bits == high >> node.bits:
                 self._fix(index, {(): low >> node.bits}, low, high)
             elif self._wraps(index):

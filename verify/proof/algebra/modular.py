@@ -6,7 +6,7 @@ be congruent to a whole number, and that number to fit them: then the two are eq
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Container
 from heapq import heappop, heappush
 
 from limbsmith.verify.proof.algebra.equations import Algebra
@@ -18,16 +18,11 @@ MAX_TERMS = 100_000  # in one power of a sum, or waiting for one word to be repl
 
 
 def expand(
-    algebra: Algebra,
-    value: Value,
-    bits: int,
-    budget: Budget,
-    keeps: Callable[[int], bool] = lambda _: False,
+    algebra: Algebra, value: Value, bits: int, budget: Budget, kept: Container[int] = ()
 ) -> Polynomial:
     """A polynomial that is congruent to the value modulo 2^bits.
 
-    From the latest back, each word is replaced by what it was made from, unless `keeps` is true
-    of its atom.
+    From the latest back, each word is replaced by what it was made from, unless it is `kept`.
     """
     modulus, waiting, queue = 1 << bits, dict[int, Polynomial](), list[int]()
 
@@ -51,7 +46,7 @@ def expand(
                 monomial, factor = monomial[:at] + monomial[at + 1 :], factor * node.carry
             if not factor:
                 continue
-            if node.kind == "free" or atom not in monomial or keeps(atom):
+            if node.kind == "free" or atom not in monomial or atom in kept:
                 add({monomial: factor}, index)
                 continue
             rest = tuple(x for x in monomial if x != atom)

@@ -33,8 +33,6 @@ def prove_specification(code: LinkedCode, kernel: Kernel, budget: Budget) -> Non
     except Inapplicable:
         raise Unproved("its code does not have the form that its hint needs") from None
     except CarryLost as failure:
-        if specification.hint:
-            raise
         _try_divisions(code, kernel, budget, failure)
     return None
 

@@ -6,10 +6,7 @@ chooses its digit so that the limb which it drops is that of x, and this is chec
 
 from __future__ import annotations
 
-from functools import partial
-
 import z3
-from limbsmith.verify.proof.algebra.equations import Algebra
 from limbsmith.verify.proof.algebra.forms import polynomial
 from limbsmith.verify.proof.algebra.modular import expand
 from limbsmith.verify.proof.algebra.residues import Ring
@@ -18,10 +15,6 @@ from limbsmith.verify.proof.tactics.checkpoints import Loop, results
 from limbsmith.verify.proof.tactics.obligations import Proof, SymbolicRun
 from limbsmith.verify.proof.tactics.theorems import as_odd, conclude, numbers_of
 from limbsmith.verify.specs.kernel import EXACT
-
-
-def _is_word_of(algebra: Algebra, atoms: range, atom: int) -> bool:
-    return atom in atoms and algebra.nodes[atom >> 1].kind == "cut"
 
 
 def prove_hensel_division(proof: Proof) -> None:
@@ -47,9 +40,8 @@ def prove_hensel_division(proof: Proof) -> None:
     for n, (low, limb) in enumerate(zip(dropped, limbs, strict=True)):
         # A digit is right whatever the earlier passes have left, so their words are kept whole.
         earlier = range(starts[0], starts[min(n, loop.passes)])
-        difference = expand(
-            algebra, low - limb, bits, proof.budget, partial(_is_word_of, algebra, earlier)
-        )
+        kept = {atom for atom in earlier if algebra.nodes[atom >> 1].kind == "cut"}
+        difference = expand(algebra, low - limb, bits, proof.budget, kept)
         if difference or algebra.span(polynomial(low))[1] >> bits:
             raise Unproved("a digit is not shown to cancel a limb of x", loop.tail)
 
