@@ -146,7 +146,7 @@ def stack_left(built, name, secret):
 class PowerPc(Machine):
     """A big-endian core."""
 
-    def _execute(self, entry, arguments, ram, monitor):
+    def _execute(self, arguments, ram, monitor):
         core = unicorn.Uc(unicorn.UC_ARCH_PPC, unicorn.UC_MODE_PPC32 | unicorn.UC_MODE_BIG_ENDIAN)
         flash = self.image.target.flash
         core.mem_map(flash.start, flash.size)
@@ -157,7 +157,7 @@ class PowerPc(Machine):
             core.reg_write(ppc_const.UC_PPC_REG_3 + index, argument)
         core.reg_write(ppc_const.UC_PPC_REG_1, self.ram.end - 64)
         core.reg_write(ppc_const.UC_PPC_REG_LR, flash.end - 4)
-        core.emu_start(entry, flash.end - 4)
+        core.emu_start(monitor.pc, flash.end - 4)
         ram = bytes(core.mem_read(self.ram.start, self.ram.size))
         return Run(core.reg_read(ppc_const.UC_PPC_REG_3), ram, b"", Counter())
 

@@ -108,12 +108,12 @@ class Image:
     def function_at(self, address: int) -> str:
         return self.functions[bisect_right(self.functions, (address, "\x7f")) - 1][1]
 
-    def function_table(self, end: int) -> array[int]:
-        """For each halfword from address 0 to `end`, the index of its entry in `functions`."""
-        table = array("H")
-        for index, (following, _) in enumerate([*self.functions[1:], (end + 1, "")]):
+    def function_table(self) -> bytes:
+        """For each halfword from address 0 to the image's end, its index in `functions`."""
+        table, end = array("H"), self.target.flash.start + len(self.flash) + 1
+        for index, (following, _) in enumerate([*self.functions[1:], (end, "")]):
             table += array("H", [index]) * (following // 2 - len(table))
-        return table[: (end + 1) // 2]
+        return table[: end // 2].tobytes()
 
     def place(self, address: int) -> str:
         """An address as a symbol and an offset."""

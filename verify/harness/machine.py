@@ -5,17 +5,33 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
+from ctypes import Structure, c_char, c_uint32, c_uint64
 from dataclasses import dataclass, field
 
 from limbsmith.verify.errors import Fault
 from limbsmith.verify.harness.image import Image
 from limbsmith.verify.harness.isa import abi_of, isa_part
-from limbsmith.verify.harness.native import Monitor
 
 PAINT = 0xA5  # what RAM holds before a call
 GAP = 4  # the fewest bytes before each buffer
 MAX_MASKED = 2500  # cycles for which interrupts may be off at a stretch
 MAX_INSTRUCTIONS = 400_000_000  # a self-test of every feature, on an 8-bit core, needs over half
+MAX_SPANS = 8
+
+
+class Monitor(Structure):
+    """The struct of monitor.h."""
+
+    _fields_ = (
+        *((name, c_uint32) for name in ("flash_start", "flash_end", "code_start", "code_end")),
+        *((name, c_uint32) for name in ("ram_start", "ram_end", "home")),
+        ("buffers", c_uint32 * 3 * MAX_SPANS),
+        *((name, c_uint32) for name in ("buffer_count", "stack_floor", "interrupts", "marker")),
+        *((name, c_uint64) for name in ("budget", "gap", "longest_gap", "masked")),
+        *((name, c_uint64) for name in ("path", "addresses")),
+        *((name, c_uint32) for name in ("lowest", "pc", "fault_address")),
+        ("fault", c_char * 96),
+    )
 
 
 class Buffer:
@@ -46,9 +62,9 @@ class Run:
     registers: bytes  # all that a callee may change, and the flags; and any globals outside RAM
     profile: Counter[str]  # cycles by function, without those of its callees
     misaligned: float = 0  # the share of instructions whose fetch is slower for their address
-    masked: int = 0  # the most cycles for which interrupts were off at a stretch
     long_value: int | None = None  # the result as a uint32_t, where an int is narrower
     stack: int = field(init=False)  # bytes, with the return address where a call pushes it
+    masked: int = field(init=False)  # the most cycles for which interrupts were off at a stretch
     gap: int = field(init=False)  # the most cycles in which `harness_watchdog` was not called
     path: int = field(init=False)  # a digest of the instructions' addresses
     addresses: int = field(init=False)  # a digest of the data's
@@ -69,9 +85,13 @@ class Machine(ABC):
 
     emulated = True
 
-    def __init__(self, image: Image) -> None:
+    def __init__(self, image: Image, home: int = 0) -> None:
+        """Calls return to `home`, where no code lies."""
         self.image, self.abi = image, abi_of(image.target)
-        self.ram = image.target.ram
+        self.ram, flash = image.target.ram, image.target.flash
+        code = flash.start + image.gap, flash.start + len(image.flash)
+        self._monitor = Monitor(flash.start, flash.end, *code, self.ram.start, self.ram.end, home)
+        self._monitor.marker = image.symbols.get("harness_watchdog", 1)
         self._reset = bytearray([PAINT]) * self.ram.size
         self._globals = first_buffer(image) - GAP - self.ram.start  # the bytes that they take
         for address, data in image.data:
@@ -80,8 +100,9 @@ class Machine(ABC):
 
     def call(self, function: str, *arguments: Buffer | int, interrupts: bool = False) -> Run:
         """Raises Fault if the function breaks a rule of the chip or of the calling convention."""
-        monitor = Monitor(interrupts=interrupts, budget=MAX_INSTRUCTIONS)
-        monitor.marker = self.image.symbols.get("harness_watchdog", 1)
+        monitor = Monitor.from_buffer_copy(self._monitor)
+        monitor.interrupts, monitor.budget = interrupts, MAX_INSTRUCTIONS
+        monitor.pc = self.image.symbols[function]
         ram, places, cursor = self._reset.copy(), {}, self._globals + GAP
         buffers = dict.fromkeys(x for x in arguments if isinstance(x, Buffer))
         for index, buffer in enumerate(buffers):
@@ -92,12 +113,11 @@ class Machine(ABC):
             cursor = (offset + len(buffer.data) + 7) // 4 * 4
         monitor.buffers[len(buffers)][:] = self.ram.start, self.ram.start + self._globals, True
         monitor.buffer_count = len(buffers) + 1
-        monitor.stack_floor = self.ram.start + cursor
-        monitor.stack_top = monitor.lowest = self.ram.end
+        monitor.stack_floor, monitor.lowest = self.ram.start + cursor, self.ram.end
         passed = [x for x in arguments if not isinstance(x, Unpassed)]
         words = [places[x] if isinstance(x, Buffer) else x for x in passed]
         try:
-            run = self._execute(self.image.symbols[function], words, bytes(ram), monitor)
+            run = self._execute(words, bytes(ram), monitor)
         except Fault as fault:
             where = f"{self.image.place(monitor.pc)}: {self.disassemble(monitor.pc)}"
             raise Fault(f"{function}: {fault}\n  at {where}") from None
@@ -105,7 +125,7 @@ class Machine(ABC):
             buffer.data = run.ram[start - self.ram.start :][: len(buffer.data)]
         run.stack = self.ram.end - monitor.lowest
         run.path, run.addresses = monitor.path, monitor.addresses
-        run.gap = monitor.longest_gap
+        run.gap, run.masked = monitor.longest_gap, monitor.masked
         run.residue = run.ram[: self._globals] + run.ram[cursor:] + run.registers
         return run
 
@@ -151,8 +171,8 @@ class Machine(ABC):
             raise Fault(f"{monitor.fault.decode()} (address {monitor.fault_address:#x})")
 
     @abstractmethod
-    def _execute(self, entry: int, arguments: list[int], ram: bytes, monitor: Monitor) -> Run:
-        """Run one call under the monitor, and check the preserved registers and the stack pointer.
+    def _execute(self, arguments: list[int], ram: bytes, monitor: Monitor) -> Run:
+        """Run a call from `monitor.pc`, and check the preserved registers and the stack pointer.
 
         Each argument is a pointer or an `unsigned int`. With `monitor.interrupts`, do what a real
         handler would before every instruction at which interrupts are on.

@@ -1,8 +1,9 @@
-/* What every emulator watches during one call. native.py mirrors this struct. */
+/* What every emulator watches during one call. machine.py mirrors this struct. */
 #ifndef MONITOR_H
 #define MONITOR_H
 
 #include <stdint.h>
+#include <string.h>
 
 #define MAX_SPANS 8
 
@@ -12,22 +13,31 @@ typedef struct {
 
 typedef struct {
     /* Given. */
+    uint32_t flash_start, flash_end;
+    uint32_t code_start, code_end; /* the part of the flash that the image fills */
+    uint32_t ram_start, ram_end;   /* the stack starts at the end */
+    uint32_t home;                 /* the call returns here */
     span buffers[MAX_SPANS];
     uint32_t buffer_count;
     uint32_t stack_floor; /* the lowest address that the stack may reach */
-    uint32_t stack_top;   /* one past the highest byte of the called function's stack */
     uint32_t interrupts;  /* whether to interrupt at every instruction */
     uint32_t marker;      /* the address of the watchdog's hook */
     uint64_t budget;      /* instructions */
     /* Found. */
     uint64_t gap, longest_gap; /* cycles since the marker was last passed, and the most */
+    uint64_t masked;           /* the most cycles at a stretch with interrupts off */
     uint64_t path;      /* a digest of the instruction addresses, and of whatever sets their timing */
     uint64_t addresses; /* a digest of the data addresses */
     uint32_t lowest;    /* the lowest address that belonged to the stack at any time */
     uint32_t pc;        /* of the current instruction */
     uint32_t fault_address;
-    const char *fault; /* the first broken rule, or null */
+    char fault[96]; /* the first broken rule, or empty */
 } monitor;
+
+static inline int within(uint32_t address, uint32_t start, uint32_t end)
+{
+    return address - start < end - start;
+}
 
 static inline void digest(uint64_t *state, uint32_t word)
 {
@@ -37,8 +47,8 @@ static inline void digest(uint64_t *state, uint32_t word)
 
 static inline void fail(monitor *m, const char *rule, uint32_t address)
 {
-    if (!m->fault) {
-        m->fault = rule;
+    if (!*m->fault) {
+        strncpy(m->fault, rule, sizeof m->fault - 1);
         m->fault_address = address;
     }
 }
@@ -46,7 +56,7 @@ static inline void fail(monitor *m, const char *rule, uint32_t address)
 /* Before each instruction. `stack` is the lowest address that an interrupt would leave alone. */
 static inline void watch_instruction(monitor *m, uint32_t pc, uint32_t stack)
 {
-    if (m->fault)
+    if (*m->fault)
         return;
     m->pc = pc;
     digest(&m->path, pc);
@@ -58,9 +68,13 @@ static inline void watch_instruction(monitor *m, uint32_t pc, uint32_t stack)
         fail(m, "it does not return", pc);
 }
 
-/* After each instruction, on an emulator that counts cycles as it goes. */
-static inline void watch_cycles(monitor *m, uint32_t cycles)
+/* After each instruction, on an emulator that counts cycles as it goes. `masked` is the number of
+ * cycles for which interrupts have now been off.
+ */
+static inline void watch_cycles(monitor *m, uint32_t cycles, uint64_t masked)
 {
+    if (masked > m->masked)
+        m->masked = masked;
     m->gap = (m->pc == m->marker ? 0 : m->gap) + cycles;
     if (m->gap > m->longest_gap)
         m->longest_gap = m->gap;
@@ -71,7 +85,7 @@ static inline void watch_access(monitor *m, uint32_t address, uint32_t size, int
                                 uint32_t stack)
 {
     digest(&m->addresses, address);
-    if (address >= stack && address + size <= m->stack_top)
+    if (address >= stack && address + size <= m->ram_end)
         return;
     for (uint32_t i = 0; i < m->buffer_count; i++) {
         const span *s = &m->buffers[i];

@@ -7,7 +7,7 @@ import os
 import platform
 import shutil
 from collections.abc import Callable, Sequence
-from ctypes import CDLL, Structure, c_char_p, c_uint32, c_uint64
+from ctypes import CDLL
 from functools import cache
 from pathlib import Path
 
@@ -18,20 +18,6 @@ from limbsmith.verify.harness.toolchain import STRICT, run_tool, zig
 
 _VERIFY = Path(__file__).parent.parent
 _TUNED = ("-mcpu=native", "-Wno-psabi", "-fno-strict-aliasing", "-shared", "-Wl,-Bsymbolic")
-MAX_SPANS = 8
-
-
-class Monitor(Structure):
-    """The struct of monitor.h."""
-
-    _fields_ = (
-        ("buffers", c_uint32 * 3 * MAX_SPANS),
-        *((name, c_uint32) for name in ("buffer_count", "stack_floor", "stack_top")),
-        *((name, c_uint32) for name in ("interrupts", "marker")),
-        *((name, c_uint64) for name in ("budget", "gap", "longest_gap", "path", "addresses")),
-        *((name, c_uint32) for name in ("lowest", "pc", "fault_address")),
-        ("fault", c_char_p),
-    )
 
 
 def zig_cc() -> list[str | Path]:

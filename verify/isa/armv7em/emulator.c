@@ -15,7 +15,6 @@ typedef struct {
     const span *globals; /* of a user's image */
     uint32_t global_count;
     uint32_t block_count, block_limit;
-    uint32_t ram_start, flash_start, flash_size;
     uint32_t has_fpu;
     int32_t ids[33]; /* Unicorn's names for r0 to r15, the flags, and s0 to s15 */
 } context;
@@ -27,10 +26,15 @@ static uint32_t get(context *c, void *engine, unsigned number)
     return value;
 }
 
+static int in_image(const context *c, uint32_t address)
+{
+    return within(address, c->m->flash_start, c->m->code_end);
+}
+
 static uint32_t halfword(const context *c, uint32_t address)
 {
-    uint32_t at = address - c->flash_start;
-    return at + 1 < c->flash_size ? c->flash[at] | (uint32_t)c->flash[at + 1] << 8 : 0;
+    uint32_t at = address - c->m->flash_start;
+    return in_image(c, address) ? c->flash[at] | (uint32_t)c->flash[at + 1] << 8 : 0;
 }
 
 static int is_global(const context *c, uint32_t address, uint32_t size)
@@ -53,7 +57,7 @@ static void watch_memory(context *c, void *engine, access a, uint32_t sp, int pu
     if (pushes)
         sp = address;
     for (; a.count; a.count--, address += a.size)
-        if ((!a.writes && address - c->flash_start < c->flash_size) || is_global(c, address, a.size))
+        if ((!a.writes && in_image(c, address)) || is_global(c, address, a.size))
             digest(&c->m->addresses, address);
         else
             watch_access(c->m, address, a.size, (int)a.writes, sp);
@@ -69,7 +73,7 @@ static int moves_down(uint32_t first, uint32_t second)
 static void interrupt(context *c, void *engine, uint32_t sp)
 {
     static const uint8_t pushed[] = {0, 1, 2, 3, 12, 14, 15, 16};
-    uint8_t *top = c->ram + (sp - c->ram_start);
+    uint8_t *top = c->ram + (sp - c->m->ram_start);
     const uint32_t depth = sp % 8 + (c->has_fpu ? 104 : 32);
 
     scribble(c->m, top, sp, SCRIBBLE);
@@ -84,7 +88,7 @@ void on_instruction(void *engine, uint64_t address, uint32_t size, context *c)
     uint32_t first = halfword(c, pc), second = size == 4 ? halfword(c, pc + 2) : 0;
     access a = size == 4 ? wide_access(first, second) : narrow_access(first);
 
-    if (pc - c->flash_start >= c->flash_size)
+    if (!in_image(c, pc))
         fail(m, "it runs outside its code", pc);
     watch_instruction(m, pc, sp);
     if (size == 4 && is_absent(first, second))
@@ -100,9 +104,9 @@ void on_instruction(void *engine, uint64_t address, uint32_t size, context *c)
     }
     if (!c->has_fpu && size == 4 && (first & 0xEC00) == 0xEC00)
         fail(m, "it uses the FPU", pc);
-    if (sp % 4 || sp > m->stack_top)
+    if (sp % 4 || sp > m->ram_end)
         fail(m, "the stack pointer is not fit for an interrupt", sp);
-    if (m->fault)
+    if (*m->fault)
         c->stop(engine);
     else if (m->interrupts)
         interrupt(c, engine, sp);

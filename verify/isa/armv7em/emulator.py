@@ -10,8 +10,8 @@ import unicorn
 from limbsmith.generator.isa.armv7em.parts import Armv7emTarget
 from limbsmith.verify.errors import Fault
 from limbsmith.verify.harness.image import Image
-from limbsmith.verify.harness.machine import Machine, Run
-from limbsmith.verify.harness.native import Monitor, beside, build_for_host
+from limbsmith.verify.harness.machine import Machine, Monitor, Run
+from limbsmith.verify.harness.native import beside, build_for_host
 from limbsmith.verify.isa.armv7em.abi import SINGLES, R
 from limbsmith.verify.isa.armv7em.cycles import CycleCounter
 from unicorn import arm_const
@@ -31,18 +31,16 @@ class _Context(ctypes.Structure):
         ("monitor", POINTER(Monitor)),
         *((name, c_void_p) for name in ("read_register", "stop")),
         *((name, c_void_p) for name in ("ram", "flash", "blocks", "globals")),
-        *((name, c_uint32) for name in ("global_count", "block_count", "block_limit")),
-        *((name, c_uint32) for name in ("ram_start", "flash_start", "flash_size", "has_fpu")),
+        *((name, c_uint32) for name in ("global_count", "block_count", "block_limit", "has_fpu")),
         ("ids", c_int32 * (len(_CORE) + 16)),
     )
 
 
 class CortexM4Emulator(Machine):
     def __init__(self, image: Image) -> None:
-        super().__init__(image)
+        super().__init__(image, home=image.target.flash.end - 4)
         flash, has_fpu = image.target.flash, Armv7emTarget.of(image.target).fpu
         self._counter = CycleCounter(image)
-        self._home = flash.end - 4  # calls return here
         self._ram = ctypes.create_string_buffer(self.ram.size)
         self._flash = ctypes.create_string_buffer(image.flash, flash.size)
         self._blocks = (c_uint32 * (2 * _MAX_BLOCKS))()
@@ -68,9 +66,6 @@ class CortexM4Emulator(Machine):
             globals=addressof(self._spans),
             global_count=len(spans),
             block_limit=_MAX_BLOCKS,
-            ram_start=self.ram.start,
-            flash_start=flash.start,
-            flash_size=len(image.flash),
             has_fpu=has_fpu,
             ids=tuple(_IDS[name] for name in _CORE + SINGLES[:16]),
         )
@@ -81,21 +76,21 @@ class CortexM4Emulator(Machine):
                 engine._uch, byref(c_size_t()), kind, hook, addressof(self._context), *everywhere
             )
 
-    def _execute(self, entry: int, arguments: list[int], ram: bytes, monitor: Monitor) -> Run:
+    def _execute(self, arguments: list[int], ram: bytes, monitor: Monitor) -> Run:
         engine, context = self._engine, self._context
         context.monitor, context.block_count = ctypes.pointer(monitor), 0
         names = _CORE + SINGLES if context.has_fpu else _CORE
         before = {name: 0x5EED_0000 + n for n, name in enumerate(names) if name != "pc"}
         top = self._pass(arguments, before)
         top += bytes(len(top) % 8)  # the stack is aligned to 8 bytes
-        before.update(sp=self.ram.end - len(top), lr=self._home | 1, apsr=0)
+        before.update(sp=self.ram.end - len(top), lr=monitor.home | 1, apsr=0)
         self._ram.raw = ram[: len(ram) - len(top)] + top
         for address, data in self.image.data:
             engine.mem_write(address, data)
         for name, value in before.items():
             engine.reg_write(_IDS[name], value)
         try:
-            engine.emu_start(entry | 1, self._home)
+            engine.emu_start(monitor.pc | 1, monitor.home)
         except unicorn.UcError as error:
             self.raise_if_broken(monitor)
             absent = error.errno in (unicorn.UC_ERR_INSN_INVALID, unicorn.UC_ERR_EXCEPTION)

@@ -1,9 +1,4 @@
 /* simavr with a probe on it. `ram` is the whole data space, which starts with the registers. */
-#include <stdio.h> /* for simavr's macros */
-
-#include <simavr/sim_avr.h>
-#include <simavr/sim_core.h>
-
 #include "decode.h"
 #include "../../lab/core.h"
 
@@ -57,7 +52,7 @@ static int step_probed(avr_t *avr, const effect *e, uint8_t *bus, unsigned dista
 
     for (uint32_t list = e->written; list; list &= list - 1)
         before[__builtin_ctz(list)] = data[__builtin_ctz(list)];
-    avr->pc = avr_run_one(avr);
+    step(avr, in);
     if (in.kind == INDIRECT || in.kind == DIRECT || in.kind == LPM || in.kind == ELPM)
         moved[count++] = data[(op & 0xFFEF) == 0x95C8 ? 0 : op >> 4 & 31];
     for (; (in.kind == PUSH || in.kind == POP) && count < in.operand; count++)
@@ -87,17 +82,11 @@ static void serve_random(avr_t *avr, progress *at)
 
 stop run(const board *b, progress *at, void *registers, void *ram, uint64_t count, const probe *p)
 {
-    /* The core alone needs no more than this: the library uses no peripheral. */
-    avr_t state = {.data = ram, .flash = (uint8_t *)b->flash, .pc = (avr_flashaddr_t)at->pc,
-                   .ramend = 0xFFFF, .flashend = b->flash_size - 1, .state = cpu_Running,
-                   .address_size = 2 + b->variant,
-                   .rampz = b->flash_size > 0x10000 ? AVR_IO_TO_DATA(IO_RAMPZ) : 0,
-                   .eind = b->variant * AVR_IO_TO_DATA(IO_EIND)}, *avr = &state;
+    avr_t state = bare_core(ram, b->flash, b->flash_size, 2 + b->variant), *avr = &state;
     uint64_t done = 0;
     stop why = PAUSED;
 
-    for (int flag = 0; flag < 8; flag++)
-        avr->sreg[flag] = avr->data[R_SREG] >> flag & 1;
+    avr->pc = (avr_flashaddr_t)at->pc;
     while (!why) {
         if (avr->pc == b->source)
             serve_random(avr, at);
@@ -117,17 +106,14 @@ stop run(const board *b, progress *at, void *registers, void *ram, uint64_t coun
         } else if (e->in.kind == ELPM && (uint32_t)avr->data[avr->rampz] << 16 >= b->flash_size) {
             why = BAD_ACCESS;
         } else {
-            avr->run_cycle_count = 0; /* with cycles in hand, simavr would run on */
             /* Outside a window only the last byte on the bus matters. */
             if (p || e->in.kind != PLAIN) {
                 int leak = step_probed(avr, e, registers, p ? p->distance : 0);
                 if (p)
                     p->path[done] = pc, p->samples[done] = (int16_t)leak;
             } else {
-                avr->pc = avr_run_one(avr);
+                step(avr, e->in);
             }
-            if (skipped_too_far(e->in, b->flash, pc, avr->pc))
-                avr->pc -= 2;
             done++;
         }
     }

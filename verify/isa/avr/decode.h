@@ -1,8 +1,12 @@
-/* Sorts AVR opcodes by what the monitor must do about them. simavr executes them. */
+/* Sorts AVR opcodes by what the monitor must do about them, and has simavr execute them. */
 #ifndef AVR_DECODE_H
 #define AVR_DECODE_H
 
 #include <stdint.h>
+#include <stdio.h> /* for simavr's macros */
+
+#include <simavr/sim_avr.h>
+#include <simavr/sim_core.h>
 
 enum { POINTER_X = 26, POINTER_Y = 28, POINTER_Z = 30 };
 enum { IO_RAMPZ = 0x3B, IO_EIND, IO_SPL, IO_SPH, IO_SREG };
@@ -43,10 +47,32 @@ static inline int has_two_words(unsigned op)
     return (op & 0xFC0F) == 0x9000 /* LDS, STS */ || (op & 0xFE0C) == 0x940C /* JMP, CALL */;
 }
 
-/* simavr 1.6 takes an ADIW or SBIW of 12 to 15 (mod 16) for two words when it skips one. */
-static inline int skipped_too_far(instruction in, const uint8_t *flash, uint32_t from, uint32_t to)
+/* simavr's core with no peripherals. `data` is all 64 KiB, and starts with the registers. */
+static inline avr_t bare_core(uint8_t *data, const uint8_t *flash, uint32_t size, int pc_bytes)
 {
-    return in.kind == SKIP && to == from + 6 && !has_two_words(pair_at(flash, from + 2));
+    avr_t avr = {.data = data, .ramend = 0xFFFF, .flash = (uint8_t *)flash, .flashend = size - 1,
+                 .state = cpu_Running, .address_size = pc_bytes,
+                 .rampz = size > 0x10000 ? AVR_IO_TO_DATA(IO_RAMPZ) : 0,
+                 .eind = pc_bytes == 3 ? AVR_IO_TO_DATA(IO_EIND) : 0};
+
+    for (int flag = 0; flag < 8; flag++)
+        avr.sreg[flag] = data[R_SREG] >> flag & 1;
+    return avr;
+}
+
+/* Runs one instruction, and returns the cycles that an ATmega takes. */
+static inline uint32_t step(avr_t *avr, instruction in)
+{
+    uint32_t pc = avr->pc;
+
+    avr->cycle = avr->run_cycle_count = 0; /* with cycles in hand, simavr would run on */
+    avr->pc = avr_run_one(avr);
+    /* simavr 1.6 takes an ADIW or SBIW of 12 to 15 (mod 16) for two words when it skips one. */
+    if (in.kind == SKIP && avr->pc == pc + 6 && !has_two_words(pair_at(avr->flash, pc + 2))) {
+        avr->pc -= 2;
+        avr->cycle--;
+    }
+    return (uint32_t)avr->cycle;
 }
 
 static inline instruction only(kind k)

@@ -7,6 +7,7 @@ import ctypes
 import numpy as np
 from limbsmith.generator.isa.msp430.parts import Msp430Target
 from limbsmith.verify.harness.native import beside, load_tuned
+from limbsmith.verify.isa.msp430.emulator import MODEL
 from limbsmith.verify.lab.core import Core
 
 
@@ -29,7 +30,7 @@ class Msp430Core(Core):
         return {"variant": target.core == "cpux", "multiplier": target.multiplier_address}
 
     def _library(self) -> ctypes.CDLL:
-        return load_tuned(beside(__file__, "core.c", "cpu.c", "multiplier.c"), "-flto")
+        return load_tuned(beside(__file__, "core.c", *MODEL), "-flto")
 
 
 CORE = Msp430Core

@@ -1,4 +1,4 @@
-/* A model of the MSP430: what its three parts share. docs/msp430-model.md gives the rules. */
+/* A model of the MSP430: what its parts share. docs/msp430-model.md gives the rules. */
 #ifndef MSP430_H
 #define MSP430_H
 
@@ -11,16 +11,15 @@ enum { MPY_MODES = MPYFRAC | MPYSAT | MPYDLYWRTEN | MPYDLY32 };
 
 /* What a call is given and what it finds. emulator.py mirrors this struct. */
 typedef struct {
-    uint8_t *memory;       /* all 64 KiB */
+    uint8_t *memory;       /* 64 KiB, in which the RAM lies at its own address */
+    const uint8_t *flash;  /* all of it */
     const uint16_t *owner; /* for each word of memory, the number of the function it lies in */
     uint64_t *profile;     /* cycles, by that number */
-    uint32_t flash_start, code_end, flash_end, ram_start, ram_end, multiplier_start;
+    uint32_t multiplier_start;
     uint32_t extended; /* the CPUX core with MPY32, or else the classic core */
-    uint32_t home;     /* the call ends when it gets here */
     uint16_t registers[16];
     uint16_t mode;          /* the MPY_MODES of MPY32CTL0, as the caller leaves them */
     uint16_t multiplier[9]; /* at the end: both operands, RES0 to RES3, and the carry */
-    uint64_t masked;        /* the most cycles with GIE off at a stretch */
 } call;
 
 typedef struct {
@@ -41,7 +40,10 @@ typedef struct {
     multiplier multiplier;
 } chip;
 
-/* emulator.c. `cycle` is the cycle of the current instruction that makes the access, from 1. */
+/* emulator.c or core.c. It is called after each load and each store. */
+void observe(chip *c, uint16_t address, unsigned size, int writes, unsigned value);
+
+/* bus.c. `cycle` is the cycle of the current instruction that makes the access, from 1. */
 unsigned fetch(chip *c);
 unsigned load(chip *c, uint16_t address, unsigned size, unsigned cycle);
 void store(chip *c, uint16_t address, unsigned size, unsigned value, unsigned cycle);

@@ -4,35 +4,33 @@ from __future__ import annotations
 
 import ctypes
 import struct
-from ctypes import Structure, addressof, byref, c_uint8, c_uint16, c_uint32, c_uint64, c_void_p
+from ctypes import Structure, addressof, byref, c_char_p, c_uint16, c_uint32, c_uint64, c_void_p
 
 from limbsmith.generator.isa.msp430.parts import Msp430Target
 from limbsmith.verify.errors import Fault
 from limbsmith.verify.harness.image import Image
-from limbsmith.verify.harness.machine import Machine, Run
-from limbsmith.verify.harness.native import Monitor, beside, build_for_host
+from limbsmith.verify.harness.machine import Machine, Monitor, Run
+from limbsmith.verify.harness.native import beside, build_for_host
 from limbsmith.verify.isa.msp430.abi import R
 
-_SOURCES = beside(__file__, "emulator.c", "cpu.c", "multiplier.c")
+MODEL = "cpu.c", "bus.c", "multiplier.c"
+_SOURCES = beside(__file__, "emulator.c", *MODEL)
 _GIE = 8
 _MODES = 0x30C  # of MPY32CTL0: MPYFRAC, MPYSAT, MPYDLYWRTEN and MPYDLY32
 _SPACE = 0x10000
-_HOME = 0xFFFE  # calls return here: the reset vector, where no code lies
 
 
 class _Call(Structure):
     """The struct of cpu.h."""
 
     _fields_ = (
-        *((name, c_void_p) for name in ("memory", "owner", "profile")),
-        *((name, c_uint32) for name in ("flash_start", "code_end", "flash_end")),
-        *((name, c_uint32) for name in ("ram_start", "ram_end", "multiplier_start")),
-        ("extended", c_uint32),
-        ("home", c_uint32),
+        ("memory", c_void_p),
+        *((name, c_char_p) for name in ("flash", "owner")),
+        ("profile", c_void_p),
+        *((name, c_uint32) for name in ("multiplier_start", "extended")),
         ("registers", c_uint16 * 16),
         ("mode", c_uint16),
         ("multiplier", c_uint16 * 9),
-        ("masked", c_uint64),
     )
 
 
@@ -50,35 +48,28 @@ def _length(word: int) -> int:
 
 class Msp430Emulator(Machine):
     def __init__(self, image: Image) -> None:
-        super().__init__(image)
-        target, flash = Msp430Target.of(image.target), image.target.flash
+        super().__init__(image, home=0xFFFE)  # the reset vector
+        target = Msp430Target.of(image.target)
         # What the caller leaves in MPY32CTL0, in a call with interrupts.
         self.mode = _MODES if target.core == "cpux" else 0
-        contents = (b"\xff" * flash.start + image.flash).ljust(_SPACE, b"\xff")
-        self._memory = (c_uint8 * _SPACE).from_buffer_copy(contents)
+        self._memory = ctypes.create_string_buffer(_SPACE)
         self._cycles = (c_uint64 * len(image.functions))()
-        self._owner = image.function_table(_SPACE)
         self._call = _Call(
             memory=addressof(self._memory),
-            owner=self._owner.buffer_info()[0],
+            flash=image.flash.ljust(target.flash.size, b"\xff"),
+            owner=image.function_table().ljust(_SPACE, b"\0"),
             profile=addressof(self._cycles),
-            flash_start=flash.start,
-            code_end=flash.start + len(image.flash),
-            flash_end=flash.end,
-            ram_start=self.ram.start,
-            ram_end=self.ram.end,
             multiplier_start=target.multiplier_address,
             extended=target.core == "cpux",
-            home=_HOME,
         )
         self._run = ctypes.CDLL(str(build_for_host(_SOURCES, ["-shared", "-Wl,-Bsymbolic"]))).run
         self._run.restype = None
 
-    def _execute(self, entry: int, arguments: list[int], ram: bytes, monitor: Monitor) -> Run:
+    def _execute(self, arguments: list[int], ram: bytes, monitor: Monitor) -> Run:
         call, ram_address = self._call, addressof(self._memory) + self.ram.start
         before = {name: 0x5E00 + n for n, name in enumerate(R)}
-        top = _HOME.to_bytes(2, "little") + self._pass(arguments, before)
-        before.update(pc=entry, sp=self.ram.end - len(top), sr=_GIE, cg=0)
+        top = monitor.home.to_bytes(2, "little") + self._pass(arguments, before)
+        before.update(pc=monitor.pc, sp=self.ram.end - len(top), sr=_GIE, cg=0)
         ctypes.memmove(ram_address, ram[: -len(top)] + top, self.ram.size)
         ctypes.memset(self._cycles, 0, ctypes.sizeof(self._cycles))
         call.registers[:] = [*before.values()]
@@ -92,7 +83,7 @@ class Msp430Emulator(Machine):
         scratch = struct.pack("<15H", *call.registers[11:], after["sr"], *call.multiplier)
         ram, profile = ctypes.string_at(ram_address, self.ram.size), self._profile(self._cycles)
         long_value = after["r12"] | after["r13"] << 16
-        return Run(after["r12"], ram, scratch, profile, masked=call.masked, long_value=long_value)
+        return Run(after["r12"], ram, scratch, profile, long_value=long_value)
 
     def disassemble(self, address: int) -> str:
         return self._as_words(address, _length)

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-import signal
-import struct
-import subprocess
-import weakref
+from array import array
 from collections import Counter
 from collections.abc import Sequence
+from io import BytesIO
 from pathlib import Path
+from subprocess import PIPE
 from typing import Any, NoReturn
 
 from limbsmith.generator.targets import PORTABLE
 from limbsmith.verify.errors import Fault, Unobservable
+from limbsmith.verify.harness.child import Child
 from limbsmith.verify.harness.image import Image
 from limbsmith.verify.harness.machine import PAINT, Buffer, Machine, Run, Unpassed
 
@@ -30,14 +30,14 @@ class HostRun(Run):
     ram = registers = gap = stack = path = addresses = residue = cycles = _unseen
 
     def __init__(self, value: int) -> None:
-        self.value, self.long_value, self.profile = value, None, Counter()
+        self.value, self.long_value, self.profile, self.masked = value, None, Counter(), 0
 
     def __repr__(self) -> str:
         return f"HostRun({self.value})"
 
 
 def _words(*numbers: int) -> bytes:
-    return struct.pack(f"={len(numbers)}Q", *numbers)
+    return array("Q", numbers).tobytes()
 
 
 class Host(Machine):
@@ -57,22 +57,10 @@ class Host(Machine):
         self._start()
 
     def _start(self) -> None:
-        pipe, symbols = subprocess.PIPE, self.image.symbols
-        self._process = process = subprocess.Popen(
-            [*self._command, *symbols], stdin=pipe, stdout=pipe, stderr=pipe
-        )
-        self._stop = weakref.finalize(self, process.communicate)
-        addresses = struct.unpack(f"={len(symbols)}Q", self._receive(8 * len(symbols)))
+        symbols = self.image.symbols
+        self._child = Child("the library", [*self._command, *symbols], PIPE)
+        addresses = array("Q", self._child.exchange(b"", 8 * len(symbols)))
         symbols.update(zip(list(symbols), addresses, strict=True))
-
-    def _receive(self, size: int) -> bytes:
-        assert self._process.stdout
-        if len(data := self._process.stdout.read(size)) == size:
-            return data
-        _, report = self._stop() or (b"", b"")
-        status = self._process.returncode
-        end = signal.Signals(-status).name if status < 0 else f"status {status}"
-        raise Fault(f"the process ended with {end}\n{report.decode(errors='replace')[:4000]}")
 
     def call(self, function: str, *arguments: Buffer | int, interrupts: bool = False) -> Run:
         """Raises Fault if it crashes, or writes to an input or just outside a buffer."""
@@ -86,16 +74,14 @@ class Host(Machine):
         for x in arguments:
             place = (buffers.index(x) + 1, self._lead(x)) if isinstance(x, Buffer) else (0, x)
             request += _words(*place)
-        assert self._process.stdin
-        self._process.stdin.write(request)
-        self._process.stdin.flush()
         try:
-            (value,) = struct.unpack("=Q", self._receive(8))
+            answer = BytesIO(self._child.exchange(request, 8 + sum(map(len, sent))))
         except Fault as fault:
             self._start()
             raise Fault(f"{function}: {fault}") from None
-        received = [self._receive(len(data)) for data in sent]
-        for buffer, data in zip(buffers, received, strict=True):
+        (value,) = array("Q", answer.read(8))
+        for buffer, before in zip(buffers, sent, strict=True):
+            data = answer.read(len(before))
             if buffer.writable:
                 buffer.data = data[self._lead(buffer) :][: len(buffer.data)]
             if data != self._painted(buffer, buffer.data):
