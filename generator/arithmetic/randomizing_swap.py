@@ -9,7 +9,7 @@ one that is chosen. A chosen limb is multiplied by a random factor before it is 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from limbsmith.generator.arithmetic import product_scanning
+from limbsmith.generator.arithmetic.multiplication import product_scanning
 from limbsmith.generator.dsl.builder import Builder
 from limbsmith.generator.dsl.memory import Ref
 from limbsmith.generator.dsl.numbers import Number, Sum
@@ -28,7 +28,7 @@ def multipliers(bits: Number, noise: Number) -> tuple[Number, Number]:
 
 
 def _plus_product(addend: Number, x: Number, y: Number) -> Number:
-    return (product_scanning.multiply(x, y, 1) + Sum.of(addend)).modulo(1)
+    return (product_scanning(x, y) + Sum.of(addend)).modulo(1)
 
 
 def _choose(ours: Numbers, theirs: Numbers, keep: Number, take: Number, pad: Number) -> Number:
@@ -55,7 +55,7 @@ class Swap:
         totals = []
         for order, factor, carry in zip(((x, y), (y, x)), self.factors, carries, strict=True):
             chosen = _choose(*order, self.keep, self.take, (carry if carry.max else factor)[:1])
-            totals.append((product_scanning.multiply(chosen, factor, 1) + Sum.of(carry)).total())
+            totals.append((product_scanning(chosen, factor) + Sum.of(carry)).total())
         return totals
 
     def _sweep(self, pair: Numbers, span: range, carries: Numbers) -> list[Number]:

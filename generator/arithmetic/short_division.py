@@ -4,14 +4,10 @@ x/a is (x + n·y)/a over the integers, where y = −x/n modulo a. So the only gc
 numbers, and the long ones are passed over three times, a limb at a time.
 """
 
-from limbsmith.generator.arithmetic import product_scanning
+from limbsmith.generator.arithmetic.multiplication import product_scanning
 from limbsmith.generator.dsl.builder import Builder
 from limbsmith.generator.dsl.memory import Ref
 from limbsmith.generator.dsl.numbers import Number, Sum
-
-
-def _times(x: Number, y: Number) -> Sum:
-    return product_scanning.multiply(x, y, 1)
 
 
 def _reciprocal(a: Number) -> Number:
@@ -21,8 +17,8 @@ def _reciprocal(a: Number) -> Number:
     """
     y, right = a, 3
     while right < a.b.bits:
-        error = Number.constant(a.b, 2).wrapping_minus(_times(a, y).modulo(1), 1)[0]
-        y, right = _times(y, error).modulo(1), 2 * right
+        error = Number.constant(a.b, 2).wrapping_minus(product_scanning(a, y).modulo(1), 1)[0]
+        y, right = product_scanning(y, error).modulo(1), 2 * right
     return y
 
 
@@ -33,9 +29,10 @@ def hensel_divide(b: Builder, quotient: Ref, x: Ref, a: Number) -> Number:
     with b.loop(len(limbs)) as loop:
         rest = loop.carry(0, a.max)
         here, there = loop.walk(limbs), loop.walk(digits)
-        digit = _times(here.load().wrapping_minus(rest.value[:1], 1)[0], reciprocal).modulo(1)
+        lowest = here.load().wrapping_minus(rest.value[:1], 1)[0]
+        digit = product_scanning(lowest, reciprocal).modulo(1)
         there.store(digit)
-        rest.value = (_times(digit, a) + Sum.of(rest.value)).total()[1:]
+        rest.value = (product_scanning(digit, a) + Sum.of(rest.value)).total()[1:]
     return rest.value
 
 

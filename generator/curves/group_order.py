@@ -1,6 +1,7 @@
 """Scalars modulo a curve's prime order, as 32 bytes. They are little used, so they are loops."""
 
-from limbsmith.generator.arithmetic import barrett, product_scanning
+from limbsmith.generator.arithmetic import barrett
+from limbsmith.generator.arithmetic.multiplication import product_scanning
 from limbsmith.generator.dsl.builder import Builder
 from limbsmith.generator.dsl.memory import Ref
 from limbsmith.generator.dsl.numbers import Number, Sum
@@ -17,7 +18,7 @@ def scalar_product(b: Builder, r: Ref, x: Ref, y: Ref, addend: Ref) -> None:
     factor, high = y.load(), addend.load()
     with b.loop(SCALAR.size // size) as loop:
         carried, limb = loop.carry(high, high.max), loop.walk(x.chunks(size)).load()
-        total = (product_scanning.multiply(limb, factor, 1) + Sum.of(carried.value)).total()
+        total = (product_scanning(limb, factor) + Sum.of(carried.value)).total()
         loop.walk(r.chunks(size)).store(total[:1])
         carried.value = total[1:]
     r.chunks(SCALAR.size)[1].store(carried.value)

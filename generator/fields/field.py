@@ -3,17 +3,15 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from limbsmith.generator.arithmetic.multiplication import SQUARE, square
 from limbsmith.generator.arithmetic.power import power
 from limbsmith.generator.arithmetic.selection import select
 from limbsmith.generator.dsl.builder import Builder
 from limbsmith.generator.dsl.choices import FieldOperation
 from limbsmith.generator.dsl.memory import Ref
-from limbsmith.generator.dsl.numbers import Number, Sum
+from limbsmith.generator.dsl.numbers import Number
 from limbsmith.generator.dsl.signature import Count, Input, Kernel, Output, Shape
 from limbsmith.generator.fields.finite_field import FieldElement, FiniteField
 from limbsmith.generator.fields.known import Known
@@ -102,15 +100,8 @@ class Field(FiniteField["Element"]):
 
     def dot(self, *pairs: tuple[Element, Element], factor: int = 1) -> Element:
         """factor·Σ x·y. It is inlined, and reduced once."""
-
-        def products() -> Iterator[Sum]:
-            for x, y in pairs:
-                if x is y and x.b.choices.square in SQUARE:
-                    yield square(x.number)
-                else:
-                    yield self.prime.multiply(x.number, y.number)
-
-        return Element(self, self.prime.reduce_products(products(), factor))
+        forms = ((x.number, y.number) for x, y in pairs)
+        return Element(self, self.prime.dot(pairs[0][0].b, forms, factor))
 
 
 class Element(FieldElement):

@@ -5,14 +5,14 @@ brings its high half down beside its low half. Both go into the next product as 
 product stays within its limbs, because a·b + c + d cannot carry out of twice their length.
 """
 
-from collections.abc import Iterable
 from dataclasses import dataclass, field
-from itertools import chain
 
-from limbsmith.generator.arithmetic import schoolbook
 from limbsmith.generator.arithmetic.karatsuba import distance
+from limbsmith.generator.arithmetic.multiplication import is_squaring, multiply, schoolbook
+from limbsmith.generator.dsl.builder import Builder
 from limbsmith.generator.dsl.lemmas import Lemma
 from limbsmith.generator.dsl.numbers import Number, Sum
+from limbsmith.generator.fields.prime import Pairs
 from limbsmith.generator.fields.pseudo_mersenne import PseudoMersenne
 
 # The last term that `karatsuba` adds lies between −2B and 8B. B²/16 keeps the sum above zero.
@@ -23,21 +23,19 @@ MARGIN = 16
 class Mersenne(PseudoMersenne):
     c: int = field(default=1, init=False)
 
-    reductions = ("pseudo-mersenne", "mersenne")
-
-    def multiply(self, x: Number, y: Number) -> Sum:
-        bits, choices = x.b.bits, x.b.choices
-        asked = (choices.multiply, choices.reduce) == ("refined-karatsuba", "mersenne")
+    def _product(self, x: Number, y: Number) -> Sum:
+        bits = x.b.bits
+        asked = x.b.choices.multiply == "refined-karatsuba" and not is_squaring(x, y)
         suits = self.spare(bits) == 1 and len(x) == len(y) == self.limbs(bits) and len(x) % 2 == 0
-        return karatsuba(x, y) if asked and suits else super().multiply(x, y)
+        return karatsuba(x, y) if asked and suits else multiply(x, y)
 
-    def reduce_products(self, products: Iterable[Sum], factor: int) -> Number:
-        first = next(later := iter(products))
-        if (b := first.b).choices.reduce != "mersenne":
-            return super().reduce_products(chain([first], later), factor)
+    def dot(self, b: Builder, pairs: Pairs, factor: int) -> Number:
+        if b.choices.reduce != "mersenne":
+            return super().dot(b, pairs, factor)
         # Each product is added up before the factors of the next are loaded or negated.
-        wide, limbs = first.total(), self.limbs(b.bits)
-        for product in later:
+        products = (self._product(x, y) for x, y in pairs)
+        wide, limbs = next(products).total(), self.limbs(b.bits)
+        for product in products:
             with b.comment("wrap the high half"):
                 product += Sum.of(wide[:limbs]) + Sum.of(wide[limbs:] << self.spare(b.bits))
             wide = product.total()
@@ -59,13 +57,10 @@ def karatsuba(a: Number, b: Number) -> Sum:
     radix = 1 << half * builder.bits
     margin = radix // MARGIN
 
-    def rows(x: Number, y: Number) -> Sum:
-        return schoolbook.multiply(x, y, half)
-
     with note("low halves"):
-        low = rows(a0, b0).total()
+        low = schoolbook(a0, b0, half).total()
     with note("high halves"):
-        high = (rows(a1, b1) + Sum.of(low[half:])).total()
+        high = (schoolbook(a1, b1, half) + Sum.of(low[half:])).total()
     with note("times 1 + B"):
         v1 = (Sum.of(high[half:], 2) + Sum.of(low[:half]) + Sum.of(high[:half])).total()
         v0 = (Sum.of(high[:half]) + Sum.of(v1) + Sum.of(v1[half:], 2)).total()
@@ -76,7 +71,7 @@ def karatsuba(a: Number, b: Number) -> Sum:
         da, negative = da ^ turned.repeated(half), negative ^ turned
         # M is (da − B)·db if `negative`, and otherwise da·db.
         offset = Number.constant(builder, radix - margin)
-        z = (rows(da, db) + Sum.of(offset) + Sum.of(v1[:half])).total()
+        z = (schoolbook(da, db, half) + Sum.of(offset) + Sum.of(v1[:half])).total()
     with note("fold"):
         # The offset and the margin add B², which is 2. The 1 taken away here is doubled below.
         z1, sign = _minus(z[half:], db & negative.repeated(half), Number.constant(builder, 1), half)

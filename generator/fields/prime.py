@@ -7,22 +7,20 @@ the same residue. The residue itself will do, and so will Montgomery's x·R.
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
-from typing import ClassVar
 
-from limbsmith.generator.arithmetic import multiplication
 from limbsmith.generator.arithmetic.selection import select
+from limbsmith.generator.dsl.builder import Builder
 from limbsmith.generator.dsl.fitting import machine_number
-from limbsmith.generator.dsl.numbers import Number, Sum, limbs_for
+from limbsmith.generator.dsl.numbers import Number, limbs_for
 from limbsmith.generator.dsl.program import Traits
 from limbsmith.generator.dsl.signature import Shape
 
 Parts = Sequence[tuple[Number, int]]  # the sum of each number times a small positive constant
+Pairs = Iterable[tuple[Number, Number]]  # each is loaded only when the iteration reaches it
 
 
 class Prime(ABC):
     """An odd prime in one representation. Make each a frozen dataclass, so that they compare."""
-
-    reductions: ClassVar[tuple[str, ...]] = ()  # the values of a schedule's `reduce` that it offers
 
     @property
     @abstractmethod
@@ -75,17 +73,13 @@ class Prime(ABC):
         """A form within the bound that is congruent to the sum."""
 
     @abstractmethod
-    def reduce_products(self, products: Iterable[Sum], factor: int) -> Number:
-        """A form within the bound for factor·Σ x·y, given each product of x's form and y's.
+    def dot(self, b: Builder, pairs: Pairs, factor: int) -> Number:
+        """A form within the bound for factor·Σ x·y, given the forms of each x and y.
 
-        A product's factors are loaded only when the iteration reaches it.
+        It may reduce between the limb products, or after `multiplication.multiply` has made them.
         """
 
     # The rest are right for any representation. One that has a shorter way may override them.
-
-    def multiply(self, x: Number, y: Number) -> Sum:
-        """A sum that is congruent to x·y, for `reduce_products`."""
-        return multiplication.multiply(x, y)
 
     def subtract(self, x: Number, y: Number) -> Number | None:
         """x − y within the bound, or None to have y taken from a multiple of p and added to x."""

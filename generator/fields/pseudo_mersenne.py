@@ -3,19 +3,19 @@
 To reduce a number is to fold it: whatever lies above bit k comes back in, times c.
 """
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import reduce
 from operator import add
-from typing import ClassVar
 
+from limbsmith.generator.arithmetic.multiplication import multiply
 from limbsmith.generator.arithmetic.sweep import columns, comes_by_columns, sweep
+from limbsmith.generator.dsl.builder import Builder
 from limbsmith.generator.dsl.lemmas import Lemma
 from limbsmith.generator.dsl.numbers import Number, Sum
 from limbsmith.generator.dsl.program import ZERO, Traits
 from limbsmith.generator.dsl.recorder import Recorder
 from limbsmith.generator.errors import InputError
-from limbsmith.generator.fields.prime import Parts, Prime
+from limbsmith.generator.fields.prime import Pairs, Parts, Prime
 
 
 def _sum(parts: Parts) -> Sum:
@@ -33,8 +33,6 @@ def _head_limbs(b: Recorder) -> int:
 class PseudoMersenne(Prime):
     k: int
     c: int
-
-    reductions: ClassVar[tuple[str, ...]] = ("pseudo-mersenne",)
 
     @property
     def p(self) -> int:
@@ -67,11 +65,11 @@ class PseudoMersenne(Prime):
     def from_form(self, x: Number) -> Number:
         return x
 
-    def reduce_products(self, products: Iterable[Sum], factor: int) -> Number:
-        total = reduce(add, products)
-        if (asked := total.b.choices.reduce) not in self.reductions:
-            raise InputError(f'reduce = "{asked}" needs a prime 2^k-1, and this one is {self}')
-        total.b.method("pseudo-mersenne reduction")
+    def dot(self, b: Builder, pairs: Pairs, factor: int) -> Number:
+        if b.choices.reduce == "mersenne":
+            raise InputError(f'reduce = "mersenne" needs a prime 2^k-1, and this one is {self}')
+        total = reduce(add, (multiply(x, y) for x, y in pairs))
+        b.method("pseudo-mersenne reduction")
         folded = self._fold_by_columns(total) if factor == 1 else None
         return self.reduce_sum([(sweep(total), factor)]) if folded is None else folded
 

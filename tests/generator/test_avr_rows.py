@@ -6,7 +6,7 @@ from collections import Counter
 from dataclasses import replace
 
 import pytest
-from limbsmith.generator.arithmetic import schoolbook
+from limbsmith.generator.arithmetic.multiplication import schoolbook
 from limbsmith.generator.dsl.builder import build
 from limbsmith.generator.dsl.choices import Choices
 from limbsmith.generator.dsl.numbers import Sum
@@ -26,7 +26,7 @@ PRIME = "2^64-59"  # any small library will do to hold more kernels
 
 def product(m, n, addend):
     def describe(b, r, x, y, z):
-        total = schoolbook.multiply(x.load(), y.load(), n) + Sum.of(z.load()[:addend])
+        total = schoolbook(x.load(), y.load(), n) + Sum.of(z.load()[:addend])
         r.store(total.total())
 
     sizes = {"x": m, "y": n, "z": max(addend, 1)}

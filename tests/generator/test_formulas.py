@@ -8,7 +8,7 @@ from limbsmith.generator.arithmetic.power import addition_chain, power
 from limbsmith.generator.curves import edwards
 from limbsmith.generator.curves.edwards import Cached, Extended, Projective
 from limbsmith.generator.curves.fourq import constants, endomorphisms
-from limbsmith.generator.curves.fourq.plain import Constant
+from limbsmith.generator.curves.fourq.constants import Constant
 from limbsmith.verify.specs.fourq import reference as fourq
 
 from tests.support.libraries import needs_shared, shared_json

@@ -7,6 +7,7 @@ from operator import add
 
 import pytest
 from limbsmith.generator.arithmetic import barrett
+from limbsmith.generator.arithmetic.multiplication import multiply
 from limbsmith.generator.curves.edwards import Cached
 from limbsmith.generator.curves.edwards_curve import Curve
 from limbsmith.generator.curves.lookups import public_lookup_kernels
@@ -57,7 +58,8 @@ class Montgomery(Prime):
     def reduce_sum(self, parts):
         return self.canonical(reduce(add, (Sum.of(x, factor) for x, factor in parts)).total())
 
-    def reduce_products(self, products, factor):
+    def dot(self, b, pairs, factor):
+        products = (multiply(x, y) for x, y in pairs)
         return self.from_form(Sum.of(reduce(add, products).total(), factor).total())
 
 

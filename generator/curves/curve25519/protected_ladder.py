@@ -5,7 +5,7 @@ always doubles P. So what it needs of a scalar is where neighbouring bits differ
 """
 
 from limbsmith.generator.arithmetic.randomizing_swap import Swap, multipliers
-from limbsmith.generator.curves import montgomery, montgomery_points
+from limbsmith.generator.curves import montgomery
 from limbsmith.generator.curves.curve25519.constants import A24, PRIME
 from limbsmith.generator.curves.curve25519.field import BYTES, FP, is_zero, read
 from limbsmith.generator.curves.curve25519.ladder import POINT, double
@@ -202,7 +202,7 @@ def rescale(b: Builder, r: Ref, x: Ref, z: Ref) -> None:
 @kernel("x25519_is_inconsistent", "checks a ladder", _LADDER, returns="Q is not P ± U")
 def is_inconsistent(b: Builder, ladder: Ref) -> Number:
     p, q, u = _points(ladder)
-    return (is_zero(montgomery_points.ladder_error(p, q, u, A24)) ^ 1).reveal()
+    return (is_zero(montgomery.ladder_error(p, q, u, A24)) ^ 1).reveal()
 
 
 PROTECTED_LADDER_KERNELS = [

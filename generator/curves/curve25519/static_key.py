@@ -1,7 +1,7 @@
 """The kernels of X25519's static form: whole points, and a scalar that is blinded by a factor."""
 
 from limbsmith.generator.arithmetic import short_division
-from limbsmith.generator.curves import montgomery_points
+from limbsmith.generator.curves import montgomery
 from limbsmith.generator.curves.curve25519.constants import A24, ORDER
 from limbsmith.generator.curves.curve25519.ed25519 import SCALARS, times_i
 from limbsmith.generator.curves.curve25519.field import (
@@ -50,7 +50,7 @@ def _store(r: Ref, p: Projective[Element]) -> None:
 def lift(b: Builder, r: Ref, encoded: Ref) -> Number:
     """If the cubic has a root, the square of its power (p + 3)/8 is the cubic or its negative."""
     b.call(load, r.xz, encoded)
-    cubic = montgomery_points.cubic(FP.read(XZ, r.xz), A24)
+    cubic = montgomery.cubic(FP.read(XZ, r.xz), A24)
     y = cubic.apply(root_power) * cubic
     wrong_sign = stored_bit(b, is_zero(y.square() + cubic))
     y = choose(wrong_sign, y, times_i(y))
@@ -76,7 +76,7 @@ def load_point(b: Builder, r: Ref, encoded: Ref) -> None:
 )
 def is_off_curve(b: Builder, point: Ref) -> Number:
     p = _point(point)
-    error = montgomery_points.cubic(XZ(p.x, p.z), A24) - p.y.square() * p.z
+    error = montgomery.cubic(XZ(p.x, p.z), A24) - p.y.square() * p.z
     return (is_zero(error) ^ 1 | is_zero(p.z)).reveal()
 
 
@@ -89,7 +89,7 @@ def is_off_curve(b: Builder, point: Ref) -> Number:
     returns="R's z is 0, which it is when their y add up to 0",
 )
 def add(b: Builder, r: Ref, p: Ref, q: Ref) -> Number:
-    _store(r, montgomery_points.add(_point(p), _point(q), A24))
+    _store(r, montgomery.add(_point(p), _point(q), A24))
     return is_zero(FP.load(r.xz.z)).reveal()
 
 
@@ -101,7 +101,7 @@ def add(b: Builder, r: Ref, p: Ref, q: Ref) -> Number:
     Input("pair", PAIR),
 )
 def recover(b: Builder, r: Ref, u: Ref, pair: Ref) -> None:
-    _store(r, montgomery_points.recover(FP.read(XZ, pair.p), FP.read(XZ, pair.q), _point(u), A24))
+    _store(r, montgomery.recover(FP.read(XZ, pair.p), FP.read(XZ, pair.q), _point(u), A24))
 
 
 @kernel(

@@ -1,6 +1,15 @@
 """FourQ's constants. The tests check each against the relation that defines it."""
 
-from limbsmith.generator.curves.fourq.plain import Constant
+from limbsmith.generator.fields.known import Known
+from limbsmith.generator.fields.mersenne import Mersenne
+
+PRIME = Mersenne(127)
+P = PRIME.p
+
+
+class Constant(Known):
+    p = P
+
 
 D = Constant(0xE40000000000000142, 0x5E472F846657E0FCB3821488F1FC0C8D)
 ORDER = 0x29CBC14E5E0A72F05397829CBC14E5DFBD004DFE0F79992FB2540EC7768CE7

@@ -5,6 +5,7 @@ from functools import partial
 from limbsmith.generator.curves.edwards import Cached
 from limbsmith.generator.curves.edwards_curve import neutral_kernel
 from limbsmith.generator.curves.fixed_base import odd_multiples
+from limbsmith.generator.curves.fourq.constants import Constant
 from limbsmith.generator.curves.fourq.endomorphisms import (
     CONSTANTS,
     phi_hat,
@@ -14,7 +15,6 @@ from limbsmith.generator.curves.fourq.endomorphisms import (
 )
 from limbsmith.generator.curves.fourq.layout import FOURQ
 from limbsmith.generator.curves.fourq.method import Method
-from limbsmith.generator.curves.fourq.plain import Constant
 from limbsmith.generator.curves.fourq.points import ENDOMORPHISM_KERNELS, is_zero
 from limbsmith.generator.curves.fourq.scalars import decompose, remove_offset
 from limbsmith.generator.curves.lookups import public_lookup_kernels

@@ -6,9 +6,8 @@ only if the decoder returns 0.
 
 from limbsmith.generator.curves import edwards
 from limbsmith.generator.curves.edwards import Extended
-from limbsmith.generator.curves.fourq.constants import D
+from limbsmith.generator.curves.fourq.constants import D, P
 from limbsmith.generator.curves.fourq.layout import AFFINE, FOURQ, FP, FP2
-from limbsmith.generator.curves.fourq.plain import P
 from limbsmith.generator.curves.fourq.points import inverse_root
 from limbsmith.generator.dsl.builder import Builder
 from limbsmith.generator.dsl.memory import Ref

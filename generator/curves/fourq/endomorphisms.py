@@ -7,8 +7,7 @@ map, `c` gives the ring's element for a named constant.
 from collections.abc import Callable
 
 from limbsmith.generator.curves.edwards import Extended, Projective, R
-from limbsmith.generator.curves.fourq.constants import PHI, PSI, TAU, TAU_DUAL
-from limbsmith.generator.curves.fourq.plain import Constant
+from limbsmith.generator.curves.fourq.constants import PHI, PSI, TAU, TAU_DUAL, Constant
 
 # φ̂ has four quartic factors y⁴ + a·y²z² + b·z⁴. Two are usually given as differences of squares;
 # expanded like this they cost less.

@@ -5,8 +5,7 @@ Each residue is its own form here, so this curve's kernels store and read them a
 
 from limbsmith.generator.curves.edwards import Extended
 from limbsmith.generator.curves.edwards_curve import Curve
-from limbsmith.generator.curves.fourq.constants import BASE_X, BASE_Y, ORDER, D
-from limbsmith.generator.curves.fourq.plain import PRIME, Constant
+from limbsmith.generator.curves.fourq.constants import BASE_X, BASE_Y, ORDER, PRIME, Constant, D
 from limbsmith.generator.curves.group_order import Scalars
 from limbsmith.generator.dsl.signature import struct
 from limbsmith.generator.fields.field import Field

@@ -1,11 +1,5 @@
-"""FourQ's prime, and the elements of its field that are known while generating."""
+"""These have moved to constants.py."""
 
-from limbsmith.generator.fields.known import Known
-from limbsmith.generator.fields.mersenne import Mersenne
+from limbsmith.generator.curves.fourq.constants import Constant, P
 
-PRIME = Mersenne(127)
-P = PRIME.p
-
-
-class Constant(Known):
-    p = P
+__all__ = ["Constant", "P"]

@@ -6,6 +6,7 @@ from typing import Any
 from limbsmith.generator.curves import edwards
 from limbsmith.generator.curves.edwards import Cached, Projective
 from limbsmith.generator.curves.edwards_curve import group_kernels
+from limbsmith.generator.curves.fourq.constants import P
 from limbsmith.generator.curves.fourq.endomorphisms import (
     CONSTANTS,
     phi_hat,
@@ -14,7 +15,6 @@ from limbsmith.generator.curves.fourq.endomorphisms import (
     tau_dual,
 )
 from limbsmith.generator.curves.fourq.layout import AFFINE, FOURQ, FP, FP2, PROJECTIVE
-from limbsmith.generator.curves.fourq.plain import P
 from limbsmith.generator.dsl.builder import Builder
 from limbsmith.generator.dsl.memory import Ref
 from limbsmith.generator.dsl.numbers import Number

@@ -8,9 +8,8 @@ from limbsmith.generator.arithmetic import balanced, barrett
 from limbsmith.generator.arithmetic.multiplication import multiply
 from limbsmith.generator.arithmetic.recoding import digit_string, store_columns
 from limbsmith.generator.curves import edwards
-from limbsmith.generator.curves.fourq.constants import ORDER, POSITIVE_BASIS
+from limbsmith.generator.curves.fourq.constants import ORDER, POSITIVE_BASIS, P
 from limbsmith.generator.curves.fourq.layout import FOURQ, FP, FP2
-from limbsmith.generator.curves.fourq.plain import P
 from limbsmith.generator.curves.fourq.points import is_zero
 from limbsmith.generator.curves.fourq.scalars import PART, PARTS
 from limbsmith.generator.dsl.builder import Builder

@@ -2,8 +2,7 @@
 
 from itertools import chain
 
-from limbsmith.generator.arithmetic import product_scanning
-from limbsmith.generator.arithmetic.multiplication import multiply
+from limbsmith.generator.arithmetic.multiplication import multiply, product_scanning
 from limbsmith.generator.arithmetic.recoding import (
     align,
     digit_string,
@@ -56,7 +55,7 @@ def decompose(b: Builder, parts: Ref, k: Ref) -> None:
         total = column.offset.load()
         terms = [*(floor.load() for floor in floors), scalar[:width]]
         for weight, x in zip(column.weights, terms, strict=True):
-            weighted = product_scanning.multiply(weight.load(), x, width)
+            weighted = product_scanning(weight.load(), x)
             total = (weighted + Sum.of(total)).modulo(width)
         loop.walk(parts).store(total)
 
