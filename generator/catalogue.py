@@ -69,6 +69,7 @@ def load_schedule(target: Target, settings: Settings, prime: Prime | None) -> Sc
     conditions |= {name: holds(target, dict(settings)) for name, holds in own.conditions.items()}
     conditions["large"] = prime is not None and prime.bits > LARGE_BITS
     conditions |= {profile: profile == settings.profile for profile in COMBS}
+    conditions["crowded"] = len(settings.reserved_registers) > 1
     schedule, vocabulary = Schedule(own.choices), Vocabulary(AnyChoices, kernel_names())
     for path in filter(None, (resources.SCHEDULES / f"{target.schedule}.toml", settings.schedule)):
         schedule = schedule.overlaid(path, target, conditions, vocabulary)

@@ -1,12 +1,13 @@
 """Checks finished code for what its kernel declares against leakage: see dsl/leakage.py.
 
 It shares no code with the passes that keep those needs. It finds values that are equal or opposite
-where they meet. It does not find those that are only alike: `limbsmith leak` measures that.
+where they meet, and masks that meet a pointer or a counter. It does not find other values that are
+only alike: `limbsmith leak` measures that.
 """
 
 import random
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import pairwise, permutations
 
 from limbsmith.generator.dsl.signature import Input, Kernel
 from limbsmith.generator.errors import GenerationError
@@ -65,14 +66,16 @@ def _check_masks(kernel: Kernel, code: Code) -> None:
                 raise Leaks(kernel, "one mask follows another on the bus", item)
 
 
-class _Distances(Run):
-    """A run on numbers, which notes how many bits change in each register and on the bus."""
+class _Transitions(Run):
+    """A run on numbers, which notes each old and new value of a register and of the bus."""
 
-    def __init__(self, isa: Isa, arguments: list[int], data: bytearray) -> None:
+    def __init__(self, isa: Isa, arguments: list[int], data: bytes) -> None:
         super().__init__(isa, Terms(), arguments, len(data))
-        self._data, self._on_bus = data, 0
+        self._data, self._on_bus = bytearray(data), 0
         self._moved: list[int] = []
-        self.found: list[tuple[Instruction, str, int]] = []
+        self.places: list[tuple[Instruction, str]] = []
+        self.values: list[tuple[int, int]] = []
+        self.masks: set[int] = set()
 
     def read(self, address: int, offset: int, size: int) -> int:
         if address < 0:
@@ -94,23 +97,40 @@ class _Distances(Run):
         for register, new in zip(item.outs, results, strict=False):
             if register != FLAGS:
                 changes.append((f"in {register}", self.get(register), new))
-        self.found += ((item, at, (x ^ y).bit_count()) for at, x, y in changes if min(x, y) >= 0)
+        for place, old, new in changes:
+            if min(old, new) >= 0:
+                self.places.append((item, place))
+                self.values.append((old, new))
+        if item.mask:
+            self.masks.update(self._moved[1:])
         self._on_bus = self._moved[-1]
         return results
 
 
 def _check_choice(kernel: Kernel, code: Code, isa: Isa) -> None:
-    """Run it on one set of random data for each choice. No step may change nothing for one choice,
-    and more than a quarter of a word for another."""
+    """Run it on one set of random data for each choice, and once on other data.
+
+    No step may change nothing for one choice, and more than a quarter of a word for another. Nor
+    may a mask meet a pointer or a counter, which is nearer to one mask than to the other. Those
+    are the values that are the same in every run. One with a single bit set is let through: it
+    shows two bits at most, which is less than the load of the choice does.
+    """
     name, (arguments, limit) = kernel.leakage.choice, place_arguments(kernel)
     (shape,) = (x.shape for x in kernel.parameters if isinstance(x, Input) and x.name == name)
-    data, traces = random.Random(0).randbytes(limit), []
-    for choice in range(min(shape.cells[0].max + 1, MAX_CHOICES)):
-        run = _Distances(isa, list(arguments.values()), bytearray(data))
+
+    def trace(choice: int, seed: int) -> _Transitions:
+        run = _Transitions(isa, [*arguments.values()], random.Random(seed).randbytes(limit))
         run.write(arguments[name], shape.size, choice)
         run.run(code)
-        traces.append(run.found)
-    for steps in zip(*traces, strict=True):
-        (item, place, _), distances = steps[0], [distance for _, _, distance in steps]
+        return run
+
+    runs = [trace(choice, 0) for choice in range(min(shape.cells[0].max + 1, MAX_CHOICES))]
+    other, masks = trace(0, 1), {mask for run in runs for mask in run.masks}
+    values = zip(*(run.values for run in runs), strict=True)
+    for (item, place), pairs, other_pair in zip(other.places, values, other.values, strict=True):
+        distances = [(old ^ new).bit_count() for old, new in pairs]
         if min(distances) == 0 and max(distances) > 2 * isa.word:
             raise Leaks(kernel, f"the {name} decides whether the value {place} changes", item)
+        for one, neighbour in permutations(map(set, zip(*pairs, other_pair, strict=True))):
+            if len(one & masks) > 1 and len(neighbour) == 1 and max(neighbour).bit_count() > 1:
+                raise Leaks(kernel, f"a mask meets a pointer or a counter {place}", item)

@@ -25,10 +25,10 @@ from tests.support.libraries import M4, MEGA, schedule_file
 DIGIT_LOAD, NOISE = 8, 4.5
 
 
-def gaps(target, model, traces=256, schedule=None, **changes):
+def gaps(target, model, traces=256, schedule=None, given=None, **changes):
     """For each instruction, how far apart its mean samples are for different digits."""
     chip = find_target(target)
-    settings = resolve(chip, {"features": "fourq-protected", "schedule": schedule})
+    settings = resolve(chip, {"features": "fourq-protected", "schedule": schedule, **(given or {})})
     isa = settings.isa(chip)
     tuning = load_schedule(chip, settings, None)
     functions = compile_kernels([replace(select, **changes)], isa, tuning, {})
@@ -107,6 +107,23 @@ def test_a_schedule_that_the_lab_finds_leaky_is_refused(choices, place, tmp_path
 def test_spills_do_not_meet_in_the_fpu(tmp_path):
     path = select_with(tmp_path, "unroll = 1")
     assert gaps("cortex-m4f", Model.hd, schedule=path).max() < NOISE
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("profile", ["fast", "small"])
+@pytest.mark.parametrize("reserved", ["r4,r9", "r5,r7,r9", "r8,r9,r10,r11"])
+def test_reserved_registers_bring_no_pointer_next_to_a_mask(reserved, profile):
+    given = {"reserved_registers": reserved, "profile": profile}
+    assert gaps(M4, Model.hd, given=given).max() < NOISE
+
+
+@pytest.mark.slow
+def test_a_mask_that_meets_a_pointer_is_refused(tmp_path, monkeypatch):
+    path, given = select_with(tmp_path, "block = 4"), {"reserved_registers": "r8,r9,r10,r11"}
+    with pytest.raises(GenerationError, match="a mask meets a pointer or a counter"):
+        gaps(M4, Model.hd, schedule=path, given=given)
+    monkeypatch.setattr(pipeline, "check_leakage", lambda *_: None)
+    assert gaps(M4, Model.hd, schedule=path, given=given).max() > NOISE
 
 
 def test_masks_must_be_declared():
