@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from functools import cache
-from typing import Any
+from pathlib import Path
+from typing import Annotated, Any, Literal
 
 from limbsmith.generator import resources
 from limbsmith.generator.curves.registry import FEATURES, FORMER_NAMES, TRADEOFFS, components_of
@@ -11,16 +13,19 @@ from limbsmith.generator.dsl.choices import Choices
 from limbsmith.generator.dsl.fitting import fit_kernel
 from limbsmith.generator.dsl.program import Traits
 from limbsmith.generator.dsl.signature import Kernel
+from limbsmith.generator.errors import InputError
 from limbsmith.generator.fields.kernels import field_kernels
 from limbsmith.generator.fields.mersenne import Mersenne
 from limbsmith.generator.fields.prime import Prime
 from limbsmith.generator.isa.registry import ARCHITECTURES
 from limbsmith.generator.isa.target import Target
 from limbsmith.generator.primitives.known_answers import known_answer_kernel
-from limbsmith.generator.schedule import Schedule, Vocabulary
+from limbsmith.generator.schedule import Layer, Schedule
 from limbsmith.generator.settings import COMBS, Settings
+from limbsmith.generator.spelling import plain
 from limbsmith.generator.targets import architecture_of
-from pydantic import create_model
+from limbsmith.generator.user_input import Integer, read_toml, respell_keys, validate
+from pydantic import BaseModel, create_model
 
 LARGE_BITS = 256  # [when.large] applies to a longer prime
 _ISA_KEYS: dict[str, Any] = {
@@ -51,7 +56,7 @@ def library_kernels(traits: Traits, settings: Settings, prime: Prime | None) -> 
 
 @cache
 def kernel_names() -> dict[str, str | None]:
-    """All that a schedule may name, whichever library is being made, each with its present name."""
+    """All that a schedule may name, each with its present name, or None if the kernel is gone."""
     traits = Traits(32)
     changes = ({key: value} for key, values in TRADEOFFS.items() for value in values[1:])
     kernels = [
@@ -62,6 +67,41 @@ def kernel_names() -> dict[str, str | None]:
     return {k.name: k.name for k in kernels + field_kernels(Mersenne(127), traits)} | FORMER_NAMES
 
 
+class _Tables(BaseModel):
+    default: dict[str, Any] = {}
+    kernel: dict[str, dict[str, Any]] = {}
+
+
+class _File(_Tables):
+    version: Annotated[Literal[1], Integer]
+    target: str
+    when: dict[str, dict[str, Any]] = {}
+
+
+def _layer(tables: _Tables, path: Path, prefix: str = "") -> Layer:
+    """The tables, checked, with each name and value in its one spelling."""
+
+    def choices(table: Mapping[str, Any], heading: str) -> dict[str, Any]:
+        source = f"{path}, [{prefix}{heading}]"
+        return validate(AnyChoices, table, source).model_dump(exclude_unset=True)
+
+    named = respell_keys(tables.kernel, kernel_names(), "kernel", str(path))
+    own = {kernel_names()[name]: choices(table, f"kernel.{name}") for name, table in named.items()}
+    return choices(tables.default, "default"), {name: x for name, x in own.items() if name}
+
+
+def _read_layers(path: Path, target: Target, conditions: Mapping[str, bool]) -> list[Layer]:
+    """`conditions` says whether each [when.NAME] applies, in the order of their layers."""
+    file = validate(_File, read_toml(path), str(path))
+    if plain(file.target) not in (target.name, target.schedule):
+        raise InputError(f"{path} is a schedule for {file.target[:60]!r}, not for {target.name}")
+    always, sections = _layer(file, path), {}
+    for name, section in respell_keys(file.when, conditions, "condition", str(path)).items():
+        tables = validate(_Tables, section, f"{path}, [when.{name}]")
+        sections[name] = _layer(tables, path, f"when.{name}.")
+    return [always, *(sections[x] for x, holds in conditions.items() if holds and x in sections)]
+
+
 def load_schedule(target: Target, settings: Settings, prime: Prime | None) -> Schedule:
     """The target's own, and over it the user's."""
     own = architecture_of(target)
@@ -70,7 +110,6 @@ def load_schedule(target: Target, settings: Settings, prime: Prime | None) -> Sc
     conditions["large"] = prime is not None and prime.bits > LARGE_BITS
     conditions |= {profile: profile == settings.profile for profile in COMBS}
     conditions["crowded"] = len(settings.reserved_registers) > 1
-    schedule, vocabulary = Schedule(own.choices), Vocabulary(AnyChoices, kernel_names())
-    for path in filter(None, (resources.SCHEDULES / f"{target.schedule}.toml", settings.schedule)):
-        schedule = schedule.overlaid(path, target, conditions, vocabulary)
-    return schedule
+    paths = filter(None, (resources.SCHEDULES / f"{target.schedule}.toml", settings.schedule))
+    layers = (layer for path in paths for layer in _read_layers(path, target, conditions))
+    return Schedule(own.choices, tuple(layers))

@@ -25,9 +25,7 @@ CURVE_OPTIONS: dict[str, Any] = {
     for family in FAMILIES
     for key, field in family.options.model_fields.items()
 }
-ISA_OPTIONS: dict[str, Any] = {
-    key: (field.annotation, field) for isa in ARCHITECTURES for key, field in isa.settings.items()
-}
+ISA_OPTIONS = {key: field for isa in ARCHITECTURES for key, field in isa.settings.items()}
 
 
 def _in_order(features: tuple[str, ...]) -> tuple[str, ...]:

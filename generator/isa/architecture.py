@@ -6,13 +6,30 @@ from typing import Any, Generic, TypeVar
 
 from limbsmith.generator.dsl.choices import Choices
 from limbsmith.generator.isa.machine import Isa
-from limbsmith.generator.isa.refusal import Refusal
 from limbsmith.generator.isa.target import Target
-from pydantic import BaseModel
 
 Part = TypeVar("Part", bound=Target)
 # Whether a schedule's [when.NAME] section applies, given a part and the settings.
 Condition = Callable[[Part, Mapping[str, Any]], bool]
+
+
+@dataclass(frozen=True)
+class Refusal:
+    """A build that a library must not go into. Of an ISA's, the first that applies is the error."""
+
+    signs: tuple[str, ...]  # conditions for `#if`, of which any one is enough
+    reason: str  # what is wrong with this build
+    cure: str
+
+
+def generate_for(target: str) -> str:
+    return f"generate with --target {target}"
+
+
+def other_isa(macro: str) -> Refusal:
+    """`macro` is one that every compiler for the ISA defines."""
+    cure = f"use the chip's cross-compiler, or {generate_for('portable')}"
+    return Refusal((f"!defined({macro})",), "this compiler is for another instruction set", cure)
 
 
 @dataclass(frozen=True)
@@ -40,14 +57,10 @@ class Builds(Generic[Part]):
 class Architecture(Generic[Part]):
     title: str  # its name in messages
     parts: tuple[Part, ...]  # the first stands for the ISA in the benchmarks and in out/
-    # It takes a part, the reserved registers, and each of `options` by name.
+    # It takes a part, the reserved registers, and each of `settings` by name.
     backend: Callable[..., Isa]
     builds: Builds[Part]
-    options: type[BaseModel] | None = None  # its own settings, of which `Target.offered` has more
     choices: type[Choices] = Choices  # with its own keys of a schedule
     conditions: Mapping[str, Condition[Part]] = field(default_factory=dict)
-
-    @property
-    def settings(self) -> dict[str, Any]:
-        """The field of each of its own settings."""
-        return dict(self.options.model_fields) if self.options else {}
+    # The type and the default of each setting of its own. `Target.offered` narrows them to a chip.
+    settings: Mapping[str, Any] = field(default_factory=dict)

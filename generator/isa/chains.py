@@ -11,21 +11,21 @@ from collections.abc import Iterable, Sequence
 from itertools import count
 from typing import Literal
 
-from limbsmith.generator.isa.lowering import Lowering, Word
+from limbsmith.generator.isa.lowering import Lowering, Word, Words
 from limbsmith.generator.isa.machine import Virtual
-
-Step = tuple[Virtual, Virtual]  # a result, and the flags after it
 
 
 class CarryLowering(Lowering):
+    """Each of these gives its result, and the flags after it."""
+
     @abstractmethod
     def arithmetic(
         self, name: Literal["add", "sub"], x: Virtual, y: Virtual, flags: Virtual | None = None
-    ) -> Step:
+    ) -> Words:
         """x + y or x − y, with the carry or the borrow in `flags` if they are given."""
 
     @abstractmethod
-    def halve(self, x: Virtual, flags: Virtual | None = None) -> Step:
+    def halve(self, x: Virtual, flags: Virtual | None = None) -> Words:
         """x shifted right by one bit into the carry. The carry in `flags`, or a zero, comes in."""
 
 

@@ -198,14 +198,6 @@ def reads(item: Item) -> list[Virtual]:
 
 
 @dataclass(frozen=True)
-class Encoded:
-    """An instruction as it is written, and the bytes it takes."""
-
-    text: str
-    size: int
-
-
-@dataclass(frozen=True)
 class Parking:
     """Registers that can only hold a value, and the moves to and from them."""
 
@@ -291,6 +283,6 @@ class Isa(ABC):
         return item.opcode.cycles, None
 
     @staticmethod
-    def encode(run: list[Instruction], /) -> list[Encoded]:
-        """Choose the encodings of instructions that follow a label."""
-        return [Encoded(item.text(), item.opcode.size) for item in run]
+    def encode(run: list[Instruction], /) -> list[tuple[str, int]]:
+        """Choose the encodings of instructions that follow a label. Gives each text and size."""
+        return [(item.text(), item.opcode.size) for item in run]

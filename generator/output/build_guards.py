@@ -2,7 +2,7 @@
 
 import textwrap
 
-from limbsmith.generator.isa.refusal import Refusal
+from limbsmith.generator.isa.architecture import Refusal
 from limbsmith.generator.isa.target import Target
 from limbsmith.generator.targets import architecture_of
 

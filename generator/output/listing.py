@@ -51,10 +51,10 @@ class _Writer:
             if not item.opcode.syntax:
                 yield from (f"    {text}" for _, text in item.directives)
                 continue
-            encoded = next(encodings)
+            encoded, size = next(encodings)
             yield from self._announce(item)
-            self.size += 0 if item.only_if else encoded.size
-            for index, line in enumerate(encoded.text.splitlines()):
+            self.size += 0 if item.only_if else size
+            for index, line in enumerate(encoded.splitlines()):
                 mnemonic, _, operands = line.partition(" ")
                 line = line if line.endswith(":") else f"    {mnemonic:<7} {operands}"
                 yield _remarked(line, "" if index else item.remark)

@@ -9,6 +9,7 @@ time, it fills the wait.
 from collections import defaultdict
 from itertools import groupby
 
+from limbsmith.generator.cycles import timeline
 from limbsmith.generator.dsl.choices import Choices
 from limbsmith.generator.isa.machine import Code, Instruction, Isa, Kind, Register, rewrite_runs
 
@@ -27,7 +28,7 @@ def schedule(code: Code, isa: Isa, choices: Choices) -> Code:
         result = []
         for movable, group in groupby(run, lambda item: item.opcode.kind in _MOVABLE):
             items = list(group)
-            if movable and _stalls(items, isa):
+            if movable and any(timed.stall for timed in timeline(tuple(items), isa)):
                 items = _order(items, isa, choices.reach)
             result += items
         return result
@@ -53,15 +54,6 @@ def _prerequisites(run: list[Instruction], reach: int) -> list[set[int]]:
         writer.update(dict.fromkeys(outs, index))
         result.append(before - {index})
     return result
-
-
-def _stalls(run: list[Instruction], isa: Isa) -> bool:
-    state = None
-    for item in run:
-        cycles, state = isa.step(state, item)
-        if cycles > item.opcode.cycles:
-            return True
-    return False
 
 
 def _order(run: list[Instruction], isa: Isa, reach: int) -> list[Instruction]:

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from limbsmith.generator.dsl.program import Call, Program, walk
 from limbsmith.generator.dsl.signature import Count, Input, Kernel, Parameter
 from limbsmith.generator.output.contract import comment, contract, prototype
-from limbsmith.generator.portable.printer import Body, print_body
-from limbsmith.generator.portable.statements import INDENT, lines, mentioned, words
+from limbsmith.generator.portable.printer import Body
+from limbsmith.generator.portable.statements import INDENT, lines
 
 SAVED = 128  # bytes of each frame, for saved registers, arguments and alignment
 
@@ -19,7 +19,7 @@ class CFunction:
     program: Program
     heading: list[str]
     lines: list[str]
-    names: frozenset[str]  # all that its text mentions
+    names: set[str]  # all that its text mentions
     stack: int  # an estimate in bytes, with its callees
 
 
@@ -49,9 +49,8 @@ def _indented(texts: list[str]) -> list[str]:
 
 
 def _worker(kernel: Kernel, body: Body) -> list[str]:
-    used = mentioned(body.statements) | set(words(body.result or ""))
     start = [f"uint32_t {name}[{limbs}];" for name, limbs in body.arrays.items()]
-    start += (f"(void){x.name};" for x in kernel.parameters if x.name not in used)
+    start += (f"(void){x.name};" for x in kernel.parameters if x.name not in body.names)
     end = [f"wipe({name}, {limbs});" for name, limbs in body.arrays.items()]
     if kernel.returns:
         end.append(f"return (unsigned){body.result};")
@@ -79,10 +78,10 @@ def _entry(kernel: Kernel) -> list[str]:
 
 
 def print_function(program: Program, earlier: Mapping[str, CFunction]) -> CFunction:
-    kernel, body = program.kernel, print_body(program)
+    kernel, body = program.kernel, Body(program)
     text = _worker(kernel, body) + ([] if kernel.private else ["", *_entry(kernel)])
     callees = (earlier[x.kernel.name] for x in walk(program.body) if isinstance(x, Call))
     frame = SAVED + 4 * sum(body.arrays.values()) + sum(x.size for x in body.statements)
     stack = frame + max((callee.stack for callee in callees), default=0)
     heading = list(map(comment, contract(program)))
-    return CFunction(program, heading, text, frozenset(mentioned(body.statements)), stack)
+    return CFunction(program, heading, text, body.names, stack)

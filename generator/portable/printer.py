@@ -30,13 +30,6 @@ _OPERATORS = {"and": "&", "or": "|", "xor": "^"}
 
 
 @dataclass(frozen=True)
-class Body:
-    arrays: dict[str, int]  # the limbs in each
-    statements: list[Statement]
-    result: str | None
-
-
-@dataclass(frozen=True)
 class _Addend:
     text: str
     max: int
@@ -46,10 +39,12 @@ def _literal(value: int) -> str:
     return f"UINT32_C({value if value < 10 else hex(value)})"
 
 
-class _Printer:
+class Body:
+    """The statements of one program, the arrays that they use, and the text of its result."""
+
     def __init__(self, program: Program) -> None:
         self.statements: list[Statement] = []
-        self.arrays: dict[str, int] = {}
+        self.arrays: dict[str, int] = {}  # the limbs in each
         self._depth, self._note = 1, Note()
         self._counts: Counter[str] = Counter()
         self._taken = {parameter.name for parameter in program.kernel.parameters}
@@ -62,6 +57,11 @@ class _Printer:
         for regions in share_arrays(program.body):
             self.arrays[name := self._name("t")] = -(-8 * regions[0].size // BITS)
             self._texts |= dict.fromkeys(regions, f"BYTES({name})")
+        self.run(program.body)
+        self.result = self.text(program.result) if program.result else ""
+        *self.statements, end = without_unused([*self.statements, Statement(self.result)])
+        self.names = mentioned([*self.statements, end])
+        self.arrays = {name: limbs for name, limbs in self.arrays.items() if name in self.names}
 
     def text(self, value: Limb | Pointer) -> str:
         if isinstance(value, Limb) and (value.constant or not value.max):
@@ -239,13 +239,3 @@ class _Printer:
                 self._emit(f"{name} = {value};", name)
         self._depth -= 1
         self._emit("}")
-
-
-def print_body(program: Program) -> Body:
-    printer = _Printer(program)
-    printer.run(program.body)
-    result = printer.text(program.result) if program.result else None
-    *statements, end = without_unused([*printer.statements, Statement(result or "")])
-    used = mentioned([*statements, end])
-    arrays = {name: limbs for name, limbs in printer.arrays.items() if name in used}
-    return Body(arrays, statements, result)

@@ -1,15 +1,15 @@
-"""What the passes know of this ISA."""
+"""The ISA as the rest of the generator sees it."""
 
 from limbsmith.generator.dsl.choices import Choices
 from limbsmith.generator.dsl.program import Program, Traits
 from limbsmith.generator.dsl.signature import Kernel
+from limbsmith.generator.isa.architecture import Architecture
 from limbsmith.generator.isa.armv7em import convention, encoding, timing
 from limbsmith.generator.isa.armv7em import instructions as op
-from limbsmith.generator.isa.armv7em.choices import Armv7emChoices
 from limbsmith.generator.isa.armv7em.gate import TRAP, gate_code
-from limbsmith.generator.isa.armv7em.guards import CORE_UNNAMED
+from limbsmith.generator.isa.armv7em.guards import BUILDS, CORE_UNNAMED
 from limbsmith.generator.isa.armv7em.lowering import ArmLowering
-from limbsmith.generator.isa.armv7em.parts import Armv7emTarget
+from limbsmith.generator.isa.armv7em.parts import PARTS, Armv7emChoices, Armv7emTarget
 from limbsmith.generator.isa.machine import Clobbers, Code, Isa, Parking, Platform
 
 # Only where the build names no core, as a linker refuses to mix the M profile with A or R.
@@ -50,3 +50,7 @@ class Armv7emBackend(Isa):
 
     def frame(self, code: Code, size: int, kernel: Kernel) -> tuple[Code, int]:
         return convention.frame(code, size, kernel, bool(self.parking))
+
+
+_CONDITIONS = {"fpu": lambda part, _: part.fpu}
+ARMV7EM = Architecture("ARMv7E-M", PARTS, Armv7emBackend, BUILDS, Armv7emChoices, _CONDITIONS)

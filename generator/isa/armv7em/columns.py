@@ -13,8 +13,8 @@ from collections.abc import Callable, Sequence
 
 from limbsmith.generator.dsl.program import Add, Limb, Term
 from limbsmith.generator.isa.armv7em import instructions as op
-from limbsmith.generator.isa.armv7em.choices import Armv7emChoices
 from limbsmith.generator.isa.armv7em.instructions import WORD
+from limbsmith.generator.isa.armv7em.parts import Armv7emChoices
 from limbsmith.generator.isa.lowering import Lowering, Word, Words
 from limbsmith.generator.isa.machine import Virtual
 

@@ -66,37 +66,36 @@ def frame(code: Code, size: int, kernel: Kernel, fpu: bool) -> tuple[Code, int]:
         spent, parked = [r for r in spent if r in changed], ()
     if kernel.scrub != "nothing":
         tail = _clear(spent, parked)
-    if kernel.scrub == "all":
-        below = -stack % 8 + (EXTENDED_FRAME if fpu else BASIC_FRAME)
+    below = -stack % 8 + (EXTENDED_FRAME if fpu else BASIC_FRAME) if kernel.scrub == "all" else 0
+    if below:
         tail += [grow(below), *_zero(below + size, spent[0])]
-        stack += below
-    else:
-        below = 0
     if not fpu and (kernel.wipes_stack or kernel.scrub == "all"):
         more = EXTENDED_FRAME - BASIC_FRAME
         deeper = (grow(more), *_zero(more, spent[0]), grow(-more))
         tail += (replace(item, only_if=MAY_USE_FPU) for item in deeper)
-    if saved:
-        head.append(save(Instruction(op.push(saved), (), saved), *saved))
-    numbers = [FIRST_SINGLE + op.SINGLES.index(single) for single in singles]
-    if singles:
-        head.append(
-            save(Instruction(op.vector_transfer(Kind.PUSH, singles), (), singles), *numbers)
-        )
+    head += (save(registers) for registers in (saved, singles) if registers)
     head += [grow(size)] if size else []
     tail += [grow(-size - below)] if size + below else []
-    if singles:
-        pop = Instruction(op.vector_transfer(Kind.POP, singles), singles)
-        tail.append(described(pop, grown(-4 * len(singles)), *map(restored, numbers)))
-    popped = (*saved[:-1], "pc")
-    back = Instruction(op.pop_and_return(popped), popped)
-    tail += [leaving, described(back if saved else Instruction(op.BX_LR, (), ("lr",)), END)]
-    return (*head, *body, *tail), stack
+    tail += [restore(singles)] if singles else []
+    if saved:
+        back = op.transfer(Kind.RETURN, (*saved[:-1], "pc"))
+    else:
+        back = Instruction(op.BX_LR, (), ("lr",))
+    return (*head, *body, *tail, leaving, described(back, END)), stack + below
 
 
-def save(push: Instruction, *registers: str | int) -> Instruction:
-    places = (saved_at(register, 4 * index) for index, register in enumerate(registers))
-    return described(push, grown(4 * len(registers)), *places)
+def _dwarf(register: str) -> str | int:
+    return FIRST_SINGLE + op.SINGLES.index(register) if register in op.SINGLES else register
+
+
+def save(registers: tuple[str, ...]) -> Instruction:
+    places = (saved_at(_dwarf(register), 4 * index) for index, register in enumerate(registers))
+    return described(op.transfer(Kind.PUSH, registers), grown(4 * len(registers)), *places)
+
+
+def restore(registers: tuple[str, ...]) -> Instruction:
+    done = (restored(_dwarf(register)) for register in registers)
+    return described(op.transfer(Kind.POP, registers), grown(-4 * len(registers)), *done)
 
 
 def grow(size: int) -> Instruction:

@@ -7,7 +7,7 @@ only two at a time, and every 32-bit one stays aligned.
 from itertools import groupby
 
 from limbsmith.generator.isa.armv7em.instructions import ADDW, LDR, LDRB, MOV, STR, STRB
-from limbsmith.generator.isa.machine import FLAGS, Encoded, Instruction
+from limbsmith.generator.isa.machine import FLAGS, Instruction
 
 _LOW = {f"r{n}" for n in range(8)} | {FLAGS}
 
@@ -29,7 +29,7 @@ def _can_narrow(item: Instruction) -> bool:
     return opcode is MOV or _LOW.issuperset(registers)
 
 
-def encode(run: list[Instruction]) -> list[Encoded]:
+def encode(run: list[Instruction]) -> list[tuple[str, int]]:
     result = []
     for narrowable, group in groupby(run, _can_narrow):
         items = list(group)
@@ -37,5 +37,5 @@ def encode(run: list[Instruction]) -> list[Encoded]:
             narrow = narrowable and index < len(items) // 2 * 2
             text = item.text(w=".n" if narrow else ".w")
             text = text.replace("addw", "add.n") if narrow else text
-            result.append(Encoded(text, 2 if narrow else item.opcode.size))
+            result.append((text, 2 if narrow else item.opcode.size))
     return result

@@ -5,8 +5,8 @@ from dataclasses import replace
 from limbsmith.generator.gates import ARGUMENTS, LONGEST_SKIP, Gate
 from limbsmith.generator.isa.armv7em import convention
 from limbsmith.generator.isa.armv7em import instructions as op
-from limbsmith.generator.isa.machine import Code, Instruction, Kind, Opcode
-from limbsmith.generator.isa.unwinding import END, START, described, grown, restored
+from limbsmith.generator.isa.machine import Code, Instruction, Opcode
+from limbsmith.generator.isa.unwinding import END, START, described
 
 WORD = 4
 VERDICT = 0  # its offset in ls_call. The two copies of the arguments follow it.
@@ -35,13 +35,12 @@ def gate_code(gate: Gate, reserved: tuple[str, ...]) -> Code:
 
     # A POP of the return address by any other function then faults, as it is not Thumb code.
     mark = _flip("lr", 1)
-    pop = Opcode(f"pop.w {{{{{', '.join(saved)}}}}}", saved, kind=Kind.POP, size=4)
     cleared = [r for r in saved if r != "lr"]
     keep = op.alu("and", "register", False)
     return (
         described(Instruction(Opcode("")), START),
         replace(mark, remark="no other function can return there"),
-        convention.save(Instruction(op.push(saved), (), saved), *saved),
+        convention.save(saved),
         convention.grow(size),
         *note(0),
         Instruction(op.MOV_IMMEDIATE, (spare,), (), (0,)),
@@ -57,7 +56,7 @@ def gate_code(gate: Gate, reserved: tuple[str, ...]) -> Code:
         *[_load(result, VERDICT, "no skip loses both this and the stack wipe")] * LONGEST_SKIP,
         *([_flip(result, gate.refusal)] if gate.refusal else []),
         convention.grow(-size),
-        described(Instruction(pop, saved), grown(-WORD * len(saved)), *map(restored, saved)),
+        convention.restore(saved),
         mark,
         described(Instruction(op.BX_LR, (), ("lr",)), END),
     )

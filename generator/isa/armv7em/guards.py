@@ -1,7 +1,7 @@
-"""The ARM builds that the kernels would be wrong in. They need Thumb-2 and UMAAL."""
+"""What ARM builds must be told, and which are refused. The kernels need Thumb-2 and UMAAL."""
 
+from limbsmith.generator.isa.architecture import Builds, Refusal, generate_for, other_isa
 from limbsmith.generator.isa.armv7em.parts import Armv7emTarget
-from limbsmith.generator.isa.refusal import Refusal, generate_for, other_isa
 
 # With no -mcpu a compiler assumes an ARM7TDMI. Some builds give none for assembly files, so there
 # the file names its own architecture, and the C is left to refuse a wrong core.
@@ -19,6 +19,22 @@ _CACHED = (
 _ZEPHYR_CORES = (
     "CPU_CORTEX_M4 || CPU_CORTEX_M7 || ARMV8_M_DSP || CPU_AARCH32_CORTEX_A || CPU_AARCH32_CORTEX_R"
 )
+_CMAKE = """\
+# Clang's objects have a note on the stack and GCC's have none. GNU ld warns of the mix.
+if(CMAKE_C_COMPILER_ID STREQUAL "Clang")
+    target_link_options({name} INTERFACE LINKER:-z,noexecstack)
+endif()"""
+_C_PREAMBLE = """\
+/* On ARM, GCC and Clang give an enum different sizes, and a linker warns of the mix. Neither that
+ * size nor wchar_t's matters to this library, and these two attributes say so. */
+#if defined(__GNUC__) && defined(__ARM_EABI__) && defined(__ELF__) && !defined(LS_PLAIN_C)
+__asm__(".eabi_attribute Tag_ABI_enum_size, 0\\n.eabi_attribute Tag_ABI_PCS_wchar_t, 0");
+#endif
+
+/* Such a build keeps the address of its data in a preserved register. */
+#ifdef __ARM_RWPI
+#define LS_STATIC_BASE
+#endif"""
 
 
 def zephyr_needs(target: Armv7emTarget, secret_addresses: bool) -> list[str]:
@@ -48,3 +64,17 @@ def refusals(target: Armv7emTarget, secret_addresses: bool) -> list[Refusal]:
         reason = "this core has a cache, through which lookup=direct leaks the secret"
         found.append(Refusal(_CACHED, reason, f"{generate_for(target.name)} --set lookup=scan"))
     return found
+
+
+# Neither Arduino nor PlatformIO has a word for an ARM core, so there only the guard can tell.
+BUILDS = Builds(
+    refusals,
+    zephyr_needs,
+    cmake=_CMAKE,
+    position_independent=True,
+    frame_pointer="r7",
+    clang_fixes=("r9",),
+    c_preamble=_C_PREAMBLE,
+    # The Cortex-M0 and M23 have no long multiply, and the M3's ends early on small operands.
+    narrow_multiplier=tuple(f"defined(__ARM_ARCH_{x}__)" for x in ("6M", "7M", "8M_BASE")),
+)

@@ -10,7 +10,7 @@ from typing import Literal
 
 from limbsmith.generator.dsl.numbers import LOGIC
 from limbsmith.generator.isa.armv7em.timing import REFILL
-from limbsmith.generator.isa.machine import FLAGS, Kind, Opcode, flags_if
+from limbsmith.generator.isa.machine import FLAGS, Instruction, Kind, Opcode, flags_if
 
 WORD = 2**32 - 1
 
@@ -172,31 +172,13 @@ BNE = Opcode(
 BX_LR = Opcode("bx {to}", (), ("to",), kind=Kind.RETURN, size=2)
 
 
-def push(registers: tuple[str, ...]) -> Opcode:
-    syntax = f"push.w {{{{{', '.join(registers)}}}}}"
-    return Opcode(syntax, (), registers, kind=Kind.PUSH, size=4, cycles=1 + len(registers), width=4)
-
-
-def pop_and_return(registers: tuple[str, ...]) -> Opcode:
-    """The last of the registers is pc."""
-    syntax = f"pop.w {{{{{', '.join(registers)}}}}}"
-    cycles, classes = 1 + len(registers), {"pc": ("pc",)}
-    return Opcode(
-        syntax, registers, kind=Kind.RETURN, size=4, cycles=cycles, width=4, classes=classes
-    )
-
-
-def vector_transfer(kind: Kind, registers: tuple[str, ...]) -> Opcode:
-    """VPUSH or VPOP, of consecutive registers."""
-    listed = "-".join(dict.fromkeys((registers[0], registers[-1])))
-    outs, ins = ((), registers) if kind is Kind.PUSH else (registers, ())
-    return Opcode(
-        f"v{kind.name.lower()} {{{{{listed}}}}}",
-        outs,
-        ins,
-        kind=kind,
-        size=4,
-        cycles=1 + len(registers),
-        width=4,
-        classes={register: (register,) for register in registers},
-    )
+def transfer(kind: Kind, registers: tuple[str, ...]) -> Instruction:
+    """A PUSH or a POP. One that pops pc is a RETURN. The FPU's registers must be consecutive."""
+    name, outs, ins = ("push", (), registers) if kind is Kind.PUSH else ("pop", registers, ())
+    if registers[0] in SINGLES:
+        name, listed = f"v{name}", "-".join(dict.fromkeys((registers[0], registers[-1])))
+    else:
+        name, listed = f"{name}.w", ", ".join(registers)
+    opcode = Opcode(f"{name} {{{{{listed}}}}}", outs, ins, kind=kind, size=4, width=4)
+    classes = {register: (register,) for register in registers}
+    return Instruction(replace(opcode, cycles=1 + len(registers), classes=classes), outs, ins)

@@ -1,12 +1,14 @@
-"""What the passes know of this ISA."""
+"""The ISA as the rest of the generator sees it."""
 
 from limbsmith.generator.dsl.program import Program, Traits
 from limbsmith.generator.dsl.signature import Kernel
+from limbsmith.generator.isa.architecture import Architecture
 from limbsmith.generator.isa.avr import convention, timing
 from limbsmith.generator.isa.avr import instructions as op
 from limbsmith.generator.isa.avr.convention import is_pair
+from limbsmith.generator.isa.avr.guards import BUILDS
 from limbsmith.generator.isa.avr.lowering import AvrLowering
-from limbsmith.generator.isa.avr.parts import AvrTarget
+from limbsmith.generator.isa.avr.parts import PARTS, AvrTarget
 from limbsmith.generator.isa.machine import Clobbers, Code, Instruction, Isa, fuse
 
 # As IN and OUT address them. If a build has included <avr/io.h>, that has their addresses as data.
@@ -49,3 +51,6 @@ class AvrBackend(Isa):
 
     def frame(self, code: Code, size: int, kernel: Kernel) -> tuple[Code, int]:
         return convention.frame(code, size, kernel, self._core)
+
+
+AVR = Architecture("AVR", PARTS, AvrBackend, BUILDS)

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
+from limbsmith.generator.isa.architecture import Builds, Refusal, generate_for, other_isa
 from limbsmith.generator.isa.avr.parts import PARTS, AvrTarget
-from limbsmith.generator.isa.refusal import Refusal, generate_for, other_isa
 
 
 @dataclass(frozen=True)
@@ -69,3 +69,6 @@ def refusals(target: AvrTarget, secret_addresses: bool) -> list[Refusal]:
         Refusal((" && ".join((_SORTED, *others)),), unsuited, generate_for("portable")),
         Refusal((_NARROW_STACK,), "its frames need a 16-bit stack pointer", "drop -mtiny-stack"),
     ]
+
+
+BUILDS = Builds(refusals, arduino="avr", platformio="atmelavr")

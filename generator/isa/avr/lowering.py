@@ -14,7 +14,7 @@ from limbsmith.generator.dsl.program import Address, Limb, LogicKind, Pointer, P
 from limbsmith.generator.isa.avr import convention, rows
 from limbsmith.generator.isa.avr import instructions as op
 from limbsmith.generator.isa.avr.timing import Core
-from limbsmith.generator.isa.chains import Accumulator, Step
+from limbsmith.generator.isa.chains import Accumulator
 from limbsmith.generator.isa.lowering import Word, Words, name_of
 from limbsmith.generator.isa.machine import Clobbers, Instruction, Isa, Register, Virtual
 from limbsmith.generator.isa.two_operand import TwoOperandLowering
@@ -55,17 +55,15 @@ class AvrLowering(TwoOperandLowering):
 
     def arithmetic(
         self, name: Literal["add", "sub"], x: Virtual, y: Virtual, flags: Virtual | None = None
-    ) -> Step:
+    ) -> Words:
         if name == "add" and x in self.known:
             x, y = y, x
         immediate = name == "sub" and bool(self.known.get(y))
         operands = (x, self.known[y] if immediate else y, *([flags] if flags else []))
-        result, after = self.emit(op.arithmetic(name, bool(flags), immediate), *operands)
-        return result, after
+        return self.emit(op.arithmetic(name, bool(flags), immediate), *operands)
 
-    def halve(self, x: Virtual, flags: Virtual | None = None) -> Step:
-        result, after = self.emit(op.ROR, x, flags) if flags else self.emit(op.LSR, x)
-        return result, after
+    def halve(self, x: Virtual, flags: Virtual | None = None) -> Words:
+        return self.emit(op.ROR, x, flags) if flags else self.emit(op.LSR, x)
 
     def bitwise(self, kind: LogicKind, x: Virtual, y: Virtual) -> Virtual:
         if y in self.known and kind in op.BITWISE_IMMEDIATE:

@@ -1,14 +1,16 @@
-"""What the passes know of this ISA."""
+"""The ISA as the rest of the generator sees it."""
 
 from limbsmith.generator.dsl.program import Program, Traits
 from limbsmith.generator.dsl.signature import Kernel
+from limbsmith.generator.isa.architecture import Architecture
 from limbsmith.generator.isa.machine import Clobbers, Code, Instruction, Isa
 from limbsmith.generator.isa.msp430 import convention, timing
 from limbsmith.generator.isa.msp430 import instructions as op
 from limbsmith.generator.isa.msp430.combine import MACROS, combine
+from limbsmith.generator.isa.msp430.guards import BUILDS
 from limbsmith.generator.isa.msp430.lowering import Msp430Lowering
 from limbsmith.generator.isa.msp430.multiplier import PORTS
-from limbsmith.generator.isa.msp430.parts import Msp430Target
+from limbsmith.generator.isa.msp430.parts import PARTS, SETTINGS, Msp430Choices, Msp430Target
 from limbsmith.generator.isa.msp430.products import LONG_STRETCH, SHORT_STRETCH, Hardware
 
 
@@ -42,3 +44,10 @@ class Msp430Backend(Isa):
 
     def frame(self, code: Code, size: int, kernel: Kernel) -> tuple[Code, int]:
         return convention.frame(code, size, kernel, self._cpux, self.traits.bits)
+
+
+_CONDITIONS = {
+    "multiplier16": lambda _, settings: settings["multiplier"] == 16,
+    "multiplier32": lambda _, settings: settings["multiplier"] == 32,
+}
+MSP430 = Architecture("MSP430", PARTS, Msp430Backend, BUILDS, Msp430Choices, _CONDITIONS, SETTINGS)

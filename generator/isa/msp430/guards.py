@@ -1,8 +1,8 @@
 """The MSP430 builds that the kernels would be wrong in: by the ABI, and by the multiplier."""
 
+from limbsmith.generator.isa.architecture import Builds, Refusal, generate_for, other_isa
 from limbsmith.generator.isa.msp430 import devices
 from limbsmith.generator.isa.msp430.parts import PARTS, Msp430Target
-from limbsmith.generator.isa.refusal import Refusal, generate_for, other_isa
 
 # What a device header says, if the build has included one.
 _MPY32 = "defined(__MSP430_HAS_MPY32__)"
@@ -53,3 +53,7 @@ def refusals(target: Msp430Target, secret_addresses: bool) -> list[Refusal]:
             signs = (*in_header, *(f"defined({_macro(name)})" for name in names))
             found.append(Refusal(signs, f"this chip has {multiplier}", generate_for(suited)))
     return found
+
+
+# Arduino and PlatformIO both build with mspgcc, which the kernels do not suit.
+BUILDS = Builds(refusals, arduino="none", platformio="none", frame_pointer="r4")

@@ -44,8 +44,9 @@ class TwoOperand(Opcode):
 
 
 def _two(
-    cpux: bool, mnemonic: str, source: str, mode: Mode, destination: str = "{d}", **fields: Any
+    mnemonic: str, source: str, mode: Mode, destination: str = "{d}", cpux: bool = True, **rest: Any
 ) -> TwoOperand:
+    """Only a write to memory takes another time on the classic core."""
     size, cycles = cost(cpux, mnemonic, mode, destination != "{d}")
     return TwoOperand(
         f"{mnemonic} {source}, {destination}",
@@ -55,8 +56,8 @@ def _two(
         source=source,
         destination=destination,
         mode=mode,
-        multiplies="port" in fields,
-        **fields,
+        multiplies="port" in rest,
+        **rest,
     )
 
 
@@ -91,26 +92,26 @@ def alu(mnemonic: str, constant: int | None, /) -> TwoOperand:
 
     ins = ("d", *registers, *flags_if(carries))
     adds = mnemonic in ("add", "addc", "sub", "subc")
-    return _two(True, mnemonic, source, mode, outs=outs, ins=ins, meaning=meaning, adds=adds)
+    return _two(mnemonic, source, mode, outs=outs, ins=ins, meaning=meaning, adds=adds)
 
 
 @cache
 def constant(value: int, /) -> TwoOperand:
     source, mode, _ = _source(value)
-    return _two(True, "mov", source, mode, outs=("d",), meaning=lambda: (value,), repeatable=True)
+    return _two("mov", source, mode, outs=("d",), meaning=lambda: (value,), repeatable=True)
 
 
 @cache
 def load(width: int, /) -> TwoOperand:
     fields: dict[str, Any] = {"outs": ("d",), "ins": ("base",), "kind": Kind.LOAD, "width": width}
     mnemonic = "mov.b" if width == 1 else "mov"
-    return _two(True, mnemonic, "{0}({base})", "indexed", repeatable=True, **fields)
+    return _two(mnemonic, "{0}({base})", "indexed", repeatable=True, **fields)
 
 
 @cache
 def store(cpux: bool, width: int, /) -> TwoOperand:
     fields: dict[str, Any] = {"ins": ("s", "base"), "kind": Kind.STORE, "width": width}
-    return _two(cpux, "mov.b" if width == 1 else "mov", "{s}", "register", "{0}({base})", **fields)
+    return _two("mov.b" if width == 1 else "mov", "{s}", "register", "{0}({base})", cpux, **fields)
 
 
 @cache
@@ -122,7 +123,7 @@ def write_port(cpux: bool, port: str, value: int | None, /) -> TwoOperand:
         return (multiplier.write(state, port, word),)
 
     fields: dict[str, Any] = {"outs": tuple(MPY), "ins": (*MPY, *registers), "classes": MPY}
-    return _two(cpux, "mov", source, mode, f"&{port}", port=port, meaning=meaning, **fields)
+    return _two("mov", source, mode, f"&{port}", cpux, port=port, meaning=meaning, **fields)
 
 
 @cache
@@ -131,7 +132,7 @@ def read_port(port: str, /) -> TwoOperand:
         return (multiplier.read(state, port),)
 
     fields: dict[str, Any] = {"outs": ("d",), "ins": tuple(MPY), "meaning": meaning, "classes": MPY}
-    return _two(True, "mov", f"&{port}", "indexed", port=port, **fields)
+    return _two("mov", f"&{port}", "indexed", port=port, **fields)
 
 
 @cache
@@ -142,7 +143,7 @@ def read_next(port: str, /) -> TwoOperand:
         return multiplier.read(state, port), pointer + 2
 
     fields: dict[str, Any] = {"outs": ("d", "p"), "ins": (*MPY, "p"), "classes": MPY}
-    return _two(True, "mov", "@{p}+", "indirect", port=port, meaning=meaning, **fields)
+    return _two("mov", "@{p}+", "indirect", port=port, meaning=meaning, **fields)
 
 
 def _rotate(d: int, flags: int = 0) -> tuple[int, ...]:
@@ -151,11 +152,9 @@ def _rotate(d: int, flags: int = 0) -> tuple[int, ...]:
 
 
 MOV = _two(
-    True, "mov", "{s}", "register", outs=("d",), ins=("s",), kind=Kind.MOVE, meaning=lambda s: (s,)
+    "mov", "{s}", "register", outs=("d",), ins=("s",), kind=Kind.MOVE, meaning=lambda s: (s,)
 )
-ADDRESS_OF = _two(
-    True, "mov", "#{0}", "immediate", outs=("d",), meaning=lambda a: (a,), repeatable=True
-)
+ADDRESS_OF = _two("mov", "#{0}", "immediate", outs=("d",), meaning=lambda a: (a,), repeatable=True)
 RRC = Opcode("rrc {d}", ("d", FLAGS), ("d", FLAGS), _rotate, size=2)
 CLRC_RRC = Opcode("clrc\nrrc {d}", ("d", FLAGS), ("d",), _rotate, size=4, cycles=2)
 SWPB = Opcode("swpb {d}", ("d",), ("d",), lambda d: (d >> 8 | d << 8 & WORD,), size=2)

@@ -7,7 +7,7 @@ from typing import Literal
 
 from limbsmith.generator.dsl import program as ir
 from limbsmith.generator.dsl.program import Address, LogicKind, Program, Term
-from limbsmith.generator.isa.chains import Accumulator, Step
+from limbsmith.generator.isa.chains import Accumulator
 from limbsmith.generator.isa.lowering import Word, Words, name_of
 from limbsmith.generator.isa.machine import Clobbers, Instruction, Isa, Virtual
 from limbsmith.generator.isa.msp430 import convention
@@ -43,13 +43,11 @@ class Msp430Lowering(TwoOperandLowering):
 
     def arithmetic(
         self, name: Literal["add", "sub"], x: Virtual, y: Virtual, flags: Virtual | None = None
-    ) -> Step:
-        result, after = self._alu(f"{name}c" if flags else name, x, y, flags)
-        return result, after
+    ) -> Words:
+        return self._alu(f"{name}c" if flags else name, x, y, flags)
 
-    def halve(self, x: Virtual, flags: Virtual | None = None) -> Step:
-        result, after = self.emit(op.RRC, x, flags) if flags else self.emit(op.CLRC_RRC, x)
-        return result, after
+    def halve(self, x: Virtual, flags: Virtual | None = None) -> Words:
+        return self.emit(op.RRC, x, flags) if flags else self.emit(op.CLRC_RRC, x)
 
     def bitwise(self, kind: LogicKind, x: Virtual, y: Virtual) -> Virtual:
         return self._alu("bis" if kind == "or" else kind, x, y)[0]

@@ -1,9 +1,18 @@
-"""The chips."""
+"""The chips, and this ISA's own settings and keys of a schedule."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Annotated, Literal
 
+from limbsmith.generator.dsl.choices import Choices, Switch
 from limbsmith.generator.isa.target import KIB, Memory, Target
+from limbsmith.generator.user_input import Integer
+
+SETTINGS = {"multiplier": (Annotated[Literal[16, 32] | None, Integer], None)}
+
+
+class Msp430Choices(Choices):
+    result_pointer: Switch = False
 
 
 @dataclass(frozen=True, kw_only=True)
