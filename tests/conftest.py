@@ -2,10 +2,23 @@ import gc
 from collections import Counter
 
 import pytest
+from limbsmith.verify.harness.toolchain import Objects
 
 from tests.support.libraries import EXHAUSTIVE
+from tests.support.object_cache import compile_once
 
 gc.set_threshold(100_000)  # as the command line does
+
+
+@pytest.fixture(scope="session", autouse=True)
+def shared_objects(tmp_path_factory, worker_id):
+    """A worker's temporary folder lies inside that of the whole run."""
+    own = tmp_path_factory.getbasetemp()
+    cache = (own if worker_id == "master" else own.parent) / "objects"
+    cache.mkdir(exist_ok=True)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Objects, "_compile", compile_once(cache))
+        yield
 
 
 @pytest.hookimpl(tryfirst=True)

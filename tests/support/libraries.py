@@ -7,7 +7,6 @@ import re
 import subprocess
 import sys
 from collections import defaultdict
-from functools import cache
 from pathlib import Path
 
 import pytest
@@ -23,21 +22,27 @@ M4, MEGA, FR5969 = "cortex-m4", "atmega2560", "msp430fr5969"
 ISAS = (M4, MEGA, FR5969)
 EXHAUSTIVE = bool(os.environ.get("LIMBSMITH_EXHAUSTIVE"))  # as `make test-all` sets it
 EVERYTHING = ",".join(FEATURES)
-MEMOS = defaultdict(dict)
+MEMOS = defaultdict(dict)  # for each target, the kernels that any of its libraries has compiled
+LIBRARIES, FIRMWARE = {}, {}
 
 needs_shared = pytest.mark.skipif(
     not SHARED.is_dir(), reason="the outside files of ../shared are not here"
 )
 
 
-@cache
 def library(target, prime=None, **settings):
-    return Request(target, settings, prime=prime).library(MEMOS[target])
+    """Settings that mean the same give the same object, however they are spelled."""
+    request = Request(target, settings, prime=prime)
+    if (key := repr((request.target, sorted(request.settings.items()), prime))) not in LIBRARIES:
+        LIBRARIES[key] = request.library(MEMOS[target])
+    return LIBRARIES[key]
 
 
-@cache
 def firmware(target, prime=None, compiler="clang", flags=(), gap=0, **settings):
-    return Firmware(library(target, prime, **settings), compiler, flags, gap)
+    made = library(target, prime, **settings)
+    if (key := (id(made), compiler, flags, gap)) not in FIRMWARE:
+        FIRMWARE[key] = Firmware(made, compiler, flags, gap)
+    return FIRMWARE[key]
 
 
 def faults(built, examples=10, kernels=None):
