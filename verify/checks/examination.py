@@ -6,15 +6,9 @@ import random
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum
-from functools import partial
 
-from limbsmith.verify.checks.functions import (
-    check_results,
-    check_secrecy,
-    check_self_test,
-    check_sources,
-)
-from limbsmith.verify.checks.suite import Checks, declared_checks, kernel_checks, run
+from limbsmith.verify.checks.functions import check_results
+from limbsmith.verify.checks.suite import Checks, function_checks, kernel_checks, run
 from limbsmith.verify.errors import Fault, Unobservable
 from limbsmith.verify.harness.chip import Chip
 from limbsmith.verify.harness.firmware import BuiltLibrary
@@ -79,23 +73,9 @@ def _function_lines(chip: Chip, function: Function, seed: int, own: bool) -> Ite
     if obstacle := _obstacle(chip, name):
         yield Line(Mark.UNCHECKED, symbol, obstacle)
         return
-    source, ways = partial(random.Random, seed), len(function.ways)
-    called = f", in {ways} ways of calling" if ways > 1 else ""
-    checks: Checks = {
-        f"{symbol}: results{called}": partial(check_results, chip, name, source(), True)
-    }
-    if function.has_secrets:
-        title = f"{symbol}: constant time{'' if own else ' and wiping'}{called}"
-        checks[title] = partial(check_secrecy, chip, name, source(), True, not own)
-    if function.is_random:
-        checks[f"{symbol}: no random bytes"] = partial(check_sources, chip, name, source())
-    if function.is_self_test:
-        checks[f"{symbol}: it notices a broken kernel"] = partial(check_self_test, chip)
     if own:
         yield Line(Mark.LEFT_OUT, f"{symbol}: wiping", "it is yours, and is checked in its callers")
-    else:
-        checks |= declared_checks(chip, function, seed)
-    yield from _lines(checks)
+    yield from _lines(function_checks(chip, function, seed, thorough=True, own=own))
     for check in function.checks:
         if missing := [chip.symbol(x) for x in check.needs if not chip.machine_for(x)]:
             yield Line(Mark.LEFT_OUT, f"{symbol}: {check.title}", f"it needs {', '.join(missing)}")

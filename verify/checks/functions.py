@@ -138,17 +138,19 @@ def check_secrecy(
 
 
 def check_sources(chip: Chip, name: str, source: random.Random) -> None:
-    """With no random bytes, a call must fail, and must give out nothing that it has computed."""
+    """With no random bytes, a call must fail, and must leave zeros in place of its result."""
     function = FUNCTIONS[name]
-    case = function.case(chip, source.randbytes(32))
-    broken = {"fails": Rng(calls=0), "is stuck": Rng(stuck=source.randrange(256))}
+    case = function.case(chip, k := source.randbytes(32))
+    broken = {f"fails after {n} draws": Rng(calls=n) for n in function.fails_after}
+    broken |= {f"is stuck at {x:#x}": Rng(stuck=x) for x in (0, 0x55, 0xFF, source.randrange(256))}
     if not function.draws_from:
         broken |= {"is null": Rng(null=True), "writes nothing": Rng(silent=True)}
     for words, rng in broken.items():
         answer = chip.operate(name, *case.inputs, rng=rng)
-        released = any(x == y for x, y in zip(case.outputs, answer.outputs, strict=True))
+        released = any(x and any(y) for x, y in zip(case.outputs, answer.outputs, strict=True))
         if answer.status != function.failure or released:
             raise Fault(f"{name} gives status {answer.status} with a source that {words}")
+        function.judge_failure(answer, k)
 
 
 def check_self_test(chip: Chip) -> None:

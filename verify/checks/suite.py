@@ -1,4 +1,4 @@
-"""Sets of checks, and the brief run of them all. examination.py has the thorough one."""
+"""Which checks a kernel and a public function get, by their titles, and how they are run."""
 
 from __future__ import annotations
 
@@ -6,7 +6,12 @@ import random
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
-from limbsmith.verify.checks.functions import check_results, check_secrecy
+from limbsmith.verify.checks.functions import (
+    check_results,
+    check_secrecy,
+    check_self_test,
+    check_sources,
+)
 from limbsmith.verify.checks.kernels import check_kernel
 from limbsmith.verify.errors import Fault
 from limbsmith.verify.harness.chip import Chip
@@ -26,29 +31,37 @@ def kernel_checks(
     }
 
 
-def declared_checks(chip: Chip, function: Function, seed: int) -> Checks:
-    """The further checks that a function declares, but for those that need what the chip lacks."""
-    return {
-        f"{chip.symbol(function.name)}: {x.title}": partial(x.run, chip, random.Random(seed))
-        for x in function.checks
-        if all(map(chip.machine_for, x.needs))
-    }
+def function_checks(
+    chip: Chip, function: Function, seed: int, thorough: bool, own: bool = False
+) -> Checks:
+    """In the brief form, a function that `bench` does not measure gets only those that it declares.
+
+    A function is `own` if the user has defined it in place of ours, so that it need not wipe.
+    """
+    name, source, ways = function.name, partial(random.Random, seed), len(function.ways)
+    called = f", in {ways} ways of calling" if thorough and ways > 1 else ""
+    checks: Checks = {}
+    if thorough or function.benched:
+        title = f"results{called}" if thorough else "results, in place and unaligned"
+        checks[title] = partial(check_results, chip, name, source(), thorough)
+        if function.has_secrets:
+            title = f"constant time{'' if own else ' and wiping'}{called}"
+            checks[title] = partial(check_secrecy, chip, name, source(), thorough, not own)
+        if function.is_random:
+            checks["no random bytes"] = partial(check_sources, chip, name, source())
+    if thorough and function.is_self_test:
+        checks["it notices a broken kernel"] = partial(check_self_test, chip)
+    for check in () if own else function.checks:
+        if all(map(chip.machine_for, check.needs)):
+            checks[check.title] = partial(check.run, chip, source())
+    return {f"{chip.symbol(name)}: {title}": check for title, check in checks.items()}
 
 
 def operation_checks(chip: Chip, seed: int) -> Checks:
-    """The brief checks of each function that `bench` measures, and the further checks of all."""
-    checks: Checks = {}
-    for name, function in FUNCTIONS.items():
-        if not chip.machine_for(name):
-            continue
-        if function.benched:
-            results = partial(check_results, chip, name, random.Random(seed))
-            checks[f"{chip.symbol(name)}: results, in place and unaligned"] = results
-        if function.benched and function.has_secrets:
-            secrecy = partial(check_secrecy, chip, name, random.Random(seed))
-            checks[f"{chip.symbol(name)}: constant time and wiping"] = secrecy
-        checks |= declared_checks(chip, function, seed)
-    return checks
+    """The brief checks of every public function that the chip has."""
+    present = (function for name, function in FUNCTIONS.items() if chip.machine_for(name))
+    found = (function_checks(chip, function, seed, thorough=False) for function in present)
+    return {title: check for checks in found for title, check in checks.items()}
 
 
 def run(checks: Checks) -> Iterator[tuple[str, Fault | None]]:

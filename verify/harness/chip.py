@@ -44,19 +44,6 @@ class Rng:
         tail = struct.pack("<HBBI", self.calls, *masks, self.silent)
         return random.Random(self.seed).randbytes(16) + tail
 
-    def stream(self, length: int) -> bytes:
-        """The first bytes that it gives, if it is sound."""
-
-        def rotate(x: int, bits: int) -> int:
-            return (x % 2**32 * (2**32 + 1) >> 32 - bits) % 2**32
-
-        a, b, c, d = struct.unpack_from("<4I", self.context)
-        given = b""
-        while len(given) < length:
-            given += ((rotate(a + d, 7) + a) % 2**32).to_bytes(4, "little")
-            a, b, c, d = a ^ d ^ b, b ^ c ^ a, c ^ a ^ (b << 9) % 2**32, rotate(d ^ b, 11)
-        return given[:length]
-
 
 @dataclass(frozen=True)
 class Answer:
@@ -113,6 +100,12 @@ class Chip:
         run = self._machine(name).call(self.symbol(name), *arguments, interrupts=interrupts)
         self.reached[name].update(run.profile)
         return run
+
+    def drawn(self, rng: Rng, length: int) -> bytes:
+        """The first bytes that a source gives."""
+        given = Buffer.output(length)
+        self.machine.call("harness_rng", Buffer(rng.context, writable=True), given, length)
+        return given.data
 
     def operate(
         self,

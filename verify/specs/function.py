@@ -8,7 +8,7 @@ from dataclasses import KW_ONLY, dataclass, replace
 from typing import Literal
 
 from limbsmith.generator.component import Component, Family
-from limbsmith.verify.harness.chip import Case, Chip
+from limbsmith.verify.harness.chip import Answer, Case, Chip
 from limbsmith.verify.harness.prototype import Parameter, Prototype
 
 OK, BAD_KEY, BAD_SIGNATURE, RNG_FAILED, FAULT = range(5)
@@ -38,6 +38,9 @@ class Function(Prototype):
     component: Component | None = None  # the part of a library that has it; None if all have it
     success: int = OK  # what a good call returns
     failure: int = RNG_FAILED  # what it returns when the source of random bytes fails
+    fails_after: Sequence[int] = (0,)  # The source is made to fail after each such number of draws.
+    # Raises Fault if a key object is wrong after that. It takes the 32 bytes of the case, too.
+    judge_failure: Callable[[Answer, bytes], object] = lambda *_: None
     # The call that is measured, if the first sample is not the one that the peers measure.
     typical: Callable[[bytes], Case] | None = None
     rare_secrets: tuple[int, ...] = ()  # They are tried besides random ones: a group's order, say.

@@ -1,14 +1,16 @@
 """The declarations in verify/specs, against the headers and against every feature's code."""
 
+import random
 import re
 from dataclasses import replace
 
 import pytest
 from limbsmith.generator.curves.registry import FAMILIES
 from limbsmith.verify.checks.examination import Mark, examine_library
-from limbsmith.verify.harness.chip import Rng
+from limbsmith.verify.errors import Fault
+from limbsmith.verify.harness.chip import Chip, Rng
 from limbsmith.verify.harness.inventory import public_functions
-from limbsmith.verify.harness.machine import Buffer
+from limbsmith.verify.specs.fourq.schnorrq_protected import SIGN
 from limbsmith.verify.specs.functions import (
     FIELD_FUNCTIONS,
     FUNCTIONS,
@@ -100,10 +102,30 @@ def test_each_buffer_takes_each_offset_and_each_output_each_input():
     assert FUNCTIONS["x25519_static"].overlaps(refused=True) == [(0, 1)]
 
 
-def test_the_stream_is_what_the_harness_gives():
-    source, given = Rng(5), Buffer.output(50)
-    firmware(M4).machine.call("harness_rng", Buffer(source.context, True), given, 50)
-    assert given.data == source.stream(50)
+def test_a_secret_that_is_not_from_the_source_is_noticed():
+    chip, name = firmware(M4, features=EVERYTHING), "KeyGeneration"
+    answer = chip.expect(name, case := FUNCTIONS[name].case(chip, bytes(32)), rng=Rng(5))
+    with pytest.raises(Fault, match="from the source"):
+        case.judge(replace(answer, rng=Rng(6)))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["fourq_protected_ecdh64", "x25519_static", SIGN])
+def test_a_mask_that_outlasts_a_use_is_noticed(name, monkeypatch):
+    """The start of the key object, which holds a mask, is put back after the call."""
+
+    def expect(called, case, **options):
+        answer = Chip.expect(chip, called, case, **options)
+        if called != name:
+            return answer
+        stale = case.inputs[0][:66] + answer.outputs[1][66:]
+        return replace(answer, outputs=(answer.output, stale))
+
+    chip = firmware(M4, features=EVERYTHING)
+    monkeypatch.setattr(chip, "expect", expect)
+    renewal = next(x for x in FUNCTIONS[name].checks if "renewed" in x.title)
+    with pytest.raises(Fault, match="does not renew"):
+        renewal.run(chip, random.Random(0))
 
 
 @pytest.mark.exhaustive

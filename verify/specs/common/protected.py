@@ -1,98 +1,89 @@
 """What the declarations of functions with key objects and random sources are made of."""
 
 import random
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from limbsmith.verify.errors import Fault
-from limbsmith.verify.harness.chip import Answer, Case, Chip, Rng
+from limbsmith.verify.harness.chip import Answer, Case, Chip
 from limbsmith.verify.harness.prototype import Parameter
+from limbsmith.verify.specs.common.key_objects import seal
 from limbsmith.verify.specs.function import (
     BAD_KEY,
     OK,
     RNG,
-    RNG_FAILED,
     Check,
     Function,
     key_buffer,
     out,
+    secret,
 )
 
 
-def damaged(stored: bytes, source: random.Random | None = None, start: int = 0) -> bytes:
-    """A key object with one bit flipped: a fixed one, or a random one from byte `start` on."""
-    at, bit = (source.randrange(start, len(stored)), source.randrange(8)) if source else (40, 4)
-    return stored[:at] + bytes([stored[at] ^ 1 << bit]) + stored[at + 1 :]
+def flipped(data: bytes, position: int, bit: int = 0) -> bytes:
+    changed = bytearray(data)
+    changed[position] ^= 1 << bit
+    return bytes(changed)
 
 
-def expect_refusal(chip: Chip, name: str, case: Case) -> Answer:
+def spoiled(key: bytes, source: random.Random) -> Iterator[bytes]:
+    """A key object with a bit flipped, half written, blank, and sealed as another kind.
+
+    The kind 3 exists, and 9 does not.
+    """
+    size = len(key)
+    for start in 0, size * 2 // 3:
+        yield flipped(key, source.randrange(start, size), source.randrange(8))
+    yield from (key[: size // 2].ljust(size, b"\xff"), bytes(size))
+    yield from (seal(kind, key[2:-4]) for kind in (3, 9) if kind != key[0])
+
+
+def expect_refusal(chip: Chip, name: str, case: Case) -> None:
     """A protected function that refuses must leave random bytes in its output."""
     answer = chip.expect(name, case)
     if case.status != OK and len(set(answer.output)) < 16:
         raise Fault(f"{name} fails, and leaves {answer.output.hex()}, which is not random")
-    return answer
-
-
-def bad_source_check(
-    name: str,
-    case: Callable[[bytes], Case],
-    calls: Iterable[int],
-    judge: Callable[[Answer, bytes], object] = lambda *_: None,
-) -> Check:
-    """The source is null, or stuck, or fails after each number of `calls`."""
-
-    def run(chip: Chip, source: random.Random) -> None:
-        good = case(secret := source.randbytes(32))
-        stuck = (Rng(stuck=byte) for byte in (0, 0x55, 0xFF))
-        for rng in Rng(null=True), *stuck, *(Rng(calls=n) for n in calls):
-            answer = chip.operate(name, *good.inputs, rng=rng)
-            pairs = zip(good.outputs, answer.outputs, strict=True)
-            if answer.status != RNG_FAILED or any(any(y) for x, y in pairs if x):
-                raise Fault(f"{chip.symbol(name)} gives status {answer.status} with {rng}")
-            judge(answer, secret)
-
-    return Check("a source that goes wrong", run)
 
 
 @dataclass(frozen=True)
 class MaskedKey:
-    """A kind of key object that each use renews. `calls` are those of `bad_source_check`."""
+    """A kind of key object that each use renews."""
 
     size: int
+    maker: str  # the function that makes one, and a public key, from a secret
+    public_key: Callable[[bytes], bytes]  # of a secret
     # Raises Fault unless a key object holds a secret. The string names the occasion.
     require: Callable[[bytes, bytes, str], object]
+    is_renewed: Callable[[bytes, bytes], bool]  # takes a key object before one use, and after it
     usable: Callable[[bytes], bytes] = lambda k: k  # Any 32 bytes become a secret that it accepts.
 
-    def _keeping(self, case: Case, position: int, secret: bytes) -> Case:
-        """That output must be a key object of the secret, and a good call must renew its masks."""
+    def making(self, k: bytes) -> Case:
+        return Case((k,), (None, self.public_key(k)))
+
+    def _keeping(self, case: Case, position: int, k: bytes) -> Case:
+        """That output must be a key object of the secret, and a good call must change it."""
 
         def judge(answer: Answer) -> None:
-            self.require(left := answer.outputs[position], secret, "after the call")
+            self.require(left := answer.outputs[position], k, "after the call")
             if answer.status == OK and left in case.inputs:
                 raise Fault("the key object's masks are not renewed")
 
         return replace(case, judge=judge)
 
-    def creation(
-        self, name: str, given: str, case: Callable[[bytes], Case], calls: Iterable[int]
-    ) -> Function:
-        """A function that makes one, and a public key, from the secret that it is `given`."""
+    def creation(self, given: str, fails_after: Sequence[int]) -> Function:
+        """The maker. `given` is the header's name for its secret."""
 
-        def blank_or_whole(answer: Answer, secret: bytes) -> None:
+        def blank_or_whole(answer: Answer, k: bytes) -> None:
             if any(answer.output):
-                self.require(answer.output, secret, "after a failure of the source")
+                self.require(answer.output, k, "after a failure of the source")
 
         return Function(
-            name,
-            (
-                key_buffer("out", self.size),
-                out("pk", 32),
-                Parameter(given, "in", 32, secret=True),
-                RNG,
-            ),
-            lambda _, k: [self._keeping(case(k), 0, k)],
-            typical=case,
-            checks=[bad_source_check(name, case, calls, blank_or_whole)],
+            self.maker,
+            (key_buffer("out", self.size), out("pk", 32), secret(given), RNG),
+            lambda _, k: [self._keeping(self.making(k), 0, k)],
+            typical=self.making,
+            fails_after=fails_after,
+            judge_failure=blank_or_whole,
             benched=True,
         )
 
@@ -103,29 +94,52 @@ class MaskedKey:
         operand: Parameter,
         case: Callable[[bytes, bytes], Case],
         operands: Sequence[bytes],
-        *checks: Check,
-        calls: Iterable[int] = (),
+        fails_after: Sequence[int] = (0,),
     ) -> Function:
         """A function of one and an operand, such as a peer's key. The first of `operands` is good.
 
         The key object must outlast each call. A damaged one must be refused, and left as it is.
         """
 
+        def cases(k: bytes) -> Iterator[Case]:
+            return (self._keeping(case(k, x), 1, k) for x in operands)
+
+        def refusal(key: bytes) -> Case:
+            return Case((key, operands[0]), (None, key), BAD_KEY)
+
         def samples(_: Chip, k: bytes) -> Iterator[Case]:
-            secret = self.usable(k)
-            cases = (self._keeping(case(secret, x), 1, secret) for x in operands)
-            yield (good := next(cases))
-            broken = damaged(good.inputs[0])
-            others = *cases, Case((broken, operands[0]), (None, broken), BAD_KEY)
-            yield from sorted(others, key=lambda x: x.status == OK)  # The second is refused.
+            yield (good := next(others := cases(self.usable(k))))
+            broken = refusal(flipped(good.inputs[0], 40, 4))
+            yield from sorted([*others, broken], key=lambda x: x.status == OK)  # Refusals first.
 
         def typical(k: bytes) -> Case:
             """The message that is measured is empty, as the peers' is."""
             return case(self.usable(k), b"" if operand.kind == "message" else operands[0])
 
-        def whole(answer: Answer, secret: bytes) -> None:
-            self.require(answer.outputs[1], secret, "after a failure of the source")
+        def check_renewal(chip: Chip, source: random.Random) -> None:
+            k = source.randbytes(32)
+            key = chip.expect(self.maker, self._keeping(self.making(k), 0, k)).output
+            good = replace(next(cases(k)), inputs=(key, operands[0]))
+            if not self.is_renewed(key, chip.expect(name, good, misalign=1).outputs[1]):
+                raise Fault(f"{name} does not renew the masks of the key object {key.hex()}")
 
-        checks += (bad_source_check(name, typical, calls, whole),)
-        parameters = result, key_buffer("updated", self.size), operand, RNG
-        return Function(name, parameters, samples, typical=typical, checks=checks, benched=True)
+        def check_rejections(chip: Chip, source: random.Random) -> None:
+            good, *others = cases(source.randbytes(32))
+            for bad in *others, *map(refusal, spoiled(good.inputs[0], source)):
+                if bad.status != OK:
+                    expect_refusal(chip, name, bad)
+
+        def whole(answer: Answer, k: bytes) -> None:
+            self.require(answer.outputs[1], k, "after a failure of the source")
+
+        renewal = Check("a new key object works, and is renewed", check_renewal, (self.maker,))
+        return Function(
+            name,
+            (result, key_buffer("updated", self.size), operand, RNG),
+            samples,
+            typical=typical,
+            checks=[renewal, Check("rejected keys", check_rejections)],
+            fails_after=fails_after,
+            judge_failure=whole,
+            benched=True,
+        )

@@ -7,12 +7,13 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from hashlib import sha512
+from itertools import product
 from typing import NamedTuple
 
 from limbsmith.verify.harness.chip import Case, Chip
-from limbsmith.verify.specs.common.key_objects import seal, signing_key
+from limbsmith.verify.specs.common.key_objects import signing_key
 from limbsmith.verify.specs.common.little_endian import number, octets
-from limbsmith.verify.specs.common.protected import damaged
+from limbsmith.verify.specs.common.protected import flipped, spoiled
 from limbsmith.verify.specs.function import (
     BAD_KEY,
     BAD_SIGNATURE,
@@ -63,12 +64,6 @@ def long_message(chip: Chip, k: bytes) -> bytes:
     return random.Random(k).randbytes(66_000 if chip.machine.ram.size > 100_000 else 260)
 
 
-def _flipped(data: bytes, position: int) -> bytes:
-    changed = bytearray(data)
-    changed[position] ^= 1
-    return bytes(changed)
-
-
 def _reworked(scheme: Scheme, seed: bytes, good: Claim, r: bytes, orders: int = 0) -> Claim:
     """The signer's own s for another R, under which the verifier's sum is still the true R."""
     old, new = (
@@ -88,13 +83,13 @@ def claims(scheme: Scheme, seed: bytes, message: bytes) -> list[Claim]:
     ends = (0, -1) if message else ()
     return [
         good,
-        forged._replace(signature=_flipped(good.signature, 32)),
+        forged._replace(signature=flipped(good.signature, 32)),
         _reworked(scheme, seed, good, r, orders=1),
-        *(_reworked(scheme, seed, good, _flipped(r, position)) for position in (0, 31)),
+        *(_reworked(scheme, seed, good, flipped(r, position)) for position in (0, 31)),
         forged._replace(pk=scheme.public_key(sha512(seed).digest()[:32])),
         *(good._replace(pk=pk, status=BAD_KEY) for pk in (b"\xff" * 32, bytes(32))),
         Claim(scheme.small_keys[0] + bytes(32), scheme.small_keys[0], message, BAD_KEY),
-        *(forged._replace(message=_flipped(message, position)) for position in ends),
+        *(forged._replace(message=flipped(message, position)) for position in ends),
     ]
 
 
@@ -110,35 +105,28 @@ def _signing(scheme: Scheme, seed: bytes, message: bytes = b"") -> Case:
 
 def _signing_samples(scheme: Scheme, _: Chip, seed: bytes) -> Iterator[Case]:
     yield _signing(scheme, seed, TEXT)
-    yield Case((damaged(scheme.key(seed)), TEXT), (bytes(64),), BAD_KEY)
+    yield Case((flipped(scheme.key(seed), 40, 4), TEXT), (bytes(64),), BAD_KEY)
     yield _signing(scheme, seed)
 
 
 def _check_signing(scheme: Scheme, chip: Chip, source: random.Random) -> None:
     name, seed, message = f"{scheme.stem}_sign", source.randbytes(32), source.randbytes(131)
     chip.expect(name, _signing(scheme, seed, message), misalign=1)
-    good = scheme.key(seed)
-    half_written, other_kind = good[:50].ljust(KEY_SIZE, b"\xff"), seal(9, good[2:-4])
-    for bad in damaged(good, source), half_written, other_kind, bytes(KEY_SIZE):
+    for bad in spoiled(scheme.key(seed), source):
         chip.expect(name, Case((bad, message), (bytes(64),), BAD_KEY))
 
 
 def _check_forgeries(scheme: Scheme, chip: Chip, source: random.Random) -> None:
-    seed, message = source.randbytes(32), source.randbytes(5)
+    seed, message, ones = source.randbytes(32), source.randbytes(5), b"\xff" * 32
     signature, pk = scheme.sign(seed, message), scheme.public_key(seed)
-    for inputs, status in (
-        ((signature, pk, message + b"!"), BAD_SIGNATURE),
-        ((signature[:32] + b"\xff" * 32, pk, message), BAD_SIGNATURE),
-        ((signature, b"\xff" * 32, message), BAD_KEY),
+    small = product((bytes(64), ones * 2), (bytes(32), *scheme.small_keys))
+    for claim in (
+        Claim(signature, pk, message + b"!", BAD_SIGNATURE),
+        Claim(signature[:32] + ones, pk, message, BAD_SIGNATURE),
+        Claim(signature, ones, message, BAD_KEY),
+        *(Claim(*pair, source.randbytes(7), BAD_KEY) for pair in small),
     ):
-        chip.expect(f"{scheme.stem}_verify", Case(inputs, (), status))
-
-
-def _check_small_keys(scheme: Scheme, chip: Chip, source: random.Random) -> None:
-    for pk in bytes(32), *scheme.small_keys:
-        for signature in bytes(64), b"\xff" * 64:
-            inputs = (signature, pk, source.randbytes(7))
-            chip.expect(f"{scheme.stem}_verify", Case(inputs, (), BAD_KEY))
+        chip.expect(f"{scheme.stem}_verify", Case(claim[:3], (), claim.status))
 
 
 def signature_functions(scheme: Scheme, *verify_checks: Check) -> Iterator[Function]:
@@ -157,16 +145,13 @@ def signature_functions(scheme: Scheme, *verify_checks: Check) -> Iterator[Funct
         checks=[Check("a message, and damaged keys", partial(_check_signing, scheme))],
         benched=True,
     )
+    forgeries = Check("forgeries, and keys of small order", partial(_check_forgeries, scheme))
     yield Function(
         f"{scheme.stem}_verify",
         CLAIM,
         lambda chip, seed: (Case(x[:3], (), x.status) for x in all_claims(scheme, chip, seed)),
         typical=lambda seed: Case((scheme.sign(seed, b""), scheme.public_key(seed), b""), ()),
-        checks=[
-            Check("forgeries", partial(_check_forgeries, scheme)),
-            Check("keys of small order", partial(_check_small_keys, scheme)),
-            *verify_checks,
-        ],
+        checks=[forgeries, *verify_checks],
         benched=True,
         varies=True,
     )

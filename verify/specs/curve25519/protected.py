@@ -2,22 +2,17 @@
 
 import random
 from functools import cache
+from itertools import accumulate
 
 from limbsmith.verify.errors import Fault
 from limbsmith.verify.harness.chip import Case, Chip
-from limbsmith.verify.specs.common.key_objects import seal
-from limbsmith.verify.specs.common.protected import (
-    MaskedKey,
-    bad_source_check,
-    damaged,
-    expect_refusal,
-)
+from limbsmith.verify.specs.common.protected import MaskedKey, expect_refusal
 from limbsmith.verify.specs.curve25519 import x25519 as plain
 from limbsmith.verify.specs.curve25519.key_objects import KEY_SIZE, Contents, key_object
 from limbsmith.verify.specs.curve25519.montgomery_reference import BASE, add, is_on_twist, multiply
 from limbsmith.verify.specs.curve25519.reference import x25519
-from limbsmith.verify.specs.curve25519.x25519 import OF_ORDER_8, ON_TWIST, PEER, PEERS
-from limbsmith.verify.specs.function import BAD_KEY, OK, RNG, Check, Function, out, public
+from limbsmith.verify.specs.curve25519.x25519 import ON_TWIST, PEER, PEERS
+from limbsmith.verify.specs.function import BAD_KEY, RNG, Check, Function
 
 EPHEMERAL, STATIC, INIT = "x25519_ephemeral", "x25519_static", "x25519_static_init"
 
@@ -34,12 +29,10 @@ def ephemeral_case(sk: bytes, peer: bytes = PEER) -> Case:
 
 
 def static_case(sk: bytes, peer: bytes = PEER, key: bytes = b"") -> Case:
+    """A refusal leaves the key object as it was."""
+    inputs = key or sample_key(sk), peer
     shared = None if is_on_twist(peer) else ephemeral_case(sk, peer).outputs[0]
-    return Case((key or sample_key(sk), peer), (shared, None), OK if shared else BAD_KEY)
-
-
-def init_case(sk: bytes) -> Case:
-    return Case((sk,), (None, x25519(sk)))
+    return Case(inputs, (shared, None)) if shared else Case(inputs, (None, inputs[0]), BAD_KEY)
 
 
 def require_key(key: bytes, sk: bytes, when: str) -> Contents:
@@ -54,49 +47,25 @@ def _check_odd_peers(chip: Chip, source: random.Random) -> None:
         expect_refusal(chip, EPHEMERAL, ephemeral_case(source.randbytes(32), peer))
 
 
-def _check_refreshing(chip: Chip, source: random.Random) -> None:
-    """A new key object works, and an exchange gives it another factor and 2 to 255 times R."""
-    sk = source.randbytes(32)
-    key = chip.expect(INIT, init_case(sk)).output
-    old = require_key(key, sk, "when it is made")
-    renewed = chip.expect(STATIC, static_case(sk, key=key)).outputs[1]
-    new, multiples = require_key(renewed, sk, "after an exchange"), [old.r]
-    while len(multiples) < 255:
-        multiples.append(add(multiples[-1], old.r))
-    if new.factor == old.factor or new.r not in multiples[1:]:
-        raise Fault(f"an exchange does not renew the masks of the key object {key.hex()}")
+def _is_renewed(before: bytes, after: bytes) -> bool:
+    """An exchange gives a key object another factor, and 2 to 255 times its point R."""
+    old, new = Contents.of(before), Contents.of(after)
+    return new.factor != old.factor and new.r in list(accumulate([old.r] * 255, add))[1:]
 
 
-def _check_rejections(chip: Chip, source: random.Random) -> None:
-    """Each rejection leaves random bytes in the output, and the key object as it was."""
-    key = sample_key(source.randbytes(32))
-    bad_keys = damaged(key, source), key[:80].ljust(KEY_SIZE, b"\xff"), seal(3, key[2:-4])
-    for inputs in (key, ON_TWIST), (key, OF_ORDER_8), *((x, PEER) for x in bad_keys):
-        expect_refusal(chip, STATIC, Case(inputs, (None, inputs[0]), BAD_KEY))
-
-
-_KEY = MaskedKey(KEY_SIZE, require_key)
+_KEY = MaskedKey(KEY_SIZE, INIT, x25519, require_key, _is_renewed)
+_SHARED, _, _PEER = plain.AGREEING
+init_case = _KEY.making
 FUNCTIONS = [
     Function("x25519_ephemeral_public_key", (*plain.DERIVING, RNG), plain.deriving, benched=True),
     Function(
         EPHEMERAL,
         (*plain.AGREEING, RNG),
         lambda _, sk: (ephemeral_case(sk, peer) for peer in PEERS),
-        checks=[
-            Check(plain.ODD_TITLE, _check_odd_peers),
-            bad_source_check(EPHEMERAL, ephemeral_case, (0, 1, 2, 9)),
-        ],
+        checks=[Check(plain.ODD_TITLE, _check_odd_peers)],
+        fails_after=(0, 1, 2, 9),
         benched=True,
     ),
-    _KEY.creation(INIT, "sk", init_case, calls=(0, 1, 2)),
-    _KEY.use(
-        STATIC,
-        out("shared", 32),
-        public("peer", 32),
-        static_case,
-        PEERS,
-        Check("rejected keys", _check_rejections),
-        Check("the key object is renewed", _check_refreshing, (INIT,)),
-        calls=(0, 1, 2, 3, 4, 70),
-    ),
+    _KEY.creation("sk", fails_after=(0, 1, 2)),
+    _KEY.use(STATIC, _SHARED, _PEER, static_case, (*PEERS, ON_TWIST), fails_after=(*range(5), 70)),
 ]

@@ -44,15 +44,18 @@ def _multiplying_twice(_: Chip, k: bytes) -> Iterator[Case]:
 def _key_pairs(derived: str, drawn: str, size: int, of: Callable[[bytes], bytes]) -> list[Function]:
     """A function that derives a public key from a secret, and one that draws the secret too."""
 
-    def judge(answer: Answer) -> None:
+    def judge(chip: Chip, answer: Answer) -> None:
         sk, pk = answer.outputs[:2]
-        if sk not in answer.rng.stream(_DRAWN) or pk != of(sk):
+        if sk not in chip.drawn(answer.rng, _DRAWN) or pk != of(sk):
             raise Fault(f"{sk.hex()} and {pk.hex()} are not a key pair from the source")
 
-    pk, drawing = out("pk", size), [Case((), (None, None), SUCCESS, judge)]
+    def drawing(chip: Chip, _: bytes) -> list[Case]:
+        return [Case((), (None, None), SUCCESS, partial(judge, chip))]
+
+    pk = out("pk", size)
     return [
         _function(derived, (secret("secret"), pk), lambda _, k: [Case((k,), (of(k),), SUCCESS)]),
-        _function(drawn, (_NEW_SECRET, pk), lambda *_: drawing, draws_from=_RANDOM_BYTES),
+        _function(drawn, (_NEW_SECRET, pk), drawing, draws_from=_RANDOM_BYTES),
     ]
 
 

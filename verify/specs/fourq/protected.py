@@ -1,18 +1,18 @@
 """FourQ key exchange, protected against side channels and faults."""
 
 import random
-from functools import cache
+from functools import cache, partial
 
 from limbsmith.verify.errors import Fault
-from limbsmith.verify.harness.chip import Case, Chip
+from limbsmith.verify.harness.chip import Case
 from limbsmith.verify.specs.common.key_objects import seal
 from limbsmith.verify.specs.common.little_endian import number
-from limbsmith.verify.specs.common.protected import MaskedKey, damaged, expect_refusal
+from limbsmith.verify.specs.common.protected import MaskedKey
 from limbsmith.verify.specs.fourq import reference as fourq
 from limbsmith.verify.specs.fourq.ecdh import PEERS, agreement, public_key
 from limbsmith.verify.specs.fourq.key_objects import KEY_SIZE, Contents, key_object
 from limbsmith.verify.specs.fourq.reference import G, N
-from limbsmith.verify.specs.function import BAD_KEY, Check, out, public
+from limbsmith.verify.specs.function import out, public
 
 INIT, ECDH, ECDH64 = (f"fourq_protected_{name}" for name in ("init", "ecdh", "ecdh64"))
 
@@ -22,10 +22,6 @@ def sample_key(sk: bytes) -> bytes:
     source = random.Random(sk)
     blinding = fourq.multiply(source.getrandbits(24), G)
     return key_object(number(sk), source.randrange(N), blinding)
-
-
-def _init_case(sk: bytes) -> Case:
-    return Case((sk,), (None, public_key(32, sk)))
 
 
 def exchange_case(sk: bytes, peer: bytes) -> Case:
@@ -42,38 +38,23 @@ def require_key(key: bytes, sk: bytes, when: str) -> Contents:
     return contents
 
 
-def _check_refreshing(chip: Chip, source: random.Random) -> None:
-    """A new key object works, and an exchange gives it other shares and ±3 times its point."""
-    sk, peer = source.randbytes(32), PEERS[32].good
-    key = chip.expect(INIT, _init_case(sk)).output
-    old = require_key(key, sk, "when it is made")
-    key = chip.expect(ECDH, Case((key, peer), exchange_case(sk, peer).outputs)).outputs[1]
-    new = require_key(key, sk, "after an exchange")
+def _is_renewed(before: bytes, after: bytes) -> bool:
+    """An exchange gives a key object other shares, and ±3 times its point."""
+    old, new = Contents.of(before), Contents.of(after)
     assert old.blinding
     x, y = fourq.multiply(3, old.blinding)
-    if set(old.shares) & set(new.shares) or new.blinding not in ((x, y), (-x, y)):
-        raise Fault(f"an exchange does not renew the masks of the key object {key.hex()}")
+    return set(old.shares).isdisjoint(new.shares) and new.blinding in ((x, y), (-x, y))
 
 
-def _check_rejections(chip: Chip, source: random.Random) -> None:
-    """Each rejection leaves random bytes, and a key object as good or as damaged as it was."""
-    key, peers = sample_key(sk := source.randbytes(32)), PEERS[32]
-    for name, peer in (ECDH, peers.no_point), (ECDH, peers.small), (ECDH64, PEERS[64].no_point):
-        left = expect_refusal(chip, name, Case((key, peer), (None, None), BAD_KEY)).outputs[1]
-        require_key(left, sk, "after a rejection")
-    for bad in damaged(key, source, 66), key[:66].ljust(KEY_SIZE, b"\xff"), seal(9, key[2:-4]):
-        expect_refusal(chip, ECDH, Case((bad, peers.good), (None, bad), BAD_KEY))
+def _usable(sk: bytes) -> bytes:
+    """A scalar of 0 is refused, and a refusal draws its output, so its path is longer."""
+    return sk if number(sk) % N else sk[::-1]
 
 
-# A scalar of 0 is avoided. It is refused, and a refusal draws its output, so its path is longer.
-_KEY = MaskedKey(KEY_SIZE, require_key, usable=lambda sk: sk if number(sk) % N else sk[::-1])
-_CHECKS = (
-    Check("the key object is renewed", _check_refreshing, (INIT,)),
-    Check("rejected keys", _check_rejections, (ECDH64,)),
-)
+_KEY = MaskedKey(KEY_SIZE, INIT, partial(public_key, 32), require_key, _is_renewed, _usable)
 _SHARED = out("shared", 32)
 FUNCTIONS = [
-    _KEY.creation(INIT, "sk", _init_case, calls=(0, 2)),
-    _KEY.use(ECDH, _SHARED, public("peer", 32), exchange_case, PEERS[32], *_CHECKS, calls=range(9)),
+    _KEY.creation("sk", fails_after=(0, 2)),
+    _KEY.use(ECDH, _SHARED, public("peer", 32), exchange_case, PEERS[32], fails_after=range(9)),
     _KEY.use(ECDH64, _SHARED, public("peer", 64), exchange_case, PEERS[64]),
 ]
