@@ -9,7 +9,7 @@ from itertools import permutations
 from limbsmith.verify.harness.image import Image
 from limbsmith.verify.proof.execution.memory import Region
 from limbsmith.verify.proof.execution.values import Value
-from limbsmith.verify.proof.functions.scripts import CallerBuffer, Script
+from limbsmith.verify.proof.functions.scripts import Script
 from limbsmith.verify.proof.functions.ways import Placement, may_be_one
 
 SPARE = 0x8000  # bytes beyond the chip's RAM, where flash does not lie: so that any build has room
@@ -81,7 +81,7 @@ class Sharing:
     """
 
     def __init__(self, script: Script, way: Placement) -> None:
-        self._spans = {x.name: _span(x, way) for x in script.buffers}
+        self._spans = {x.name: range(way[x.name], x.end(way.__getitem__)) for x in script.buffers}
         self._pairs = {
             (a.name, b.name) for a, b in permutations(script.buffers, 2) if may_be_one(a, b)
         }
@@ -101,8 +101,3 @@ class Sharing:
     def watch_kernel(self, addresses: Iterable[int]) -> None:
         """A kernel that is given both has its own rules for overlap."""
         self.pairs |= self._pairs.intersection(permutations(self._holding(addresses), 2))
-
-
-def _span(buffer: CallerBuffer, way: Placement) -> range:
-    size = way[buffer.size] if isinstance(buffer.size, str) else buffer.size
-    return range(way[buffer.name], way[buffer.name] + size)

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from limbsmith.verify.harness.isa import abi_of
 from limbsmith.verify.harness.prototype import Parameter
@@ -32,6 +33,10 @@ class CallerBuffer:
     may_be: tuple[str, ...] = ()  # if it is written: the inputs that may start where it does
     may_meet: tuple[str, ...] = ()  # the buffers that may overlap it in any way
 
+    def end(self, value: Callable[[str], Any]) -> Any:
+        """The address after it, given each argument's value as a number or as a formula."""
+        return value(self.name) + (value(self.size) if isinstance(self.size, str) else self.size)
+
 
 @dataclass(frozen=True)
 class Number:
@@ -46,17 +51,6 @@ class Number:
 class Call:
     symbol: str
     arguments: tuple[str | int, ...]  # the name of a buffer or of a number, or a constant
-
-
-@dataclass(frozen=True)
-class Script:
-    """The last call is the function's. Those before it make the state that it takes."""
-
-    buffers: tuple[CallerBuffer, ...]
-    numbers: tuple[Number, ...]
-    calls: tuple[Call, ...]
-    has_secrets: bool  # If so, even its public data are left unknown.
-    success: int | None  # the low byte of what a good call returns, if it returns anything
 
 
 def makers_of(name: str) -> list[str]:
@@ -80,27 +74,22 @@ def source_address(code: LinkedCode) -> int:
     )
 
 
-def script_of(code: LinkedCode, name: str, symbols: Mapping[str, str]) -> Script:
-    """`symbols` are those of the public functions, by name."""
-    function = FUNCTIONS[name]
-    writer = _Writer(code, symbols, function.has_secrets)
-    writer.call(name)
-    parts = tuple(writer.buffers), tuple(writer.numbers), tuple(writer.calls)
-    checked = function.has_secrets and function.returns != "void"
-    return Script(*parts, function.has_secrets, function.success % 256 if checked else None)
+class Script:
+    """The last call is the function's. Those before it make the state that it takes."""
 
-
-class _Writer:
-    """Gathers a script's buffers, numbers and calls."""
-
-    def __init__(self, code: LinkedCode, symbols: Mapping[str, str], has_secrets: bool) -> None:
-        self._symbols = symbols
-        self._code, self._abi, self._has_secrets = code, abi_of(code.image.target), has_secrets
+    def __init__(self, code: LinkedCode, name: str, symbols: Mapping[str, str]) -> None:
+        """`symbols` are those of the public functions, by name."""
+        function = FUNCTIONS[name]
+        self._code, self._abi, self._symbols = code, abi_of(code.image.target), symbols
+        self.has_secrets = function.has_secrets  # If so, even its public data are left unknown.
+        checked = function.has_secrets and function.returns != "void"
+        self.success = function.success % 256 if checked else None  # a good result's low byte
         self.buffers: list[CallerBuffer] = []
         self.numbers: list[Number] = []
         self.calls: list[Call] = []
+        self._call(name)
 
-    def call(self, name: str, state: str = "") -> None:
+    def _call(self, name: str, state: str = "") -> None:
         """Adds a call. With `state`, it is an earlier call, which makes the buffer of that name."""
         function = FUNCTIONS[name]
         arguments: list[str | int] = []
@@ -124,9 +113,8 @@ class _Writer:
             yield "context"
         elif parameter.kind == "message":
             self.numbers.append(Number(length := f"{owner}length", 1 if owner else LENGTH))
-            self.buffers.append(
-                CallerBuffer(name, length, known=bytes(0 if self._has_secrets else LENGTH))
-            )
+            known = b"" if self.has_secrets else bytes(LENGTH)
+            self.buffers.append(CallerBuffer(name, length, known=known))
             yield length
         else:
             self.buffers.append(self._buffer(function, at, name))
@@ -135,7 +123,7 @@ class _Writer:
     def _buffer(self, function: Function, at: int, name: str) -> CallerBuffer:
         parameter = function.parameters[at]
         size, known = parameter.size + (OWN_STATE if parameter.state else 0), b""
-        if parameter.kind == "in" and not self._has_secrets:
+        if parameter.kind == "in" and not self.has_secrets:
             known = _PUBLIC[:size]
         elif parameter.is_input and parameter.key_object:
             known = function.case(None, bytes(range(32))).inputs[function.inputs.index(at)]
@@ -153,6 +141,6 @@ class _Writer:
     def _make_state(self, parameter: Parameter, name: str) -> None:
         for index, maker in enumerate(parameter.state if parameter.is_input else ()):
             if self._symbols.get(maker) in self._code.image.symbols:
-                self.call(maker, name)
+                self._call(maker, name)
             elif index == 0:
                 raise Inconclusive(f"the image has no {maker} to make its state")

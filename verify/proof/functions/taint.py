@@ -54,7 +54,6 @@ class TaintRun:
 
     def __init__(self, code: LinkedCode, script: Script, way: Placement, ways: Ways) -> None:
         self._code, self._script, self._ways = code, script, ways
-        self._has_secrets = script.has_secrets
         self.callees: set[str] = set()  # kernels by name, and functions of C by symbol
         self.results: set[str] = set()  # the kernels whose result it is told
         self.succeeds = False  # on some path
@@ -181,7 +180,7 @@ class TaintRun:
 
     def _result(self, cell: Cell, aligned: bool) -> Value:
         """C may branch on results that come of no secret, so those are given sample values."""
-        if self._has_secrets or (is_bounded(cell) and aligned):
+        if self._script.has_secrets or (is_bounded(cell) and aligned):
             return Secret(cell.max)
         return cell.max - self._samples.randint(0, cell.max >> is_bounded(cell))
 
@@ -198,7 +197,7 @@ class TaintRun:
                     continue
                 value = cpu.memory.regions[RAM].get(address + offset, cell.size)
                 name = f"{kernel.name}'s {buffer.name}.{cell.name}".rstrip(".")
-                if steers and self._has_secrets:
+                if steers and self._script.has_secrets:
                     _public(cpu, value, f"{name}, which it takes to be public,")
                 most = value if isinstance(value, int) else value.bound
                 if is_bounded(cell) and (most is None or most > cell.max):

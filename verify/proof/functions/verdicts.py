@@ -10,7 +10,7 @@ from limbsmith.verify.proof.execution.image import LinkedCode
 from limbsmith.verify.proof.execution.values import Inconclusive, Unproved
 from limbsmith.verify.proof.execution.verdicts import Premised, Verdict, failure_verdict
 from limbsmith.verify.proof.functions.placing import room_for_buffers
-from limbsmith.verify.proof.functions.scripts import Script, script_of
+from limbsmith.verify.proof.functions.scripts import Script
 from limbsmith.verify.proof.functions.taint import TaintRun
 from limbsmith.verify.proof.functions.ways import Ways, describe
 
@@ -20,7 +20,7 @@ _LOCAL = "link-time optimisation has made it local, and may have changed how it 
 def function_verdict(code: LinkedCode, name: str, symbols: Mapping[str, str]) -> Premised:
     """The verdict on the premise that the kernels keep their contracts, and what was called."""
     try:
-        return _run_every_way(code, name, script_of(code, name, symbols))
+        return _run_every_way(code, name, Script(code, name, symbols))
     except (Inconclusive, Exhausted) as limit:
         return Verdict(name, "unproved", str(limit), inconclusive=True), []
 

@@ -110,7 +110,7 @@ class Ways:
         way, address = {x.name: x.sample for x in self._script.numbers}, self._room.start
         for buffer in self._script.buffers:
             way[buffer.name] = address = address + -address % 16 + buffer.alignment
-            address += way[buffer.size] if isinstance(buffer.size, str) else buffer.size
+            address = buffer.end(way.__getitem__)
         if address > self._room.stop:
             raise Inconclusive("its buffers do not fit beside the image's own data")
         return way
@@ -118,22 +118,17 @@ class Ways:
     def _rules(self) -> Iterator[Term]:
         """What the header allows. Inputs may overlap each other freely."""
         term = self._formulas.argument
-
-        def end(buffer: CallerBuffer) -> Term:
-            size = buffer.size
-            return term(buffer.name) + (term(size) if isinstance(size, str) else size)
-
         for number in self._script.numbers:
             if number.values:
                 yield z3.Or(*(term(number.name) == value for value in number.values))
         for buffer in self._script.buffers:
-            start = term(buffer.name)
-            yield z3.And(start >= self._room.start, end(buffer) <= self._room.stop)
-            yield z3.And(start & buffer.alignment - 1 == 0, end(buffer) - start <= MAX_LENGTH)
+            start, end = term(buffer.name), buffer.end(term)
+            yield z3.And(start >= self._room.start, end <= self._room.stop)
+            yield z3.And(start & buffer.alignment - 1 == 0, end - start <= MAX_LENGTH)
         for a, b in combinations(self._script.buffers, 2):
             if (a.written or b.written) and a.name not in b.may_meet and b.name not in a.may_meet:
                 same = z3.And(may_be_one(a, b), term(a.name) == term(b.name))
-                yield z3.Or(end(a) <= term(b.name), end(b) <= term(a.name), same)
+                yield z3.Or(a.end(term) <= term(b.name), b.end(term) <= term(a.name), same)
 
     def _other(self, lead: _Lead, old: Placement) -> Placement | None:
         """A way that gives the site a new value, and keeps as much of the old way as it can."""
