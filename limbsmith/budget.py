@@ -26,7 +26,7 @@ Choice = dict[str, Any]
 
 @dataclass(frozen=True)
 class Trial:
-    library: Library
+    library: Library  # with these sizes in its report
     flash: int  # of an image with every function that is `budgeted`
     stack: int  # of the deepest of them
     cycles: int  # of one call to each of them that `bench` measures
@@ -38,11 +38,6 @@ class Trial:
     @property
     def fits(self) -> bool:
         return self.fits_flash and self.stack <= (self.library.settings.max_ram or self.stack)
-
-    @property
-    def noted(self) -> Library:
-        """The library, with these sizes in its report."""
-        return replace(self.library, measured=(self.flash, self.stack))
 
 
 def budgeted(library: Library) -> list[str]:
@@ -58,7 +53,7 @@ def measure(library: Library) -> Trial:
     runs = {name: run_operation(firmware, name) for name in names}
     timed = (run for name, run in runs.items() if library.prime or FUNCTIONS[name].benched)
     stack, cycles = max(run.stack for run in runs.values()), sum(run.cycles for run in timed)
-    return Trial(library, flash, stack, cycles)
+    return Trial(replace(library, measured=(flash, stack)), flash, stack, cycles)
 
 
 def fit(make: Callable[[Choice], Library], given: Mapping[str, Any], curves: bool) -> Library:
@@ -90,11 +85,11 @@ def fit(make: Callable[[Choice], Library], given: Mapping[str, Any], curves: boo
         if not overflows(combs[0]):
             bisect_left(combs, True, lo=1, key=overflows)  # it tries the largest comb that fits
     if fitting := [trial for trial in trials.values() if trial.fits]:
-        return min(fitting, key=lambda trial: (trial.cycles, trial.flash)).noted
+        return min(fitting, key=lambda trial: (trial.cycles, trial.flash)).library
     if not trials:
         raise InputError(f"no configuration fits the chip itself: {budget_advice(given, curves)}")
-    smallest = min(trials.values(), key=lambda trial: (trial.flash, trial.stack)).noted
-    shallowest = min(trials.values(), key=lambda trial: (trial.stack, trial.flash)).noted
+    smallest = min(trials.values(), key=lambda trial: (trial.flash, trial.stack)).library
+    shallowest = min(trials.values(), key=lambda trial: (trial.stack, trial.flash)).library
     problem = f"no configuration fits the budget. The smallest takes {smallest.footprint}"
     if shallowest.measured != smallest.measured:
         problem += f". The one with the least stack takes {shallowest.footprint}"

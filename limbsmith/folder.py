@@ -151,34 +151,28 @@ def _remove(paths: Iterable[Path]) -> None:
             path.unlink()
 
 
-def _stage(contents: Mapping[Path, bytes]) -> None:
-    """Write each file beside its place, where no build looks for it."""
-    try:
-        for path, data in contents.items():
-            with _reporting(path), _aside(path, _NEW).open("xb") as file:
-                file.write(data)
-                file.flush()
-                os.fsync(file.fileno())
-    except BaseException:
-        _remove(_aside(path, _NEW) for path in contents)
-        raise
+def _exchange(old: list[Path], new: Mapping[Path, bytes]) -> None:
+    """Each new file is first written beside its place, where no build looks for it.
 
-
-def _exchange(old: list[Path], new: list[Path]) -> None:
-    """Every old file leaves before a new one comes, so not even a loss of power can mix them.
-
+    Then every old file leaves before a new one comes, so not even a loss of power can mix them.
     No rename replaces a file, so each can be undone if a later one fails.
     """
     leaving = [(path, _aside(path, _OLD)) for path in old]
     coming = [(_aside(path, _NEW), path) for path in new]
-    with uninterrupted():
-        with ExitStack() as undo:
-            undo.callback(_remove, [aside for aside, _ in coming])
+    try:
+        for aside, path in coming:
+            with _reporting(path), aside.open("xb") as file:
+                file.write(new[path])
+                file.flush()
+                os.fsync(file.fileno())
+        with uninterrupted(), ExitStack() as undo:
             for source, place in leaving + coming:
                 os.rename(source, place)
                 undo.callback(os.rename, place, source)
             undo.pop_all()
-        _remove([aside for _, aside in leaving])
+            _remove(aside for _, aside in leaving)
+    finally:
+        _remove(aside for aside, _ in coming)
 
 
 def write_folder(folder: Path, files: Mapping[str, str | bytes]) -> None:
@@ -199,5 +193,4 @@ def write_folder(folder: Path, files: Mapping[str, str | bytes]) -> None:
         # The manifest is the last to leave and the first to come, so it lists all that is there.
         leaving = [folder / name for name in (*stale, *new, MANIFEST) if (folder / name).exists()]
         with _making(path.parent for path in staged):
-            _stage(staged)
-            _exchange(leaving, list(staged))
+            _exchange(leaving, staged)

@@ -6,7 +6,6 @@ import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from itertools import chain
 from pathlib import Path
 
 from matplotlib.figure import Figure as Canvas
@@ -49,7 +48,8 @@ class Job:
     comparison: Comparison | None = None
 
 
-Sections = dict[str, dict[str, Measured | None]]  # None stands for a library that does not fit.
+Place = tuple[str, str]  # a section of the page, and a title within it
+Results = dict[Place, Measured | None]  # None stands for a library that does not fit.
 
 
 def _rows(firmware: Firmware, comparison: Comparison) -> dict[str, Figure]:
@@ -105,9 +105,7 @@ def _each_feature() -> Iterator[dict[str, str]]:
         yield from ({"features": x} for x in family.features if family.offers[x,] in benched)
 
 
-def jobs_of(target: str) -> dict[tuple[str, str], Job]:
-    """One chip's jobs, by the section of the page and the title within it."""
-
+def jobs_of(target: str) -> dict[Place, Job]:
     def rows(comparison: Comparison, settings: Mapping[str, str]) -> Job:
         return Job(Request(target, {"features": comparison.features, **settings}), comparison)
 
@@ -128,19 +126,16 @@ def jobs_of(target: str) -> dict[tuple[str, str], Job]:
     return jobs
 
 
-def measure_jobs(jobs: dict[tuple[str, str], Job], memo: Memo | None = None) -> Sections:
+def measure_jobs(jobs: dict[Place, Job], memo: Memo | None = None) -> Results:
     """Runs one chip's jobs, which share their compiled kernels."""
-    sections: Sections = defaultdict(dict)
     memo = {} if memo is None else memo
-    for (section, title), job in jobs.items():
-        sections[section][title] = _run(job, memo)
-    return sections
+    return {place: _run(job, memo) for place, job in jobs.items()}
 
 
-def page_text(measured: Iterable[Sections], plot: str) -> str:
-    sections: Sections = defaultdict(dict)
-    for name, builds in chain.from_iterable(map(dict.items, measured)):
-        sections[name] |= builds
+def page_text(measured: Iterable[Results], plot: str) -> str:
+    sections: dict[str, dict[str, Measured | None]] = defaultdict(dict)
+    for (section, title), build in (pair for results in measured for pair in results.items()):
+        sections[section][title] = build
     return render(
         "benchmarks.md",
         mark=MARK,
@@ -162,6 +157,6 @@ def write_page(page: Path) -> None:
             raise InputError(f"{path} was not written by limbsmith: choose another name")
     require_writable(page)
     measured = list(spread(measure_jobs, list(map(jobs_of, TARGETS)), os.cpu_count() or 1))
-    profiles = [build for each in measured for build in each["profiles"].values() if build]
+    profiles = [x for each in measured for at, x in each.items() if x and at[0] == "profiles"]
     write_file(plot, draw(profiles).encode())
     write_file(page, page_text(measured, plot.name).encode())
