@@ -5,20 +5,25 @@ from __future__ import annotations
 from importlib import import_module
 
 from limbsmith.generator.curves.registry import FAMILIES
+from limbsmith.generator.dsl.program import Traits
 from limbsmith.generator.fields.prime import Prime
 from limbsmith.generator.settings import Settings
 from limbsmith.verify.specs.common.fields import bare_field_specifications
 from limbsmith.verify.specs.kernel import Specification
 
+WORD_LIMBS = Traits(32)
 
-def specifications_of(settings: Settings, prime: Prime | None) -> dict[str, Specification]:
+
+def specifications_of(
+    settings: Settings, prime: Prime | None, traits: Traits = WORD_LIMBS
+) -> dict[str, Specification]:
     """By the kernel's name: those of a bare field if there is a prime, or else of every feature.
 
     Each family's folder has a kernels.py, whose `specifications(settings)` gives one or more
-    tables of them. So has common/.
+    tables of them. So has common/. Only how a bare field stores a residue may depend on `traits`.
     """
     if prime:
-        return bare_field_specifications(prime.p)
+        return bare_field_specifications(prime.p, one=prime.constant_form(1, traits))
     found: dict[str, Specification] = {}
     for folder in "common", *(family.name for family in FAMILIES):
         for table in import_module(f"{__package__}.{folder}.kernels").specifications(settings):

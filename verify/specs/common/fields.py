@@ -8,29 +8,31 @@ from limbsmith.verify.specs.integers import Operations
 from limbsmith.verify.specs.kernel import Equations, Number, Numbers, Specification
 
 
-def field_specifications(stem: str, p: int) -> dict[str, Specification]:
-    """Of the kernels that every field has."""
+def field_specifications(stem: str, p: int, one: int = 1) -> dict[str, Specification]:
+    """Of the kernels that every field has. The residue x is stored as x·one."""
+    undo = pow(one, -1, p)
     return {
         f"{stem}_add": Specification(p, lambda a, b: a + b),
         f"{stem}_sub": Specification(p, lambda a, b: a - b),
-        f"{stem}_mul": Specification(p, lambda a, b: a * b),
-        f"{stem}_sqr": Specification(p, lambda a: a * a),
-        f"{stem}_sqr_n": Specification(p, lambda a, n: a ** (1 << n), iterated=True),
+        f"{stem}_mul": Specification(p, lambda a, b: a * b * undo),
+        f"{stem}_sqr": Specification(p, lambda a: a * a * undo),
+        f"{stem}_sqr_n": Specification(p, lambda a, n: (a * undo) ** (1 << n) * one, iterated=True),
         f"{stem}_canonical": Specification(p, lambda a: a, reduced=True),
     }
 
 
-def inversion(p: int) -> Specification:
+def inversion(p: int, one: int = 1) -> Specification:
     """By Fermat's little theorem. It takes 0 to 0."""
-    return Specification(p, lambda a: a ** (p - 2))
+    return Specification(p, lambda a: a ** (p - 2) * (one * one % p))
 
 
-def bare_field_specifications(p: int) -> dict[str, Specification]:
-    return field_specifications("field", p) | {
+def bare_field_specifications(p: int, one: int) -> dict[str, Specification]:
+    """Whatever `one` is, these together say that from bytes to bytes the results are right."""
+    return field_specifications("field", p, one) | {
         "field_neg": Specification(p, lambda a: -a),
-        "field_inv": inversion(p),
-        "field_from_bytes": Specification(p, lambda a: a),
-        "field_to_bytes": Specification(p, lambda a: a, reduced=True),
+        "field_inv": inversion(p, one),
+        "field_from_bytes": Specification(p, lambda a: a * one),
+        "field_to_bytes": Specification(p, lambda a: a * pow(one, -1, p), reduced=True),
     }
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import astuple, dataclass
 
 from limbsmith.generator.curves.fourq import constants
-from limbsmith.generator.curves.fourq.plain import Constant
+from limbsmith.generator.curves.fourq.constants import Constant
 from limbsmith.verify.specs.common.little_endian import number, octets
 
 P = 2**127 - 1
