@@ -22,7 +22,7 @@ Words, Integer, Truth = BeforeValidator(words), BeforeValidator(integer), Before
 
 
 def read_text(path: Path, limit: int) -> str:
-    """Of a file or a pipe, with at most `limit` characters."""
+    """Reads a file or a pipe, and refuses one of more than `limit` characters."""
     try:
         with path.open(encoding="utf-8-sig") as file:
             text = file.read(limit + 1)
@@ -50,7 +50,7 @@ def read_toml(path: Path, limit: int = MAX_FILE_LENGTH) -> dict[str, Any]:
 
 
 def given_path(name: str, value: object) -> Path:
-    """The path in a function's argument of this name."""
+    """Parses a path that was passed to the Python API. An error names the argument."""
     try:
         return parse_path(value)
     except InputError as error:

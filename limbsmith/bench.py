@@ -44,14 +44,14 @@ def run_operation(firmware: Firmware, name: str, sample: int = 0) -> Run:
 
 
 def linked_size(firmware: Firmware, *names: str) -> int:
-    """The flash of an image with just these, less the way in that a private kernel needs."""
+    """The flash of an image with only these, less the wrapper that a private kernel needs."""
     entries = {name: firmware.symbol(firmware.entry(name)) for name in names}
     image = firmware.objects.link(entries.values())
     return len(image.flash) - sum(image.sizes[entries[x]] for x in names if firmware.is_private(x))
 
 
 def figure(firmware: Firmware, name: str, cycles: int, stack: int, flash: int) -> Figure:
-    """Adds its energy and its peer."""
+    """Completes a measurement with its energy and its peer's figure."""
     target = firmware.library.target
     peer = peer_for(target, firmware.settings, name) or (None, None, None)
     rate = isa_benchmarks(target.isa).energy
@@ -63,7 +63,7 @@ def measure(firmware: Firmware, name: str) -> Figure:
     varies = name in FUNCTIONS and FUNCTIONS[name].varies
     runs = [run_operation(firmware, name, sample) for sample in range(SAMPLES if varies else 1)]
     cycles, stack = round(fmean(run.cycles for run in runs)), max(run.stack for run in runs)
-    if firmware.is_private(name):  # without the frame of its way in
+    if firmware.is_private(name):  # without the frame of its wrapper
         stack = firmware.library.functions[name].stack
     gap = max(run.gap for run in runs) if firmware.hooked else None
     return replace(

@@ -46,7 +46,7 @@ def _reporting(path: Path) -> Iterator[None]:
 
 
 def require_writable(path: Path) -> None:
-    """Fail now, before long work whose result would be lost."""
+    """Fails at once if the path cannot be written, before long work whose result would be lost."""
     with _reporting(path):
         nearest = next(filter(os.path.lexists, path.absolute().parents))
         if ".." in path.absolute().relative_to(nearest).parts:  # no check would see what is there
@@ -79,7 +79,7 @@ def _recorded(path: Path) -> dict[str, list[str]]:
 
 
 def _is_ours(path: Path, digests: list[str]) -> bool:
-    """Git may have changed each LF to CRLF."""
+    """Whether a file has one of the digests, even if Git has changed each LF to CRLF."""
     if not path.is_file() or path.stat().st_size > MAX_FILE:
         return False
     data = path.read_bytes()
@@ -131,7 +131,7 @@ def _sweep(folder: Path, names: Iterable[str]) -> None:
 
 @contextmanager
 def _making(folders: Iterable[Path]) -> Iterator[None]:
-    """If what follows fails, those that this made are removed again, unless they hold something."""
+    """Makes folders. If the block fails, those that are new and still empty are removed again."""
     lineage = {x for folder in folders for x in (folder, *folder.parents)}
     missing = sorted(folder for folder in lineage if not folder.is_dir())
     try:

@@ -51,7 +51,7 @@ class Request:
         return target, resolve(target, self.settings), prime
 
     def library(self, memo: Memo | None = None) -> Library:
-        """A chip's. Whatever needs machine code asks for this, and so refuses `portable`.
+        """A chip's library. Whatever needs machine code asks for this, and so refuses `portable`.
 
         Unless a profile is given, a smaller one stands in where the chip's own does not fit.
         """
@@ -76,7 +76,7 @@ class Request:
         return make({"profile": smallest})
 
     def pinned(self, library: Library) -> Request:
-        """With all that was chosen for `library` given, and no budget left to search for."""
+        """A request that gives every setting of `library`, and so has no budget to search for."""
         chosen = library.settings.model_dump() | {"max_flash": None, "max_ram": None}
         return self.with_settings(**chosen)
 

@@ -41,7 +41,7 @@ def _parser(parse: Callable[[object], object]) -> Callable[[str], object]:
 
 
 def path_option(help: str) -> Any:
-    """For every option that is a path. Typer's own would take "" for the current folder."""
+    """Every option that is a path uses this. Typer's own would take "" for the current folder."""
     return typer.Option(parser=_parser(parse_path), metavar="PATH", help=help)
 
 
@@ -50,7 +50,7 @@ def path_argument(help: str) -> Any:
 
 
 def size_option(help: str) -> Any:
-    """For a number of bytes, which may be written as 32K or 0x8000."""
+    """An option for a number of bytes, which may be written as 32K or 0x8000."""
     return typer.Option(parser=_parser(parse_size), metavar="BYTES", help=help)
 
 
@@ -120,7 +120,7 @@ def requests_for(
     prime: str | None,
     defaults: Sequence[str] = MAIN_TARGETS,
 ) -> list[Request]:
-    """For the chip that is named, or else for each default. All are checked before any is built."""
+    """A request for the named chip, or else for each default. Each is checked before any build."""
     given = given_settings(config, parse_sets(sets), target)
     names = [given["target"]] if "target" in given else defaults
     if not names:
@@ -138,7 +138,7 @@ def request_for(
     prime: str | None = None,
     default: str | None = None,
 ) -> Request:
-    """For a command that takes one chip."""
+    """The request of a command that takes one chip."""
     return requests_for(target, sets, config, prime, [default] if default else [])[0]
 
 

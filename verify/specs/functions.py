@@ -41,7 +41,7 @@ def functions_of(features: Collection[str]) -> dict[str, Function]:
 
 
 def functions_in(library: Sources) -> dict[str, Function]:
-    """The same for a generated library. A bare field has none of them."""
+    """The functions of a generated library. A bare field has none of them."""
     return {} if library.prime else functions_of(library.settings.features)
 
 

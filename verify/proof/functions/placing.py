@@ -23,7 +23,7 @@ def stack_top(image: Image) -> int:
 
 
 def room_for_buffers(image: Image) -> range:
-    """Between the image's own globals and the stack."""
+    """The addresses between the image's own globals and the stack."""
     start, top = image.target.ram.start, stack_top(image)
     start = max([start, *(at + len(data) for at, data in image.data if start <= at < top)])
     return range(start, top - min(STACK_ROOM, (top - start) * 3 // 4))

@@ -56,7 +56,7 @@ def run_short(
 
 
 def _known(cpu: Cpu, kernel: Kernel, arguments: Mapping[str, int]) -> Known | None:
-    """None if more is known than plain bytes can say: a bound, or how a number was computed."""
+    """The inputs' bytes, or None if a bound or a formula is known that bytes cannot express."""
     ram, known = cpu.memory.regions[RAM], []
     for buffer in inputs_of(kernel):
         address = arguments[buffer.name]

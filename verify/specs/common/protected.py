@@ -71,7 +71,7 @@ class MaskedKey:
         return replace(case, judge=judge)
 
     def creation(self, given: str, fails_after: Sequence[int]) -> Function:
-        """The maker. `given` is the header's name for its secret."""
+        """Declares the function that makes one. `given` is the header's name for its secret."""
 
         def blank_or_whole(answer: Answer, k: bytes) -> None:
             if any(answer.output):
@@ -96,7 +96,7 @@ class MaskedKey:
         operands: Sequence[bytes],
         fails_after: Sequence[int] = (0,),
     ) -> Function:
-        """A function of one and an operand, such as a peer's key. The first of `operands` is good.
+        """A function of a key object and an operand, such as a peer's key. The first one is good.
 
         The key object must outlast each call. A damaged one must be refused, and left as it is.
         """
