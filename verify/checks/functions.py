@@ -111,7 +111,8 @@ def check_secrecy(
 ) -> None:
     """Secrets change neither the path, nor the addresses under `scan`, nor what is left."""
     function, k = FUNCTIONS[name], source.randbytes(32)
-    edges = [x.to_bytes(32, "little") for x in (1, 2**256 - 1, *function.rare_secrets)]
+    rare = 1, 2**256 - 1, *function.rare_secrets
+    edges = [x.to_bytes(max(32, -(-x.bit_length() // 8)), "little") for x in rare]
     if not thorough:
         return _compare(chip, name, {x: function.case(chip, x) for x in (k, *edges)}, Way(), wiping)
     if not chip.machine.emulated:

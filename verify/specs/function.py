@@ -16,6 +16,7 @@ VERIFIED = 0xC9C9_C9C9  # the only result of a hardened check that means a good 
 
 # Makes calls, each with its answer, from any 32 bytes. If a function has secrets, only they vary
 # with those bytes. The chip is used only to make an opaque state, or to judge an answer.
+# A longer secret is stretched from them, but one of `rare_secrets` comes whole, however long.
 Samples = Callable[[Chip, bytes], Iterable[Case]]
 
 
