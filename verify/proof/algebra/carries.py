@@ -52,7 +52,7 @@ class _Settling:
         self.lost: list[int] = []
 
     def run(self) -> None:
-        """Goes from the earliest node on. Of a chain of wrapping sums, only the last is resolved."""
+        """Goes from the earliest node on. In a chain of wrapping sums, it resolves the last."""
         algebra, live = self._algebra, self._live
         indices = sorted({atom >> 1 for atom in live} - algebra.settled)
         algebra.settled.update(indices)
