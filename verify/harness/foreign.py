@@ -51,7 +51,7 @@ def _globals(file: ELFFile, target: Target) -> Iterator[tuple[int, bytes]]:
 
 
 def _with_globals(image: Image, data: Iterable[tuple[int, bytes]]) -> Image:
-    """Where globals share the RAM, it grows by what they and any larger states take."""
+    """Where a user's globals share the RAM, it grows to hold them and any larger hash states."""
     target, ram = image.target, image.target.ram
     if not (lowest_ram := toolchain_of(target).lowest_ram):
         return replace(image, data=tuple(data))
@@ -69,12 +69,15 @@ def _extra_state(image: Image) -> int:
     return (max([STATE_SIZE, *sizes]) - STATE_SIZE + 7) // 8 * 8
 
 
-def _origin(file: ELFFile) -> dict[str, str]:
-    """What the file records of its compiler and its flags. GCC records flags under -g."""
+def _with_origin(image: Image, file: ELFFile) -> Image:
+    """Add what the file records of its compiler and its flags. GCC records flags under -g."""
 
     def strings(name: str) -> list[str]:
         section = file.get_section_by_name(name)
         return section.data().decode(errors="replace").split("\0") if section else []
+
+    def shown(texts: list[str]) -> str:
+        return "; ".join(x for x in dict.fromkeys(texts) if x and x.isprintable())[:2000]
 
     producers = strings(".GCC.command.line")
     with suppress(DWARFError, ELFError, KeyError, AssertionError):  # a dialect that it cannot read
@@ -82,15 +85,9 @@ def _origin(file: ELFFile) -> dict[str, str]:
             found = unit.get_top_DIE().attributes
             if b"limbsmith" in found["DW_AT_name"].value:
                 producers.append(found["DW_AT_producer"].value.decode(errors="replace"))
-    facts = {
-        "compiler": strings(".comment"),
-        "flags": [text[text.index(" -") + 1 :] for text in producers if " -" in text],
-    }
-    shown = {
-        key: [x for x in dict.fromkeys(texts) if x and x.isprintable()]
-        for key, texts in facts.items()
-    }
-    return {key: "; ".join(texts)[:2000] for key, texts in shown.items() if texts}
+    flags = shown([text[text.index(" -") + 1 :] for text in producers if " -" in text])
+    compiler = shown(strings(".comment"))
+    return replace(image, compiler=compiler or image.compiler, flags=flags or image.flags)
 
 
 def _read(path: Path, target: Target) -> Image:
@@ -108,14 +105,12 @@ def _read(path: Path, target: Target) -> Image:
     if not file.little_endian:
         raise InputError(f"{path} is big-endian, and {target.name} is not")
     target = toolchain.as_built(file, toolchain.as_linked(path, file, target))
-    image, origin = Image.read(target, data), _origin(file)
+    image = _with_origin(Image.read(target, data), file)
     plain = {m[1]: m[0] for name in image.symbols if (m := _SIZED.fullmatch(name))}
     image = replace(
         image,
         symbols=image.symbols | {name: image.symbols[sized] for name, sized in plain.items()},
         local=image.local | {name for name, sized in plain.items() if sized in image.local},
-        compiler=origin.get("compiler", image.compiler),
-        flags=origin.get("flags", image.flags),
     )
     return _with_globals(image, _globals(file, target))
 
@@ -138,7 +133,7 @@ def read_foreign(path: Path, target: Target, stubs: Iterable[str] = ()) -> Image
 
 
 def _with_harness(image: Image) -> Image:
-    """Our sources of random bytes go after the user's code. Their global ones jump to ours."""
+    """Put our sources of random bytes after the user's code, and make theirs jump to ours."""
     flash, toolchain = image.target.flash, toolchain_of(image.target)
     inside = [at + len(x) - flash.start for at, x in image.data if flash.start <= at < flash.end]
     gap = len(image.flash) if toolchain.data_offset else max([len(image.flash), *inside])

@@ -39,7 +39,7 @@ class Image:
     gap: int  # bytes at the start of flash that the linker left empty
     symbols: dict[str, int]  # byte addresses
     sizes: dict[str, int]
-    functions: list[tuple[int, str]]  # those in flash, by address; the first stands for none
+    functions: list[tuple[int, str]]  # those in flash, by address, after a "?" for other code
     local: frozenset[str] = frozenset()  # the functions that only their own file could call
     compiler: str = "an unknown compiler"  # its name and version
     flags: str = "not recorded in the file"  # those of the C files, as a shell takes them

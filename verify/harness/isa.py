@@ -12,7 +12,7 @@ Each part is a module there, which defines its own name in capitals: abi.py defi
 There is no registry. A part is imported when it is first wanted, so a command does not wait for
 the libraries that other parts need, and works even if they are missing.
 
-Two more are optional. `limbsmith fault` needs a fault_engine, a subclass of `Engine` from
+Two more are optional. `limbsmith fault` needs a fault_engine, a subclass of `FaultCore` from
 lab/faults/engine.py. benchmarks.toml holds what `bench` and its page say of the ISA.
 
 `portable` has no machine code. It brings an abi, and a `library` that runs on this machine.

@@ -16,7 +16,7 @@ PAINT = 0xA5  # what RAM holds before a call
 GAP = 4  # the fewest bytes before each buffer
 MAX_MASKED = 2500  # cycles for which interrupts may be off at a stretch
 MAX_INSTRUCTIONS = 400_000_000  # a self-test of every feature, on an 8-bit core, needs over half
-MAX_SPANS = 8
+MAX_SPANS = 8  # as in monitor.h
 
 
 class Monitor(Structure):

@@ -45,12 +45,14 @@ static inline void digest(uint64_t *state, uint32_t word)
     *state ^= *state >> 29;
 }
 
-static inline void fail(monitor *m, const char *rule, uint32_t address)
+/* Returns 0, which a caller may use in place of what it could not compute. */
+static inline unsigned fail(monitor *m, const char *rule, uint32_t address)
 {
     if (!*m->fault) {
         strncpy(m->fault, rule, sizeof m->fault - 1);
         m->fault_address = address;
     }
+    return 0;
 }
 
 /* Before each instruction. `stack` is the lowest address that an interrupt would leave alone. */

@@ -64,28 +64,26 @@ class CycleCounter:
     def __init__(self, image: Image) -> None:
         self._image = image
         self._decoder = decoder(detail=True)
-        self._edges: dict[tuple[Block, Block | None], int] = {}
-        self._wide: dict[Block, tuple[int, int]] = {}
+        self._edges: dict[tuple[Block, Block | None], tuple[int, int, int]] = {}
 
     def decode(self, block: Block) -> list[capstone.CsInsn]:
         start = block[0] - self._image.target.flash.start
         return list(self._decoder.disasm(self._image.flash[start : start + block[1]], block[0]))
 
-    def _falls_through(self, before: Block, block: Block) -> bool:
-        return sum(before) == block[0] and not _always_jumps(self.decode(before)[-1])
+    def _price(self, before: Block, block: Block | None) -> tuple[int, int, int]:
+        """The cycles of `before`, its 32-bit instructions, and the misaligned ones among those.
 
-    def _price(self, before: Block, block: Block | None) -> int:
-        """The cycles of `before`, and what is won or lost in passing from it to `block`."""
+        The cycles include what is won or lost in passing from it to `block`.
+        """
         run = self.decode(before)
-        self._wide[before] = (
-            sum(i.size == 4 for i in run),
-            sum(i.size == 4 and i.address % 4 != 0 for i in run),
-        )
-        total = sum(_cost(previous, item) for previous, item in pairwise([None, *run]) if item)
-        if block is None or not self._falls_through(before, block):
-            return total + REFILL
-        first = self.decode(block)[0]
-        return total + _cost(run[-1], first) - _cost(None, first)
+        cycles = sum(_cost(previous, item) for previous, item in pairwise([None, *run]) if item)
+        if block and sum(before) == block[0] and not _always_jumps(run[-1]):
+            first = self.decode(block)[0]
+            cycles += _cost(run[-1], first) - _cost(None, first)
+        else:
+            cycles += REFILL
+        wide = [item.address for item in run if item.size == 4]
+        return cycles, len(wide), sum(address % 4 != 0 for address in wide)
 
     def count(self, blocks: Sequence[Block]) -> tuple[Counter[str], float]:
         """Cycles by function, and the share of 32-bit instructions that ran off a word boundary."""
@@ -94,7 +92,8 @@ class CycleCounter:
         for edge, times in Counter(zip(blocks, [*blocks[1:], None], strict=True)).items():
             if edge not in self._edges:
                 self._edges[edge] = self._price(*edge)
-            profile[self._image.function_at(edge[0][0])] += times * self._edges[edge]
-            wide += times * self._wide[edge[0]][0]
-            misaligned += times * self._wide[edge[0]][1]
+            cycles, its_wide, its_misaligned = self._edges[edge]
+            profile[self._image.function_at(edge[0][0])] += times * cycles
+            wide += times * its_wide
+            misaligned += times * its_misaligned
         return profile, misaligned / max(wide, 1)

@@ -72,34 +72,22 @@ static void watch_flash(monitor *m, instruction in)
 
 static void check(monitor *m, guard *g, instruction in)
 {
-    switch (in.kind) {
-    case INDIRECT:
+    static const char *const refusals[] = {
+        [ABSENT] = "the chip has no such instruction",
+        [UNDEFINED] = "the result is undefined: the operand is part of the pointer that moves",
+        [SYSTEM] = "it runs an instruction that is not for a library",
+        [PERIPHERAL] = "it uses an I/O register that is not the CPU's"};
+
+    if (in.kind == INDIRECT)
         watch_access(m, (uint16_t)(pair_at(data, in.operand) + in.offset), 1, in.writes, g->stack);
-        break;
-    case DIRECT:
+    else if (in.kind == DIRECT)
         watch_access(m, pair_at(flash, m->pc + 2), 1, in.writes, g->stack);
-        break;
-    case PUSH:
-    case POP:
+    else if (in.kind == PUSH || in.kind == POP)
         watch_stack(m, g, in);
-        break;
-    case LPM:
-    case ELPM:
+    else if (in.kind == LPM || in.kind == ELPM)
         watch_flash(m, in);
-        break;
-    case ABSENT:
-        fail(m, "the chip has no such instruction", m->pc);
-        break;
-    case UNDEFINED:
-        fail(m, "the result is undefined: the operand is part of the pointer that moves", m->pc);
-        break;
-    case SYSTEM:
-        fail(m, "it runs an instruction that is not for a library", m->pc);
-        break;
-    case PERIPHERAL:
-        fail(m, "it uses an I/O register that is not the CPU's", m->pc);
-        break;
-    }
+    else if (in.kind >= ABSENT)
+        fail(m, refusals[in.kind], m->pc);
 }
 
 static void after_out(monitor *m, guard *g, int port)

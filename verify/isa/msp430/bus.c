@@ -1,12 +1,6 @@
 /* The MSP430's memory map. Whoever runs the CPU is shown each access, through `observe`. */
 #include "cpu.h"
 
-static unsigned refuse(chip *c, const char *rule, uint16_t address)
-{
-    fail(c->m, rule, address);
-    return 0;
-}
-
 static unsigned read_at(const uint8_t *bytes, unsigned size)
 {
     return size == 1 ? bytes[0] : bytes[0] | (unsigned)bytes[1] << 8;
@@ -14,15 +8,15 @@ static unsigned read_at(const uint8_t *bytes, unsigned size)
 
 static int is_aligned(chip *c, uint16_t address, unsigned size)
 {
-    return !(address & (size - 1)) || refuse(c, "it makes an unaligned access", address);
+    return !(address & (size - 1)) || fail(c->m, "it makes an unaligned access", address);
 }
 
 /* The multiplier is all that there is besides the RAM and the flash. */
 static int reaches_multiplier(chip *c, uint16_t address, unsigned size)
 {
     if (address - c->call->multiplier_start >= multiplier_size(c))
-        return refuse(c, "it reaches outside the memory map", address);
-    return size == 2 || refuse(c, "byte access to the multiplier is not modelled", address);
+        return fail(c->m, "it reaches outside the memory map", address);
+    return size == 2 || fail(c->m, "byte access to the multiplier is not modelled", address);
 }
 
 unsigned fetch(chip *c)
@@ -31,7 +25,7 @@ unsigned fetch(chip *c)
 
     c->r[PC] += 2;
     if (address % 2 || !within(address, c->m->flash_start, c->m->code_end))
-        return refuse(c, "it runs outside its code", address);
+        return fail(c->m, "it runs outside its code", address);
     return read_at(c->call->flash + (address - c->m->flash_start), 2);
 }
 
@@ -62,7 +56,7 @@ void store(chip *c, uint16_t address, unsigned size, unsigned value, unsigned cy
         for (unsigned i = 0; i < size; i++)
             c->call->memory[address + i] = (uint8_t)(value >> 8 * i);
     else if (within(address, m->flash_start, m->flash_end))
-        refuse(c, "it writes to flash", address);
+        fail(c->m, "it writes to flash", address);
     else if (reaches_multiplier(c, address, size))
         multiplier_write(c, address - c->call->multiplier_start, value, c->clock + cycle);
     observe(c, address, size, 1, value);

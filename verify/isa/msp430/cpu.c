@@ -58,8 +58,7 @@ static unsigned sign_of(unsigned size)
 
 static unsigned unknown(chip *c)
 {
-    fail(c->m, "the instruction is not one that the model has for this core", c->m->pc);
-    return 0;
+    return fail(c->m, "the instruction is not one that the model has for this core", c->m->pc);
 }
 
 static uint16_t indexed_address(chip *c, unsigned number)

@@ -28,8 +28,7 @@ static const uint8_t AFTER_HIGH[2][5] = {WIDE(0, 3, 4, 4, 4), WIDE(0, 3, 5, 6, 6
 
 static unsigned refuse(chip *c, const char *rule, unsigned offset)
 {
-    fail(c->m, rule, c->call->multiplier_start + offset);
-    return 0;
+    return fail(c->m, rule, c->call->multiplier_start + offset);
 }
 
 static unsigned unmodelled(chip *c, unsigned offset)
