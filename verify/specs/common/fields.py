@@ -9,11 +9,12 @@ from limbsmith.verify.specs.kernel import Equations, Number, Numbers, Specificat
 
 
 def field_specifications(stem: str, p: int, one: int = 1) -> dict[str, Specification]:
-    """Of the kernels that every field has. The residue x is stored as x·one."""
+    """Of the kernels that every `Field` brings. The residue x is stored as x·one."""
     undo = pow(one, -1, p)
     return {
         f"{stem}_add": Specification(p, lambda a, b: a + b),
         f"{stem}_sub": Specification(p, lambda a, b: a - b),
+        f"{stem}_neg": Specification(p, lambda a: -a),
         f"{stem}_mul": Specification(p, lambda a, b: a * b * undo),
         f"{stem}_sqr": Specification(p, lambda a: a * a * undo),
         f"{stem}_sqr_n": Specification(p, lambda a, n: (a * undo) ** (1 << n) * one, iterated=True),
@@ -29,7 +30,6 @@ def inversion(p: int, one: int = 1) -> Specification:
 def bare_field_specifications(p: int, one: int) -> dict[str, Specification]:
     """Whatever `one` is, these together say that from bytes to bytes the results are right."""
     return field_specifications("field", p, one) | {
-        "field_neg": Specification(p, lambda a: -a),
         "field_inv": inversion(p, one),
         "field_from_bytes": Specification(p, lambda a: a * one),
         "field_to_bytes": Specification(p, lambda a: a * pow(one, -1, p), reduced=True),

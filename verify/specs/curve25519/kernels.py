@@ -85,7 +85,9 @@ def _has_small_order(c: Operations, r: Numbers, p: Numbers) -> Any:
 
 
 def specifications(settings: Settings) -> Iterator[dict[str, Specification]]:
-    yield field_specifications("fp25519", P)
+    field = field_specifications("fp25519", P)
+    del field["fp25519_neg"]  # no library has it
+    yield field
     yield order_specifications("ed25519", ORDER)
     yield CURVE.specifications(Comb(settings.comb[0], settings.comb[1], ORDER))
     yield protected_kernels.SPECIFICATIONS

@@ -92,7 +92,6 @@ def specifications(settings: Settings) -> Iterator[dict[str, Specification]]:
         window = recoding("fourq", N, count=method.digits, rows=width, weight=1, step=width)
         yield {"fourq_recode_window": window}
     yield {
-        "fp_neg": Specification(P, lambda a: -a),
         "fp_inverse_root": Specification(P, lambda a: a ** ((P - 3) // 4)),
         "fp2_add": formula(lambda a, b: [a + b]),
         "fp2_sub": formula(lambda a, b: [a - b]),

@@ -2,12 +2,13 @@
 
 from hashlib import sha512
 
+from limbsmith.verify.specs.common.little_endian import number, octets
 from limbsmith.verify.specs.fourq import reference as fourq
 from limbsmith.verify.specs.fourq.reference import G, N
 
 
 def _low(*pieces: bytes) -> int:
-    return int.from_bytes(sha512(b"".join(pieces)).digest()[:32], "little")
+    return number(sha512(b"".join(pieces)).digest()[:32])
 
 
 def public_key(seed: bytes) -> bytes:
@@ -18,4 +19,4 @@ def sign(seed: bytes, message: bytes) -> bytes:
     nonce = _low(sha512(seed).digest()[32:], message)
     commitment = fourq.encode(fourq.multiply(nonce, G))
     s = (nonce - _low(commitment, public_key(seed), message) * _low(seed)) % N
-    return commitment + s.to_bytes(32, "little")
+    return commitment + octets(s)
