@@ -36,7 +36,7 @@ def _direct(curve: Curve, b: Builder, r: Ref, table: Ref, digit: Ref) -> None:
     value = digit.load()
     negative = value.low(1)
     entry = table.at(value >> 1, secret_address=True)
-    either = entry.members("sum", "difference").view(entry.sum.shape.repeat(2))
+    either = entry.sum.beside(entry.difference)
     for place, choice in (r.sum, negative), (r.difference, negative ^ 1):
         _copy(place, either.at(choice, secret_address=True))
     _negate_if(curve, negative, r.t2d, entry.t2d)

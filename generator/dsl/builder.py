@@ -210,15 +210,7 @@ def build(kernel: Kernel, traits: Traits, choices: Choices) -> Program:
         b.fail("a loop encloses nothing: write `with b.loop(count) as loop:`", line)
     result = _result(b, kernel, answer)
     check_footprint(b, [x for x in arguments if isinstance(x, Region)], b.minima)
-    methods, constants = tuple(b.methods), tuple(b.constants.values())
+    body, methods, constants = tuple(b.body), tuple(b.methods), tuple(b.constants.values())
     return Program(
-        kernel,
-        traits,
-        tuple(arguments),
-        tuple(b.body),
-        result,
-        methods,
-        constants,
-        choices,
-        b.steps,
+        kernel, traits, tuple(arguments), body, result, methods, constants, choices, b.steps
     )

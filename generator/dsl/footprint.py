@@ -9,7 +9,6 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from typing import cast
 
 from limbsmith.generator.dsl import program as ir
 from limbsmith.generator.dsl.numbers import LOGIC
@@ -82,8 +81,9 @@ class _Run:
 
     def _get(self, value: Value) -> set[int]:
         """The values that it may have, or an empty set if they are unknown."""
-        constant = isinstance(value, Limb) and value.constant
-        return {cast(Limb, value).max} if constant else self._values.get(value, set())
+        if isinstance(value, Limb) and value.constant:
+            return {value.max}
+        return self._values.get(value, set())
 
     def _offsets(self, address: Address) -> set[int]:
         return {address.offset + x for x in (self._values[address.base] if address.base else (0,))}

@@ -35,8 +35,7 @@ class Loop:
         """A variable that starts as `first` and is at most `bound` in every pass."""
         b, first = self._b, Number.of(self._b, first)
         self._require_earlier(*first.limbs)
-        shifts = range(0, bound.bit_length(), b.bits)
-        current = Number(b, (b.limb(bound >> shift, secret=secret) for shift in shifts), bound)
+        current = Number.computed(b, bound, (), secret)
         b.assign(self._scope, *current.limbs)
         self._admit(first, current)
         self._variables.append((variable := Variable(current, bound, b), first, current))

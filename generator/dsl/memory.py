@@ -19,7 +19,6 @@ from limbsmith.generator.dsl.signature import (
     Struct,
     aligned_number,
     byte_string,
-    struct,
 )
 from limbsmith.generator.dsl.symbolic import Symbolic
 
@@ -64,14 +63,13 @@ class Ref(Symbolic):
             raise AttributeError(name)
         return self.member(name)
 
-    def members(self, *names: str) -> Ref:
-        """Some neighbouring members, as a struct of their own."""
-        parts = {name: self.member(name) for name in names}
-        for x, y in pairwise(parts.values()):
-            if x.address.offset + x.shape.size != y.address.offset:
-                self.recorder.fail(f"{y} does not follow {x}: take neighbours, in their order")
-        shape = struct(self.shape.c_type, **{name: x.shape for name, x in parts.items()})
-        return replace(self, address=parts[names[0]].address, shape=shape)
+    def beside(self, *others: Ref) -> Ref:
+        """This member and those that follow it, which have its shape, as an array."""
+        for x, y in pairwise((self, *others)):
+            if y.shape != x.shape or y.address != x._part(x.shape.size, x.shape, "").address:
+                self.recorder.fail(f"{y} does not follow {x}: take neighbours of one shape")
+        parent = self.path.rpartition(".")[0]
+        return replace(self, shape=self.shape.repeat(1 + len(others)), path=parent)
 
     def _array(self) -> Array:
         if not isinstance(self.shape, Array):
@@ -209,23 +207,17 @@ class Snapshot:
     """Where a value lies in memory, for as long as nothing else is written there."""
 
     def __init__(self, ref: Ref) -> None:
-        self._ref, self._writes, self._scopes = (
-            ref,
-            len(ref.recorder.written),
-            list(ref.recorder.scopes),
-        )
+        self._ref, self._b = ref, ref.recorder
+        self._writes, self._scopes = len(self._b.written), list(self._b.scopes)
 
     def _is_overwritten(self) -> bool:
-        ref = self._ref
-        place, later = (
-            Access(ref.address, ref.shape.size, False),
-            ref.recorder.written[self._writes :],
-        )
-        return any(x.address.region is ref.address.region and x.conflicts(place) for x in later)
+        place = Access(self._ref.address, self._ref.shape.size, writes=False)
+        later = self._b.written[self._writes :]
+        return any(x.address.region is place.address.region and x.conflicts(place) for x in later)
 
     def _require_intact(self) -> None:
         if self._is_overwritten():
-            self._ref.recorder.fail(
+            self._b.fail(
                 "an element is read only when it is used, and its buffer is overwritten before "
                 "that, or by an earlier pass: write field.element(ref.load()) to read it at once"
             )
@@ -236,7 +228,7 @@ class Snapshot:
             self._require_intact()
         elif self._is_overwritten():
             return None
-        for scope in self._ref.recorder.scopes:
+        for scope in self._b.scopes:
             if scope not in self._scopes:
                 scope.closing.append(self._require_intact)
         return self._ref

@@ -84,9 +84,9 @@ class Number(Symbolic):
         return Number(b, (Limb(digit, constant=True) for digit in digits))
 
     @staticmethod
-    def computed(b: Recorder, bound: int, sources: Iterable[Limb]) -> Number:
+    def computed(b: Recorder, bound: int, sources: Iterable[Limb], secret: bool = False) -> Number:
         """New limbs for an operation to fill."""
-        secret = b.limb(0, sources).secret
+        secret = b.limb(0, sources, secret).secret
         shifts = range(0, bound.bit_length(), b.bits)
         return Number(b, (b.limb(bound >> shift, secret=secret) for shift in shifts), bound)
 

@@ -46,17 +46,8 @@ class Field(FiniteField["Element"]):
             self._repeated_square,
             **properties,
         )
-        self.operations = {
-            "add": self.add,
-            "sub": self.sub,
-            "neg": self.neg,
-            "canonical": self.canonical,
-            "mul": self.mul,
-            "sqr": self.sqr,
-        }
-        self.kernels = [*self.operations.values(), self.sqr_n]
-        if factor:
-            self.kernels.append(self.add_scaled)
+        self.kernels = [self.add, self.sub, self.neg, self.canonical, self.mul, self.sqr]
+        self.kernels += [self.sqr_n, self.add_scaled] if factor else [self.sqr_n]
 
     def _repeated_square(self, b: Builder, r: Ref, a: Ref, n: Number) -> None:
         first = a.load()

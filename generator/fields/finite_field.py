@@ -26,10 +26,9 @@ T = TypeVar("T")
 class FiniteField(ABC, Generic[E]):
     """A field for every machine. Its C type is ls_`stem`, and its kernels are `stem`_mul and so on.
 
-    The `properties` are given to each of those kernels.
+    The `properties` are given to each of those kernels. Those that a schedule may have called are
+    its attributes, by the names in `FieldOperation`.
     """
-
-    operations: dict[FieldOperation, Kernel]  # those that a schedule may have called
 
     def __init__(self, prime: Prime, stem: str, **properties: Any) -> None:
         self.prime, self.stem, self.properties = prime, stem, properties
@@ -80,7 +79,7 @@ class FiniteField(ABC, Generic[E]):
 
     def calls(self, b: Builder, operation: FieldOperation) -> bool:
         """Whether the schedule has the operation called. Its own kernel always inlines it."""
-        return operation in b.choices.call and not b.is_building(self.operations[operation])
+        return operation in b.choices.call and not b.is_building(getattr(self, operation))
 
 
 class FieldElement(Symbolic, ABC):
@@ -99,9 +98,9 @@ class FieldElement(Symbolic, ABC):
     def home(self, ref: Ref | None) -> None:
         self._home = None if ref is None else Snapshot(ref)
 
-    @abstractmethod
     def _is_held(self) -> bool:
-        """Whether it can do without its home."""
+        """Whether it can do without its home. One with parts can, since each checks its own."""
+        return True
 
     @abstractmethod
     def settle(self, place: Ref) -> None:
@@ -143,7 +142,7 @@ class FieldElement(Symbolic, ABC):
     ) -> Self:
         self._require_like(*others)
         called = self.field.calls(self.b, operation)
-        return self.apply(self.field.operations[operation], *others) if called else inline()
+        return self.apply(getattr(self.field, operation), *others) if called else inline()
 
     def _require_like(self, *others: object) -> None:
         for other in others:

@@ -23,7 +23,7 @@ class QuadraticField(FiniteField["Fp2"]):
         self.sub = self.kernel("sub", "r = a − b in Fp²", "ab", operator.sub)
         self.mul = self.kernel("mul", "r = a·b in Fp²", "ab", operator.mul)
         self.sqr = self.kernel("sqr", "r = a² in Fp²", "a", Fp2.square)
-        self.operations = {"add": self.add, "sub": self.sub, "mul": self.mul, "sqr": self.sqr}
+        self.kernels = [self.add, self.sub, self.mul, self.sqr]
 
     def shape_within(self, bound: int | None) -> Shape:
         half = self.base.shape_within(bound)
@@ -50,9 +50,6 @@ class Fp2(FieldElement):
     ) -> None:
         self.field, self.b, self.re, self.im = field, re.b, re, im
         self.home = home
-
-    def _is_held(self) -> bool:
-        return True  # Each half checks its own home when it is read.
 
     def settle(self, place: Ref) -> None:
         self.re.settle(place.re)

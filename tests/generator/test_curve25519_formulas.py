@@ -57,8 +57,12 @@ def test_doubling_needs_the_right_constant():
 
 
 def test_the_constants():
-    x, y = base = constants.BASE_X, constants.BASE_Y
-    assert (base, constants.D, constants.ORDER) == (curve25519.BASE, curve25519.D, curve25519.ORDER)
+    x, y = base = constants.BASE.x.re, constants.BASE.y.re
+    assert (base, constants.D.re, constants.ORDER) == (
+        curve25519.BASE,
+        curve25519.D,
+        curve25519.ORDER,
+    )
     assert curve25519.multiply(constants.ORDER, base) == curve25519.NEUTRAL and x % 2 == 0
     assert curve25519.divide(1 + y, 1 - y) == 9
-    assert constants.ROOT_OF_MINUS_ONE**2 % constants.P == constants.P - 1
+    assert constants.ROOT_OF_MINUS_ONE.re**2 % constants.P == constants.P - 1

@@ -69,7 +69,7 @@ def test_the_generator_has_prime_order():
 
 def eigenvalue(inner, square):
     """Of the endomorphism as the generator describes it, on G."""
-    named = endomorphisms.CONSTANTS.__getitem__
+    named = endomorphisms.CONSTANTS
     g = Projective(constants.BASE_X, constants.BASE_Y, Constant(1))
     image = endomorphisms.tau_dual(inner(endomorphisms.tau(g, named), named), named)
     x, y, z = map(fourq.known, (image.x, image.y, image.z))

@@ -1,13 +1,6 @@
 """What is particular to Ed25519 (RFC 8032): its encoding of points, and its secret scalars."""
 
-from limbsmith.generator.curves.curve25519.constants import (
-    BASE_X,
-    BASE_Y,
-    ORDER,
-    ROOT_OF_MINUS_ONE,
-    D,
-    P,
-)
+from limbsmith.generator.curves.curve25519.constants import BASE, ORDER, ROOT_OF_MINUS_ONE, D, P
 from limbsmith.generator.curves.curve25519.field import (
     BYTES,
     FP,
@@ -21,7 +14,6 @@ from limbsmith.generator.curves.curve25519.field import (
     stored_bit,
 )
 from limbsmith.generator.curves.curve25519.ladder import POINT
-from limbsmith.generator.curves.edwards import Extended
 from limbsmith.generator.curves.edwards_curve import Curve
 from limbsmith.generator.curves.group_order import Scalars
 from limbsmith.generator.curves.montgomery import XZ
@@ -31,22 +23,15 @@ from limbsmith.generator.dsl.numbers import Number
 from limbsmith.generator.dsl.signature import Input, Output, kernel
 from limbsmith.generator.fields.field import Element
 from limbsmith.generator.fields.finite_field import store
-from limbsmith.generator.fields.known import Known
 
-
-class Residue(Known):
-    p = P
-
-
-_X, _Y = Residue(BASE_X), Residue(BASE_Y)
-ED25519 = Curve("ed25519", FP, Residue(D), Extended(_X, _Y, Residue(1), _X, _Y), ORDER)
+ED25519 = Curve("ed25519", FP, D, BASE, ORDER)
 SCALARS = Scalars("ed25519", ORDER)
 _P = Input("p", ED25519.extended)
 
 
 def times_i(x: Element) -> Element:
     """x·√−1."""
-    return x * FP.constant(x.b, "ed25519_const_i", Residue(ROOT_OF_MINUS_ONE))
+    return x * FP.constant(x.b, "ed25519_const_i", ROOT_OF_MINUS_ONE)
 
 
 def _root_of_ratio(b: Builder, u: Element, v: Element) -> tuple[Element, Number]:
@@ -74,7 +59,7 @@ def decode_negated(b: Builder, r: Ref, encoded: Ref) -> Number:
     r.z.store(1)
     y, one = FP.load(r.y), FP.load(r.z)
     yy = y.square()
-    x, no_root = _root_of_ratio(b, yy - one, ED25519.constant(b, "d", ED25519.d) * yy + one)
+    x, no_root = _root_of_ratio(b, yy - one, ED25519.constant(b, "d", D) * yy + one)
     root = canonical(x)
     negative_zero = root.load().is_zero() & sign
     has_the_sign = stored_bit(b, root.load(slice(1)).low(1) ^ sign ^ 1)

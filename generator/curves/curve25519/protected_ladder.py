@@ -120,7 +120,8 @@ def prepare_swap(b: Builder, r: Ref, swaps: Ref, index: Number) -> None:
     powers = b.constant("x25519_const_powers", byte_string(1).repeat(32), *values)
     power = powers.at(index.low(3)).load()
     byte = swaps.bits.chunks(1).at(index >> 3).load()
-    drawn, noise = [word.load() for word in swaps.drawn[:2]], swaps.drawn[2].load(slice(1))
+    for_p, for_q, for_noise, _ = swaps.drawn
+    drawn, noise = (for_p.load(), for_q.load()), for_noise.load(slice(1))
     bits = (Sum.product(byte, power).total() >> 7)[:1]
     factors = [x.low(FACTOR_BITS) for x in drawn]
     p_factor, q_factor, keep, take = *(x | x.is_zero() for x in factors), *multipliers(bits, noise)
@@ -159,18 +160,18 @@ def swap(b: Builder, r: Ref, pair: Ref, choice: Ref) -> None:
     b.method("half-limb multipliers")
     if not FP.calls(b, "add"):
         chosen = _chosen_swap(choice)
-        for name in "x", "z":
-            given = [pair.p.member(name).load(), pair.q.member(name).load()]
-            p, q = chosen.in_line(given, PRIME.k, PRIME.c)
-            r.p.member(name).store(p)
-            r.q.member(name).store(q)
+        for p, q, new_p, new_q in zip(*(x.cells for x in (pair.p, pair.q, r.p, r.q)), strict=True):
+            first, second = chosen.in_line([p.load(), q.load()], PRIME.k, PRIME.c)
+            new_p.store(first)
+            new_q.store(second)
         return
     products = b.scratch(SCALED), b.scratch(SCALED)
     with b.loop(2) as loop:
         # A coordinate of Q lies two elements after the same one of P.
-        sources, places = (loop.walk(x.view(FP.shape.repeat(4)), 3, step=1) for x in (pair, r))
-        _chosen_swap(choice).in_loop(b, products, (sources[0], sources[2]))
-        for place, product in zip((places[0], places[2]), products, strict=True):
+        coordinates = (x.p.x.beside(x.p.z, x.q.x, x.q.z) for x in (pair, r))
+        (p, _, q), (new_p, _, new_q) = (loop.walk(x, 3, step=1) for x in coordinates)
+        _chosen_swap(choice).in_loop(b, products, (p, q))
+        for place, product in zip((new_p, new_q), products, strict=True):
             b.call(fold, place, product)
 
 

@@ -5,14 +5,8 @@ from functools import partial
 from limbsmith.generator.curves.edwards import Cached
 from limbsmith.generator.curves.edwards_curve import neutral_kernel
 from limbsmith.generator.curves.fixed_base import odd_multiples
+from limbsmith.generator.curves.fourq import endomorphisms as maps
 from limbsmith.generator.curves.fourq.constants import Constant
-from limbsmith.generator.curves.fourq.endomorphisms import (
-    CONSTANTS,
-    phi_hat,
-    psi_hat,
-    tau,
-    tau_dual,
-)
 from limbsmith.generator.curves.fourq.layout import FOURQ
 from limbsmith.generator.curves.fourq.method import Method
 from limbsmith.generator.curves.fourq.points import ENDOMORPHISM_KERNELS, is_zero
@@ -23,9 +17,9 @@ from limbsmith.generator.dsl.signature import Kernel
 
 def _lane_multiples(count: int, endomorphisms: bool) -> list[Cached[Constant]]:
     """G, 3G and so on, and then with the endomorphisms the same of φ(G), ψ(G) and ψ(φ(G))."""
-    points, c = [FOURQ.base], CONSTANTS.__getitem__
-    for image in (phi_hat, psi_hat) if endomorphisms else ():
-        points += [tau_dual(image(tau(point, c), c), c) for point in points]
+    points, c = [FOURQ.base], maps.CONSTANTS
+    for image in (maps.phi_hat, maps.psi_hat) if endomorphisms else ():
+        points += [maps.tau_dual(image(maps.tau(point, c), c), c) for point in points]
     return [multiple for point in points for multiple in odd_multiples(FOURQ, point, count)]
 
 

@@ -1,31 +1,34 @@
 """The endomorphisms φ = τ̂∘φ̂∘τ and ψ = τ̂∘ψ̂∘τ.
 
 τ is a 4-isogeny to a second curve, φ̂ and ψ̂ map that curve to itself, and τ̂ leads back. In each
-map, `c` gives the ring's element for a named constant.
+map, `c` has the `CONSTANTS` as elements of the ring.
 """
 
-from collections.abc import Callable
+from types import SimpleNamespace
+from typing import Any
 
 from limbsmith.generator.curves.edwards import Extended, Projective, R
-from limbsmith.generator.curves.fourq.constants import PHI, PSI, TAU, TAU_DUAL, Constant
+from limbsmith.generator.curves.fourq.constants import PHI, PSI, TAU, TAU_DUAL
 
 # φ̂ has four quartic factors y⁴ + a·y²z² + b·z⁴. Two are usually given as differences of squares;
 # expanded like this they cost less.
-CONSTANTS: dict[str, Constant] = {
-    "tau": TAU,
-    "tau_dual": TAU_DUAL,
-    "phi_x": -PHI[0],
-    "phi_y": PHI[5],
-    "phi_a1": 2 * PHI[2] - PHI[1].square(),
-    "phi_b1": PHI[2].square(),
-    "phi_a2": 2 * PHI[4] - PHI[3].square(),
-    "phi_b2": PHI[4].square(),
-    "phi_a3": PHI[6],
-    "phi_b3": PHI[7],
-    "phi_a4": PHI[8],
-    "phi_b4": PHI[9],
-    **{f"psi_{n}": PSI[n] for n in (1, 2, 3)},
-}
+CONSTANTS = SimpleNamespace(
+    tau=TAU,
+    tau_dual=TAU_DUAL,
+    phi_x=-PHI[0],
+    phi_y=PHI[5],
+    phi_a1=2 * PHI[2] - PHI[1].square(),
+    phi_b1=PHI[2].square(),
+    phi_a2=2 * PHI[4] - PHI[3].square(),
+    phi_b2=PHI[4].square(),
+    phi_a3=PHI[6],
+    phi_b3=PHI[7],
+    phi_a4=PHI[8],
+    phi_b4=PHI[9],
+    psi_1=PSI[1],
+    psi_2=PSI[2],
+    psi_3=PSI[3],
+)
 
 
 def _isogeny_terms(p: Projective[R]) -> tuple[R, R, R]:
@@ -37,46 +40,46 @@ def _isogeny_terms(p: Projective[R]) -> tuple[R, R, R]:
     return sigma, delta, f
 
 
-def tau(p: Projective[R], c: Callable[[str], R]) -> Projective[R]:
+def tau(p: Projective[R], c: Any) -> Projective[R]:
     """Five multiplications and three squarings."""
     sigma, delta, f = _isogeny_terms(p)
-    x = c("tau") * p.x * p.y * delta
+    x = c.tau * p.x * p.y * delta
     return Projective(x, sigma * f, sigma * delta)
 
 
-def tau_dual(p: Projective[R], c: Callable[[str], R]) -> Extended[R]:
+def tau_dual(p: Projective[R], c: Any) -> Extended[R]:
     """Five multiplications and three squarings."""
     sigma, delta, f = _isogeny_terms(p)
-    e = c("tau_dual") * p.x * p.y
+    e = c.tau_dual * p.x * p.y
     return Extended(e * sigma, delta * f, sigma * f, ta=delta, tb=e)
 
 
-def phi_hat(p: Projective[R], c: Callable[[str], R]) -> Projective[R]:
+def phi_hat(p: Projective[R], c: Any) -> Projective[R]:
     """Nineteen multiplications and six squarings. yz and z² are made twice, to save stack."""
     ww = (p.y * p.z).square()
     y4 = p.y.square().square()
     z4 = p.z.square().square()
 
-    def quartic(n: int) -> R:
-        return y4 + c(f"phi_a{n}") * ww + c(f"phi_b{n}") * z4
+    def quartic(a: R, b: R) -> R:
+        return y4 + a * ww + b * z4
 
-    f2 = quartic(2)
-    y = quartic(3) * f2
-    f4 = quartic(4)
+    f2 = quartic(c.phi_a2, c.phi_b2)
+    y = quartic(c.phi_a3, c.phi_b3) * f2
+    f4 = quartic(c.phi_a4, c.phi_b4)
     z = f2 * f4
-    x = quartic(1) * f4 * c("phi_x") * p.x * p.y
-    y = y * p.z.square() * c("phi_y")
+    x = quartic(c.phi_a1, c.phi_b1) * f4 * c.phi_x * p.x * p.y
+    y = y * p.z.square() * c.phi_y
     z = z * p.y * p.z
     return Projective(x.conjugate(), y.conjugate(), z.conjugate())
 
 
-def psi_hat(p: Projective[R], c: Callable[[str], R]) -> Projective[R]:
+def psi_hat(p: Projective[R], c: Any) -> Projective[R]:
     """Eight multiplications and two squarings, since PSI[4] is −PSI[3]."""
     x = p.x.conjugate()
     xx = x.square()
     zz = p.z.conjugate().square()
-    yh2 = p.y.conjugate() * (xx + c("psi_2") * zz)
-    term = c("psi_3") * zz
+    yh2 = p.y.conjugate() * (xx + c.psi_2 * zz)
+    term = c.psi_3 * zz
     h3 = xx + term
     h4 = xx - term
-    return Projective(c("psi_1") * x * zz * h4, -(yh2 * h3), yh2 * h4)
+    return Projective(c.psi_1 * x * zz * h4, -(yh2 * h3), yh2 * h4)

@@ -1,19 +1,12 @@
 """The kernels of FourQ's points, and of the fields under them."""
 
 from collections.abc import Callable
-from typing import Any
 
 from limbsmith.generator.curves import edwards
 from limbsmith.generator.curves.edwards import Cached, Projective
 from limbsmith.generator.curves.edwards_curve import group_kernels
+from limbsmith.generator.curves.fourq import endomorphisms as maps
 from limbsmith.generator.curves.fourq.constants import P
-from limbsmith.generator.curves.fourq.endomorphisms import (
-    CONSTANTS,
-    phi_hat,
-    psi_hat,
-    tau,
-    tau_dual,
-)
 from limbsmith.generator.curves.fourq.layout import AFFINE, FOURQ, FP, FP2, PROJECTIVE
 from limbsmith.generator.dsl.builder import Builder
 from limbsmith.generator.dsl.memory import Ref
@@ -51,23 +44,30 @@ def to_affine(b: Builder, r: Ref, point: Ref) -> None:
     (p.y * inverse_z).store(r.y)
 
 
+class _Stored:
+    """The maps' constants, in read-only data. A kernel has only those that it asks for."""
+
+    def __init__(self, b: Builder) -> None:
+        self._b = b
+
+    def __getattr__(self, name: str) -> object:
+        return FOURQ.constant(self._b, name, getattr(maps.CONSTANTS, name))
+
+
 def _map(
     name: str, summary: str, formula: Callable[..., object], result: Shape, source: Shape
 ) -> Kernel:
     def describe(b: Builder, r: Ref, p: Ref) -> None:
-        def constant(key: str) -> Any:
-            return FOURQ.constant(b, key, CONSTANTS[key])
-
-        store(r, formula(FP2.read(Projective, p), constant))
+        store(r, formula(FP2.read(Projective, p), _Stored(b)))
 
     return Kernel(name, summary, (Output("r", result), Input("p", source)), describe)
 
 
-FIELD_KERNELS = [*FP.kernels, inverse_root, *FP2.operations.values()]
+FIELD_KERNELS = [*FP.kernels, inverse_root, *FP2.kernels]
 POINT_KERNELS = [uncache, *group_kernels(FOURQ), to_affine]
 ENDOMORPHISM_KERNELS = [
-    _map("fourq_tau", "R = τ(P), on the isogenous curve", tau, PROJECTIVE, FOURQ.extended),
-    _map("fourq_phi_hat", "R = φ̂(P), on the isogenous curve", phi_hat, PROJECTIVE, PROJECTIVE),
-    _map("fourq_psi_hat", "R = ψ̂(P), on the isogenous curve", psi_hat, PROJECTIVE, PROJECTIVE),
-    _map("fourq_tau_dual", "R = τ̂(P), back on FourQ", tau_dual, FOURQ.extended, PROJECTIVE),
+    _map("fourq_tau", "R = τ(P), on the isogenous curve", maps.tau, PROJECTIVE, FOURQ.extended),
+    _map("fourq_phi_hat", "R = φ̂(P), on the isogenous curve", maps.phi_hat, PROJECTIVE, PROJECTIVE),
+    _map("fourq_psi_hat", "R = ψ̂(P), on the isogenous curve", maps.psi_hat, PROJECTIVE, PROJECTIVE),
+    _map("fourq_tau_dual", "R = τ̂(P), back on FourQ", maps.tau_dual, FOURQ.extended, PROJECTIVE),
 ]

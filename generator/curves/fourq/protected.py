@@ -92,7 +92,7 @@ def scale(b: Builder, r: Ref, p: Ref, rho: Ref) -> None:
 )
 def scale_extended(b: Builder, r: Ref, p: Ref, rho: Ref) -> None:
     """Tb would stay as it was, so it is multiplied into Ta."""
-    b.call(scale, r.members("x", "y", "z", "ta"), p.members("x", "y", "z", "ta"), rho)
+    b.call(scale, r.x.beside(r.y, r.z, r.ta), p.x.beside(p.y, p.z, p.ta), rho)
     b.call(FP2.mul, r.ta, r.ta, p.tb)
     FP2.integer(b, 1).store(r.tb)
 
