@@ -25,8 +25,8 @@ SCALAR = Input("k", byte_string(32))
 
 @dataclass(frozen=True)
 class Comb:
-    teeth: int  # w
-    most_blocks: int  # v
+    teeth: int  # the paper's w: the bits of the scalar that one addition takes in
+    most_blocks: int  # the paper's v: each block has a table of its own
     order: int
 
     @property
@@ -45,7 +45,7 @@ class Comb:
 
     @property
     def entries(self) -> int:
-        """How many each block has."""
+        """How many points the table of each block has."""
         return 1 << self.teeth - 1
 
     def defines(self, stem: str) -> dict[str, int]:

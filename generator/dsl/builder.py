@@ -89,10 +89,13 @@ class Builder(Recorder):
 
     @contextmanager
     def _loop(self, count: Number, line: Line) -> Iterator[Loop]:
-        with self.nested() as body:
-            yield (loop := Loop(self, count))
-            carried = loop.close()
-        self.record(program.Loop(count.limb(0), tuple(carried), tuple(body)))
+        self.scopes.append(scope := Scope())
+        yield (loop := Loop(self, count))
+        carried = loop.close()
+        for check in scope.closing:
+            check()
+        self.scopes.pop()
+        self.record(program.Loop(count.limb(0), tuple(carried), tuple(scope.body)))
         self.unfinished.remove(line)
 
     def _least(self, count: Number) -> int:

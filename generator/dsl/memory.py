@@ -65,10 +65,12 @@ class Ref(Symbolic):
 
     def beside(self, *others: Ref) -> Ref:
         """This member and those that follow it, which have its shape, as an array."""
+        parent = self.path
         for x, y in pairwise((self, *others)):
             if y.shape != x.shape or y.address != x._part(x.shape.size, x.shape, "").address:
                 self.recorder.fail(f"{y} does not follow {x}: take neighbours of one shape")
-        parent = self.path.rpartition(".")[0]
+            while not y.path.startswith(parent):
+                parent = parent.rpartition(".")[0]
         return replace(self, shape=self.shape.repeat(1 + len(others)), path=parent)
 
     def _array(self) -> Array:

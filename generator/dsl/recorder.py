@@ -25,7 +25,7 @@ from limbsmith.generator.errors import GenerationError
 
 @dataclass(eq=False)
 class Scope:
-    """The body of a kernel or of a loop."""
+    """The body of a kernel or of a loop. The values that are made there end with it."""
 
     body: list[Operation] = field(default_factory=list)
     closing: list[Callable[[], None]] = field(default_factory=list)  # checks to make at its end
@@ -136,12 +136,3 @@ class Recorder:
             self._note = Note(self._note.number + 1, statement, detail)
             self._lines[self._note.number] = running_line()
         self.body.append(replace(operation, note=self._note))
-
-    @contextmanager
-    def nested(self) -> Iterator[list[Operation]]:
-        """Record into a loop's body. The values made there end with it."""
-        self.scopes.append(scope := Scope())
-        yield scope.body
-        for check in scope.closing:
-            check()
-        self.scopes.pop()

@@ -120,7 +120,7 @@ class FieldElement(Symbolic, ABC):
         return moved
 
     def store(self, ref: Ref) -> None:
-        store_all([(ref, self)])
+        store(ref, self)
 
     def in_memory(self) -> Ref:
         """Its place in RAM, so that it can be passed to a kernel."""
@@ -153,23 +153,22 @@ class FieldElement(Symbolic, ABC):
                 )
 
 
-def places(ref: Ref, value: object) -> list[tuple[Ref, Any]]:
+def _places(ref: Ref, value: object) -> list[tuple[Ref, Any]]:
     """Each element of a dataclass or a dict, with the member of its name, in memory's order."""
     if isinstance(value, Symbolic):
         return [(ref, value)]
     members = value if isinstance(value, dict) else vars(value)
-    found = (x for name, part in members.items() for x in places(ref.member(name), part))
+    found = (x for name, part in members.items() for x in _places(ref.member(name), part))
     return sorted(found, key=lambda x: x[0].address.offset)
 
 
-def store(ref: Ref, value: object) -> None:
-    """Write a point, or any dataclass or dict of elements, to the members of the same names."""
-    store_all(places(ref, value))
+def store(ref: Ref, value: object, element: Callable[[Any], FieldElement] = lambda x: x) -> None:
+    """Write a point, or any dataclass or dict of elements, to the members of the same names.
 
-
-def store_all(values: list[tuple[Ref, FieldElement]]) -> None:
-    """The inputs may share the buffers, so nothing is written while they are still to be read."""
-    for place, value in values:
-        value.settle(place)
-    for place, value in values:
-        value.write(place)
+    The inputs may share the buffer, so nothing is written while they are still to be read.
+    """
+    found = [(place, element(part)) for place, part in _places(ref, value)]
+    for place, x in found:
+        x.settle(place)
+    for place, x in found:
+        x.write(place)

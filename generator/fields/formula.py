@@ -16,7 +16,7 @@ from typing import Any
 from limbsmith.generator.dsl.builder import Builder
 from limbsmith.generator.dsl.memory import Ref
 from limbsmith.generator.dsl.symbolic import Symbolic
-from limbsmith.generator.fields.finite_field import FieldElement, places, store_all
+from limbsmith.generator.fields.finite_field import FieldElement, store
 
 
 class Formula:
@@ -41,7 +41,7 @@ class Formula:
         first = (self.steps[n - 1] for n in self.b.choices.order if n <= len(self.steps))
         for step in (*first, *self.steps):
             step.value()
-        store_all([(place, step.value()) for place, step in places(ref, results)])
+        store(ref, results, Step.value)
 
 
 class Step(Symbolic):

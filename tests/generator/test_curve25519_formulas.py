@@ -58,11 +58,8 @@ def test_doubling_needs_the_right_constant():
 
 def test_the_constants():
     x, y = base = constants.BASE.x.re, constants.BASE.y.re
-    assert (base, constants.D.re, constants.ORDER) == (
-        curve25519.BASE,
-        curve25519.D,
-        curve25519.ORDER,
-    )
+    published = curve25519.BASE, curve25519.D, curve25519.ORDER
+    assert (base, constants.D.re, constants.ORDER) == published
     assert curve25519.multiply(constants.ORDER, base) == curve25519.NEUTRAL and x % 2 == 0
     assert curve25519.divide(1 + y, 1 - y) == 9
     assert constants.ROOT_OF_MINUS_ONE.re**2 % constants.P == constants.P - 1

@@ -235,6 +235,7 @@ def borrow(a):
         (lambda b, r, a, e: b.scratch(POINT).w, "no member w: it has x, y, z"),
         (lambda b, r, a, e: b.scratch(POINT)[0], "is not an array"),
         (lambda b, r, a, e: (p := b.scratch(POINT)).x.beside(p.z), "does not follow"),
+        (lambda b, r, a, e: (p := b.scratch(struct("s", x=LONG, y=BYTE))).x.beside(p.y), "shape"),
         (lambda b, r, a, e: store(b.scratch(POINT), {"w": FIELD.load(e)}), "no member w"),
         (lambda b, r, a, e: r[0].store(a[0]), "ref.load()"),
         (lambda b, r, a, e: a.view(aligned_number(4)), "any address"),

@@ -39,7 +39,7 @@ def interpret(kernel, traits, choices, specification):
 
 
 def field_lemmas(prime, traits, choices, names):
-    stated = specifications_of(Settings(), prime)
+    stated = specifications_of(Settings(), prime, traits)
     kernels = [k for k in field_kernels(prime, traits) if k.name.removeprefix("field_") in names]
     return set().union(*(interpret(k, traits, choices, stated[k.name]) for k in kernels))
 

@@ -20,6 +20,8 @@ from limbsmith.generator.fields.kernels import field_kernels
 from limbsmith.generator.fields.known import Known
 from limbsmith.generator.fields.prime import Prime
 from limbsmith.generator.fields.quadratic import QuadraticField
+from limbsmith.verify.specs.common.fields import bare_field_specifications
+from limbsmith.verify.specs.integers import fault_in
 
 from tests.support.interpreter import MACHINES, Interpreter
 
@@ -95,6 +97,23 @@ def check_bare_field(prime, traits, **choices):
 @pytest.mark.parametrize("traits", MACHINES, ids=lambda x: f"{x.bits}-{x.free_addends}")
 def test_the_bare_field(traits):
     check_bare_field(Montgomery(), traits, call=("mul",))
+
+
+def test_the_specifications_hold_of_its_forms_and_not_of_plain_residues():
+    traits, prime = Traits(32), Montgomery()
+    run = interpreted(kernels := field_kernels(prime, traits), traits, call=("mul", "sqr"))
+
+    def failing(one):
+        stated = bare_field_specifications(P, one)
+        for kernel in kernels:
+            inputs = {x.name: [3 + n] for n, x in enumerate(kernel.parameters[1:])}
+            passed = (x if name == "n" else packed(x) for name, (x,) in inputs.items())
+            result = int.from_bytes(run[kernel.name](*passed), "little")
+            if fault_in(stated[kernel.name], kernel, inputs, [result], traits.bits):
+                yield kernel.name.removeprefix("field_")
+
+    assert not [*failing(prime.constant_form(1, traits))]
+    assert {*failing(1)} == {"mul", "sqr", "sqr_n", "inv", "from_bytes", "to_bytes"}
 
 
 def test_a_representation_that_forgets_to_convert_is_caught():

@@ -26,7 +26,7 @@ class Method:
 
     @property
     def entries(self) -> int:
-        """Of the table that is built for a variable base."""
+        """How many points are in the table that is built for a variable base."""
         return 1 << self.window - 1 if self.window else 8
 
     @property
