@@ -51,7 +51,7 @@ def test_every_lemma_is_used_and_holds():
             used |= field_lemmas(prime, traits, Choices(multiply="karatsuba-2"), names)
         folded = Choices(multiply="refined-karatsuba", reduce="mersenne")
         used |= field_lemmas(Mersenne(127), traits, folded, ("mul",))
-        stated = specifications_of(Settings(), None)
+        stated = specifications_of(Settings(), None, traits)
         for kernel in feature_kernels(traits, Settings(features=("fourq-ecdh",))):
             if kernel.name in ("fourq_odd_residue", "fourq_lookup"):
                 used |= interpret(kernel, traits, Choices(), stated[kernel.name])
