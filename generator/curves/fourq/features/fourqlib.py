@@ -1,10 +1,10 @@
 """FourQlib's interface, for programs that were written against it."""
 
 from limbsmith.generator.component import Component
+from limbsmith.generator.curves.fourq.constants import P
 from limbsmith.generator.curves.fourq.features.ecdh import ECDH
 from limbsmith.generator.curves.fourq.features.protected import SIGNING
 from limbsmith.generator.curves.fourq.features.schnorrq import SCHNORRQ
-from limbsmith.generator.curves.fourq.plain import P
 from limbsmith.generator.curves.group_order import comparison_kernel
 from limbsmith.generator.gates import Gate
 
