@@ -1,9 +1,12 @@
 """The one walk through a kernel's loops, from which every modelled count of cycles comes."""
 
+from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from limbsmith.generator.isa.machine import Code, Instruction, Isa, Loop
+
+Call = tuple[str, int]  # a kernel, and its `Count` argument
 
 
 class Timed(NamedTuple):
@@ -32,3 +35,13 @@ def timeline(code: Code, isa: Isa, count: int = 1) -> Iterator[Timed]:
                 yield Timed(item, passes, cycles - item.opcode.cycles, passes * cycles)
 
     return walk(code, 1)
+
+
+def own_work(code: Code, isa: Isa, count: int) -> tuple[int, Counter[Call]]:
+    """The cycles that a kernel takes apart from its callees, and how often it makes each call."""
+    total, calls = 0, Counter[Call]()
+    for item, passes, _, cycles in timeline(code, isa, count):
+        total += cycles
+        if item.opcode.callee:
+            calls[item.opcode.callee.name, item.count] += passes
+    return total, calls

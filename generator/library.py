@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from limbsmith.generator.advice import flash_advice, ram_advice, runtime_stack
 from limbsmith.generator.catalogue import feature_kernels, library_kernels, load_schedule
+from limbsmith.generator.component import Component
 from limbsmith.generator.curves.registry import components_of, stack_wipes_of
-from limbsmith.generator.dsl.program import Program, Traits
-from limbsmith.generator.errors import TooLarge
+from limbsmith.generator.dsl.program import Program
+from limbsmith.generator.errors import InputError, TooLarge
 from limbsmith.generator.fields.prime import Prime
 from limbsmith.generator.gates import Gate
 from limbsmith.generator.isa.machine import Isa
@@ -18,7 +20,6 @@ from limbsmith.generator.output.listing import Listing, write_gates, write_listi
 from limbsmith.generator.output.sources import Sources
 from limbsmith.generator.pipeline import Function, Memo, compile_kernels
 from limbsmith.generator.primitives.wiping import stack_wipe_kernel
-from limbsmith.generator.reserving import check_reserved
 from limbsmith.generator.schedule import Schedule
 from limbsmith.generator.settings import Settings
 
@@ -33,10 +34,6 @@ class Library(Sources):
 
     isa: Isa
     functions: dict[str, Function]
-
-    @property
-    def traits(self) -> Traits:
-        return self.isa.traits
 
     @property
     def programs(self) -> dict[str, Program]:
@@ -101,6 +98,19 @@ class Library(Sources):
     def with_entries(self) -> Library:
         functions = compile_kernels(self.entries(), self.isa, Schedule(), self.functions)
         return replace(self, functions=functions)
+
+
+def check_reserved(isa: Isa, components: Iterable[Component]) -> None:
+    """Refuses a register in which the library's C must pass an argument. A compiler does so
+    whatever -ffixed says, and then neither saves nor restores the register."""
+    at_risk = isa.platform.argument_bytes
+    size = isa.word * isa.argument_words * max(component.widest_call for component in components)
+    if taken := [register for register in isa.reserved if register in at_risk[:size]]:
+        free = [register for register in isa.reservable if register not in at_risk[:size]]
+        raise InputError(
+            f"reserved_registers: the C of these features passes arguments in {', '.join(taken)}; "
+            f"choose from {free[0]} to {free[-1]}"
+        )
 
 
 def make_library(

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from hashlib import sha256
 from io import BytesIO
 
-from limbsmith.generator.cycles import timeline
+from limbsmith.generator.cycles import own_work
 from limbsmith.generator.dsl.linking import build_all
 from limbsmith.generator.dsl.program import Program
 from limbsmith.generator.dsl.signature import Kernel
@@ -17,7 +17,6 @@ from limbsmith.generator.isa.machine import (
     Code,
     Isa,
     MaskedTooLong,
-    instructions,
     rewrite_runs,
     written,
 )
@@ -92,14 +91,16 @@ def compile_program(
     check_leakage(program.kernel, code, isa)
     if checked:
         check(program.kernel, lowered, code, isa)
-    callees = (item.opcode.callee for item in instructions(code))
-    deepest = max((earlier[callee.name].stack for callee in callees if callee), default=0)
+    work = [own_work(code, isa, count) for count in (1, 2)]
+    once, twice = (
+        own + sum(times * earlier[name].cycles(count) for (name, count), times in calls.items())
+        for own, calls in work
+    )
+    deepest = max((earlier[name].stack for _, calls in work for name, _ in calls), default=0)
     # It takes the room for wiping an interrupt's frame only after its last call.
     wiped = isa.platform.interrupt_frame if program.kernel.scrub == "all" else 0
     stack = frame + max(deepest - wiped, 0)
-    once, twice = (_count_cycles(code, isa, earlier, count) for count in (1, 2))
-    changed = written(code)
-    changed.discard(isa.stack_pointer)
+    changed = written(code) - {isa.stack_pointer}
     usable = (*isa.registers, *isa.transient, isa.frame_pointer)
     clobbered = tuple(register for register in usable if register in changed)
     return Function(program, code, frame, stack, 2 * once - twice, twice - once, clobbered)
@@ -134,20 +135,11 @@ def compile_kernels(
     functions = dict(earlier)
     known = (function.program.kernel for function in earlier.values())
     for program in build_all(kernels, isa.traits, tuning.choices, known):
-        kernel = program.kernel
         if memo is None:
-            functions[kernel.name] = compile_program(program, isa, functions)
-            continue
-        if (key := _fingerprint(program, isa, functions)) not in memo:
-            memo[key] = compile_program(program, isa, functions)
-        functions[kernel.name] = memo[key]
+            function = compile_program(program, isa, functions)
+        elif (key := _fingerprint(program, isa, functions)) in memo:
+            function = memo[key]
+        else:
+            function = memo[key] = compile_program(program, isa, functions)
+        functions[program.kernel.name] = function
     return functions
-
-
-def _count_cycles(code: Code, isa: Isa, callees: Mapping[str, Function], count: int) -> int:
-    total = 0
-    for item, passes, _, cycles in timeline(code, isa, count):
-        total += cycles
-        if item.opcode.callee:
-            total += passes * callees[item.opcode.callee.name].cycles(item.count)
-    return total

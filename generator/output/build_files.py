@@ -1,10 +1,12 @@
-"""The files that take a library into Make, CMake, Arduino, PlatformIO and Zephyr."""
+"""What takes a library into Make, CMake, Arduino, PlatformIO and Zephyr, and what keeps it out of
+any build in which it would be wrong."""
 
+import textwrap
 from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
-from limbsmith.generator.isa.architecture import Builds
+from limbsmith.generator.isa.architecture import Builds, Refusal
 from limbsmith.generator.isa.target import Target
 from limbsmith.generator.settings import Settings
 from limbsmith.generator.targets import architecture_of
@@ -18,6 +20,24 @@ _FILES = (
     "zephyr/CMakeLists.txt",
     "zephyr/Kconfig",
 )
+_NARROW_INT = Refusal(
+    ("defined(__SIZEOF_INT__) && __SIZEOF_INT__ < 2",), "int has only 8 bits", "drop -mint8"
+)
+_WIDTH = 96
+
+
+def guard_lines(target: Target, secret_addresses: bool) -> list[str]:
+    """The `#if` and `#elif` branches, each with its `#error`. The template closes them."""
+    own = architecture_of(target).builds.refusals(target, secret_addresses)
+    lines: list[str] = []
+    for refusal in *own, _NARROW_INT:
+        several = len(refusal.signs) > 1
+        signs = (f"({sign})" if several and "&&" in sign else sign for sign in refusal.signs)
+        condition = f"{'#elif' if lines else '#if'} {' || '.join(signs)}"
+        lines.append(" \\\n    ".join(textwrap.wrap(condition, _WIDTH, break_long_words=False)))
+        message = f"This library is for {target.name}, but {refusal.reason}: {refusal.cure}"
+        lines.append(f'#error "{message}"')
+    return lines
 
 
 @dataclass(frozen=True)
@@ -72,7 +92,7 @@ class BuildFiles:
 
     @property
     def has_sha512(self) -> bool:
-        return any("sha512" in path for path in self.sources)
+        return "src/limbsmith_sha512.c" in self.paths
 
     @property
     def gcc_flags(self) -> list[str]:

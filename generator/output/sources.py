@@ -23,8 +23,7 @@ from limbsmith.generator.fields.prime import Prime
 from limbsmith.generator.gates import FAULT, VERIFIED
 from limbsmith.generator.isa.architecture import Builds
 from limbsmith.generator.isa.target import Target
-from limbsmith.generator.output.build_files import BuildFiles
-from limbsmith.generator.output.build_guards import guard_lines
+from limbsmith.generator.output.build_files import BuildFiles, guard_lines
 from limbsmith.generator.output.contract import prototype
 from limbsmith.generator.output.steps import StepCounter
 from limbsmith.generator.output.structs import struct_declarations
@@ -69,10 +68,6 @@ class Sources(ABC):
 
     @property
     @abstractmethod
-    def traits(self) -> Traits: ...
-
-    @property
-    @abstractmethod
     def programs(self) -> dict[str, Program]: ...
 
     @property
@@ -96,6 +91,10 @@ class Sources(ABC):
             if plain(name) in map(plain, (candidate, self.symbol(candidate), f"ls_{candidate}")):
                 return candidate
         raise InputError(unknown("kernel", name.removeprefix(self.symbol("")), known))
+
+    @property
+    def traits(self) -> Traits:
+        return next(iter(self.programs.values())).traits
 
     @property
     def builds(self) -> Builds[Any]:

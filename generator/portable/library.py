@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from limbsmith.generator.catalogue import library_kernels, load_schedule
 from limbsmith.generator.dsl.linking import build_all
-from limbsmith.generator.dsl.program import Program, Region, Traits
+from limbsmith.generator.dsl.program import Program, Region
 from limbsmith.generator.dsl.signature import Kernel
 from limbsmith.generator.fields.prime import Prime
 from limbsmith.generator.output.sources import Sources
@@ -25,10 +25,6 @@ RED_ZONE = 128  # bytes below the stack pointer, which some ABIs let a function 
 @dataclass(frozen=True)
 class PortableLibrary(Sources):
     functions: dict[str, CFunction]
-
-    @property
-    def traits(self) -> Traits:
-        return TRAITS
 
     @property
     def programs(self) -> dict[str, Program]:

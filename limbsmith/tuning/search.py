@@ -13,7 +13,7 @@ from dataclasses import dataclass, replace
 from itertools import takewhile
 from typing import NamedTuple
 
-from limbsmith.generator.cycles import timeline
+from limbsmith.generator.cycles import Call, own_work
 from limbsmith.generator.dsl.choices import Choices
 from limbsmith.generator.dsl.linking import build_all
 from limbsmith.generator.library import Library
@@ -24,15 +24,14 @@ from limbsmith.tuning.moves import neighbour, recording
 from limbsmith.verify.harness.workers import Processes, WithState
 
 BATCH = 8
-Call = tuple[str, int]  # a kernel, and its `Count` argument
 
 
 @dataclass(frozen=True)
 class Cost:
     """Of one kernel, apart from its callees."""
 
-    cycles: dict[int, int]  # by count: 1 and 2
-    calls: dict[int, Counter[Call]]
+    cycles: tuple[int, int]  # for a count of 1, and of 2
+    calls: tuple[Counter[Call], Counter[Call]]
     size: int
     frame: int
     wipes_stack: bool
@@ -40,12 +39,7 @@ class Cost:
 
 
 def cost_of(function: Function, library: Library) -> Cost:
-    cycles, calls = {1: 0, 2: 0}, {1: Counter[Call](), 2: Counter[Call]()}
-    for count in cycles:
-        for item, passes, _, spent in timeline(function.code, library.isa, count):
-            cycles[count] += spent
-            if item.opcode.callee:
-                calls[count][item.opcode.callee.name, item.count] += passes
+    cycles, calls = zip(*(own_work(function.code, library.isa, n) for n in (1, 2)), strict=True)
     size = write_listing(function, library.isa).size
     return Cost(cycles, calls, size, function.frame, function.program.kernel.wipes_stack)
 
@@ -74,9 +68,9 @@ class Goal:
             def at_count(once: int, twice: int) -> int:
                 return times * (once + (count - 1) * (twice - once))
 
-            spent[name] += at_count(cost.cycles[1], cost.cycles[2])
-            for call in cost.calls[2]:
-                visit(*call, at_count(cost.calls[1][call], cost.calls[2][call]))
+            spent[name] += at_count(*cost.cycles)
+            for call in cost.calls[1]:
+                visit(*call, at_count(*(calls[call] for calls in cost.calls)))
 
         for call, times in self.workload.items():
             visit(*call, times)
@@ -85,7 +79,7 @@ class Goal:
     def score(self, costs: Mapping[str, Cost], tables: int) -> Score:
         depths: dict[str, int] = {}
         for name, cost in costs.items():
-            callees = (depths[callee] for callee, _ in cost.calls[1])
+            callees = (depths[callee] for callee, _ in cost.calls[0])
             depths[name] = cost.frame + max(callees, default=0)
         size = tables + sum(cost.size for cost in costs.values())
         excess = max(size - self.max_flash, 0)
@@ -179,9 +173,8 @@ class Search:
 
     def climb(self, steps: int) -> Iterator[int]:
         """Yields the number of steps taken, after each batch."""
-        self._consider(
-            [(name, self.choices[name]) for name in self._kernels]
-        )  # to see what is read
+        # Building each kernel as it is shows which of its keys are read.
+        self._consider([(name, self.choices[name]) for name in self._kernels])
         for done in range(0, steps, BATCH):
             names = self._source.choices(self._kernels, self._weights(), k=min(BATCH, steps - done))
             self._consider([(name, self._neighbour(name)) for name in names])

@@ -16,6 +16,7 @@ from typing import TypeVar
 from limbsmith.bench import run_operation
 from limbsmith.folder import write_file
 from limbsmith.generating import Request
+from limbsmith.generator.cycles import Call
 from limbsmith.generator.dsl.choices import Choices
 from limbsmith.generator.dsl.leakage import Leakage
 from limbsmith.generator.errors import GenerationError, InputError
@@ -24,7 +25,7 @@ from limbsmith.generator.pipeline import Memo
 from limbsmith.proving import of_library
 from limbsmith.stopping import requests_to_stop
 from limbsmith.tuning import schedule_file
-from limbsmith.tuning.search import Call, Goal, Score, Search, costs_of
+from limbsmith.tuning.search import Goal, Score, Search, costs_of
 from limbsmith.verify.checks.suite import run_checks
 from limbsmith.verify.errors import Fault, ToolError
 from limbsmith.verify.harness.firmware import Firmware
@@ -69,7 +70,7 @@ def _workload(firmware: Firmware, kernel: str | None) -> dict[Call, int]:
     names = (name for name in firmware.operations if not FUNCTIONS[name].variant)
     profile = sum((run_operation(firmware, name).profile for name in names), Counter[str]())
     return {
-        (name, 1): profile[library.symbol(name)] // cost.cycles[1]
+        (name, 1): profile[library.symbol(name)] // cost.cycles[0]
         for name, cost in costs_of(library).items()
         if not firmware.kernel(name).private
     }
@@ -137,7 +138,7 @@ def _provable(
             if verdict.status == "refuted":
                 raise Fault(f"{winner.symbol(verdict.name)} is refuted: {verdict.detail}")
         costs = costs_of(winner)  # a kernel is unproved if a callee is, through no fault of its own
-        causes = [x for x in unproved if not any(y in unproved for y, _ in costs[x].calls[1])]
+        causes = [x for x in unproved if not any(y in unproved for y, _ in costs[x].calls[0])]
         dropped = [x for x in causes if x in changes] or list(changes)
         say(f"The prover cannot follow the new {', '.join(causes)}.")
         say(f"These stay as they were: {', '.join(dropped)}.")

@@ -7,7 +7,7 @@ import pytest
 from limbsmith.generator.errors import InputError
 from limbsmith.generator.isa.msp430 import devices
 from limbsmith.generator.library import ASSEMBLY
-from limbsmith.generator.output.build_guards import guard_lines
+from limbsmith.generator.output.build_files import guard_lines
 from limbsmith.generator.targets import TARGETS, find_target
 from limbsmith.verify.harness.toolchain import write_sources
 

@@ -11,8 +11,7 @@ from elftools.elf.elffile import ELFFile
 from limbsmith.generator.curves.registry import FEATURES, components_of
 from limbsmith.generator.errors import InputError
 from limbsmith.generator.isa.target import Memory
-from limbsmith.generator.library import ASSEMBLY
-from limbsmith.generator.reserving import check_reserved
+from limbsmith.generator.library import ASSEMBLY, check_reserved
 from limbsmith.verify.harness.chip import HARNESS
 from limbsmith.verify.harness.firmware import BuiltLibrary
 from limbsmith.verify.harness.machine import boot
