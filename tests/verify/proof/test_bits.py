@@ -82,6 +82,12 @@ def short_carry(b, r, steps):
     r.store((steps.load() + 1).low(31) | steps.load() & 2**31)
 
 
+def test_a_carry_that_one_input_in_two_billion_shows_is_refuted():
+    wrong = replace(guards.step, describe=short_carry)
+    verdict = verdict_of(code_with(M4, "guard_step", extra=[wrong]), "guard_step")
+    assert verdict.status == "refuted" and "\nat ls_guard_step+" in verdict.detail
+
+
 def last_constant_wrong(degree, fractions=sha512._fractions):
     return (x ^ (n == 79) << 63 for n, x in enumerate(fractions(degree)))
 
@@ -97,8 +103,7 @@ def never_zero(x):
 @pytest.mark.parametrize(
     ("names", "owner", "attribute", "wrong", "status"),
     [
-        ("guard_step", guards, "_step", short_carry, "refuted"),  # one input in 2^31 shows it
-        ("x25519_prepare_swap", Number, "is_zero", never_zero, "refuted"),  # one in 2^28
+        ("x25519_prepare_swap", Number, "is_zero", never_zero, "refuted"),  # one input in 2^28
         ("x25519_prepare_swap", protected_ladder, "FACTOR_BITS", 28, "refuted"),
         ("guard_checksum", key_objects, "RECIPROCAL", (0, 6, 9, 10, 12, 15), "refuted"),
         ("sha512_compress", sha512, "_fractions", last_constant_wrong, "refuted"),
