@@ -136,7 +136,7 @@ def missing(*_, **__):
 
 
 def test_without_simavr_the_other_targets_are_verified(monkeypatch):
-    monkeypatch.setattr(avr, "Emulator", missing)
+    monkeypatch.setattr(avr, "EMULATOR", missing)
     done = limbsmith("verify", "--prime", "2^89-1", "--examples", "2")
     assert done.returncode == 0 and "apt install" in done.stderr
     assert "msp430fr5969" in done.stdout and "0 failed" in done.stdout
