@@ -43,7 +43,8 @@ def _found(image: Image, settings: Settings) -> Collection[str]:
 
 def _likeness(image: Image, settings: Settings) -> int:
     """Profiles differ in which kernels they have, and in the sizes of the lookups' tables."""
-    traits, stated = settings.isa(image.target).traits, specifications_of(settings, None)
+    traits = settings.isa(image.target).traits
+    stated = specifications_of(settings, None, traits)
     kernels = {kernel.name: kernel for kernel in feature_kernels(traits, settings)}
     present = [name for name in kernels if f"{settings.prefix}_{name}" in image.symbols]
     lookups = (name for name in present if name in stated and stated[name].indices)

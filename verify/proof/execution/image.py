@@ -34,7 +34,7 @@ class LinkedCode:
     ) -> None:
         self.image, self.settings = image, settings
         self.kernels = {kernel.name: kernel for kernel in kernels}
-        self.specifications = specifications_of(settings, prime)
+        self.specifications = specifications_of(settings, prime, settings.isa(image.target).traits)
         self.footprints: dict[tuple[str, tuple[int, ...]], Footprint] = {}  # by name and counts
         self.short_results: dict[object, list[list[Byte]]] = {}  # see functions/short_kernels.py
         self.entries = {self.entry(k.name): k for k in kernels if self.has(k.name)}
