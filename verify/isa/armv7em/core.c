@@ -21,22 +21,6 @@ static __attribute__((noinline)) stop execute_if(core *c, const op *o)
     return why;
 }
 
-static stop serve_random(const board *b, progress *at, word *r, word *ram, convention as)
-{
-    const uint32_t back = r[LR][0];
-
-    EACH_LANE for (uint32_t i = 0; i < r[as.out + 1][lane]; i++) {
-        uint8_t *place = ram_byte(b, ram, lane, r[as.out][lane] + i);
-        if (!place)
-            return BAD_ACCESS;
-        *place = draw(&at->random[lane]);
-    }
-    r[0] = all(as.success);
-    if (lanes_of(r[LR] ^ back))
-        return DIVERGED;
-    return back & 1 && !is_source(b, back - 1) ? PAUSED : BAD_JUMP;
-}
-
 INLINE stop run_as(const board *b, progress *at, word *r, word *ram, uint64_t count, const probe *p)
 {
     core c = {.r = r, .ram = ram, .board = b, .ram_start = b->ram_start, .ram_size = b->ram_size,
@@ -50,12 +34,9 @@ INLINE stop run_as(const board *b, progress *at, word *r, word *ram, uint64_t co
 
     for (;;) {
         if (__builtin_expect(pc - start >= size, 0)) {
-            why = pc == b->home ? RETURNED : BAD_JUMP;
-            if (is_source(b, pc))
-                why = serve_random(b, at, r, ram, convention_at(b, pc));
-            if (why)
+            if ((why = call_out(&c, pc, at->random)))
                 break;
-            pc = r[LR][0] - 1;
+            pc = c.next;
             continue;
         }
         if (done == count)

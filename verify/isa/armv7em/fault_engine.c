@@ -26,7 +26,7 @@ static void gather(word *rows, uint32_t *const calls[], unsigned count, size_t f
 static void scatter(const word *rows, uint32_t *const calls[], unsigned count, size_t first,
                     size_t words)
 {
-    const word present = mask_of(~(lanes)0 >> (LANES - count));
+    const word present = mask_of(ALL_LANES >> (LANES - count));
     tile firsts[words / TILE];
     uint8_t apart[words / TILE];
 

@@ -145,11 +145,7 @@ INLINE stop execute(core *c, const op *o)
         put(c, o->d, r[o->n]);
         put(c, o->a, r[o->m]);
         break;
-    case LDR:
-        if (!load(c, r[o->n] + o->imm, 4, &x))
-            return BAD_ACCESS;
-        put(c, o->d, x);
-        break;
+    case LDR: return move_word(c, o->d, r[o->n] + o->imm, 1);
     case STR: return move_word(c, o->d, r[o->n] + o->imm, 0);
     case LOAD:
         if (!load(c, address_of(c, o), o->width, &x))
@@ -229,20 +225,38 @@ static __attribute__((noinline)) const op *coast(word *r, word *ram, group *p, c
     return o;
 }
 
-/* A source of random bytes fills as many as the row after `out` says, and returns `success`. */
-typedef struct {
-    unsigned out;
-    uint32_t success;
-} convention;
-
-INLINE int is_source(const board *b, uint32_t pc)
+/* Fills each lane's buffer from its own random source. Returns the lanes that overran the RAM. */
+static lanes fill(const board *b, word *ram, lanes among, const word *buffer, uint64_t random[])
 {
-    return pc == b->source || pc == BYTES_SOURCE(b);
+    lanes crashed = 0;
+
+    EACH_OF(among) for (uint32_t i = 0; i < buffer[1][lane] && !(crashed >> lane & 1); i++) {
+        uint8_t *const place = ram_byte(b, ram, (unsigned)lane, buffer[0][lane] + i);
+
+        if (place)
+            *place = draw(&random[lane]);
+        else
+            crashed |= (lanes)1 << lane;
+    }
+    return crashed;
 }
 
-INLINE convention convention_at(const board *b, uint32_t pc)
+/* Outside the image, the call has returned, or has crashed, or asks for random bytes. An ls_rng
+ * takes its buffer and length from r1 and returns 0. A global source takes them from r0 and
+ * returns 1. Neither may return to a source, which would then never end. */
+INLINE stop call_out(core *c, uint32_t pc, uint64_t random[])
 {
-    return pc == b->source ? (convention){1, 0} : (convention){0, 1};
+    const board *const b = c->board;
+    const unsigned is_rng = pc == b->source;
+    const word back = c->r[LR], to = back - 1;
+
+    if (!is_rng && pc != BYTES_SOURCE(b))
+        return pc == b->home ? RETURNED : BAD_JUMP;
+    if (!survives(c->group,
+                  fill(b, c->ram, APART ? c->group->running : ALL_LANES, c->r + is_rng, random)))
+        return BAD_ACCESS;
+    c->r[0] = all(!is_rng);
+    return jump(c, choose((word)((to == b->source) | (to == BYTES_SOURCE(b))), to, back));
 }
 
 #endif

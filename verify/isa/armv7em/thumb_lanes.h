@@ -26,7 +26,10 @@ typedef VECTOR(uint32_t) word;
 typedef VECTOR(int32_t) signed_word;
 typedef VECTOR(int16_t) sample;
 typedef uint64_t lanes; /* a bit for each */
+typedef _Bool booleans __attribute__((ext_vector_type(LANES)));
+typedef union { lanes set; booleans each; } lane_bits;
 
+#define ALL_LANES (~(lanes)0 >> (64 - LANES))
 #define EACH_OF(set)                                                                 \
     for (lanes rest = (set), lane; rest && (lane = (lanes)__builtin_ctzll(rest), 1); \
          rest &= rest - 1)
@@ -66,28 +69,15 @@ INLINE int is_uniform(const core *c, word x)
     return !__builtin_reduce_or((x ^ lead(c, x)) & (APART ? c->group->mask : all(~0u)));
 }
 
-/* A set of lanes has two halves of 32 bits. These are the bit of each lane in that half, or zero. */
-INLINE word bits_in(unsigned half)
-{
-    word bits = all(0);
-
-#pragma unroll
-    EACH_LANE bits[lane] = (uint32_t)(lane / 32 == half) << lane % 32;
-    return bits;
-}
-
-/* Those that are not zero. */
+/* The lanes that are not zero. */
 INLINE lanes lanes_of(word x)
 {
-    const word set = (word)(x != 0);
-
-    return __builtin_reduce_or(set & bits_in(0)) |
-           (lanes)__builtin_reduce_or(set & bits_in(1)) << 32;
+    return (lane_bits){.each = __builtin_convertvector(x != 0, booleans)}.set & ALL_LANES;
 }
 
 INLINE word mask_of(lanes set)
 {
-    return (word)(((bits_in(0) & (uint32_t)set) | (bits_in(1) & (uint32_t)(set >> 32))) != 0);
+    return (word)(__builtin_convertvector((lane_bits){set}.each, word) != 0);
 }
 
 INLINE void enrol(group *p, lanes set)
@@ -190,7 +180,7 @@ static __attribute__((noinline)) int move_apart(const board *b, word *ram, group
 {
     const unsigned leader = APART ? p->leader : 0;
     const uint32_t first = (*address)[leader], offset = first - b->ram_start;
-    lanes left = APART ? p->running : ~(lanes)0 >> (64 - LANES), crashed = 0;
+    lanes left = APART ? p->running : ALL_LANES, crashed = 0;
     uint32_t shared = 0;
 
     if (loads && offset < b->ram_size && width == 4 && offset % 4 == 0) {

@@ -1,9 +1,8 @@
 /* Runs 32 calls of one image at once, for fault_engine.c. lab/faults/engine.py mirrors `engine`.
  *
- * Each lane has a pc of its own. The lanes that are at one place run as a group, and the others
- * wait. Which group runs next decides only the speed: a lane ends as it would alone.
- *
- * The 32 lanes are a warp, as on a GPU, and they come together again at barriers.
+ * The lanes are a warp, as on a GPU: each has a pc of its own. Those that are at one place run as a
+ * group, while the others wait, and they come together again at barriers. Which group runs next
+ * decides only the speed: a lane ends as it would alone.
  *
  * A call is a snapshot of a core with one lane: ROW_WORDS of registers, the RAM and a `progress`.
  */
@@ -162,42 +161,6 @@ static lanes next_group(warp *s)
     return s->chasing = last;
 }
 
-/* Lanes that ask for the same bytes at the same place are served at once. */
-static void serve(warp *s, core *c, convention as)
-{
-    lanes served = 0, same;
-
-    for (lanes left = s->group.running; left; left &= ~same) {
-        const unsigned first = (unsigned)__builtin_ctzll(left);
-        const uint32_t out = s->r[as.out][first], length = s->r[as.out + 1][first];
-        uint64_t state = s->random[first];
-
-        same = left & ~lanes_of((s->r[as.out] ^ out) | (s->r[as.out + 1] ^ length));
-        EACH_OF(same) if (s->random[lane] != state) same &= ~((lanes)1 << lane);
-        enrol(&s->group, same);
-        for (uint32_t i = 0; i < length && store(c, all(out + i), 1, all(draw(&state))); i++)
-            continue;
-        EACH_OF(same) s->random[lane] = state;
-        served |= s->group.running;
-    }
-    enrol(&s->group, served);
-    s->r[0] = all(as.success);
-}
-
-/* What the group does outside the image. */
-static stop call_out(warp *s, core *c, uint32_t pc)
-{
-    const board *const b = c->board;
-    word back;
-
-    if (!is_source(b, pc))
-        return pc == b->home ? RETURNED : BAD_JUMP;
-    serve(s, c, convention_at(b, pc));
-    back = s->r[LR] - 1;
-    back = choose((word)((back == b->source) | (back == BYTES_SOURCE(b))), back, back + 1);
-    return s->group.running ? jump(c, back) : BAD_ACCESS;
-}
-
 static void disperse(warp *s, uint32_t condition, uint32_t done, uint32_t level)
 {
     const word next = s->group.targets - 1;
@@ -239,7 +202,7 @@ static void run_group(warp *s)
         stop why = PAUSED;
 
         if (pc - b->flash_start >= b->image_size) {
-            why = call_out(s, &c, pc);
+            why = call_out(&c, pc, s->random);
             level += DEPTH_UNIT;
         } else {
             op *const o = (op *)b->cache + (pc - b->flash_start) / 2;

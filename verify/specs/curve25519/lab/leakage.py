@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache, reduce
-from itertools import accumulate, repeat
+from itertools import accumulate, filterfalse, repeat
 
 from limbsmith.verify.lab.leakage.regions import CallTrace, Regions
 from limbsmith.verify.lab.leakage.rows import UNPROTECTED, Published, Row
@@ -24,10 +24,8 @@ _FIRST_BIT, _LAST_BIT = 128, 127  # of the window; the ladder counts down to 1
 
 def _peers(numbers: Generator) -> Iterator[bytes]:
     """Points of the curve, and none of its twist, which the static form refuses."""
-    p, a = reference.P, reference.A
-    for u in (number(x) % p for x in random_strings(numbers)):
-        if pow(u * (u * u + a * u + 1), p // 2, p) == 1:
-            yield octets(u)
+    candidates = (octets(number(x) % reference.P) for x in random_strings(numbers))
+    return filterfalse(montgomery.is_on_twist, candidates)
 
 
 @cache

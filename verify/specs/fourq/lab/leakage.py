@@ -20,7 +20,7 @@ from limbsmith.verify.specs.common.lab.regions import inputs, outputs
 from limbsmith.verify.specs.common.little_endian import number
 from limbsmith.verify.specs.fourq import reference as fourq
 from limbsmith.verify.specs.fourq.key_objects import key_object
-from limbsmith.verify.specs.fourq.reference import Gaussian, P, Point
+from limbsmith.verify.specs.fourq.reference import Point
 from numpy.random import Generator
 
 # The switches of an evaluation build.
@@ -30,31 +30,21 @@ _FIRST_COLUMN, _LAST_COLUMN = 63, 62  # of the window; the loop counts down to 0
 # The word is inside X, since a weakly reduced x + p differs from x in its lowest and highest words.
 _ATTACK = TableAttack(16, "fourq_select", 2, "fourq_add", offset=4)
 
-_Pair = tuple[int, int]
-
-
-def _times(a: _Pair, b: _Pair) -> _Pair:
-    return (a[0] * b[0] - a[1] * b[1]) % P, (a[0] * b[1] + a[1] * b[0]) % P
-
 
 def walk(numbers: Generator) -> Iterator[Point]:
     """A + nB for random A and B: any two are independent, and each costs one addition.
 
     The oracle's addition would take longer than the trace. This is the one of Hisil et al. for
-    distinct points, which needs no curve constant, on bare integers and with one inversion.
+    distinct points, which needs no curve constant and only one inversion.
     """
     found = filter(None, (fourq.decode(x) for x in random_strings(numbers)))
-    (x, y), (u, v) = ([(c.re, c.im) for c in point] for point in islice(found, 2))
-    uv = _times(u, v)
+    (x, y), (u, v) = islice(found, 2)
+    uv = u * v
     while True:
-        xy, yv, xu, xv, yu = _times(x, y), _times(y, v), _times(x, u), _times(x, v), _times(y, u)
-        under_x, under_y = (yv[0] - xu[0], yv[1] - xu[1]), (xv[0] - yu[0], xv[1] - yu[1])
-        re, im = _times(under_x, under_y)
-        scale = pow(re * re + im * im, -1, P)
-        inverse = re * scale, -im * scale
-        x = _times(_times((xy[0] + uv[0], xy[1] + uv[1]), under_y), inverse)
-        y = _times(_times((xy[0] - uv[0], xy[1] - uv[1]), under_x), inverse)
-        yield Gaussian(*x), Gaussian(*y)
+        xy, under_x, under_y = x * y, y * v - x * u, x * v - y * u
+        inverse = fourq.ONE / (under_x * under_y)
+        x, y = (xy + uv) * under_y * inverse, (xy - uv) * under_x * inverse
+        yield x, y
 
 
 def _peers(numbers: Generator) -> Iterator[bytes]:
