@@ -1,25 +1,30 @@
-"""The options and the progress display of the commands that run campaigns."""
+"""What the commands that run campaigns share: their options, their course and their progress."""
 
 from __future__ import annotations
 
 import os
 import sys
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable
 from datetime import timedelta
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from limbsmith.commands.options import INCONCLUSIVE, console
+from limbsmith.folder import require_folder, require_replaceable
 from limbsmith.generator.targets import MAIN_TARGETS
 from limbsmith.verify.lab.terms import Standing
+
+if TYPE_CHECKING:
+    from limbsmith.labs.evidence import Finding, Study
 
 DEFAULT_TARGET = MAIN_TARGETS[0]
 MAX_JOBS = 256
 PROGRESS_SECONDS = 5
 CORES = min(os.cpu_count() or 1, MAX_JOBS)
+_STYLES = {Standing.EXPECTED: "", Standing.FAILED: "red", Standing.INCONCLUSIVE: "yellow"}
 
 Jobs = Annotated[
     int,
@@ -30,15 +35,34 @@ Scheduler = Annotated[
 ]
 
 
-def conclude(standings: Sequence[Standing], left_out: Mapping[str, str], report: Path) -> None:
-    """Prints the last lines, and exits with 1 after a failure, or else with 3 after too little."""
-    for name, reason in left_out.items():
+def conduct(
+    study: Study[Finding],
+    summary: Callable[[Finding], str],
+    write_report: Callable[[Path], None],
+    out: Path,
+    jobs: int,
+    scheduler: str | None,
+) -> None:
+    """Runs a study. Exits with 1 after a failure, or else with 3 after too little."""
+    from limbsmith.labs.evidence import REPORT
+    from limbsmith.verify.lab.campaign import open_campaign
+
+    require_folder(out, study.title, study.results)
+    require_replaceable(out, study.results, REPORT)
+    with open_campaign(out, jobs, scheduler, Progress()) as campaign:
+        console.print(f"{study.heading}. {study.note}")
+        for finding in study.run(campaign):
+            console.print(summary(finding), style=_STYLES[finding.standing])
+        write_report(out)
+        campaign.forget()
+    for name, reason in study.left_out.items():
         console.print(f"left out: {name}: {reason}")
-    counts = ", ".join(f"{standings.count(standing)} {standing}" for standing in Standing)
-    console.print(f"{counts}, {len(left_out)} left out. See {report}")
-    if Standing.FAILED in standings:
+    standings = study.standings
+    counts = ", ".join(f"{count} {standing}" for standing, count in standings.items())
+    console.print(f"{counts}, {len(study.left_out)} left out. See {out / REPORT}")
+    if standings[Standing.FAILED]:
         raise typer.Exit(1)
-    if Standing.INCONCLUSIVE in standings or not standings:
+    if standings[Standing.INCONCLUSIVE] or not standings.total():
         raise typer.Exit(INCONCLUSIVE)
 
 

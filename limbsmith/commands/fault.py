@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from limbsmith.commands.campaigns import CORES, DEFAULT_TARGET, Jobs, Progress, Scheduler, conclude
+from limbsmith.commands.campaigns import CORES, DEFAULT_TARGET, Jobs, Scheduler, conduct
 from limbsmith.commands.options import (
     Cflags,
     Compiler,
@@ -16,7 +17,6 @@ from limbsmith.commands.options import (
     Sets,
     Stubs,
     Target,
-    console,
     parse_cflags,
     path_option,
     request_for,
@@ -24,7 +24,6 @@ from limbsmith.commands.options import (
 )
 from limbsmith.generator.errors import InputError
 from limbsmith.generator.targets import TARGETS
-from limbsmith.verify.lab.terms import Standing
 
 MIN_INJECTIONS, MAX_INJECTIONS = 16, 1_000_000
 
@@ -73,9 +72,9 @@ def fault(
     stubs: Stubs = None,
 ) -> None:
     """Simulate single faults, and sort their outcomes. The same command resumes a run."""
-    from limbsmith.labs import fault_report, fault_study
-    from limbsmith.labs.evidence import Origin, require_report_folder
-    from limbsmith.verify.lab.campaign import open_campaign
+    from limbsmith.labs import fault_study
+    from limbsmith.labs.evidence import Origin
+    from limbsmith.labs.fault_report import summary, write_report
     from limbsmith.verify.lab.faults.engine import has_engine
     from limbsmith.verify.lab.faults.targets import find_fault_target
 
@@ -94,19 +93,9 @@ def fault(
     builds = fault_study.matrix(chosen) if matrix else [usual]
     require_one_origin(elf, cflags, stubs)
     origin = Origin(request, chosen, parse_cflags(cflags), elf, tuple(stubs or ()))
-    require_report_folder(out, "a fault report", fault_report.RESULTS)
-    study = fault_study.FaultStudy(origin, seed, "control list" if quick else injections or "full")
-    targets = study.targets(named)
-
-    console.print(f"{request.target}. {fault_report.SIMULATED}")
-    words = ["fault", *(x.name for x in named), f"--seed={seed}"]
+    study = fault_study.FaultStudy(
+        origin, named, builds, seed, "control list" if quick else injections or "full"
+    )
     flags = {f"--injections={injections}": injections, "--quick": quick, "--matrix": matrix}
-    words += [flag for flag, given in flags.items() if given]
-    with open_campaign(out, jobs, scheduler, Progress()) as campaign:
-        for entry in study.run(campaign, targets, builds):
-            style = "red" if entry.standing is Standing.FAILED else ""
-            console.print(fault_report.summary(study, entry), style=style)
-        report = fault_report.write_report(study, out, words)
-        campaign.forget()
-    standings = [entry.standing for entry in study.entries]
-    conclude(standings + [Standing.INCONCLUSIVE] * study.unchecked, study.left_out, report)
+    study.words = ["fault", *(x.name for x in named), f"--seed={seed}", *filter(flags.get, flags)]
+    conduct(study, partial(summary, study), partial(write_report, study), out, jobs, scheduler)

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import math
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from limbsmith.commands.campaigns import CORES, DEFAULT_TARGET, Jobs, Progress, Scheduler, conclude
+from limbsmith.commands.campaigns import CORES, DEFAULT_TARGET, Jobs, Progress, Scheduler, conduct
 from limbsmith.commands.options import (
     Cflags,
     Compiled,
@@ -25,11 +26,10 @@ from limbsmith.commands.options import (
     require_one_origin,
 )
 from limbsmith.generator.errors import InputError
-from limbsmith.verify.lab.terms import Model, Standing, Test
+from limbsmith.verify.lab.terms import Model, Test
 
 MIN_TRACES, MAX_TRACES = 16, 100_000_000  # the sums stay exact in a double up to there
 MAX_NOISE = 500
-_STYLES = {Standing.EXPECTED: "", Standing.FAILED: "red", Standing.INCONCLUSIVE: "yellow"}
 
 
 def leak(
@@ -68,9 +68,7 @@ def leak(
 ) -> None:
     """Simulate power traces, and run TVLA and CPA on them. The same command resumes a run."""
     from limbsmith.labs import leakage_report, leakage_study, leakage_words
-    from limbsmith.labs.evidence import Origin, require_report_folder
-    from limbsmith.verify.lab.campaign import open_campaign
-    from limbsmith.verify.lab.leakage.export import SIMULATED
+    from limbsmith.labs.evidence import Origin
     from limbsmith.verify.lab.leakage.laboratory import Acquisition
 
     if math.isnan(noise):
@@ -80,22 +78,11 @@ def leak(
     request = request_for(target, sets, config, default=DEFAULT_TARGET)
     require_one_origin(elf, cflags, stubs)
     origin = Origin(request, compiler.value, parse_cflags(cflags), elf, tuple(stubs or ()))
-    if not export:
-        require_report_folder(out, "a leakage report", leakage_report.RESULTS)
     conditions = Acquisition(model, noise, traces, seed)
     study = leakage_study.LeakageStudy(origin, conditions, experiments or [], test or [])
     if export:
         written = leakage_study.export(export, study, Progress())
-        console.print(f"Wrote {' and '.join(map(str, written))}. {SIMULATED}")
-        return
-    with open_campaign(out, jobs, scheduler, Progress()) as campaign:
-        console.print(f"{request.target}, {model.meaning}. {SIMULATED}")
-        outcomes = []
-        for row in study.rows:
-            for outcome in study.laboratory(row).run(campaign, row):
-                outcomes.append(outcome)
-                console.print(leakage_words.lines(outcome), style=_STYLES[outcome.standing])
-        report = leakage_report.write_report(out, study, outcomes)
-        campaign.forget()
-    left_out = leakage_report.left_out(study, outcomes)
-    conclude(leakage_report.standings(study, outcomes), left_out, report)
+        console.print(f"Wrote {' and '.join(map(str, written))}. {study.note}")
+    else:
+        write_report = partial(leakage_report.write_report, study)
+        conduct(study, leakage_words.lines, write_report, out, jobs, scheduler)

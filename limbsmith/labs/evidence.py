@@ -1,4 +1,4 @@
-"""What the reports of `leak` and `fault` share.
+"""What `leak` and `fault` share: where their images come from, and the frame of their reports.
 
 A report is one folder that stands alone. Beside the findings it holds each image that was tested,
 how that image was made, what was left out, and a command that repeats the run from that folder.
@@ -10,12 +10,15 @@ import csv
 import io
 import json
 import shlex
-from collections.abc import Iterable, Mapping, Sequence
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import ClassVar, Generic, Protocol, TypeVar
 
-from limbsmith.folder import require_folder, require_replaceable, write_folder
+from limbsmith.folder import write_folder
 from limbsmith.generating import Request
 from limbsmith.generator import VERSION
 from limbsmith.generator.isa.target import Target
@@ -27,11 +30,21 @@ from limbsmith.verify.harness.foreign import read_foreign, require_functions
 from limbsmith.verify.harness.image import Image
 from limbsmith.verify.harness.inventory import other_prefixes
 from limbsmith.verify.harness.toolchain import Compiler
-from limbsmith.verify.lab.source import Site
+from limbsmith.verify.lab.campaign import Campaign
+from limbsmith.verify.lab.source import LabImage, Site
+from limbsmith.verify.lab.terms import Standing
 
-REPORT, SCHEDULE = "report.md", "images/schedule.toml"
+REPORT, SCHEDULE, IMAGE = "report.md", "images/schedule.toml", "images/%s/image.elf"
 RESULTS_VERSION = 2
 GIVEN = "given"  # the name of a user's image, in a report
+
+
+class Judged(Protocol):
+    @property
+    def standing(self) -> Standing: ...
+
+
+Finding = TypeVar("Finding", bound=Judged)
 
 
 @dataclass(frozen=True)
@@ -64,52 +77,43 @@ class Origin:
     @cached_property
     def user_image(self) -> Image:
         assert self.elf
-        image = read_foreign(self.elf, self.target, self.stubs)
-        require_functions(self.elf, image, self.settings.prefix)
-        return image
+        return read_foreign(self.elf, self.target, self.stubs)
+
+
+class Study(ABC, Generic[Finding]):
+    """What one command tests, and all that a reader needs to judge the run and to repeat it."""
+
+    title: ClassVar[str]  # of its kind of report
+    results: ClassVar[str]  # the file of figures that stands beside the report
+    note: ClassVar[str]  # what is simulated
+
+    def __init__(self, origin: Origin) -> None:
+        self.origin, self.prefix = origin, origin.settings.prefix
+        self.heading = origin.request.target
+        self.findings: list[Finding] = []
+        self.words: list[str] = []  # the command's name, and its arguments that a result needs
+        self.images: dict[str, LabImage] = {}  # by their folders' names: letters, digits, - and _
+        self.left_out: dict[str, str] = {}  # the reason, for each function or test not checked
+        self.unchecked = 0  # those of the left out that should have been checked
+        if origin.elf:
+            self.inventory = require_functions(origin.elf, origin.user_image, self.prefix)
+            self.images[GIVEN] = LabImage(origin.user_image, {})
+
+    @abstractmethod
+    def run(self, campaign: Campaign) -> Iterator[Finding]:
+        """Gives each finding as it is made, and keeps it. At the end `left_out` is complete."""
+
+    @property
+    def standings(self) -> Counter[Standing]:
+        counts = Counter(dict.fromkeys(Standing, 0) | {Standing.INCONCLUSIVE: self.unchecked})
+        counts.update(finding.standing for finding in self.findings)
+        return counts
 
     @property
     def other_libraries(self) -> dict[str, str]:
         """Those in the user's image that have another prefix, as what a report leaves out."""
-        others = other_prefixes(self.user_image, self.settings.prefix)
+        others = other_prefixes(self.origin.user_image, self.prefix)
         return {f"{x}_*": f"it is another library: run again with --set prefix={x}" for x in others}
-
-
-@dataclass(frozen=True)
-class TestedImage:
-    """One image that was tested. Of a user's file only the name and the image are known."""
-
-    name: str  # of its folder in the report: letters, digits, - and _
-    image: Image
-    settings: Mapping[str, str] = field(default_factory=dict)
-    sources: Mapping[str, str] = field(default_factory=dict)  # by path
-
-    @property
-    def folder(self) -> str:
-        return f"images/{self.name}"
-
-    @property
-    def path(self) -> str:
-        return f"{self.folder}/image.elf"
-
-    @property
-    def files(self) -> dict[str, str | bytes]:
-        files: dict[str, str | bytes] = {self.path: self.image.elf}
-        for path, text in self.sources.items():
-            if path.endswith((".c", ".h", ".S")):
-                files[f"{self.folder}/{Path(path).name}"] = text
-        return files
-
-
-@dataclass(frozen=True)
-class Evidence:
-    """All that a reader needs, beside the findings, to judge a run and to repeat it."""
-
-    origin: Origin
-    words: Sequence[str]  # the command's name, and each of its own arguments that a result needs
-    note: str  # what is simulated
-    images: Sequence[TestedImage]
-    left_out: Mapping[str, str]  # the reason, for each function or test that was not checked
 
     @property
     def command(self) -> str:
@@ -117,7 +121,7 @@ class Evidence:
         origin = self.origin
         words = ["limbsmith", *self.words, f"--target={origin.target.name}"]
         if origin.elf:
-            words += [f"--elf={self.images[0].path}", *(f"--stub={x}" for x in origin.stubs)]
+            words += [f"--elf={IMAGE % GIVEN}", *(f"--stub={x}" for x in origin.stubs)]
         elif origin.compiler:
             words.append(f"--compiler={origin.compiler}")
         if origin.cflags:
@@ -128,17 +132,17 @@ class Evidence:
         return shlex.join([*words, "--out=repeated"])
 
     @property
-    def facts(self) -> dict[str, object]:
+    def _facts(self) -> dict[str, object]:
         images = [
             {
-                "name": tested.name,
-                "file": tested.path,
+                "name": name,
+                "file": IMAGE % name,
                 "sha256": tested.image.sha256,
                 "compiler": tested.image.compiler,
                 "flags": tested.image.flags,
-                "settings": dict(tested.settings),
+                "settings": tested.settings,
             }
-            for tested in self.images
+            for name, tested in self.images.items()
         ]
         return {
             "version": RESULTS_VERSION,
@@ -149,39 +153,29 @@ class Evidence:
             "compiler": None if self.origin.elf else self.origin.compiler,
             "stubs": list(self.origin.stubs),
             "images": images,
-            "left_out": dict(self.left_out),
+            "left_out": self.left_out,
         }
+
+    def page(self, template: str, **values: object) -> str:
+        return render(template, study=self, code=code, image_file=IMAGE, **values)
 
     def write(
-        self,
-        folder: Path,
-        page: str,
-        results: str,
-        figures: Mapping[str, object],
-        files: Mapping[str, str],
-    ) -> Path:
-        """Returns the report, which is `page` and then this evidence.
-
-        `figures` join the shared facts in the JSON file `results`. `files` are plots and tables.
-        """
-        ending = render("evidence.md", evidence=self, version=VERSION, code=code)
+        self, folder: Path, page: str, figures: dict[str, object], files: Mapping[str, str]
+    ) -> None:
+        """The report is `page` and then the evidence. `files` are its plots and tables."""
         everything: dict[str, str | bytes] = {
-            REPORT: f"{page.rstrip()}\n\n{ending}",
-            results: json.dumps({**self.facts, **figures}, indent=1) + "\n",
+            REPORT: f"{page.rstrip()}\n\n{self.page('evidence.md', version=VERSION)}",
+            self.results: json.dumps(self._facts | figures, indent=1) + "\n",
             **files,
         }
-        for tested in self.images:
-            everything |= tested.files
+        for name, tested in self.images.items():
+            everything[IMAGE % name] = tested.image.elf
+            for path, text in tested.files.items():
+                if path.endswith((".c", ".h", ".S")):
+                    everything[f"images/{name}/{Path(path).name}"] = text
         if schedule := self.origin.settings.schedule:
             everything[SCHEDULE] = schedule.read_bytes()
         write_folder(folder, everything)
-        return folder / REPORT
-
-
-def require_report_folder(folder: Path, what: str, results: str) -> None:
-    """Before the campaign. `results` names the file of figures that stands beside the report."""
-    require_folder(folder, what, results)
-    require_replaceable(folder, results, REPORT)
 
 
 def code(text: str) -> str:

@@ -5,16 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 from pathlib import Path
 
-from limbsmith.generator.output.sources import render
-from limbsmith.labs.evidence import Evidence, code, csv_text, place
+from limbsmith.labs.evidence import csv_text, place
 from limbsmith.labs.fault_study import FaultRun, FaultStudy
 from limbsmith.verify.lab.faults.engine import fault_core
 from limbsmith.verify.lab.faults.experiment import Exploit
-from limbsmith.verify.lab.faults.model import Effect, Verdict
+from limbsmith.verify.lab.faults.model import Effect
 from limbsmith.verify.lab.terms import Standing
 
-RESULTS = "faults.json"
-SIMULATED = "These faults are simulated. They say nothing of how a particular chip fails."
 MODEL = (
     "Each run has one fault. It skips one, two or three consecutive instructions, or it sets one "
     "of {registers} to zero or to a random value. Faults in flags, memory, the program "
@@ -42,7 +39,7 @@ def _found(entry: FaultRun) -> str:
     if not finding.exploitable:
         doubt = f" That is inconclusive: {entry.shortfall}." if entry.shortfall else ""
         return f"None {of} could be exploited.{doubt}"
-    reasons = [x.reason for x in Verdict if x.outcome is Effect.EXPLOITABLE and finding.verdicts[x]]
+    reasons = [x.reason for x in finding.verdicts if x.outcome is Effect.EXPLOITABLE]
     return f"{finding.exploitable:,} {of} could be exploited: {'; '.join(reasons)}."
 
 
@@ -95,12 +92,12 @@ def _table(exploits: Sequence[Exploit]) -> str:
     return csv_text(rows)
 
 
-def _figures(study: FaultStudy, entry: FaultRun, image: str) -> dict[str, object]:
+def _figures(study: FaultStudy, entry: FaultRun) -> dict[str, object]:
     finding, pair = entry.finding, ("tried", "of")
     return {
         "function": entry.symbol,
         "build": _where(study, entry),
-        "image": image,
+        "image": study.image_name(entry),
         "control": entry.target.control or None,
         "finding": _found(entry),
         "expected": _expected(entry),
@@ -111,33 +108,15 @@ def _figures(study: FaultStudy, entry: FaultRun, image: str) -> dict[str, object
         "instructions": dict(zip(pair, finding.coverage.instructions, strict=True)),
         "control_faults": dict(zip(pair, finding.coverage.control, strict=True)),
         "outcomes": finding.outcomes,
-        "reasons": {x.reason: finding.verdicts[x] for x in Verdict if finding.verdicts[x]},
+        "reasons": {verdict.reason: count for verdict, count in finding.verdicts.items()},
     }
 
 
-def write_report(study: FaultStudy, folder: Path, words: Sequence[str]) -> Path:
-    """`words` are the command's own arguments."""
+def write_report(study: FaultStudy, folder: Path) -> None:
     model = MODEL.format(registers=fault_core(study.origin.target).registers_in_words)
-    tested, entries = study.images, study.entries
-    images = [tested[entry.tested if entry.build else None] for entry in entries]
-    page = render(
-        "faults.md",
-        study=study,
-        entries=list(zip(entries, images, strict=True)),
-        standings={x: [entry for entry in entries if entry.standing is x] for x in Standing},
-        simulated=SIMULATED,
-        model=model,
-        outcomes=Effect,
-        verdicts=Verdict,
-        found=_found,
-        expected=_expected,
-        where=lambda entry: _where(study, entry),
-        examples=_examples,
-        shown=SHOWN,
-        code=code,
-    )
-    targets = [_figures(study, entry, x.name) for entry, x in zip(entries, images, strict=True)]
-    figures = {"model": model, "seed": study.seed, "subjects": targets}
+    words = {"found": _found, "expected": _expected, "where": _where, "examples": _examples}
+    page = study.page("faults.md", model=model, outcomes=Effect, shown=SHOWN, **words)
+    entries = study.findings
+    subjects = [_figures(study, entry) for entry in entries]
     tables = {f"{x.name}.csv": _table(x.finding.exploits) for x in entries if x.finding.exploits}
-    evidence = Evidence(study.origin, words, SIMULATED, list(tested.values()), study.left_out)
-    return evidence.write(folder, page, RESULTS, figures, tables)
+    study.write(folder, page, {"model": model, "seed": study.seed, "subjects": subjects}, tables)

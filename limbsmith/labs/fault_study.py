@@ -8,14 +8,15 @@ from dataclasses import dataclass
 from functools import cache, partial
 
 from limbsmith.generator.curves.registry import FEATURES
-from limbsmith.labs.evidence import GIVEN, Origin, TestedImage
+from limbsmith.labs.evidence import GIVEN, Origin, Study
 from limbsmith.verify.errors import Fault
 from limbsmith.verify.harness.toolchain import Compiler
 from limbsmith.verify.lab.campaign import Campaign
 from limbsmith.verify.lab.faults.case import Misbehaves
-from limbsmith.verify.lab.faults.experiment import Experiment, Extent, FaultFinding
-from limbsmith.verify.lab.faults.images import FaultImage, LibraryBuild, UserImage
+from limbsmith.verify.lab.faults.experiment import Extent, FaultFinding, run_experiment
+from limbsmith.verify.lab.faults.images import LibraryBuild, UserImage
 from limbsmith.verify.lab.faults.targets import FaultTarget, protected_targets, with_controls
+from limbsmith.verify.lab.source import LabImage
 from limbsmith.verify.lab.terms import Standing
 
 COMPILERS: tuple[Compiler, ...] = ("gcc", "clang")
@@ -43,7 +44,7 @@ class FaultRun:
     symbol: str
     build: BuildFlavour | None  # None for the user's image
     extent: Extent
-    tested: FaultImage
+    tested: LabImage
     finding: FaultFinding
     control: FaultRun | None
 
@@ -76,31 +77,33 @@ class FaultRun:
         return Standing.FAILED if found == bool(self.target.control) else Standing.EXPECTED
 
 
-class FaultStudy:
-    """The campaigns of one command."""
+class FaultStudy(Study[FaultRun]):
+    """With a user's image, the one build is for the controls that the image cannot give."""
 
-    def __init__(self, origin: Origin, seed: int, extent: Extent) -> None:
-        self.origin, self.seed, self.extent = origin, seed, extent
-        self.prefix = origin.settings.prefix
-        self.entries: list[FaultRun] = []
-        self.left_out: dict[str, str] = {}
-        self.unchecked = 0  # those of the left out that should have had a campaign
+    title, results = "a fault report", "faults.json"
+    note = "These faults are simulated. They say nothing of how a particular chip fails."
+
+    def __init__(
+        self,
+        origin: Origin,
+        named: Sequence[FaultTarget],
+        builds: Sequence[BuildFlavour],
+        seed: int,
+        extent: Extent,
+    ) -> None:
+        super().__init__(origin)
+        self.builds, self.seed, self.extent = builds, seed, extent
         self.given = UserImage(origin.user_image, self.prefix) if origin.elf else None
+        self.targets = self.given.targets(named) if self.given else named or protected_targets()
+        self._image_names: dict[LabImage, str] = {}
 
     def _build(self, build: BuildFlavour, features: str) -> LibraryBuild:
         cflags = (*build.level, *self.origin.cflags)
         return LibraryBuild(self.origin.library(features), features, build.compiler, cflags)
 
-    def targets(self, named: Sequence[FaultTarget]) -> Sequence[FaultTarget]:
-        """Those that are named, or else every protected one that there is."""
-        return self.given.targets(named) if self.given else named or protected_targets()
-
-    def run(
-        self, campaign: Campaign, targets: Sequence[FaultTarget], builds: Sequence[BuildFlavour]
-    ) -> Iterator[FaultRun]:
-        """With a user's image, the one build is for the controls that the image cannot give."""
-        quick = self.extent == "control list"
-        for build in builds:
+    def run(self, campaign: Campaign) -> Iterator[FaultRun]:
+        targets, quick = self.targets, self.extent == "control list"
+        for build in self.builds:
             build_of, done = cache(partial(self._build, build)), dict[str, FaultRun]()
             for target in dict.fromkeys(targets) if quick else with_controls(targets):
                 symbol, asked = target.function.symbol(self.prefix), target in targets
@@ -114,25 +117,37 @@ class FaultStudy:
                     image = build_of(target.features).image_for(target)
                     where, tested = build, (image, examine(image, 0))
                 entry = FaultRun(target, symbol, where, extent, *tested, done.get(target.control))
-                self.entries.append(done.setdefault(target.name, entry))
+                self._keep(done.setdefault(target.name, entry))
                 yield entry
         if self.given:
-            faulted = [entry.target for entry in self.entries if not entry.build]
-            self.left_out = self.given.others(faulted) | self.origin.other_libraries | self.left_out
+            faulted = [entry.target for entry in self.findings if not entry.build]
+            self.left_out = self.given.others(faulted) | self.other_libraries | self.left_out
+
+    def image_name(self, entry: FaultRun) -> str:
+        """One of ours is named after its first campaign."""
+        return self._image_names.setdefault(entry.tested, entry.name) if entry.build else GIVEN
+
+    def _keep(self, entry: FaultRun) -> None:
+        """The report has an image's sources only if an exploitable fault cites them."""
+        self.findings.append(entry)
+        tested, name = entry.tested, self.image_name(entry)
+        self.images.setdefault(name, LabImage(tested.image, {}, tested.library))
+        if entry.build and entry.finding.exploits:
+            self.images[name] = tested
 
     def _examine(
-        self, campaign: Campaign, target: FaultTarget, extent: Extent, image: FaultImage, user: int
+        self, campaign: Campaign, target: FaultTarget, extent: Extent, image: LabImage, user: int
     ) -> FaultFinding:
         cases = target.cases(self.prefix, self.seed, user)
         symbol = target.function.symbol(self.prefix)
         try:
-            return Experiment(image, cases, self.seed).run(campaign, symbol, extent)
+            return run_experiment(campaign, symbol, image, cases, extent, self.seed)
         except Misbehaves as flaw:
             return FaultFinding(flaw=str(flaw))
 
     def _in_given_image(
-        self, target: FaultTarget, examine: Callable[[FaultImage, int], FaultFinding]
-    ) -> tuple[FaultImage, FaultFinding] | None:
+        self, target: FaultTarget, examine: Callable[[LabImage, int], FaultFinding]
+    ) -> tuple[LabImage, FaultFinding] | None:
         """None if there is no such function that can be run. One that cannot be is left out."""
         if not (self.given and self.given.has(target)):
             return None
@@ -148,17 +163,3 @@ class FaultStudy:
             self.left_out[target.function.symbol(self.prefix)] = " ".join(str(fault).split())
             return None
         return image, finding
-
-    @property
-    def images(self) -> dict[FaultImage | None, TestedImage]:
-        """The user's image comes first, under None. Sources come with exploitable faults."""
-        images: dict[FaultImage | None, TestedImage] = {}
-        if self.given:
-            images[None] = TestedImage(GIVEN, self.given.image)
-        cited = {entry.tested for entry in self.entries if entry.finding.exploits}
-        for entry in self.entries:
-            if entry.build and (tested := entry.tested) not in images:
-                settings = tested.library.settings.spelled()
-                sources = tested.files if tested in cited else {}
-                images[tested] = TestedImage(entry.name, tested.image, settings, sources)
-        return images

@@ -7,19 +7,16 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 
-from limbsmith.generator.output.sources import render
 from limbsmith.labs import leakage_words as words
-from limbsmith.labs.evidence import Evidence, code, csv_text, place
+from limbsmith.labs.evidence import csv_text, place
 from limbsmith.labs.leakage_plots import plot
 from limbsmith.labs.leakage_study import LeakageStudy
 from limbsmith.reports.svg import svg
 from limbsmith.verify.lab.leakage.cpa import CpaResult
-from limbsmith.verify.lab.leakage.export import SIMULATED
 from limbsmith.verify.lab.leakage.laboratory import LeakFinding, Result, Stopped
 from limbsmith.verify.lab.leakage.tvla import Leak
 from limbsmith.verify.lab.terms import Standing
 
-RESULTS = "leakage.json"
 SHOWN = 12  # leaking instructions in the report, for each test
 
 
@@ -60,7 +57,7 @@ def _test(study: LeakageStudy, finding: LeakFinding) -> dict[str, object]:
         "row": finding.row.name,
         "test": recording.test,
         "function": device.function,
-        "image": study.image_of(finding.row).name,
+        "image": study.image_name(finding.row),
         "buffers": device.way_label,
         "also_called_with": finding.also,
         "finding": words.found(finding.result),
@@ -80,7 +77,7 @@ def _stop(study: LeakageStudy, stopped: Stopped) -> dict[str, object]:
         "row": stopped.row.name,
         "function": study.symbol(stopped.row.vectors.name),
         "buffers": stopped.way,
-        "finding": words.trouble(stopped),
+        "finding": stopped.trouble,
         "standing": stopped.standing,
     }
 
@@ -94,43 +91,17 @@ def _worst(finding: LeakFinding) -> list[Leak]:
     return list(firsts.values())[:SHOWN]
 
 
-def left_out(study: LeakageStudy, outcomes: Sequence[LeakFinding | Stopped]) -> dict[str, str]:
-    unrun = (x for x in outcomes if isinstance(x, Stopped) and x.standing is Standing.INCONCLUSIVE)
-    return {study.symbol(x.row.vectors.name): words.trouble(x) for x in unrun} | study.left_out
-
-
-def standings(study: LeakageStudy, outcomes: Sequence[LeakFinding | Stopped]) -> list[Standing]:
-    return [x.standing for x in outcomes] + [Standing.INCONCLUSIVE for _ in study.uncallable]
-
-
-def write_report(
-    folder: Path, study: LeakageStudy, outcomes: Sequence[LeakFinding | Stopped]
-) -> Path:
-    findings = [x for x in outcomes if isinstance(x, LeakFinding)]
-    stops = [x for x in outcomes if isinstance(x, Stopped)]
-    omitted = left_out(study, outcomes)
-    page = render(
-        "leakage.md",
-        study=study,
-        simulated=SIMULATED,
-        findings=findings,
-        stops=stops,
-        counts={standing: standings(study, outcomes).count(standing) for standing in Standing},
-        omitted=omitted,
-        published={x.row.name: x.row.published for x in findings if x.row.published},
-        words=words,
-        code=code,
-        worst=_worst,
-    )
+def write_report(study: LeakageStudy, folder: Path) -> None:
+    findings = [x for x in study.findings if isinstance(x, LeakFinding)]
+    stops = [x for x in study.findings if isinstance(x, Stopped)]
+    page = study.page("leakage.md", findings=findings, stops=stops, words=words, worst=_worst)
     files = {f"{x.name}.svg": svg(plot(x)) for x in findings}
     files |= {f"{x.name}.csv": _leak_table(x.leaks) for x in findings if x.leaks}
-    given = study.conditions
-    figures = {
-        "model": given.model,
-        "noise": given.noise,
-        "seed": given.seed,
+    figures: dict[str, object] = {
+        "model": study.conditions.model,
+        "noise": study.conditions.noise,
+        "seed": study.conditions.seed,
         "tests": [_test(study, finding) for finding in findings],
         "stopped": [_stop(study, stopped) for stopped in stops],
     }
-    evidence = Evidence(study.origin, study.words, SIMULATED, [*study.images.values()], omitted)
-    return evidence.write(folder, page, RESULTS, figures, files)
+    study.write(folder, page, figures, files)

@@ -4,26 +4,24 @@ from __future__ import annotations
 
 import os
 import shutil
-from collections.abc import Callable, Sequence
-from functools import cache, cached_property, partial
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, partial
 from pathlib import Path
 
 from limbsmith.folder import require_writable, staging
 from limbsmith.generator.errors import InputError
 from limbsmith.generator.user_input import choose
-from limbsmith.labs.evidence import GIVEN, Origin, TestedImage
+from limbsmith.labs.evidence import GIVEN, Origin, Study
 from limbsmith.verify.checks.examination import stray_kernels
 from limbsmith.verify.errors import Fault
 from limbsmith.verify.harness.foreign import load_foreign
-from limbsmith.verify.harness.image import Image
-from limbsmith.verify.harness.inventory import public_functions
-from limbsmith.verify.harness.toolchain import Objects
+from limbsmith.verify.lab.campaign import Campaign
 from limbsmith.verify.lab.core import boot
-from limbsmith.verify.lab.leakage.export import MAX_BYTES, WRITERS, companion, traces_of
-from limbsmith.verify.lab.leakage.laboratory import Acquisition, Laboratory
+from limbsmith.verify.lab.leakage.export import MAX_BYTES, SIMULATED, WRITERS, companion, traces_of
+from limbsmith.verify.lab.leakage.laboratory import Acquisition, Laboratory, LeakFinding, Stopped
 from limbsmith.verify.lab.leakage.rows import Row, named_rows, rows_for, tables, with_tests
-from limbsmith.verify.lab.source import GAP, compile_with_lines
-from limbsmith.verify.lab.terms import Test
+from limbsmith.verify.lab.source import GAP, LabBuild, LabImage
+from limbsmith.verify.lab.terms import Standing, Test
 from limbsmith.verify.specs.functions import FUNCTIONS, functions_in, symbol_of
 
 EVERY_FUNCTION = "functions"  # as an experiment's name
@@ -35,24 +33,26 @@ def _why_no_row(function: str) -> str:
     return "it takes no secret"
 
 
-class LeakageStudy:
-    """The rows of one command."""
+class LeakageStudy(Study[LeakFinding | Stopped]):
+    title, results, note = "a leakage report", "leakage.json", SIMULATED
 
     def __init__(
         self, origin: Origin, conditions: Acquisition, names: Sequence[str], tests: Sequence[Test]
     ) -> None:
-        self.origin, self.conditions, self.tests = origin, conditions, tests
         origin.settings.isa(origin.target)  # which refuses `portable`
-        self.prefix = origin.settings.prefix
-        self.images = {GIVEN: TestedImage(GIVEN, origin.user_image)} if origin.elf else {}
-        self._impossible: dict[str, str] = {}  # the reason, for each row that the image lacks
-        self._objects, self._link = cache(self._compile), cache(self._make_image)
+        super().__init__(origin)
+        self.conditions, self.tests = conditions, tests
+        self._build, self.image_name = cache(self._compile), cache(self._add_image)
+        self.heading += f", {conditions.model.meaning}"
         self._by_symbol = {self.symbol(x): x for x in FUNCTIONS}
         known = [*tables(), *named_rows(), EVERY_FUNCTION, *self._by_symbol]
         names = names or [EVERY_FUNCTION if origin.elf else next(iter(tables()))]
         self.names = [choose("experiment", name, known) for name in names]
         chosen = {row.name: row for name in self.names for row in self._rows_named(name)}
         self.rows = list(chosen.values())
+        self.words = ["leak", *self.names, *(f"--test={test}" for test in tests)]
+        self.words += [f"--traces={conditions.traces}"] if conditions.traces else []
+        self.words += [f"--{x}={getattr(conditions, x)}" for x in ("model", "noise", "seed")]
 
     def symbol(self, function: str) -> str:
         return symbol_of(function, self.prefix)
@@ -60,7 +60,7 @@ class LeakageStudy:
     def _functions(self, feature: str = "") -> list[str]:
         """The public ones of the user's image, or else of a library."""
         if self.origin.elf:
-            return list(public_functions(self.origin.user_image, self.prefix).symbols)
+            return list(self.inventory.symbols)
         return list(functions_in(self.origin.library(feature)))
 
     def _rows_named(self, name: str) -> list[Row]:
@@ -80,7 +80,7 @@ class LeakageStudy:
         reasons = {row.name: reason for row in cut if (reason := self._obstacle(row))}
         if name in reasons:
             raise InputError(f"{name} cannot run on {self.origin.elf}: {reasons[name]}")
-        self._impossible |= reasons
+        self.left_out |= reasons
         return [row for row in cut if row.name not in reasons]
 
     def _obstacle(self, row: Row) -> str:
@@ -90,42 +90,47 @@ class LeakageStudy:
             return "it switches a countermeasure off, which only an evaluation build can"
         return ""
 
-    def _compile(self, feature: str, off: tuple[str, ...]) -> Objects:
+    def _compile(self, feature: str, off: tuple[str, ...]) -> LabBuild:
         """With every countermeasure on, this is the build that ships."""
         library, origin = self.origin.library(feature), self.origin
         assert origin.compiler
         macros = ["EVALUATION", *(f"NO_{switch}" for switch in off)] if off else []
-        return compile_with_lines(library, library.files, origin.compiler, origin.cflags, macros)
+        return LabBuild(library, library.files, origin.compiler, origin.cflags, macros)
 
-    def _make_image(self, feature: str, off: tuple[str, ...], *functions: str) -> Image | Fault:
-        try:
-            image = self._objects(feature, off).link(map(self.symbol, functions), GAP)
-            boot(image)
-        except Fault as fault:
-            return fault
-        return image
+    def _link(self, row: Row, *functions: str) -> LabImage:
+        tested = self._build(row.feature, row.off).link(*map(self.symbol, functions), gap=GAP)
+        boot(tested.image)  # which refuses one that is too large for the core
+        return tested
 
-    def image_of(self, row: Row) -> TestedImage:
-        """A whole library, or just the row's function if the whole is too large."""
+    def _add_image(self, row: Row) -> str:
+        """A whole library, or just the row's function if the whole is too large. Gives its name."""
         if self.origin.elf:
-            return self.images[GIVEN]
+            return GIVEN
         name = row.name if row.off else row.feature.replace(",", "-") or "library"
-        image = self._link(row.feature, row.off, *self._functions(row.feature))
-        if isinstance(image, Fault):
-            name, image = row.name, self._link(row.feature, row.off, row.vectors.name)
-        if isinstance(image, Fault):
-            raise image
-        library = self.origin.library(row.feature)
-        made = TestedImage(name, image, library.settings.spelled(), library.files)
-        return self.images.setdefault(name, made)
+        try:
+            tested = self._link(row, *self._functions(row.feature))
+        except Fault:
+            name, tested = row.name, self._link(row, row.vectors.name)
+        self.images.setdefault(name, tested)
+        return name
 
     def laboratory(self, row: Row) -> Laboratory:
-        tested = self.image_of(row)
-        return Laboratory(tested.image, self.prefix, tested.sources, self.conditions)
+        return Laboratory(self.images[self.image_name(row)], self.prefix, self.conditions)
 
-    @property
-    def left_out(self) -> dict[str, str]:
-        """The rows that the image does not allow, and each public function that no row calls."""
+    def run(self, campaign: Campaign) -> Iterator[LeakFinding | Stopped]:
+        unrun = {}
+        for row in self.rows:
+            for finding in self.laboratory(row).run(campaign, row):
+                self.findings.append(finding)
+                if isinstance(finding, Stopped) and finding.standing is Standing.INCONCLUSIVE:
+                    unrun[self.symbol(row.vectors.name)] = finding.trouble
+                yield finding
+        if self.origin.elf:
+            self._leave_out_the_uncallable(self.origin.elf)
+        self.left_out = unrun | self.left_out | self._uncalled()
+
+    def _uncalled(self) -> dict[str, str]:
+        """Each public function that no row calls, with the reason."""
         called, reasons = {row.vectors.name for row in self.rows}, {}
         for feature in dict.fromkeys(row.feature for row in self.rows) or [""]:
             for function in (x for x in self._functions(feature) if x not in called):
@@ -136,41 +141,20 @@ class LeakageStudy:
                 else:
                     reason = f"it was not asked for: the experiment `{EVERY_FUNCTION}` has it"
                 reasons[self.symbol(function)] = reason
-        return self._impossible | self._others | reasons
+        return reasons
 
-    @property
-    def _others(self) -> dict[str, str]:
+    def _leave_out_the_uncallable(self, elf: Path) -> None:
         """What the user's image has, beside functions that can be called as they are declared."""
-        if not self.origin.elf:
-            return {}
-        found = public_functions(self.origin.user_image, self.prefix)
-        reasons = dict.fromkeys(found.field.values(), "field arithmetic has no masks to test")
+        origin, found, reasons = self.origin, self.inventory, self.left_out
+        reasons |= dict.fromkeys(found.field.values(), "field arithmetic has no masks to test")
         for symbol in map(self.symbol, found.clones):
             reasons[symbol] = f"only a rewritten copy is left: link with -Wl,-u,{symbol}"
-        return reasons | self.origin.other_libraries | self._strays
-
-    @property
-    def uncallable(self) -> list[str]:
-        """What was asked for, and may have secrets, and LTO has rewritten or inlined."""
-        if not (self.origin.elf and EVERY_FUNCTION in self.names):
-            return []
-        clones = public_functions(self.origin.user_image, self.prefix).clones
-        return [*filter(rows_for, clones), *self._strays]
-
-    @cached_property
-    def _strays(self) -> dict[str, str]:
-        origin = self.origin
-        if not (origin.elf and EVERY_FUNCTION in self.names):
-            return {}
-        return stray_kernels(load_foreign(origin.elf, origin.target, origin.settings, origin.stubs))
-
-    @property
-    def words(self) -> list[str]:
-        """Of the command, those that its results depend on."""
-        given = self.conditions
-        words = ["leak", *self.names, *(f"--test={test}" for test in self.tests)]
-        words += [f"--traces={given.traces}"] if given.traces else []
-        return [*words, f"--model={given.model}", f"--noise={given.noise}", f"--seed={given.seed}"]
+        reasons |= self.other_libraries
+        if EVERY_FUNCTION in self.names:
+            # What LTO has rewritten or inlined was then asked for, and counts if it has secrets.
+            strays = stray_kernels(load_foreign(elf, origin.target, origin.settings, origin.stubs))
+            reasons |= strays
+            self.unchecked = len([*filter(rows_for, found.clones), *strays])
 
 
 def export(

@@ -81,17 +81,10 @@ def heading(finding: LeakFinding | Stopped) -> str:
     return f"{finding.row.name}, {recording.test.label}{where}"
 
 
-def trouble(stopped: Stopped) -> str:
-    text = " ".join(str(stopped.fault).split())
-    if stopped.standing is Standing.INCONCLUSIVE:
-        return f"it was not tested, since {text}"
-    return text
-
-
 def lines(finding: LeakFinding | Stopped) -> str:
     """For the console."""
     if isinstance(finding, Stopped):
-        facts = {"found": trouble(finding), "verdict": str(finding.standing)}
+        facts = {"found": finding.trouble, "verdict": str(finding.standing)}
     else:
         result, control = finding.result, finding.control
         facts = {"covers": f"{result.recording.device.function}: {coverage(result)}"}

@@ -14,7 +14,7 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 from limbsmith.generator import VERSION
@@ -29,23 +29,13 @@ CHECKPOINT_VERSION = 1
 MAX_CHECKPOINT = 2**32  # bytes: the sums of 130 million samples, which no call has
 
 
-class CampaignJob(Protocol):
-    """It is pickled for the workers, and may run in several threads at once."""
-
-    @property
-    def title(self) -> str: ...
-
-    @property
-    def identity(self) -> object:
-        """Its `repr` spells everything that the result depends on, the image included."""
-
-    @property
-    def chunks(self) -> int:
-        """At least one."""
-
-    def run(self, chunk: int) -> Tally: ...
-
-    def merge(self, earlier: Tally, later: Tally) -> Tally: ...
+@dataclass(frozen=True)
+class CampaignJob:
+    title: str
+    identity: object  # Its `repr` spells everything that the result depends on, the image included.
+    chunks: int  # at least one
+    run: Callable[[int], Tally]  # It is pickled, and may run in several threads at once.
+    merge: Callable[[Tally, Tally], Tally]  # of the chunks so far, and the next
 
 
 def seeded(*words: int) -> np.random.Generator:

@@ -1,4 +1,4 @@
-"""Names an executed instruction: its function, its callers, its text and its source line."""
+"""The laboratory's images, which name each instruction: its function, callers, text and line."""
 
 from __future__ import annotations
 
@@ -30,26 +30,6 @@ Chain = tuple[int, ...]  # the address of each call that led to a place, the out
 DEBUG_FLAG = "-gdwarf-4"  # it changes no code
 GAP = 8  # bytes to leave empty in flash: a dropped function's lines are given address 0
 _STATEMENT = re.compile(r" {4}/\* (\S.*) \*/")  # as a listing quotes a description
-
-
-def compile_with_lines(
-    library: Library,
-    files: Mapping[str, str],
-    compiler: Compiler,
-    cflags: Sequence[str],
-    macros: Iterable[str] = (),
-) -> Objects:
-    """A library's files as they ship, but with line numbers.
-
-    A caller's global source of random bytes gets a stub, at which the core serves it. The stub is
-    assembly, so that no optimiser can see what it does.
-    """
-    target, settings, sources = library.target, library.settings, dict(files)
-    if stub := core_type(target).source_stub:
-        for name in sources_of(functions_in(library).values()):
-            sources[f"{name}.S"] = stub.format(name=name)
-    flags = [DEBUG_FLAG, *(f"-D{settings.prefix.upper()}_{macro}" for macro in macros)]
-    return Objects(target, sources, compiler, flags, settings, cflags)
 
 
 @dataclass(frozen=True)
@@ -103,16 +83,22 @@ def _line_table(image: Image) -> Iterator[tuple[int, str, int]]:
             rows = []
 
 
-class SourceMap:
-    """For an image compiled with DEBUG_FLAG from these files, by path, and linked with GAP.
+class LabImage:
+    """An image with its source files by path, and the library that says what its kernels are.
 
-    A user's image comes with no files, and perhaps with no line numbers. Its sites have less.
+    A user's image has no files, and perhaps no line numbers. Its sites have less.
     """
 
-    def __init__(self, image: Image, files: Mapping[str, str]) -> None:
-        self.image, self.files = image, files
+    def __init__(
+        self, image: Image, files: Mapping[str, str], library: Library | None = None
+    ) -> None:
+        self.image, self.files, self.library = image, files, library
         self._texts = {PurePath(path).name: text.split("\n") for path, text in files.items()}
         self.site, self._machine = cache(self._site), cache(partial(boot, image))
+
+    @property
+    def settings(self) -> dict[str, str]:
+        return self.library.settings.spelled() if self.library else {}
 
     @cached_property
     def _rows(self) -> list[tuple[int, str, int]]:
@@ -134,6 +120,33 @@ class SourceMap:
         above = takewhile(lambda text: text != f"{function}:", reversed(lines))
         quoted = next((found[1] for text in above if (found := _STATEMENT.fullmatch(text))), "")
         return Site(address, function, " ".join(lines[-1].split()), line, quoted)
+
+
+class LabBuild:
+    """A library as it ships but with line numbers, compiled once for any number of images.
+
+    A caller's global source of random bytes gets a stub, at which the core serves it. The stub is
+    assembly, so that no optimiser can see what it does.
+    """
+
+    def __init__(
+        self,
+        library: Library,
+        files: Mapping[str, str],
+        compiler: Compiler,
+        cflags: Sequence[str],
+        macros: Iterable[str] = (),
+    ) -> None:
+        target, settings, sources = library.target, library.settings, dict(files)
+        if stub := core_type(target).source_stub:
+            for name in sources_of(functions_in(library).values()):
+                sources[f"{name}.S"] = stub.format(name=name)
+        flags = [DEBUG_FLAG, *(f"-D{settings.prefix.upper()}_{macro}" for macro in macros)]
+        self._objects = Objects(target, sources, compiler, flags, settings, cflags)
+        self._library, self._files, self.link = library, files, cache(self._link)
+
+    def _link(self, *roots: str, gap: int = 0) -> LabImage:
+        return LabImage(self._objects.link(roots, gap), self._files, self._library)
 
 
 @dataclass(frozen=True)

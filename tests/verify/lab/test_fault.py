@@ -14,10 +14,10 @@ from limbsmith.verify.lab.campaign import Campaign, seeded
 from limbsmith.verify.lab.core import Stop
 from limbsmith.verify.lab.faults.calls import KeyedCall
 from limbsmith.verify.lab.faults.case import Misbehaves
-from limbsmith.verify.lab.faults.experiment import Experiment
+from limbsmith.verify.lab.faults.experiment import arithmetic_kernels, run_experiment
 from limbsmith.verify.lab.faults.injector import Injector
-from limbsmith.verify.lab.faults.keyed import KeyedCase, KeyGenerationCase
-from limbsmith.verify.lab.faults.model import Effect, FaultKind, Injection, Verdict
+from limbsmith.verify.lab.faults.keyed import KeyedCase
+from limbsmith.verify.lab.faults.model import Effect, FaultKind, FaultVerdict, Injection
 from limbsmith.verify.lab.faults.plan import CASE, TIME, Planner
 from limbsmith.verify.lab.faults.targets import fault_targets, find_fault_target, protected_targets
 from limbsmith.verify.specs.curve25519 import key_objects as x25519_keys
@@ -39,6 +39,10 @@ ATTACKED = fault_targets()
 
 def built(function):
     return build_of(ATTACKED[function].features).image_for(ATTACKED[function])
+
+
+def arithmetic_of(function):
+    return arithmetic_kernels(built(function).library)
 
 
 class Staged:
@@ -83,7 +87,7 @@ def plain_run(core, start, injection, limit):
 def test_joining_and_running_together_give_what_plain_runs_give(function):
     """The verifier's calls part at every digit. All of the RAM is compared, after a crash too."""
     call = staged(function)
-    planner = call.planner(built(function).arithmetic)
+    planner = call.planner(arithmetic_of(function))
     injector, limit = Injector(call.image, sorted(planner.barriers)), len(call.path) * 3 // 2
     faults = planner.plan(3000)[:, TIME:]
     faults, core = faults[np.argsort(faults[:, 0])], injector.core
@@ -103,7 +107,7 @@ def test_joining_and_running_together_give_what_plain_runs_give(function):
 
 def test_a_large_plan_has_each_instruction_first_and_last_and_no_fault_twice():
     call = staged("x25519")
-    planner = call.planner(built("x25519").arithmetic)
+    planner = call.planner(arithmetic_of("x25519"))
     rows = planner.plan(20_000)
     first = np.unique(call.path, return_index=True)[1]
     last = len(call.path) - 1 - np.unique(call.path[::-1], return_index=True)[1]
@@ -119,7 +123,7 @@ def test_a_large_plan_has_each_instruction_first_and_last_and_no_fault_twice():
 
 def test_a_kernel_that_decides_gets_every_fault_under_each_caller():
     """The control is the same kernel taken for arithmetic."""
-    call, arithmetic = staged("x25519_ephemeral"), built("x25519_ephemeral").arithmetic
+    call, arithmetic = staged("x25519_ephemeral"), arithmetic_of("x25519_ephemeral")
     kernels = [x.kernel for x in built("x25519_ephemeral").library.programs.values()]
     deciding = {f"ls_{x.name}" for x in kernels if x.decides or x.returns}
     assert {"ls_wipe_stack", "ls_guard_step", "ls_guard_release", "ls_x25519_differ"} <= deciding
@@ -148,7 +152,7 @@ def test_a_lesser_case_repeats_only_a_sample_of_the_control_list():
 
 @pytest.mark.parametrize(
     ("steps", "verdict"),
-    [(1, Verdict.FEW_BITS), (128, Verdict.FEW_BITS), (129, Verdict.STILL_SECRET)],
+    [(1, FaultVerdict.FEW_BITS), (128, FaultVerdict.FEW_BITS), (129, FaultVerdict.STILL_SECRET)],
 )
 def test_aborting_the_plain_ladder(steps, verdict):
     """The branch back is the last instruction before the path leaves the one of the last pass."""
@@ -312,12 +316,12 @@ def crash_at(call, function, which=0):
 @pytest.mark.parametrize(
     ("skipped", "which", "verdict"),
     [
-        ("good", 0, Verdict.ERROR),
-        ("add", 0, Verdict.STILL_SECRET),
-        ("slow", 0, Verdict.CUT_SHORT),
-        ("triple", 0, Verdict.KEY_SHOWN),
-        ("copy", 3, Verdict.CONSTANT),
-        ("remask", 1, Verdict.NEXT_CALL),
+        ("good", 0, FaultVerdict.ERROR),
+        ("add", 0, FaultVerdict.STILL_SECRET),
+        ("slow", 0, FaultVerdict.CUT_SHORT),
+        ("triple", 0, FaultVerdict.KEY_SHOWN),
+        ("copy", 3, FaultVerdict.CONSTANT),
+        ("remask", 1, FaultVerdict.NEXT_CALL),
     ],
 )
 def test_a_planted_flaw_gets_its_verdict(skipped, which, verdict):
@@ -328,29 +332,31 @@ def test_a_draw_of_no_bytes_unblinds_the_key_and_a_wild_pointer_crashes():
     call = toy()
     code = call.image.flash, call.image.target.flash.start
     draw = next(n for n, at in enumerate(call.path.tolist()) if code[0][at - code[1] + 1] == 0x47)
-    assert call.judge(Injection(draw, FaultKind.ZERO, 2, 0)) is Verdict.UNBLINDED
-    assert call.judge(Injection(draw, FaultKind.RANDOM, 1, 0x5000_0000)) is Verdict.EXCEPTION
-    assert call.judge(Injection(len(call.path) - 1, FaultKind.ZERO, 1, 0)) is Verdict.RIGHT
+    assert call.judge(Injection(draw, FaultKind.ZERO, 2, 0)) is FaultVerdict.UNBLINDED
+    assert call.judge(Injection(draw, FaultKind.RANDOM, 1, 0x5000_0000)) is FaultVerdict.EXCEPTION
+    assert call.judge(Injection(len(call.path) - 1, FaultKind.ZERO, 1, 0)) is FaultVerdict.RIGHT
 
 
 @pytest.mark.parametrize("odd", [False, True])
 def test_a_crash_is_searched_for_key_material(odd):
     call = Staged(toys(), bare("shows", odd=odd))
     assert call.injector.core.argument(0) % 2 == odd
-    assert crash_at(call, "copy", 0) is crash_at(call, "copy", 1) is Verdict.EXCEPTION
-    assert crash_at(call, "triple") is Verdict.KEY_SHOWN  # in the output
-    assert crash_at(call, "copy", 3) is Verdict.KEY_SHOWN  # in the peer's key
+    assert crash_at(call, "copy", 0) is crash_at(call, "copy", 1) is FaultVerdict.EXCEPTION
+    assert crash_at(call, "triple") is FaultVerdict.KEY_SHOWN  # in the output
+    assert crash_at(call, "copy", 3) is FaultVerdict.KEY_SHOWN  # in the peer's key
 
 
 def test_in_place_the_secret_may_outlast_a_failure_but_not_a_success():
     call = Staged(toys(), bare("trusts", over="secret"))
-    assert crash_at(call, "triple") is Verdict.EXCEPTION
-    assert call.without("triple") is Verdict.KEY_SHOWN
+    assert crash_at(call, "triple") is FaultVerdict.EXCEPTION
+    assert call.without("triple") is FaultVerdict.KEY_SHOWN
 
 
 def test_random_fill_is_no_key_material_though_a_mask_equals_it():
     call = toy_call("fills", ToyKey())
-    assert Staged(toys(), KeyedCase("a toy", 1, call, bytes(32))).without("good") is Verdict.ERROR
+    assert (
+        Staged(toys(), KeyedCase("a toy", 1, call, bytes(32))).without("good") is FaultVerdict.ERROR
+    )
 
 
 def test_a_success_that_an_earlier_call_left_on_the_stack():
@@ -358,7 +364,10 @@ def test_a_success_that_an_earlier_call_left_on_the_stack():
     fresh = replace(good.call, input=bytes(32))
     stale = replace(fresh, after=good.call.with_history().after)
     cases = (KeyedCase("a bad peer", 1, call, None, good) for call in (fresh, stale))
-    assert [Staged(toys(), x).without("bad") for x in cases] == [Verdict.ERROR, Verdict.CONSTANT]
+    assert [Staged(toys(), x).without("bad") for x in cases] == [
+        FaultVerdict.ERROR,
+        FaultVerdict.CONSTANT,
+    ]
 
 
 def test_a_wrong_signature_counts_after_a_crash_and_any_does_under_a_wrong_key():
@@ -367,23 +376,23 @@ def test_a_wrong_signature_counts_after_a_crash_and_any_does_under_a_wrong_key()
     message += schnorrq.public_key(SK)[:1]
     call = toy_call("signs", SigningKey(), message)
     good = KeyedCase("a toy", 1, call, right)
-    assert crash_at(Staged(toys(), good), "copy", 1) is Verdict.EXCEPTION
-    assert crash_at(Staged(toys(), good), "triple") is Verdict.WRONG_SIGNATURE
+    assert crash_at(Staged(toys(), good), "copy", 1) is FaultVerdict.EXCEPTION
+    assert crash_at(Staged(toys(), good), "triple") is FaultVerdict.WRONG_SIGNATURE
     wrong = Staged(
         toys(), KeyedCase("a wrong key", 1, replace(call, wrong_public_key=True), None, good)
     )
-    assert wrong.without("good") is Verdict.BLANK
+    assert wrong.without("good") is FaultVerdict.BLANK
     three = Injection(wrong.calls("good")[0], FaultKind.SKIP, 3, 0)
-    assert wrong.judge(three) is Verdict.WRONG_SIGNATURE
+    assert wrong.judge(three) is FaultVerdict.WRONG_SIGNATURE
 
 
 def test_a_secret_that_was_not_drawn():
     injector = Injector(toys())
     pk = PlainScalar().public_key(injector.core.stream(0)[:32])
     call = toy_call("draws", PlainScalar(), pk)
-    drawing = Staged(toys(), KeyGenerationCase("a toy", 1, call, b""))
-    assert drawing.without("random_bytes") is Verdict.NOT_RANDOM
-    assert drawing.without("copy") is Verdict.CONSTANT
+    drawing = Staged(toys(), KeyedCase("a toy", 1, call, b""))
+    assert drawing.without("random_bytes") is FaultVerdict.NOT_RANDOM
+    assert drawing.without("copy") is FaultVerdict.CONSTANT
 
 
 def test_a_call_that_is_wrong_with_no_fault_stops_the_campaign():
@@ -410,15 +419,15 @@ def test_masks_that_can_be_guessed():
 
 
 def test_a_wrong_signature():
-    assert staged("schnorrq_sign").without("ls_fourq_scalar_negate") is Verdict.WRONG_SIGNATURE
+    assert staged("schnorrq_sign").without("ls_fourq_scalar_negate") is FaultVerdict.WRONG_SIGNATURE
 
 
 @pytest.mark.parametrize(
     ("name", "skipped", "verdict"),
     [
-        ("fitted", "ls_copy", Verdict.ACCEPTED),  # R stays out of the hash
-        ("R = sG", "ls_copy", Verdict.RIGHT),
-        ("order added", "ls_fourq_scalar_is_reduced", Verdict.ACCEPTED),
+        ("fitted", "ls_copy", FaultVerdict.ACCEPTED),  # R stays out of the hash
+        ("R = sG", "ls_copy", FaultVerdict.RIGHT),
+        ("order added", "ls_fourq_scalar_is_reduced", FaultVerdict.ACCEPTED),
     ],
 )
 def test_a_crafted_signature_passes_only_the_plain_check(name, skipped, verdict):
@@ -430,10 +439,10 @@ def test_a_crafted_signature_passes_only_the_plain_check(name, skipped, verdict)
 @pytest.mark.parametrize("form", ["", "_hardened"])
 def test_a_blank_key_slot_is_one_fault_from_passing_the_plain_check(form):
     call = staged(f"ed25519_verify{form}", "blank")
-    faults = call.planner(built("ed25519_verify").arithmetic).control[:, TIME:]
+    faults = call.planner(arithmetic_of("ed25519_verify")).control[:, TIME:]
     faults = faults[faults[:, 0] > call.calls("ls_ed25519_has_small_order")[0]]
     verdicts = call.case.judge(call.injector, faults[np.argsort(faults[:, 0])])
-    assert (Verdict.ACCEPTED in verdicts) == (not form)
+    assert (FaultVerdict.ACCEPTED in verdicts) == (not form)
 
 
 def test_a_job_reaches_a_worker_whole():
@@ -457,6 +466,7 @@ def test_every_protected_function_is_a_target():
 
 @pytest.mark.parametrize("function", ["x25519_static", "KeyGeneration_SCA_secure"])
 def test_a_short_campaign_finds_nothing(function):
-    finding = Experiment(built(function), ATTACKED[function].cases()).run(Campaign(), function, 200)
+    cases = ATTACKED[function].cases()
+    finding = run_experiment(Campaign(), function, built(function), cases, 200, seed=0)
     assert not finding.exploitable and finding.verdicts.total() == 200
     assert min(finding.outcomes[x] for x in (Effect.NO_EFFECT, Effect.CRASH)) > 20

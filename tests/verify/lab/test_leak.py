@@ -26,9 +26,9 @@ from limbsmith.verify.lab.leakage.laboratory import Acquisition, Laboratory, Sto
 from limbsmith.verify.lab.leakage.recording import Device, Recording
 from limbsmith.verify.lab.leakage.regions import Regions
 from limbsmith.verify.lab.leakage.rows import Row, named_rows
-from limbsmith.verify.lab.leakage.tvla import TvlaJob, run_tvla
+from limbsmith.verify.lab.leakage.tvla import run_tvla, tvla_job
 from limbsmith.verify.lab.leakage.vectors import ExchangeVectors, Masks, random_strings
-from limbsmith.verify.lab.source import DEBUG_FLAG, GAP, SourceMap
+from limbsmith.verify.lab.source import DEBUG_FLAG, GAP, LabImage
 from limbsmith.verify.lab.terms import Model, Standing
 from limbsmith.verify.specs.curve25519 import protected as x25519_protected
 from limbsmith.verify.specs.curve25519.lab.leakage import static_keys
@@ -92,7 +92,7 @@ def toy(target, plant="", compiler="clang", gap=GAP):
     lines += [".type ls_peek, %function", "ls_peek:", "    /* x = byte.load() */", *PEEK[chip.isa]]
     files = {"toy.c": TOY.replace("PLANT", plant), "peek.S": "\n".join(lines) + "\n"}
     image = Objects(chip, files, compiler, [DEBUG_FLAG]).link(["ls_toy"], gap)
-    return Device(VECTORS, image, "ls", seed=2), SourceMap(image, files), lines
+    return Device(VECTORS, image, "ls", seed=2), LabImage(image, files), lines
 
 
 def whole(device, test, traces=600, **more):
@@ -134,7 +134,7 @@ def test_a_peak_must_come_again_in_a_second_set():
     class Lucky(Campaign):
         def run(self, job):
             tally = super().run(job)
-            tally["sums"][0, 0, 0] -= 300 * (job.recording.repetition == 0)
+            tally["sums"][0, 0, 0] -= 300 * ("second set" not in job.title)
             tally["sums"][0, 0, 1] = tally["sums"][0, 0, 0] ** 2 // 300 + 1
             return tally
 
@@ -162,7 +162,7 @@ def test_a_build_with_a_wrong_result_is_not_tested():
 
 def toy_outcomes(plant, traces=2000, **row):
     """The toy has no masks for a control to hold, so its controls find nothing."""
-    laboratory = Laboratory(toy(M4, plant)[0].image, "ls", {}, Acquisition(traces=traces))
+    laboratory = Laboratory(toy(M4, plant)[1], "ls", Acquisition(traces=traces))
     return list(laboratory.run(Campaign(), Row("toy", "", VECTORS, (KEY,), **row)))
 
 
@@ -213,7 +213,7 @@ def test_an_avr_program_with_globals_is_tested_as_it_was_linked(tmp_path):
     (tmp_path / "peek.S").write_text("\n".join(toy(MEGA)[2]) + "\n")
     subprocess.run(["avr-gcc", f"-mmcu={MEGA}", "-Os", "toy.c", "peek.S"], cwd=tmp_path, check=True)
     image = read_foreign(tmp_path / "a.out", TARGETS[MEGA])
-    laboratory = Laboratory(image, "ls", {}, Acquisition(traces=200))
+    laboratory = Laboratory(LabImage(image, {}), "ls", Acquisition(traces=200))
     [finding] = laboratory.run(Campaign(), Row("toy", "", VECTORS, (KEY,)))
     assert finding.standing is FAILED
     assert {(x.site.function, x.site.line) for x in finding.leaks} == {("ls_peek", "")}
@@ -314,7 +314,7 @@ def test_cpa_recovers_the_digit_from_distances_and_through_noise():
 
 def test_workers_give_the_same_sums():
     recording = recording_of("fourq-all", POINT)
-    job = TvlaJob("", replace(recording, span=range(20_000, 90_000), traces=600, noise=1))
+    job = tvla_job("", replace(recording, span=range(20_000, 90_000), traces=600, noise=1))
     with open_campaign(None, jobs=2) as campaign:
         there = campaign.run(job)
     assert job.chunks == 2 and there["traces"].tolist() == [300, 300]
@@ -386,7 +386,7 @@ def test_too_few_traces_are_inconclusive(leak, tmp_path):
 
 def shipped(path, *functions):
     """An image with no markers, which has only these functions."""
-    image = study()._objects("fourq-protected", ()).link(f"ls_{x}" for x in functions)
+    image = study()._build("fourq-protected", ()).link(*(f"ls_{x}" for x in functions)).image
     path.write_bytes(image.elf)
 
 

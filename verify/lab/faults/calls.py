@@ -83,6 +83,10 @@ class KeyedCall:
         return self.roles["output"].size
 
     @property
+    def draws_secret(self) -> bool:
+        return any(x.secret and not x.is_input for x in self.function.parameters)
+
+    @property
     def signer(self) -> SigningForm | None:
         """The form of its key, if the function signs a message."""
         return self.keys if isinstance(self.keys, SigningForm) and "input" in self.roles else None

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from limbsmith.verify.errors import Fault
 from limbsmith.verify.lab.core import Bytes, Stop
 from limbsmith.verify.lab.faults.injector import Injector
-from limbsmith.verify.lab.faults.model import Faults, Verdict
+from limbsmith.verify.lab.faults.model import Faults, FaultVerdict
 
 STACK = 12 * 1024  # bytes at the top of the RAM. The buffers lie below them.
 
@@ -22,10 +23,10 @@ def time_limit(instructions: int) -> int:
     return instructions * 3 // 2
 
 
-def crash(stop: int) -> Verdict | None:
+def crash(stop: int) -> FaultVerdict | None:
     if stop == Stop.RETURNED:
         return None
-    return Verdict.TIME_OUT if stop == Stop.PAUSED else Verdict.EXCEPTION
+    return FaultVerdict.TIME_OUT if stop == Stop.PAUSED else FaultVerdict.EXCEPTION
 
 
 @dataclass(frozen=True)
@@ -42,5 +43,8 @@ class FaultCase(ABC):
         """The state at the function's first instruction. The injector's core is left in it."""
 
     @abstractmethod
-    def judge(self, injector: Injector, faults: Faults) -> list[Verdict]:
+    def judge(self, injector: Injector, faults: Faults) -> list[FaultVerdict]:
         """The faults are in order of time. Raises Misbehaves if the call is wrong with none."""
+
+
+Cases = Sequence[FaultCase]

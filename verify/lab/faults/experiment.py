@@ -5,18 +5,19 @@ from __future__ import annotations
 import hashlib
 from collections import Counter
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Literal
 
 import numpy as np
+from limbsmith.generator.library import Library
 from limbsmith.verify.harness.image import Image
-from limbsmith.verify.lab.campaign import Campaign, Tally, seeded
-from limbsmith.verify.lab.faults.case import FaultCase
+from limbsmith.verify.lab.campaign import Campaign, CampaignJob, Tally, seeded
+from limbsmith.verify.lab.faults.case import Cases
 from limbsmith.verify.lab.faults.engine import fault_core
-from limbsmith.verify.lab.faults.images import FaultImage
 from limbsmith.verify.lab.faults.injector import Injector
-from limbsmith.verify.lab.faults.model import VERDICTS, Effect, Injection, Verdict
+from limbsmith.verify.lab.faults.model import VERDICTS, Effect, FaultVerdict, Injection
 from limbsmith.verify.lab.faults.plan import CASE, TIME, Coverage, Planner, Rows
-from limbsmith.verify.lab.source import Site
+from limbsmith.verify.lab.source import LabImage, Site
 
 # A number of faults; enough for every instruction and the whole control list; that list alone; or
 # as much of that list as it takes to find an exploitable fault.
@@ -27,42 +28,8 @@ _FIRST_TRY = 256  # faults, until one is exploitable. Each further try has four 
 
 
 @dataclass(frozen=True)
-class FaultJob:
-    title: str
-    image: Image
-    barriers: tuple[int, ...]
-    cases: tuple[FaultCase, ...]
-    rows: Rows  # by case, and then by time
-
-    @property
-    def identity(self) -> object:
-        digest = hashlib.sha256(self.image.flash + self.rows.tobytes()).hexdigest()
-        return "fault", digest, self.cases, VERDICTS
-
-    @property
-    def _chunks(self) -> list[Rows]:
-        """Each is of one case."""
-        cases = np.split(self.rows, np.flatnonzero(np.diff(self.rows[:, CASE])) + 1)
-        return [part for rows in cases for part in np.array_split(rows, -(-len(rows) // CHUNK))]
-
-    @property
-    def chunks(self) -> int:
-        return len(self._chunks)
-
-    def run(self, chunk: int) -> Tally:
-        rows, numbers = self._chunks[chunk], {id(x): n for n, x in enumerate(VERDICTS)}
-        verdicts = self.cases[rows[0, CASE]].judge(
-            Injector(self.image, self.barriers), rows[:, TIME:]
-        )
-        return {"verdicts": np.array([numbers[id(x)] for x in verdicts], np.uint8)}
-
-    def merge(self, earlier: Tally, later: Tally) -> Tally:
-        return {"verdicts": np.concatenate([earlier["verdicts"], later["verdicts"]])}
-
-
-@dataclass(frozen=True)
 class Exploit:
-    verdict: Verdict
+    verdict: FaultVerdict
     case: str
     executed: int  # instructions before the fault
     fault: str
@@ -74,7 +41,7 @@ class Exploit:
 class FaultFinding:
     cases: dict[str, int] = field(default_factory=dict)  # the injections in each
     coverage: Coverage = field(default_factory=Coverage)
-    verdicts: Counter[Verdict] = field(default_factory=Counter)
+    verdicts: Counter[FaultVerdict] = field(default_factory=Counter)  # in their own order
     exploits: list[Exploit] = field(default_factory=list)  # not named for "until exploited"
     flaw: str = ""  # what is wrong even with no fault, in which case none was injected
 
@@ -88,48 +55,73 @@ class FaultFinding:
         return self.outcomes[Effect.EXPLOITABLE]
 
 
-class Experiment:
-    """Some cases on one image, with their clean runs done."""
+def arithmetic_kernels(library: Library | None) -> set[str]:
+    """The symbols of those that neither decide nor return a verdict."""
+    assert library
+    kernels = (program.kernel for program in library.programs.values())
+    return {library.symbol(x.name) for x in kernels if not (x.decides or x.returns)}
 
-    def __init__(self, tested: FaultImage, cases: tuple[FaultCase, ...], seed: int = 0) -> None:
-        self._tested, self._cases = tested, cases
-        injector, paths = Injector(tested.image), []
-        for case in cases:
-            case.enter(injector)
-            paths.append(injector.core.path())
-        self.planner = Planner(tested.image, cases, paths, tested.arithmetic, seeded(seed))
 
-    def run(self, campaign: Campaign, title: str, extent: Extent) -> FaultFinding:
-        planner, done, numbers = self.planner, [], []
-        is_exploitable = np.array([x.outcome is Effect.EXPLOITABLE for x in VERDICTS])
-        for part in self._parts(extent):
-            done.append(part[np.lexsort((part[:, TIME], part[:, CASE]))])
-            barriers = tuple(sorted(planner.barriers))
-            job = FaultJob(title, self._tested.image, barriers, self._cases, done[-1])
-            numbers.append(campaign.run(job)["verdicts"])
-            if is_exploitable[numbers[-1]].any():
-                break
-        rows, verdicts = np.concatenate(done), np.concatenate(numbers)
-        named = np.flatnonzero(is_exploitable[verdicts] & (extent != "until exploited"))
-        shares = np.bincount(rows[:, CASE], minlength=len(self._cases)).tolist()
-        return FaultFinding(
-            {case.name: share for case, share in zip(self._cases, shares, strict=True)},
-            planner.coverage(rows),
-            Counter(dict(zip(VERDICTS, np.bincount(verdicts).tolist(), strict=False))),
-            [self._exploit(rows[i].tolist(), VERDICTS[verdicts[i]]) for i in named],
-        )
+def _judge(
+    image: Image, barriers: list[int], cases: Cases, chunks: list[Rows], chunk: int
+) -> Tally:
+    rows, numbers = chunks[chunk], {id(x): n for n, x in enumerate(VERDICTS)}
+    verdicts = cases[rows[0, CASE]].judge(Injector(image, barriers), rows[:, TIME:])
+    return {"verdicts": np.array([numbers[id(x)] for x in verdicts], np.uint8)}
 
-    def _parts(self, extent: Extent) -> list[Rows]:
-        control = self.planner.control
-        if extent == "until exploited":
-            return [x for x in np.split(control, _FIRST_TRY * 4 ** np.arange(4)) if len(x)]
-        if extent == "control list":
-            return [control]
-        return [self.planner.plan(None if extent == "full" else extent)]
 
-    def _exploit(self, row: list[int], verdict: Verdict) -> Exploit:
-        address, callers = self.planner.place(row[CASE], row[TIME])
-        site, case = self._tested.site, self._cases[row[CASE]].name
-        injection = Injection(*row[TIME:])
-        fault = injection.describe(fault_core(self._tested.image.target).register_names)
-        return Exploit(verdict, case, injection.at, fault, site(address), tuple(map(site, callers)))
+def _merge(earlier: Tally, later: Tally) -> Tally:
+    return {"verdicts": np.concatenate([earlier["verdicts"], later["verdicts"]])}
+
+
+def _job(title: str, planner: Planner, rows: Rows) -> CampaignJob:
+    """The rows are in order of case, and then of time. Each chunk is of one case."""
+    image, cases = planner.image, planner.cases
+    by_case = np.split(rows, np.flatnonzero(np.diff(rows[:, CASE])) + 1)
+    chunks = [part for some in by_case for part in np.array_split(some, -(-len(some) // CHUNK))]
+    identity = "fault", hashlib.sha256(image.flash + rows.tobytes()).hexdigest(), cases, VERDICTS
+    judge = partial(_judge, image, sorted(planner.barriers), cases, chunks)
+    return CampaignJob(title, identity, len(chunks), judge, _merge)
+
+
+def _parts(planner: Planner, extent: Extent) -> list[Rows]:
+    """They are run in turn, until one has an exploitable fault."""
+    control = planner.control
+    if extent == "until exploited":
+        return [x for x in np.split(control, _FIRST_TRY * 4 ** np.arange(4)) if len(x)]
+    if extent == "control list":
+        return [control]
+    return [planner.plan(None if extent == "full" else extent)]
+
+
+def _exploit(tested: LabImage, planner: Planner, row: list[int], verdict: FaultVerdict) -> Exploit:
+    address, callers = planner.place(row[CASE], row[TIME])
+    site, case, injection = tested.site, planner.cases[row[CASE]].name, Injection(*row[TIME:])
+    fault = injection.describe(fault_core(tested.image.target).register_names)
+    return Exploit(verdict, case, injection.at, fault, site(address), tuple(map(site, callers)))
+
+
+def run_experiment(
+    campaign: Campaign, title: str, tested: LabImage, cases: Cases, extent: Extent, seed: int
+) -> FaultFinding:
+    """Raises Misbehaves if a case is wrong with no fault."""
+    injector, paths, done, numbers = Injector(tested.image), [], [], []
+    for case in cases:
+        case.enter(injector)
+        paths.append(injector.core.path())
+    planner = Planner(tested.image, cases, paths, arithmetic_kernels(tested.library), seeded(seed))
+    is_exploitable = np.array([x.outcome is Effect.EXPLOITABLE for x in VERDICTS])
+    for part in _parts(planner, extent):
+        done.append(part[np.lexsort((part[:, TIME], part[:, CASE]))])
+        numbers.append(campaign.run(_job(title, planner, done[-1]))["verdicts"])
+        if is_exploitable[numbers[-1]].any():
+            break
+    rows, verdicts = np.concatenate(done), np.concatenate(numbers)
+    named = np.flatnonzero(is_exploitable[verdicts] & (extent != "until exploited"))
+    shares = np.bincount(rows[:, CASE], minlength=len(cases)).tolist()
+    return FaultFinding(
+        {case.name: share for case, share in zip(cases, shares, strict=True)},
+        planner.coverage(rows),
+        Counter({VERDICTS[n]: x for n, x in enumerate(np.bincount(verdicts).tolist()) if x}),
+        [_exploit(tested, planner, rows[i].tolist(), VERDICTS[verdicts[i]]) for i in named],
+    )

@@ -7,10 +7,10 @@ from typing import Literal
 
 import numpy as np
 from limbsmith.verify.errors import Fault
-from limbsmith.verify.lab.core import Bytes, Path, Stop
+from limbsmith.verify.lab.core import Bytes, Stop
 from limbsmith.verify.lab.faults.case import STACK, FaultCase, Misbehaves, crash, time_limit
 from limbsmith.verify.lab.faults.injector import Injector
-from limbsmith.verify.lab.faults.model import AT, Faults, Verdict
+from limbsmith.verify.lab.faults.model import AT, Faults, FaultVerdict
 from limbsmith.verify.specs.function import VERIFIED
 
 PIECE, LENGTH = 64, 150  # the first piece of a message fills a block of the hash
@@ -72,30 +72,24 @@ class ForgeryCase(FaultCase):
         core.fill_spare_registers(stale)
         return core.snapshot()
 
-    def judge(self, injector: Injector, faults: Faults) -> list[Verdict]:
+    def judge(self, injector: Injector, faults: Faults) -> list[FaultVerdict]:
         core = injector.core
         self._accept_genuine(injector)
         limit, start = time_limit(core.executed), self.enter(injector)
         if core.run(limit) is not Stop.RETURNED or core.returned[0] == self.check.success:
             raise Misbehaves(f"{self.check.symbol} does not refuse {self.name}, with no fault")
-        known = {self.check.success: Verdict.ACCEPTED, int(core.returned[0]): Verdict.RIGHT}
+        known = {
+            self.check.success: FaultVerdict.ACCEPTED,
+            int(core.returned[0]): FaultVerdict.RIGHT,
+        }
         ends = injector.inject(start, faults, limit, injector.watch())
         pairs = zip(ends.stops.tolist(), ends.returned.tolist(), strict=True)
-        verdicts = [crash(stop) or known.get(value, Verdict.ERROR) for stop, value in pairs][:-1]
+        verdicts = [crash(stop) or known.get(value, FaultVerdict.ERROR) for stop, value in pairs][
+            :-1
+        ]
         for index in self._fit(injector, start, faults, limit) if self.expected else ():
-            verdicts[index] = Verdict.ACCEPTED
+            verdicts[index] = FaultVerdict.ACCEPTED
         return verdicts
-
-    def _landmark(self, injector: Injector, start: Bytes, path: Path) -> tuple[int, int]:
-        """An instruction that runs once, while the R that is expected is in RAM; and where R is."""
-        core = injector.core
-        core.restore(start)
-        _, firsts, counts = np.unique(path, return_index=True, return_counts=True)
-        for time in np.sort(firsts[counts == 1]).tolist():
-            core.run_to(time)
-            if (offset := core.peek(core.ram.start, core.ram.size).find(self.expected)) >= 0:
-                return core.pc, core.ram.start + offset
-        raise Fault(f"{self.check.symbol} never stores the R that it expects: none can be fitted")
 
     def _fit(self, injector: Injector, start: Bytes, faults: Faults, limit: int) -> list[int]:
         """If a fault keeps R out of the hash, then the R that the check expects is a forgery.
@@ -116,9 +110,15 @@ class ForgeryCase(FaultCase):
         other = injector.core.path()
         shared = min(len(usual), len(other))
         early = faults[faults[:, AT] < np.argmax(usual[:shared] != other[:shared])]
-        landmark, address = self._landmark(injector, start, usual)
+        # Calls halt at an instruction that runs once, while the R that is expected is in RAM.
+        injector.core.restore(start)
+        _, firsts, counts = np.unique(usual, return_index=True, return_counts=True)
+        if not (address := injector.first_holding(self.expected, np.sort(firsts[counts == 1]))):
+            raise Fault(
+                f"{self.check.symbol} never stores the R that it expects: none can be fitted"
+            )
         watched = injector.watch(range(address, address + len(self.expected)))
-        ends = injector.halting_at(landmark).inject(start, early, limit, watched)
+        ends = injector.halting_at(injector.core.pc).inject(start, early, limit, watched)
         changed = (ends.seen != ends.seen[-1]).any(axis=1) & (ends.stops == Stop.BAD_INSTRUCTION)
         tried = np.flatnonzero(changed)
         again = injector.pair(map(signed, ends.seen[tried]), faults[tried], limit, injector.watch())

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from functools import cache
 
 from limbsmith.generator.errors import InputError
 from limbsmith.generator.library import Library
@@ -14,23 +13,11 @@ from limbsmith.verify.harness.inventory import public_functions
 from limbsmith.verify.harness.isa import abi_of
 from limbsmith.verify.harness.toolchain import Compiler, Objects
 from limbsmith.verify.lab.faults.targets import FaultTarget, fault_targets, protected_targets
-from limbsmith.verify.lab.source import SourceMap, compile_with_lines
+from limbsmith.verify.lab.source import LabBuild, LabImage
 from limbsmith.verify.specs.functions import symbol_of
 
 _HEADER = "src/limbsmith.h"
 _KEEP = "keep it under link-time optimisation with -Wl,-u,NAME"
-
-
-class FaultImage(SourceMap):
-    def __init__(self, image: Image, library: Library, files: Mapping[str, str]) -> None:
-        super().__init__(image, files)
-        self.library = library  # it says what each kernel is
-
-    @property
-    def arithmetic(self) -> set[str]:
-        """The kernels that neither decide nor return a verdict."""
-        kernels = (program.kernel for program in self.library.programs.values())
-        return {self.library.symbol(x.name) for x in kernels if not (x.decides or x.returns)}
 
 
 def _wrapper_files(target: FaultTarget, library: Library) -> dict[str, str]:
@@ -39,29 +26,25 @@ def _wrapper_files(target: FaultTarget, library: Library) -> dict[str, str]:
     return {"caller.c": target.wrapper.source.replace("ls_", library.symbol(""))}
 
 
-class LibraryBuild:
-    """One library as it is shipped, compiled once for all the targets that need its features."""
+class LibraryBuild(LabBuild):
+    """For all the targets that need these features."""
 
     def __init__(
         self, library: Library, features: str, compiler: Compiler, cflags: Sequence[str] = ()
     ) -> None:
-        self._library, self._files = library, dict(library.files)
         self._targets = [x for x in fault_targets().values() if x.features == features]
-        for target in self._targets:
-            self._files |= _wrapper_files(target, library)
-        self._objects = compile_with_lines(library, self._files, compiler, cflags)
         self._optimises_links = any(flag.startswith("-flto") for flag in cflags)
-        self._link = cache(self._linked)
+        files = dict(library.files)
+        for target in self._targets:
+            files |= _wrapper_files(target, library)
+        super().__init__(library, files, compiler, cflags)
 
-    def image_for(self, target: FaultTarget) -> FaultImage:
+    def image_for(self, target: FaultTarget) -> LabImage:
         """The targets share one image. But an optimising linker inlines most where it is given
         least, so it is given only what one target calls."""
-        return self._link(target) if self._optimises_links else self._link(*self._targets)
-
-    def _linked(self, *targets: FaultTarget) -> FaultImage:
+        targets = [target] if self._optimises_links else self._targets
         prefix = self._library.settings.prefix
-        roots = {root for target in targets for root in target.roots(prefix)}
-        return FaultImage(self._objects.link(sorted(roots)), self._library, self._files)
+        return self.link(*sorted({root for x in targets for root in x.roots(prefix)}))
 
 
 class UserImage:
@@ -102,10 +85,10 @@ class UserImage:
             raise Fault(f"the key that it makes cannot be tried without {users}")
         return min(present, default=0)
 
-    def image_for(self, target: FaultTarget, library: Library) -> FaultImage:
+    def image_for(self, target: FaultTarget, library: Library) -> LabImage:
         """`library` has every feature. A wrapper of ours goes after the user's code."""
         if not target.wrapper:
-            return FaultImage(self.image, library, {})
+            return LabImage(self.image, {}, library)
         image, flash, entry = self.image, self.image.target.flash, target.entry(self._prefix)
         files = _wrapper_files(target, library) | {_HEADER: library.files[_HEADER], "image.S": ""}
         for name in map(library.symbol, target.calls):
@@ -120,7 +103,7 @@ class UserImage:
             symbols=image.symbols | {entry: ours.symbols[entry]},
             functions=image.functions + [x for x in ours.functions if x[0] >= flash.start + gap],
         )
-        return FaultImage(joined, library, {})
+        return LabImage(joined, {}, library)
 
     def others(self, faulted: Iterable[FaultTarget]) -> dict[str, str]:
         """Each public function that these targets do not call, with the reason."""

@@ -115,10 +115,16 @@ class Injector:
 
     def halting_at(self, address: int) -> Injector:
         """An injector whose calls stop there, as at a bad instruction."""
-        image, trap = self.core.image, self.core.trap
-        at = address - image.target.flash.start
-        flash = image.flash[:at] + trap + image.flash[at + len(trap) :]
-        return Injector(replace(image, flash=flash), self._barriers)
+        return Injector(self.core.image.patched(address, self.core.trap), self._barriers)
+
+    def first_holding(self, data: bytes, times: Indices) -> int | None:
+        """Runs to the first of these times at which RAM has the data, and gives its address."""
+        core = self.core
+        for time in times.tolist():
+            core.run_to(time)
+            if (offset := core.peek(core.ram.start, core.ram.size).find(data)) >= 0:
+                return core.ram.start + offset
+        return None
 
     def watch(self, *spans: range) -> Indices:
         """Where a call's state has these spans of RAM."""
@@ -126,7 +132,7 @@ class Injector:
         return np.concatenate([np.arange(0), *ranges])
 
     def finish(self, calls: Iterable[Bytes], count: int, limit: int, watched: Indices) -> Ends:
-        """That many calls with no fault."""
+        """Runs `count` calls to their ends, with no fault."""
         queue, remaining = _Queue(self._engine, count, limit, watched), iter(calls)
         for first in range(0, count, _WINDOW):
             for slot in queue.admit(np.arange(first, min(first + _WINDOW, count))):

@@ -15,7 +15,7 @@ from limbsmith.verify.lab.faults.calls import KeyedCall
 from limbsmith.verify.lab.faults.case import FaultCase, Misbehaves, crash, time_limit
 from limbsmith.verify.lab.faults.engine import Indices, Snapshots
 from limbsmith.verify.lab.faults.injector import Ends, Injector
-from limbsmith.verify.lab.faults.model import AT, Faults, Verdict
+from limbsmith.verify.lab.faults.model import AT, Faults, FaultVerdict
 
 KEY_BITS, FEW_BITS = 256, 128
 WORD = 4
@@ -41,8 +41,9 @@ class KeyedCase(FaultCase):
     def enter(self, injector: Injector) -> Bytes:
         return self.call.enter(injector)
 
-    def judge(self, injector: Injector, faults: Faults) -> list[Verdict]:
-        return Judge(self, injector).verdicts(faults)
+    def judge(self, injector: Injector, faults: Faults) -> list[FaultVerdict]:
+        judge = _GenerationJudge if self.call.draws_secret else Judge
+        return judge(self, injector).verdicts(faults)
 
 
 class CallResult(NamedTuple):
@@ -98,7 +99,7 @@ class Judge:
         others = (replace(self.call, secret=flipped(self.call.secret, bit)) for bit in bits)
         return np.stack([call.enter(self.injector) for call in others])
 
-    def verdicts(self, faults: Faults) -> list[Verdict]:
+    def verdicts(self, faults: Faults) -> list[FaultVerdict]:
         ends = self.injector.inject(self.start, faults, self._limit, self._watched)
         firsts, kinds = self._distinct(ends, len(faults))
         results, faults = self._results(ends[firsts]), faults[firsts]
@@ -169,11 +170,11 @@ class Judge:
 
     # ---- The key object ----
 
-    def _of_keys(self, results: Sequence[CallResult], faults: Faults) -> dict[bytes, Verdict]:
-        """The key objects that are exploitable. One may outlive a crash too."""
+    def _of_keys(self, results: Sequence[CallResult], faults: Faults) -> dict[bytes, FaultVerdict]:
+        """The verdict on each key object that is exploitable, even if its call has crashed."""
         firsts = {result.key: i for i, result in reversed([*enumerate(results)])}
         later = self._follow(list(firsts))
-        verdicts = {key: Verdict.NEXT_CALL for key, right in later.items() if not right}
+        verdicts = {key: FaultVerdict.NEXT_CALL for key, right in later.items() if not right}
         known = self._before["key"], self.clean.key
         changed = sorted(firsts[key] for key, right in later.items() if right and key not in known)
         if not changed:
@@ -184,7 +185,7 @@ class Judge:
         for index, other in zip(changed, self._results(ends), strict=False):
             key, keys = results[index].key, self.call.keys
             if any(other.key[field] == key[field] for field in keys.masked) or keys.is_weak(key):
-                verdicts[key] = Verdict.UNBLINDED
+                verdicts[key] = FaultVerdict.UNBLINDED
         return verdicts
 
     def _follow(self, keys: Sequence[bytes]) -> dict[bytes, bool]:
@@ -210,30 +211,30 @@ class Judge:
 
     # ---- The output ----
 
-    def of_call(self, result: CallResult) -> Verdict | None:
-        """None for a wrong success that must be tried under other keys."""
+    def of_call(self, result: CallResult) -> FaultVerdict | None:
+        """It is None for a wrong success, which must be tried again under other keys."""
         call, right = self.call, self.right_for(result)
         if self._shows_key(result):
-            return Verdict.KEY_SHOWN
+            return FaultVerdict.KEY_SHOWN
         if call.signer and not result.succeeded and self._holds_wrong_signature(result):
-            return Verdict.WRONG_SIGNATURE
+            return FaultVerdict.WRONG_SIGNATURE
         if crashed := crash(result.stop):
             return crashed
         if not result.succeeded:
-            return Verdict.RIGHT if result.status == self.clean.status else Verdict.ERROR
+            return FaultVerdict.RIGHT if result.status == self.clean.status else FaultVerdict.ERROR
         if result.output == right:
-            return Verdict.RIGHT
+            return FaultVerdict.RIGHT
         if right is None and windows([result.output], WORD) <= self.noise:
-            return Verdict.NOISE
+            return FaultVerdict.NOISE
         # Zeros are no signature. And nothing keeps a random number from being true, as a bool.
         unavoidable = call.signer or result.status != call.function.success
         if right is None and unavoidable and not any(result.output):
-            return Verdict.BLANK
+            return FaultVerdict.BLANK
         if call.signer:
             harmless = right and result.output == self._of_empty_message
-            return Verdict.EMPTY_MESSAGE if harmless else Verdict.WRONG_SIGNATURE
+            return FaultVerdict.EMPTY_MESSAGE if harmless else FaultVerdict.WRONG_SIGNATURE
         # Every digit of a blinded scalar depends on all of the key, so a few would pass for it.
-        return Verdict.CUT_SHORT if call.keys.masked and result.short else None
+        return FaultVerdict.CUT_SHORT if call.keys.masked and result.short else None
 
     @cached_property
     def _of_empty_message(self) -> bytes:
@@ -241,8 +242,8 @@ class Judge:
         return self.call.signer.sign(self.call.secret, b"")
 
     def _holds_wrong_signature(self, result: CallResult) -> bool:
-        """Four words that are neither right, random, zero nor as they were. A crash may have
-        written anything, so there they count only in s, beside the right R."""
+        """Whether the output has four words that are not right, random, zero or unchanged. A crash
+        may have written anything, so after one they count only in s, beside the right R."""
         good, output = self.case.right or (self.case.then or self.case).right, result.output
         assert good
         if crash(result.stop):
@@ -250,14 +251,14 @@ class Judge:
         known = windows([good, self._before["output"], bytes(WORD)], WORD)
         return len(windows([output], WORD) - known - self.noise) >= 4
 
-    def dependences(self, faults: Faults, outputs: Sequence[bytes]) -> list[Verdict]:
+    def dependences(self, faults: Faults, outputs: Sequence[bytes]) -> list[FaultVerdict]:
         """Each fault is repeated with one bit of the key flipped, and the outputs are counted.
 
         A sample of the bits comes first. If 128 or fewer mattered, one sample in 70,000 would
         have nothing but bits that do.
         """
         sample = random.Random(self.call.seed).sample(_UNCLAMPED, _SAMPLE)
-        verdicts = [Verdict.STILL_SECRET] * len(faults)
+        verdicts = [FaultVerdict.STILL_SECRET] * len(faults)
         pairs = enumerate(zip(self._repeat(faults, sample), outputs, strict=True))
         doubtful = [i for i, (others, own) in pairs if len(set(others) - {own}) < _SAMPLE]
         repeats = self._repeat(faults[doubtful], range(KEY_BITS))
@@ -265,9 +266,9 @@ class Judge:
             # A fault may succeed under some keys only. Those then stand for the rest.
             mattered = len(set(others) - {outputs[i]})
             if not others:
-                verdicts[i] = Verdict.UNREPEATABLE
+                verdicts[i] = FaultVerdict.UNREPEATABLE
             elif KEY_BITS * mattered <= FEW_BITS * len(others):
-                verdicts[i] = Verdict.FEW_BITS if mattered else Verdict.CONSTANT
+                verdicts[i] = FaultVerdict.FEW_BITS if mattered else FaultVerdict.CONSTANT
         return verdicts
 
     def _repeat(self, faults: Faults, bits: Sequence[int]) -> list[list[bytes]]:
@@ -280,15 +281,9 @@ class Judge:
         return [[result.output for result in group if result.succeeded] for group in groups]
 
 
-@dataclass(frozen=True)
-class KeyGenerationCase(KeyedCase):
-    """The call draws its own secret, so that and `right` are whatever each run makes them."""
-
-    def judge(self, injector: Injector, faults: Faults) -> list[Verdict]:
-        return _GenerationJudge(self, injector).verdicts(faults)
-
-
 class _GenerationJudge(Judge):
+    """The call draws its own secret, so that and the right output are what each run makes them."""
+
     def right_for(self, result: CallResult) -> bytes:
         if not result.succeeded:
             return b""
@@ -297,9 +292,9 @@ class _GenerationJudge(Judge):
     def secrets_of(self, result: CallResult) -> set[bytes]:
         return windows(self.call.keys.material(result.buffers["secret"]))
 
-    def of_call(self, result: CallResult) -> Verdict | None:
+    def of_call(self, result: CallResult) -> FaultVerdict | None:
         if result.succeeded and not windows([result.buffers["secret"]], WORD) <= self.noise:
-            return Verdict.NOT_RANDOM
+            return FaultVerdict.NOT_RANDOM
         return super().of_call(result)
 
     @cached_property
@@ -307,11 +302,9 @@ class _GenerationJudge(Judge):
         """When the secret has just been drawn, where it then is, and the state."""
         core = self.injector.core
         core.restore(self.start)
-        for time in np.flatnonzero(core.path() == core.global_source).tolist():
-            core.run_to(time + 1)
-            offset = core.peek(core.ram.start, core.ram.size).find(self.clean.buffers["secret"])
-            if offset >= 0:
-                return time + 1, core.ram.start + offset, core.snapshot()
+        draws = np.flatnonzero(core.path() == core.global_source)
+        if address := self.injector.first_holding(self.clean.buffers["secret"], draws + 1):
+            return core.executed, address, core.snapshot()
         raise Misbehaves(f"the secret of {self.call.symbol} is not what the source gave")
 
     def starts_without(self, bits: Sequence[int]) -> Snapshots:
@@ -321,7 +314,8 @@ class _GenerationJudge(Judge):
         starts[:, place] = [[*flipped(secret, x)] for x in bits]
         return starts
 
-    def dependences(self, faults: Faults, outputs: Sequence[bytes]) -> list[Verdict]:
+    def dependences(self, faults: Faults, outputs: Sequence[bytes]) -> list[FaultVerdict]:
         """No bit can be flipped before it is drawn, so an earlier fault cannot pass the test."""
         early = int(np.searchsorted(faults[:, AT], self._drawn[0])) if len(faults) else 0
-        return [Verdict.UNREPEATABLE] * early + super().dependences(faults[early:], outputs[early:])
+        later = super().dependences(faults[early:], outputs[early:])
+        return [FaultVerdict.UNREPEATABLE] * early + later

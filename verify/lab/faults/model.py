@@ -41,7 +41,7 @@ class Effect(StrEnum):
     EXPLOITABLE = "exploitable"
 
 
-class Verdict(Enum):
+class FaultVerdict(Enum):
     """An outcome and its reason. Checkpoints hold the place in this list."""
 
     RIGHT = Effect.NO_EFFECT, "the result of a call with no fault"
@@ -70,4 +70,4 @@ class Verdict(Enum):
         self.outcome, self.reason = outcome, reason
 
 
-VERDICTS = tuple(Verdict)
+VERDICTS = tuple(FaultVerdict)

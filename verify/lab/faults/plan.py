@@ -19,7 +19,7 @@ from typing import NamedTuple
 import numpy as np
 from limbsmith.verify.harness.image import Image
 from limbsmith.verify.lab.core import Path
-from limbsmith.verify.lab.faults.case import FaultCase
+from limbsmith.verify.lab.faults.case import Cases
 from limbsmith.verify.lab.faults.engine import Decoded, Indices, fault_core
 from limbsmith.verify.lab.faults.model import LONGEST_SKIP, FaultKind
 from limbsmith.verify.lab.source import Chain, activations_of, number_chains
@@ -90,12 +90,12 @@ class Planner:
     def __init__(
         self,
         image: Image,
-        cases: Sequence[FaultCase],
+        cases: Cases,
         paths: Sequence[Path],
         arithmetic: Collection[str],
         numbers: Generator,
     ) -> None:
-        self.image, self.paths, self.numbers, self._cases = image, paths, numbers, cases
+        self.image, self.paths, self.numbers, self.cases = image, paths, numbers, cases
         self._weights = np.array([case.weight for case in cases])
         self._code = _Code(image, paths)
         self._arithmetic, self._chains = arithmetic, dict[Chain, int]()
@@ -158,13 +158,13 @@ class Planner:
         near_jump = np.any([np.roll(code.jumps, -n) for n in range(LONGEST_SKIP)], axis=0)
         outermost = np.array([not chain or self._decides(chain[-1]) for chain in self._chains])
         covered = np.arange(0)
-        for case in sorted(range(len(self.paths)), key=lambda n: not self._cases[n].whole):
+        for case in sorted(range(len(self.paths)), key=lambda n: not self.cases[n].whole):
             among = np.flatnonzero((whole | near_jump | code.frames)[self._which[case]])
             contexts, places = self._contexts[case][among], self._which[case][among]
             by_chain = whole[places] | code.frames[places] & outermost[contexts]
             labels = (contexts + 1).astype(np.intp) * by_chain * len(whole) + places
             picked = np.union1d(*_firsts_and_lasts(np.unique(labels, return_inverse=True)[1]))
-            new = self._cases[case].whole | ~np.isin(labels[picked], covered)
+            new = self.cases[case].whole | ~np.isin(labels[picked], covered)
             covered = np.union1d(covered, labels[picked])
             listed.append(self._all_faults(case, among[picked[new]]))
             spare.append(self._all_faults(case, among[picked[~new]]))

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from limbsmith.verify.lab.calling import Role
 from limbsmith.verify.lab.faults.calls import KeyedCall, KeyForm, SigningForm
-from limbsmith.verify.lab.faults.keyed import KeyedCase, KeyGenerationCase
+from limbsmith.verify.lab.faults.keyed import KeyedCase
 from limbsmith.verify.lab.faults.targets import Setup
 
 USUAL, RARE = 12, 1  # the weights of the usual call, and of any other
@@ -56,11 +56,8 @@ def signing(keys: SigningForm, setup: Setup) -> list[KeyedCase]:
 
 def new_key(call: KeyedCall, user: KeyedCase | None = None) -> list[KeyedCase]:
     """For a function that gives a public key, of a secret that it is given or that it draws."""
-    if call.roles["secret"].is_input:
-        good = KeyedCase("a new key", USUAL, call, call.keys.public_key(call.secret, call.size))
-    else:
-        good = KeyGenerationCase("a new key", USUAL, call, b"")
-    return _around(replace(good, then=user), {}, ["secret"])
+    right = b"" if call.draws_secret else call.keys.public_key(call.secret, call.size)
+    return _around(KeyedCase("a new key", USUAL, call, right, user), {}, ["secret"])
 
 
 def key_making(keys: KeyForm, setup: Setup) -> list[KeyedCase]:

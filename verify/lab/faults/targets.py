@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
 
 from limbsmith.generator.user_input import choose
 from limbsmith.verify.lab.families import family_modules
-from limbsmith.verify.lab.faults.case import FaultCase
+from limbsmith.verify.lab.faults.case import Cases
 from limbsmith.verify.lab.faults.keyed import KeyedCase
 from limbsmith.verify.specs.function import Function
 from limbsmith.verify.specs.functions import FUNCTIONS
@@ -36,7 +36,7 @@ class Wrapper(NamedTuple):
 class FaultTarget:
     name: str  # of the function, without the prefix
     features: str  # those of the library that it is tested in
-    make: Callable[[Setup], Sequence[FaultCase]]  # The first case is the usual call.
+    make: Callable[[Setup], Cases]  # The first case is the usual call.
     # The unprotected target that must show an exploitable fault. Such a one has no control itself.
     control: str = ""
     users: tuple[str, ...] = ()  # the targets that can try out a key that it has made
@@ -60,12 +60,12 @@ class FaultTarget:
         """What an image of ours must keep for it."""
         return [self.entry(prefix), *(FUNCTIONS[name].symbol(prefix) for name in self.users[:1])]
 
-    def cases(self, prefix: str = "ls", seed: int = 0, user: int = 0) -> tuple[FaultCase, ...]:
+    def cases(self, prefix: str = "ls", seed: int = 0, user: int = 0) -> Cases:
         return _cases(self, prefix, seed, user)
 
 
 @cache
-def _cases(target: FaultTarget, prefix: str, seed: int, user: int) -> tuple[FaultCase, ...]:
+def _cases(target: FaultTarget, prefix: str, seed: int, user: int) -> Cases:
     then = fault_targets()[target.users[user]].cases(prefix, seed)[0] if target.users else None
     assert then is None or isinstance(then, KeyedCase)
     return tuple(target.make(Setup(target.name, prefix, seed, then)))

@@ -13,10 +13,10 @@ import numpy as np
 from limbsmith.verify.lab.campaign import Campaign, Tally, seeded
 from limbsmith.verify.lab.core import Core, Samples, boot
 from limbsmith.verify.lab.leakage import statistics
-from limbsmith.verify.lab.leakage.recording import Recording, RecordingJob
+from limbsmith.verify.lab.leakage.recording import Recording
 from limbsmith.verify.lab.leakage.statistics import UNUSED, Reals
 from limbsmith.verify.lab.leakage.vectors import ExchangeVectors, TableAttack
-from limbsmith.verify.lab.source import activations_of
+from limbsmith.verify.lab.source import Activation, activations_of
 from limbsmith.verify.lab.terms import Model
 from numpy.typing import NDArray
 
@@ -29,14 +29,15 @@ def _peaks(sums: Tally) -> Reals:
 
 
 @dataclass(frozen=True)
-class CpaJob(RecordingJob):
+class _Attacker:
+    recording: Recording
     attack: TableAttack
-    lookup: int  # where in the path it starts
-    addition: range
+    lookup: Activation
+    addition: Activation
 
     def predict(self, copy: Core) -> tuple[Samples, int]:
         """For a core at the start of a call: a row for each guess, and the right guess."""
-        copy.run_to(self.lookup)
+        copy.run_to(self.lookup.start)
         digit, before = copy.argument(self.attack.digit_argument), copy.snapshot()
         right, predictions = int(copy.read(digit, 1)[0, 0]), []
         for guess in range(self.attack.guesses):
@@ -103,9 +104,9 @@ def run_cpa(campaign: Campaign, title: str, recording: Recording) -> CpaResult:
     assert isinstance(device.vectors, ExchangeVectors) and device.vectors.attack
     attack = device.vectors.attack
     calls = (x for x in activations_of(device.image, device.path) if x.start in recording.span)
-    lookup = next(call for call in calls if call.function == device.symbol(attack.lookup))
-    addition = next(call for call in calls if call.function == device.symbol(attack.addition))
-    job = CpaJob(title, recording, attack, lookup.start, range(addition.start, addition.stop))
-    total = campaign.run(job)
+    lookup = next(x for x in calls if x.function == f"{device.prefix}_{attack.lookup}")
+    addition = next(x for x in calls if x.function == f"{device.prefix}_{attack.addition}")
+    attacker = _Attacker(recording, attack, lookup, addition)
+    total = campaign.run(recording.job(title, attacker.run, attacker.merge))
     counts, rhos = total["curve"][:, 0].astype(np.int64), total["curve"][:, 1:]
     return CpaResult(recording, counts, rhos, int(total["right"]))

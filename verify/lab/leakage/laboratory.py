@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from limbsmith.verify.errors import Fault, Unobservable
-from limbsmith.verify.harness.image import Image
 from limbsmith.verify.harness.prototype import Way
 from limbsmith.verify.lab.campaign import Campaign
 from limbsmith.verify.lab.leakage.cpa import CpaResult, run_cpa
 from limbsmith.verify.lab.leakage.recording import USUAL, Device, Recording
 from limbsmith.verify.lab.leakage.rows import Row
 from limbsmith.verify.lab.leakage.tvla import Leak, Probe, TvlaResult, run_tvla
-from limbsmith.verify.lab.source import SourceMap
+from limbsmith.verify.lab.source import LabImage
 from limbsmith.verify.lab.terms import Model, Standing, Test
 
 ENOUGH_TRACES = 2000  # a test that finds nothing in fewer is inconclusive
@@ -73,19 +72,22 @@ class Stopped:
     def standing(self) -> Standing:
         return Standing.INCONCLUSIVE if isinstance(self.fault, Unobservable) else Standing.FAILED
 
+    @property
+    def trouble(self) -> str:
+        text = " ".join(str(self.fault).split())
+        return text if self.standing is Standing.FAILED else f"it was not tested, since {text}"
 
+
+@dataclass(frozen=True)
 class Laboratory:
-    """One image. `files` are its sources, if they are known."""
-
-    def __init__(
-        self, image: Image, prefix: str, files: Mapping[str, str], conditions: Acquisition
-    ) -> None:
-        self.image, self.prefix, self.conditions = image, prefix, conditions
-        self._sources = SourceMap(image, files)
+    tested: LabImage
+    prefix: str
+    conditions: Acquisition
 
     def device(self, row: Row, way: Way = USUAL) -> Device:
-        seed = self.conditions.seed
-        return Device(row.vectors, self.image, self.prefix, row.off, seed, way)
+        return Device(
+            row.vectors, self.tested.image, self.prefix, row.off, self.conditions.seed, way
+        )
 
     def recording(self, row: Row, test: Test, device: Device | None = None) -> Recording:
         device, given = device or self.device(row), self.conditions
@@ -131,5 +133,5 @@ class Laboratory:
                     break
         result, leaks = run(campaign, title, recording), []
         if isinstance(result, TvlaResult) and result.confirmed.any():
-            leaks = result.name_leaks(self._sources)
+            leaks = result.name_leaks(self.tested)
         return LeakFinding(row, result, leaks, control)

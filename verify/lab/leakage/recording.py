@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, partial
 
 import numpy as np
@@ -15,13 +15,13 @@ from limbsmith.verify.harness.chip import Chip
 from limbsmith.verify.harness.image import Image
 from limbsmith.verify.harness.prototype import Parameter, Way
 from limbsmith.verify.lab.calling import start
-from limbsmith.verify.lab.campaign import seeded
+from limbsmith.verify.lab.campaign import CampaignJob, Tally, seeded
 from limbsmith.verify.lab.core import Bytes, Core, Path, Samples, Stop, boot, core_type
 from limbsmith.verify.lab.leakage.regions import CallTrace, Regions
 from limbsmith.verify.lab.leakage.statistics import FIXED, FULL_SCALE, UNUSED, VARIED, Groups
 from limbsmith.verify.lab.leakage.vectors import SIZE, Masks, Vectors
 from limbsmith.verify.lab.terms import Model, Test
-from limbsmith.verify.specs.functions import FUNCTIONS, symbol_of
+from limbsmith.verify.specs.functions import FUNCTIONS
 from numpy.random import Generator
 
 # From each lane's secret and peer: starts a call, and gives the addresses of its buffers.
@@ -46,9 +46,6 @@ class Device:
     off: tuple[str, ...] = ()  # the countermeasures that it was built without
     seed: int = 0
     way: Way = USUAL
-
-    def symbol(self, name: str) -> str:
-        return symbol_of(name, self.prefix)
 
     @property
     def way_label(self) -> str:
@@ -158,13 +155,6 @@ class Recording:
     repetition: int = 0  # another number gives an independent set
 
     @property
-    def identity(self) -> object:
-        device = self.device
-        image = device.image.target.name, hashlib.sha256(device.image.flash).hexdigest()
-        how = self.span, self.test, self.traces, self.model, self.noise, self.held, self.repetition
-        return *image, device.vectors.name, device.off, device.seed, device.way, how
-
-    @property
     def share(self) -> float:
         """Of the call's instructions."""
         return len(self.span) / len(self.device.path)
@@ -183,8 +173,14 @@ class Recording:
     def chunks(self) -> int:
         return -(-self.traces // self.chunk_size)
 
-    def again(self) -> Recording:
-        return replace(self, repetition=self.repetition + 1)
+    def job(
+        self, title: str, run: Callable[[int], Tally], merge: Callable[[Tally, Tally], Tally]
+    ) -> CampaignJob:
+        device = self.device
+        image = device.image.target.name, hashlib.sha256(device.image.flash).hexdigest()
+        how = self.span, self.test, self.traces, self.model, self.noise, self.held, self.repetition
+        identity = *image, device.vectors.name, device.off, device.seed, device.way, how
+        return CampaignJob(title, identity, self.chunks, run, merge)
 
     def batches(self, chunk: int) -> Iterator[Batch]:
         def numbers(purpose: int) -> Generator:
@@ -218,19 +214,3 @@ class Recording:
                 noisy = block + self.noise * noise.standard_normal(block.shape, np.float32)
                 block[:] = np.rint(noisy).clip(-FULL_SCALE, FULL_SCALE)
             yield first, block
-
-
-@dataclass(frozen=True)
-class RecordingJob:
-    """The part of a campaign's `CampaignJob` that a recording settles."""
-
-    title: str
-    recording: Recording
-
-    @property
-    def identity(self) -> object:
-        return self.recording.identity
-
-    @property
-    def chunks(self) -> int:
-        return self.recording.chunks

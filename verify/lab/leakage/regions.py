@@ -6,11 +6,15 @@ this needs no markers: it works on a shipped image.
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from limbsmith.verify.errors import Unobservable
 from limbsmith.verify.lab.core import Core, Path
 from limbsmith.verify.lab.source import Activation, activations_of
+
+# These copy, compare and sum the caller's bytes. The first two arguments of each are pointers.
+_MOVERS = ("guard_copy", "guard_differ", "guard_release", "guard_checksum")
 
 
 @dataclass(frozen=True)
@@ -22,11 +26,21 @@ class Regions:
     window: range = range(0)
 
 
+def _joined(stretches: Iterable[range]) -> tuple[range, ...]:
+    joined: list[range] = []
+    for part in sorted(stretches, key=lambda x: x.start):
+        if joined and part.start <= joined[-1].stop:
+            joined[-1] = range(joined[-1].start, max(joined[-1].stop, part.stop))
+        else:
+            joined.append(part)
+    return tuple(joined)
+
+
 class CallTrace:
     """The calls that one run of a function makes. `core` is paused at the start of that run."""
 
     def __init__(self, core: Core, path: Path, prefix: str, peer: range, output: range) -> None:
-        self.peer, self.output = peer, output  # the addresses of those buffers of the caller's
+        self._peer, self._output = peer, output  # the addresses of the caller's buffers
         self._calls, self._prefix = activations_of(core.image, path), prefix
         self._core, self._start = core, core.snapshot()
 
@@ -48,12 +62,20 @@ class CallTrace:
         """From the start of one call to the end of that kernel's next run after it, or `last`."""
         return range(first.start, self.nth(0, kernel, start=(last or first).stop).stop)
 
-    def touching(self, buffer: range, *kernels: str, start: int = 0) -> list[Activation]:
-        """The calls of these kernels whose first or second argument points into the buffer."""
-        core, found = self._core, []
-        core.restore(self._start)
-        for call in self.of(*kernels, start=start):
-            core.run_to(call.start)
-            if core.argument(0) in buffer or core.argument(1) in buffer:
-                found.append(call)
-        return found
+    def inputs(self, *unblinded: range) -> tuple[range, ...]:
+        """Those stretches, and each in which the caller's peer is copied in or read again."""
+        return _joined([*unblinded, *self._moving(self._peer, 0)])
+
+    def outputs(self, first: Activation, last: Activation) -> tuple[range, ...]:
+        """From the call that unblinds the result to the wipe after the last that works on it; and
+        each stretch in which it is copied out or read back."""
+        unblinded = self.until("wipe_stack", first, last)
+        return _joined([unblinded, *self._moving(self._output, first.start)])
+
+    def _moving(self, buffer: range, start: int) -> Iterable[range]:
+        """Each lasts until a step of the flow counter has cleared the registers."""
+        self._core.restore(self._start)
+        for call in self.of(*_MOVERS, start=start):
+            self._core.run_to(call.start)
+            if self._core.argument(0) in buffer or self._core.argument(1) in buffer:
+                yield self.until("guard_step", call)

@@ -3,29 +3,30 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from itertools import groupby
+from functools import partial
 
 import numpy as np
-from limbsmith.verify.lab.campaign import Campaign, Tally
+from limbsmith.verify.lab.campaign import Campaign, CampaignJob, Tally
 from limbsmith.verify.lab.leakage import statistics
-from limbsmith.verify.lab.leakage.recording import Recording, RecordingJob
+from limbsmith.verify.lab.leakage.recording import Recording
 from limbsmith.verify.lab.leakage.statistics import Reals
-from limbsmith.verify.lab.source import Chain, Site, SourceMap, activations_of, number_chains
+from limbsmith.verify.lab.source import Chain, LabImage, Site, activations_of, number_chains
 from limbsmith.verify.lab.terms import Model, Test
 from numpy.typing import NDArray
 
 PROBE_TRACES = 64
 
 
-class TvlaJob(RecordingJob):
-    def run(self, chunk: int) -> Tally:
-        tally = statistics.group_sums(len(self.recording.span))
-        for batch in self.recording.batches(chunk):
-            for first, block in batch.blocks:
-                statistics.add_groups(tally, first, block, batch.groups)
-        return tally
+def _sums(recording: Recording, chunk: int) -> Tally:
+    tally = statistics.group_sums(len(recording.span))
+    for batch in recording.batches(chunk):
+        for first, block in batch.blocks:
+            statistics.add_groups(tally, first, block, batch.groups)
+    return tally
 
-    merge = staticmethod(statistics.merge)
+
+def tvla_job(title: str, recording: Recording) -> CampaignJob:
+    return recording.job(title, partial(_sums, recording), statistics.merge)
 
 
 @dataclass(frozen=True)
@@ -70,34 +71,34 @@ class TvlaResult:
     def leaks(self) -> bool:
         return self.leaking > 0
 
-    def name_leaks(self, sources: SourceMap) -> list[Leak]:
+    def name_leaks(self, image: LabImage) -> list[Leak]:
         """In the order of their first samples."""
         device, start = self.recording.device, self.recording.span.start
         chains: dict[Chain, int] = {}
         chain_at = number_chains(activations_of(device.image, device.path), chains)
-        callers = [tuple(map(sources.site, chain)) for chain in chains]
+        callers = [tuple(map(image.site, chain)) for chain in chains]
         names, region_at = ["", *dict(self.regions)], np.zeros(len(self.t), np.int32)
         for name, samples in self.regions:
             region_at[samples.start : samples.stop] = names.index(name)
         found = np.flatnonzero(self.confirmed)
         columns = device.path[start + found], chain_at[start + found], region_at[found], found
-        table = sorted(zip(*(column.tolist() for column in columns), strict=True))
-        leaks = []
-        for (address, chain, region), rows in groupby(table, lambda row: row[:3]):
-            numbers = [row[3] for row in rows]
-            peak = float(abs(self.t[numbers]).max())
-            leaks.append(Leak(sources.site(address), callers[chain], names[region], numbers, peak))
-        return sorted(leaks, key=lambda leak: leak.samples[0])
+        groups: dict[tuple[int, int, int], list[int]] = {}
+        for address, chain, region, sample in np.column_stack(columns).tolist():
+            groups.setdefault((address, chain, region), []).append(sample)
+        return [
+            Leak(image.site(address), callers[chain], names[region], x, abs(self.t[x]).max())
+            for (address, chain, region), x in groups.items()
+        ]
 
 
 def run_tvla(campaign: Campaign, title: str, recording: Recording) -> TvlaResult:
     """The second set is recorded only if the first has a peak to confirm."""
     limit, regions = statistics.threshold(len(recording.span)), _public_regions(recording)
-    t = statistics.welch_t(campaign.run(TvlaJob(title, recording)))
+    t = statistics.welch_t(campaign.run(tvla_job(title, recording)))
     confirmed = abs(t) > limit
     if confirmed.any():
-        second = campaign.run(TvlaJob(f"{title}, second set", recording.again()))
-        u = statistics.welch_t(second)
+        second = tvla_job(f"{title}, second set", replace(recording, repetition=1))
+        u = statistics.welch_t(campaign.run(second))
         confirmed &= (abs(u) > limit) & (np.sign(t) == np.sign(u))
     return TvlaResult(recording, t, limit, confirmed, regions)
 
@@ -128,7 +129,7 @@ class Probe:
     def of(recording: Recording) -> Probe:
         """A path that depends on the data is a Fault."""
         few = min(recording.chunk_size, PROBE_TRACES)
-        tally = TvlaJob("", replace(recording, traces=few, model=Model.hw, noise=0)).run(0)
+        tally = _sums(replace(recording, traces=few, model=Model.hw, noise=0), 0)
         sums, squares = tally["sums"].sum(axis=1).T
         samples = np.column_stack([recording.device.path, statistics.welch_t(tally)])
         return Probe(recording, samples[few * squares != sums * sums])

@@ -10,7 +10,7 @@ from limbsmith.verify.lab.faults import suites
 from limbsmith.verify.lab.faults.calls import SMALL_MULTIPLES, KeyForm
 from limbsmith.verify.lab.faults.keyed import KeyedCase
 from limbsmith.verify.lab.faults.targets import FaultTarget, Setup
-from limbsmith.verify.specs.common.lab.forgeries import SignatureGroup, verifier_targets
+from limbsmith.verify.specs.common.forgeries import SignatureGroup, verifier_targets
 from limbsmith.verify.specs.common.little_endian import octets
 from limbsmith.verify.specs.curve25519 import key_objects, reference
 from limbsmith.verify.specs.curve25519 import montgomery_reference as montgomery

@@ -11,7 +11,6 @@ from limbsmith.verify.lab.leakage.regions import CallTrace, Regions
 from limbsmith.verify.lab.leakage.rows import UNPROTECTED, Published, Row
 from limbsmith.verify.lab.leakage.vectors import ExchangeVectors, KeyMaker, Masks, random_strings
 from limbsmith.verify.lab.terms import Test
-from limbsmith.verify.specs.common.lab.regions import inputs, outputs
 from limbsmith.verify.specs.common.little_endian import number, octets
 from limbsmith.verify.specs.curve25519 import montgomery_reference as montgomery
 from limbsmith.verify.specs.curve25519 import reference
@@ -58,12 +57,12 @@ def static_keys(masks: Masks) -> KeyMaker:
 
 def _outputs(calls: CallTrace) -> tuple[range, ...]:
     """The secret is encoded twice."""
-    return outputs(calls, calls.nth(-2, "x25519_encode"), calls.nth(-1, "x25519_differ"))
+    return calls.outputs(calls.nth(-2, "x25519_encode"), calls.nth(-1, "x25519_differ"))
 
 
 def _ephemeral_regions(calls: CallTrace) -> Regions:
     peer = range(calls.nth(0, "x25519_load").start, calls.nth(0, "x25519_begin").start)
-    return Regions(inputs(calls, peer), _outputs(calls))
+    return Regions(calls.inputs(peer), _outputs(calls))
 
 
 def _static_regions(calls: CallTrace) -> Regions:
@@ -77,7 +76,7 @@ def _static_regions(calls: CallTrace) -> Regions:
         return calls.nth(-bit, "x25519_rescale", stop=long_ladder_end).stop
 
     unblinded = calls.nth(0, "x25519_lift"), calls.nth(-2, "x25519_add")
-    peer = inputs(calls, *(calls.until("guard_step", call) for call in unblinded))
+    peer = calls.inputs(*(calls.until("guard_step", call) for call in unblinded))
     window = range(end_of(_FIRST_BIT + 1), end_of(_LAST_BIT))
     return Regions(peer, _outputs(calls), window)
 

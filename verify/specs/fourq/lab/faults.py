@@ -14,8 +14,8 @@ from limbsmith.verify.lab.faults.calls import SMALL_MULTIPLES, KeyForm, SigningF
 from limbsmith.verify.lab.faults.keyed import KeyedCase
 from limbsmith.verify.lab.faults.suites import key_making, signing
 from limbsmith.verify.lab.faults.targets import FaultTarget, Setup
+from limbsmith.verify.specs.common.forgeries import SignatureGroup, verifier_targets
 from limbsmith.verify.specs.common.key_objects import seal, signing_key
-from limbsmith.verify.specs.common.lab.forgeries import SignatureGroup, verifier_targets
 from limbsmith.verify.specs.common.little_endian import number, octets
 from limbsmith.verify.specs.fourq import key_objects
 from limbsmith.verify.specs.fourq import reference as fourq

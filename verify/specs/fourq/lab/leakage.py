@@ -16,7 +16,6 @@ from limbsmith.verify.lab.leakage.vectors import (
     random_strings,
 )
 from limbsmith.verify.lab.terms import Test
-from limbsmith.verify.specs.common.lab.regions import inputs, outputs
 from limbsmith.verify.specs.common.little_endian import number
 from limbsmith.verify.specs.fourq import reference as fourq
 from limbsmith.verify.specs.fourq.key_objects import key_object
@@ -79,9 +78,9 @@ def _regions(calls: CallTrace) -> Regions:
     decoded = calls.nth(0, "fourq_decode", "fourq_decode64")
     peer = calls.until("wipe_stack", decoded, calls.nth(0, "fourq_scale_extended"))
     encoded = calls.nth(-1, "fourq_shared_secret", "fourq_encode64")
-    result = outputs(calls, calls.nth(-1, "fourq_to_affine"), encoded)
+    result = calls.outputs(calls.nth(-1, "fourq_to_affine"), encoded)
     window = range(end_of(_FIRST_COLUMN + 1), end_of(_LAST_COLUMN))
-    return Regions(inputs(calls, peer), result, window)
+    return Regions(calls.inputs(peer), result, window)
 
 
 _PLAIN = ExchangeVectors("fourq_ecdh", _peers, fourq.ecdh)

@@ -1,1 +1,0 @@
-"""What the families share in the laboratories."""
