@@ -93,7 +93,7 @@ _PRODUCT = replace(_AGREEMENT64, name="ecc_mul_SCA_secure", oracle=_cleared_prod
 
 _LIU = (
     'Liu, Longa, Pereira, Reparaz and Seo, "FourQ on embedded devices with strong countermeasures '
-    'against side-channel attacks", CHES 2017: EM traces of a Cortex-M'
+    'against side-channel attacks", CHES 2017: EM traces of a microcontroller'
 )
 _TVLA, _POINT, _KEY = (Test.point, Test.key), (Test.point, Test.cpa), (Test.key, Test.cpa)
 _WHOLE = Row("fourq-whole", "every countermeasure", _ECDH, _TVLA, "fourq-protected")
