@@ -12,6 +12,16 @@ from limbsmith.generator.gates import Gate
 from limbsmith.generator.settings import Options, Settings
 
 
+@dataclass(frozen=True)
+class BuildOption:
+    """A macro LS_NAME of the C, which the user can set through each of the build files."""
+
+    name: str
+    prompt: str  # in a menu
+    meaning: str  # of the value that the user gives
+    has_value: bool = False  # otherwise it is on or off
+
+
 @dataclass(frozen=True, eq=False)
 class Component:
     """Some kernels, and the C that calls them."""
@@ -26,6 +36,7 @@ class Component:
     headers: tuple[str, ...] = ()  # public headers of its own, from templates in c_runtime/
     interface: str = ""  # NAME.h.j2 in c_runtime/ is its share of limbsmith.h
     defines: Callable[[Settings], Mapping[str, object]] = lambda _: {}  # macros for the C
+    build_options: tuple[BuildOption, ...] = ()
     # Roughly the most stack that its C takes, without the kernels' frames.
     stack: Callable[[Settings], int] = lambda _: 0
     # ls_wipe_stack goes as deep as any feature's kernels. This names a wipe for these alone.

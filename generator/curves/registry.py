@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator
 
 from limbsmith.generator import primitives
-from limbsmith.generator.component import Component
+from limbsmith.generator.component import BuildOption, Component
 from limbsmith.generator.curves.curve25519.family import CURVE25519
 from limbsmith.generator.curves.fourq.family import FOURQ
 
@@ -14,7 +14,13 @@ TRADEOFFS = {key: values for family in FAMILIES for key, values in family.tradeo
 FORMER_NAMES = primitives.FORMER_NAMES | {
     old: new for family in FAMILIES for old, new in family.former_names.items()
 }
-_COMMON = Component(runtime=("internal", "wipe", "self_test"))
+_HOOK = BuildOption(
+    "WATCHDOG_HOOK",
+    "Function that long operations call as they go",
+    "the name of your function void name(void), which long operations call as they go",
+    has_value=True,
+)
+_COMMON = Component(runtime=("internal", "wipe", "self_test"), build_options=(_HOOK,))
 
 
 def _with_needs(components: Iterable[Component]) -> Iterator[Component]:

@@ -6,6 +6,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
+from limbsmith.generator.component import BuildOption, Component
 from limbsmith.generator.isa.architecture import Builds, Refusal
 from limbsmith.generator.isa.target import Target
 from limbsmith.generator.settings import Settings
@@ -47,6 +48,7 @@ class BuildFiles:
     target: Target
     settings: Settings
     paths: Collection[str]  # of the library's other files
+    components: Collection[Component] = ()
 
     @property
     def isa(self) -> Builds[Any]:
@@ -84,6 +86,10 @@ class BuildFiles:
     def config(self) -> str:
         """Zephyr's variable that turns the module on."""
         return "CONFIG_" + self.name.replace("ls_", f"{self.settings.prefix}_").upper()
+
+    @property
+    def options(self) -> list[BuildOption]:
+        return [option for component in self.components for option in component.build_options]
 
     @property
     def has_hook(self) -> bool:

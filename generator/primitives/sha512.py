@@ -5,7 +5,7 @@ from functools import reduce
 from itertools import count, islice
 from operator import add, or_
 
-from limbsmith.generator.component import Component
+from limbsmith.generator.component import BuildOption, Component
 from limbsmith.generator.dsl.builder import Builder
 from limbsmith.generator.dsl.memory import Ref
 from limbsmith.generator.dsl.numbers import Number, Sum
@@ -113,10 +113,16 @@ def start(b: Builder, r: Ref) -> None:
         loop.walk(r).store(loop.walk(first).load())
 
 
+_OWN = BuildOption(
+    "OWN_SHA512",
+    "The application supplies SHA-512",
+    "whether you supply ls_sha512_init, ls_sha512_update and ls_sha512_final",
+)
 SHA512 = Component(
     needs=(COPYING,),
     kernels=lambda _: [start, compress],
     runtime=("sha512",),
     interface="sha512",
+    build_options=(_OWN,),
     widest_call=5,
 )
