@@ -19,7 +19,9 @@ SOURCES = {
     for path in sorted((ROOT / folder).rglob("*"))
     if path.suffix in (".py", ".c", ".h", ".j2")
 }
-ISA_WORDS = r"armv[67]|(?-i:\bARM\b)|arm-none|thumb|cortex|(?<![a-z])avr|at?x?mega|msp430|rv32|risc-?v"
+ISA_WORDS = (
+    r"armv[67]|(?-i:\bARM\b)|arm-none|thumb|cortex|(?<![a-z])avr|at?x?mega|msp430|rv32|risc-?v"
+)
 ISA_HOMES = r"(generator|verify)/isa/(\w+/|registry\.py)"
 CURVE_WORDS = r"fourq|schnorrq|25519|p-?256"
 CURVE_HOMES = r"generator/curves/(\w+/|registry\.py)|(verify/specs|c_runtime)/(?!common/)\w+/"

@@ -8,6 +8,7 @@ import pytest
 from limbsmith.generator.catalogue import AnyChoices
 from limbsmith.generator.configuration import UserSettings
 from limbsmith.generator.targets import TARGETS
+from limbsmith.verify.specs.functions import FIELD_FUNCTIONS, FUNCTIONS
 
 from limbsmith.bench import Figure
 from limbsmith.generating import Request
@@ -107,6 +108,5 @@ def test_the_plot_and_the_readme_have_the_pages_figures():
 
 def test_every_public_function_is_in_the_reference():
     page = (ROOT / "docs" / "interface.md").read_text("utf-8")
-    headers = "".join(path.read_text("utf-8") for path in ROOT.glob("[ct]*/**/*.h.j2"))
-    declared = set(re.findall(r"^\w+ (ls_\w+)\(", headers, re.M))
-    assert len(declared) > 30 and declared == set(re.findall(r"`(ls_\w+)\(", page))
+    declared = {name for name, function in FUNCTIONS.items() if function.prefixed}
+    assert declared | {*FIELD_FUNCTIONS} == set(re.findall(r"`ls_(\w+)\(", page))
