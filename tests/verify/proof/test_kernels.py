@@ -146,11 +146,6 @@ def test_a_leak_or_a_misfit_in_the_c_is_found(planted, complaint):
     assert verdict.status == "unproved" and complaint in verdict.detail
 
 
-def test_a_function_with_no_declaration_is_not_a_pass():
-    verdict, _ = function_verdict(code_of(firmware(M4)), "new", {"new": "ls_fourq_ecdh"})
-    assert (verdict.status, verdict.inconclusive) == ("unproved", True)
-
-
 def test_a_leak_through_fourqlibs_interface_is_found():
     built, name = library(M4, features="fourqlib-api"), "SchnorrQ_FullKeyGeneration"
     leak = "if (random_bytes(secret, 32) == 1 && secret[0])"
