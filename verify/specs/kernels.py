@@ -11,11 +11,9 @@ from limbsmith.generator.settings import Settings
 from limbsmith.verify.specs.common.fields import bare_field_specifications
 from limbsmith.verify.specs.kernel import Specification
 
-WORD_LIMBS = Traits(32)
-
 
 def specifications_of(
-    settings: Settings, prime: Prime | None, traits: Traits = WORD_LIMBS
+    settings: Settings, prime: Prime | None, traits: Traits
 ) -> dict[str, Specification]:
     """By the kernel's name: those of a bare field if there is a prime, or else of every feature.
 

@@ -36,7 +36,7 @@ def test_every_kernel_has_a_specification_and_none_is_left_over(prime):
     for change in *changes, {"profile": "small"}, {"lookup": "direct"}:
         settings = settings_with(**change)
         names = {kernel.name for kernel in library_kernels(Traits(32), settings, prime)}
-        specified = specifications_of(settings, prime).keys()
+        specified = specifications_of(settings, prime, Traits(32)).keys()
         assert names - specified == set()
         kernels, stated = kernels | names, stated | specified
     assert stated - kernels == set()
@@ -45,15 +45,16 @@ def test_every_kernel_has_a_specification_and_none_is_left_over(prime):
 def test_two_specifications_of_one_kernel_are_refused(monkeypatch):
     monkeypatch.setattr(common, "specifications", lambda _: [{"fp_add": COPY}])
     with pytest.raises(AssertionError, match="fp_add"):
-        specifications_of(settings_with(), None)
+        specifications_of(settings_with(), None, Traits(32))
 
 
 def test_the_test_needs_neither_z3_nor_the_prover():
     script = """
 import sys
+from limbsmith.generator.dsl.program import Traits
 from limbsmith.generator.settings import Settings
 from limbsmith.verify.checks.kernels import specifications_of
-specifications_of(Settings(), None)
+specifications_of(Settings(), None, Traits(32))
 print([name for name in sys.modules if name.startswith(("z3", "limbsmith.verify.proof"))])"""
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "[]\n"
 
@@ -107,7 +108,8 @@ def test_each_specification_notices_a_change_to_each_of_its_results():
     """On one input of a few: a proviso leaves the results of the others free."""
     built, source = firmware(M4, features=EVERYTHING), random.Random(0)
     unnoticed = {}
-    for name, specification in specifications_of(built.library.settings, None).items():
+    stated = specifications_of(built.library.settings, None, built.library.traits)
+    for name, specification in stated.items():
         kernel, places = built.library.programs[name].kernel, None
         for _ in range(20):
             inputs = draw(kernel, specification, source)
