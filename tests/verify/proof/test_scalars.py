@@ -110,7 +110,13 @@ BASIS = (*protected.POSITIVE_BASIS[:3], protected.POSITIVE_BASIS[0])
             keeps_the_modulus,
             "division, r is not shown to be [<≤]",
         ),
-        ("fourq_scalar_reduce", barrett, "shorten", one_short, "division, r is not shown to be [<≤]"),
+        (
+            "fourq_scalar_reduce",
+            barrett,
+            "shorten",
+            one_short,
+            "division, r is not shown to be [<≤]",
+        ),
         ("fourq_scalar_reduce", barrett, "shorten", estimate(lambda x: x + 1), "too large"),
         ("x25519_hensel_divide", short_division, "_reciprocal", too_few_newton_steps, "cancel"),
         ("x25519_reblind", static_key, "ORDER", ORDER - 2, "call x25519_hensel_divide"),
@@ -129,7 +135,12 @@ def test_a_planted_fault_is_not_proved(monkeypatch, name, owner, attribute, wron
 @pytest.mark.parametrize(
     ("name", "pattern", "mask", "complaint"),
     [
-        ("fourq_odd_residue", r"eor\S* \w+, \w+, #1$", 1 << 16, "not shown to meet its specification"),
+        (
+            "fourq_odd_residue",
+            r"eor\S* \w+, \w+, #1$",
+            1 << 16,
+            "not shown to meet its specification",
+        ),
         ("x25519_negated_ratio", r"mov\S* \w+, #0x7f", 8 << 16, "in 119 passes"),
         ("x25519_negated_ratio", r"sbcs", 0xC0, "step of the binary gcd"),  # compares top words
     ],
