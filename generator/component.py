@@ -37,6 +37,8 @@ class Component:
     interface: str = ""  # NAME.h.j2 in c_runtime/ is its share of limbsmith.h
     defines: Callable[[Settings], Mapping[str, object]] = lambda _: {}  # macros for the C
     build_options: tuple[BuildOption, ...] = ()
+    # For each NAME its C has LS_NAME, which is 1, or 0 in an evaluation build with -DLS_NO_NAME.
+    countermeasures: tuple[str, ...] = ()
     # Roughly the most stack that its C takes, without the kernels' frames.
     stack: Callable[[Settings], int] = lambda _: 0
     # ls_wipe_stack goes as deep as any feature's kernels. This names a wipe for these alone.

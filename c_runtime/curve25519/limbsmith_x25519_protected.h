@@ -4,20 +4,6 @@
 
 #include "limbsmith_job.h"
 
-#if !defined LS_EVALUATION && (defined LS_NO_SCALAR_BLINDING || defined LS_NO_ADDRESS_RANDOMIZATION)
-#error "only a build with LS_EVALUATION may switch a countermeasure off"
-#endif
-#ifdef LS_NO_SCALAR_BLINDING
-#define LS_SCALAR_BLINDING 0
-#else
-#define LS_SCALAR_BLINDING 1
-#endif
-#ifdef LS_NO_ADDRESS_RANDOMIZATION
-#define LS_ADDRESS_RANDOMIZATION 0
-#else
-#define LS_ADDRESS_RANDOMIZATION 1
-#endif
-
 typedef struct {
     ls_guard guard;
     ls_x25519_checked_ladder ladder;

@@ -4,26 +4,6 @@
 
 #include "limbsmith_job.h"
 
-#ifdef LS_NO_SCALAR_RANDOMIZATION
-#define LS_SCALAR_RANDOMIZATION 0
-#else
-#define LS_SCALAR_RANDOMIZATION 1
-#endif
-#ifdef LS_NO_POINT_BLINDING
-#define LS_POINT_BLINDING 0
-#else
-#define LS_POINT_BLINDING 1
-#endif
-#ifdef LS_NO_PROJECTIVE_RANDOMIZATION
-#define LS_PROJECTIVE_RANDOMIZATION 0
-#else
-#define LS_PROJECTIVE_RANDOMIZATION 1
-#endif
-#if !defined(LS_EVALUATION) && \
-    !(LS_SCALAR_RANDOMIZATION && LS_POINT_BLINDING && LS_PROJECTIVE_RANDOMIZATION)
-#error "only a build with LS_EVALUATION can switch a countermeasure off"
-#endif
-
 #define LS_FOURQ_LARGEST_KEY 200
 
 enum { LS_KIND_FOURQ_PROTECTED = 3, LS_KIND_SCHNORRQ_PROTECTED };

@@ -5,11 +5,8 @@ from collections.abc import Iterable, Iterator
 from limbsmith.generator.dsl.signature import Array, Shape, Struct
 from limbsmith.generator.errors import GenerationError
 
-_SIZEOF = {
-    "uint8_t": "1",
-    "uint32_t": "4",
-    "ls_limb": "sizeof(ls_limb)",
-}  # types that C has already
+# The types that C has already.
+_SIZEOF = {"uint8_t": "1", "uint32_t": "4", "ls_limb": "sizeof(ls_limb)"}
 
 
 def _named(shape: Shape) -> Iterator[Shape]:

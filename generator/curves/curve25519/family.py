@@ -1,15 +1,140 @@
-"""Curve25519's entry in the registry."""
+"""Curve25519's entry in the registry, and the components that its features are made of."""
 
-from limbsmith.generator.component import Family
-from limbsmith.generator.curves.curve25519.features import plain, protected
+from functools import partial
+
+from limbsmith.generator.component import Component, Family
+from limbsmith.generator.curves.curve25519.ed25519 import (
+    ED25519,
+    ED25519_KERNELS,
+    SCALARS,
+    to_montgomery,
+)
+from limbsmith.generator.curves.curve25519.field import FIELD_KERNELS
+from limbsmith.generator.curves.curve25519.ladder import LADDER_KERNELS, X_LINE_KERNELS
+from limbsmith.generator.curves.curve25519.protected_ladder import (
+    LADDER,
+    PAIR,
+    PROTECTED_LADDER_KERNELS,
+)
+from limbsmith.generator.curves.curve25519.static_key import STATIC_KEY_KERNELS, WHOLE
+from limbsmith.generator.curves.edwards_curve import group_kernels, neutral_kernel
+from limbsmith.generator.curves.fixed_base import (
+    Comb,
+    comb_recoding_kernel,
+    odd_multiples,
+    odd_residue_kernel,
+)
+from limbsmith.generator.curves.lookups import comb_lookup_kernel, public_lookup_kernels
+from limbsmith.generator.curves.signatures import SIGNATURES, hardened_gates
+from limbsmith.generator.dsl.fitting import widest_size
+from limbsmith.generator.dsl.signature import Kernel, struct
+from limbsmith.generator.gates import Gate
+from limbsmith.generator.primitives.guards import GUARD
+from limbsmith.generator.settings import Settings
+
+X25519_ANSWER = "2513511a6315c30d3b59bc57b6f069ff14c2d5a7a94fe554d4ae347454991036"
+ED25519_ANSWER = "13e2dd696fb04ea51e0a8a03d2d8dd7095526a7cca0c947b3ffc31355e5fe907"
+# The odd multiples that verification has: of the base point in flash, and of the key in RAM.
+MULTIPLES = {"fast": (32, 8), "balanced": (8, 4), "small": (4, 2)}
+
+
+def _comb(settings: Settings) -> Comb:
+    return Comb(settings.comb[0], settings.comb[1], ED25519.order)
+
+
+def _by_comb(settings: Settings) -> bool:
+    """Whether X25519's public keys are made by Ed25519's comb, which is faster and larger."""
+    return "ed25519" in settings.features and settings.profile != "small"
+
+
+def _ed25519(settings: Settings) -> list[Kernel]:
+    comb, stored = _comb(settings), MULTIPLES[settings.profile][0]
+    multiples = partial(odd_multiples, ED25519, ED25519.base, stored)
+    return [
+        *group_kernels(ED25519),
+        neutral_kernel(ED25519),
+        *ED25519_KERNELS,
+        odd_residue_kernel(ED25519),
+        comb_recoding_kernel(ED25519, comb),
+        comb_lookup_kernel(ED25519, comb, settings.lookup),
+        *public_lookup_kernels(ED25519, stored, multiples),
+        *SCALARS.kernels,
+    ]
+
+
+def _verification_stack(settings: Settings) -> int:
+    multiples = min(MULTIPLES[settings.profile][1], 4)
+    return (multiples + 1) * widest_size(ED25519.cached) + widest_size(ED25519.extended)
+
+
+FIELD = Component(kernels=lambda _: FIELD_KERNELS)
+X_LINE = Component(needs=(FIELD,), kernels=lambda _: X_LINE_KERNELS)
+X25519 = Component(
+    needs=(X_LINE,),
+    kernels=lambda _: LADDER_KERNELS,
+    runtime=("x25519",),
+    interface="x25519",
+    stack_wipe="x25519_wipe_stack",
+    defines=lambda settings: {"LS_X25519_BY_COMB": int(_by_comb(settings))},
+    self_test=("x25519_self_test", X25519_ANSWER),
+)
+SIGNING = Component(
+    needs=(FIELD, SIGNATURES),
+    kernels=_ed25519,
+    gates=hardened_gates("ed25519"),
+    runtime=(
+        "comb",
+        "ed25519",
+        "ed25519_comb",
+        "ed25519_sign",
+        "ed25519_verify",
+        "ed25519_hardened",
+    ),
+    interface="ed25519",
+    defines=lambda settings: {
+        **_comb(settings).defines("ed25519"),
+        "LS_ED25519_BASE_MULTIPLES": MULTIPLES[settings.profile][0],
+        "LS_ED25519_MULTIPLES": MULTIPLES[settings.profile][1],
+    },
+    stack=_verification_stack,
+    self_test=("ed25519_self_test", ED25519_ANSWER),
+)
+BOTH = Component(
+    needs=(X25519, SIGNING),
+    kernels=lambda settings: [to_montgomery] if _by_comb(settings) else [],
+)
+
+# The ladder's kernels take all of this but the y of u.
+CHECKED_LADDER = struct(LADDER.c_type, pair=PAIR, u=WHOLE)
+PROTECTED = Component(
+    needs=(X_LINE, GUARD),
+    kernels=lambda _: PROTECTED_LADDER_KERNELS + STATIC_KEY_KERNELS,
+    gates=(
+        Gate("ls_x25519_ephemeral_public_key", 4),
+        *(Gate(f"ls_x25519_{name}", 5) for name in ("ephemeral", "static_init", "static")),
+    ),
+    runtime=(
+        "x25519_protected",
+        "x25519_ladder",
+        "x25519_ephemeral",
+        "x25519_static",
+        "x25519_static_init",
+    ),
+    structs=(CHECKED_LADDER,),
+    interface="x25519_protected",
+    countermeasures=("SCALAR_BLINDING", "ADDRESS_RANDOMIZATION"),
+    stack=lambda _: 1000,  # ls_static_state
+    self_test=("x25519_protected_self_test", X25519_ANSWER),
+    widest_call=5,
+)
 
 CURVE25519 = Family(
     "curve25519",
     {
-        ("x25519",): plain.X25519,
-        ("ed25519",): plain.SIGNING,
-        ("x25519", "ed25519"): plain.BOTH,
-        ("x25519-protected",): protected.PROTECTED,
+        ("x25519",): X25519,
+        ("ed25519",): SIGNING,
+        ("x25519", "ed25519"): BOTH,
+        ("x25519-protected",): PROTECTED,
     },
     former_names={
         "x25519_is_astray": "x25519_is_inconsistent",

@@ -1,18 +1,174 @@
-"""FourQ's entry in the registry."""
+"""FourQ's entry in the registry, and the components that its features are made of."""
 
-from limbsmith.generator.component import Family
-from limbsmith.generator.curves.fourq.features import ecdh, fourqlib, protected, schnorrq
-from limbsmith.generator.curves.fourq.method import FourQOptions
+from limbsmith.generator.component import Component, Family
+from limbsmith.generator.curves.fixed_base import comb_recoding_kernel, odd_residue_kernel
+from limbsmith.generator.curves.fourq import scalars
+from limbsmith.generator.curves.fourq.constants import COFACTOR, ORDER, P
+from limbsmith.generator.curves.fourq.double_base import double_base_kernels
+from limbsmith.generator.curves.fourq.encoding import (
+    COMPRESSED_KERNELS,
+    UNCOMPRESSED_KERNELS,
+    parts_differ,
+)
+from limbsmith.generator.curves.fourq.layout import FOURQ as CURVE
+from limbsmith.generator.curves.fourq.layout import SCALARS
+from limbsmith.generator.curves.fourq.method import FourQOptions, method_of
+from limbsmith.generator.curves.fourq.points import (
+    ENDOMORPHISM_KERNELS,
+    FIELD_KERNELS,
+    POINT_KERNELS,
+)
+from limbsmith.generator.curves.fourq.protected import COLUMNS, ENTRIES, PROTECTED_KERNELS
+from limbsmith.generator.curves.group_order import comparison_kernel
+from limbsmith.generator.curves.lookups import comb_lookup_kernel, lookup_kernel
+from limbsmith.generator.curves.signatures import SIGNATURES, hardened_gates
+from limbsmith.generator.dsl.fitting import widest_size
+from limbsmith.generator.dsl.signature import Kernel
+from limbsmith.generator.gates import Gate
+from limbsmith.generator.primitives.guards import GUARD
+from limbsmith.generator.settings import Settings
+
+ECDH_ANSWER = "e930699d71894df4e70dad7d9379cd075ecfd7b8e2965286d660969de4814c50"
+SCHNORRQ_ANSWER = "7741e2b6e4ac39ab9303dce68c97187f21622c5c657694d5d4d647b84c1e2300"
+EXTENDED, CACHED = widest_size(CURVE.extended), widest_size(CURVE.cached)
+WORK = ENTRIES * CACHED + 2 * EXTENDED + COLUMNS + 200  # bytes: ls_fourq_work
+_OVER_COFACTOR = pow(COFACTOR, -1, ORDER).to_bytes(32, "little")
+# Two components may list one kernel: a library holds it once.
+ENDOMORPHISMS = [*ENDOMORPHISM_KERNELS, scalars.decompose, scalars.recode]
+
+
+def _variable_base(settings: Settings) -> list[Kernel]:
+    method = method_of(settings)
+    recoding = [scalars.window_recoding_kernel(method.window)] if method.window else ENDOMORPHISMS
+    return [*recoding, lookup_kernel(CURVE, method.entries, method.lookup)]
+
+
+def _fixed_base(settings: Settings) -> list[Kernel]:
+    comb = method_of(settings).comb
+    return [comb_recoding_kernel(CURVE, comb), comb_lookup_kernel(CURVE, comb, settings.lookup)]
+
+
+def _schnorrq(settings: Settings) -> list[Kernel]:
+    return [
+        *double_base_kernels(method_of(settings)),
+        *SCALARS.kernels,
+        SCALARS.scaling("negate", "−a", ORDER - 1),
+        SCALARS.scaling("over_56", "a/56", pow(56, -1, ORDER)),
+    ]
+
+
+_POINTS = [*FIELD_KERNELS, *POINT_KERNELS, *COMPRESSED_KERNELS, odd_residue_kernel(CURVE)]
+POINTS = Component(kernels=lambda _: _POINTS, runtime=("fourq_point",))
+UNCOMPRESSED = Component(needs=(POINTS,), kernels=lambda _: UNCOMPRESSED_KERNELS)
+VARIABLE_BASE = Component(
+    needs=(POINTS, UNCOMPRESSED),
+    kernels=_variable_base,
+    runtime=("fourq_multiply",),
+    defines=lambda settings: {
+        "LS_FOURQ_WINDOW": method_of(settings).window or 0,
+        "LS_FOURQ_ENTRIES": method_of(settings).entries,
+        "LS_FOURQ_DIGITS": method_of(settings).digits,
+        "LS_FOURQ_PUT_OVER_392(to)": ", ".join(f"*to++ = {byte}" for byte in _OVER_COFACTOR),
+    },
+    stack=lambda settings: (method_of(settings).entries + 1) * CACHED + EXTENDED,
+)
+FIXED_BASE = Component(
+    needs=(POINTS,),
+    kernels=_fixed_base,
+    runtime=("comb", "fourq_comb"),
+    defines=lambda settings: method_of(settings).comb.defines("fourq"),
+)
+ECDH = Component(
+    needs=(VARIABLE_BASE, FIXED_BASE),
+    kernels=lambda _: [parts_differ],
+    runtime=("fourq",),
+    interface="fourq",
+    self_test=("fourq_self_test", ECDH_ANSWER),
+)
+SCHNORRQ = Component(
+    needs=(POINTS, FIXED_BASE, SIGNATURES),
+    kernels=_schnorrq,
+    gates=hardened_gates("schnorrq"),
+    runtime=(
+        "schnorrq",
+        "schnorrq_sign",
+        "schnorrq_verify",
+        "schnorrq_hardened",
+        "fourq_double_base",
+    ),
+    interface="schnorrq",
+    defines=lambda settings: {
+        "LS_FOURQ_LANES": method_of(settings).lanes,
+        "LS_FOURQ_BASE_MULTIPLES": method_of(settings).base_multiples,
+    },
+    stack=lambda settings: (max(method_of(settings).lanes, 2) + 2) * CACHED + EXTENDED,
+    self_test=("schnorrq_self_test", SCHNORRQ_ANSWER),
+)
+
+BLINDED = Component(
+    needs=(UNCOMPRESSED, GUARD),
+    kernels=lambda _: ENDOMORPHISMS + PROTECTED_KERNELS,
+    runtime=("fourq_blinded", "fourq_shares"),
+    defines=lambda settings: {
+        "LS_FOURQ_RANDOMIZE_TABLE": int(FourQOptions.of(settings).randomize_table),
+        "LS_FOURQ_COLUMNS": COLUMNS,
+        "LS_FOURQ_BLINDED_ENTRIES": ENTRIES,
+    },
+    countermeasures=("SCALAR_RANDOMIZATION", "POINT_BLINDING", "PROJECTIVE_RANDOMIZATION"),
+)
+PROTECTED_EXCHANGE = Component(
+    needs=(BLINDED,),
+    gates=tuple(Gate(f"ls_fourq_protected_{name}", 5) for name in ("init", "ecdh", "ecdh64")),
+    runtime=("fourq_creation", "fourq_protected"),
+    interface="fourq_protected",
+    stack=lambda _: WORK + 600,  # a draft of the key object, and what checks it
+    self_test=("fourq_protected_self_test", ECDH_ANSWER),
+    widest_call=5,
+)
+PROTECTED_SIGNING = Component(
+    needs=(PROTECTED_EXCHANGE, SCHNORRQ),
+    gates=(Gate("ls_schnorrq_protected_keypair", 5), Gate("ls_schnorrq_protected_sign", 6)),
+    runtime=("schnorrq_protected",),
+    interface="schnorrq_protected",
+    stack=lambda _: WORK + 1200,  # those, four digests and the state of a hash
+    self_test=("schnorrq_protected_self_test", SCHNORRQ_ANSWER),
+    widest_call=6,
+)
+
+FOURQLIB = Component(
+    needs=(ECDH, SCHNORRQ),
+    kernels=lambda _: [comparison_kernel("fourq_part_is_reduced", 16, P, "p")],
+    runtime=("fourqlib", "fourqlib_messages"),
+    headers=("FourQ.h", "FourQ_api.h", "FourQ_params.h"),
+    widest_call=8,  # crypto_sha512 compares lengths of 64 bits
+)
+_SCA_ARGUMENTS = {
+    "ecc_mul": 5,
+    "CompressedPublicKeyGeneration": 3,
+    "CompressedKeyGeneration": 3,
+    "CompressedSecretAgreement": 4,
+    "PublicKeyGeneration": 3,
+    "KeyGeneration": 3,
+    "SecretAgreement": 4,
+    "SchnorrQ_KeyGeneration": 3,
+    "SchnorrQ_FullKeyGeneration": 3,
+    "SchnorrQ_Sign": 6,
+}
+SCA_SECURE = Component(
+    needs=(PROTECTED_SIGNING, FOURQLIB),
+    gates=tuple(Gate(f"{name}_SCA_secure", n, refusal=0) for name, n in _SCA_ARGUMENTS.items()),
+    runtime=("fourqlib_protected",),
+)
 
 FOURQ = Family(
     "fourq",
     {
-        ("fourq-ecdh",): ecdh.ECDH,
-        ("schnorrq",): schnorrq.SCHNORRQ,
-        ("fourq-protected",): protected.EXCHANGE,
-        ("fourq-protected", "schnorrq"): protected.SIGNING,
-        ("fourq-protected", "fourqlib-api"): fourqlib.SCA_SECURE,
-        ("fourqlib-api",): fourqlib.FOURQLIB,
+        ("fourq-ecdh",): ECDH,
+        ("schnorrq",): SCHNORRQ,
+        ("fourq-protected",): PROTECTED_EXCHANGE,
+        ("fourq-protected", "schnorrq"): PROTECTED_SIGNING,
+        ("fourq-protected", "fourqlib-api"): SCA_SECURE,
+        ("fourqlib-api",): FOURQLIB,
     },
     FourQOptions,
     profiles={"small": {"endomorphisms": False}},

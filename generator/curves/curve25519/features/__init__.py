@@ -1,1 +1,0 @@
-"""The features that are made of Curve25519's kernels."""

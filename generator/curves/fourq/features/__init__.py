@@ -1,1 +1,0 @@
-"""The features that are made of FourQ's kernels."""
