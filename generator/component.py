@@ -30,6 +30,7 @@ class Component:
     kernels: Callable[[Settings], list[Kernel]] = lambda _: []  # in any order, and for any machine
     gates: tuple[Gate, ...] = ()  # its public functions that withstand a fault
     # Each NAME stands for limbsmith_NAME.c and limbsmith_NAME.h, or the one that c_runtime/ has.
+    # A header gets its include guard when it is written out.
     runtime: tuple[str, ...] = ()
     # The C has a type for each shape that a kernel takes. These are any others that it needs.
     structs: tuple[Shape, ...] = ()

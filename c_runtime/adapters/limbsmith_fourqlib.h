@@ -1,11 +1,6 @@
 /* Private to the library: what the functions of FourQlib's interface share. */
-#ifndef LS_FOURQLIB_H
-#define LS_FOURQLIB_H
-
 #include "FourQ_api.h"
 #include "limbsmith_schnorrq.h"
 
 /* Why an encoding of 32 or 64 bytes was rejected. */
 ECCRYPTO_STATUS ls_fourqlib_rejection(const uint8_t *encoded, size_t size);
-
-#endif

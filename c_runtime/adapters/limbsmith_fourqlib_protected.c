@@ -17,6 +17,11 @@ static int source(void *context, uint8_t *out, size_t length)
      LS_BIND_OBJECT(request, key), (request)->rng = source, (request)->flags = LS_ADAPTED, \
      (request)->refusal = LS_TOKEN(ECCRYPTO_ERROR_INVALID_PARAMETER))
 
+/* As LS_PROTECTED, for a function that gives an ECCRYPTO_STATUS. */
+#define ADAPTER(name, type, bind, work, ...) \
+    LS_JOB(name, type, bind, work)           \
+    LS_GATE_AS(ECCRYPTO_STATUS, name, name, ECCRYPTO_ERROR, __VA_ARGS__)
+
 /* If a point has been rejected, this notes why. A refusal that is `false` stays as it is. */
 LS_APART static ls_status note_bad_point(ls_guard *guard, ls_status status, unsigned port)
 {
@@ -91,8 +96,12 @@ LS_APART static void bind_agreement64(ls_request *request, product *j, const uin
     request->ports[LS_PUBLIC].size = 64;
 }
 
-LS_JOB(CompressedSecretAgreement_SCA_secure, product, bind_agreement, agree)
-LS_JOB(SecretAgreement_SCA_secure, product, bind_agreement64, agree)
+#define AGREEMENT(name, bind)                                                             \
+    ADAPTER(name, product, bind, agree,                                                   \
+        (const uint8_t *secret, const uint8_t *peer, uint8_t *shared, uint8_t *blinding), \
+        secret, peer, shared, blinding)
+AGREEMENT(CompressedSecretAgreement_SCA_secure, bind_agreement)
+AGREEMENT(SecretAgreement_SCA_secure, bind_agreement64)
 
 LS_APART static ls_status require_the_point(product *j)
 {
@@ -184,6 +193,9 @@ LS_APART static void bind_product(ls_request *request, product *j, const uintptr
 }
 
 LS_JOB(ecc_mul_SCA_secure, product, bind_product, multiply)
+LS_GATE_AS(bool, ecc_mul_SCA_secure, ecc_mul_SCA_secure, false,
+    (point_t p, point_t blinding, digit_t *k, point_t out, bool clear_cofactor),
+    p, blinding, k, out, clear_cofactor)
 
 /* ---- Key generation ---- */
 
@@ -241,13 +253,15 @@ LS_APART static void bind_new_signer(ls_request *request, ls_schnorrq_keygen_job
     draw_the_secret(request);
 }
 
-LS_JOB(CompressedPublicKeyGeneration_SCA_secure, ls_fourq_keygen_job, bind_public, ls_fourq_keygen)
-LS_JOB(PublicKeyGeneration_SCA_secure, ls_fourq_keygen_job, bind_public64, ls_fourq_keygen)
-LS_JOB(SchnorrQ_KeyGeneration_SCA_secure, ls_schnorrq_keygen_job, bind_signer, ls_schnorrq_keygen)
-LS_JOB(CompressedKeyGeneration_SCA_secure, ls_fourq_keygen_job, bind_new, ls_fourq_keygen)
-LS_JOB(KeyGeneration_SCA_secure, ls_fourq_keygen_job, bind_new64, ls_fourq_keygen)
-LS_JOB(SchnorrQ_FullKeyGeneration_SCA_secure, ls_schnorrq_keygen_job, bind_new_signer,
-       ls_schnorrq_keygen)
+#define GENERATION(name, byte, bind, work)                                                \
+    ADAPTER(name, work##_job, bind, work, (byte *secret, uint8_t *pk, uint8_t *blinding), \
+        secret, pk, blinding)
+GENERATION(CompressedPublicKeyGeneration_SCA_secure, const uint8_t, bind_public, ls_fourq_keygen)
+GENERATION(PublicKeyGeneration_SCA_secure, const uint8_t, bind_public64, ls_fourq_keygen)
+GENERATION(SchnorrQ_KeyGeneration_SCA_secure, const uint8_t, bind_signer, ls_schnorrq_keygen)
+GENERATION(CompressedKeyGeneration_SCA_secure, uint8_t, bind_new, ls_fourq_keygen)
+GENERATION(KeyGeneration_SCA_secure, uint8_t, bind_new64, ls_fourq_keygen)
+GENERATION(SchnorrQ_FullKeyGeneration_SCA_secure, uint8_t, bind_new_signer, ls_schnorrq_keygen)
 
 /* ---- Signing ---- */
 
@@ -292,30 +306,7 @@ LS_APART static void bind_signing(ls_request *request, signing *j, const uintptr
     request->steps = LS_STEPS_OF(sign);
 }
 
-LS_JOB(SchnorrQ_Sign_SCA_secure, signing, bind_signing, sign)
-
-/* ---- The gates ---- */
-
-#define GATE(name, ...) LS_GATE_AS(ECCRYPTO_STATUS, name, name, ECCRYPTO_ERROR, __VA_ARGS__)
-#define AGREEMENT(name)                                                                    \
-    GATE(name,                                                                             \
-         (const uint8_t *secret, const uint8_t *peer, uint8_t *shared, uint8_t *blinding), \
-         secret, peer, shared, blinding)
-#define GENERATION(name, byte) \
-    GATE(name, (byte *secret, uint8_t *pk, uint8_t *blinding), secret, pk, blinding)
-
-LS_GATE_AS(bool, ecc_mul_SCA_secure, ecc_mul_SCA_secure, false,
-           (point_t p, point_t blinding, digit_t *k, point_t out, bool clear_cofactor),
-           p, blinding, k, out, clear_cofactor)
-AGREEMENT(CompressedSecretAgreement_SCA_secure)
-AGREEMENT(SecretAgreement_SCA_secure)
-GENERATION(CompressedPublicKeyGeneration_SCA_secure, const uint8_t)
-GENERATION(PublicKeyGeneration_SCA_secure, const uint8_t)
-GENERATION(SchnorrQ_KeyGeneration_SCA_secure, const uint8_t)
-GENERATION(CompressedKeyGeneration_SCA_secure, uint8_t)
-GENERATION(KeyGeneration_SCA_secure, uint8_t)
-GENERATION(SchnorrQ_FullKeyGeneration_SCA_secure, uint8_t)
-GATE(SchnorrQ_Sign_SCA_secure,
-     (const uint8_t *secret, const uint8_t *pk, const uint8_t *msg, const unsigned int length,
-      uint8_t *sig, uint8_t *blinding),
-     secret, pk, msg, length, sig, blinding)
+ADAPTER(SchnorrQ_Sign_SCA_secure, signing, bind_signing, sign,
+    (const uint8_t *secret, const uint8_t *pk, const uint8_t *msg, const unsigned int length,
+     uint8_t *sig, uint8_t *blinding),
+    secret, pk, msg, length, sig, blinding)

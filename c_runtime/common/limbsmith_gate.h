@@ -8,9 +8,6 @@
  * Where LS_GATES is defined the gates are assembly. They then clear the preserved registers too, so
  * an instruction that is skipped in the body finds nothing of the caller's.
  */
-#ifndef LS_GATE_H
-#define LS_GATE_H
-
 #include "limbsmith_internal.h"
 
 /* For a function that must work out its pointers anew. If the compiler shared them with its caller,
@@ -109,8 +106,4 @@ uintptr_t ls_static_base_mask(void);
         LS_BODY_OF(name)(&call);                                  \
         return (type)(ls_little(call.verdict.value) ^ (refusal)); \
     }
-#endif
-/* The same, for a function of the library's own that gives an ls_status. */
-#define LS_GATE(name, ...) LS_GATE_AS(ls_status, ls_##name, name, LS_FAULT, __VA_ARGS__)
-
 #endif

@@ -1,7 +1,4 @@
 /* What the protected forms share: random draws, a flow counter, comparing and wiping. */
-#ifndef LS_GUARD_H
-#define LS_GUARD_H
-
 #include "limbsmith_gate.h"
 
 /* One of the caller's buffers, and the call's own copy of it. Only limbsmith_ports.c reaches the
@@ -119,6 +116,4 @@ ls_status ls_guard_hold(ls_guard *guard, uint8_t *out, size_t size);
 #define LS_DRAW(on, guard, out, size) ((on) ? ls_guard_draw : ls_guard_hold)(guard, out, size)
 #else
 #define LS_DRAW(on, guard, out, size) ls_guard_draw(guard, out, size)
-#endif
-
 #endif

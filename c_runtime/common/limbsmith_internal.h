@@ -7,9 +7,6 @@
  * It reaches a caller's neighbouring bytes through volatile pointers. A compiler would otherwise
  * join the accesses into one, which may be unaligned, and so trap.
  */
-#ifndef LS_INTERNAL_H
-#define LS_INTERNAL_H
-
 #include "limbsmith.h"
 #include "limbsmith_kernels.h"
 
@@ -44,6 +41,10 @@ void ls_seal(void *key, size_t size, uint8_t kind);
 int ls_has_checksum(const void *key, size_t size);
 int ls_is_sealed(const void *key, size_t size, uint8_t kind);
 
+/* The hash of one string followed by another. LS_FAULT, with zeros: the build's own hash failed. */
+ls_status ls_sha512_of_two(uint8_t digest[64], const uint8_t *head, size_t head_length,
+                           const uint8_t *data, size_t length);
+
 /* Ends each function that hands secrets to kernels. ls_wipe_stack clears the stack just below its
  * caller, so it must be called from that function itself, and not as its last act: a tail call
  * would start higher up. */
@@ -61,5 +62,3 @@ int ls_is_sealed(const void *key, size_t size, uint8_t kind);
 /* Each feature's self-test finds the bytes 1, 8, 15 and so on in `result`, and works from them. */
 #define LS_DECLARE(test, index) void test(uint8_t result[32]);
 LS_SELF_TESTS(LS_DECLARE)
-
-#endif

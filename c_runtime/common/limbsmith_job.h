@@ -9,9 +9,6 @@
  * give a success only if the count is exact. The job starts as zeros, so nothing that was on the
  * stack can stand for a step or a result.
  */
-#ifndef LS_JOB_H
-#define LS_JOB_H
-
 #include "limbsmith_ports.h"
 
 /* Steps that come before the work, and more if the secret is drawn. */
@@ -84,4 +81,7 @@ void ls_job_finish(ls_guard *guard, ls_status status);
         ls_guard_wipe_all(&job, sizeof job);                     \
     }
 
-#endif
+/* Defines a public function of the library's own: its body, and its gate where that is C. */
+#define LS_PROTECTED(name, type, bind, work, ...) \
+    LS_JOB(name, type, bind, work)                \
+    LS_GATE_AS(ls_status, ls_##name, name, LS_FAULT, __VA_ARGS__)

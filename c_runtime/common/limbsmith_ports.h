@@ -5,9 +5,6 @@
  * each function here clears the registers and the stack behind it. Each takes a port's number, and
  * no pointer: a wrong number moves another port's bytes to where they belong.
  */
-#ifndef LS_PORTS_H
-#define LS_PORTS_H
-
 #include "limbsmith_guard.h"
 
 /* LS_FAULT unless the copy is the same as the caller's buffer. */
@@ -27,5 +24,3 @@ int ls_ports_overlap(const ls_guard *guard, unsigned a, unsigned b);
 
 /* LS_FAULT unless the caller's output has the checksum of the result. */
 ls_status ls_port_check_result(ls_guard *guard);
-
-#endif

@@ -1,8 +1,5 @@
 /* Private to the library: what the signature schemes share. */
-#ifndef LS_SIGNATURES_H
-#define LS_SIGNATURES_H
-
-#include "limbsmith_sha512.h"
+#include "limbsmith_internal.h"
 
 /* The hash of R, the public key and the message. */
 ls_status ls_challenge(uint8_t digest[64], const uint8_t r[32], const uint8_t pk[32],
@@ -38,5 +35,3 @@ typedef struct {
  * multiples the digits may ask for. */
 void ls_naf_start(ls_naf *naf, const uint8_t *scalar, unsigned size, unsigned multiples);
 void ls_naf_next(ls_naf *naf);
-
-#endif

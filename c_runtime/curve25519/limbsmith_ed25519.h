@@ -1,7 +1,4 @@
 /* Private to the library: the steps of Ed25519. */
-#ifndef LS_ED25519_H
-#define LS_ED25519_H
-
 #include "limbsmith_signatures.h"
 
 enum { LS_KIND_ED25519 = 2 };
@@ -17,4 +14,7 @@ void ls_ed25519_fixed_base(ls_ed25519_point *p, const uint8_t k[32]);
  * of that hash with the R that a good signature has. */
 ls_status ls_ed25519_judge(uint8_t challenge[64], const uint8_t sig[64], const uint8_t pk[32]);
 
-#endif
+/* The plain and the hardened checks are both made from these. */
+#define SCHEME(name) ls_ed25519_##name
+#define UNPREFIXED(name) ed25519_##name
+#define JUDGE ls_ed25519_judge

@@ -38,7 +38,4 @@ ls_status ls_ed25519_judge(uint8_t challenge[64], const uint8_t sig[64], const u
     return ls_same32(challenge, sig) ? LS_OK : LS_BAD_SIGNATURE;
 }
 
-#define SCHEME(name) ls_ed25519_##name
-#define JUDGE ls_ed25519_judge
-
 #include "limbsmith_verifying.h"

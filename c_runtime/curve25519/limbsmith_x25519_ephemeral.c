@@ -84,13 +84,9 @@ LS_APART static void bind_public_key(ls_request *request, ephemeral *e, const ui
     ls_bind_rng(request, args + 2);
 }
 
-LS_JOB(x25519_ephemeral, ephemeral, bind_exchange, exchange)
-LS_JOB(x25519_ephemeral_public_key, ephemeral, bind_public_key, public_key)
-
-LS_GATE(x25519_ephemeral,
-        (uint8_t shared[32], const uint8_t sk[32], const uint8_t peer[32], ls_rng rng,
-         void *context),
-        shared, sk, peer, rng, context)
-LS_GATE(x25519_ephemeral_public_key,
-        (uint8_t pk[32], const uint8_t sk[32], ls_rng rng, void *context),
-        pk, sk, rng, context)
+LS_PROTECTED(x25519_ephemeral, ephemeral, bind_exchange, exchange,
+    (uint8_t shared[32], const uint8_t sk[32], const uint8_t peer[32], ls_rng rng, void *context),
+    shared, sk, peer, rng, context)
+LS_PROTECTED(x25519_ephemeral_public_key, ephemeral, bind_public_key, public_key,
+    (uint8_t pk[32], const uint8_t sk[32], ls_rng rng, void *context),
+    pk, sk, rng, context)

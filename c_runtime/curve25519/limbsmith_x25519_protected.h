@@ -1,7 +1,4 @@
 /* What the two protected forms of X25519 share. */
-#ifndef LS_X25519_PROTECTED_H
-#define LS_X25519_PROTECTED_H
-
 #include "limbsmith_job.h"
 
 typedef struct {
@@ -43,7 +40,5 @@ ls_status ls_x25519_encode_result(ls_x25519_work *w, const ls_x25519_point *poin
 /* LS_FAULT unless the result is the x of the point. */
 ls_status ls_x25519_confirm(ls_x25519_work *w, const ls_x25519_point *point);
 
-/* The base point. */
+/* u = the encoding of the base point. */
 void ls_x25519_base_point(uint8_t u[32]);
-
-#endif

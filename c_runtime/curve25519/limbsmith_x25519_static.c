@@ -203,9 +203,7 @@ LS_APART static void bind(ls_request *request, ls_static_state *s, const uintptr
     request->steps = LS_STEPS_OF(work);
 }
 
-LS_JOB(x25519_static, ls_static_state, bind, work)
-
-LS_GATE(x25519_static,
-        (uint8_t shared[32], ls_x25519_static_key *key, const uint8_t peer[32], ls_rng rng,
-         void *context),
-        shared, key, peer, rng, context)
+LS_PROTECTED(x25519_static, ls_static_state, bind, work,
+    (uint8_t shared[32], ls_x25519_static_key *key, const uint8_t peer[32],
+     ls_rng rng, void *context),
+    shared, key, peer, rng, context)

@@ -3,9 +3,6 @@
  * The clamped scalar is k = 8κ. The key object holds f, κ/f, a point R and S = −kR. An exchange
  * draws r, and finds kP as r·((κ/r)·8(P + R)) + S.
  */
-#ifndef LS_X25519_STATIC_H
-#define LS_X25519_STATIC_H
-
 #include "limbsmith_x25519_protected.h"
 
 #define KIND 5
@@ -51,5 +48,3 @@ ls_status ls_static_renew(ls_static_state *s);
 
 /* After those two, this leaves the secret in the result. */
 ls_status ls_static_exchange(ls_static_state *s);
-
-#endif

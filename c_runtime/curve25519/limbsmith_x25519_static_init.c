@@ -95,12 +95,9 @@ LS_APART static void bind(ls_request *request, keygen_job *m, const uintptr_t *a
     request->steps = LS_STEPS_OF(work);
 }
 
-LS_JOB(x25519_static_init, keygen_job, bind, work)
-
-LS_GATE(x25519_static_init,
-        (ls_x25519_static_key *key, uint8_t pk[32], const uint8_t sk[32], ls_rng rng,
-         void *context),
-        key, pk, sk, rng, context)
+LS_PROTECTED(x25519_static_init, keygen_job, bind, work,
+    (ls_x25519_static_key *key, uint8_t pk[32], const uint8_t sk[32], ls_rng rng, void *context),
+    key, pk, sk, rng, context)
 
 void ls_x25519_protected_self_test(uint8_t result[32])
 {

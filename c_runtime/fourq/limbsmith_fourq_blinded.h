@@ -1,7 +1,4 @@
 /* Multiplication on FourQ with every countermeasure. */
-#ifndef LS_FOURQ_BLINDED_H
-#define LS_FOURQ_BLINDED_H
-
 #include "limbsmith_job.h"
 
 #define LS_FOURQ_LARGEST_KEY 200
@@ -88,5 +85,3 @@ ls_status ls_fourq_refresh(ls_fourq_work *w, uint8_t kind, unsigned steps);
 
 /* The result = the y of k * p. LS_BAD_KEY: that is the neutral point. */
 ls_status ls_fourq_blinded_agree(ls_fourq_work *w, const ls_fourq_blinded_scalar *k);
-
-#endif

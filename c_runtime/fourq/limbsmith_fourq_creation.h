@@ -3,9 +3,6 @@
  * The object is drafted apart and given its checksum. Then all that it holds is worked out again
  * from the inputs. So whatever a fault spoils is found by that, or by the checksum later.
  */
-#ifndef LS_FOURQ_CREATION_H
-#define LS_FOURQ_CREATION_H
-
 #include "limbsmith_fourq_blinded.h"
 
 typedef struct {
@@ -32,5 +29,3 @@ typedef struct {
 } ls_fourq_keygen_job;
 
 ls_status ls_fourq_keygen(ls_fourq_keygen_job *m);
-
-#endif

@@ -1,7 +1,4 @@
 /* Private to the library: multiples of FourQ's points. */
-#ifndef LS_FOURQ_POINT_H
-#define LS_FOURQ_POINT_H
-
 #include "limbsmith_internal.h"
 
 typedef union {
@@ -28,5 +25,3 @@ ls_status ls_fourq_agree(uint8_t shared[32], const uint8_t sk[32], ls_fourq_poin
 int ls_fourq_in_subgroup(const uint8_t point[64]);
 /* Compares bytes that may be secret. The size is a multiple of 16. */
 int ls_fourq_same(const uint8_t *a, const uint8_t *b, size_t size);
-
-#endif

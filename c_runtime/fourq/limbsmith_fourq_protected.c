@@ -12,7 +12,9 @@ LS_APART static void bind_keygen(ls_request *request, ls_fourq_keygen_job *m, co
     request->steps = LS_STEPS_OF(ls_fourq_keygen);
 }
 
-LS_JOB(fourq_protected_init, ls_fourq_keygen_job, bind_keygen, ls_fourq_keygen)
+LS_PROTECTED(fourq_protected_init, ls_fourq_keygen_job, bind_keygen, ls_fourq_keygen,
+    (ls_fourq_protected_key *key, uint8_t pk[32], const uint8_t sk[32], ls_rng rng, void *context),
+    key, pk, sk, rng, context)
 
 typedef struct {
     ls_fourq_work work;
@@ -58,21 +60,14 @@ LS_APART static void bind64(ls_request *request, exchange64_job *job, const uint
     LS_BIND_PORT(request, LS_PUBLIC, args[2], job->peer, 64);
 }
 
-LS_JOB(fourq_protected_ecdh, exchange_job, bind, exchange)
-LS_JOB(fourq_protected_ecdh64, exchange64_job, bind64, exchange64)
-
-LS_GATE(fourq_protected_init,
-        (ls_fourq_protected_key *key, uint8_t pk[32], const uint8_t sk[32], ls_rng rng,
-         void *context),
-        key, pk, sk, rng, context)
-LS_GATE(fourq_protected_ecdh,
-        (uint8_t shared[32], ls_fourq_protected_key *key, const uint8_t peer[32], ls_rng rng,
-         void *context),
-        shared, key, peer, rng, context)
-LS_GATE(fourq_protected_ecdh64,
-        (uint8_t shared[32], ls_fourq_protected_key *key, const uint8_t peer[64], ls_rng rng,
-         void *context),
-        shared, key, peer, rng, context)
+LS_PROTECTED(fourq_protected_ecdh, exchange_job, bind, exchange,
+    (uint8_t shared[32], ls_fourq_protected_key *key, const uint8_t peer[32],
+     ls_rng rng, void *context),
+    shared, key, peer, rng, context)
+LS_PROTECTED(fourq_protected_ecdh64, exchange64_job, bind64, exchange64,
+    (uint8_t shared[32], ls_fourq_protected_key *key, const uint8_t peer[64],
+     ls_rng rng, void *context),
+    shared, key, peer, rng, context)
 
 void ls_fourq_protected_self_test(uint8_t result[32])
 {

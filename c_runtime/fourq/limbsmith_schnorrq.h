@@ -1,7 +1,4 @@
 /* Private to the library: the steps of SchnorrQ. */
-#ifndef LS_SCHNORRQ_H
-#define LS_SCHNORRQ_H
-
 #include "limbsmith_fourq_point.h"
 #include "limbsmith_signatures.h"
 
@@ -45,4 +42,7 @@ ls_status ls_schnorrq_sign_with(uint8_t sig[64], const uint8_t digest[64], const
 ls_schnorrq_verdict ls_schnorrq_judge(uint8_t challenge[64], const uint8_t sig[64],
                                       const uint8_t pk[32]);
 
-#endif
+/* The plain and the hardened checks are both made from these. */
+#define SCHEME(name) ls_schnorrq_##name
+#define UNPREFIXED(name) schnorrq_##name
+#define JUDGE(challenge, sig, pk) ls_schnorrq_status(ls_schnorrq_judge(challenge, sig, pk))

@@ -131,7 +131,10 @@ LS_APART static void bind_keygen(ls_request *request, ls_schnorrq_keygen_job *m,
     request->steps = LS_STEPS_OF(ls_schnorrq_keygen);
 }
 
-LS_JOB(schnorrq_protected_keypair, ls_schnorrq_keygen_job, bind_keygen, ls_schnorrq_keygen)
+LS_PROTECTED(schnorrq_protected_keypair, ls_schnorrq_keygen_job, bind_keygen, ls_schnorrq_keygen,
+    (ls_schnorrq_protected_key *key, uint8_t pk[32], const uint8_t seed[32],
+     ls_rng rng, void *context),
+    key, pk, seed, rng, context)
 
 LS_APART static ls_status refresh_and_sign(ls_schnorrq_signing *s)
 {
@@ -151,16 +154,10 @@ LS_APART static void bind_signing(ls_request *request, ls_schnorrq_signing *s,
     request->steps = LS_STEPS_OF(refresh_and_sign);
 }
 
-LS_JOB(schnorrq_protected_sign, ls_schnorrq_signing, bind_signing, refresh_and_sign)
-
-LS_GATE(schnorrq_protected_keypair,
-        (ls_schnorrq_protected_key *key, uint8_t pk[32], const uint8_t seed[32], ls_rng rng,
-         void *context),
-        key, pk, seed, rng, context)
-LS_GATE(schnorrq_protected_sign,
-        (uint8_t sig[64], ls_schnorrq_protected_key *key, const uint8_t *msg, size_t length,
-         ls_rng rng, void *context),
-        sig, key, msg, length, rng, context)
+LS_PROTECTED(schnorrq_protected_sign, ls_schnorrq_signing, bind_signing, refresh_and_sign,
+    (uint8_t sig[64], ls_schnorrq_protected_key *key, const uint8_t *msg, size_t length,
+     ls_rng rng, void *context),
+    sig, key, msg, length, rng, context)
 
 void ls_schnorrq_protected_self_test(uint8_t result[32])
 {

@@ -1,7 +1,4 @@
 /* Private to the library: the steps of protected signing. */
-#ifndef LS_SCHNORRQ_PROTECTED_H
-#define LS_SCHNORRQ_PROTECTED_H
-
 #include "limbsmith_fourq_creation.h"
 #include "limbsmith_signatures.h"
 
@@ -30,5 +27,3 @@ typedef struct {
 
 /* The result = the signature of the caller's message. */
 ls_status ls_schnorrq_sign_twice(ls_schnorrq_signing *s);
-
-#endif

@@ -21,7 +21,4 @@ ls_schnorrq_verdict ls_schnorrq_judge(uint8_t challenge[64], const uint8_t sig[6
     return ls_same32(challenge, sig) ? LS_VALID : LS_WRONG;
 }
 
-#define SCHEME(name) ls_schnorrq_##name
-#define JUDGE(challenge, sig, pk) ls_schnorrq_status(ls_schnorrq_judge(challenge, sig, pk))
-
 #include "limbsmith_verifying.h"
