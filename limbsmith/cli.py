@@ -22,19 +22,29 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"token_normalize_func": plain, "help_option_names": ["--help", "-h"]},
 )
+_BUILDING = ("--compiler", "--cflags", "--matrix", "--mutants")
+
+
+def _require_one_origin(flags: list[str]) -> None:
+    """A checker has either a build of ours or the user's image, and only that one's options."""
+    if "--stub" in flags and "--elf" not in flags:
+        raise InputError("--stub is for --elf")
+    if "--elf" in flags and (idle := [flag for flag in _BUILDING if flag in flags]):
+        raise InputError(f"--elf builds nothing, so it takes no {' or '.join(idle)}")
 
 
 class _Command(TyperCommand):
-    """It refuses a second value for an option that takes one, where Typer would drop the first."""
+    """It refuses an option that would be dropped, such as the first of two values for one."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         given = self.make_parser(ctx).parse_args(list(args))[2]
         for option in given:
-            if given.count(option) > 1 and not (
-                option.multiple or getattr(option, "is_flag", False)
-            ):
+            repeats = option.multiple or getattr(option, "is_flag", False)
+            if given.count(option) > 1 and not repeats:
                 raise InputError(f"{option.opts[0]} is given more than once, and takes one value")
-        return super().parse_args(ctx, args)
+        rest = super().parse_args(ctx, args)
+        _require_one_origin([option.opts[0] for option in given if ctx.params.get(option.name)])
+        return rest
 
 
 def _show_version(wanted: bool) -> None:

@@ -9,30 +9,18 @@ from typing import Annotated
 
 import typer
 
-from limbsmith.commands.options import (
-    AnyPrime,
-    AnyTarget,
-    Cflags,
-    Compiled,
-    Compiler,
-    Config,
-    Sets,
-    console,
-    firmwares,
-    parse_cflags,
-    path_option,
-    requests_for,
-)
+from limbsmith.commands import options
+from limbsmith.commands.options import Compiler, console, parse_cflags, path_option
 from limbsmith.generator.errors import InputError
 
 
 def bench(
-    target: AnyTarget = None,
-    prime: AnyPrime = None,
-    config: Config = None,
-    sets: Sets = None,
-    compiler: Compiled = Compiler.clang,
-    cflags: Cflags = "",
+    target: options.AnyTarget = None,
+    prime: options.AnyPrime = None,
+    config: options.Config = None,
+    sets: options.Sets = None,
+    compiler: options.Compiled = Compiler.clang,
+    cflags: options.Cflags = "",
     as_json: Annotated[bool, typer.Option("--json", help="Print a list of objects.")] = False,
     watchdog: Annotated[
         bool, typer.Option("--watchdog", help="Build with the hook, and show its longest gap.")
@@ -48,15 +36,14 @@ def bench(
     if page:
         from limbsmith.reports.benchmarks import write_page
 
-        if any(
-            (target, prime, config, sets, cflags, as_json, watchdog, compiler != Compiler.clang)
-        ):
+        others = target, prime, config, sets, cflags, as_json, watchdog
+        if any(others) or compiler != Compiler.clang:
             raise InputError("--page has its own chips and settings, so it takes no other option")
         write_page(page)
         return
     figures = []
-    requests = requests_for(target, sets, config, prime)
-    for firmware in firmwares(requests, compiler, watchdog, parse_cflags(cflags)):
+    requests = options.requests_for(target, sets, config, prime)
+    for firmware in options.firmwares(requests, compiler, parse_cflags(cflags), watchdog):
         figures += (measured := benchmark.bench(firmware))
         if not as_json:
             console.print(tables.figures(firmware.library, measured), soft_wrap=False)

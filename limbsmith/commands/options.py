@@ -143,10 +143,7 @@ def request_for(
 
 
 def firmwares(
-    requests: Sequence[Request],
-    compiler: Compiler,
-    hooked: bool = False,
-    cflags: Sequence[str] = (),
+    requests: Sequence[Request], compiler: Compiler, cflags: Sequence[str], hooked: bool = False
 ) -> Iterator[Firmware]:
     """A chip whose emulator or compiler is missing is left out, unless no chip remains."""
     from limbsmith.verify.harness.firmware import Firmware  # the emulators are slow to import

@@ -11,17 +11,9 @@ from typing import Annotated
 
 import typer
 
+from limbsmith.commands import options
 from limbsmith.commands.campaigns import CORES, Jobs
-from limbsmith.commands.options import (
-    AnyPrime,
-    Config,
-    Sets,
-    Target,
-    console,
-    path_option,
-    request_for,
-    size_option,
-)
+from limbsmith.commands.options import console, path_option, request_for, size_option
 from limbsmith.generator.errors import InputError
 
 
@@ -31,7 +23,7 @@ def _say(line: str) -> None:
 
 
 def tune(
-    target: Target = None,
+    target: options.Target = None,
     kernel: Annotated[str | None, typer.Option(help="Tune this kernel alone.")] = None,
     seconds: Annotated[
         float | None,
@@ -45,9 +37,9 @@ def tune(
     max_flash: Annotated[int | None, size_option("Bytes, for all the kernels and tables.")] = None,
     max_stack: Annotated[int | None, size_option("Bytes, for any kernel with its callees.")] = None,
     jobs: Jobs = CORES,
-    prime: AnyPrime = None,
-    config: Config = None,
-    sets: Sets = None,
+    prime: options.AnyPrime = None,
+    config: options.Config = None,
+    sets: options.Sets = None,
 ) -> None:
     """Search for a faster schedule, verify it, and write it. If stopped, it keeps its best."""
     from limbsmith.tuning import tune as tuner
@@ -62,8 +54,7 @@ def tune(
         f"{before.size:,} → {after.size:,} B of flash."
     )
     if outcome.written:
-        console.print(
-            f"Verified in the emulator. Use it with --set schedule={shlex.quote(str(out))}"
-        )
+        setting = f"schedule={shlex.quote(str(out))}"
+        console.print(f"Verified in the emulator. Use it with --set {setting}")
     else:
         console.print(f"{out} holds a better schedule already, and is left as it is.")

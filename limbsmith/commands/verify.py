@@ -10,24 +10,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from limbsmith.commands.options import (
-    INCONCLUSIVE,
-    AnyPrime,
-    AnyTarget,
-    Cflags,
-    Compiled,
-    Compiler,
-    Config,
-    Elf,
-    Sets,
-    Stubs,
-    command_line,
-    console,
-    firmwares,
-    parse_cflags,
-    requests_for,
-    require_one_origin,
-)
+from limbsmith.commands import options
+from limbsmith.commands.options import INCONCLUSIVE, Compiler, console, parse_cflags
 from limbsmith.generating import Request
 from limbsmith.generator.errors import InputError
 from limbsmith.generator.targets import PORTABLE
@@ -75,7 +59,7 @@ def _of_libraries(
         console.print(f"  compiler {build.compiler}\n  flags    {build.flags}\n  seed     {seed}")
         yield from examine_library(build, examples, seed)
         return
-    for firmware in firmwares(requests, compiler, cflags=cflags):
+    for firmware in options.firmwares(requests, compiler, cflags):
         _introduce(firmware.library.target.name, firmware.machine.image, seed, firmware.fits)
         yield from examine_library(firmware, examples, seed)
 
@@ -99,28 +83,27 @@ def _report(lines: Iterable[Line]) -> int:
     summary = f"{passed} passed, {failed} failed"
     if unchecked:
         summary += f", {unchecked} not checked"
-    console.print(f"To repeat: {command_line()}")
+    console.print(f"To repeat: {options.command_line()}")
     console.print(f"{summary}: inconclusive" if status == INCONCLUSIVE else summary)
     return status
 
 
 def verify(
-    target: AnyTarget = None,
-    prime: AnyPrime = None,
-    config: Config = None,
-    sets: Sets = None,
-    compiler: Compiled = Compiler.clang,
-    cflags: Cflags = "",
+    target: options.AnyTarget = None,
+    prime: options.AnyPrime = None,
+    config: options.Config = None,
+    sets: options.Sets = None,
+    compiler: options.Compiled = Compiler.clang,
+    cflags: options.Cflags = "",
     examples: Annotated[
         int, typer.Option(min=2, max=MAX_EXAMPLES, help="Inputs to draw for each kernel.")
     ] = 40,
     seed: Annotated[int, typer.Option(help="Draws other inputs.")] = 0,
-    elf: Elf = None,
-    stub: Stubs = None,
+    elf: options.Elf = None,
+    stub: options.Stubs = None,
 ) -> None:
     """Check results, calling convention, constant time and wiping, in an emulator."""
-    requests = requests_for(target, sets, config, prime)
-    require_one_origin(elf, cflags, stub)
+    requests = options.requests_for(target, sets, config, prime)
     if not elf:
         lines = _of_libraries(requests, compiler, parse_cflags(cflags), examples, seed)
     elif len(requests) > 1 or requests[0].target == PORTABLE.name:

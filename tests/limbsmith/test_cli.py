@@ -161,6 +161,18 @@ def test_bench():
     )
 
 
+@pytest.mark.parametrize("command", ["verify", "prove", "leak", "fault"])
+def test_an_image_and_a_build_take_only_their_own_options(command):
+    for options, words in {
+        "--elf a.elf --compiler gcc": "takes no --compiler",
+        "--elf a.elf --compiler clang": "takes no --compiler",
+        "--elf a.elf --cflags=-O0": "takes no --cflags",
+        "--stub hook": "--stub is for --elf",
+    }.items():
+        done = limbsmith(command, "--target", M4, *options.split())
+        assert done.returncode == 2 and words in done.stderr
+
+
 def test_targets():
     listed = limbsmith("targets").stdout
     assert all(name in listed for name in TARGETS)
