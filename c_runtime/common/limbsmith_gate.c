@@ -10,8 +10,8 @@ LS_APART void ls_set_refusal(ls_call *call, uint32_t token)
 }
 
 #ifdef LS_GATES
-/* The C says it, as assembly is often built with other flags. The caller's source of random bytes
- * and watchdog hook would need that register. */
+/* This is decided in C, as assembly is often built with other flags. A gate must not clear such a
+ * register, since the caller's source of random bytes and watchdog hook would need it. */
 uintptr_t ls_static_base_mask(void)
 {
 #if defined(__PIC__) || defined(LS_STATIC_BASE)

@@ -57,7 +57,7 @@ LS_APART static ls_status judge_claim(trial *t, const uintptr_t *args, const uin
     return judge(t, argument(args, AT_SIG), pk);
 }
 
-/* Or one of them over the copy. */
+/* A stale pointer could also write the forger's key over the kept copy, so the two are compared. */
 LS_APART static ls_status check_key(const trial *t)
 {
     return ls_same32(t->kept, callers_key(t)) ? LS_OK : LS_FAULT;

@@ -19,7 +19,7 @@ ls_status ls_verifier_open(ls_verifier *verifier, const uint8_t sig[64], const u
 ls_status ls_verifier_feed(ls_verifier *verifier, const uint8_t *msg, size_t length);
 ls_status ls_verifier_close(ls_verifier *verifier, uint8_t digest[64]);
 
-/* Of public bytes. */
+/* Whether they are equal. The C loads them, so both must be public. */
 int ls_same32(const uint8_t a[32], const uint8_t b[32]);
 
 /* A public scalar's digits in width-w NAF, made from the top down, so that none is stored. */

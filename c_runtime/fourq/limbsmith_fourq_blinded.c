@@ -38,7 +38,7 @@ ls_status ls_fourq_blinded_load(ls_fourq_work *w, const uint8_t *encoded, size_t
     return status;
 }
 
-/* If the coin is odd. */
+/* p = -p if the coin is odd. */
 static void negate(ls_fourq_extended *p, const uint8_t *coin)
 {
     ls_fourq_negate_if(&p->x, &p->x, coin);

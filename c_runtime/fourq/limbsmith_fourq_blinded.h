@@ -46,7 +46,7 @@ ls_status ls_fourq_blinded_load(ls_fourq_work *w, const uint8_t *encoded, size_t
 
 /* next = 3 times the blinding point, or minus that. LS_BAD_KEY: the old one is not on the curve. */
 ls_status ls_fourq_blinded_update(ls_fourq_work *w, uint8_t next[64], const uint8_t blinding[64]);
-/* LS_FAULT unless it is. Neither function changes p. */
+/* LS_FAULT unless next is one of those two points. Neither function changes p. */
 ls_status ls_fourq_check_update(ls_fourq_work *w, const uint8_t next[64], const uint8_t blinding[64]);
 
 /* p = 392 * p. LS_BAD_KEY: it is then the neutral point. */
@@ -62,7 +62,7 @@ unsigned ls_fourq_blinded_is_small(ls_fourq_work *w, const uint8_t encoded[64]);
 
 /* Writes that result in 32 or 64 bytes. */
 void ls_fourq_blinded_encode(ls_fourq_work *w, uint8_t *encoded, size_t size);
-/* Reads it back. */
+/* LS_FAULT unless what was written is the same as the copy in scratch.bytes. */
 ls_status ls_fourq_blinded_confirm(ls_fourq_work *w, const uint8_t *encoded, size_t size);
 
 /* The encoding of k * G. */
