@@ -5,6 +5,7 @@ python examples/exchange.py FOLDER    where FOLDER/TARGET was written by `limbsm
 
 import secrets
 import sys
+from argparse import ArgumentParser
 from dataclasses import dataclass
 from itertools import combinations
 from pathlib import Path
@@ -53,4 +54,9 @@ def main(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    parser = ArgumentParser(description="Has emulated chips agree on keys with one another.")
+    parser.add_argument("folder", type=Path, help="where `limbsmith generate` wrote FOLDER/TARGET")
+    try:
+        main(parser.parse_args().folder)
+    except OSError as error:
+        parser.error(f"cannot read {error.filename}: {error.strerror}")

@@ -8,20 +8,9 @@ from typing import Annotated
 
 import typer
 
+from limbsmith.commands import options
 from limbsmith.commands.campaigns import CORES, DEFAULT_TARGET, Jobs, Scheduler, conduct
-from limbsmith.commands.options import (
-    Cflags,
-    Compiler,
-    Config,
-    Elf,
-    Sets,
-    Stubs,
-    Target,
-    parse_cflags,
-    path_option,
-    request_for,
-    require_one_origin,
-)
+from limbsmith.commands.options import Compiler, parse_cflags, path_option, request_for
 from limbsmith.generator.errors import InputError
 from limbsmith.generator.targets import TARGETS
 
@@ -35,7 +24,7 @@ def fault(
             show_default="every protected one", help="Protected ones, or their controls."
         ),
     ] = None,
-    target: Target = None,
+    target: options.Target = None,
     out: Annotated[Path, path_option("The report's folder.")] = Path("faults"),
     injections: Annotated[
         int | None,
@@ -58,8 +47,8 @@ def fault(
     ] = 0,
     jobs: Jobs = CORES,
     scheduler: Scheduler = None,
-    config: Config = None,
-    sets: Sets = None,
+    config: options.Config = None,
+    sets: options.Sets = None,
     compiler: Annotated[
         Compiler | None,
         typer.Option(
@@ -67,9 +56,9 @@ def fault(
             help="The bundled Clang at -Os, or your GCC at -O2.",
         ),
     ] = None,
-    cflags: Cflags = "",
-    elf: Elf = None,
-    stubs: Stubs = None,
+    cflags: options.Cflags = "",
+    elf: options.Elf = None,
+    stubs: options.Stubs = None,
 ) -> None:
     """Simulate single faults, and sort their outcomes. The same command resumes a run."""
     from limbsmith.labs import fault_study
@@ -83,15 +72,12 @@ def fault(
     if not has_engine(chip):
         offered = " and ".join(name for name, x in TARGETS.items() if has_engine(x))
         raise InputError(f"faults are simulated only on {offered}, not on {request.target}")
-    if elf and (matrix or compiler):
-        raise InputError("--elf checks the image as it is, so it takes no --matrix or --compiler")
     if quick and injections:
         raise InputError("--quick runs the whole control list, so it takes no --injections")
     named = [find_fault_target(name, settings.prefix) for name in functions or []]
     usual = fault_study.BuildFlavour((compiler or Compiler.clang).value)
     chosen = None if matrix and not compiler else usual.compiler
     builds = fault_study.matrix(chosen) if matrix else [usual]
-    require_one_origin(elf, cflags, stubs)
     origin = Origin(request, chosen, parse_cflags(cflags), elf, tuple(stubs or ()))
     study = fault_study.FaultStudy(
         origin, named, builds, seed, "control list" if quick else injections or "full"

@@ -9,22 +9,9 @@ from typing import Annotated
 
 import typer
 
+from limbsmith.commands import options
 from limbsmith.commands.campaigns import CORES, DEFAULT_TARGET, Jobs, Progress, Scheduler, conduct
-from limbsmith.commands.options import (
-    Cflags,
-    Compiled,
-    Compiler,
-    Config,
-    Elf,
-    Sets,
-    Stubs,
-    Target,
-    console,
-    parse_cflags,
-    path_option,
-    request_for,
-    require_one_origin,
-)
+from limbsmith.commands.options import Compiler, console, parse_cflags, path_option, request_for
 from limbsmith.generator.errors import InputError
 from limbsmith.verify.lab.terms import Model, Test
 
@@ -40,7 +27,7 @@ def leak(
             help="A table or a row of docs/leakage.md, a C function, or all `functions`.",
         ),
     ] = None,
-    target: Target = None,
+    target: options.Target = None,
     out: Annotated[Path, path_option("The report's folder.")] = Path("leakage"),
     model: Annotated[Model, typer.Option(help="Hamming weight or distance.")] = Model.hw,
     test: Annotated[
@@ -59,12 +46,12 @@ def leak(
     export: Annotated[
         Path | None, path_option("Instead, write one test's traces to a .npy or .trs file.")
     ] = None,
-    config: Config = None,
-    sets: Sets = None,
-    compiler: Compiled = Compiler.clang,
-    cflags: Cflags = "",
-    elf: Elf = None,
-    stubs: Stubs = None,
+    config: options.Config = None,
+    sets: options.Sets = None,
+    compiler: options.Compiled = Compiler.clang,
+    cflags: options.Cflags = "",
+    elf: options.Elf = None,
+    stubs: options.Stubs = None,
 ) -> None:
     """Simulate power traces, and run TVLA and CPA on them. The same command resumes a run."""
     from limbsmith.labs import leakage_report, leakage_study, leakage_words
@@ -76,7 +63,6 @@ def leak(
     if export and scheduler:
         raise InputError("--export records on this machine, so it takes no --scheduler")
     request = request_for(target, sets, config, default=DEFAULT_TARGET)
-    require_one_origin(elf, cflags, stubs)
     origin = Origin(request, compiler.value, parse_cflags(cflags), elf, tuple(stubs or ()))
     conditions = Acquisition(model, noise, traces, seed)
     study = leakage_study.LeakageStudy(origin, conditions, experiments or [], test or [])

@@ -4,7 +4,7 @@ import random
 from dataclasses import replace
 
 import pytest
-from limbsmith.generator.isa.msp430 import lowering, timing
+from limbsmith.generator.isa.msp430 import backend, timing
 from limbsmith.generator.library import Library, _with_stack_wipes
 from limbsmith.generator.pipeline import compile_program
 from limbsmith.generator.primitives.wiping import stack_wipe_kernel
@@ -89,6 +89,6 @@ def test_a_stretch_that_would_be_too_long_is_cut_up(monkeypatch):
     usual = stretches()
     monkeypatch.setattr(timing, "MAX_MASKED", 1500)
     assert stretches() > usual
-    monkeypatch.setattr(lowering, "SHORT_STRETCH", lowering.LONG_STRETCH)
+    monkeypatch.setattr(backend, "SHORT_STRETCH", backend.LONG_STRETCH)
     with pytest.raises(timing.MaskedTooLong, match="field_mul would keep interrupts off"):
         stretches()
