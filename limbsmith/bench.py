@@ -66,9 +66,8 @@ def measure(firmware: Firmware, name: str) -> Figure:
     if firmware.is_private(name):  # without the frame of its wrapper
         stack = firmware.library.functions[name].stack
     gap = max(run.gap for run in runs) if firmware.hooked else None
-    return replace(
-        figure(firmware, name, cycles, stack, linked_size(firmware, name)), watchdog_gap=gap
-    )
+    found = figure(firmware, name, cycles, stack, linked_size(firmware, name))
+    return replace(found, watchdog_gap=gap)
 
 
 def bench(firmware: Firmware) -> list[Figure]:

@@ -87,10 +87,8 @@ def draw(builds: list[Measured]) -> str:
         figures = (build.figures[_PLOTTED.plotted] for build in own)
         points = [(x.flash / 1000, x.cycles / 1e6) for x in figures]
         axes.plot(*zip(*points, strict=True), "o-")
-        for build, point in zip(own, points, strict=True):
-            axes.annotate(
-                build.profile, point, xytext=(-4, -13), textcoords="offset points", ha="right"
-            )
+        for build, at in zip(own, points, strict=True):
+            axes.annotate(build.profile, at, (-4, -13), textcoords="offset points", ha="right")
         right, top = (max(values) for values in zip(*points, strict=True))
         axes.set(title=f"{target}, {own[0].lookup}", xlabel="flash, kB", ylabel="million cycles")
         axes.set(xlim=(0, 1.2 * right), ylim=(0, 1.15 * top))

@@ -139,11 +139,9 @@ def _doubtful_line(chip: Chip, found: Inventory, name: str, why: str, seed: int)
         name in found.local and (_obstacle(chip, name) or _fails(chip, name, seed, False))
     ):
         copies = {*found.clones.get(name, [symbol])}
+        unfit = *companions, *found.local, SELF_TEST.name
         for other in found.symbols:
-            if (
-                other not in (*companions, *found.local, SELF_TEST.name)
-                and chip.reached[other] >= copies
-            ):
+            if other not in unfit and chip.reached[other] >= copies:
                 where = f"LTO has made it a part of {chip.symbol(other)}"
                 return Line(Mark.LEFT_OUT, symbol, f"{where}, and it is checked only there")
     lacking = {x[0] for x in FUNCTIONS[name].needs if not any(map(chip.machine_for, x))}
@@ -173,9 +171,8 @@ def examine_image(
     yield from (Line(Mark.LEFT_OUT, symbol, _CALLERS) for symbol in found.sources)
     yield from (Line(Mark.UNCHECKED, *pair) for pair in _unreached(chip).items())
     for other in other_prefixes(image, prefix):
-        yield Line(
-            Mark.LEFT_OUT, f"{other}_*", f"another library: check it with --set prefix={other}"
-        )
+        advice = f"another library: check it with --set prefix={other}"
+        yield Line(Mark.LEFT_OUT, f"{other}_*", advice)
     if found.absent and not found.field:
         absent = ", ".join(map(chip.symbol, found.absent))
         yield Line(Mark.LEFT_OUT, "not in the image, or inlined", absent)

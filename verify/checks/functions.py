@@ -22,6 +22,7 @@ from limbsmith.verify.specs.functions import FUNCTIONS, SELF_TEST
 
 POOL = 16  # random secrets, from which a few are picked that differ in every bit
 _RESIDUE = "what is left on the stack or in registers"
+BySecret = dict[bytes, Case]
 
 
 def _called(function: Function, way: Way) -> AbstractContextManager[None]:
@@ -43,18 +44,14 @@ def check_results(chip: Chip, name: str, source: random.Random, thorough: bool =
         interrupts = not thorough or (case is calls[0][0] and way in (ways[0], ways[-1]))
         with _called(function, way):
             chip.expect(name, case, way=way, interrupts=interrupts, rng=Rng(source.getrandbits(32)))
-    if thorough:
-        for pair in function.overlaps(refused=True):
-            _check_refusal(chip, function, calls[0][0], function.way(pair))
-
-
-def _check_refusal(chip: Chip, function: Function, case: Case, way: Way) -> None:
-    """An output that lies over a key object must not destroy it."""
-    key = case.inputs[function.inputs.index(way.shared[1])]
-    with _called(function, way):
-        answer = chip.operate(function.name, *case.inputs, way=way)
-        if answer.status != BAD_KEY or any(x != key[: len(x)] for x in answer.outputs):
-            raise Fault(f"it gives status {answer.status}, and must refuse and write nothing")
+    # An output that lies over a key object must not destroy it.
+    for output, position in function.overlaps(refused=True) if thorough else ():
+        inputs, way = calls[0][0].inputs, function.way((output, position))
+        key = inputs[function.inputs.index(position)]
+        with _called(function, way):
+            answer = chip.operate(name, *inputs, way=way)
+            if answer.status != BAD_KEY or any(x != key[: len(x)] for x in answer.outputs):
+                raise Fault(f"it gives status {answer.status}, and must refuse and write nothing")
 
 
 def _secret_bits(function: Function, case: Case, outputs: bool) -> int:
@@ -77,12 +74,7 @@ def _differing(bits: dict[bytes, int]) -> list[bytes]:
 
 
 def _compare(
-    chip: Chip,
-    name: str,
-    cases: dict[bytes, Case],
-    way: Way,
-    wiping: bool = True,
-    interrupts: bool = False,
+    chip: Chip, name: str, cases: BySecret, way: Way, wiping: bool, interrupts: bool = False
 ) -> None:
     """The calls differ only in their secrets, which include the random bytes."""
     function, aspects = FUNCTIONS[name], {"path": "the instruction path"}
@@ -98,9 +90,8 @@ def _compare(
             first = first or other
             for aspect, words in aspects.items():
                 # A result is public, so it may be left behind, and some functions branch on it.
-                public = other.status != first.status and (
-                    aspect == "residue" or function.branches_on_result
-                )
+                shows_result = aspect == "residue" or function.branches_on_result
+                public = shows_result and other.status != first.status
                 if not public and getattr(first.run, aspect) != getattr(other.run, aspect):
                     pair = f"{next(iter(cases)).hex()} and {k.hex()}"
                     raise Fault(f"{name}: {words} depends on the secret: compare {pair}")
@@ -121,7 +112,7 @@ def check_secrecy(
     pool = [*pair, *(source.randbytes(32) for _ in range(POOL))]
     good = {x: next(function.cases(chip, x)) for x in (*pool, *edges)}
 
-    def calls(secrets: Sequence[bytes]) -> dict[bytes, Case]:
+    def calls(secrets: Sequence[bytes]) -> BySecret:
         return {x: good[x] for x in secrets}
 
     def differing(outputs: bool) -> list[bytes]:

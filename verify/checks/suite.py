@@ -22,13 +22,8 @@ from limbsmith.verify.specs.functions import FUNCTIONS
 Checks = dict[str, Callable[[], None]]
 
 
-def kernel_checks(
-    firmware: BuiltLibrary, examples: int, seed: int, kernels: Iterable[str]
-) -> Checks:
-    return {
-        firmware.symbol(name): partial(check_kernel, firmware, name, examples, seed)
-        for name in kernels
-    }
+def kernel_checks(build: BuiltLibrary, examples: int, seed: int, kernels: Iterable[str]) -> Checks:
+    return {build.symbol(x): partial(check_kernel, build, x, examples, seed) for x in kernels}
 
 
 def function_checks(

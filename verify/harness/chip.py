@@ -5,9 +5,9 @@ from __future__ import annotations
 import random
 import struct
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -67,24 +67,20 @@ class Case:
     judge: Callable[[Answer], object] | None = None  # It raises Fault if an unknown one is wrong.
 
 
+@dataclass(eq=False, repr=False)
 class Chip:
     """A machine, with the prototypes by which the public functions in its image are called."""
 
-    def __init__(
-        self,
-        machine: Machine,
-        settings: Settings,
-        functions: Mapping[str, Prototype],
-        extra_state: int = 0,
-    ) -> None:
-        """A user's own hash may make each opaque state larger, by `extra_state` bytes."""
-        self.machine, self.settings = machine, settings
-        self._functions, self._extra_state = functions, extra_state
-        self.reached: defaultdict[str, set[str]] = defaultdict(set)  # the symbols that each has run
+    machine: Machine
+    settings: Settings
+    prototypes: Mapping[str, Prototype]
+    extra_state: int = 0  # the bytes that a user's own hash may add to each opaque state
+    # The symbols that each function has run.
+    reached: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
 
     def symbol(self, name: str) -> str:
         """The symbol of a public function or a kernel."""
-        function, prefix = self._functions.get(name), self.settings.prefix
+        function, prefix = self.prototypes.get(name), self.settings.prefix
         return function.symbol(prefix) if function else f"{prefix}_{name}"
 
     def machine_for(self, name: str) -> Machine | None:
@@ -117,9 +113,12 @@ class Chip:
         rng: Rng = Rng(),
     ) -> Answer:
         """With no `way`, the buffers lie apart, and `misalign` shifts all that may be shifted."""
-        function, machine = self._functions[name], self._machine(name)
+        function, machine = self.prototypes[name], self._machine(name)
         way = way or function.way((), misalign)
-        contents = self._contents(function, inputs)
+        contents = dict(zip(function.inputs, inputs, strict=True))  # before the call, by position
+        for at, x in enumerate(function.parameters):
+            if x.kind == "out":
+                contents[at] = b"\xcc" * (x.size + (self.extra_state if x.state else 0))
         buffers = {at: Buffer(data, misalign=way.offset(at)) for at, data in contents.items()}
         if way.shared:
             output, position = way.shared
@@ -144,14 +143,6 @@ class Chip:
             del run.profile[callers_own]
         outputs = tuple(buffers[at].data[: len(contents[at])] for at in function.outputs)
         return Answer(_result(function, run), outputs, run, rng)
-
-    def _contents(self, function: Prototype, inputs: Sequence[bytes]) -> dict[int, bytes]:
-        """What each parameter holds before a call, by its position."""
-        return dict(zip(function.inputs, inputs, strict=True)) | {
-            at: b"\xcc" * (parameter.size + (self._extra_state if parameter.state else 0))
-            for at, parameter in enumerate(function.parameters)
-            if parameter.kind == "out"
-        }
 
     def expect(self, name: str, case: Case, **options: Any) -> Answer:
         """Operate, and raise Fault unless the result is the case's."""

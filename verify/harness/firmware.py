@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from io import BytesIO
 
 from limbsmith.generator.dsl.signature import Count, Input, Kernel, Output, Shape
 from limbsmith.generator.library import Library
@@ -21,11 +22,8 @@ def pack(shape: Shape, numbers: Sequence[int]) -> bytes:
 
 
 def unpack(shape: Shape, data: bytes) -> list[int]:
-    numbers = []
-    for cell in shape.cells:
-        numbers.append(int.from_bytes(data[: cell.size], "little"))
-        data = data[cell.size :]
-    return numbers
+    stream = BytesIO(data)
+    return [int.from_bytes(stream.read(cell.size), "little") for cell in shape.cells]
 
 
 def entry_points(whole: Sources) -> list[str]:
@@ -87,9 +85,8 @@ class BuiltLibrary(Chip):
         kernel = self.kernel(name)
         given = iter(inputs)
         arguments: list[Buffer | int] = []
-        common = [
-            p.shape for p in kernel.parameters if p.name in shared and not isinstance(p, Count)
-        ]
+        named = (p for p in kernel.parameters if p.name in shared)
+        common = [p.shape for p in named if not isinstance(p, Count)]
         offset = 0 if any(shape.aligned for shape in common) else misalign
         one = Buffer.output(max((shape.size for shape in common), default=0), offset)
         for parameter in kernel.parameters:

@@ -42,12 +42,10 @@ _SIZED = re.compile(r"(\w+)_with_state_of_([0-9]+)")  # under LS_SHA512_STATE_BY
 def _globals(file: ELFFile, target: Target) -> Iterator[tuple[int, bytes]]:
     for section in file.iter_sections():
         used = section["sh_flags"] & SH_FLAGS.SHF_ALLOC and 0 < section.data_size <= MAX_GLOBALS
-        address = section["sh_addr"] - toolchain_of(target).data_offset
-        in_flash = (
-            is_read_only(section) and target.flash.start <= section["sh_addr"] < target.flash.end
-        )
+        address = section["sh_addr"]
+        in_flash = is_read_only(section) and target.flash.start <= address < target.flash.end
         if used and not in_flash and not re.search("stack|heap", section.name, re.IGNORECASE):
-            yield address, section.data()
+            yield address - toolchain_of(target).data_offset, section.data()
 
 
 def _with_globals(image: Image, data: Iterable[tuple[int, bytes]]) -> Image:
@@ -107,12 +105,9 @@ def _read(path: Path, target: Target) -> Image:
     target = toolchain.as_built(file, toolchain.as_linked(path, file, target))
     image = _with_origin(Image.read(target, data), file)
     plain = {m[1]: m[0] for name in image.symbols if (m := _SIZED.fullmatch(name))}
-    image = replace(
-        image,
-        symbols=image.symbols | {name: image.symbols[sized] for name, sized in plain.items()},
-        local=image.local | {name for name, sized in plain.items() if sized in image.local},
-    )
-    return _with_globals(image, _globals(file, target))
+    symbols = image.symbols | {name: image.symbols[sized] for name, sized in plain.items()}
+    local = image.local | {name for name, sized in plain.items() if sized in image.local}
+    return _with_globals(replace(image, symbols=symbols, local=local), _globals(file, target))
 
 
 def read_foreign(path: Path, target: Target, stubs: Iterable[str] = ()) -> Image:
@@ -139,12 +134,10 @@ def _with_harness(image: Image) -> Image:
     gap = len(image.flash) if toolchain.data_offset else max([len(image.flash), *inside])
     objects = Objects(image.target, HARNESS | source_at(hex(first_buffer(image)), SOURCES))
     ours = objects.link([*HARNESS_FUNCTIONS, *SOURCES], gap)
-    image = replace(
-        image,
-        flash=image.flash.ljust(gap, b"\xff") + ours.flash[gap:],
-        symbols=image.symbols | {name: ours.symbols[name] for name in HARNESS_FUNCTIONS},
-        functions=sorted({*image.functions, *ours.functions}),
-    )
+    code = image.flash.ljust(gap, b"\xff") + ours.flash[gap:]
+    symbols = image.symbols | {name: ours.symbols[name] for name in HARNESS_FUNCTIONS}
+    functions = sorted({*image.functions, *ours.functions})
+    image = replace(image, flash=code, symbols=symbols, functions=functions)
     if not abi_of(image.target).can_point_to(far := image.symbols["harness_rng"]):
         near = {"harness_rng": toolchain.trampoline}
         image = replace(image.with_jump(toolchain.trampoline, far), symbols=image.symbols | near)

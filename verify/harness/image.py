@@ -11,7 +11,7 @@ from io import BytesIO
 
 from elftools.elf.constants import SH_FLAGS
 from elftools.elf.elffile import ELFFile
-from elftools.elf.sections import Section, Symbol, SymbolTableSection
+from elftools.elf.sections import Section, SymbolTableSection
 from limbsmith.generator.isa.target import Target
 from limbsmith.verify.harness.isa import toolchain_of
 
@@ -19,16 +19,10 @@ _FIXED_AT_LINK = (".got", ".data.rel.ro")  # marked as writable, for a loader th
 
 
 def is_read_only(section: Section) -> bool:
-    writable = section["sh_flags"] & SH_FLAGS.SHF_WRITE and not (
-        section["sh_flags"] & SH_FLAGS.SHF_EXECINSTR or section.name.startswith(_FIXED_AT_LINK)
-    )
-    return bool(section["sh_flags"] & SH_FLAGS.SHF_ALLOC and section.data_size and not writable)
-
-
-def _is_local(symbol: Symbol) -> bool:
-    """A linker also makes hidden symbols local, but those keep to the calling convention."""
-    visible = symbol["st_other"]["visibility"] == "STV_DEFAULT"
-    return bool(visible and symbol["st_info"]["bind"] == "STB_LOCAL")
+    flags = section["sh_flags"]
+    fixed = flags & SH_FLAGS.SHF_EXECINSTR or section.name.startswith(_FIXED_AT_LINK)
+    writable = flags & SH_FLAGS.SHF_WRITE and not fixed
+    return bool(flags & SH_FLAGS.SHF_ALLOC and section.data_size and not writable)
 
 
 @dataclass(frozen=True)
@@ -62,7 +56,9 @@ class Image:
                     continue
                 is_function = symbol["st_info"]["type"] == "STT_FUNC"
                 local.discard(symbol.name)  # a global comes after any local one of its name
-                if is_function and _is_local(symbol):
+                # A linker also makes hidden symbols local, but they keep the calling convention.
+                visible = symbol["st_other"]["visibility"] == "STV_DEFAULT"
+                if is_function and visible and symbol["st_info"]["bind"] == "STB_LOCAL":
                     local.add(symbol.name)
                 symbols[symbol.name] = address = symbol["st_value"] & ~int(is_function)
                 sizes[symbol.name] = symbol["st_size"]

@@ -35,17 +35,11 @@ def public_functions(image: Image, prefix: str) -> Inventory:
     ours = any(name.startswith(f"{prefix}_") for name in image.symbols)
     named = {name: symbol_of(name, prefix) for name in FUNCTIONS if ours}
     symbols = {name: symbol for name, symbol in named.items() if symbol in image.symbols}
-    return Inventory(
-        symbols,
-        [name for name, symbol in symbols.items() if symbol in image.local],
-        {name: copies[x] for name, x in named.items() if x in copies and name not in symbols},
-        {
-            symbol.removeprefix(f"{prefix}_"): symbol
-            for _, symbol in image.functions
-            if symbol.startswith(f"{prefix}_field_") and symbol not in image.local
-        },
-        [symbol for symbol in SOURCES if symbol in image.symbols],
-    )
+    local = [name for name, symbol in symbols.items() if symbol in image.local]
+    clones = {name: copies[x] for name, x in named.items() if x in copies and name not in symbols}
+    exported = (symbol for _, symbol in image.functions if symbol not in image.local)
+    field = {x.removeprefix(f"{prefix}_"): x for x in exported if x.startswith(f"{prefix}_field_")}
+    return Inventory(symbols, local, clones, field, [x for x in SOURCES if x in image.symbols])
 
 
 def main_kernels(image: Image, prefix: str) -> set[str]:

@@ -24,7 +24,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from elftools.elf.elffile import ELFFile
 from limbsmith.generator.isa.target import Target
@@ -91,10 +91,8 @@ def isa_part(target: Target, part: str) -> Any:
 
 
 def abi_of(target: Target) -> Abi:
-    abi: Abi = isa_part(target, "abi")
-    return abi
+    return cast(Abi, isa_part(target, "abi"))
 
 
 def toolchain_of(target: Target) -> Toolchain:
-    toolchain: Toolchain = isa_part(target, "toolchain")
-    return toolchain
+    return cast(Toolchain, isa_part(target, "toolchain"))

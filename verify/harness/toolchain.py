@@ -28,12 +28,8 @@ from limbsmith.verify.harness.isa import toolchain_of
 
 Compiler = Literal["clang", "gcc"]
 STRICT = ("-std=c99", "-Wall", "-Wextra", "-Werror")
-_COMMON = (
-    "-ffreestanding",
-    "-ffunction-sections",
-    "-fdata-sections",
-    "-fno-asynchronous-unwind-tables",
-)
+_OWN_SECTIONS = ("-ffunction-sections", "-fdata-sections")
+_COMMON = ("-ffreestanding", *_OWN_SECTIONS, "-fno-asynchronous-unwind-tables")
 
 # Everything goes in flash. The library has no writable globals, so the linker refuses any.
 # Where flash is a separate address space, the constants of C lie in RAM, as after start-up.
@@ -73,12 +69,7 @@ def run_tool(command: Sequence[str | Path], folder: Path, cflags: Sequence[str] 
     If the command holds a user's `cflags`, it may warn, and its failure is bad input.
     """
     done = subprocess.run(
-        command,
-        cwd=folder,
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-        errors="replace",
-        check=False,
+        command, cwd=folder, stdin=subprocess.DEVNULL, capture_output=True, errors="replace"
     )
     if re.search("overflowed by|will not fit in region", done.stderr):
         excess = re.findall(" by [0-9]+ bytes", done.stderr)[:1]
@@ -93,9 +84,8 @@ def _refusal(cflags: Sequence[str], output: str) -> InputError:
     lines = output.splitlines()
     errors = [line for line in lines if re.search("error|undefined", line, re.IGNORECASE)]
     shown = [line[:200] for line in dict.fromkeys(errors or lines)][:_ERROR_LINES]
-    return InputError(
-        "\n  ".join([f"the build fails with --cflags {shlex.join(cflags)!r}:", *shown])
-    )
+    heading = f"the build fails with --cflags {shlex.join(cflags)!r}:"
+    return InputError("\n  ".join([heading, *shown]))
 
 
 def anchored(cflags: Sequence[str]) -> list[str]:

@@ -21,14 +21,9 @@ _STORES = {arm.ARM_INS_STR, arm.ARM_INS_STRB, arm.ARM_INS_STRH}
 _STACKING = {arm.ARM_INS_PUSH, arm.ARM_INS_POP, arm.ARM_INS_VPUSH, arm.ARM_INS_VPOP}
 _BLOCK_MOVES = {arm.ARM_INS_LDM, arm.ARM_INS_LDMDB, arm.ARM_INS_STM, arm.ARM_INS_STMDB}
 _FIXED = {
-    arm.ARM_INS_LDRD: 3,
-    arm.ARM_INS_STRD: 3,
-    arm.ARM_INS_VLDR: 2,
-    arm.ARM_INS_VSTR: 2,
-    arm.ARM_INS_TBB: 2,
-    arm.ARM_INS_TBH: 2,
-    arm.ARM_INS_UDIV: 12,
-    arm.ARM_INS_SDIV: 12,
+    **dict.fromkeys((arm.ARM_INS_VLDR, arm.ARM_INS_VSTR, arm.ARM_INS_TBB, arm.ARM_INS_TBH), 2),
+    **dict.fromkeys((arm.ARM_INS_LDRD, arm.ARM_INS_STRD), 3),
+    **dict.fromkeys((arm.ARM_INS_UDIV, arm.ARM_INS_SDIV), 12),
 }
 
 
@@ -38,13 +33,10 @@ def _cost(previous: capstone.CsInsn | None, instruction: capstone.CsInsn) -> int
         memory = operands[1].mem
         if kind in _STORES and not memory.index:
             return 1
-        pipelined = (
-            previous is not None
-            and previous.id in _LOADS
-            and not previous.writeback
-            and previous.operands[0].reg not in (memory.base, memory.index)
-        )
-        return 1 if pipelined else 2
+        if previous is None or previous.id not in _LOADS or previous.writeback:
+            return 2
+        # It is pipelined behind that load, unless its address needs what was loaded.
+        return 2 if previous.operands[0].reg in (memory.base, memory.index) else 1
     if kind in _STACKING or kind in _BLOCK_MOVES:
         doubles = sum(arm.ARM_REG_D0 <= operand.reg <= arm.ARM_REG_D31 for operand in operands)
         return len(operands) + doubles + (kind in _STACKING)

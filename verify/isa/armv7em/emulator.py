@@ -70,11 +70,10 @@ class CortexM4Emulator(Machine):
             ids=tuple(_IDS[name] for name in _CORE + SINGLES[:16]),
         )
         self._hooks = ctypes.CDLL(str(build_for_host(beside(__file__, "emulator.c"), ["-shared"])))
+        context, everywhere = addressof(self._context), (c_uint64(1), c_uint64(0))
         for name, kind in _HOOKS.items():
-            hook, everywhere = ctypes.cast(self._hooks[name], c_void_p), (c_uint64(1), c_uint64(0))
-            uclib.uc_hook_add(
-                engine._uch, byref(c_size_t()), kind, hook, addressof(self._context), *everywhere
-            )
+            hook = ctypes.cast(self._hooks[name], c_void_p)
+            uclib.uc_hook_add(engine._uch, byref(c_size_t()), kind, hook, context, *everywhere)
 
     def _execute(self, arguments: list[int], ram: bytes, monitor: Monitor) -> Run:
         engine, context = self._engine, self._context
@@ -94,9 +93,8 @@ class CortexM4Emulator(Machine):
         except unicorn.UcError as error:
             self.raise_if_broken(monitor)
             absent = error.errno in (unicorn.UC_ERR_INSN_INVALID, unicorn.UC_ERR_EXCEPTION)
-            raise Fault(
-                "the chip has no such instruction, or it traps" if absent else str(error)
-            ) from None
+            problem = "the chip has no such instruction, or it traps" if absent else str(error)
+            raise Fault(problem) from None
         self.raise_if_broken(monitor)
         after = {name: engine.reg_read(_IDS[name]) for name in names}
         self._require_preserved(before, after, "sp")

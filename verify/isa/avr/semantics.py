@@ -98,10 +98,8 @@ class Avr(CpuWithFlags):
             r["v"] = r["n"] ^ r["c"] if isinstance(r[d], int) else SECRET
 
     def _word(self, name: str, d: str, constant: int) -> None:
-        pair = d, _NEXT[d]
-        self.scatter(
-            pair, self.add(self.gather(pair), constant, 0, 16, 1 if name == "adiw" else -1)
-        )
+        pair, sign = (d, _NEXT[d]), 1 if name == "adiw" else -1
+        self.scatter(pair, self.add(self.gather(pair), constant, 0, 16, sign))
 
     def _access(self, name: str, d: str, pointer: tuple[str, ...], offset: int, step: int) -> None:
         if step and d in pointer:

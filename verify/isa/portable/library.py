@@ -23,8 +23,10 @@ from limbsmith.verify.harness.toolchain import (
 )
 from limbsmith.verify.isa.portable.emulator import Host
 
+Command = Sequence[str | Path]
 
-def _command(compiler: Compiler) -> list[str | Path]:
+
+def _command(compiler: Compiler) -> Command:
     if compiler == "clang":
         return [*zig_cc(), "-Os", "-mcpu=baseline"]
     if not shutil.which("gcc"):
@@ -33,10 +35,7 @@ def _command(compiler: Compiler) -> list[str | Path]:
 
 
 def shared_object(
-    files: Mapping[str, str],
-    command: Sequence[str | Path],
-    folder: Path,
-    cflags: Sequence[str] = (),
+    files: Mapping[str, str], command: Command, folder: Path, cflags: Sequence[str] = ()
 ) -> Path:
     write_sources(folder, files)
     units = [name for name in files if name.endswith(".c")]

@@ -9,7 +9,7 @@ from __future__ import annotations
 import copy
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Container, Sequence
-from typing import ClassVar, NamedTuple, Self
+from typing import ClassVar, NamedTuple, Self, cast
 
 from limbsmith.verify.harness.image import Image
 from limbsmith.verify.harness.isa import abi_of, isa_part
@@ -230,5 +230,4 @@ class Cpu(ABC):
 
 
 def cpu_for(image: Image, regions: dict[str, Region], code: dict[int, Instruction]) -> Cpu:
-    cpu: Cpu = isa_part(image.target, "semantics")(image, regions, code)
-    return cpu
+    return cast(Cpu, isa_part(image.target, "semantics")(image, regions, code))

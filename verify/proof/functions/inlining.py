@@ -6,15 +6,10 @@ nothing of it.
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from itertools import pairwise
 
 from limbsmith.verify.proof.execution.image import LinkedCode
-
-
-def _targets(code: LinkedCode, start: int, size: int) -> Iterator[int]:
-    """Where the direct calls and jumps of that code go."""
-    return (x.goal for _, x in code.decoded(start, size) if x.goal is not None)
 
 
 def _reached(calls: Mapping[int, set[int]], roots: Iterable[int]) -> set[int]:
@@ -34,11 +29,11 @@ def inlined_into(code: LinkedCode, public: Collection[str], run: Collection[str]
     """
     image = code.image
     names = dict(image.functions[1:])
-    calls = {
-        start: names.keys() & _targets(code, start, min(end - start, image.sizes[names[start]]))
-        for start, end in pairwise([*names, image.target.flash.end])
-        if start not in code.entries
-    }
+    calls = {}  # the functions to which each one has a direct call or jump
+    for start, end in pairwise([*names, image.target.flash.end]):
+        if start not in code.entries:
+            listing = code.decoded(start, min(end - start, image.sizes[names[start]]))
+            calls[start] = {x.goal for _, x in listing if x.goal is not None} & names.keys()
     starts = {image.symbols[symbol] for symbol in public if symbol in image.symbols}
     prefix = code.symbol("")
     ours = starts | {at for at, name in names.items() if name.startswith(prefix) or name in run}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
-from itertools import permutations
+from itertools import permutations, product
 
 from limbsmith.verify.harness.image import Image
 from limbsmith.verify.proof.execution.memory import Region
@@ -82,9 +82,8 @@ class Sharing:
 
     def __init__(self, script: Script, way: Placement) -> None:
         self._spans = {x.name: range(way[x.name], x.end(way.__getitem__)) for x in script.buffers}
-        self._pairs = {
-            (a.name, b.name) for a, b in permutations(script.buffers, 2) if may_be_one(a, b)
-        }
+        pairs = permutations(script.buffers, 2)
+        self._pairs = {(a.name, b.name) for a, b in pairs if may_be_one(a, b)}
         self.written: set[str] = set()
         self.pairs: set[tuple[str, str]] = set()
 
@@ -95,8 +94,7 @@ class Sharing:
         if value is None:
             self.written.update(self._holding([address]))
         elif getattr(value, "bound", 0) is not None:
-            names = self._holding([address])
-            self.pairs |= self._pairs & {(a, b) for a in names for b in self.written}
+            self.pairs |= self._pairs.intersection(product(self._holding([address]), self.written))
 
     def watch_kernel(self, addresses: Iterable[int]) -> None:
         """A kernel that is given both has its own rules for overlap."""

@@ -69,9 +69,7 @@ def source_address(code: LinkedCode) -> int:
     if abi_of(image.target).can_point_to(end):
         return end
     listings = (code.decoded(at, image.sizes[name]) for at, name in image.functions[1:])
-    return next(
-        at + 2 for listing in listings for at, instruction in listing if instruction.size > 2
-    )
+    return next(at + 2 for listing in listings for at, x in listing if x.size > 2)
 
 
 class Script:
@@ -130,13 +128,12 @@ class Script:
             known = known[:KEY_HEADER]
         # The library refuses an output that overlaps a key object, and that too is run.
         free = [x for x in function.parameters if x is not parameter and x.is_buffer]
-        meets = [x.name for x in free if parameter.key_object and "out" in (x.kind, parameter.kind)]
+        guarded = free if parameter.key_object else []
+        meets = tuple(x.name for x in guarded if "out" in (x.kind, parameter.kind))
         pairs = function.overlaps() + function.overlaps(refused=True)
-        may_be = [function.parameters[n].name for out, n in pairs if out == at]
+        may_be = tuple(function.parameters[n].name for out, n in pairs if out == at)
         alignment = self._code.cpu({}).word if parameter.aligned else 1
-        return CallerBuffer(
-            name, size, alignment, known, parameter.is_output, tuple(may_be), tuple(meets)
-        )
+        return CallerBuffer(name, size, alignment, known, parameter.is_output, may_be, meets)
 
     def _make_state(self, parameter: Parameter, name: str) -> None:
         for index, maker in enumerate(parameter.state if parameter.is_input else ()):

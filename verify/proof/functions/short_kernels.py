@@ -61,9 +61,8 @@ def _known(cpu: Cpu, kernel: Kernel, arguments: Mapping[str, int]) -> Known | No
     for buffer in inputs_of(kernel):
         address = arguments[buffer.name]
         values = [ram.get(address + n, 1) for n in range(buffer.shape.size)]
-        if not all(
-            type(x) is int or (type(x) is Secret and x.bound in (None, 255)) for x in values
-        ):
+        unknown = (x for x in values if type(x) is not int)
+        if not all(type(x) is Secret and x.bound in (None, 255) for x in unknown):
             return None
         known.append(tuple(x if type(x) is int else None for x in values))
     return tuple(known)

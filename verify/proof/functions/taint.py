@@ -70,7 +70,8 @@ class TaintRun:
 
     def explore(self) -> None:
         first = self._code.cpu({RAM: self._ram})
-        first.steered, first.branches = self._steered, self._ways.branches
+        first.steered = lambda at, value, is_bit: self._ways.note(at, value, is_bit, self._path)
+        first.branches = self._ways.branches
         paths: list[Branch] = [(first, -1, (), self._path)]
         while paths:
             cpu, index, calls, self._path = paths.pop()
@@ -86,9 +87,6 @@ class TaintRun:
         for a, b in sorted({(min(pair), max(pair)) for pair in self.sharing.pairs}):
             in_place = is_zero(self._arguments[a] - self._arguments[b])  # as if it were a branch
             self._ways.note(HOME, in_place, True, Route({}, frozenset()))
-
-    def _steered(self, at: int, value: Traced, is_bit: bool) -> None:
-        self._ways.note(at, value, is_bit, self._path)
 
     def _enter(self, cpu: Cpu, index: int) -> None:
         call, image = self._script.calls[index], self._code.image
@@ -168,9 +166,8 @@ class TaintRun:
         for output in outputs_of(kernel):
             for n, (offset, cell) in enumerate(cells(output.shape)):
                 address = arguments[output.name] + offset
-                cpu.memory.store(
-                    address, cell.size, self._result(cell, output.shape.aligned), cpu.at, unit=1
-                )
+                value = self._result(cell, output.shape.aligned)
+                cpu.memory.store(address, cell.size, value, cpu.at, unit=1)
                 if (stated := self._code.specifications.get(kernel.name)) and n < stated.accepted:
                     accepted.append((address, cell.size, Secret(stated.modulus - 1)))
         come_back(cpu, found)
@@ -191,9 +188,8 @@ class TaintRun:
             address, read = arguments[buffer.name], found.read[buffer.name]
             steers = buffer in public_indices(self._code, kernel)
             for offset, cell in cells(buffer.shape):
-                if not (steers or is_bounded(cell)):
-                    continue
-                if read.isdisjoint(range(offset, offset + cell.size)):
+                span = range(offset, offset + cell.size)
+                if not (steers or is_bounded(cell)) or read.isdisjoint(span):
                     continue
                 value = cpu.memory.regions[RAM].get(address + offset, cell.size)
                 name = f"{kernel.name}'s {buffer.name}.{cell.name}".rstrip(".")

@@ -3,17 +3,14 @@
 from limbsmith.generator.curves.curve25519.family import CURVE25519
 from limbsmith.verify.specs.curve25519 import ed25519, protected, x25519
 from limbsmith.verify.specs.curve25519.reference import ORDER
-from limbsmith.verify.specs.function import offered
+from limbsmith.verify.specs.function import Function, offered
 
-FUNCTIONS = offered(
-    CURVE25519,
-    {
-        ("x25519",): x25519.FUNCTIONS,
-        ("ed25519",): ed25519.FUNCTIONS,
-        ("x25519-protected",): protected.FUNCTIONS,
-    },
-    ORDER,
-)
+_BY_FEATURES: dict[tuple[str, ...], list[Function]] = {
+    ("x25519",): x25519.FUNCTIONS,
+    ("ed25519",): ed25519.FUNCTIONS,
+    ("x25519-protected",): protected.FUNCTIONS,
+}
+FUNCTIONS = offered(CURVE25519, _BY_FEATURES, ORDER)
 MAIN_KERNELS = (
     *("fp25519_mul", "fp25519_sqr", "x25519_step"),
     *("ed25519_double", "ed25519_add", "ed25519_lookup_comb"),

@@ -31,7 +31,7 @@ PEERS = {
     32: Peers(fourq.encode(PEER), b"\xff" * 32, *map(fourq.encode, (_OF_ORDER_4, _OTHER))),
     64: Peers(*map(fourq.encode64, (PEER, _OFF_CURVE, _OF_ORDER_4, _OTHER))),
 }
-_WIDE = PEERS[64]
+_WIDE, _NO_POINT = PEERS[64], PEERS[64].no_point
 
 
 @lru_cache(512)
@@ -107,34 +107,16 @@ def self_test(k: bytes) -> bytes:
 
 _MULTIPLYING = out("out", 64), secret("k"), public("point", 64)
 _AGREEING = out("shared", 32), secret("sk")
+_PEER32, _PEER64 = public("peer", 32), public("peer", 64)
+_SECRET_POINT = Check("a secret point", _check_secret_point)
+_NONE_SMALL = _WIDE.good, _NO_POINT, _WIDE.other
+_REFUSED = PEERS[32].no_point, PEERS[32].small
 FUNCTIONS = [
     _on_base("fourq_public_key", out("pk", 32), "sk", variant=False),
     _on_base("fourq_public_key64", out("pk", 64), "sk"),
     _on_base("fourq_mul_base", out("out", 64), "k"),
-    _on_point(
-        "fourq_mul",
-        _MULTIPLYING,
-        _multiple,
-        _WIDE,
-        (_WIDE.no_point, _OUTSIDE),
-        Check("a secret point", _check_secret_point),
-    ),
-    _on_point(
-        "fourq_mul_unchecked",
-        _MULTIPLYING,
-        _unchecked_multiple,
-        (_WIDE.good, _WIDE.no_point, _WIDE.other),
-        (_WIDE.no_point,),
-    ),
-    _on_point(
-        "fourq_ecdh",
-        (*_AGREEING, public("peer", 32)),
-        agreement,
-        PEERS[32],
-        (PEERS[32].no_point, PEERS[32].small),
-        variant=False,
-    ),
-    _on_point(
-        "fourq_ecdh64", (*_AGREEING, public("peer", 64)), agreement, _WIDE, (_WIDE.no_point,)
-    ),
+    _on_point("fourq_mul", _MULTIPLYING, _multiple, _WIDE, (_NO_POINT, _OUTSIDE), _SECRET_POINT),
+    _on_point("fourq_mul_unchecked", _MULTIPLYING, _unchecked_multiple, _NONE_SMALL, (_NO_POINT,)),
+    _on_point("fourq_ecdh", (*_AGREEING, _PEER32), agreement, PEERS[32], _REFUSED, variant=False),
+    _on_point("fourq_ecdh64", (*_AGREEING, _PEER64), agreement, _WIDE, (_NO_POINT,)),
 ]

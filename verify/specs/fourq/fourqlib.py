@@ -144,59 +144,36 @@ def _secure(twin: Function, position: int, makes_key: bool = False) -> Function:
 
 
 _K, _P, _RESULT = (replace(x, aligned=True) for x in (secret("k"), public("p", 64), out("out", 64)))
-_PUBLIC_K = replace(_K, secret=False)
-_MULTIPLY = _function(
-    "ecc_mul",
-    (_P, _K, _RESULT, Parameter("clear_cofactor", "number")),
-    _multiplying,
-    returns="bool",
-)
+_PUBLIC_K, _CLEAR_COFACTOR = replace(_K, secret=False), Parameter("clear_cofactor", "number")
+_DOUBLE = _PUBLIC_K, replace(_P, name="q"), replace(_PUBLIC_K, name="l"), _RESULT
+_boolean = partial(_function, returns="bool")
+_MULTIPLY = _boolean("ecc_mul", (_P, _K, _RESULT, _CLEAR_COFACTOR), _multiplying)
+_PK, _SIG, _STATUS = public("pk", 32), public("sig", 64), Parameter("status", "number")
+_compressed_key = partial(public_key, 32)
 _MAKERS = [
-    *_key_pairs(
-        "CompressedPublicKeyGeneration", "CompressedKeyGeneration", 32, partial(public_key, 32)
-    ),
+    *_key_pairs("CompressedPublicKeyGeneration", "CompressedKeyGeneration", 32, _compressed_key),
     *_key_pairs("PublicKeyGeneration", "KeyGeneration", 64, partial(public_key, 64)),
     *_key_pairs("SchnorrQ_KeyGeneration", "SchnorrQ_FullKeyGeneration", 32, SCHEME.public_key),
 ]
 _USERS = [
     _agreeing("CompressedSecretAgreement", 32, INVALID_PARAMETER),
     _agreeing("SecretAgreement", 64, ERROR),
-    _function(
-        "SchnorrQ_Sign", (secret("secret"), public("pk", 32), MESSAGE, out("sig", 64)), _signing
-    ),
+    _function("SchnorrQ_Sign", (secret("secret"), _PK, MESSAGE, out("sig", 64)), _signing),
 ]
 _DATA = Parameter("in", "message", secret=True, long=True)
 _VALID = Parameter("valid", "out", 4, aligned=True, apart=True)
 FUNCTIONS = [
     _function("crypto_sha512", (_DATA, out("out", 64)), whole_samples, success=0),
-    _function(
-        "FourQ_get_error_message", (Parameter("status", "number"),), _naming, returns="pointer"
-    ),
+    _function("FourQ_get_error_message", (_STATUS,), _naming, returns="pointer"),
     _function(
         "eccset", (_RESULT,), lambda *_: [Case((), (encode64(G),))], returns="void", success=0
     ),
     _MULTIPLY,
-    _function(
-        "ecc_mul_fixed",
-        (_K, _RESULT),
-        lambda _, k: [Case((k,), (public_key(64, k),), True)],
-        returns="bool",
-    ),
-    _function(
-        "ecc_mul_double",
-        (_PUBLIC_K, replace(_P, name="q"), replace(_PUBLIC_K, name="l"), _RESULT),
-        _multiplying_twice,
-        returns="bool",
-        varies=True,
-    ),
+    _boolean("ecc_mul_fixed", (_K, _RESULT), lambda _, k: [Case((k,), (public_key(64, k),), True)]),
+    _boolean("ecc_mul_double", _DOUBLE, _multiplying_twice, varies=True),
     *_MAKERS,
     *_USERS,
-    _function(
-        "SchnorrQ_Verify",
-        (public("pk", 32), MESSAGE, public("sig", 64), _VALID),
-        _verifying,
-        varies=True,
-    ),
+    _function("SchnorrQ_Verify", (_PK, MESSAGE, _SIG, _VALID), _verifying, varies=True),
 ]
 SCA_SECURE = [
     _secure(_MULTIPLY, 1),

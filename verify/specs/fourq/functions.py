@@ -3,20 +3,17 @@
 from limbsmith.generator.curves.fourq.family import FOURQ
 from limbsmith.verify.specs.fourq import ecdh, fourqlib, protected, schnorrq, schnorrq_protected
 from limbsmith.verify.specs.fourq.reference import N
-from limbsmith.verify.specs.function import offered
+from limbsmith.verify.specs.function import Function, offered
 
-FUNCTIONS = offered(
-    FOURQ,
-    {
-        ("fourq-ecdh",): ecdh.FUNCTIONS,
-        ("schnorrq",): schnorrq.FUNCTIONS,
-        ("fourq-protected",): protected.FUNCTIONS,
-        ("fourq-protected", "schnorrq"): schnorrq_protected.FUNCTIONS,
-        ("fourqlib-api",): fourqlib.FUNCTIONS,
-        ("fourq-protected", "fourqlib-api"): fourqlib.SCA_SECURE,
-    },
-    N,
-)
+_BY_FEATURES: dict[tuple[str, ...], list[Function]] = {
+    ("fourq-ecdh",): ecdh.FUNCTIONS,
+    ("schnorrq",): schnorrq.FUNCTIONS,
+    ("fourq-protected",): protected.FUNCTIONS,
+    ("fourq-protected", "schnorrq"): schnorrq_protected.FUNCTIONS,
+    ("fourqlib-api",): fourqlib.FUNCTIONS,
+    ("fourq-protected", "fourqlib-api"): fourqlib.SCA_SECURE,
+}
+FUNCTIONS = offered(FOURQ, _BY_FEATURES, N)
 MAIN_KERNELS = (
     *("fp_mul", "fp_sqr", "fp2_mul", "fp2_sqr", "fourq_double", "fourq_add", "fourq_lookup"),
     *("fourq_select", "fourq_scale"),

@@ -8,18 +8,13 @@ from limbsmith.verify.specs.common.verifiers import Verifier
 from limbsmith.verify.specs.fourq import reference as fourq
 from limbsmith.verify.specs.fourq import schnorrq_reference as schnorrq
 
-
-def _response(hashed_seed: bytes, challenge: bytes) -> int:
-    return -number(hashed_seed[:32]) * number(challenge[:32])
-
-
 SCHEME = Scheme(
     stem="schnorrq",
     kind=1,
     order=fourq.N,
     public_key=lru_cache(schnorrq.public_key),
     sign=lru_cache(schnorrq.sign),
-    response=_response,
+    response=lambda hashed_seed, challenge: -number(hashed_seed[:32]) * number(challenge[:32]),
     small_keys=(fourq.encode(fourq.NEUTRAL),),
 )
 FUNCTIONS = [*signature_functions(SCHEME), *Verifier(SCHEME).functions()]
