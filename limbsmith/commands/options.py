@@ -88,14 +88,6 @@ def parse_cflags(text: str) -> tuple[str, ...]:
         raise InputError(f"--cflags: {str(error).lower()}") from None
 
 
-def require_one_origin(elf: Path | None, cflags: str, stubs: list[str] | None) -> None:
-    """A checker has either a build of ours or the user's image, and only that one's options."""
-    if stubs and not elf:
-        raise InputError("--stub is for --elf")
-    if elf and cflags:
-        raise InputError("--elf builds nothing, so it takes no --cflags")
-
-
 def parse_sets(pairs: list[str] | None) -> dict[str, object]:
     """The values of a list join. Any other setting takes one value, so that none is dropped."""
     settings: dict[str, object] = {}
