@@ -14,14 +14,14 @@ from typing import Literal
 from limbsmith.generator.isa.lowering import Lowering, Word, Words
 from limbsmith.generator.isa.machine import Virtual
 
+Sum = Literal["add", "sub"]
+
 
 class CarryLowering(Lowering):
     """Each of these gives its result, and the flags after it."""
 
     @abstractmethod
-    def arithmetic(
-        self, name: Literal["add", "sub"], x: Virtual, y: Virtual, flags: Virtual | None = None
-    ) -> Words:
+    def arithmetic(self, name: Sum, x: Virtual, y: Virtual, flags: Virtual | None = None) -> Words:
         """x + y or x − y, with the carry or the borrow in `flags` if they are given."""
 
     @abstractmethod
@@ -92,9 +92,8 @@ class Accumulator:
                 return
             present = [x for x in (self._words.get(column), word) if x and x.max]
             present = present[::-1] if column == keep else present
-            most = min(
-                sum(x.max for x in present) + bool(flags), self._bound >> self._bits * column
-            )
+            most = sum(x.max for x in present) + bool(flags)
+            most = min(most, self._bound >> self._bits * column)
             if flags or len(present) == 2:
                 x, y, *_ = *(x.register for x in present), *[lowering.constant(0)] * 2
                 register, flags = lowering.arithmetic("add", x, y, flags)

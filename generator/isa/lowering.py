@@ -87,27 +87,17 @@ class Lowering(ABC):
         return outs
 
     def emit_access(
-        self,
-        operation: ir.Load | ir.Store,
-        opcode: Opcode,
-        *operands: Register | int,
-        slot: Region | None = None,
+        self, move: ir.Load | ir.Store, opcode: Opcode, *operands: Register | int, **details: Any
     ) -> Words:
-        return self.emit(
-            opcode,
-            *operands,
-            accesses=(operation.access,),
-            slot=slot,
-            ordered=isinstance(operation, ir.Store) and operation.ordered,
-            mask=operation.access.address.region.masks,
-            remark=operation.remark,
-        )
+        """Append a load or a store. If it is in the frame, `details` give its `slot`."""
+        details["ordered"] = isinstance(move, ir.Store) and move.ordered
+        details["mask"] = move.access.address.region.masks
+        return self.emit(opcode, *operands, accesses=(move.access,), remark=move.remark, **details)
 
     def annotate(self, add: ir.Add, term: ir.Term) -> None:
         """Say in the listing which part of a sum the next instructions make."""
-        self.note = replace(
-            add.note, detail=", ".join(filter(None, (add.note.detail, term.remark)))
-        )
+        detail = ", ".join(filter(None, (add.note.detail, term.remark)))
+        self.note = replace(add.note, detail=detail)
 
     def constant(self, value: int) -> Virtual:
         """Made once, at the top. Later passes move it to its first use, and repeat it at need."""
@@ -181,10 +171,10 @@ class Lowering(ABC):
             fixed |= {register: (register,) for register in others}
             passed.append((self.constant(0),) * len(others))
         changed = self._clobbers[callee.name] if callee.private else self.volatile
-        changed = (*dict.fromkeys((*changed, *self.veneer)),)
+        changed = (*dict.fromkeys((*changed, *self.veneer)), *self.linked, FLAGS)
         opcode = replace(self.call_opcode, kind=Kind.CALL, ins=tuple(fixed), classes=fixed)
         self.emit(
-            replace(opcode, clobbers=(*changed, *self.linked, FLAGS), callee=callee),
+            replace(opcode, clobbers=changed, callee=callee),
             *sum(passed, ()),
             symbol=f"ls_{callee.name}",
             accesses=tuple(x for x in call.arguments if isinstance(x, Access)),

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from itertools import groupby
@@ -99,9 +99,8 @@ class Instruction:
 
     def conflicts(self, other: Instruction) -> bool:
         """Whether the two must keep their order, for a reason other than their registers."""
-        if self.ordered and other.ordered:
-            return True
-        return any(a.conflicts(b) for a in self.accesses for b in other.accesses)
+        overlaps = (a.conflicts(b) for a in self.accesses for b in other.accesses)
+        return (self.ordered and other.ordered) or any(overlaps)
 
 
 @dataclass(frozen=True)
@@ -127,7 +126,7 @@ Item = Instruction | Loop
 Code = tuple[Item, ...]
 
 
-def instructions(code: Code | list[Item]) -> Iterator[Instruction]:
+def instructions(code: Iterable[Item]) -> Iterator[Instruction]:
     for item in code:
         if isinstance(item, Loop):
             yield from instructions(item.body)
@@ -139,6 +138,20 @@ def instructions(code: Code | list[Item]) -> Iterator[Instruction]:
 def flags_if(condition: bool) -> tuple[str, ...]:
     """The operand that only some forms of an instruction have."""
     return (FLAGS,) if condition else ()
+
+
+def plain(
+    syntax: str,
+    outs: tuple[str, ...],
+    ins: tuple[str, ...],
+    meaning: Callable[..., tuple[int, ...]],
+    cycles: int = 0,
+    **classes: tuple[str, ...],
+) -> Opcode:
+    """Two bytes and one cycle for each line of the syntax, unless `cycles` says otherwise."""
+    lines = len(syntax.splitlines())
+    opcode = Opcode(syntax, outs, ins, meaning, classes=classes)
+    return replace(opcode, size=2 * lines, cycles=cycles or lines)
 
 
 def fuse(text: str, size: int, cycles: int, *parts: Instruction) -> Instruction:
@@ -159,8 +172,7 @@ def fuse(text: str, size: int, cycles: int, *parts: Instruction) -> Instruction:
 def rewrite_runs(code: Code, rewrite: Callable[[list[Instruction]], list[Instruction]]) -> Code:
     """Apply a function to each stretch of instructions between the ends of loops."""
     result: list[Item] = []
-    for is_loop, group in groupby(code, lambda item: isinstance(item, Loop)):
-        items = list(group)
+    for is_loop, items in groupby(code, lambda item: isinstance(item, Loop)):
         if is_loop:
             loops = (item for item in items if isinstance(item, Loop))
             result += (replace(loop, body=rewrite_runs(loop.body, rewrite)) for loop in loops)
@@ -180,7 +192,7 @@ def widen_branches(code: Code, reach: int, far: Opcode) -> Code:
     return tuple(widen(item) if isinstance(item, Loop) else item for item in code)
 
 
-def written(code: Code | list[Item]) -> set[Register]:
+def written(code: Iterable[Item]) -> set[Register]:
     """The registers that the code changes, itself or through its callees."""
     return {r for item in instructions(code) for r in item.outs + item.opcode.clobbers}
 

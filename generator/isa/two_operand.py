@@ -12,12 +12,14 @@ from limbsmith.generator.dsl import program as ir
 from limbsmith.generator.dsl.program import Limb, LogicKind, Program, Term
 from limbsmith.generator.isa.chains import Accumulator, CarryLowering
 from limbsmith.generator.isa.lowering import Word, Words
-from limbsmith.generator.isa.machine import Clobbers, Isa, Virtual
+from limbsmith.generator.isa.machine import Clobbers, Instruction, Isa, Opcode, Virtual
 
 SHIFTED = (2, 4)  # factors that cost less as doublings than as products
 
 
 class TwoOperandLowering(CarryLowering):
+    branch_opcode: Opcode  # repeats a loop, given the flags of its counter's decrement
+
     def __init__(self, program: Program, isa: Isa, clobbers: Clobbers) -> None:
         super().__init__(program, isa, clobbers)
         self.span = program.traits.bits // self.word_bits  # words in a limb
@@ -30,14 +32,17 @@ class TwoOperandLowering(CarryLowering):
     def multiply(self, total: Accumulator, add: ir.Add, products: Sequence[Term]) -> None:
         """Add the products to the total."""
 
+    def count_down(self, counter: Virtual) -> tuple[Virtual, Instruction]:
+        left, flags = self.arithmetic("sub", counter, self.constant(1))
+        return left, Instruction(self.branch_opcode, (), (flags,))
+
     def forget(self) -> None:
         self._masks.clear()
 
     def bounded(self, limb: Limb) -> list[Word]:
-        words = enumerate(self.words(limb))
         return [
             Word(word, self.known.get(word, min(limb.max >> self.word_bits * i, self.ones)))
-            for i, word in words
+            for i, word in enumerate(self.words(limb))
         ]
 
     def add(self, operation: ir.Add) -> None:

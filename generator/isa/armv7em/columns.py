@@ -49,12 +49,9 @@ class Columns:
         x, y = self._word(term.x), self._word(term.y)
         pool, above, most = self._pools[column], self._pools[column + 1], x.max * y.max
         if column == self._top or most + sum(word.max for word in pool[-2:]) <= WORD:
-            addend = pool.pop() if pool else None
-            if addend:
-                (low,) = emit(op.MLA, x.register, y.register, addend.register)
-            else:
-                (low,) = emit(op.MUL, x.register, y.register)
-            pool.append(Word(low, min(most + (addend.max if addend else 0), WORD)))
+            taken = [pool.pop()] if pool else []
+            (low,) = emit(op.MLA if taken else op.MUL, *(w.register for w in (x, y, *taken)))
+            pool.append(Word(low, min(most + sum(word.max for word in taken), WORD)))
         elif len(pool) >= 2:
             self._umaal(column, x, y, pool.pop(), pool.pop())
         elif not pool or self._will_be_taken(column, later):

@@ -77,10 +77,8 @@ def frame(code: Code, size: int, kernel: Kernel, fpu: bool) -> tuple[Code, int]:
     head += [grow(size)] if size else []
     tail += [grow(-size - below)] if size + below else []
     tail += [restore(singles)] if singles else []
-    if saved:
-        back = op.transfer(Kind.RETURN, (*saved[:-1], "pc"))
-    else:
-        back = Instruction(op.BX_LR, (), ("lr",))
+    popped = (*saved[:-1], "pc")
+    back = op.transfer(Kind.RETURN, popped) if saved else Instruction(op.BX_LR, (), ("lr",))
     return (*head, *body, *tail, leaving, described(back, END)), stack + below
 
 
@@ -116,6 +114,5 @@ def _clear(registers: list[str], singles: tuple[str, ...]) -> list[Item]:
 
 
 def _zero(size: int, zero: str) -> list[Instruction]:
-    return [
-        Instruction(op.STR, (), (zero, "sp"), (at,), remark="scrub") for at in range(0, size, 4)
-    ]
+    places = range(0, size, 4)
+    return [Instruction(op.STR, (), (zero, "sp"), (at,), remark="scrub") for at in places]

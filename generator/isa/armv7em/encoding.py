@@ -34,8 +34,8 @@ def encode(run: list[Instruction]) -> list[tuple[str, int]]:
     for narrowable, group in groupby(run, _can_narrow):
         items = list(group)
         for index, item in enumerate(items):
-            narrow = narrowable and index < len(items) // 2 * 2
-            text = item.text(w=".n" if narrow else ".w")
-            text = text.replace("addw", "add.n") if narrow else text
-            result.append((text, 2 if narrow else item.opcode.size))
+            if narrowable and index < len(items) // 2 * 2:
+                result.append((item.text(w=".n").replace("addw", "add.n"), 2))
+            else:
+                result.append((item.text(w=".w"), item.opcode.size))
     return result

@@ -48,14 +48,11 @@ def zephyr_needs(target: Armv7emTarget, secret_addresses: bool) -> list[str]:
 
 def refusals(target: Armv7emTarget, secret_addresses: bool) -> list[Refusal]:
     portable = generate_for("portable")
+    unsuited = "-mcpu is missing, or names a core with no Thumb-2 UMAAL"
     found = [
         other_isa("__arm__"),
         Refusal(("defined(__ARMEB__)",), "this build is big-endian", portable),
-        Refusal(
-            (f"{_NAMED} && ({_NO_UMAAL})",),
-            "-mcpu is missing, or names a core with no Thumb-2 UMAAL",
-            portable,
-        ),
+        Refusal((f"{_NAMED} && ({_NO_UMAAL})",), unsuited, portable),
     ]
     if target.fpu:
         no_fpu = f"{_NAMED} && !defined(__ARM_FP)"

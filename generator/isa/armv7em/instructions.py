@@ -5,14 +5,15 @@ In a syntax, {w} becomes ".n" or ".w" where the instruction has both a 16-bit an
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cache
-from typing import Literal
+from functools import cache, partial
+from typing import Any, Literal
 
 from limbsmith.generator.dsl.numbers import LOGIC
 from limbsmith.generator.isa.armv7em.timing import REFILL
 from limbsmith.generator.isa.machine import FLAGS, Instruction, Kind, Opcode, flags_if
 
 WORD = 2**32 - 1
+_wide = partial(Opcode, size=4)
 
 # The second operand of an arithmetic or logical instruction: a register, an immediate, or a
 # register shifted by an immediate.
@@ -61,114 +62,67 @@ def alu(name: str, form: Form, sets_flags: bool, /) -> Opcode:
     both_sizes = sets_flags and form == "register" and name != "rsb"
     width = "{w}" if both_sizes else ".w" if name in ("add", "sub") else ""
     width = ".w" if name == "rsb" and sets_flags else width
-    return Opcode(
-        f"{name}{'s' if sets_flags else ''}{width} {{d}}, {{n}}, {second}",
-        ("d", *flags_if(sets_flags)),
-        ("n", *registers, *flags_if(carries)),
-        meaning,
-        size=4,
-        adds=name in ("add", "adc", "sub", "sbc", "rsb"),
-    )
+    syntax = f"{name}{'s' if sets_flags else ''}{width} {{d}}, {{n}}, {second}"
+    outs, ins = ("d", *flags_if(sets_flags)), ("n", *registers, *flags_if(carries))
+    return _wide(syntax, outs, ins, meaning, adds=name in ("add", "adc", "sub", "sbc", "rsb"))
 
 
-def _unary(syntax: str, meaning: Callable[..., int], repeatable: bool = False) -> Opcode:
-    return Opcode(
-        syntax, ("d",), ("n",), lambda *x: (meaning(*x) & WORD,), size=4, repeatable=repeatable
-    )
+def _word(syntax: str, ins: tuple[str, ...], meaning: Callable[..., int], **rest: Any) -> Opcode:
+    """Its one result is the low word of `meaning`."""
+    return _wide(syntax, ("d",), ins, lambda *x: (meaning(*x) & WORD,), **rest)
 
 
-def _constant(syntax: str, meaning: Callable[[int], int] = int, count: int = 1) -> Opcode:
-    return Opcode(
-        syntax, ("d",), (), lambda x: (meaning(x),), size=4 * count, cycles=count, repeatable=True
-    )
+def _constant(syntax: str, meaning: Callable[[int], int] = int, size: int = 4) -> Opcode:
+    opcode = Opcode(syntax, ("d",), (), lambda x: (meaning(x),), repeatable=True)
+    return replace(opcode, size=size, cycles=len(syntax.splitlines()))
 
 
-def _long(syntax: str, ins: tuple[str, ...], meaning: Callable[..., int]) -> Opcode:
-    return Opcode(
-        syntax,
-        ("lo", "hi"),
-        ins,
-        lambda *x: divmod(meaning(*x) % 2**64, 2**32)[::-1],
-        size=4,
-        multiplies=True,
-    )
+def _long(name: str, ins: tuple[str, ...], meaning: Callable[..., int]) -> Opcode:
+    def words(*operands: int) -> tuple[int, ...]:
+        return divmod(meaning(*operands) % 2**64, 2**32)[::-1]
+
+    return _wide(name + " {lo}, {hi}, {n}, {m}", ("lo", "hi"), ins, words, multiplies=True)
 
 
-def _load(syntax: str, width: int) -> Opcode:
-    return Opcode(syntax, ("d",), ("base",), kind=Kind.LOAD, size=4, width=width, repeatable=True)
-
-
-def _store(syntax: str, width: int) -> Opcode:
-    return Opcode(syntax, (), ("n", "base"), kind=Kind.STORE, size=4, width=width)
-
-
-MOV = Opcode("mov{w} {d}, {n}", ("d",), ("n",), lambda n: (n,), Kind.MOVE, size=4)
+MOV = _wide("mov{w} {d}, {n}", ("d",), ("n",), lambda n: (n,), Kind.MOVE)
 MOV_IMMEDIATE = _constant("mov.w {d}, #{0:#x}")
 MVN_IMMEDIATE = _constant("mvn {d}, #{0:#x}", lambda value: value ^ WORD)
 MOVW = _constant("movw {d}, #{0:#x}")
-MOVW_MOVT = _constant("movw {d}, #:lower16:{0:#x}\nmovt {d}, #:upper16:{0:#x}", count=2)
+MOVW_MOVT = _constant("movw {d}, #:lower16:{0:#x}\nmovt {d}, #:upper16:{0:#x}", size=8)
 # Relative to pc, which the ADD reads as its own address plus 4, so the image runs wherever it lies.
 # No data lies among the code, which may be execute-only. The NOP keeps what follows aligned.
-ADDRESS_OF = replace(
-    _constant(
-        "movw {d}, #:lower16:({0} - (. + 12))\nmovt {d}, #:upper16:({0} - (. + 8))\n"
-        "add.n {d}, pc\nnop.n",
-        count=4,
-    ),
+ADDRESS_OF = _constant(
+    "movw {d}, #:lower16:({0} - (. + 12))\nmovt {d}, #:upper16:({0} - (. + 8))\n"
+    "add.n {d}, pc\nnop.n",
     size=12,
 )
-ADDW = _unary("addw {d}, {n}, #{0}", lambda n, value: n + value, repeatable=True)
-SUBW = _unary("subw {d}, {n}, #{0}", lambda n, value: n - value)
-LSL = _unary("lsl.w {d}, {n}, #{0}", lambda n, count: n << count)
-LSR = _unary("lsr.w {d}, {n}, #{0}", lambda n, count: n >> count)
-UBFX = _unary("ubfx {d}, {n}, #{0}, #{1}", lambda n, low, width: n >> low & 2**width - 1)
+ADDW = _word("addw {d}, {n}, #{0}", ("n",), lambda n, value: n + value, repeatable=True)
+SUBW = _word("subw {d}, {n}, #{0}", ("n",), lambda n, value: n - value)
+LSL = _word("lsl.w {d}, {n}, #{0}", ("n",), lambda n, count: n << count)
+LSR = _word("lsr.w {d}, {n}, #{0}", ("n",), lambda n, count: n >> count)
+UBFX = _word("ubfx {d}, {n}, #{0}, #{1}", ("n",), lambda n, low, width: n >> low & 2**width - 1)
 
-MUL = Opcode(
-    "mul {d}, {n}, {m}", ("d",), ("n", "m"), lambda n, m: (n * m & WORD,), size=4, multiplies=True
-)
-MLA = Opcode(
-    "mla {d}, {n}, {m}, {a}",
-    ("d",),
-    ("n", "m", "a"),
-    lambda n, m, a: (n * m + a & WORD,),
-    size=4,
-    multiplies=True,
-)
-UMULL = _long("umull {lo}, {hi}, {n}, {m}", ("n", "m"), lambda n, m: n * m)
-UMLAL = _long(
-    "umlal {lo}, {hi}, {n}, {m}",
-    ("lo", "hi", "n", "m"),
-    lambda lo, hi, n, m: n * m + (hi << 32) + lo,
-)
-UMAAL = _long(
-    "umaal {lo}, {hi}, {n}, {m}", ("lo", "hi", "n", "m"), lambda lo, hi, n, m: n * m + hi + lo
-)
+MUL = _word("mul {d}, {n}, {m}", ("n", "m"), lambda n, m: n * m, multiplies=True)
+MLA = _word("mla {d}, {n}, {m}, {a}", ("n", "m", "a"), lambda n, m, a: n * m + a, multiplies=True)
+UMULL = _long("umull", ("n", "m"), lambda n, m: n * m)
+UMLAL = _long("umlal", ("lo", "hi", "n", "m"), lambda lo, hi, n, m: n * m + (hi << 32) + lo)
+UMAAL = _long("umaal", ("lo", "hi", "n", "m"), lambda lo, hi, n, m: n * m + hi + lo)
 
-LDR = _load("ldr{w} {d}, [{base}, #{0}]", 4)
-LDRB = _load("ldrb{w} {d}, [{base}, #{0}]", 1)
-STR = _store("str{w} {n}, [{base}, #{0}]", 4)
-STRB = _store("strb{w} {n}, [{base}, #{0}]", 1)
+_load = partial(_wide, outs=("d",), ins=("base",), kind=Kind.LOAD, repeatable=True)
+_store = partial(_wide, ins=("n", "base"), kind=Kind.STORE)
+LDR = _load("ldr{w} {d}, [{base}, #{0}]", width=4)
+LDRB = _load("ldrb{w} {d}, [{base}, #{0}]", width=1)
+STR = _store("str{w} {n}, [{base}, #{0}]", width=4)
+STRB = _store("strb{w} {n}, [{base}, #{0}]", width=1)
 MAX_OFFSET = 4095  # of a load, a store, ADDW and SUBW
 
 SINGLES = tuple(f"s{n}" for n in range(32))
-VMOV_TO, VMOV_FROM = (
-    Opcode(
-        "vmov {d}, {n}", ("d",), ("n",), lambda n: (n,), Kind.MOVE, size=4, classes={name: SINGLES}
-    )
-    for name in "dn"
-)
+VMOV_TO = replace(MOV, syntax="vmov {d}, {n}", classes={"d": SINGLES})
+VMOV_FROM = replace(VMOV_TO, classes={"n": SINGLES})
 
 NOP = Opcode("nop", meaning=lambda: (), size=2)
-BL = Opcode("bl {0}", size=4)
-BNE = Opcode(
-    "bne.w {0}",
-    (),
-    (FLAGS,),
-    lambda flags: (~flags >> 1 & 1,),
-    Kind.BRANCH,
-    size=4,
-    cycles=1 + REFILL,
-)
+BL = _wide("bl {0}")
+BNE = _wide("bne.w {0}", (), (FLAGS,), lambda f: (~f >> 1 & 1,), Kind.BRANCH, cycles=1 + REFILL)
 BX_LR = Opcode("bx {to}", (), ("to",), kind=Kind.RETURN, size=2)
 
 
@@ -179,6 +133,6 @@ def transfer(kind: Kind, registers: tuple[str, ...]) -> Instruction:
         name, listed = f"v{name}", "-".join(dict.fromkeys((registers[0], registers[-1])))
     else:
         name, listed = f"{name}.w", ", ".join(registers)
-    opcode = Opcode(f"{name} {{{{{listed}}}}}", outs, ins, kind=kind, size=4, width=4)
+    opcode = _wide(f"{name} {{{{{listed}}}}}", outs, ins, kind=kind, width=4)
     classes = {register: (register,) for register in registers}
     return Instruction(replace(opcode, cycles=1 + len(registers), classes=classes), outs, ins)

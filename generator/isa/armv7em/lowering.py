@@ -48,7 +48,7 @@ class ArmLowering(Lowering):
 
     def alu(
         self, name: str, n: Virtual, m: Virtual, carry: Virtual | None = None, sets: bool = False
-    ) -> tuple[Virtual, ...]:
+    ) -> Words:
         """n ∘ m, with an immediate or a shift folded in where the instruction has room for it."""
         if self._second(m)[0] == "register" and self._second(n)[0] != "register":
             if name in _COMMUTATIVE:
@@ -56,8 +56,7 @@ class ArmLowering(Lowering):
             elif name == "sub":
                 name, n, m = "rsb", m, n
         form, operands = self._second(m)
-        flags = [carry] if carry else []
-        return self.emit(op.alu(name, form, sets), n, *operands, *flags)
+        return self.emit(op.alu(name, form, sets), n, *operands, *([carry] if carry else []))
 
     def _second(self, value: Virtual) -> tuple[Form, tuple[Virtual | int, ...]]:
         if value in self.known and op.is_immediate(self.known[value]):
@@ -85,7 +84,7 @@ class ArmLowering(Lowering):
             raise GenerationError(f"{address.region.name} is too long to reach from one pointer")
         return super().locate(address)
 
-    def pointer(self, address: Address) -> tuple[Virtual, ...]:
+    def pointer(self, address: Address) -> Words:
         base, offset, slot = self.locate(address)
         if isinstance(base, Virtual) and offset == 0:
             return (base,)
@@ -125,18 +124,16 @@ class ArmLowering(Lowering):
         return self.alu(_LOGIC[operation.kind], a, b)
 
     def shift(self, operation: ir.Shift) -> Words:
-        parts: list[Virtual] = []
-        shifts: list[tuple[Form, ir.Limb, int]] = [
-            ("lsr", operation.low, operation.right),
-            ("lsl", operation.high, 32 - operation.right),
-        ]
-        for form, limb, count in shifts:
-            if limb.max >> count if form == "lsr" else limb.max:
-                source = self.register(limb)
-                parts += self.emit(op.LSR if form == "lsr" else op.LSL, source, count)
-                self._shifts[parts[-1]] = form, source, count
+        low, high, right = operation.low, operation.high, operation.right
+        parts = [self._shifted("lsr", low, right)] if low.max >> right else []
+        parts += [self._shifted("lsl", high, 32 - right)] if high.max else []
         if len(parts) == 1:
             return tuple(parts)
         (joined,) = self.alu("orr", parts[0], parts[1])
         self._halves[joined] = parts
         return (joined,)
+
+    def _shifted(self, form: Form, limb: ir.Limb, count: int) -> Virtual:
+        (result,) = self.emit(op.LSR if form == "lsr" else op.LSL, self.register(limb), count)
+        self._shifts[result] = form, self.register(limb), count
+        return result

@@ -27,6 +27,13 @@ REGISTERS = (*(f"r{n}" for n in range(18, 28)), *RESERVABLE)
 VOLATILE = (*REGISTERS[:10], *TRANSIENT)
 HANDLER_SAVES = 4  # an empty interrupt handler pushes r0, r1 and SREG, and may push RAMPZ
 STACK_POINTER, RETURN_ADDRESS = 32, 36  # as DWARF numbers them
+# Clang's assembler knows nothing of how a function starts here, so it is told.
+_START = (
+    f"{START} simple",
+    f".cfi_return_column {RETURN_ADDRESS}",
+    f".cfi_def_cfa {STACK_POINTER}, .Lreturn_bytes",
+    f"saved {RETURN_ADDRESS}, -1",
+)
 DIRECTIVES = f"""\
 /* GNU as gives frame descriptions a relocation that LLD lacks, so it makes them only on request. */
 {guard("defined(__clang__) || defined(__GCC_HAVE_DWARF2_CFI_ASM)")}
@@ -76,8 +83,10 @@ class _Window:
     def apply(self, code: list[Item], flags_wanted_after: bool) -> list[Item]:
         wanted = [flags_wanted_after]
         for item in reversed(code):
-            plain = isinstance(item, Instruction)
-            wanted.append(plain and _wants_flags(item, wanted[-1]))
+            if isinstance(item, Loop):
+                wanted.append(False)
+            else:
+                wanted.append(FLAGS in item.ins or (wanted[-1] and FLAGS not in item.outs))
         wanted.reverse()
         result: list[Item] = []
         for index, (item, keep_flags) in enumerate(zip(code, wanted, strict=False)):
@@ -127,11 +136,6 @@ def _bias_for(offsets: Iterator[int]) -> int:
     return max(highest - op.MAX_DISPLACEMENT, -1)
 
 
-def _wants_flags(item: Item, wanted_after: bool) -> bool:
-    assert isinstance(item, Instruction)
-    return FLAGS in item.ins or (wanted_after and FLAGS not in item.outs)
-
-
 def _shorten(item: Instruction, core: Core) -> Instruction:
     if item.opcode in core.undisplaced and item.immediates == (0,):
         return replace(item, opcode=core.undisplaced[item.opcode])
@@ -152,7 +156,7 @@ def frame(code: Code, size: int, kernel: Kernel, core: Core) -> tuple[Code, int]
     changed = written(body)
     saved = [r for r in RESERVABLE if r in changed and not kernel.private]
     spent = [r for r in VOLATILE if r not in ("r1", *leaving.ins)]
-    head: list[Item] = [_start(entering)]
+    head: list[Item] = [guarded(entering, *_START)]
     if kernel.wipes_stack:
         head += [Instruction(op.CLR, ("r1",)), *_clear(spent, core.far_flash)]
         spent = [r for r in spent if r in changed or r == "r0"]
@@ -161,18 +165,15 @@ def frame(code: Code, size: int, kernel: Kernel, core: Core) -> tuple[Code, int]
     if kernel.scrub == "all":
         body += _clear(spent, core.far_flash)
         spent = ["r0"]
-        body += (
-            Instruction(core.store_y, (), ("r1", "Y"), (at,), remark="scrub") for at in range(size)
-        )
+        wipe = Instruction(core.store_y, (), ("r1", "Y"), remark="scrub")
+        body += (replace(wipe, immediates=(at,)) for at in range(size))
     window = _Window(core, size > 0)
     body = window.apply(body, False)
     below = int(window.pushes)
     if kernel.scrub == "all":
         below += core.return_bytes + HANDLER_SAVES
-        push, pop = (
-            Instruction(core.push, (), ("r1",), remark="scrub"),
-            Instruction(core.pop, ("r0",)),
-        )
+        push = Instruction(core.push, (), ("r1",), remark="scrub")
+        pop = Instruction(core.pop, ("r0",))
         body += (guarded(push, grown(1)) for _ in range(below))
         body += (guarded(pop, grown(-1)) for _ in range(below))
     if not kernel.private and (size > 0 or "Y" in changed):
@@ -185,30 +186,15 @@ def frame(code: Code, size: int, kernel: Kernel, core: Core) -> tuple[Code, int]
         depth += push.opcode.width
     if size:
         set_sp = Instruction(core.write_sp, ("SP",), ("Y",))
-        head.append(Instruction(op.READ_SP, ("Y",), ("SP",)))
-        head += [
-            Instruction(op.slide(-size, False), ("Y", FLAGS), ("Y",), remark=f"Y {-size}"),
-            guarded(set_sp, grown(size)),
-        ]
+        lower_y = Instruction(op.slide(-size, False), ("Y", FLAGS), ("Y",), remark=f"Y {-size}")
+        head += [Instruction(op.READ_SP, ("Y",), ("SP",)), lower_y, guarded(set_sp, grown(size))]
         tail[:0] = [*window.slide(size - 1, False), guarded(set_sp, grown(-size))]
     if kernel.scrub != "nothing":
-        tail += _clear(
-            spent, core.far_flash and kernel.scrub == "registers" and not kernel.wipes_stack
-        )
+        rampz = core.far_flash and kernel.scrub == "registers" and not kernel.wipes_stack
+        tail += _clear(spent, rampz)
     whole = (*head, *body, *tail, leaving, guarded(Instruction(core.ret), END))
     stack = core.return_bytes + depth + size + below
     return widen_branches(whole, op.BRANCH_REACH, op.BRCC_FAR), stack
-
-
-def _start(entering: Instruction) -> Instruction:
-    """Clang's assembler knows nothing of how a function starts here, so it is told."""
-    return guarded(
-        entering,
-        f"{START} simple",
-        f".cfi_return_column {RETURN_ADDRESS}",
-        f".cfi_def_cfa {STACK_POINTER}, .Lreturn_bytes",
-        f"saved {RETURN_ADDRESS}, -1",
-    )
 
 
 def _save(register: str, depth: int, core: Core) -> tuple[Instruction, Instruction]:

@@ -7,14 +7,13 @@ into Z when an access needs it.
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Literal
 
 from limbsmith.generator.dsl import program as ir
 from limbsmith.generator.dsl.program import Address, Limb, LogicKind, Pointer, Program, Region, Term
 from limbsmith.generator.isa.avr import convention, rows
 from limbsmith.generator.isa.avr import instructions as op
 from limbsmith.generator.isa.avr.timing import Core
-from limbsmith.generator.isa.chains import Accumulator
+from limbsmith.generator.isa.chains import Accumulator, Sum
 from limbsmith.generator.isa.lowering import Word, Words, name_of
 from limbsmith.generator.isa.machine import Clobbers, Instruction, Isa, Register, Virtual
 from limbsmith.generator.isa.two_operand import TwoOperandLowering
@@ -25,6 +24,7 @@ WINDOW = op.MAX_DISPLACEMENT + 1
 class AvrLowering(TwoOperandLowering):
     arguments = convention.ARGUMENTS
     volatile = convention.VOLATILE
+    branch_opcode = op.BRCC
 
     def __init__(self, program: Program, isa: Isa, clobbers: Clobbers, core: Core) -> None:
         super().__init__(program, isa, clobbers)
@@ -49,13 +49,7 @@ class AvrLowering(TwoOperandLowering):
             return self.constant(count.max - 1)
         return self.arithmetic("sub", self.register(count), self.constant(1))[0]
 
-    def count_down(self, counter: Virtual) -> tuple[Virtual, Instruction]:
-        left, flags = self.arithmetic("sub", counter, self.constant(1))
-        return left, Instruction(op.BRCC, (), (flags,))
-
-    def arithmetic(
-        self, name: Literal["add", "sub"], x: Virtual, y: Virtual, flags: Virtual | None = None
-    ) -> Words:
+    def arithmetic(self, name: Sum, x: Virtual, y: Virtual, flags: Virtual | None = None) -> Words:
         if name == "add" and x in self.known:
             x, y = y, x
         immediate = name == "sub" and bool(self.known.get(y))
@@ -99,12 +93,10 @@ class AvrLowering(TwoOperandLowering):
             parts = ("lo8", "hi8", "hh8")[: 2 + self._core.far_flash]
             symbols = (f"{part}(ls_{region.name} + {offset})" for part in parts)
             return tuple(self.emit(op.LDI, symbol=symbol)[0] for symbol in symbols)
-        words, flags = list(self.values[address.base or region]), None
+        words, flags = list(self.values[address.base or region]), list[Virtual]()
         for i in range(len(words) if offset else 0):
-            opcode = op.arithmetic("sub", bool(flags), True)
-            operands: list[Register | int] = [words[i], -offset >> 8 * i & 255]
-            operands += [flags] if flags else []
-            words[i], flags = self.emit(opcode, *operands, remark="" if i else remark)
+            opcode, byte = op.arithmetic("sub", bool(flags), True), -offset >> 8 * i & 255
+            words[i], *flags = self.emit(opcode, words[i], byte, *flags, remark="" if i else remark)
         return tuple(words)
 
     def _locate(self, address: Address) -> tuple[tuple[Register, ...], int, Region | None]:

@@ -1,10 +1,11 @@
 """The instructions whose cycles depend on the chip. No AVR instruction waits for another."""
 
 from dataclasses import replace
+from functools import partial
 
 from limbsmith.generator.isa.avr.instructions import Z
 from limbsmith.generator.isa.avr.parts import AvrTarget
-from limbsmith.generator.isa.machine import Kind, Opcode
+from limbsmith.generator.isa.machine import Kind, Opcode, plain
 
 
 class Core:
@@ -14,24 +15,21 @@ class Core:
         self.return_bytes = 3 if target.flash.size > 2**17 else 2
         self.call = Opcode("call {0}", size=4, cycles=2 + self.return_bytes - xmega)
         self.ret = Opcode("ret", kind=Kind.RETURN, size=2, cycles=2 + self.return_bytes)
-        self.push = Opcode(
-            "push {r}", (), ("r",), kind=Kind.PUSH, size=2, cycles=2 - xmega, width=1
-        )
-        self.pop = Opcode("pop {d}", ("d",), kind=Kind.POP, size=2, cycles=2, width=1)
-        self.push_y = replace(
-            self.push, syntax="push r28\npush r29", size=4, cycles=4 - 2 * xmega, width=2
-        )
-        self.pop_y = replace(self.pop, syntax="pop r29\npop r28", size=4, cycles=4, width=2)
         self.push_saving = int(xmega)
+        push = partial(Opcode, ins=("r",), kind=Kind.PUSH)
+        pop = partial(Opcode, outs=("d",), kind=Kind.POP)
+        self.push = push("push {r}", size=2, cycles=2 - xmega, width=1)
+        self.pop = pop("pop {d}", size=2, cycles=2, width=1)
+        self.push_y = push("push r28\npush r29", size=4, cycles=4 - 2 * xmega, width=2)
+        self.pop_y = pop("pop r29\npop r28", size=4, cycles=4, width=2)
 
-        load = Opcode(
-            "", ("d",), kind=Kind.LOAD, size=2, cycles=2 + xmega, width=1, repeatable=True
-        )
-        store = Opcode("", kind=Kind.STORE, size=2, cycles=2, width=1)
-        self.load_y = replace(load, syntax="ldd {d}, Y+{0}", ins=("Y",))
-        self.load_z = replace(load, syntax="ldd {d}, Z+{0}", ins=tuple(Z), classes=Z)
-        self.store_y = replace(store, syntax="std Y+{0}, {r}", ins=("r", "Y"))
-        self.store_z = replace(store, syntax="std Z+{0}, {r}", ins=("r", *Z), classes=Z)
+        byte = partial(Opcode, size=2, width=1)
+        load = partial(byte, outs=("d",), kind=Kind.LOAD, cycles=2 + xmega, repeatable=True)
+        store = partial(byte, kind=Kind.STORE, cycles=2)
+        self.load_y = load("ldd {d}, Y+{0}", ins=("Y",))
+        self.load_z = load("ldd {d}, Z+{0}", ins=tuple(Z), classes=Z)
+        self.store_y = store("std Y+{0}, {r}", ins=("r", "Y"))
+        self.store_z = store("std Z+{0}, {r}", ins=("r", *Z), classes=Z)
         # With no displacement these are LD and ST, which an XMEGA runs one cycle sooner.
         self.undisplaced = {
             opcode: replace(opcode, cycles=opcode.cycles - xmega)
@@ -42,12 +40,5 @@ class Core:
         # On an ATmega, the instruction after the one that restores SREG still runs before any.
         lines = ["in r0, SREG", "cli", "out SPH, r29", "out SREG, r0", "out SPL, r28"]
         lines = ["out SPL, r28", "out SPH, r29"] if xmega else lines
-        self.write_sp = Opcode(
-            "\n".join(lines),
-            ("SP",),
-            ("Y",),
-            lambda y: (y + 1,),
-            size=2 * len(lines),
-            cycles=len(lines),
-            clobbers=("r0",),
-        )
+        write_sp = plain("\n".join(lines), ("SP",), ("Y",), lambda y: (y + 1,))
+        self.write_sp = replace(write_sp, clobbers=("r0",))

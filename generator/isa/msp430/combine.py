@@ -126,6 +126,5 @@ def combine(run: list[Instruction], cpux: bool) -> list[Instruction]:
             continue
         if item.opcode is FRAME_ADDRESS and item.immediates[0] in GENERATED:
             item = replace(item, opcode=NEAR_FRAME_ADDRESS if item.immediates[0] else FRAME_BOTTOM)
-        is_load = item.opcode.kind is Kind.LOAD
-        result.append(_join(cpux, item, steps, None) if is_load else item)
+        result.append(_join(cpux, item, steps, None) if item.opcode.kind is Kind.LOAD else item)
     return result

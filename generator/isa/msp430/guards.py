@@ -34,18 +34,12 @@ def _kind_of(target: Msp430Target) -> tuple[int, int]:
 
 def refusals(target: Msp430Target, secret_addresses: bool) -> list[Refusal]:
     portable = generate_for("portable")
+    other_abi = "mspgcc passes arguments in other registers"
+    large = tuple(f"defined({macro})" for macro in _LARGE)
     found = [
         other_isa("__MSP430__"),
-        Refusal(
-            ("defined(__MSPGCC__)",),
-            "mspgcc passes arguments in other registers",
-            f"use msp430-elf-gcc or Clang, or {portable}",
-        ),
-        Refusal(
-            tuple(f"defined({macro})" for macro in _LARGE),
-            "this build has the large memory model",
-            f"drop -mlarge, or {portable}",
-        ),
+        Refusal(("defined(__MSPGCC__)",), other_abi, f"use msp430-elf-gcc or Clang, or {portable}"),
+        Refusal(large, "this build has the large memory model", f"drop -mlarge, or {portable}"),
     ]
     for multiplier, names, in_header, kind in _MULTIPLIERS:
         if kind != _kind_of(target):

@@ -9,11 +9,11 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from typing import Any, Literal
 
 from limbsmith.generator.dsl.numbers import LOGIC
-from limbsmith.generator.isa.machine import FLAGS, Kind, Opcode, flags_if
+from limbsmith.generator.isa.machine import FLAGS, Kind, Opcode, flags_if, plain
 from limbsmith.generator.isa.msp430 import multiplier
 
 WORD = 0xFFFF
@@ -48,17 +48,13 @@ def _two(
 ) -> TwoOperand:
     """Only a write to memory takes another time on the classic core."""
     size, cycles = cost(cpux, mnemonic, mode, destination != "{d}")
-    return TwoOperand(
-        f"{mnemonic} {source}, {destination}",
-        size=size,
-        cycles=cycles,
-        mnemonic=mnemonic,
-        source=source,
-        destination=destination,
-        mode=mode,
-        multiplies="port" in rest,
-        **rest,
-    )
+    syntax = f"{mnemonic} {source}, {destination}"
+    opcode = TwoOperand(syntax, size=size, cycles=cycles, multiplies="port" in rest, **rest)
+    return replace(opcode, mnemonic=mnemonic, source=source, destination=destination, mode=mode)
+
+
+_mov = partial(_two, "mov")
+_port = partial(_mov, classes=MPY)  # a move to or from the multiplier
 
 
 def _source(constant: int | None) -> tuple[str, Mode, tuple[str, ...]]:
@@ -98,7 +94,7 @@ def alu(mnemonic: str, constant: int | None, /) -> TwoOperand:
 @cache
 def constant(value: int, /) -> TwoOperand:
     source, mode, _ = _source(value)
-    return _two("mov", source, mode, outs=("d",), meaning=lambda: (value,), repeatable=True)
+    return _mov(source, mode, outs=("d",), meaning=lambda: (value,), repeatable=True)
 
 
 @cache
@@ -122,8 +118,8 @@ def write_port(cpux: bool, port: str, value: int | None, /) -> TwoOperand:
     def meaning(state: int, word: int = value or 0) -> tuple[int, ...]:
         return (multiplier.write(state, port, word),)
 
-    fields: dict[str, Any] = {"outs": tuple(MPY), "ins": (*MPY, *registers), "classes": MPY}
-    return _two("mov", source, mode, f"&{port}", cpux, port=port, meaning=meaning, **fields)
+    outs, ins = tuple(MPY), (*MPY, *registers)
+    return _port(source, mode, f"&{port}", cpux, port=port, outs=outs, ins=ins, meaning=meaning)
 
 
 @cache
@@ -131,8 +127,7 @@ def read_port(port: str, /) -> TwoOperand:
     def meaning(state: int) -> tuple[int, ...]:
         return (multiplier.read(state, port),)
 
-    fields: dict[str, Any] = {"outs": ("d",), "ins": tuple(MPY), "meaning": meaning, "classes": MPY}
-    return _two("mov", f"&{port}", "indexed", port=port, **fields)
+    return _port(f"&{port}", "indexed", port=port, outs=("d",), ins=tuple(MPY), meaning=meaning)
 
 
 @cache
@@ -142,8 +137,7 @@ def read_next(port: str, /) -> TwoOperand:
     def meaning(state: int, pointer: int) -> tuple[int, ...]:
         return multiplier.read(state, port), pointer + 2
 
-    fields: dict[str, Any] = {"outs": ("d", "p"), "ins": (*MPY, "p"), "classes": MPY}
-    return _two("mov", "@{p}+", "indirect", port=port, meaning=meaning, **fields)
+    return _port("@{p}+", "indirect", port=port, outs=("d", "p"), ins=(*MPY, "p"), meaning=meaning)
 
 
 def _rotate(d: int, flags: int = 0) -> tuple[int, ...]:
@@ -151,55 +145,30 @@ def _rotate(d: int, flags: int = 0) -> tuple[int, ...]:
     return result, d & 1 | (result == 0) << 1
 
 
-MOV = _two(
-    "mov", "{s}", "register", outs=("d",), ins=("s",), kind=Kind.MOVE, meaning=lambda s: (s,)
-)
-ADDRESS_OF = _two("mov", "#{0}", "immediate", outs=("d",), meaning=lambda a: (a,), repeatable=True)
-RRC = Opcode("rrc {d}", ("d", FLAGS), ("d", FLAGS), _rotate, size=2)
-CLRC_RRC = Opcode("clrc\nrrc {d}", ("d", FLAGS), ("d",), _rotate, size=4, cycles=2)
-SWPB = Opcode("swpb {d}", ("d",), ("d",), lambda d: (d >> 8 | d << 8 & WORD,), size=2)
-FRAME_ADDRESS = Opcode(
-    "mov {sp}, {d}\nadd #{0}, {d}",
-    ("d", FLAGS),
-    ("sp",),
-    lambda sp, at: (sp + at, 0),
-    size=6,
-    cycles=3,
-)
+MOV = _mov("{s}", "register", outs=("d",), ins=("s",), kind=Kind.MOVE, meaning=lambda s: (s,))
+ADDRESS_OF = _mov("#{0}", "immediate", outs=("d",), meaning=lambda a: (a,), repeatable=True)
+RRC = plain("rrc {d}", ("d", FLAGS), ("d", FLAGS), _rotate)
+CLRC_RRC = plain("clrc\nrrc {d}", ("d", FLAGS), ("d",), _rotate)
+SWPB = plain("swpb {d}", ("d",), ("d",), lambda d: (d >> 8 | d << 8 & WORD,))
+FRAME_BOTTOM = plain("mov {sp}, {d}", ("d", FLAGS), ("sp",), lambda sp, at: (sp + at, 0))
+FRAME_ADDRESS = replace(FRAME_BOTTOM, syntax="mov {sp}, {d}\nadd #{0}, {d}", size=6, cycles=3)
 NEAR_FRAME_ADDRESS = replace(FRAME_ADDRESS, size=4, cycles=2)  # with a generated constant
-FRAME_BOTTOM = replace(FRAME_ADDRESS, syntax="mov {sp}, {d}", size=2, cycles=1)
 STEP = Opcode("", ("base",), ("base",), kind=Kind.OFFSET)  # the increment of @Rn+
 NOP = Opcode("nop", meaning=lambda: (), size=2)
 
 # An interrupt handler may multiply, so the multiplier is ours only between these two. An
 # interrupt can still come straight after DINT, and TI asks for a NOP on each side of setting GIE.
-MASK = Opcode(
-    "mov {sr}, {d}\ndint\nnop",
-    ("d", *MPY),
-    ("sr",),
-    lambda sr: (sr, 0),
-    size=6,
-    cycles=3,
-    classes={"sr": ("sr",), **MPY},
-)
-UNMASK = Opcode(
-    "nop\nmov {s}, sr\nnop",
-    (FLAGS, *MPY),
-    ("s", *MPY),
-    lambda s, _: (s & 3, 0),
-    size=6,
-    cycles=3,
-    classes=MPY,
-)
+MASK = plain("mov {sr}, {d}\ndint\nnop", ("d", *MPY), ("sr",), lambda sr: (sr, 0))
+MASK = replace(MASK, classes={"sr": ("sr",), **MPY})
+UNMASK = plain("nop\nmov {s}, sr\nnop", (FLAGS, *MPY), ("s", *MPY), lambda s, _: (s & 3, 0))
+UNMASK = replace(UNMASK, classes=MPY)
 
 PUSH = Opcode("push {s}", (), ("s",), kind=Kind.PUSH, size=2, cycles=3, width=2)
 POP = Opcode("pop {d}", ("d",), kind=Kind.POP, size=2, cycles=2, width=2)
 JNZ = Opcode(
     "jnz {0}", (), (FLAGS,), lambda f: (~f >> 1 & 1,), Kind.BRANCH, size=2, cycles=2, untaken=2
 )
-JNZ_FAR = Opcode(
-    "jz 9f\nbr #{0}\n9:", (), (FLAGS,), JNZ.meaning, Kind.BRANCH, size=6, cycles=5, untaken=2
-)
+JNZ_FAR = replace(JNZ, syntax="jz 9f\nbr #{0}\n9:", size=6, cycles=5)
 BRANCH_REACH = 1022
 
 

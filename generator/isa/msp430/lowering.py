@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Literal
 
 from limbsmith.generator.dsl import program as ir
 from limbsmith.generator.dsl.program import Address, LogicKind, Program, Term
-from limbsmith.generator.isa.chains import Accumulator
+from limbsmith.generator.isa.chains import Accumulator, Sum
 from limbsmith.generator.isa.lowering import Word, Words, name_of
 from limbsmith.generator.isa.machine import Clobbers, Instruction, Isa, Virtual
 from limbsmith.generator.isa.msp430 import convention
@@ -19,6 +18,7 @@ from limbsmith.generator.isa.two_operand import TwoOperandLowering
 class Msp430Lowering(TwoOperandLowering):
     arguments = tuple((register,) for register in convention.ARGUMENTS)
     volatile = convention.VOLATILE
+    branch_opcode = op.JNZ
 
     def __init__(self, program: Program, isa: Isa, clobbers: Clobbers, chip: Hardware) -> None:
         super().__init__(program, isa, clobbers)
@@ -29,21 +29,14 @@ class Msp430Lowering(TwoOperandLowering):
     def make_constant(self, register: Virtual, value: int) -> Instruction:
         return Instruction(op.constant(value), (register,))
 
-    def count_down(self, counter: Virtual) -> tuple[Virtual, Instruction]:
-        left, flags = self.arithmetic("sub", counter, self.constant(1))
-        return left, Instruction(op.JNZ, (), (flags,))
-
     def _alu(self, mnemonic: str, x: Virtual, y: Virtual, flags: Virtual | None = None) -> Words:
         if x in self.known and y not in self.known and not mnemonic.startswith("sub"):
             x, y = y, x
         operands = [x] if y in self.known else [x, y]
-        if flags:
-            operands.append(flags)
-        return self.emit(op.alu(mnemonic, self.known.get(y)), *operands)
+        carry = [flags] if flags else []
+        return self.emit(op.alu(mnemonic, self.known.get(y)), *operands, *carry)
 
-    def arithmetic(
-        self, name: Literal["add", "sub"], x: Virtual, y: Virtual, flags: Virtual | None = None
-    ) -> Words:
+    def arithmetic(self, name: Sum, x: Virtual, y: Virtual, flags: Virtual | None = None) -> Words:
         return self._alu(f"{name}c" if flags else name, x, y, flags)
 
     def halve(self, x: Virtual, flags: Virtual | None = None) -> Words:
@@ -61,10 +54,8 @@ class Msp430Lowering(TwoOperandLowering):
         if right != 8:
             return super().shift(operation)
         zero = Word(self.constant(0), 0)
-        low, high = (
-            [*self.bounded(x), zero, zero][: self.span] for x in (operation.low, operation.high)
-        )
-        pair = (low + high)[whole:]
+        limbs = operation.low, operation.high
+        pair = [word for x in limbs for word in [*self.bounded(x), zero, zero][: self.span]][whole:]
         return tuple(map(self._straddle, pair[: self.span], pair[1:]))
 
     def _straddle(self, below: Word, above: Word) -> Virtual:

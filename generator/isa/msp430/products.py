@@ -120,7 +120,8 @@ class Products:
             elif batch[1].column == batch[0].column + 1:
                 self._row(batch)
             else:
-                self._diagonal(batch)
+                self._total.enter(self._span * batch[0].column, words)  # a diagonal
+                self._chain(batch, None)
         self._unmask()
 
     def _resume(self) -> int:
@@ -131,7 +132,7 @@ class Products:
             reversed(code[-INSTRUCTIONS_PER_WORD * self._chip.masked_words :]),
         )
         unmask = None
-        for distance, item in enumerate(instructions(list(recent))):
+        for distance, item in enumerate(instructions(recent)):
             if item.opcode is op.UNMASK:
                 unmask = item
             elif item.opcode is op.MASK and unmask:
@@ -155,11 +156,10 @@ class Products:
             (self._state,) = lowering.emit(plain, self._state)
 
     def _unmask(self) -> None:
-        lowering = self._lowering
         if self._chip.mpy32:
             restore = op.write_port(self._chip.cpux, multiplier.CONTROL, None)
-            (self._state,) = lowering.emit(restore, self._state, self._mode)
-        lowering.emit(op.UNMASK, self._status, self._state, ordered=True)
+            (self._state,) = self._lowering.emit(restore, self._state, self._mode)
+        self._lowering.emit(op.UNMASK, self._status, self._state, ordered=True)
 
     def _write(self, ports: dict[int, tuple[str, ...]], limb: Limb) -> None:
         lowering = self._lowering
@@ -214,10 +214,6 @@ class Products:
                 carries = lowering.arithmetic("add", carries, carry)[0] if carries else carry
         top = [Word(carries, most >> 2 * self._bits)] if carries else []
         self._total.add(start, chain(self._read(most), top), most)
-
-    def _diagonal(self, terms: Sequence[Term]) -> None:
-        self._total.enter(self._span * terms[0].column, 2 * self._span * len(terms))
-        self._chain(terms, None)
 
     def _row(self, terms: Sequence[Term]) -> None:
         shared, start = _shared(terms), self._span * terms[0].column
