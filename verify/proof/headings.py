@@ -44,8 +44,7 @@ def check_heading(code: LinkedCode, kernel: Kernel, headings: Headings) -> None:
 
 def _contract(code: LinkedCode, kernel: Kernel) -> list[str]:
     """The heading's lines, with the registers in which the prover has passed the arguments."""
-    isa = code.settings.isa(code.image.target)
-    places = code.cpu({}).argument_places(len(kernel.parameters))
+    isa, places = code.isa, code.cpu({}).argument_places(len(kernel.parameters))
     registers = [name for place in places if isinstance(place, tuple) for name in place]
     bare = Program(kernel, isa.traits, (), (), None, (), (), Schedule().choices(kernel.name), 0)
     lines = map(comment, contract(bare, registers, isa.argument_words))

@@ -34,8 +34,7 @@ class Prover:
         search: bool = True,
         headings: Headings | None = None,
     ) -> None:
-        self._headings = headings
-        self.code, self._seconds, self._search = code, seconds, search
+        self.code, self._seconds, self._search, self._headings = code, seconds, search, headings
         self.verdicts: dict[str, Verdict] = {}
         self.premised: dict[str, Premised] = {}
 
@@ -58,9 +57,11 @@ class Prover:
             return Verdict(name, "unproved", str(error), inconclusive=True), []
 
     def _prove(self, kernel: Kernel) -> Premised:
-        code = self.code
-        choices = count_choices(code, kernel)
-        callees = {x for counts in choices for x in footprint(code, kernel, counts).callees}
+        code, choices = self.code, count_choices(self.code, kernel)
+        callees = sorted({x for counts in choices for x in footprint(code, kernel, counts).callees})
+        for name in callees:
+            if (theirs := code.specifications.get(name)) and theirs.cases:
+                raise Unproved(f"{name} is proved only {theirs.proviso}")
         if kernel.scrub == "registers":
             check_registers_cleared(code, kernel)
         if kernel.wipes_stack:
@@ -73,7 +74,7 @@ class Prover:
                 detail = f"for {counts_of(kernel)[0].name} = {listed}"
         if self._headings is not None:
             check_heading(code, kernel, self._headings)
-        return Verdict(kernel.name, "proved", detail), sorted(callees)
+        return Verdict(kernel.name, "proved", detail), callees
 
     def _explain(self, kernel: Kernel, failure: Unproved) -> Verdict:
         verdict = failure_verdict(self.code, kernel.name, failure)

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable
 from functools import reduce
 
-from limbsmith.verify.proof.algebra.forms import Atoms, Form, Polynomial, polynomial
+from limbsmith.verify.proof.algebra.forms import Atoms, Form, Polynomial, ends_of, polynomial
 from limbsmith.verify.proof.execution.values import SECRET, Value
 
 OPERATORS = {"and": operator.and_, "or": operator.or_, "xor": operator.xor}
@@ -37,7 +37,7 @@ class BitOperations:
             bits = (self.select(x[0], *(ends.index(x[n]) for n in (1, -1))) for x in sides)
             return self.select(bit, *bits) * (ends[1] - ends[0]) + ends[0]
         algebra.selectors.update(side[0] for side in sides if side and side[0] is not None)
-        low, high = min(_low(zero), _low(one)), max(_high(zero), _high(one))
+        low, *_, high = sorted((*ends_of(zero), *ends_of(one)))
         if low < 0:
             return SECRET
         value = algebra.choice(bit, polynomial(zero), polynomial(one))
@@ -47,7 +47,7 @@ class BitOperations:
         return result
 
     def apply(self, name: str, x: Form, y: Value) -> Value:
-        if type(y) not in (int, type(x)) or min(x.low, _low(y)) < 0:
+        if type(y) not in (int, type(x)) or min(x.low, ends_of(y)[0]) < 0:
             return SECRET
         if (key := (name, x, y)) not in self._results:
             self._results[key] = self._combine(name, x, y)
@@ -128,14 +128,6 @@ def _atoms(inputs: Iterable[Form]) -> Polynomial:
 
 def _ones(high: int) -> int:
     return (1 << high.bit_length()) - 1
-
-
-def _low(x: Value) -> int:
-    return x if type(x) is int else int(x.low)
-
-
-def _high(x: Value) -> int:
-    return x if type(x) is int else int(x.high)
 
 
 def _lowest_bit(x: Form) -> int:

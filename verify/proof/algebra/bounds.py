@@ -41,15 +41,12 @@ class Bounder:
         self._scale = 3 * widest + 64  # any scale is sound, and this one keeps divisions exact
 
     def at_most(self, value: Polynomial, bound: int) -> bool:
-        if self.decide(value, judge_at_most(bound), {})[0] is not None:
-            return True
-        return self.by_factors(value) <= bound
+        by_cases = self.decide(value, judge_at_most(bound), {})[0]
+        return by_cases is not None or self.by_factors(value) <= bound
 
-    def span(
-        self, value: Polynomial, judge: Judge = _never, assumed: Mapping[int, int] | None = None
-    ) -> tuple[int, int]:
-        """Its least and its greatest value in one case. It may stop once the judge answers."""
-        found = self._bound(value, judge, assumed or {})[0]
+    def span(self, value: Polynomial, judge: Judge = _never) -> tuple[int, int]:
+        """Its least and its greatest value. It may stop once the judge answers."""
+        found = self._bound(value, judge, {})[0]
         return found.low, found.high
 
     def decide(
@@ -72,10 +69,8 @@ class Bounder:
         self, value: Polynomial, judge: Judge, assumed: Mapping[int, int], products: bool = True
     ) -> tuple[Rewriting, list[int]]:
         """The best bounds in one case, and the bits that might tell more, the likeliest first."""
-        algebra, found = (
-            self.algebra,
-            Rewriting(self.algebra, value, self._scale, assumed, self._budget),
-        )
+        algebra = self.algebra
+        found = Rewriting(algebra, value, self._scale, assumed, self._budget)
         if found.run(judge, products=False) is not None:
             return found, []
         facts = [self._fact(bit, assumed) for bit in assumed if bit % 2 == 0]
@@ -83,13 +78,8 @@ class Bounder:
             negated = {term: -n for term, n in found.terms.items()}
             found.high = min(found.high, self._with_facts(found.terms, facts))
             found.low = max(found.low, -self._with_facts(negated, facts))
-        tests = [
-            atom
-            for atom in found.met
-            if algebra.high[atom] == 1
-            and (atom in algebra.masks or (atom % 2 == 0 and atom + 1 not in self.live))
-            and atom % 2 == 0
-        ]
+        carries = (atom for atom in found.met if atom % 2 == 0 and algebra.high[atom] == 1)
+        tests = [atom for atom in carries if atom in algebra.masks or atom + 1 not in self.live]
         kinds = {algebra.nodes[atom >> 1].kind for term in found.terms for atom in term}
         if products and "product" in kinds:
             found.run(judge, products=True)
@@ -99,11 +89,7 @@ class Bounder:
 
     def by_factors(self, value: Polynomial) -> int:
         """An upper bound that takes limb products together, as products of whole numbers."""
-        nodes, found = (
-            self.algebra.nodes,
-            Rewriting(self.algebra, value, self._scale, {}, self._budget),
-        )
-        found.run(_never, products=False)
+        nodes, found = self.algebra.nodes, self._rewritten(value, {})
         products: Polynomial = {}
         for term in [x for x in found.terms if len(x) == 1 and nodes[x[0] >> 1].kind == "product"]:
             products[next(iter(nodes[term[0] >> 1].value))] = found.terms.pop(term)
@@ -131,11 +117,15 @@ class Bounder:
             return found.high
         return min(found.high, max(self._most(value, {**assumed, bits[0]: n}) for n in (0, 1)))
 
+    def _rewritten(self, value: Polynomial, assumed: Mapping[int, int]) -> Rewriting:
+        found = Rewriting(self.algebra, value, self._scale, assumed, self._budget)
+        found.run(_never, products=False)
+        return found
+
     def _fact(self, bit: int, assumed: Mapping[int, int]) -> Polynomial:
         """The equation of the cut whose quotient is this bit, as a polynomial that is zero."""
         node = self.algebra.nodes[bit >> 1]
-        found = Rewriting(self.algebra, node.value, self._scale, assumed, self._budget)
-        found.run(_never, products=False)
+        found = self._rewritten(node.value, assumed)
         constant = found.terms.get((), 0) - (assumed[bit] << node.bits + self._scale)
         return found.terms | {(): constant, (bit + 1,): -1 << self._scale}
 

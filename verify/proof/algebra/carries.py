@@ -20,8 +20,7 @@ def settle(bounder: Bounder) -> list[int]:
     algebra = bounder.algebra
     if stale := bounder.live & algebra.redefined:
         raise Unproved("a carry is used after it was taken as dropped", algebra.blame(stale))
-    (settling := _Settling(bounder)).run()
-    return settling.lost
+    return _Settling(bounder).run()
 
 
 def straddling(bounder: Bounder, index: int) -> Polynomial | None:
@@ -51,23 +50,21 @@ class _Settling:
         self._bounder, self._algebra, self._live = bounder, bounder.algebra, bounder.live
         self.lost: list[int] = []
 
-    def run(self) -> None:
+    def run(self) -> list[int]:
         """Goes from the earliest node on. In a chain of wrapping sums, it resolves the last."""
         algebra, live = self._algebra, self._live
         indices = sorted({atom >> 1 for atom in live} - algebra.settled)
         algebra.settled.update(indices)
         exact = [algebra.nodes[n].value for n in indices if not self._wraps(n)]
-        needed = {
-            atom for value in (*exact, *self._bounder.goals) for term in value for atom in term
-        }
+        needed = {x for value in (*exact, *self._bounder.goals) for term in value for x in term}
         wrapped: set[int] = set()
         for index in indices:
             node, atom = algebra.nodes[index], 2 * index + 1
             if node.kind == "free" and node.value:
                 self._join(atom)
+            if node.kind in ("equal", "product"):
+                self._narrow(atom, *algebra.span(node.value))
             if node.kind != "cut":
-                if node.kind != "free":
-                    self._narrow(atom, *algebra.span(node.value))
                 continue
             if self._wraps(index):
                 self._unwrap(index, wrapped)
@@ -81,6 +78,7 @@ class _Settling:
             elif atom not in live and 1 < high >> node.bits < 4:  # perhaps a comparison's bit
                 high = self._bounder.span(node.value, judge_at_most((2 << node.bits) - 1))[1]
             self._narrow(atom - 1, low >> node.bits, high >> node.bits)
+        return self.lost
 
     def _wraps(self, index: int) -> bool:
         return self._algebra.nodes[index].kind == "cut" and 2 * index not in self._live
@@ -118,13 +116,11 @@ class _Settling:
         node = self._algebra.nodes[index]
         judge = _quotient(node.bits)
         quotient, low, high = self._bounder.decide(node.value, judge, {})
-        if (
-            quotient is None
-            and judge(low, high := self._bounder.by_factors(node.value)) is not None
-        ):
-            quotient = {(): low >> node.bits}
         if quotient is None:
-            quotient = self._by_sign(index) or self._by_fields(index)
+            if judge(low, high := self._bounder.by_factors(node.value)) is not None:
+                quotient = {(): low >> node.bits}
+            else:
+                quotient = self._by_sign(index) or self._by_fields(index)
         if quotient is None and judge(*(ends := self._by_rounding(node.value))) is not None:
             quotient, (low, high) = {(): ends[0] >> node.bits}, ends
         if quotient is None:
@@ -174,9 +170,8 @@ class _Settling:
         gap, bit = (1 << test.bits) - test.value[()], (2 * later,)
         limit = gap if factor > 0 else 1 - gap
         negative: Polynomial = {bit: 1} if factor > 0 else {(): 1, bit: -1}
-        signed = self._bounder.decide(
-            node.value, _quotient(node.bits, limit - (1 << node.bits)), {}
-        )[0]
+        judge = _quotient(node.bits, limit - (1 << node.bits))
+        signed = self._bounder.decide(node.value, judge, {})[0]
         if signed is None or not 0 < limit < 1 << node.bits:
             return None
         algebra.selectors.add(2 * later)

@@ -20,6 +20,10 @@ from limbsmith.verify.proof.algebra.solver import Solver, Term
 from limbsmith.verify.proof.execution.values import Unproved, Value
 
 
+def unknown_function(name: str) -> Term:
+    return z3.Function(name, z3.IntSort(), z3.IntSort(), z3.IntSort())
+
+
 class Conditions:
     """The operations that need nothing but Z3's terms."""
 
@@ -28,9 +32,8 @@ class Conditions:
 
     @staticmethod
     def coprime(x: Term, y: Term) -> Term:
-        """By Bézout's identity. As a premise, it leaves s and t to be any numbers."""
-        s, t = z3.Ints("s t")
-        return s * x + t * y == 1
+        """By Bézout's identity. s and t may be any functions, so that each pair has its own."""
+        return unknown_function("s")(x, y) * x + unknown_function("t")(x, y) * y == 1
 
 
 class Claims(Conditions):
@@ -57,8 +60,10 @@ class Claims(Conditions):
         """The residue of one of the kernel's inputs or outputs."""
         return self._ring.normal(polynomial(self._value(term)))
 
-    def congruent(self, terms: Sequence[Term], residues: Sequence[Residue | int]) -> bool:
-        return all((self.residue(x) - y).is_zero() for x, y in zip(terms, residues, strict=True))
+    def congruent(self, terms: Sequence[Term], residues: Sequence[Residue | int]) -> Term:
+        """What is not shown may still be true, so it is an unknown, and never false."""
+        shown = all((self.residue(x) - y).is_zero() for x, y in zip(terms, residues, strict=True))
+        return z3.BoolVal(True) if shown else z3.FreshBool()
 
     def least(self, residue: Residue) -> Term:
         """The number below the modulus that has this residue. A callee must have made it."""

@@ -55,9 +55,8 @@ class Algebra(Atoms):
             (q0, r0), (q1, r1) = (divmod(value, 1 << bits) for value in found[1:])
             if abs(r1 - r0) > 1:
                 self.masks.add(found[0])
-            return self.bit_operations.select(found[0], q0, q1), self.bit_operations.select(
-                found[0], r0, r1
-            )
+            select = self.bit_operations.select
+            return select(found[0], q0, q1), select(found[0], r0, r1)
         # Write x as 2^shift·above + below. The cut passes by `above` if the shift reaches it, and
         # by `below` if that cannot carry into `above`.
         for shift in sorted({min(_zeros(n), bits) for n in x.terms.values()} - {0}, reverse=True):
@@ -88,9 +87,7 @@ class Algebra(Atoms):
                 above, below = self._part(x - (whole << bits), bits)
                 quotient, remainder = self.cut(below, bits)
                 return above + whole + quotient, remainder
-            sums = [
-                atom for atom in low if atom in self._sums and self.nodes[atom >> 1].bits >= bits
-            ]
+            sums = [n for n in low if n in self._sums and self.nodes[n >> 1].bits >= bits]
             if not sums:
                 break
             x += (self._sums[max(sums)] - self.form({max(sums): 1})) * x.terms[max(sums)]

@@ -78,6 +78,10 @@ def polynomial(value: Value) -> Polynomial:
     return {(): value.constant} | {(atom,): factor for atom, factor in value.terms.items()}
 
 
+def ends_of(value: Value) -> tuple[int, int]:
+    return (value, value) if type(value) is int else (value.low, value.high)
+
+
 @dataclass
 class Node:
     """Node n defines atom 2n + 1. A cut's remainder is that atom, and its quotient is atom 2n."""

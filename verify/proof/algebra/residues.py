@@ -7,14 +7,15 @@ specification if the two have the same one. It is all exact, and needs no bound.
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import cache
 from heapq import heappop, heappush
-from math import gcd
+from math import gcd, prod
 
 from limbsmith.verify.proof.algebra.equations import Algebra
 from limbsmith.verify.proof.algebra.forms import Monomial, Polynomial
 from limbsmith.verify.proof.algebra.rewriting import rule
 from limbsmith.verify.proof.execution.budget import TERM, Budget
-from limbsmith.verify.proof.execution.values import Inconclusive, Unproved
+from limbsmith.verify.proof.execution.values import Inconclusive, Linear, Unproved
 
 Powers = tuple[tuple[int, int], ...]  # variables, in order, with their exponents
 Row = dict[int, int]
@@ -22,7 +23,7 @@ MAX_PAIRS = 2_000_000  # of terms, in one multiplication
 MAX_EXPANDED = 8  # a higher power of a sum is kept as the power of a variable that names it
 
 
-class Residue:
+class Residue(Linear):
     """A variable is an atom, or if it is negative one of the ring's named sums."""
 
     def __init__(self, ring: Ring, terms: dict[Powers, int]) -> None:
@@ -47,15 +48,6 @@ class Residue:
                 terms[powers] = terms.get(powers, 0) + m * n
         return Residue(self.ring, terms)
 
-    def __neg__(self) -> Residue:
-        return self * -1
-
-    def __sub__(self, other: Residue | int) -> Residue:
-        return self + -other
-
-    def __rsub__(self, other: int) -> Residue:
-        return -self + other
-
     __radd__, __rmul__ = __add__, __mul__
 
     def __pow__(self, exponent: int) -> Residue:
@@ -64,13 +56,9 @@ class Residue:
             return self * self ** (exponent - 1) if exponent else ring.lift(1)
         if len(self.terms) > 1:
             return ring.name(self) ** exponent
-        raised = {
-            tuple((x, 1 if ring.is_bit(x) else e * exponent) for x, e in powers): pow(
-                n, exponent, ring.p
-            )
-            for powers, n in self.terms.items()
-        }
-        return Residue(ring, raised)
+        powers, n = next(iter(self.terms.items()), ((), 0))
+        raised = tuple((x, 1 if ring.is_bit(x) else e * exponent) for x, e in powers)
+        return Residue(ring, {raised: pow(n, exponent, ring.p)})
 
     def __mod__(self, p: int) -> Residue:
         """This lets a reference's formulas, which reduce as they go, run on polynomials too."""
@@ -106,7 +94,7 @@ class Ring:
     def __init__(self, algebra: Algebra, p: int, budget: Budget) -> None:
         self.algebra, self.p, self.budget = algebra, p, budget
         self.sums: list[Residue] = []
-        self._inverses: dict[int, int] = {}
+        self._inverse = cache(lambda bits: pow(2, -bits, p))
         self.meanings: dict[int, Residue] = {}  # the atoms whose residues are known
         self._normal: dict[frozenset[tuple[Monomial, int]], Residue] = {}
 
@@ -166,10 +154,7 @@ class Ring:
         return self._normal[key]
 
     def _monomial(self, monomial: Monomial) -> Residue:
-        result = self.lift(1)
-        for atom in monomial:
-            result *= self.variable(atom)
-        return result
+        return prod(map(self.variable, monomial), start=self.lift(1))
 
     def _substitute(self, value: Polynomial) -> Polynomial:
         """Substitutes every equation but those of products, from the latest back."""
@@ -200,11 +185,6 @@ class Ring:
                 rest = monomial[:position] + monomial[position + 1 :]
                 todo += [(algebra.times(x, rest), n * factor) for x, n in found[1].items() if n]
         return {monomial: n for monomial, n in waiting.get(-1, {}).items() if n}
-
-    def _inverse(self, bits: int) -> int:
-        if bits not in self._inverses:
-            self._inverses[bits] = pow(2, -bits, self.p)
-        return self._inverses[bits]
 
     def _reciprocal(self, n: int) -> int:
         if gcd(n, self.p) > 1:

@@ -45,8 +45,7 @@ class Rewriting:
         assumed: Mapping[int, int],
         budget: Budget,
     ) -> None:
-        self._budget = budget
-        self._algebra, self._scale, self._assumed = algebra, scale, assumed
+        self._algebra, self._scale, self._assumed, self._budget = algebra, scale, assumed, budget
         self.terms: Polynomial = {}
         self.met: list[int] = []  # the atoms that were rewritten
         self._waiting: dict[int, set[Monomial]] = {}

@@ -88,6 +88,8 @@ class BitProof:
             lanes = [group[lane % len(group)] for lane in range(LANES)]
             given = named_counts(self.kernel, [*map(self._public, zip(*lanes, strict=True))])
             for run in _Run(self, data | given).paths():
+                if self.specification.looped and run.calls:
+                    raise Unproved("a long loop may call nothing", run.cpu.at)
                 for choice in sorted({lanes[lane] for lane in ones_of(run.lanes)}):
                     chosen = [lane for lane in ones_of(run.lanes) if lanes[lane] == choice]
                     with run.blaming():
@@ -105,11 +107,9 @@ class BitProof:
         return same(x, y) or self.circuit.vanishes(terms_of(x - y))
 
     def _check(self, run: _Run, inputs: Inputs, lanes: Sequence[int]) -> None:
-        cpu, outputs = run.cpu, list(run.outputs())
-        if self.kernel.returns:
-            outputs.append(("the result", Cell("", 2, 1), as_data(cpu.gather(cpu.result)), cpu.at))
-        for name, cell, value, at in outputs:
-            _require(name, cell, value, at)
+        outputs = [*run.outputs(), *run.returned()]
+        for output in outputs:
+            _require(*output)
         self._calls = run.calls
         # `once` remembers its arguments, which must therefore be tuples.
         given = (tuple(x) if isinstance(x, list) else x for x in arguments(self.kernel, inputs))

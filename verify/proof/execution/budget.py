@@ -32,10 +32,7 @@ class Budget:
         stop_if_interrupted()
         self._left -= count * price
         if not self._left > 0:
-            raise self.exhausted()
-
-    def exhausted(self) -> Exhausted:
-        return Exhausted(f"no proof within {self._seconds:g} seconds' worth of work")
+            raise Exhausted(f"no proof within {self._seconds:g} seconds' worth of work")
 
     @property
     def rlimit(self) -> int:

@@ -32,18 +32,15 @@ class LinkedCode:
     def __init__(
         self, image: Image, kernels: Sequence[Kernel], settings: Settings, prime: Prime | None
     ) -> None:
-        self.image, self.settings = image, settings
+        self.image, self.settings, self.isa = image, settings, settings.isa(image.target)
+        self.limb_bits = self.isa.traits.bits
         self.kernels = {kernel.name: kernel for kernel in kernels}
-        self.specifications = specifications_of(settings, prime, settings.isa(image.target).traits)
+        self.specifications = specifications_of(settings, prime, self.isa.traits)
         self.footprints: dict[tuple[str, tuple[int, ...]], Footprint] = {}  # by name and counts
         self.short_results: dict[object, list[list[Byte]]] = {}  # see functions/short_kernels.py
         self.entries = {self.entry(k.name): k for k in kernels if self.has(k.name)}
         self.library: Sequence[LinkedCode] = [self]  # all of its images, if it needs several
         self._instructions: dict[int, Instruction] = {}
-
-    @property
-    def limb_bits(self) -> int:
-        return self.settings.isa(self.image.target).traits.bits
 
     def symbol(self, name: str) -> str:
         return f"{self.settings.prefix}_{name}"

@@ -22,7 +22,7 @@ from limbsmith.verify.proof.execution.values import (
 )
 
 Inputs = Mapping[str, Sequence[Value]]  # the numbers of each input, or the one value of a count
-FEW_COUNTS = 16  # with more than this, a count's footprint is found only when it is needed
+FEW_COUNTS = 16  # with more than this, a loop's footprint is found only when it is needed
 
 
 class Execution:
@@ -114,6 +114,12 @@ class Execution:
                 name = f"{output.name}.{cell.name}".rstrip(".")
                 yield name, cell, as_data(region.get(offset, cell.size)), writer
 
+    def returned(self) -> Iterator[tuple[str, Cell, Value, int]]:
+        """Likewise for the bit that it returns, if there is one."""
+        cpu = self.cpu
+        if self.kernel.returns:
+            yield "the result", Cell("", 2, 1), as_data(cpu.gather(cpu.result)), cpu.at
+
 
 def outputs_of(kernel: Kernel) -> list[Output]:
     return [parameter for parameter in kernel.parameters if isinstance(parameter, Output)]
@@ -198,9 +204,11 @@ class _Blind(Execution):
 
 
 def count_choices(code: LinkedCode, kernel: Kernel, every: bool = False) -> list[tuple[int, ...]]:
-    """Every choice of its counts, if there are few, and otherwise the least two of each."""
+    """Every choice of its counts. A long loop gets the least two, as its tactic covers the rest."""
+    stated = code.specifications.get(kernel.name)
+    loops = not stated or (stated.looped if stated.equations else stated.iterated)
     ranges = [_allowed(code, kernel, count) for count in counts_of(kernel)]
-    few = every or prod(map(len, ranges)) <= FEW_COUNTS
+    few = every or not loops or prod(map(len, ranges)) <= FEW_COUNTS
     return list(product(*(values if few else values[:2] for values in ranges)))
 
 
@@ -213,23 +221,21 @@ def footprint(code: LinkedCode, kernel: Kernel, counts: tuple[int, ...]) -> Foot
     if (kernel.name, counts) in code.footprints:
         return code.footprints[kernel.name, counts]
     given, public = named_counts(kernel, counts), public_indices(code, kernel)
+    # A direct lookup's addresses are checked when it is proved, for each index in turn.
+    direct = bool(_indices(code, kernel)) and code.settings.lookup == "direct"
     found = Footprint(read={buffer.name: set() for buffer in inputs_of(kernel)})
     for n, values in enumerate(product(*(range(x.shape.cells[0].max + 1) for x in public))):
-        run = _Blind(
-            code, kernel, given | {x.name: [v] for x, v in zip(public, values, strict=True)}
-        )
+        indices = {x.name: [value] for x, value in zip(public, values, strict=True)}
+        run = _Blind(code, kernel, given | indices)
         cpu, start = run.cpu, run.cpu.lowest
-        # A direct lookup's addresses are checked when it is proved, for each index in turn.
-        cpu.memory.secret_addresses = (
-            bool(_indices(code, kernel)) and code.settings.lookup == "direct"
-        )
+        cpu.memory.secret_addresses = direct
         run.run()
         for name, value in cpu.r.items():
             if name in found.changed or not same(value, run.before[name]):
                 earlier = found.changed.get(name, SECRET if n else value)
                 found.changed[name] = value if type(value) is int and earlier == value else SECRET
         for buffer in inputs_of(kernel):
-            whole = range(buffer.shape.size if cpu.memory.secret_addresses else 0)
+            whole = range(buffer.shape.size if direct else 0)
             found.read[buffer.name].update(run.regions[buffer.name].read, whole)
         found.callees |= run.callees
         found.stack, found.steps = max(found.stack, start - cpu.lowest), cpu.steps

@@ -105,9 +105,8 @@ class Status(Secret):
     def __rsub__(self, ones: Value) -> Value:
         if type(ones) is not int or ones & ones + 1 or not 0 < len(self._bits) <= ones.bit_length():
             return SECRET
-        return self._of(
-            [1 - bit for bit in self._bits] + [1] * (ones.bit_length() - len(self._bits))
-        )
+        above = [1] * (ones.bit_length() - len(self._bits))
+        return self._of([1 - bit for bit in self._bits] + above)
 
     def __radd__(self, other: Value) -> Value:
         return self if type(other) is int and other == 0 else SECRET

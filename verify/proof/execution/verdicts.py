@@ -28,12 +28,9 @@ Premised = tuple[Verdict, list[str]]
 
 def failure_verdict(code: LinkedCode, name: str, failure: Unproved) -> Verdict:
     where = "" if failure.at is None or failure.at < 0 else f"\nat {code.instruction(failure.at)}"
-    return Verdict(
-        name,
-        "refuted" if isinstance(failure, Refuted) else "unproved",
-        f"{failure}{where}",
-        isinstance(failure, Inconclusive),
-    )
+    if isinstance(failure, Refuted):
+        return Verdict(name, "refuted", f"{failure}{where}")
+    return Verdict(name, "unproved", f"{failure}{where}", isinstance(failure, Inconclusive))
 
 
 def given_callees(verdict: Verdict, callees: Iterable[Verdict]) -> Verdict:

@@ -80,9 +80,8 @@ def _is_a_step(z: Relaxation, before: Sequence[Value], after: Sequence[Value], a
     for step in STEPS:
         (g, h), (u, v) = step(*before[:2]), step(*before[2:])
         halved = z3.Or(*(z.equal(2 * after[2], u + a * j) for j in range(3)))
-        ways.append(
-            z3.And(z.equal(2 * after[0], g), z.equal(after[1], h), halved, z.equal(after[3], v))
-        )
+        pair = z.equal(2 * after[0], g), z.equal(after[1], h)
+        ways.append(z3.And(*pair, halved, z.equal(after[3], v)))
     return z3.Or(*ways)
 
 
@@ -93,9 +92,8 @@ def gives_ratio(passes: int, bits: int) -> bool:
     Throughout, u·y − g·x = m·a and v·y − h·x = n·a, and s·g + t·h = 1. Each step at least halves
     g·h, so that is 0 or 1 in the end, and then h is 1.
     """
-    x, y, half, g, h, u, v, m, n, s, t, g2, h2, u2, v2, j = z3.Ints(
-        "x y half g h u v m n s t g2 h2 u2 v2 j"
-    )
+    x, y, half, g, h, u, v, m, n, s, t = z3.Ints("x y half g h u v m n s t")
+    g2, h2, u2, v2, j = z3.Ints("g2 h2 u2 v2 j")
     a, checks = 2 * half - 1, []
     tied, coprime = (u * y - g * x == m * a, v * y - h * x == n * a), s * g + t * h == 1
     start = z3.substitute(z3.And(*tied), (g, y), (h, a), (u, x), (v, z3.IntVal(0)))

@@ -39,10 +39,8 @@ def state(run: Execution) -> Iterator[tuple[Location, Value]]:
     for name, region in run.regions.items():
         for offset in {offset - offset % word for offset in region.bytes}:
             value, index, _ = region.bytes.get(offset, (SECRET, 0, 1))
-            yield (
-                (name, offset),
-                (value, index) if value is run.cpu.home else region.get(offset, word),
-            )
+            held = (value, index) if value is run.cpu.home else region.get(offset, word)
+            yield (name, offset), held
 
 
 def write(run: Execution, place: Location, value: Value) -> None:

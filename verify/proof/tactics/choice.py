@@ -23,6 +23,8 @@ def prove_specification(code: LinkedCode, kernel: Kernel, budget: Budget) -> Non
     if not (specification := code.specifications.get(kernel.name)):
         raise Inconclusive("it has no specification")
     if specification.equations:
+        if specification.reduced or specification.accepted:
+            raise Inconclusive("its equations must stand alone")
         return BitProof(code, kernel, budget).prove()
     if kernel.returns and not specification.claim:
         raise Inconclusive("the bit that it returns has no specification")

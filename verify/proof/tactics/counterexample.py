@@ -6,13 +6,7 @@ import random
 
 from limbsmith.generator.dsl.signature import Cell, Kernel
 from limbsmith.verify.proof.execution.image import LinkedCode
-from limbsmith.verify.proof.execution.run import (
-    Execution,
-    Inputs,
-    count_choices,
-    inputs_of,
-    named_counts,
-)
+from limbsmith.verify.proof.execution.run import Execution, count_choices, inputs_of, named_counts
 from limbsmith.verify.proof.execution.values import Unproved
 from limbsmith.verify.specs.integers import fault_in
 
@@ -25,13 +19,10 @@ def _draw(source: random.Random, cell: Cell, modulus: int, word: int) -> int:
         number = source.choice((0, modulus, cell.max)) + source.randint(-2, 2)
     else:
         ones, share = 256**word - 1, source.random()
-        words = (
-            source.choice((0, 1, ones, ones))
-            if source.random() < share
-            else source.randint(0, ones)
-            for _ in range(0, cell.size, word)
-        )
-        number = sum(x << 8 * word * n for n, x in enumerate(words))
+        number = 0
+        for at in range(0, 8 * cell.size, 8 * word):
+            edge = source.random() < share
+            number += (source.choice((0, 1, ones, ones)) if edge else source.randint(0, ones)) << at
     return number % (cell.max + 1)
 
 
@@ -51,18 +42,10 @@ def find_counterexample(code: LinkedCode, kernel: Kernel) -> str | None:
             run.run()
         except Unproved:
             return None
-        if wrong := _wrong_output(run, case):
+        results = [value for _, _, value, _ in (*run.outputs(), *run.returned())]
+        known = all(type(x) is int for x in results)
+        if known and (wrong := fault_in(specification, kernel, case, results, code.limb_bits)):
             given = (f"{name} = {', '.join(map(hex, xs))}" for name, xs in case.items())
             return f"for {'; '.join(given)}\nit gives {wrong}"
         steps += run.cpu.steps + 100
     return None
-
-
-def _wrong_output(run: Execution, inputs: Inputs) -> str | None:
-    results = [value for _, _, value, _ in run.outputs()]
-    if run.kernel.returns:
-        results.append(run.cpu.gather(run.cpu.result))
-    if not all(type(x) is int for x in results):
-        return None
-    specification = run.code.specifications[run.kernel.name]
-    return fault_in(specification, run.kernel, inputs, results, run.code.limb_bits)

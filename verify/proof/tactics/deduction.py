@@ -7,10 +7,12 @@ gives out. So the argument itself need not be trusted.
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from itertools import count
 from math import prod
 
 import z3
 from limbsmith.generator.dsl.signature import Kernel
+from limbsmith.verify.proof.algebra.claims import unknown_function
 from limbsmith.verify.proof.algebra.forms import polynomial
 from limbsmith.verify.proof.algebra.modular import expand
 from limbsmith.verify.proof.algebra.solver import Term
@@ -31,7 +33,7 @@ class Deducer:
 
     def __init__(self, proof: Proof, run: SymbolicRun) -> None:
         self._proof, self._run = proof, run
-        self._variables = 0
+        self._variables = (z3.Int(f"number {n}") for n in count(1))
         self._values: dict[int, tuple[Term, Value]] = {}  # by the identity of the term
         self._theorems: dict[int, Theorem] = {}  # likewise
         self._suppositions: list[Term] = []
@@ -40,7 +42,7 @@ class Deducer:
     def call(self, name: str, *numbers: Term, **choices: Term) -> tuple[list[Term], Theorem]:
         """The output of a call that the kernel made on these numbers, and the callee's contract.
 
-        A contract holds for every value of its other variables, so `choices` may give them any.
+        A contract holds whatever the s and t of `coprime` are, so `choices` may give them values.
         """
         for callee, given, made in self._run.calls:
             values = [x for xs in given.values() for x in xs]
@@ -48,7 +50,8 @@ class Deducer:
             if alike and all(map(self._equal, values, map(self._value, numbers))):
                 outputs = [self._number(x) for x in made]
                 contract = self._contract(callee, outputs, numbers)
-                contract = z3.substitute(contract, *((z3.Int(x), y) for x, y in choices.items()))
+                for unknown, value in choices.items():
+                    contract = z3.substitute_funs(contract, (unknown_function(unknown), value))
                 self._contracts.append(contract)
                 return outputs, self._theorem(contract)
         raise Unproved(f"it is not seen to call {name} on what it should", self._run.cpu.at)
@@ -64,7 +67,7 @@ class Deducer:
         return self._theorem(z3.And(*(z3.And(x >= low, x <= high) for x, (low, high) in pairs)))
 
     def define(self, expression: Term) -> tuple[Term, Theorem]:
-        return (name := self._variable()), self._theorem(name == expression)
+        return (name := next(self._variables)), self._theorem(name == expression)
 
     def suppose(self, condition: Term) -> Theorem:
         """What the argument reaches is then taken to hold only under this condition."""
@@ -84,8 +87,8 @@ class Deducer:
             if not isprime(prime) or exponent < 0:
                 raise Unproved(f"its argument takes {prime} for a prime", self._run.cpu.at)
             self.follows(a % prime != 0, *premises)
-        s, t, n = self._variable(), self._variable(), prod(p**e for p, e in powers.items())
-        return s, t, self._theorem(s * n + t * a == 1)
+        s, t = next(self._variables), next(self._variables)
+        return s, t, self._theorem(s * prod(p**e for p, e in powers.items()) + t * a == 1)
 
     def follows(self, conclusion: Term, *premises: Theorem) -> Theorem:
         if not follows(conclusion, *self._checked(premises)):
@@ -100,12 +103,8 @@ class Deducer:
             raise Unproved("its argument uses what it has not shown", self._run.cpu.at)
         return theorems
 
-    def _variable(self) -> Term:
-        self._variables += 1
-        return z3.Int(f"number {self._variables}")
-
     def _number(self, value: Value) -> Term:
-        term = self._variable()
+        term = next(self._variables)
         self._values[term.get_id()] = term, value
         return term
 

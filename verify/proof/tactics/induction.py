@@ -4,24 +4,37 @@ Let f be what it computes when n is 1, and let start(x, n) be its state when it 
 head of its loop. Some registers and words are taken to matter there, and the rest are made unknown.
 If from start(x, 1) it returns f(x), and one pass takes start(x, n) to start(f(x), n − 1), then it
 computes f n times over. Which ones matter is a guess: a wrong guess makes the proof fail.
+The specification must then be f n times over too, and that is checked for each n.
 """
 
 from __future__ import annotations
 
+from limbsmith.verify.proof.algebra.residues import Ring
 from limbsmith.verify.proof.execution.cpu import HOME
 from limbsmith.verify.proof.execution.image import counts_of
 from limbsmith.verify.proof.execution.run import Execution, Inputs, inputs_of, outputs_of
 from limbsmith.verify.proof.execution.values import SECRET, Unproved, Value, same
 from limbsmith.verify.proof.tactics.checkpoints import Location, advance, state, write
+from limbsmith.verify.proof.tactics.meaning import evaluate
 from limbsmith.verify.proof.tactics.obligations import Proof, SymbolicRun
+from limbsmith.verify.specs.kernel import EXACT, Numbers
 
 
 def prove_by_induction(proof: Proof) -> None:
-    kernel = proof.kernel
+    kernel, stated = proof.kernel, proof.specification
     (count,), (source,), (output,) = counts_of(kernel), inputs_of(kernel), outputs_of(kernel)
     (once,) = proof.cases([1])
     if count.min != 1 or output.shape.cells != source.shape.cells:
         raise Unproved("its contract does not allow it to be repeated")
+    if stated.claim or stated.cases or stated.modulus == EXACT:
+        raise Unproved("only a function modulo a number is proved by induction")
+    ring = Ring(proof.algebra, stated.modulus, proof.budget)
+    repeated: Numbers = evaluate(stated, kernel, once, ring)
+    for times in range(2, count.max + 1):
+        repeated = stated.values(kernel, {**once, source.name: repeated}, ring.lift)
+        direct = evaluate(stated, kernel, {**once, count.name: [times]}, ring)
+        if not all((x - y).is_zero() for x, y in zip(direct, repeated, strict=True)):
+            raise Unproved(f"its specification for {count.name} = {times} is not its step repeated")
     head = _loop_head(proof, count.name)
     n = proof.algebra.atom(count.name, 0, count.max - 2) + 2
 

@@ -56,10 +56,8 @@ def prove_rounding(proof: Proof, hint: LatticeRounding) -> None:
     for word, part, exact, size in zip(words, _parts(hint, k, short), whole, sizes, strict=True):
         if expand(algebra, word - part, size, proof.budget):
             raise Unproved("a part is not shown to be its sum over the basis", run.cpu.at)
-        most = (1 << size) - 1
-        if not (
-            bounder.at_most(polynomial(-exact), 0) and bounder.at_most(polynomial(exact), most)
-        ):
+        limits = (-exact, 0), (exact, (1 << size) - 1)
+        if not all(bounder.at_most(polynomial(x), most) for x, most in limits):
             raise Unproved("a part may have wrapped round", run.cpu.at)
 
     k, floors, parts = z3.Int("k"), z3.IntVector("t", len(factors)), z3.IntVector("r", len(words))

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from unittest.mock import patch
 
 import z3
 from limbsmith.generator.dsl.signature import Kernel
@@ -10,8 +12,8 @@ from limbsmith.verify.proof.algebra.claims import Claims, Conditions
 from limbsmith.verify.proof.algebra.forms import polynomial
 from limbsmith.verify.proof.algebra.residues import Residue, Ring
 from limbsmith.verify.proof.algebra.solver import Term
-from limbsmith.verify.proof.execution.run import Inputs, inputs_of
-from limbsmith.verify.proof.execution.values import Inconclusive, Secret, Unproved, Value
+from limbsmith.verify.proof.execution.run import Inputs, inputs_of, outputs_of
+from limbsmith.verify.proof.execution.values import Inconclusive, Linear, Secret, Unproved, Value
 from limbsmith.verify.specs.kernel import EXACT, Specification, arguments
 
 
@@ -28,6 +30,49 @@ def evaluate(
     return [ring.lift(x) for x in specification.values(kernel, inputs, residue)]
 
 
+@dataclass
+class _Magnitude(Linear):
+    """A whole number of which only the greatest absolute value is known."""
+
+    most: int
+
+    def __abs__(self) -> int:
+        return self.most
+
+    def __add__(self, other: Value) -> _Magnitude:
+        return _Magnitude(self.most + abs(other))
+
+    def __mul__(self, other: Value) -> _Magnitude:
+        return _Magnitude(self.most * abs(other))
+
+    def __pow__(self, exponent: int) -> _Magnitude:
+        return _Magnitude(min(self.most, EXACT) ** min(exponent, EXACT.bit_length()))
+
+    __radd__, __rmul__ = __add__, __mul__
+
+
+def check_exact(specification: Specification, kernel: Kernel, inputs: Inputs) -> None:
+    """Numbers that are congruent modulo EXACT are equal only if they cannot differ by as much."""
+    given = specification.with_bits(kernel, inputs)
+    wanted = specification.values(
+        kernel, given, lambda x: x if type(x) is int else _Magnitude(max(x.high, -x.low))
+    )
+    most = max(cell.max for output in outputs_of(kernel) for cell in output.shape.cells)
+    if most + max(map(abs, wanted)) >= EXACT:
+        raise Inconclusive("its numbers are too long to compare exactly")
+
+
+def _claim(specification: Specification, *given: object) -> Term:
+    """Z3 would tell Python that an undecided `==` is false, and a part of the claim would go."""
+    assert specification.claim
+
+    def refuse(_: Term) -> bool:
+        raise Inconclusive("its claim must use c.all, c.any or c.choose, and not and, or, in or if")
+
+    with patch.object(z3.BoolRef, "__bool__", refuse):
+        return specification.claim(*given)
+
+
 def meets_claim(
     specification: Specification,
     kernel: Kernel,
@@ -36,10 +81,9 @@ def meets_claim(
     inputs: Inputs,
 ) -> bool:
     """`results` are the numbers of the output, and then any returned bit."""
-    assert specification.claim
     r = [*map(claims.term, results)]
     terms = {x.name: [*map(claims.term, inputs[x.name])] for x in inputs_of(kernel)}
-    claim = specification.claim(claims, r, *arguments(kernel, {**inputs, **terms}))
+    claim = _claim(specification, claims, r, *arguments(kernel, {**inputs, **terms}))
     below = (z3.Or(r[-1] != 0, x < specification.modulus) for x in r[: specification.accepted])
     return all(map(claims.holds, [claim, *below]))
 
@@ -57,5 +101,5 @@ def statement(
     if specification.reduced:
         parts += (x < p for x in output)
     if specification.claim:
-        parts.append(specification.claim(Conditions(), output, *arguments(kernel, inputs)))
+        parts.append(_claim(specification, Conditions(), output, *arguments(kernel, inputs)))
     return z3.And(*parts)

@@ -6,7 +6,7 @@ bound. Each number that is passed to a callee must be within the bound of the ca
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import product
@@ -33,7 +33,7 @@ from limbsmith.verify.proof.execution.run import (
     outputs_of,
 )
 from limbsmith.verify.proof.execution.values import Secret, Unproved, Value, as_data
-from limbsmith.verify.proof.tactics.meaning import evaluate, meets_claim
+from limbsmith.verify.proof.tactics.meaning import check_exact, evaluate, meets_claim
 from limbsmith.verify.specs.kernel import CASE, EXACT
 
 Expected = Callable[[Ring], list[Residue]]
@@ -87,16 +87,17 @@ class Proof:
 
     def cases(self, counts: Sequence[int]) -> Iterator[Inputs]:
         """Between them, these inputs take every value that the contract allows."""
+
+        def unknown(name: object, high: int) -> Value:
+            return self.algebra.atom((CASE, name, high), 0, high)
+
         given = named_counts(self.kernel, counts)
         inputs = inputs_of(self.kernel)
         options = [
             list(product(*(self._values(x, *at, counts) for at in cells(x.shape)))) for x in inputs
         ]
         for choice in product(*options):
-            case = given | {
-                x.name: list(numbers) for x, numbers in zip(inputs, choice, strict=True)
-            }
-            unknown = partial(self.algebra.atom, low=0)
+            case = given | {x.name: list(xs) for x, xs in zip(inputs, choice, strict=True)}
             yield from self.specification.narrowed(self.kernel, case, unknown, self.code.limb_bits)
 
     def whole_inputs(self) -> Inputs:
@@ -124,13 +125,14 @@ class Proof:
         """Requires the outputs of a finished run to meet the specification."""
         most = self.specification.modulus - 1 if self.specification.reduced else None
         outputs = [self.require(*output, most) for output in run.outputs()]
-        bits = [as_data(run.cpu.gather(run.cpu.result))] if self.kernel.returns else []
-        returned = [self.require("the result", Cell("", 2, 1), bit, run.cpu.at) for bit in bits]
+        returned = [self.require(*bit) for bit in run.returned()]
         for output in outputs:
             if isinstance(output.value, Secret):
                 raise _undefined(output)
         self.concluded = True
         if self.specification.function:
+            if self.specification.modulus == EXACT:
+                check_exact(self.specification, self.kernel, run.inputs)
             self._outputs.append((outputs, self.meaning(self.kernel, run.inputs)))
         if self.specification.claim:
             self._claimed.append((run, [x.value for x in outputs + returned]))
@@ -138,8 +140,6 @@ class Proof:
     def meaning(self, kernel: Kernel, inputs: Inputs) -> Expected:
         """What the function of this kernel, or of a callee, gives for these inputs."""
         specification = self.code.specifications[kernel.name]
-        if specification.cases and CASE not in inputs:
-            raise Unproved(f"{kernel.name} is proved only {specification.proviso}")
         inputs = specification.with_bits(kernel, inputs)
         self._passed += [x for xs in inputs.values() for x in xs if not isinstance(x, Secret)]
         return partial(evaluate, specification, kernel, inputs)
@@ -248,11 +248,10 @@ class SymbolicRun(Execution):
     def use_contract(self, callee: Kernel, arguments: dict[str, Value]) -> None:
         proof, cpu = self._proof, self.cpu
         found = admit(self.code, cpu, callee, arguments)
-        inputs: dict[str, Sequence[Value]] = {
-            c.name: [arguments[c.name]] for c in counts_of(callee)
-        }
+        inputs = named_counts(callee, [arguments[x.name] for x in counts_of(callee)])
         for buffer in inputs_of(callee):
-            inputs[buffer.name] = list(self._read(callee, buffer, arguments, found.read))
+            address, seen = arguments[buffer.name], found.read[buffer.name]
+            inputs[buffer.name] = list(self._read(callee.name, buffer, address, seen))
         specification = self.code.specifications.get(callee.name)
         # The same call in two runs gets the same atoms. Two calls in one run get their own, since a
         # contract allows more than one result.
@@ -276,17 +275,11 @@ class SymbolicRun(Execution):
                 self.reduced += atoms
         come_back(cpu, found)
 
-    def _read(
-        self,
-        callee: Kernel,
-        buffer: Input,
-        arguments: Mapping[str, Value],
-        read: Mapping[str, set[int]],
-    ) -> Iterator[Value]:
+    def _read(self, callee: str, buffer: Input, address: Value, seen: set[int]) -> Iterator[Value]:
         """A number that the callee never reads may be anything."""
-        cpu, address = self.cpu, arguments[buffer.name]
+        cpu = self.cpu
         for offset, cell in cells(buffer.shape):
-            if read[buffer.name].isdisjoint(range(offset, offset + cell.size)):
+            if seen.isdisjoint(range(offset, offset + cell.size)):
                 yield 0
                 continue
             if cpu.in_flash(address):
@@ -295,7 +288,7 @@ class SymbolicRun(Execution):
                 name, start = cpu.memory.locate(address)
                 value = as_data(self.regions[name].get(start + offset, cell.size))
             if is_bounded(cell):
-                name = f"{callee.name}'s {buffer.name}.{cell.name}".rstrip(".")
+                name = f"{callee}'s {buffer.name}.{cell.name}".rstrip(".")
                 self._proof.require(name, cell, value, cpu.at)
             self._passed.append((cell, value))
             yield value

@@ -18,7 +18,7 @@ from limbsmith.verify.proof.algebra.modular import expand, lifted
 from limbsmith.verify.proof.algebra.residues import Ring
 from limbsmith.verify.proof.execution.image import counts_of
 from limbsmith.verify.proof.execution.run import Inputs, inputs_of
-from limbsmith.verify.proof.execution.values import Unproved, Value
+from limbsmith.verify.proof.execution.values import SECRET, Unproved, Value
 from limbsmith.verify.proof.tactics.checkpoints import Loop, results, state, write
 from limbsmith.verify.proof.tactics.obligations import Inapplicable, Proof, SymbolicRun
 from limbsmith.verify.specs.kernel import EXACT
@@ -41,8 +41,11 @@ def prove_long_division(proof: Proof) -> None:
             # An early pass has no such words if its quotient is certainly 0.
             if words := _remainder_words(proof, sorted(atoms, reverse=True), atoms):
                 rest, renamed = _name_remainder(proof, words, rest)
-                for place in (place for place, x in held.items() if x in renamed):
-                    write(run, place, renamed[held[place]])
+                for place, x in held.items():
+                    if x in renamed:
+                        write(run, place, renamed[x])
+                    elif proof.algebra.redefined & x.terms.keys():  # a carry taken as dropped
+                        write(run, place, SECRET)
         start = len(proof.algebra.nodes)
     if not proof.meanings:
         raise Inapplicable
@@ -56,10 +59,8 @@ def prove_short_division(proof: Proof) -> None:
     x, run = _linear_specification(proof, inputs), SymbolicRun(proof, inputs)
     start = len(algebra.nodes)
     run.run()
-    bounder, intervals = (
-        proof.bounder(*results(run)),
-        [*zip(algebra.low, algebra.high, strict=True)],
-    )
+    bounder = proof.bounder(*results(run))
+    intervals = [*zip(algebra.low, algebra.high, strict=True)]
     tops = [2 * index + 1 for index in settle(bounder)]
     used = {atom for atom in bounder.live if atom >> 1 >= start}
     if not (words := _remainder_words(proof, tops, used)):

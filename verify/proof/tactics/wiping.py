@@ -16,19 +16,18 @@ from limbsmith.verify.proof.execution.values import Place, PlaceFlag, Refuted, U
 
 def prove_stack_wipe(code: LinkedCode, wipe: Kernel) -> str:
     """Gives what is to be said beside the verdict."""
-    settings, absent = code.settings, 0
-    isa = settings.isa(code.image.target)
-    pushed, components = isa.platform.interrupt_frame, stack_wipes_of(settings.features)[wipe.name]
+    settings, platform, absent = code.settings, code.isa.platform, 0
+    pushed, components = platform.interrupt_frame, stack_wipes_of(settings.features)[wipe.name]
     depth = _cleared_depth(code, wipe, pushed)
     names = sorted({x.name for each in components for x in each.kernels(settings)})
-    for kernel in (x for x in map(code.kernels.__getitem__, names) if x.sees_secrets):
-        if kernel.private:  # its callers' depths include its own
+    for kernel in map(code.kernels.__getitem__, names):
+        if kernel.private or not kernel.sees_secrets:  # a caller's depth includes a private one's
             continue
         if not (holder := next((x for x in code.library if x.has(kernel.name)), None)):
             absent += 1
             continue
         used = _depth(holder, kernel)
-        if used + -used % isa.platform.stack_alignment + pushed > depth:
+        if used + -used % platform.stack_alignment + pushed > depth:
             raise Refuted(
                 f"it clears {depth} B of stack, and {kernel.name} uses {used} B, "
                 f"below which an interrupt pushes {pushed} B"
