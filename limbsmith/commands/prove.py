@@ -10,25 +10,9 @@ from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
 
+from limbsmith.commands import options
 from limbsmith.commands.campaigns import CORES, Jobs
-from limbsmith.commands.options import (
-    INCONCLUSIVE,
-    AnyPrime,
-    AnyTarget,
-    Cflags,
-    Compiled,
-    Compiler,
-    Config,
-    Elf,
-    Sets,
-    Stubs,
-    command_line,
-    console,
-    parse_cflags,
-    path_argument,
-    request_for,
-    requests_for,
-)
+from limbsmith.commands.options import INCONCLUSIVE, Compiler, console, request_for, requests_for
 from limbsmith.generating import Request
 from limbsmith.generator.errors import InputError
 from limbsmith.generator.user_input import choose
@@ -47,16 +31,16 @@ _INDENT = "\n" + " " * 14
 
 def prove(
     folder: Annotated[
-        Path | None, path_argument("A generated folder, to prove as it stands.")
+        Path | None, options.path_argument("A generated folder, to prove as it stands.")
     ] = None,
-    target: AnyTarget = None,
-    prime: AnyPrime = None,
-    config: Config = None,
-    sets: Sets = None,
-    compiler: Compiled = Compiler.clang,
-    cflags: Cflags = "",
-    elf: Elf = None,
-    stub: Stubs = None,
+    target: options.AnyTarget = None,
+    prime: options.AnyPrime = None,
+    config: options.Config = None,
+    sets: options.Sets = None,
+    compiler: options.Compiled = Compiler.clang,
+    cflags: options.Cflags = "",
+    elf: options.Elf = None,
+    stub: options.Stubs = None,
     kernel: Annotated[
         list[str] | None, typer.Option(help="Prove this kernel alone. Repeat at will.")
     ] = None,
@@ -75,15 +59,11 @@ def prove(
     """Prove the kernels right for every input, and the public functions constant in time."""
     from limbsmith import proving  # the solver is slow to import
 
-    flags = parse_cflags(cflags)
+    flags = options.parse_cflags(cflags)
     if folder and (target or prime or config or sets or mutants):
         raise InputError(
             "a folder has its own settings: give either a folder or --target and so on"
         )
-    if elf and (flags or mutants or compiler != Compiler.clang):
-        raise InputError("--elf builds nothing, so it takes no --compiler, --cflags or --mutants")
-    if stub and not elf:
-        raise InputError("--stub is for --elf")
     if mutants:
         requests = requests_for(target, sets, config, prime)
         return _mutate(requests, compiler, flags, kernel or (), mutants, seed, jobs)
@@ -193,7 +173,7 @@ def _conclude(verdicts: Sequence[Verdict], foreign: bool) -> None:
 def _exit(failed: bool, doubt: str) -> None:
     if doubt and not failed:
         console.print(f"Inconclusive: {doubt}.", style="yellow")
-    console.print(f"To repeat: {command_line()}")
+    console.print(f"To repeat: {options.command_line()}")
     if failed or doubt:
         raise typer.Exit(1 if failed else INCONCLUSIVE)
 
