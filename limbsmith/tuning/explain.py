@@ -56,16 +56,13 @@ def _floor(library: Library, body: tuple[ir.Operation, ...], count: int) -> int:
             case ir.Add(outs, terms):
                 made = (t for t in terms if t.y and not t.y.constant and t.column < len(outs))
                 total += isa.product_cycles * sum(t.y is not None and t.y.max > 1 for t in made)
-            case ir.Load(_, access) | ir.Store(_, access) if (
-                access.address.region.kind != "scratch"
-            ):
-                total += -(-access.size // isa.word) * min(isa.load_from_frame.cycles, 2)
+            case ir.Load(_, x) | ir.Store(_, x) if x.address.region.kind != "scratch":
+                total += -(-x.size // isa.word) * min(isa.load_from_frame.cycles, 2)
             case ir.Loop(times, _, inner):
                 total += (times.max if times.constant else count) * _floor(library, inner, count)
             case ir.Call(kernel, arguments):
                 given = next((x.max for x in arguments if isinstance(x, ir.Limb)), 1)
-                callee = library.functions[kernel.name].program.body
-                total += _floor(library, callee, given)
+                total += _floor(library, library.programs[kernel.name].body, given)
     return total
 
 

@@ -41,24 +41,6 @@ def _toggle(items: tuple[Any, ...], item: object) -> tuple[Any, ...]:
     return tuple(sorted(set(items) ^ {item}))
 
 
-def _change(
-    choices: Choices, read: Collection[str], steps: int, source: random.Random
-) -> dict[str, Any]:
-    roll = source.random()
-    if steps and roll < 0.35:
-        order = list(choices.order if len(choices.order) == steps else range(1, steps + 1))
-        start = source.randrange(steps)
-        order.insert(max(start + source.randint(-4, 4), 0), order.pop(start))
-        return {"order": tuple(order)}
-    if steps and roll < 0.55:
-        return {"swap": _toggle(choices.swap, source.randint(1, steps))}
-    if "call" in read and roll > 0.85:
-        return {"call": _toggle(choices.call, source.choice(get_args(FieldOperation)))}
-    values = _values(type(choices))
-    key = source.choice([key for key in values if key in read])
-    return {key: source.choice([x for x in values[key] if x != getattr(choices, key)])}
-
-
 def neighbour(
     choices: Choices, read: Collection[str], steps: int, source: random.Random
 ) -> Choices:
@@ -66,6 +48,21 @@ def neighbour(
 
     `read` has the keys that the kernel's build read, and `steps` counts those of its formula.
     """
+    values = _values(type(choices))
     for _ in range(source.choice((1, 1, 1, 2, 2, 3))):
-        choices = choices.model_copy(update=_change(choices, read, steps, source))
+        change: dict[str, Any]
+        roll = source.random()
+        if steps and roll < 0.35:
+            order = list(choices.order if len(choices.order) == steps else range(1, steps + 1))
+            start = source.randrange(steps)
+            order.insert(max(start + source.randint(-4, 4), 0), order.pop(start))
+            change = {"order": tuple(order)}
+        elif steps and roll < 0.55:
+            change = {"swap": _toggle(choices.swap, source.randint(1, steps))}
+        elif "call" in read and roll > 0.85:
+            change = {"call": _toggle(choices.call, source.choice(get_args(FieldOperation)))}
+        else:
+            key = source.choice([key for key in values if key in read])
+            change = {key: source.choice([x for x in values[key] if x != getattr(choices, key)])}
+        choices = choices.model_copy(update=change)
     return choices

@@ -13,7 +13,6 @@ from limbsmith.generator.catalogue import kernel_names, load_schedule
 from limbsmith.generator.dsl.choices import Choices
 from limbsmith.generator.errors import InputError
 from limbsmith.generator.library import Library
-from limbsmith.generator.schedule import Schedule
 from limbsmith.generator.user_input import MAX_FILE_LENGTH
 
 _MARK = "# Written by limbsmith tune, which replaces it only while this digest fits: "
@@ -32,37 +31,29 @@ def _is_ours(path: Path) -> bool:
 
 def require_replaceable(path: Path) -> None:
     if os.path.lexists(path) and not _is_ours(path):
-        raise InputError(
-            f"{path} was edited, or not written by limbsmith tune: choose another --out"
-        )
+        problem = f"{path} was edited, or not written by limbsmith tune"
+        raise InputError(f"{problem}: choose another --out")
     require_writable(path)
 
 
-def _shipped(library: Library) -> Schedule:
-    settings = library.settings.model_copy(update={"schedule": None})
-    return load_schedule(library.target, settings, library.prime)
-
-
-def _present_names() -> list[str]:
-    return [name for name, present in kernel_names().items() if name == present]
+def _choices(library: Library, schedule: Path | None) -> dict[str, Choices]:
+    """Those of every kernel, with `schedule` laid over the shipped one."""
+    settings = library.settings.model_copy(update={"schedule": schedule})
+    loaded = load_schedule(library.target, settings, library.prime)
+    return {x: loaded.choices(x) for x, present in kernel_names().items() if x == present}
 
 
 def changes(library: Library) -> dict[str, Choices]:
     """The choices of each kernel in which the library's schedule differs from the shipped one."""
-    own, shipped = load_schedule(library.target, library.settings, library.prime), _shipped(library)
-    return {x: own.choices(x) for x in _present_names() if own.choices(x) != shipped.choices(x)}
+    own, shipped = _choices(library, library.settings.schedule), _choices(library, None)
+    return {name: choices for name, choices in own.items() if choices != shipped[name]}
 
 
 def text_of(library: Library, choices: Mapping[str, Choices]) -> str:
     """It names only what differs from the shipped schedule."""
-    shipped, lines = _shipped(library), ["version = 1", f'target = "{library.target.name}"']
-    for name in _present_names():
-        usual = shipped.choices(name)
-        changed = [
-            f"{key} = {json.dumps(value)}"
-            for key, value in choices.get(name, usual)
-            if value != getattr(usual, key)
-        ]
-        if changed:
-            lines += ["", f"[kernel.{name}]", *changed]
+    lines = ["version = 1", f'target = "{library.target.name}"']
+    for name, usual in _choices(library, None).items():
+        changed = ((key, x) for key, x in choices.get(name, usual) if x != getattr(usual, key))
+        if table := [f"{key} = {json.dumps(x)}" for key, x in changed]:
+            lines += ["", f"[kernel.{name}]", *table]
     return _seal("\n".join(lines) + "\n")

@@ -82,12 +82,8 @@ class Goal:
             callees = (depths[callee] for callee, _ in cost.calls[0])
             depths[name] = cost.frame + max(callees, default=0)
         size = tables + sum(cost.size for cost in costs.values())
-        excess = max(size - self.max_flash, 0)
-        excess += sum(
-            max(depth - self.max_stack, 0)
-            for name, depth in depths.items()
-            if not costs[name].wipes_stack
-        )
+        limited = (depth for name, depth in depths.items() if not costs[name].wipes_stack)
+        excess = max(size - self.max_flash, 0) + sum(max(x - self.max_stack, 0) for x in limited)
         return Score(excess, self.shares(costs).total(), size)
 
     def judge(self, library: Library) -> Score:
@@ -151,9 +147,9 @@ class Search:
 
     def _weights(self) -> list[float]:
         """Effort goes where the cycles are, or where the bytes are while there are too many."""
-        shares = self._goal.shares(self._costs)
         if self.score.excess:
             return [self._costs[name].size for name in self._kernels]
+        shares = self._goal.shares(self._costs)
         return [(shares[name] + 1) ** 0.75 for name in self._kernels]
 
     def _consider(self, candidates: list[tuple[str, Choices]]) -> None:
@@ -183,9 +179,6 @@ class Search:
     def tidy(self) -> None:
         """Take back each change that does no good, so that the schedule stays short."""
         for key in architecture_of(self._library.target).choices.model_fields:
-            restored = [
-                (name, self.choices[name].model_copy(update={key: getattr(first, key)}))
-                for name, first in self._first.items()
-                if getattr(first, key) != getattr(self.choices[name], key)
-            ]
-            self._consider(restored)
+            old = {name: getattr(first, key) for name, first in self._first.items()}
+            moved = ((name, x) for name, x in self.choices.items() if getattr(x, key) != old[name])
+            self._consider([(name, x.model_copy(update={key: old[name]})) for name, x in moved])

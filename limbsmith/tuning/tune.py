@@ -6,7 +6,7 @@ import sys
 import tempfile
 import time
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from functools import partial
@@ -23,9 +23,9 @@ from limbsmith.generator.errors import GenerationError, InputError
 from limbsmith.generator.library import Library
 from limbsmith.generator.pipeline import Memo
 from limbsmith.proving import of_library
-from limbsmith.stopping import requests_to_stop
 from limbsmith.tuning import schedule_file
 from limbsmith.tuning.search import Goal, Score, Search, costs_of
+from limbsmith.tuning.stopping import requests_to_stop
 from limbsmith.verify.checks.suite import run_checks
 from limbsmith.verify.errors import Fault, ToolError
 from limbsmith.verify.harness.firmware import Firmware
@@ -165,12 +165,7 @@ def _despite(stops: list[float], check: Callable[[], T]) -> T:
 
 
 def tune(
-    request: Request,
-    kernel: str | None,
-    out: Path,
-    limits: Limits,
-    seed: int,
-    say: Say,
+    request: Request, kernel: str | None, out: Path, limits: Limits, seed: int, say: Say
 ) -> Outcome:
     schedule_file.require_replaceable(out)
     draft = out.with_name(f"{out.name}.unverified")
@@ -180,9 +175,13 @@ def tune(
     request = request.pinned(library)
     kernel = kernel and library.find(kernel)
     names = [kernel] if kernel else _tunable(library)
+    start = schedule_file.changes(library)
 
-    def build(choices: Mapping[str, Choices]) -> Library:
-        return _under_schedule(request, schedule_file.text_of(library, choices), memo)
+    def text(changes: Changes) -> str:
+        return schedule_file.text_of(library, start | changes)
+
+    def build(changes: Changes) -> Library:
+        return _under_schedule(request, text(changes), memo)
 
     def earlier() -> Library:
         """Under the schedule that is in `out` already."""
@@ -190,45 +189,39 @@ def tune(
         try:
             return request.with_settings(schedule=out).library(memo)
         except (InputError, GenerationError) as error:
-            raise InputError(
-                f"{error}\n{out} is for another library: choose another --out"
-            ) from None
+            advice = f"{out} is for another library: choose another --out"
+            raise InputError(f"{error}\n{advice}") from None
 
-    start = schedule_file.changes(library)
     if out.exists():  # what was found for other kernels stays in it
         found = schedule_file.changes(earlier())
         start = {name: x for name, x in found.items() if name not in names} | start
-        library = build(start)
+        library = build({})
     flash = max(library.target.flash.size, library.assembly_size)
     workload = _workload(Firmware(library), kernel)
     goal = Goal(workload, limits.flash or flash, limits.stack or library.stack_room)
     before = goal.judge(library)
 
-    def rebuilt(changes: Changes) -> Library:
-        return build(start | changes)
-
     def keep(changes: Changes, steps: int, stops: list[float]) -> Outcome:
-        changes = _buildable(rebuilt, changes, say)
-        changes = _despite(stops, lambda: _provable(rebuilt, changes, library, say))
+        changes = _buildable(build, changes, say)
+        changes = _despite(stops, lambda: _provable(build, changes, library, say))
         # The search prices each kernel alone. Only a whole build shows what they do to one another.
-        if (after := goal.judge(winner := rebuilt(changes))) > before:
+        if (after := goal.judge(winner := build(changes))) > before:
             changes, winner, after = {}, library, before
         if after.excess:
-            raise Fault(
-                f"no schedule was found within the limits: the best is {after.excess} B over"
-            )
+            best = f"the best is {after.excess} B over"
+            raise Fault(f"no schedule was found within the limits: {best}")
         if out.exists() and goal.judge(earlier()) < after:
             return Outcome(before, after, steps, written=False)
         _despite(stops, lambda: _test(winner, library, seed))
-        write_file(out, schedule_file.text_of(library, start | changes).encode())
+        write_file(out, text(changes).encode())
         return Outcome(before, after, steps, written=True)
 
-    rebuild = partial(_under_schedule, request, schedule_file.text_of(library, start), {})
+    rebuild = partial(_under_schedule, request, text({}), {})
     with requests_to_stop() as stops:
         with closing(Search(library, rebuild, goal, names, seed, limits.jobs)) as search:
             steps = _search(search, limits, stops, say)
         # Checking takes time, and a SIGKILL may follow a SIGTERM within seconds.
-        write_file(draft, schedule_file.text_of(library, start | search.changes).encode())
+        write_file(draft, text(search.changes).encode())
         say(f"Checking the best schedule. Until then it is in {draft}.")
         try:
             outcome = keep(search.changes, steps, stops)
