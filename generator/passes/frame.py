@@ -1,5 +1,6 @@
 """Lays out the stack frame. Spills and scratch buffers that never live together share space."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from limbsmith.generator.dsl.program import Access, Address, Region
@@ -7,6 +8,7 @@ from limbsmith.generator.dsl.signature import Count, Output
 from limbsmith.generator.isa.machine import Code, Instruction, Loop, instructions, rewrite_runs
 
 _FRAME = Region("frame", "scratch", 0)
+Spans = dict[Region, tuple[int, int]]  # the first and the last use of each scratch region
 
 
 def lay_out_frame(code: Code, alignment: int) -> tuple[Code, int]:
@@ -17,19 +19,17 @@ def lay_out_frame(code: Code, alignment: int) -> tuple[Code, int]:
     # Spills go first, where the offsets are short.
     for region in sorted(spans, key=lambda region: (region.size > alignment, spans[region])):
         first, last = spans[region]
-        rivals = [x for x in offsets if first <= spans[x][1] and spans[x][0] <= last]
-
-        def is_free(offset: int, rivals: list[Region] = rivals, size: int = region.size) -> bool:
-            return all(offset + size <= offsets[x] or offsets[x] + x.size <= offset for x in rivals)
-
-        ends = (-(-(offsets[x] + x.size) // alignment) * alignment for x in rivals)
-        offsets[region] = min(filter(is_free, (0, *ends)))
+        rivals = (x for x in offsets if first <= spans[x][1] and spans[x][0] <= last)
+        taken = [(offsets[x], offsets[x] + x.size) for x in rivals]
+        starts = 0, *(end + -end % alignment for _, end in taken)
+        free = (x for x in starts if all(x + region.size <= low or end <= x for low, end in taken))
+        offsets[region] = min(free)
     offsets |= {heir: offsets[ancestor] for heir, ancestor in heirs.items()}
     size = max((offset + region.size for region, offset in offsets.items()), default=0)
-    return _place(code, offsets), -(-size // alignment) * alignment
+    return _place(code, offsets), size + -size % alignment
 
 
-def _heirs(code: Code, spans: dict[Region, tuple[int, int]]) -> dict[Region, Region]:
+def _heirs(code: Code, spans: Spans) -> dict[Region, Region]:
     """A call's result takes the place of an operand that dies there, if the callee allows it.
 
     The operand's span grows to cover it, and the result's own is removed.
@@ -46,9 +46,7 @@ def _heirs(code: Code, spans: dict[Region, tuple[int, int]]) -> dict[Region, Reg
             continue
         for operand in regions[1:]:
             ancestor = heirs.get(operand, operand)
-            roles = {
-                p.name for p, region in zip(buffers, regions, strict=True) if region is operand
-            }
+            roles = {p.name for p, x in zip(buffers, regions, strict=True) if x is operand}
             dies = ancestor in spans and spans[ancestor][1] == here and operand.size == result.size
             if dies and roles <= set(output.may_alias):
                 heirs[result] = ancestor
@@ -57,26 +55,29 @@ def _heirs(code: Code, spans: dict[Region, tuple[int, int]]) -> dict[Region, Reg
     return heirs
 
 
-def lifetimes(code: Code) -> dict[Region, tuple[int, int]]:
-    """The first and the last access to each region."""
+def lifetimes(code: Code) -> Spans:
     position = {item: index for index, item in enumerate(instructions(code))}
-    spans: dict[Region, tuple[int, int]] = {}
-    for item, here in position.items():
-        for region in (access.address.region for access in item.accesses):
-            if region.kind == "scratch":
-                spans[region] = spans.get(region, (here,))[0], here
 
-    def stretch(items: Code) -> None:
-        """What crosses an end of a loop must last through all of its passes."""
+    def loops(items: Code) -> Iterator[tuple[int, int]]:
         for loop in items:
             if isinstance(loop, Loop):
-                stretch(loop.body)
-                start, end = position[next(instructions([loop]))], position[loop.branch]
-                for region, (first, last) in spans.items():
-                    if first < start <= last or first <= end < last:
-                        spans[region] = min(first, start), max(last, end)
+                yield from loops(loop.body)
+                yield position[next(instructions([loop]))], position[loop.branch]
 
-    stretch(code)
+    uses = ((x.address.region, here) for item, here in position.items() for x in item.accesses)
+    return spans_of(uses, loops(code))
+
+
+def spans_of(uses: Iterable[tuple[Region, int]], loops: Iterable[tuple[int, int]]) -> Spans:
+    """What crosses an end of a loop must last through all of its passes."""
+    spans: Spans = {}
+    for region, here in uses:
+        if region.kind == "scratch":
+            spans[region] = spans.get(region, (here,))[0], here
+    for start, end in loops:
+        for region, (first, last) in spans.items():
+            if first < start <= last or first <= end < last:
+                spans[region] = min(first, start), max(last, end)
     return spans
 
 
