@@ -38,26 +38,18 @@ def _advice(settings: Settings, feature: str | None, helps: Callable[[Settings],
 def flash_advice(settings: Settings, feature: str | None) -> str:
     """For a feature that overflows the flash by itself."""
     components = components_of([feature] if feature else [])
-    return _advice(
-        settings,
-        feature,
-        lambda other: any(x.defines(other) != x.defines(settings) for x in components),
-    )
+    now = [x.defines(settings) for x in components]
+    return _advice(settings, feature, lambda other: [x.defines(other) for x in components] != now)
 
 
 def ram_advice(settings: Settings, feature: str | None) -> str:
     """For the feature whose runtime takes the most stack."""
-    return _advice(
-        settings,
-        feature,
-        lambda other: runtime_stack(other, feature) < runtime_stack(settings, feature),
-    )
+    now = runtime_stack(settings, feature)
+    return _advice(settings, feature, lambda other: runtime_stack(other, feature) < now)
 
 
 def runtime_stack(settings: Settings, feature: str | None) -> int:
-    return max(
-        component.stack(settings) for component in components_of([feature] if feature else [])
-    )
+    return max(x.stack(settings) for x in components_of([feature] if feature else []))
 
 
 def budget_advice(given: Mapping[str, Any], curves: bool) -> str:

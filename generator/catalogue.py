@@ -40,13 +40,9 @@ AnyChoices = create_model("AnyChoices", __base__=Choices, **_ISA_KEYS)
 def feature_kernels(traits: Traits, settings: Settings) -> list[Kernel]:
     components = components_of(settings.features)
     kernels = {k.name: k for component in components for k in component.kernels(settings)}
-    answers = [
-        bytes.fromhex(component.self_test[1]) for component in components if component.self_test
-    ]
-    return [
-        *(fit_kernel(k, traits) for k in kernels.values()),
-        *([known_answer_kernel(answers)] if answers else []),
-    ]
+    fitted = [fit_kernel(kernel, traits) for kernel in kernels.values()]
+    answers = [bytes.fromhex(x.self_test[1]) for x in components if x.self_test]
+    return [*fitted, known_answer_kernel(answers)] if answers else fitted
 
 
 def library_kernels(traits: Traits, settings: Settings, prime: Prime | None) -> list[Kernel]:
@@ -59,11 +55,8 @@ def kernel_names() -> dict[str, str | None]:
     """All that a schedule may name, each with its present name, or None if the kernel is gone."""
     traits = Traits(32)
     changes = ({key: value} for key, values in TRADEOFFS.items() for value in values[1:])
-    kernels = [
-        kernel
-        for change in ({}, *changes)
-        for kernel in feature_kernels(traits, Settings(features=FEATURES, **change))
-    ]
+    variants = (Settings(features=FEATURES, **change) for change in ({}, *changes))
+    kernels = [kernel for settings in variants for kernel in feature_kernels(traits, settings)]
     return {k.name: k.name for k in kernels + field_kernels(Mersenne(127), traits)} | FORMER_NAMES
 
 

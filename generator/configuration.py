@@ -67,9 +67,8 @@ def given_settings(
         if (word := dict(layer)["target"]) is not None:
             stated = find_target(word).name
             if chip not in (None, stated):
-                raise InputError(
-                    f"{source}: target is {stated}, but {chip} is asked for: leave one of them out"
-                )
+                clash = f"target is {stated}, but {chip} is asked for"
+                raise InputError(f"{source}: {clash}: leave one of them out")
             chip = stated
     return given | ({"target": chip} if chip else {})
 

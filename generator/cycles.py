@@ -18,23 +18,20 @@ class Timed(NamedTuple):
     cycles: int  # of all its passes, with their stalls
 
 
-def timeline(code: Code, isa: Isa, count: int = 1) -> Iterator[Timed]:
-    """Each instruction once, in order. `count` is the kernel's `Count` argument, if it has one."""
-
-    def walk(items: Code, passes: int) -> Iterator[Timed]:
-        state = None
-        for item in items:
-            if isinstance(item, Loop):
-                times, branch = item.count or count, item.branch.opcode
-                yield from walk(item.body, passes * times)
-                cycles = (times - 1) * branch.cycles + branch.untaken
-                yield Timed(item.branch, passes * times, 0, passes * cycles)
-                state = None
-            elif not item.only_if:
-                cycles, state = isa.step(state, item)
-                yield Timed(item, passes, cycles - item.opcode.cycles, passes * cycles)
-
-    return walk(code, 1)
+def timeline(code: Code, isa: Isa, count: int = 1, passes: int = 1) -> Iterator[Timed]:
+    """Each instruction once, in order. `count` is the kernel's `Count` argument, if it has one,
+    and `passes` is how often this code runs."""
+    state = None
+    for item in code:
+        if isinstance(item, Loop):
+            times, branch = item.count or count, item.branch.opcode
+            yield from timeline(item.body, isa, count, passes * times)
+            cycles = (times - 1) * branch.cycles + branch.untaken
+            yield Timed(item.branch, passes * times, 0, passes * cycles)
+            state = None
+        elif not item.only_if:
+            cycles, state = isa.step(state, item)
+            yield Timed(item, passes, cycles - item.opcode.cycles, passes * cycles)
 
 
 def own_work(code: Code, isa: Isa, count: int) -> tuple[int, Counter[Call]]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import ClassVar
 
 from limbsmith.generator.advice import flash_advice, ram_advice, runtime_stack
 from limbsmith.generator.catalogue import feature_kernels, library_kernels, load_schedule
@@ -32,16 +33,13 @@ RUNTIME_FRAMES = 256  # bytes, roughly: digits, the C's own frames, and the call
 class Library(Sources):
     """A chip's, whose kernels are assembly."""
 
+    kernel_templates: ClassVar = {ASSEMBLY: "kernels.S"}
     isa: Isa
     functions: dict[str, Function]
 
     @property
     def programs(self) -> dict[str, Program]:
         return {name: function.program for name, function in self.functions.items()}
-
-    @property
-    def kernel_templates(self) -> dict[str, str]:
-        return {ASSEMBLY: "kernels.S"}
 
     @property
     def stack_room(self) -> int:
@@ -51,16 +49,12 @@ class Library(Sources):
 
     @cached_property
     def listings(self) -> dict[str, Listing]:
-        return {
-            name: write_listing(function, self.isa) for name, function in self.functions.items()
-        }
+        return {name: write_listing(x, self.isa) for name, x in self.functions.items()}
 
     @cached_property
     def gates(self) -> dict[Gate, list[str]]:
         """Each that is assembly, with its lines."""
-        return write_gates(
-            (gate for component in self.components for gate in component.gates), self.isa
-        )
+        return write_gates((gate for x in self.components for gate in x.gates), self.isa)
 
     @property
     def assembly_size(self) -> int:
@@ -69,9 +63,7 @@ class Library(Sources):
     @property
     def fits_whole(self) -> bool:
         """By an estimate, since no compiler runs here."""
-        files = sum(
-            name.endswith(".c") for component in self.components for name in component.sources
-        )
+        files = sum(name.endswith(".c") for x in self.components for name in x.sources)
         return self.assembly_size + RUNTIME_CODE * files <= self.target.flash.size
 
     def feature_size(self, feature: str) -> int:
@@ -79,8 +71,7 @@ class Library(Sources):
         alone = self.settings.model_copy(update={"features": (feature,)})
         names = {kernel.name for kernel in feature_kernels(self.traits, alone)}
         kept = {name: x for name, x in self.functions.items() if name in names}
-        tables = replace(self, functions=kept).table_size
-        return tables + sum(self.listings[name].size for name in kept)
+        return replace(self, functions=kept).table_size + sum(self.listings[x].size for x in kept)
 
     @cached_property
     def wipe_depths(self) -> dict[str, int]:
@@ -117,7 +108,8 @@ def make_library(
     target: Target, settings: Settings, prime: Prime | None = None, memo: Memo | None = None
 ) -> Library:
     """Each feature must fit the chip. They need not all fit at once, as a linker drops some."""
-    for feature in () if prime else settings.features:
+    features = () if prime else settings.features
+    for feature in features:
         if (least := runtime_stack(settings, feature)) > target.ram.size:
             raise TooLarge(
                 f"{feature} needs more than {least} B of RAM, "
@@ -125,24 +117,21 @@ def make_library(
             )
     isa, schedule = settings.isa(target), load_schedule(target, settings, prime)
     if not prime:
-        check_reserved(isa, components_of(settings.features))
+        check_reserved(isa, components_of(features))
     kernels = library_kernels(isa.traits, settings, prime)
     functions = compile_kernels(kernels, isa, schedule, {}, memo)
     library = _with_stack_wipes(Library(target, settings, prime, isa, functions))
-    features = () if prime else settings.features
     largest = max(features, key=library.feature_size, default=None)
     deepest = max(features, key=lambda x: runtime_stack(settings, x), default=None)
     flash = library.feature_size(largest) if largest else library.assembly_size
-    stack = max(function.stack for function in functions.values())
-    ram = target.ram.size + stack - library.stack_room
+    ram = target.ram.size - library.stack_room + max(x.stack for x in functions.values())
     for need, memory, name, advice in (
         (flash, target.flash, "flash", flash_advice(settings, largest)),
         (ram, target.ram, "RAM", ram_advice(settings, deepest)),
     ):
         if need > memory.size:
-            raise TooLarge(
-                f"this needs {need} B of {name}, and {target.name} has {memory.size} B: {advice}"
-            )
+            has = f"{target.name} has {memory.size} B"
+            raise TooLarge(f"this needs {need} B of {name}, and {has}: {advice}")
     return library
 
 

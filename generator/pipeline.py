@@ -62,11 +62,10 @@ def _translate(
     spare = len(isa.registers) - WORKING_REGISTERS * isa.argument_words
     room = max(spare, 0) * 8 * isa.word // isa.traits.bits  # limbs that a loop may keep in them
     prepared = demote(narrow_products(program), room)
-    lowered = remove_dead_code(isa.lower(prepared, clobbers, cautious))
+    lowered = remove_dead_code(isa.lower(prepared, clobbers, cautious), live=set())
     if leakage.in_place:
         lowered = overwrite_in_place(lowered)
-    code = allocate(shorten_lifetimes(lowered, choices.burst), isa, choices)
-    code = remove_leftovers(code)
+    code = remove_leftovers(allocate(shorten_lifetimes(lowered, choices.burst), isa, choices))
     if leakage.in_place:
         code = precharge_loops(code, isa)
     # Spills that take turns in one spare register would show their distance.

@@ -75,9 +75,7 @@ class Settings(BaseModel):
                 return "FILE"
             return str(value).lower() if isinstance(value, bool) else str(value)
 
-        return {
-            key: spell(value) for key, value in self if key != "version" and value not in (None, ())
-        }
+        return {key: spell(x) for key, x in self if key != "version" and x not in (None, ())}
 
 
 class Options(BaseModel):

@@ -12,7 +12,6 @@ from limbsmith.generator.errors import InputError
 
 _TRUTH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _WHOLE = r"0x[0-9a-f]{1,12}|[0-9]{1,12}|[0-9]{1,3}(?:[,_ ][0-9]{3}){1,3}"
-_UNITS = {"k": 2**10, "m": 2**20}
 
 
 def plain(name: str) -> str:
@@ -55,7 +54,7 @@ def parse_size(value: object) -> int:
     if isinstance(value, str):
         text = " ".join(value.lower().split()).strip("'\"")
         if scaled := re.fullmatch(r"([0-9]{1,9}(?:\.[0-9]{1,9})?) ?([km])i?(?:b|bytes?)?", text):
-            size = int(Fraction(scaled[1]) * _UNITS[scaled[2]])
+            size = int(Fraction(scaled[1]) * (2**10 if scaled[2] == "k" else 2**20))
         elif whole := re.fullmatch(f"({_WHOLE}) ?(?:b|bytes?)?", text):
             size = integer(whole[1])
     if type(size) is not int or not 0 < size < 2**32:

@@ -113,9 +113,7 @@ def validate(model: type[Model], data: Mapping[str, Any], source: str) -> Model:
         return model.model_validate(data)
     except ValidationError as error:
         first = error.errors()[0]
+        where, reason = f"{source}: {first['loc'][0]}", first["msg"].removeprefix("Value error, ")
         if first["type"] == "missing":
-            raise InputError(f"{source}: {first['loc'][0]} is missing") from None
-        reason = first["msg"].removeprefix("Value error, ")
-        raise InputError(
-            f"{source}: {first['loc'][0]} = {_quoted(first['input'])}: {reason}"
-        ) from None
+            raise InputError(f"{where} is missing") from None
+        raise InputError(f"{where} = {_quoted(first['input'])}: {reason}") from None

@@ -26,8 +26,7 @@ def _describe(parameter: Parameter, registers: Sequence[object]) -> str:
     text += "" if parameter.shape.aligned else ", at any address"
     if isinstance(parameter, Input):
         return f"in      {text}"
-    if parameter.may_alias:
-        text += f"; may be {' or '.join(parameter.may_alias)}"
+    text += f"; may be {' or '.join(parameter.may_alias)}" if parameter.may_alias else ""
     return f"out     {text}"
 
 
@@ -39,9 +38,8 @@ def contract(program: Program, given: Sequence[object] = (), step: int = 0) -> l
     if kernel.returns:
         heading.append(f"returns 1 if {kernel.returns}, and otherwise 0")
     if kernel.private and step:
-        heading.append(
-            "private it saves no registers: only kernels call it, and they know which it uses"
-        )
+        reason = "only kernels call it, and they know which it uses"
+        heading.append(f"private it saves no registers: {reason}")
     if program.methods:
         heading.append(f"method  {', '.join(program.methods)}")
     named = (x.lemmas for x in walk(program.body) if isinstance(x, Add | Relabel))

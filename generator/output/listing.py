@@ -32,18 +32,16 @@ class _Writer:
         self._details: set[tuple[int, str]] = set()
 
     def lines(self, code: Code, name: str) -> Iterator[str]:
-        for is_loop, group in groupby(code, lambda item: isinstance(item, Loop)):
-            if not is_loop:
-                for condition, run in groupby(instructions(list(group)), lambda x: x.only_if):
-                    lines = self._run(list(run))
-                    yield from (f"#if {condition}", *lines, "#endif") if condition else lines
-                continue
-            for loop in group:
-                assert isinstance(loop, Loop)
+        """Each loop is a group by itself, and instructions are grouped by their condition."""
+        for key, group in groupby(code, lambda x: x if isinstance(x, Loop) else x.only_if):
+            if isinstance(key, Loop):
                 label = f".L{name}_{next(self._labels)}"
-                yield _remarked(f"{label}:", f"{loop.count or 'n'} passes")
-                yield from self.lines(loop.body, name)
-                yield from self._run([replace(loop.branch, immediates=(label,))])
+                yield _remarked(f"{label}:", f"{key.count or 'n'} passes")
+                yield from self.lines(key.body, name)
+                yield from self._run([replace(key.branch, immediates=(label,))])
+            else:
+                lines = self._run(list(instructions(list(group))))
+                yield from (f"#if {key}", *lines, "#endif") if key else lines
 
     def _run(self, run: list[Instruction]) -> Iterator[str]:
         encodings = iter(self.isa.encode([item for item in run if item.opcode.syntax]))
@@ -83,12 +81,9 @@ def write_listing(function: Function, isa: Isa) -> Listing:
     kernel, writer = function.program.kernel, _Writer(isa)
     lines = list(writer.lines(function.code, kernel.name))
     heading = contract(function.program, next(instructions(function.code)).outs, isa.argument_words)
-    time = str(function.fixed_cycles)
-    if function.cycles_per_count:
-        time += f" + {function.cycles_per_count}·n"
-    heading.append(
-        f"cost    {time} cycles (modelled), {function.stack} B stack, {writer.size} B flash"
-    )
+    per_count = f" + {function.cycles_per_count}·n" if function.cycles_per_count else ""
+    time = f"{function.fixed_cycles}{per_count} cycles (modelled)"
+    heading.append(f"cost    {time}, {function.stack} B stack, {writer.size} B flash")
     if optional := [item for item in instructions(function.code) if item.only_if]:
         more = sum(item.opcode.width for item in optional)
         heading.append(f"deeper  it wipes {more} B more stack if {optional[0].only_if}")

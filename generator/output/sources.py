@@ -7,7 +7,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 import jinja2
 from limbsmith.generator import VERSION, resources
@@ -35,6 +35,13 @@ from limbsmith.generator.user_input import unknown
 # A bare field has no use for these.
 _CURVE_SETTINGS = ("features", "lookup", "comb", *CURVE_OPTIONS)
 _PREFIX = "<prefix>"  # stands for the setting until the symbols have been renamed
+
+
+def _data_lines(region: Region) -> list[str]:
+    rows = (region.data[start : start + 16] for start in range(0, region.size, 16))
+    return [", ".join(f"{byte:#04x}" for byte in row) for row in rows]
+
+
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.FileSystemLoader([resources.TEMPLATES, *sorted(resources.C_RUNTIME.iterdir())]),
     undefined=jinja2.StrictUndefined,
@@ -42,15 +49,12 @@ _TEMPLATES = jinja2.Environment(
     lstrip_blocks=True,
     keep_trailing_newline=True,
 )
+_TEMPLATES.globals.update(version=VERSION, FAULT=FAULT, VERIFIED=VERIFIED)
+_TEMPLATES.globals.update(prototype=prototype, data_lines=_data_lines)
 
 
 def render(template: str, **values: object) -> str:
     return _TEMPLATES.get_template(f"{template}.j2").render(values)
-
-
-def _data_lines(region: Region) -> list[str]:
-    rows = (region.data[start : start + 16] for start in range(0, region.size, 16))
-    return [", ".join(f"{byte:#04x}" for byte in row) for row in rows]
 
 
 @dataclass(frozen=True)
@@ -60,6 +64,7 @@ class Sources(ABC):
     This is all that does not depend on whether its kernels are assembly or C.
     """
 
+    kernel_templates: ClassVar[dict[str, str]]  # for the files that hold the kernels, by path
     target: Target
     settings: Settings
     prime: Prime | None
@@ -69,11 +74,6 @@ class Sources(ABC):
     @property
     @abstractmethod
     def programs(self) -> dict[str, Program]: ...
-
-    @property
-    @abstractmethod
-    def kernel_templates(self) -> dict[str, str]:
-        """The template of each file that holds the kernels, by its path."""
 
     @abstractmethod
     def with_entries(self) -> Sources:
@@ -135,10 +135,8 @@ class Sources(ABC):
         for name, program in self.programs.items():
             for region in program.constants:
                 if found.setdefault(region.name, region).data != region.data:
-                    raise GenerationError(
-                        f"{name}: another kernel has a different constant named {region.name}: "
-                        "rename one"
-                    )
+                    clash = f"another kernel has a different constant named {region.name}"
+                    raise GenerationError(f"{name}: {clash}: rename one")
         return list(found.values())
 
     @property
@@ -156,9 +154,8 @@ class Sources(ABC):
     @cached_property
     def files(self) -> dict[str, str]:
         """The text of each file, by its path within the library's folder."""
-        header = "field.h" if self.prime else "limbsmith.h"
         templates = {
-            "src/limbsmith.h": header,
+            "src/limbsmith.h": "field.h" if self.prime else "limbsmith.h",
             "src/limbsmith_target.h": "target.h",
             **self.kernel_templates,
             "limbsmith-report.md": "report.md",
@@ -169,18 +166,15 @@ class Sources(ABC):
             templates["src/limbsmith_target.c"] = "target.c"
         templates |= {f"src/{x}": x for component in self.components for x in component.headers}
         files = {path: self._render(template) for path, template in templates.items()}
-        for name, text in self._runtime().items():
+        names = (name for component in self.components for name in component.sources)
+        runtime = {name: resources.RUNTIME_FILES[name].read_text("utf-8") for name in names}
+        steps = StepCounter(runtime, self.defines)
+        for name in runtime:
+            text = steps.with_totals(name)
             files[f"src/{name}"] = self._render("runtime.c", name=name, text=text)
         build = BuildFiles(self.target, self.settings, tuple(files))
         files |= {path: self._render(name, build=build) for path, name in build.templates.items()}
         return dict(sorted(files.items()))
-
-    def _runtime(self) -> dict[str, str]:
-        """The files of c_runtime/ that the components need, with their counts of steps."""
-        names = (name for component in self.components for name in component.sources)
-        texts = {name: resources.RUNTIME_FILES[name].read_text("utf-8") for name in names}
-        counter = StepCounter(texts, self.defines)
-        return {name: counter.with_totals(name) for name in texts}
 
     def entries(self) -> list[Kernel]:
         """One more kernel, call_NAME, for each private one, so that tests can call it."""
@@ -197,24 +191,11 @@ class Sources(ABC):
         """Templates, kernels and the C all say ls_ and LS_. The user's prefix is put in here."""
         spelled = self.settings.spelled() | {"prefix": _PREFIX}
         settings = {k: v for k, v in spelled.items() if not (self.prime and k in _CURVE_SETTINGS)}
-        command = f'field --prime "{self.prime}"' if self.prime else "generate"
-        options = [f"--set {key}={value}" for key, value in settings.items()]
-        text = render(
-            template,
-            library=self,
-            version=VERSION,
-            settings=settings,
-            command=[f"limbsmith {command} --target {self.target.name} --out DIR", *options],
-            data_lines=_data_lines,
-            prototype=prototype,
-            FAULT=FAULT,
-            VERIFIED=VERIFIED,
-            **more,
-        )
+        verb = f'field --prime "{self.prime}"' if self.prime else "generate"
+        command = [f"limbsmith {verb} --target {self.target.name} --out DIR"]
+        command += (f"--set {key}={value}" for key, value in settings.items())
+        text = render(template, library=self, settings=settings, command=command, **more)
         prefix = self.settings.prefix
-        text = re.sub(
-            r"(?:\b|(?<=-D))(ls|LS)_",
-            lambda m: f"{prefix if m[1] == 'ls' else prefix.upper()}_",
-            text,
-        )
+        cased = {"ls_": f"{prefix}_", "LS_": f"{prefix.upper()}_"}
+        text = re.sub(r"(?:\b|(?<=-D))(?:ls|LS)_", lambda found: cased[found[0]], text)
         return text.replace(_PREFIX, prefix)

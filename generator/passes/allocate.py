@@ -89,15 +89,9 @@ def _destinations(registers: Registers, item: Instruction) -> dict[str, Sequence
 def _assign(registers: Registers, item: Instruction) -> Instruction:
     """Fetch the inputs, rescue what will be overwritten, and find the results their registers."""
     opcode, destinations = item.opcode, _destinations(registers, item)
-    operands = [
-        _Operand(
-            name,
-            value,
-            destinations.get(name) or registers.allowed(opcode, name),
-            name in destinations,
-        )
-        for name, value in zip(opcode.ins, item.ins, strict=True)
-    ]
+    classes = {name: registers.allowed(opcode, name) for name in opcode.ins} | destinations
+    inputs = zip(opcode.ins, item.ins, strict=True)
+    operands = [_Operand(name, x, classes[name], name in destinations) for name, x in inputs]
     if opcode.kind is not Kind.CALL:
         registers.clear_pairs(opcode, item.ins)
     places = _gather(registers, operands)
@@ -167,23 +161,19 @@ def _enter(registers: Registers, loop: Loop, unwelcome: set[Virtual]) -> Loop:
         hinted = [r for r in registers.hints.get(value, ()) if r in registers.isa.registers]
         return hinted if len(hinted) > len(loop.carried) else registers.isa.registers
 
-    firsts = (
-        _Operand(str(i), c.first, choices(c.current), True) for i, c in enumerate(loop.carried)
-    )
+    variables = {str(index): carried for index, carried in enumerate(loop.carried)}
+    firsts = (_Operand(name, x.first, choices(x.current), True) for name, x in variables.items())
     places = _gather(registers, firsts)
     registers.bury()
     for register in places.values():
         registers.vacate(register)
     for register, value in list(registers.held.items()):
-        if (
-            value in unwelcome
-            or len(registers.homes(value)) > 1
-            or register in registers.isa.transient
-        ):
+        is_spare = len(registers.homes(value)) > 1
+        if value in unwelcome or is_spare or register in registers.isa.transient:
             registers.vacate(register, keep=value not in unwelcome)
     wanted = dict(registers.held)
-    for index, carried in enumerate(loop.carried):
-        register = places[str(index)]
+    for name, carried in variables.items():
+        register = places[name]
         registers.held[register], wanted[register] = carried.current, carried.next
         registers.hints[carried.next] = (register,)
     _hint(registers, loop.body)
@@ -196,11 +186,9 @@ def _enter(registers: Registers, loop: Loop, unwelcome: set[Virtual]) -> Loop:
     homes: dict[Register, str] = {value: register for register, value in wanted.items()}
     tested = dict(zip(loop.branch.opcode.ins, loop.branch.ins, strict=True))
     operands = [_Operand(register, value, (register,)) for register, value in wanted.items()]
-    operands += (
-        _Operand(name, value, registers.allowed(loop.branch.opcode, name))
-        for name, value in tested.items()
-        if value not in homes
-    )
+    for name, x in tested.items():
+        if x not in homes:
+            operands.append(_Operand(name, x, registers.allowed(loop.branch.opcode, name)))
     places = _gather(registers, operands)
     ins = tuple(homes.get(value) or places[name] for name, value in tested.items())
     registers.held = wanted

@@ -189,10 +189,7 @@ class Run:
         callee = item.opcode.callee
         assert callee
         step = self.isa.argument_words
-        ins = [
-            self._join(ins[start : start + step])
-            for start in range(0, step * len(callee.parameters), step)
-        ]
+        ins = [self._join(ins[step * i :][:step]) for i in range(len(callee.parameters))]
         given: list[Hashable] = []
         for parameter, value in zip(callee.parameters, ins, strict=True):
             if isinstance(parameter, Input) and value >= 0:

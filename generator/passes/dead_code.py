@@ -21,16 +21,13 @@ from limbsmith.generator.passes.liveness import live_after
 _PURE = (Kind.COMPUTE, Kind.MOVE, Kind.OFFSET, Kind.LOAD)
 
 
-def remove_dead_code(code: Code) -> Code:
-    return _sweep(code, set())
-
-
-def _sweep(code: Code, live: set[Virtual]) -> Code:
+def remove_dead_code(code: Code, live: set[Virtual]) -> Code:
+    """`live` has the values that are read after the code, and gains those that it reads."""
     kept: list[Item] = []
     for item in reversed(code):
         if isinstance(item, Loop):
             live.update(reads(replace(item, body=())))
-            kept.append(replace(item, body=_sweep(item.body, live)))
+            kept.append(replace(item, body=remove_dead_code(item.body, live)))
         elif item.ordered or item.opcode.kind not in _PURE or live & set(virtuals(item.outs)):
             live.update(reads(item))
             kept.append(item)

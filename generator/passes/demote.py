@@ -30,20 +30,16 @@ def _demote(body: tuple[Operation, ...], room: int, size: int) -> tuple[Operatio
         tail: list[Operation] = []
         after: list[Operation] = []
         limbs = [carried for carried in loop.carried if isinstance(carried.current, Limb)]
-        demoted = limbs[room:]
-        for carried in demoted:
-            current, first, following, final = (
-                value
-                for value in (carried.current, carried.first, carried.next, carried.final)
-                if isinstance(value, Limb)
-            )
+        for x in limbs[room:]:
+            assert isinstance(x.first, Limb) and isinstance(x.current, Limb)
+            assert isinstance(x.next, Limb) and isinstance(x.final, Limb)
             place = Address(Region("carried", "scratch", size))
             read, write = Access(place, size, writes=False), Access(place, size, writes=True)
-            result.append(Store(first, write, "loop variable"))
-            head.append(Load(current, read, "loop variable"))
-            tail.append(Store(following, write, "loop variable"))
-            after.append(Load(final, read, "loop variable"))
+            result.append(Store(x.first, write, "loop variable"))
+            head.append(Load(x.current, read, "loop variable"))
+            tail.append(Store(x.next, write, "loop variable"))
+            after.append(Load(x.final, read, "loop variable"))
         inner = _demote(loop.body, max(room - len(limbs), 0), size)
-        kept = tuple(carried for carried in loop.carried if carried not in demoted)
+        kept = tuple(carried for carried in loop.carried if carried not in limbs[room:])
         result += [replace(loop, carried=kept, body=(*head, *inner, *tail)), *after]
     return tuple(result)

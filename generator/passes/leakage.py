@@ -26,15 +26,14 @@ class Leaks(GenerationError):
 
 
 def check_leakage(kernel: Kernel, code: Code, isa: Isa) -> None:
-    if kernel.leakage.masks_apart != any(x.mask for x in instructions(code)):
-        raise GenerationError(
-            f"{kernel.name} must have masks if and only if it declares them apart"
-        )
-    if kernel.leakage.masks_apart:
+    name, leakage = kernel.name, kernel.leakage
+    if leakage.masks_apart != any(x.mask for x in instructions(code)):
+        raise GenerationError(f"{name} must have masks if and only if it declares them apart")
+    if leakage.masks_apart:
         _check_masks(kernel, code)
-    if kernel.leakage.choice and isa.three_operand:
+    if leakage.choice and isa.three_operand:
         _check_choice(kernel, code, isa)
-    if kernel.leakage.spaced != "nothing" and isa.spacer:
+    if leakage.spaced != "nothing" and isa.spacer:
         _check_spacing(kernel, code, isa)
 
 

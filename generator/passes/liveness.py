@@ -22,7 +22,6 @@ class Liveness:
 
     def __init__(self, code: Code, reload: bool) -> None:
         """Without `reload`, only loads from the frame are ever repeated."""
-        self._reload = reload
         self.position: dict[Item, int] = {}
         self.recipes: dict[Virtual, Instruction] = {}
         self.until: dict[Virtual, int] = {}
@@ -36,7 +35,7 @@ class Liveness:
             uses += [end for use in uses for start, end in self._loops if born < start < use < end]
             uses.sort()
             self.until[value] = max(uses, default=born)
-        self._find_recipes()
+        self._find_recipes(reload)
 
     def _number(self, code: Code) -> None:
         for item in code:
@@ -57,12 +56,12 @@ class Liveness:
         for value in used:
             self._uses[value].append(here)
 
-    def _find_recipes(self) -> None:
+    def _find_recipes(self, reload: bool) -> None:
         """A load can be repeated unless its place may be written while its value lives."""
         for item, born in reversed(self.position.items()):
             if isinstance(item, Loop) or not item.opcode.repeatable or item.ordered:
                 continue
-            if item.accesses and not (self._reload or item.slot):
+            if item.accesses and not (reload or item.slot):
                 continue
             value = virtuals(item.outs)[0]
             until = self.until[value]

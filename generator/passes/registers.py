@@ -127,15 +127,13 @@ class Registers:
 
         return min(free, key=cost)
 
-    def _end(self, value: Virtual) -> int:
-        return self.ends.get(value, self.live.until[value])
-
     def _misfit(self, value: Virtual, register: str) -> tuple[float, float]:
         """A pair comes free soonest if a value does not outlast the one beside it."""
         mate = self.held.get(self._mates.get(register, ""))
         if not mate:
             return inf, inf
-        ours, theirs = (max(self._end(x) - self.here, 1) for x in (value, mate))
+        ends = (self.ends.get(x, self.live.until[x]) for x in (value, mate))
+        ours, theirs = (max(end - self.here, 1) for end in ends)
         return max(ours / theirs, 1), theirs
 
     def _is_idle(self, value: Virtual) -> bool:

@@ -58,9 +58,8 @@ def _prerequisites(run: list[Instruction], reach: int) -> list[set[int]]:
 
 def _order(run: list[Instruction], isa: Isa, reach: int) -> list[Instruction]:
     prerequisites = _prerequisites(run, reach)
-    waiting, done = list(range(len(run))), set[int]()
-    result: list[Instruction] = []
-    state = None
+    waiting, state = list(range(len(run))), None
+    done: dict[int, Instruction] = {}
 
     def rank(index: int) -> tuple[int, int, int]:
         """No stall first; then whatever would cost more at another time."""
@@ -70,9 +69,8 @@ def _order(run: list[Instruction], isa: Isa, reach: int) -> list[Instruction]:
 
     while waiting:
         near = (index for index in waiting[:reach] if index < waiting[0] + reach)
-        best = min((index for index in near if prerequisites[index] <= done), key=rank)
+        best = min((index for index in near if prerequisites[index] <= done.keys()), key=rank)
         waiting.remove(best)
-        done.add(best)
-        result.append(run[best])
+        done[best] = run[best]
         state = isa.step(state, run[best])[1]
-    return result
+    return list(done.values())

@@ -23,29 +23,21 @@ class CFunction:
     stack: int  # an estimate in bytes, with its callees
 
 
-def _pointer(parameter: Parameter) -> str:
-    return "const uint8_t *" if isinstance(parameter, Input) else "uint8_t *"
-
-
-def _declaration(parameter: Parameter) -> str:
+def _c_type(parameter: Parameter) -> str:
     if isinstance(parameter, Count):
-        return f"uint32_t {parameter.name}"
-    return _pointer(parameter) + parameter.name
+        return "uint32_t "
+    return "const uint8_t *" if isinstance(parameter, Input) else "uint8_t *"
 
 
 def _argument(parameter: Parameter) -> str:
     if isinstance(parameter, Count) or parameter.shape.c_type == "uint8_t":
         return parameter.name
-    return f"({_pointer(parameter)}){parameter.name}"
+    return f"({_c_type(parameter)}){parameter.name}"
 
 
 def _definition(head: str, *paragraphs: list[str]) -> list[str]:
     body = [line for paragraph in paragraphs if paragraph for line in ("", *paragraph)]
-    return [head, "{", *body[1:], "}"]
-
-
-def _indented(texts: list[str]) -> list[str]:
-    return [INDENT + text for text in texts]
+    return [head, "{", *(line and INDENT + line for line in body[1:]), "}"]
 
 
 def _worker(kernel: Kernel, body: Body) -> list[str]:
@@ -54,27 +46,25 @@ def _worker(kernel: Kernel, body: Body) -> list[str]:
     end = [f"wipe({name}, {limbs});" for name, limbs in body.arrays.items()]
     if kernel.returns:
         end.append(f"return (unsigned){body.result};")
-    parameters = ", ".join(map(_declaration, kernel.parameters)) or "void"
+    parameters = ", ".join(_c_type(x) + x.name for x in kernel.parameters) or "void"
     head = f"static APART {'unsigned' if kernel.returns else 'void'} do_{kernel.name}({parameters})"
-    return _definition(head, _indented(start), list(lines(body.statements)), _indented(end))
+    return _definition(head, start, list(lines(body.statements)), end)
 
 
 def _entry(kernel: Kernel) -> list[str]:
     call = f"do_{kernel.name}({', '.join(map(_argument, kernel.parameters))});"
     clearing = {"nothing": "", "registers": "clear_registers", "all": "ls_wipe_stack"}[kernel.scrub]
-    if not clearing:
-        texts = [f"return {call}" if kernel.returns else call]
+    texts = [call, f"{clearing}();", "NO_TAIL_CALL();"] if clearing else [call]
+    if kernel.returns and clearing:
+        texts = [f"const unsigned answer = {call}", *texts[1:], "return answer;"]
     elif kernel.returns:
-        texts = [f"const unsigned answer = {call}", f"{clearing}();", "NO_TAIL_CALL();"]
-        texts.append("return answer;")
-    else:
-        texts = [call, f"{clearing}();", "NO_TAIL_CALL();"]
+        texts = [f"return {call}"]
     head = prototype(kernel).removesuffix(";")
     if kernel.scrub == "all":  # limbsmith.h declares these, with the length of each byte string
         for x in kernel.parameters:
             if not isinstance(x, Count):
                 head = head.replace(f"uint8_t *{x.name}", f"uint8_t {x.name}[{x.shape.size}]")
-    return _definition(head, _indented(texts))
+    return _definition(head, texts)
 
 
 def print_function(program: Program, earlier: Mapping[str, CFunction]) -> CFunction:
@@ -83,5 +73,4 @@ def print_function(program: Program, earlier: Mapping[str, CFunction]) -> CFunct
     callees = (earlier[x.kernel.name] for x in walk(program.body) if isinstance(x, Call))
     frame = SAVED + 4 * sum(body.arrays.values()) + sum(x.size for x in body.statements)
     stack = frame + max((callee.stack for callee in callees), default=0)
-    heading = list(map(comment, contract(program)))
-    return CFunction(program, heading, text, body.names, stack)
+    return CFunction(program, list(map(comment, contract(program))), text, body.names, stack)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from typing import ClassVar
 
 from limbsmith.generator.catalogue import library_kernels, load_schedule
 from limbsmith.generator.dsl.linking import build_all
@@ -24,15 +25,12 @@ RED_ZONE = 128  # bytes below the stack pointer, which some ABIs let a function 
 
 @dataclass(frozen=True)
 class PortableLibrary(Sources):
+    kernel_templates: ClassVar = {C_KERNELS: "kernels.c", "src/limbsmith_portable.h": "portable.h"}
     functions: dict[str, CFunction]
 
     @property
     def programs(self) -> dict[str, Program]:
         return {name: function.program for name, function in self.functions.items()}
-
-    @property
-    def kernel_templates(self) -> dict[str, str]:
-        return {C_KERNELS: "kernels.c", "src/limbsmith_portable.h": "portable.h"}
 
     @property
     def public_kernels(self) -> list[Kernel]:

@@ -13,8 +13,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter, defaultdict
-from dataclasses import dataclass
-from typing import assert_never
+from typing import NamedTuple, assert_never
 
 from limbsmith.generator.dsl import program as ir
 from limbsmith.generator.dsl.program import Address, Limb, Note, Pointer, Program, Region, Traits
@@ -29,8 +28,7 @@ _SIZES = {"uint32_t": 4, "uint64_t": 8, "size_t": 8}
 _OPERATORS = {"and": "&", "or": "|", "xor": "^"}
 
 
-@dataclass(frozen=True)
-class _Addend:
+class _Addend(NamedTuple):
     text: str
     max: int
 
@@ -45,7 +43,7 @@ class Body:
     def __init__(self, program: Program) -> None:
         self.statements: list[Statement] = []
         self.arrays: dict[str, int] = {}  # the limbs in each
-        self._depth, self._note = 1, Note()
+        self._depth, self._note = 0, Note()
         self._counts: Counter[str] = Counter()
         self._taken = {parameter.name for parameter in program.kernel.parameters}
         # An expression that needs no brackets round it, for each value and each region.
@@ -108,40 +106,38 @@ class Body:
         for operation in body:
             self._note = operation.note if operation.note.statement else self._note
             match operation:
-                case ir.Load():
-                    self._load(operation)
-                case ir.Store():
-                    self._store(operation)
+                case ir.Load(out, access, remark):
+                    stem = "_".join(re.findall(r"[A-Za-z0-9]+", remark)) or "v"
+                    value = f"load{8 * access.size}({self._place(access.address)})"
+                    self._texts[out] = self._declare("uint32_t", stem, value)
+                case ir.Store(limb, access, remark, ordered):
+                    function = f"store{8 * access.size}{'_in_order' if ordered else ''}"
+                    place, value = self._place(access.address), self.text(limb)
+                    value = f"hide({value})" if value.startswith("UINT32_C") else value
+                    self._emit(f"{function}({place}, {value});", remark=remark)
                 case ir.Add():
                     self._add(operation)
                 case ir.Subtract():
                     self._subtract(operation)
-                case ir.Logic():
-                    a, b = self.text(operation.a), self.text(operation.b)
-                    self._define(operation.out, f"{a} {_OPERATORS[operation.kind]} {b}")
-                case ir.Shift():
-                    self._shift(operation)
-                case ir.Relabel():
-                    self._relabel(operation)
+                case ir.Logic(out, kind, a, b):
+                    self._define(out, f"{self.text(a)} {_OPERATORS[kind]} {self.text(b)}")
+                case ir.Shift(out, low, high, right):
+                    parts = [f"{self.text(low)} >> {right}"] if low.max >> right else []
+                    if high.max:
+                        parts.append(f"{self.text(high)} << {BITS - right}")
+                    self._define(out, " | ".join(parts))
+                case ir.Relabel(outs, ins):
+                    for out, source in zip(outs, ins, strict=False):
+                        value, is_revealed = self.text(source), source.secret and not out.secret
+                        self._define(out, f"LS_REVEAL({value})" if is_revealed else value)
                 case ir.Advance():
                     self._advance(operation)
-                case ir.Call():
-                    self._call(operation)
+                case ir.Call(kernel, arguments):
+                    self._emit(f"do_{kernel.name}({', '.join(map(self._argument, arguments))});")
                 case ir.Loop():
                     self._loop(operation)
                 case _:
                     assert_never(operation)
-
-    def _load(self, load: ir.Load) -> None:
-        stem = "_".join(re.findall(r"[A-Za-z0-9]+", load.remark)) or "v"
-        value = f"load{8 * load.access.size}({self._place(load.access.address)})"
-        self._texts[load.out] = self._declare("uint32_t", stem, value)
-
-    def _store(self, store: ir.Store) -> None:
-        function = f"store{8 * store.access.size}{'_in_order' if store.ordered else ''}"
-        place, value = self._place(store.access.address), self.text(store.value)
-        value = f"hide({value})" if value.startswith("UINT32_C") else value
-        self._emit(f"{function}({place}, {value});", remark=store.remark)
 
     def _add(self, add: ir.Add) -> None:
         """Each product takes in two limbs that wait in its column. One sweep adds what is left."""
@@ -166,8 +162,7 @@ class Body:
     def _multiply(self, term: ir.Term, y: Limb, columns: dict[int, list[_Addend]]) -> None:
         waiting, (small, large) = columns[term.column], sorted((term.x, y), key=lambda x: x.max)
         if small.max == 1:  # some multipliers finish early on a zero
-            gated = f"({self.text(large)} & MASK({self.text(small)}))"
-            waiting.append(_Addend(gated, large.max))
+            waiting.append(_Addend(f"({self.text(large)} & MASK({self.text(small)}))", large.max))
             return
         addends, waiting[:] = waiting[:2], waiting[2:]
         parts = [f"MUL({self.text(term.x)}, {self.text(y)})", *(x.text for x in addends)]
@@ -189,21 +184,6 @@ class Body:
             self._define(out, f"LO({difference})")
         self._define(subtract.borrow, f"HI({differences[-1]})")
 
-    def _shift(self, shift: ir.Shift) -> None:
-        parts = []
-        if shift.low.max >> shift.right:
-            parts.append(f"{self.text(shift.low)} >> {shift.right}")
-        if shift.high.max:
-            parts.append(f"{self.text(shift.high)} << {BITS - shift.right}")
-        self._define(shift.out, " | ".join(parts))
-
-    def _relabel(self, relabel: ir.Relabel) -> None:
-        for out, source in zip(relabel.outs, relabel.ins, strict=False):
-            is_revealed = source.secret and not out.secret
-            self._define(
-                out, f"LS_REVEAL({self.text(source)})" if is_revealed else self.text(source)
-            )
-
     def _advance(self, advance: ir.Advance) -> None:
         parts = self._offset(advance.address)
         if advance.index.max:
@@ -211,11 +191,8 @@ class Body:
         value = " + ".join(parts) or "0"
         self._texts[advance.out] = self._declare("size_t", "at", value) if " " in value else value
 
-    def _call(self, call: ir.Call) -> None:
-        arguments = (
-            self.text(x) if isinstance(x, Limb) else self._place(x.address) for x in call.arguments
-        )
-        self._emit(f"do_{call.kernel.name}({', '.join(arguments)});")
+    def _argument(self, given: Limb | ir.Access) -> str:
+        return self.text(given) if isinstance(given, Limb) else self._place(given.address)
 
     def _loop(self, loop: ir.Loop) -> None:
         types: dict[str, str] = {}

@@ -18,7 +18,7 @@ class Statement:
     text: str
     sets: str = ""  # a variable; if there is none, the statement is kept for its effect
     size: int = 0  # bytes, if it declares that variable
-    depth: int = 1
+    depth: int = 0  # of the loops round it
     note: Note | None = None
     remark: str = ""
 
