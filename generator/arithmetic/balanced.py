@@ -37,8 +37,7 @@ def _select(mask: Number, old: Number, new: Number) -> Number:
 def choose(bit: Number, x: Number, y: Number) -> Number:
     """x if the bit is set, and otherwise y."""
     bit.require_bit()
-    chosen = _select(_mask(bit + 1), x, y)
-    return chosen.assume(Lemma.SELECTION, max(x.max, y.max))
+    return _select(_mask(bit + 1), x, y).assume(Lemma.SELECTION, max(x.max, y.max))
 
 
 def _codes(index: Number, entries: int) -> Number:
@@ -58,7 +57,7 @@ def _codes(index: Number, entries: int) -> Number:
 def lookup(b: Builder, out: Ref, table: Ref, index: Number) -> None:
     """out = table[index]. Every entry up to that one replaces the one before."""
     out, table, entries = flattened(out, table, index)
-    unrolled = b.choices.unroll >= entries
+    gather = _in_line if b.choices.unroll >= entries else _in_loop
     b.method("masks of equal weight")
     limb = aligned_number(b.bits // 8)
     masks, idle = b.scratch(limb.repeat(entries - 1), masks=True), b.scratch(limb)
@@ -71,10 +70,8 @@ def lookup(b: Builder, out: Ref, table: Ref, index: Number) -> None:
             idle.store(0, ordered=True)
     with b.loop(cells := len(out)) as loop:
         column = loop.walk(table, (entries - 1) * cells + 1, step=1)
-        found: list[Number] = []
-        for start in range(0, column[0].cell.size * 8 // b.bits, b.choices.block):
-            span = slice(start, start + b.choices.block)
-            found.append((_in_line if unrolled else _in_loop)(b, masks, column, cells, span))
+        starts = range(0, column[0].cell.size * 8 // b.bits, b.choices.block)
+        found = [gather(b, masks, column, cells, slice(i, i + starts.step)) for i in starts]
         limbs = (limb for part in found for limb in part.limbs)
         loop.walk(out).store(Number(b, limbs).assume(Lemma.SELECTION, out[0].cell.max))
 

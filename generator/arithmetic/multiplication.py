@@ -3,9 +3,6 @@
 Each takes `block`, the number of limbs that it should count on keeping in registers.
 """
 
-from collections.abc import Callable
-from functools import partial
-
 from limbsmith.generator.arithmetic.karatsuba import Multiply, over, refined, subtractive
 from limbsmith.generator.dsl.builder import Builder
 from limbsmith.generator.dsl.lemmas import Lemma
@@ -69,7 +66,7 @@ def rolled(x: Number, y: Number, block: int) -> Sum:
     return product.assume(Lemma.WHOLE_PRODUCT, x.max * y.max)
 
 
-def sliding_block_doubling(a: Number, block: int, by_rows: bool = False) -> Sum:
+def sliding_block_doubling(a: Number, block: int, by_rows: bool) -> Sum:
     """The squaring of Seo, Liu, Choi and Kim (Indocrypt 2013).
 
     Each product a[i]·a[j] with i < j is made once. A block of limbs stays in registers while the
@@ -101,15 +98,11 @@ MULTIPLY: dict[str, Multiply] = {
     "refined-karatsuba-2": over(refined, over(refined, schoolbook)),
     "rolled": rolled,
 }
-SQUARE: dict[str, Callable[[Number, int], Sum]] = {
-    "sbd": sliding_block_doubling,
-    "sbd-rows": partial(sliding_block_doubling, by_rows=True),
-}
 
 
 def is_squaring(x: Number, y: Number) -> bool:
     """Whether the two are one number, and the schedule names an algorithm for squares."""
-    return x is y and x.b.choices.square in SQUARE
+    return x is y and x.b.choices.square in ("sbd", "sbd-rows")
 
 
 def multiply(x: Number, y: Number) -> Sum:
@@ -117,6 +110,6 @@ def multiply(x: Number, y: Number) -> Sum:
     choices = x.b.choices
     if is_squaring(x, y):
         x.b.method(f"{choices.square.replace('sbd', 'SBD')} squaring")
-        return SQUARE[choices.square](x, choices.block)
+        return sliding_block_doubling(x, choices.block, by_rows=choices.square == "sbd-rows")
     x.b.method(f"{choices.multiply} multiplication")
     return MULTIPLY[choices.multiply](x, y, choices.block)

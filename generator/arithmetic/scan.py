@@ -27,8 +27,7 @@ def scan(b: Builder, out: Ref, table: Ref, index: Number) -> None:
         else:
             sums = _gather_in_passes(b, sums, column, cells, index, unroll)
         found = Number(b, (total.limb(0) for total in sums))
-        found = found.assume(Lemma.SELECTION, out[0].cell.max)
-        loop.walk(out).store(found)
+        loop.walk(out).store(found.assume(Lemma.SELECTION, out[0].cell.max))
 
 
 def flattened(out: Ref, table: Ref, index: Number) -> tuple[Ref, Ref, int]:

@@ -47,12 +47,9 @@ def ratio(b: Builder, numerator: Number, denominator: Number, a: Number) -> Numb
     def masked(mask: Number, x: Number) -> Number:
         return x & mask.repeated(n)
 
-    def oddness(x: Number) -> Number:
-        return x[:1].low(1).mask()
-
     with b.loop(2 * n * b.bits - 1) as loop:
         g, h, u, v = (loop.carry(x, a.max) for x in (denominator, a, numerator, 0))
-        odd = oddness(g.value)
+        odd = g.value.bit(0).mask()
         less = g.value.wrapping_minus(h.value, n)[1] & odd
         for x, y in (g, h), (u, v):
             difference = masked(less, x.value ^ y.value)
@@ -60,6 +57,6 @@ def ratio(b: Builder, numerator: Number, denominator: Number, a: Number) -> Numb
             x.value, borrow = (x.value ^ difference).wrapping_minus(masked(odd, y.value), n)
             if x is u:
                 u.value = (Sum.of(u.value) + Sum.of(masked(borrow, a))).modulo(n)
-                u.value += masked(oddness(u.value), a)
+                u.value += masked(u.value.bit(0).mask(), a)
             x.value >>= 1
     return v.value

@@ -40,18 +40,12 @@ class Scalars:
 
     def __init__(self, stem: str, order: int) -> None:
         self.stem, self.order, residue = stem, order, byte_string(SCALAR.size, order - 1)
-        self.reduce = Kernel(
-            f"{stem}_scalar_reduce",
-            "r = wide modulo the order",
-            (Output("r", residue, ("wide",)), Input("wide", WIDE)),
-            self._reduce,
-        )
-        self.multiply_add = Kernel(
-            f"{stem}_scalar_muladd",
-            "r = a·b + c modulo the order",
-            (Output("r", residue, ("a", "b", "c")), _A, _B, _C),
-            self._multiply_add,
-        )
+        summary = "r = wide modulo the order"
+        parameters = Output("r", residue, ("wide",)), Input("wide", WIDE)
+        self.reduce = Kernel(f"{stem}_scalar_reduce", summary, parameters, self._reduce)
+        summary = "r = a·b + c modulo the order"
+        operands = Output("r", residue, ("a", "b", "c")), _A, _B, _C
+        self.multiply_add = Kernel(f"{stem}_scalar_muladd", summary, operands, self._multiply_add)
         is_reduced = comparison_kernel(f"{stem}_scalar_is_reduced", SCALAR.size, order, "the order")
         self.kernels = [self.reduce, self.multiply_add, is_reduced]
 
@@ -78,10 +72,8 @@ class Scalars:
 
         @kernel(f"{self.stem}_scalar_{name}", summary, Output("r", SCALAR, ("a",)), _A)
         def scale(b: Builder, r: Ref, a: Ref) -> None:
-            in_ram, stored = (
-                b.scratch(shape),
-                b.constant(f"{self.stem}_const_{name}", shape, factor, 0),
-            )
+            in_ram = b.scratch(shape)
+            stored = b.constant(f"{self.stem}_const_{name}", shape, factor, 0)
             with b.loop(shape.size) as loop:
                 source, place = loop.walk(stored.chunks(1)), loop.walk(in_ram.chunks(1))
                 place.store(source.load())

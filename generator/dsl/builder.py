@@ -66,9 +66,8 @@ class Builder(Recorder):
     def redirect(self, temporary: Ref, output: Ref) -> bool:
         """Have a temporary made in the output from the start. Says whether that was safe."""
         cells = zip(temporary.shape.cells, output.shape.cells, strict=True)
-        if not output.shape.aligned or any(ours.max > theirs.max for ours, theirs in cells):
-            return False
-        if self._temporaries.get(temporary.address.region) is not self.scopes[-1]:
+        fits = output.shape.aligned and all(ours.max <= theirs.max for ours, theirs in cells)
+        if not fits or self._temporaries.get(temporary.address.region) is not self.scopes[-1]:
             return False
         body = forward(self.body, temporary.address, temporary.shape.size, output.address)
         if body is not None:

@@ -49,11 +49,9 @@ def fit(shape: Shape, traits: Traits) -> Shape:
 
 
 def fit_kernel(kernel: Kernel, traits: Traits) -> Kernel:
-    parameters = (
-        x if isinstance(x, Count) else replace(x, shape=fit(x.shape, traits))
-        for x in kernel.parameters
-    )
-    return replace(kernel, parameters=tuple(parameters))
+    given = kernel.parameters
+    fitted = (x if isinstance(x, Count) else replace(x, shape=fit(x.shape, traits)) for x in given)
+    return replace(kernel, parameters=tuple(fitted))
 
 
 def widest_size(shape: Shape) -> int:

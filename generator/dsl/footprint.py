@@ -14,6 +14,7 @@ from limbsmith.generator.dsl import program as ir
 from limbsmith.generator.dsl.numbers import LOGIC
 from limbsmith.generator.dsl.program import Access, Address, Limb, Operation, Pointer, Region
 from limbsmith.generator.dsl.recorder import Recorder
+from limbsmith.generator.dsl.source import Line
 
 MAX_PASSES = 2**16  # of one loop. After so many, its variables count as unknown.
 Value = Limb | Pointer
@@ -30,7 +31,7 @@ def _results(operation: Operation) -> tuple[Limb, ...]:
     return ()
 
 
-def _addressing(body: tuple[Operation, ...]) -> set[Value]:
+def _addressing(body: Sequence[Operation]) -> set[Value]:
     """The pointers, and the public limbs that they are made from."""
     sources: dict[Value, Sequence[Value]] = {}
     wanted: list[Value] = []
@@ -61,23 +62,20 @@ def _first_run(bytes_: int) -> str:
 class _Run:
     def __init__(self, b: Recorder, arguments: Sequence[Region], counts: Mapping[Limb, int]):
         self._b, self._counts = b, counts
-        self._needed = _addressing(tuple(b.body))
+        self._needed = _addressing(b.body)
         self._aliases = {x: [y for y in arguments if x.name in y.may_alias] for x in arguments}
         self._values: dict[Value, set[int]] = {}  # a limb's one value, or a pointer's offsets
         self.written: dict[Region, int] = defaultdict(int)  # a bit for each byte
         self._maybe_written: dict[Region, int] = defaultdict(int)
-        self._run(self._relevant(b.body))
+        self._run(list(filter(self._matters, b.body)))
 
-    def _relevant(self, body: Sequence[Operation]) -> list[Operation]:
-        def matters(operation: Operation) -> bool:
-            regions = (access.address.region for access in ir.accesses(operation))
-            return (
-                isinstance(operation, ir.Loop | ir.Advance)
-                or any(region.writable or self._aliases.get(region) for region in regions)
-                or not self._needed.isdisjoint(_results(operation))
-            )
-
-        return list(filter(matters, body))
+    def _matters(self, operation: Operation) -> bool:
+        regions = (access.address.region for access in ir.accesses(operation))
+        return (
+            isinstance(operation, ir.Loop | ir.Advance)
+            or any(region.writable or self._aliases.get(region) for region in regions)
+            or not self._needed.isdisjoint(_results(operation))
+        )
 
     def _get(self, value: Value) -> set[int]:
         """The values that it may have, or an empty set if they are unknown."""
@@ -100,13 +98,14 @@ class _Run:
                 }
             elif accesses := ir.accesses(operation):
                 for access in sorted(accesses, key=lambda x: x.writes):
-                    self._access(access, operation)
+                    self._access(access, self._b.lines.get(operation.note.number))
             else:
                 self._compute(operation)
 
     def _loop(self, loop: ir.Loop) -> None:
         carried = [x for x in loop.carried if x.current in self._needed]
-        count, body = self._counts.get(loop.count, loop.count.max), self._relevant(loop.body)
+        count = self._counts.get(loop.count, loop.count.max)
+        body = list(filter(self._matters, loop.body))
         state = [self._get(x.first) for x in carried]
         for _ in range(min(count, MAX_PASSES if carried else 2)):
             self._values.update(zip((x.current for x in carried), state, strict=True))
@@ -115,7 +114,7 @@ class _Run:
         for x, value in zip(carried, state, strict=True):
             self._values[x.final] = value if count <= MAX_PASSES else set()
 
-    def _access(self, access: Access, operation: Operation) -> None:
+    def _access(self, access: Access, line: Line | None) -> None:
         region, offsets, span = access.address.region, self._offsets(access.address), 0
         for offset in offsets:
             span |= (1 << access.size) - 1 << offset
@@ -124,18 +123,12 @@ class _Run:
             self.written[region] |= span if len(offsets) == 1 else 0
         elif region.writable and (missing := span & ~self.written[region]):
             name = "a scratch buffer" if region.kind == "scratch" else f"the output {region.name}"
-            self._b.fail(
-                f"{name} is read where it may not have been written, at {_first_run(missing)}: "
-                "store there first",
-                self._b.origin(operation),
-            )
+            problem = f"{name} is read where it may not have been written, at {_first_run(missing)}"
+            self._b.fail(f"{problem}: store there first", line)
         for output in () if access.writes else self._aliases.get(region, ()):
             if span & self._maybe_written[output]:
-                self._b.fail(
-                    f"{region.name} is read after an earlier pass has written {output.name}, "
-                    "which may alias it: load it before the loop",
-                    self._b.origin(operation),
-                )
+                problem = f"{region.name} is read after an earlier pass has written {output.name}"
+                self._b.fail(f"{problem}, which may alias it: load it before the loop", line)
 
     def _compute(self, operation: Operation) -> None:
         bits, outs = self._b.bits, _results(operation)
@@ -148,9 +141,8 @@ class _Run:
 
         match operation:
             case ir.Add(terms=terms):
-                value = sum(
-                    number(t.x) * (number(t.y) if t.y else 1) << bits * t.column for t in terms
-                )
+                products = ((number(t.x) * (number(t.y) if t.y else 1), t.column) for t in terms)
+                value = sum(product << bits * column for product, column in products)
             case ir.Subtract():  # a negative value makes the borrow, as its next limb, all ones
                 value = number(*operation.a) - number(*operation.b)
             case ir.Logic():
@@ -164,7 +156,7 @@ class _Run:
 
 def check_footprint(b: Recorder, arguments: Sequence[Region], minima: Mapping[Limb, int]) -> None:
     """`minima` has the least value of each `Count` argument."""
-    if any(isinstance(x, ir.Loop) and x.count in minima for x in ir.walk(tuple(b.body))):
+    if any(isinstance(x, ir.Loop) and x.count in minima for x in ir.walk(b.body)):
         _Run(b, arguments, minima)
     written = _Run(b, arguments, {}).written
     for region in arguments:

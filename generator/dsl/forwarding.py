@@ -33,15 +33,12 @@ def forward(
     region = source.region
     if region.kind != "scratch" or region.size != size or target.region.kind != "argument":
         return None
-    if target.base or any(isinstance(operation, Loop | Advance) for operation in walk(tuple(body))):
+    if target.base or any(isinstance(operation, Loop | Advance) for operation in walk(body)):
         return None
 
     def moved(access: Access) -> Access:
-        if access.address.region is not region:
-            return access
-        return replace(
-            access, address=replace(target, offset=target.offset + access.address.offset)
-        )
+        address = replace(target, offset=target.offset + access.address.offset)
+        return replace(access, address=address) if access.address.region is region else access
 
     result, whole, alive = [], Access(target, size, writes=True), False
     for operation in body:
@@ -52,9 +49,8 @@ def forward(
         elif isinstance(operation, Call):
             arguments = (moved(x) if isinstance(x, Access) else x for x in operation.arguments)
             operation = replace(operation, arguments=tuple(arguments))
-        if alive and any(
-            whole.conflicts(x) and not _tolerated(operation, whole, x) for x in others
-        ):
+        clashes = filter(whole.conflicts, others)
+        if alive and not all(_tolerated(operation, whole, x) for x in clashes):
             return None
         result.append(operation)
     return result

@@ -9,10 +9,6 @@ from limbsmith.generator.dsl.signature import Kernel
 from limbsmith.generator.errors import GenerationError
 
 
-def _contract(kernel: Kernel) -> dict[str, object]:
-    return vars(kernel) | {"describe": None}
-
-
 def build_all(
     kernels: Iterable[Kernel],
     traits: Traits,
@@ -37,7 +33,8 @@ def build_all(
         program = build(listed.get(name, kernel), traits, choices(name))
         for callee in (x.kernel for x in walk(program.body) if isinstance(x, Call)):
             add(callee, (*callers, name))
-            if _contract(callee) != _contract(built[callee.name]):
+            namesake = built[callee.name]  # only their descriptions may differ
+            if vars(callee) | {"describe": namesake.describe} != vars(namesake):
                 raise GenerationError(f"two different kernels are named {callee.name}: rename one")
         built[name] = program.kernel
         programs.append(program)

@@ -18,18 +18,15 @@ class Variable(Symbolic):
     """A number that a loop carries. Set its `value` in the loop, and read it there or later."""
 
     value: Number
-    bound: int
     b: Recorder
 
 
 class Loop:
-    """The handle of a loop whose body is being described."""
-
     def __init__(self, b: Recorder, count: Number) -> None:
         self._b, self._count, self._bindings = b, count, Bindings()
         *self._outer, self._scope = b.scopes
         self._variables: list[tuple[Variable, Number, Number]] = []
-        self._cursors: list[tuple[program.Pointer, Ref, int]] = []
+        self._cursors: list[tuple[program.Pointer, program.Pointer, Ref, int]] = []
 
     def carry(self, first: Number | int, bound: int, secret: bool = True) -> Variable:
         """A variable that starts as `first` and is at most `bound` in every pass."""
@@ -38,7 +35,7 @@ class Loop:
         current = Number.computed(b, bound, (), secret)
         b.assign(self._scope, *current.limbs)
         self._admit(first, current)
-        self._variables.append((variable := Variable(current, bound, b), first, current))
+        self._variables.append((variable := Variable(current, b), first, current))
         return variable
 
     def index(self) -> Number:
@@ -62,7 +59,7 @@ class Loop:
         b.assign(self._outer[-1], first)
         b.assign(self._scope, here)
         self._outer[-1].body.append(Advance(first, array.address))
-        self._cursors.append((first, cursor, array[:step].shape.size))
+        self._cursors.append((first, here, cursor, array[:step].shape.size))
         return cursor
 
     def _require_earlier(self, *values: Limb | program.Pointer | None) -> None:
@@ -83,15 +80,13 @@ class Loop:
     def close(self) -> list[Carried]:
         b, carried = self._b, []
         for name, old, new in self._bindings.updated():
-            walked = isinstance(new, Ref) and any(new is cursor for _, cursor, _ in self._cursors)
+            walked = isinstance(new, Ref) and any(new is cursor for *_, cursor, _ in self._cursors)
             if isinstance(old, Symbolic | int) and type(new) is type(old) and not walked:
                 b.fail(
                     f"Python runs a loop's body once, so each pass would start from the same "
                     f"{name}: use `loop.carry`, `loop.index` or `loop.walk`, or else a new name"
                 )
-        for start, cursor, stride in self._cursors:
-            here = cursor.address.base
-            assert here
+        for start, here, cursor, stride in self._cursors:
             step = Address(cursor.address.region, stride, here)
             b.record(Advance(following := b.pointer(here.secret), step))
             carried.append(Carried(here, start, following, program.Pointer(here.secret)))
@@ -102,5 +97,5 @@ class Loop:
             b.assign(self._outer[-1], *final)
             stages = (x.padded(len(current)) for x in (current, first, variable.value))
             carried += map(Carried, *stages, final)
-            variable.value = Number(b, final, variable.bound)
+            variable.value = Number(b, final, current.max)
         return carried

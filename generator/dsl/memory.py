@@ -131,9 +131,8 @@ class Ref(Symbolic):
 
     def access(self, writes: bool, offset: int = 0, size: int = 0) -> Access:
         """Declare a read or a write, by default of the whole."""
-        region = self.address.region
-        if writes and not region.writable:
-            self.recorder.fail(f"{region.name} is read-only")
+        if writes and not self.address.region.writable:
+            self.recorder.fail(f"{self.address.region.name} is read-only")
         address = replace(self.address, offset=self.address.offset + offset)
         self.recorder.touch(access := Access(address, size or self.shape.size, writes))
         return access
@@ -146,10 +145,8 @@ class Ref(Symbolic):
         entry, reached = self._array().entry, steps * step + (count or 1)
         if reached > len(self):
             self.recorder.fail(f"{self} does not hold {reached} entries")
-        shape = entry.repeat(count) if count else entry
-        return Ref(
-            self.recorder, Address(self.address.region, 0, pointer), shape, f"{self.path}[i]"
-        )
+        shape, path = entry.repeat(count) if count else entry, f"{self.path}[i]"
+        return Ref(self.recorder, Address(self.address.region, 0, pointer), shape, path)
 
     def at(self, index: Number, count: int | None = None, secret_address: bool = False) -> Ref:
         """Entry `index` of an array, or with a `count`, that group of so many entries.

@@ -7,7 +7,7 @@ for that by name (`modulo`, `low`, `wrapping_minus`).
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import NoReturn
 
@@ -26,11 +26,7 @@ from limbsmith.generator.dsl.program import (
 from limbsmith.generator.dsl.recorder import Recorder
 from limbsmith.generator.dsl.symbolic import Symbolic
 
-LOGIC: dict[LogicKind, Callable[[int, int], int]] = {
-    "and": operator.and_,
-    "or": operator.or_,
-    "xor": operator.xor,
-}
+LOGIC = {"and": operator.and_, "or": operator.or_, "xor": operator.xor}
 
 
 def limbs_for(bound: int, bits: int) -> int:
@@ -108,9 +104,6 @@ class Number(Symbolic):
     def secret(self) -> bool:
         return any(limb.secret for limb in self.limbs)
 
-    def _coerce(self, other: Number | int) -> Number:
-        return Number.of(self.b, other)
-
     def _distance(self, bits: int) -> int:
         if operator.index(bits) < 0:
             self.b.fail(f"a count of bits cannot be negative, and this is {bits}")
@@ -123,17 +116,17 @@ class Number(Symbolic):
         self.b.fail("numbers have no *: write Sum.product(x, y).total() or Sum.of(x, 38).total()")
 
     def __add__(self, other: Number | int) -> Number:
-        return (Sum.of(self) + Sum.of(self._coerce(other))).total()
+        return (Sum.of(self) + Sum.of(Number.of(self.b, other))).total()
 
     def __rsub__(self, constant: int) -> Number:
         if self.max > constant:
             self.b.fail(f"{constant:#x} − x may be negative, as x is only {show_bound(self.max)}")
-        minuend = self._coerce(constant)
+        minuend = Number.of(self.b, constant)
         return minuend._subtract(self, len(minuend), constant)[0] if self.max else minuend
 
     def wrapping_minus(self, other: Number | int, limbs: int) -> tuple[Number, Number]:
         """The difference of the low `limbs` limbs, and a limb of ones if it wrapped round."""
-        return self._subtract(self._coerce(other), limbs, 2 ** (self.b.bits * limbs) - 1)
+        return self._subtract(Number.of(self.b, other), limbs, 2 ** (self.b.bits * limbs) - 1)
 
     def _subtract(self, other: Number, limbs: int, bound: int) -> tuple[Number, Number]:
         sources = self.limbs + other.limbs
@@ -143,7 +136,7 @@ class Number(Symbolic):
         return difference, Number(self.b, [borrow])
 
     def _logic(self, kind: LogicKind, other: Number | int) -> Number:
-        other = self._coerce(other)
+        other = Number.of(self.b, other)
         count = max(len(self), len(other))
         pairs = zip(self.padded(count), other.padded(count), strict=True)
         return Number(self.b, [_logic(self.b, kind, x, y) for x, y in pairs])
@@ -189,7 +182,7 @@ class Number(Symbolic):
     def mask(self) -> Number:
         """A bit as a limb of all ones or all zeros."""
         self.require_bit()
-        return self._coerce(0).wrapping_minus(self, 1)[0]
+        return Number.of(self.b, 0).wrapping_minus(self, 1)[0]
 
     def repeated(self, limbs: int) -> Number:
         """The lowest limb, `limbs` times over."""
@@ -200,9 +193,8 @@ class Number(Symbolic):
         folded = self[:1]
         for index in range(1, len(self)):
             folded |= self[index : index + 1]
-        if folded.max > self.b.ones // 2:
-            return folded.wrapping_minus(1, 1)[1] & 1
-        return folded.wrapping_minus(1, 1)[0] >> self.b.bits - 1
+        difference, borrow = folded.wrapping_minus(1, 1)
+        return borrow & 1 if folded.max > self.b.ones // 2 else difference >> self.b.bits - 1
 
     def assume(self, lemma: Lemma, bound: int) -> Number:
         """The same number, known by `lemma` to be at most `bound`."""
@@ -291,9 +283,7 @@ class Sum(Symbolic):
         return replace(self, terms=tuple(sorted(self.terms, key=lambda term: term.column)))
 
     def assume(self, lemma: Lemma, bound: int) -> Sum:
-        if self.max <= bound:
-            return self
-        return replace(self, max=bound, lemmas=(*self.lemmas, lemma))
+        return self if self.max <= bound else replace(self, max=bound, lemmas=(*self.lemmas, lemma))
 
     def total(self) -> Number:
         return self._add_up(self.max, exact=True)

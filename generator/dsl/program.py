@@ -74,16 +74,11 @@ class Access:
     def conflicts(self, other: Access) -> bool:
         """Whether the order of the two can matter."""
         a, b = self.address, other.address
-        related = (
-            a.region is b.region
-            or a.region.name in b.region.may_alias
-            or b.region.name in a.region.may_alias
-        )
-        if not related or not (self.writes or other.writes):
+        aliases = a.region.name in b.region.may_alias or b.region.name in a.region.may_alias
+        if not (a.region is b.region or aliases) or not (self.writes or other.writes):
             return False
-        if a.base is not b.base:
-            return True
-        return a.offset < b.offset + other.size and b.offset < a.offset + self.size
+        overlap = a.offset < b.offset + other.size and b.offset < a.offset + self.size
+        return overlap or a.base is not b.base
 
 
 @dataclass(frozen=True, order=True)
@@ -264,7 +259,7 @@ def operands(operation: Operation) -> Sequence[Limb | Pointer]:
     return [value for value in found if value]
 
 
-def walk(body: tuple[Operation, ...]) -> Iterator[Operation]:
+def walk(body: Sequence[Operation]) -> Iterator[Operation]:
     """Every operation, those inside loops too."""
     for operation in body:
         yield operation

@@ -43,10 +43,10 @@ class Recorder:
         self.written: list[Access] = []
         self.redirected: dict[Region, str] = {}  # temporaries that were made in an output instead
         self.methods: dict[str, None] = {}
+        self.lines: dict[int, Line] = {}  # by the number of each note
         self._note = Note()
         self._quoted = ""
         self._details: list[str] = []
-        self._lines: dict[int, Line] = {}  # by the number of each note
         self._owners: dict[Limb | Pointer, Scope] = {}
 
     @property
@@ -56,9 +56,6 @@ class Recorder:
     def fail(self, problem: str, line: Line | None = None) -> NoReturn:
         """Refuse the description. By default the line that is being run takes the blame."""
         raise GenerationError(f"{self.kernel.name}: {problem}\n  {line or running_line()}")
-
-    def origin(self, operation: Operation) -> Line | None:
-        return self._lines.get(operation.note.number)
 
     def method(self, words: str) -> None:
         """Name an algorithm in the heading of the kernel's listing."""
@@ -110,11 +107,8 @@ class Recorder:
             return
         for earlier in self.written:
             if earlier.address.region is not region and earlier.conflicts(access):
-                name = earlier.address.region.name
-                self.fail(
-                    f"{region.name} is read after {name}, which may alias it, is written: "
-                    "load it first"
-                )
+                order = f"{region.name} is read after {earlier.address.region.name}"
+                self.fail(f"{order}, which may alias it, is written: load it first")
 
     def statement(self) -> str:
         """The line of the description that is being run."""
@@ -130,9 +124,8 @@ class Recorder:
     def record(self, operation: Operation) -> None:
         for value in operands(operation):
             self.use(value)
-        statement = self.statement()
-        detail = ", ".join(self._details)
+        statement, detail = self.statement(), ", ".join(self._details)
         if (statement, detail) != (self._note.statement, self._note.detail):
             self._note = Note(self._note.number + 1, statement, detail)
-            self._lines[self._note.number] = running_line()
+            self.lines[self._note.number] = running_line()
         self.body.append(replace(operation, note=self._note))

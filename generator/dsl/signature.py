@@ -40,7 +40,6 @@ class Shape(ABC):
         return sum(cell.size for cell in self.cells)
 
     def repeat(self, count: int) -> Array:
-        """An array of `count` of these."""
         return Array(self.c_type, self.aligned, self, count)
 
     def _cells_as(self, name: str) -> Iterable[Cell]:
@@ -61,8 +60,7 @@ class Array(Shape):
     count: int
 
     def _flatten(self) -> Iterable[Cell]:
-        for index in range(self.count):
-            yield from self.entry._cells_as(str(index))
+        return (cell for index in range(self.count) for cell in self.entry._cells_as(str(index)))
 
 
 @dataclass(frozen=True)
@@ -70,8 +68,7 @@ class Struct(Shape):
     members: tuple[tuple[str, Shape], ...]
 
     def _flatten(self) -> Iterable[Cell]:
-        for name, shape in self.members:
-            yield from shape._cells_as(name)
+        return (cell for name, shape in self.members for cell in shape._cells_as(name))
 
 
 def struct(c_type: str, /, **members: Shape) -> Struct:

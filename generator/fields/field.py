@@ -10,11 +10,11 @@ from limbsmith.generator.arithmetic.power import power
 from limbsmith.generator.arithmetic.selection import select
 from limbsmith.generator.dsl.builder import Builder
 from limbsmith.generator.dsl.choices import FieldOperation
+from limbsmith.generator.dsl.fitting import machine_number
 from limbsmith.generator.dsl.memory import Ref
 from limbsmith.generator.dsl.numbers import Number
 from limbsmith.generator.dsl.signature import Count, Input, Kernel, Output, Shape
 from limbsmith.generator.fields.finite_field import FieldElement, FiniteField
-from limbsmith.generator.fields.known import Known
 from limbsmith.generator.fields.prime import Parts, Prime
 
 MAX_SQUARINGS = 255  # in one call of the sqr_n kernel, whose count must fit an 8-bit limb
@@ -23,33 +23,24 @@ MAX_SQUARINGS = 255  # in one call of the sqr_n kernel, whose count must fit an 
 class Field(FiniteField["Element"]):
     """With a `factor`, it also has the kernel `add_scaled`, for a + factor·b."""
 
+    degree = 1
+
     def __init__(self, prime: Prime, stem: str, factor: int = 0, **properties: Any) -> None:
-        super().__init__(prime, stem, **properties)
+        super().__init__(prime, stem, f"modulo {prime}", **properties)
         self.factor, a = factor, Input("a", self.shape)
-        self.add = self.kernel("add", f"r = a + b modulo {prime}", "ab", operator.add)
-        self.sub = self.kernel("sub", f"r = a − b modulo {prime}", "ab", operator.sub)
         self.neg = self.kernel("neg", f"r = −a modulo {prime}", "a", operator.neg)
-        self.mul = self.kernel("mul", f"r = a·b modulo {prime}", "ab", operator.mul)
-        self.sqr = self.kernel("sqr", f"r = a² modulo {prime}", "a", Element.square)
-        self.add_scaled = self.kernel(
-            "add_scaled", f"r = a + {factor}·b modulo {prime}", "ab", lambda x, y: x + factor * y
-        )
-        below_p = Output("r", self.canonical_shape, ("a",))
+        summary = f"r = a + {factor}·b modulo {prime}"
+        self.add_scaled = self.kernel("add_scaled", summary, "ab", lambda x, y: x + factor * y)
         summary = f"r = a modulo {prime}, and below it"
-        self.canonical = replace(
-            self.kernel("canonical", summary, "a", Element._below_p), parameters=(below_p, a)
-        )
-        self.sqr_n = Kernel(
-            f"{stem}_sqr_n",
-            f"r = a^(2^n) modulo {prime}",
-            (Output("r", self.shape, ("a",)), a, Count("n", MAX_SQUARINGS)),
-            self._repeated_square,
-            **properties,
-        )
+        loose = self.kernel("canonical", summary, "a", Element._below_p)
+        self.canonical = replace(loose, parameters=(Output("r", self.canonical_shape, ("a",)), a))
+        summary = f"r = a^(2^n) modulo {prime}"
+        parameters = *self.sqr.parameters, Count("n", MAX_SQUARINGS)
+        self.sqr_n = Kernel(f"{stem}_sqr_n", summary, parameters, self._squares, **properties)
         self.kernels = [self.add, self.sub, self.neg, self.canonical, self.mul, self.sqr]
         self.kernels += [self.sqr_n, self.add_scaled] if factor else [self.sqr_n]
 
-    def _repeated_square(self, b: Builder, r: Ref, a: Ref, n: Number) -> None:
+    def _squares(self, b: Builder, r: Ref, a: Ref, n: Number) -> None:
         first = a.load()
         if self.calls(b, "sqr"):
             r.store(first)
@@ -61,19 +52,20 @@ class Field(FiniteField["Element"]):
             x.value = self.element(x.value).square().number
         r.store(x.value)
 
+    def power_kernel(self, name: str, summary: str, exponent: int) -> Kernel:
+        return self.kernel(name, summary, "a", lambda a: a.power(exponent))
+
     def calls(self, b: Builder, operation: FieldOperation) -> bool:
         """`add_scaled` counts as one of addition's own kernels."""
         is_own = operation == "add" and b.is_building(self.add_scaled)
         return super().calls(b, operation) and not is_own
 
     def shape_within(self, bound: int | None) -> Shape:
-        return self.prime.shape(f"ls_{self.stem}", bound)
+        prime, c_type = self.prime, f"ls_{self.stem}"
+        return machine_number(prime.size, lambda traits: bound or prime.bound(traits), c_type)
 
     def load(self, ref: Ref) -> Element:
         return Element(self, ref)
-
-    def residues(self, value: Known) -> tuple[int, ...]:
-        return (value.re,)
 
     def element(self, form: Number) -> Element:
         """The element whose form is this number. For a plain number, use `from_number`."""
@@ -160,11 +152,8 @@ class Element(FieldElement):
     def __add__(self, other: Element) -> Element:
         self._require_like(other)
         field, unscaled = self.field, other._source
-        if (
-            isinstance(unscaled, Element)
-            and other._factor == field.factor
-            and field.calls(self.b, "add")
-        ):
+        has_kernel = other._factor == field.factor and field.calls(self.b, "add")
+        if has_kernel and isinstance(unscaled, Element):
             return self.apply(field.add_scaled, unscaled)
         return self._operate("add", lambda: field.total([self._part(), other._part()]), other)
 

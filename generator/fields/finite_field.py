@@ -6,6 +6,7 @@ only when its limbs are wanted, and it is written in its place by a callee where
 
 from __future__ import annotations
 
+import operator
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
 from dataclasses import MISSING, fields
@@ -27,13 +28,19 @@ class FiniteField(ABC, Generic[E]):
     """A field for every machine. Its C type is ls_`stem`, and its kernels are `stem`_mul and so on.
 
     The `properties` are given to each of those kernels. Those that a schedule may have called are
-    its attributes, by the names in `FieldOperation`.
+    its attributes, by the names in `FieldOperation`. Their summaries end with `where`.
     """
 
-    def __init__(self, prime: Prime, stem: str, **properties: Any) -> None:
+    degree: int  # how many residues an element has
+
+    def __init__(self, prime: Prime, stem: str, where: str, **properties: Any) -> None:
         self.prime, self.stem, self.properties = prime, stem, properties
         self.shape = self.shape_within(None)
         self.canonical_shape = self.shape_within(prime.p - 1)
+        self.add = self.kernel("add", f"r = a + b {where}", "ab", operator.add)
+        self.sub = self.kernel("sub", f"r = a − b {where}", "ab", operator.sub)
+        self.mul = self.kernel("mul", f"r = a·b {where}", "ab", operator.mul)
+        self.sqr = self.kernel("sqr", f"r = a² {where}", "a", lambda a: a.square())
 
     @abstractmethod
     def shape_within(self, bound: int | None) -> Shape:
@@ -46,17 +53,13 @@ class FiniteField(ABC, Generic[E]):
     def integer(self, b: Builder, value: int) -> E:
         """An integer as an element, whose limbs are constants in the instructions."""
 
-    @abstractmethod
-    def residues(self, value: Known) -> tuple[int, ...]:
-        """The residues of an element, in the order of memory."""
-
     def constant(self, b: Builder, name: str, value: Known) -> E:
         """An element in read-only data."""
         return self.load(self.table(b, name, self.canonical_shape, [value]))
 
     def table(self, b: Builder, name: str, shape: Shape, values: Iterable[Known]) -> Ref:
         """Read-only data that holds these elements, one after another."""
-        residues = (residue for value in values for residue in self.residues(value))
+        residues = (x for value in values for x in (value.re, value.im)[: self.degree])
         return b.constant(name, shape, *(self.prime.constant_form(x, b.traits) for x in residues))
 
     def read(self, kind: type[T], ref: Ref) -> T:
@@ -137,12 +140,10 @@ class FieldElement(Symbolic, ABC):
         result: Self = self.field.load(self.b.apply(kernel, *arguments))
         return result
 
-    def _operate(
-        self, operation: FieldOperation, inline: Callable[[], Self], *others: Self
-    ) -> Self:
+    def _operate(self, name: FieldOperation, inline: Callable[[], Self], *others: Self) -> Self:
         self._require_like(*others)
-        called = self.field.calls(self.b, operation)
-        return self.apply(getattr(self.field, operation), *others) if called else inline()
+        called = self.field.calls(self.b, name)
+        return self.apply(getattr(self.field, name), *others) if called else inline()
 
     def _require_like(self, *others: object) -> None:
         for other in others:

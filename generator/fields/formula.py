@@ -27,13 +27,17 @@ class Formula:
     def given(self, value: Any) -> Any:
         """The placeholder for an element, or the same point with one for each coordinate."""
         if isinstance(value, FieldElement):
-            return Step(self, lambda: value, ())
+            return Step(self, lambda: value)
         coordinates = {name: self.given(x) for name, x in vars(value).items() if x is not None}
         return replace(value, **coordinates)
 
-    def step(self, make: Callable[..., FieldElement]) -> Callable[..., Step]:
-        """Wrap any other function of elements, so that each use of it is a step."""
-        return lambda first, *others: Step._numbered(first, make, *others)
+    def step(self, make: Callable[..., FieldElement], *operands: Step) -> Step:
+        """The next step, which may apply any function of elements."""
+        number = len(self.steps) + 1
+        swapped = make is operator.mul and number in self.b.choices.swap
+        self.steps.append(Step(self, make, *(operands[::-1] if swapped else operands)))
+        self.steps[-1].statement = f"step {number}: {self.b.statement()}"
+        return self.steps[-1]
 
     def store(self, ref: Ref, results: object) -> None:
         """Make every step, and write the results as `finite_field.store` would."""
@@ -47,39 +51,29 @@ class Formula:
 class Step(Symbolic):
     """Stands for an element that is yet to be made."""
 
-    def __init__(
-        self, formula: Formula, make: Callable[..., FieldElement], operands: tuple[Step, ...]
-    ) -> None:
+    def __init__(self, formula: Formula, make: Callable[..., Any], *operands: Step) -> None:
         self._formula, self._make, self._operands = formula, make, operands
         self._value: FieldElement | None = None
-        self.b, self._statement = formula.b, formula.b.statement()
+        self.b, self.statement = formula.b, formula.b.statement()
 
     def value(self) -> Any:
         if self._value is None:
             operands = [operand.value() for operand in self._operands]
-            with self.b.quoting(self._statement):
+            with self.b.quoting(self.statement):
                 self._value = self._make(*operands)
         return self._value
 
-    def _numbered(self, make: Callable[..., FieldElement], *others: Step) -> Step:
-        formula, operands = self._formula, (self, *others)
-        number = len(formula.steps) + 1
-        swapped = make is operator.mul and number in formula.b.choices.swap
-        formula.steps.append(step := Step(formula, make, operands[::-1] if swapped else operands))
-        step._statement = f"step {number}: {step._statement}"
-        return step
-
     def __add__(self, other: Step) -> Step:
-        return self._numbered(operator.add, other)
+        return self._formula.step(operator.add, self, other)
 
     def __sub__(self, other: Step) -> Step:
-        return self._numbered(operator.sub, other)
+        return self._formula.step(operator.sub, self, other)
 
     def __mul__(self, other: Step) -> Step:
-        return self._numbered(operator.mul, other)
+        return self._formula.step(operator.mul, self, other)
 
     def square(self) -> Step:
-        return self._numbered(operator.methodcaller("square"))
+        return self._formula.step(operator.methodcaller("square"), self)
 
     def __rmul__(self, factor: int) -> Step:
-        return Step(self._formula, lambda x: factor * x, (self,))
+        return Step(self._formula, lambda x: factor * x, self)

@@ -16,8 +16,7 @@ def bare_field(prime: Prime) -> Field:
 
 def field_kernels(prime: Prime, traits: Traits) -> list[Kernel]:
     field = bare_field(prime)
-    summary = f"r = 1/a modulo {prime}, or 0 if a is 0"
-    invert = field.kernel("inv", summary, "a", lambda a: a.power(prime.p - 2))
+    invert = field.power_kernel("inv", f"r = 1/a modulo {prime}, or 0 if a is 0", prime.p - 2)
 
     @kernel(
         "field_from_bytes",

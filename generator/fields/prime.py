@@ -10,10 +10,8 @@ from collections.abc import Iterable, Sequence
 
 from limbsmith.generator.arithmetic.selection import select
 from limbsmith.generator.dsl.builder import Builder
-from limbsmith.generator.dsl.fitting import machine_number
 from limbsmith.generator.dsl.numbers import Number, limbs_for
 from limbsmith.generator.dsl.program import Traits
-from limbsmith.generator.dsl.signature import Shape
 
 Parts = Sequence[tuple[Number, int]]  # the sum of each number times a small positive constant
 Pairs = Iterable[tuple[Number, Number]]  # each is loaded only when the iteration reaches it
@@ -41,16 +39,13 @@ class Prime(ABC):
         """How many limbs a form takes in memory."""
         return limbs_for(self.p, limb_bits)
 
+    def size(self, traits: Traits) -> int:
+        """How many bytes those limbs take."""
+        return self.limbs(traits.bits) * traits.bits // 8
+
     @abstractmethod
     def bound(self, traits: Traits) -> int:
         """The largest form that may lie in memory. It is at least p."""
-
-    def shape(self, c_type: str, bound: int | None = None) -> Shape:
-        return machine_number(
-            lambda traits: self.limbs(traits.bits) * traits.bits // 8,
-            lambda traits: bound or self.bound(traits),
-            c_type,
-        )
 
     @abstractmethod
     def constant_form(self, residue: int, traits: Traits) -> int:

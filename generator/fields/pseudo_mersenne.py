@@ -89,9 +89,8 @@ class PseudoMersenne(Prime):
         high = sweep(columns(total, limbs))
         with b.comment("fold"):
             upper = Number(b, (ZERO,) * edge + columns(total, edge, limbs).total().limbs)
-            return self._fold_top_first(
-                [(upper, 1), (high, wrap)], limbs - 1, columns(total, 0, edge)
-            )
+            parts = [(upper, 1), (high, wrap)]
+            return self._fold_top_first(parts, limbs - 1, columns(total, 0, edge))
 
     def reduce_sum(self, parts: Parts) -> Number:
         """It folds only if the sum may pass the bound."""

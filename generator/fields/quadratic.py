@@ -12,17 +12,14 @@ from limbsmith.generator.dsl.numbers import Number
 from limbsmith.generator.dsl.signature import Shape, struct
 from limbsmith.generator.fields.field import Element, Field
 from limbsmith.generator.fields.finite_field import FieldElement, FiniteField
-from limbsmith.generator.fields.known import Known
 
 
 class QuadraticField(FiniteField["Fp2"]):
+    degree = 2
+
     def __init__(self, base: Field, stem: str) -> None:
         self.base = base
-        super().__init__(base.prime, stem, **base.properties)
-        self.add = self.kernel("add", "r = a + b in Fp²", "ab", operator.add)
-        self.sub = self.kernel("sub", "r = a − b in Fp²", "ab", operator.sub)
-        self.mul = self.kernel("mul", "r = a·b in Fp²", "ab", operator.mul)
-        self.sqr = self.kernel("sqr", "r = a² in Fp²", "a", Fp2.square)
+        super().__init__(base.prime, stem, "in Fp²", **base.properties)
         self.kernels = [self.add, self.sub, self.mul, self.sqr]
 
     def shape_within(self, bound: int | None) -> Shape:
@@ -32,22 +29,17 @@ class QuadraticField(FiniteField["Fp2"]):
     def load(self, ref: Ref) -> Fp2:
         return Fp2(self, self.base.load(ref.re), self.base.load(ref.im), ref)
 
-    def residues(self, value: Known) -> tuple[int, ...]:
-        return value.re, value.im
-
     def element(self, re: Element, im: Element) -> Fp2:
-        return Fp2(self, re, im)
+        return Fp2(self, re, im, home=None)
 
     def integer(self, b: Builder, value: int) -> Fp2:
-        return Fp2(self, self.base.integer(b, value), self.base.integer(b, 0))
+        return self.element(self.base.integer(b, value), self.base.integer(b, 0))
 
 
 class Fp2(FieldElement):
     field: QuadraticField
 
-    def __init__(
-        self, field: QuadraticField, re: Element, im: Element, home: Ref | None = None
-    ) -> None:
+    def __init__(self, field: QuadraticField, re: Element, im: Element, home: Ref | None) -> None:
         self.field, self.b, self.re, self.im = field, re.b, re, im
         self.home = home
 
@@ -62,12 +54,12 @@ class Fp2(FieldElement):
             self.re.write(place.re)
             self.im.write(place.im)
 
-    def _operate(self, operation: FieldOperation, inline: Callable[[], Fp2], *others: Fp2) -> Fp2:
+    def _operate(self, name: FieldOperation, inline: Callable[[], Fp2], *others: Fp2) -> Fp2:
         def commented() -> Fp2:
-            with self.b.comment(operation):
+            with self.b.comment(name):
                 return inline()
 
-        return super()._operate(operation, commented, *others)
+        return super()._operate(name, commented, *others)
 
     def _halves(self, re: Callable[[], Element], im: Callable[[], Element]) -> Fp2:
         with self.b.comment("re"):

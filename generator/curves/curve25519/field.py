@@ -29,11 +29,8 @@ def select(b: Builder, r: Ref, x: Ref, y: Ref, bit: Ref) -> None:
     FP.load(x).unless(bit.load(), FP.load(y)).store(r)
 
 
-root_power = FP.kernel(
-    "root_power",
-    "r = a^((p − 5)/8), from which come square roots and inverses",
-    "a",
-    lambda a: a.power((P - 5) // 8),
+root_power = FP.power_kernel(
+    "root_power", "r = a^((p − 5)/8), from which come square roots and inverses", (P - 5) // 8
 )
 # The inverse is the power p − 2, which is 8·(p − 5)/8 + 3.
 invert = FP.kernel(

@@ -80,7 +80,7 @@ def step(b: Builder, r: Ref, ladder: Ref, byte: Ref, mask: Number) -> None:
     r.bit.store(bit)
     formula = Formula(b)
     p, q, u = map(formula.given, (FP.read(XZ, ladder.p), FP.read(XZ, ladder.q), FP.load(ladder.u)))
-    p, q = montgomery.ladder_step(p, q, u, A24, formula.step(partial(choose, changed)))
+    p, q = montgomery.ladder_step(p, q, u, A24, partial(formula.step, partial(choose, changed)))
     formula.store(r, {"p": p, "q": q})
 
 

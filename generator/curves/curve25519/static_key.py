@@ -104,9 +104,7 @@ def recover(b: Builder, r: Ref, u: Ref, pair: Ref) -> None:
     _store(r, montgomery.recover(FP.read(XZ, pair.p), FP.read(XZ, pair.q), _point(u), A24))
 
 
-@kernel(
-    "x25519_negate", "r = −a modulo 2^255-19", Output("r", FP.shape, ("a",)), Input("a", FP.shape)
-)
+@kernel("x25519_negate", "r = −a modulo 2^255-19", *FP.neg.parameters)
 def negate(b: Builder, r: Ref, a: Ref) -> None:
     x = FP.load(a)
     (x - x - x).store(r)

@@ -14,11 +14,8 @@ from limbsmith.generator.dsl.numbers import Number
 from limbsmith.generator.dsl.signature import Input, Kernel, Output, Shape, kernel
 from limbsmith.generator.fields.finite_field import store
 
-inverse_root = FP.kernel(
-    "inverse_root",
-    "r = a^((p − 3)/4), which is ±1/√a if a is a square",
-    "a",
-    lambda a: a.power((P - 3) // 4),
+inverse_root = FP.power_kernel(
+    "inverse_root", "r = a^((p − 3)/4), which is ±1/√a if a is a square", (P - 3) // 4
 )
 
 

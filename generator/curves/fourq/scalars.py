@@ -29,7 +29,6 @@ from limbsmith.generator.dsl.signature import (
 PART = 2**64  # each part of a decomposed scalar is below this
 PARTS = limb_array(8, 4)
 DIGITS = 65  # one for each bit of a part, and one for the recoding's carry
-ODD_RESIDUE_BITS = (3 * ORDER).bit_length()
 # What makes one part: its offset, the factor of each of the four floors, and the factor of k.
 _COLUMN = struct("ls_limb", offset=aligned_number(8), weights=limb_array(8, 5))
 
@@ -94,7 +93,7 @@ def remove_offset(b: Builder, r: Ref, parts: Ref) -> None:
 
 
 def window_digits(width: int) -> int:
-    return -(-ODD_RESIDUE_BITS // width)
+    return -(-(3 * ORDER).bit_length() // width)  # an odd residue is below three times the order
 
 
 def window_recoding_kernel(width: int) -> Kernel:
