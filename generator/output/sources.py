@@ -172,7 +172,7 @@ class Sources(ABC):
         for name in runtime:
             text = steps.with_totals(name)
             files[f"src/{name}"] = self._render("runtime.c", name=name, text=text)
-        build = BuildFiles(self.target, self.settings, tuple(files))
+        build = BuildFiles(self.target, self.settings, tuple(files), self.components)
         files |= {path: self._render(name, build=build) for path, name in build.templates.items()}
         return dict(sorted(files.items()))
 
