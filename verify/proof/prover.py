@@ -79,9 +79,8 @@ class Prover:
     def _explain(self, kernel: Kernel, failure: Unproved) -> Verdict:
         verdict = failure_verdict(self.code, kernel.name, failure)
         specification = self.code.specifications.get(kernel.name)
-        if specification and specification.equations:  # its proof has tried inputs already
-            return verdict
+        tried = specification and specification.equations  # its proof has tried inputs already
         searches = self._search and verdict.status == "unproved" and failure.at is not None
-        if searches and (example := find_counterexample(self.code, kernel)):
+        if searches and not tried and (example := find_counterexample(self.code, kernel)):
             return Verdict(kernel.name, "refuted", f"{verdict.detail}\n{example}")
         return verdict

@@ -24,11 +24,10 @@ class IntegerEncoding:
     def term(self, value: Polynomial) -> Term:
         terms = [z3.IntVal(0)]
         for monomial, factor in value.items():
-            bits = [atom for atom in monomial if self._algebra.high[atom] <= 1]
             term = z3.IntVal(factor)
             for atom in monomial:
                 variable = z3.Int(atom)
-                gates = atom in bits and len(monomial) > 1
+                gates = self._algebra.high[atom] <= 1 and len(monomial) > 1
                 term = z3.If(variable == 1, term, 0) if gates else term * variable
             terms.append(term)
         return z3.Sum(terms)

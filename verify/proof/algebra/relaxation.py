@@ -27,13 +27,13 @@ class Relaxation:
         self._reals, self._odd, self._bits = {}, {}, set[int]()
         for atom in atoms:
             low, high, odd = algebra.low[atom], algebra.high[atom], z3.Bool(f"odd {atom}")
+            self._reals[atom], self._odd[atom] = (x := z3.Real(atom)), odd
             chooses = atom in algebra.masks or atom in algebra.selectors
             if (low, high) == (0, 1) and (chooses or atom not in live):
                 self._bits.add(atom)
-            self._reals[atom], self._odd[atom] = (x := z3.Real(atom)), odd
-            self.assume(
-                x == z3.If(odd, 1, 0) if atom in self._bits else z3.And(low <= x, x <= high)
-            )
+                self.assume(x == z3.If(odd, 1, 0))
+            else:
+                self.assume(z3.And(low <= x, x <= high))
         for atom in atoms[1::2]:
             if (node := algebra.nodes[atom >> 1]).kind in ("cut", "equal"):
                 carry = -1 << node.bits if node.kind == "cut" else 0

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache
+from functools import cache, partial
 from itertools import product
 from typing import Any
 
@@ -126,14 +126,11 @@ class BitProof:
             raise Unproved(f"{name} is not shown to meet its specification", at)
 
     def _example(self, inputs: Inputs, error: Value, lane: int) -> str | None:
-        def sample(value: Value) -> int:
-            return sample_of(self.circuit, value, lane)
-
+        sample = partial(sample_of, self.circuit, lane=lane)
         if not sample(error) or any(sample(x) > most for x, most in self.bounds.items()):
             return None
-        return "; ".join(
-            f"{name} = {', '.join(hex(sample(x)) for x in xs)}" for name, xs in inputs.items()
-        )
+        shown = (f"{name} = {', '.join(hex(sample(x)) for x in xs)}" for name, xs in inputs.items())
+        return "; ".join(shown)
 
 
 def _require(name: str, cell: Cell, value: Value, at: int) -> None:

@@ -112,11 +112,9 @@ class NumberLocations:
     def __init__(self, proof: Proof, stops: Stops, guess: Guess, bits: int) -> None:
         self._word, source = 8 * proof.caller.word, random.Random(0)
         self._copies: dict[int, dict[int, list[Location]]] = {}  # by number and by first bit
+        buffers = inputs_of(proof.kernel)
         for _ in range(SAMPLES):
-            inputs = {
-                x.name: [source.randint(0, cell.max) for cell in x.shape.cells]
-                for x in inputs_of(proof.kernel)
-            }
+            inputs = {x.name: [source.randint(0, c.max) for c in x.shape.cells] for x in buffers}
             run = Execution(proof.code, proof.kernel, inputs)
             for stop in islice(stops(run), SAMPLED_STOPS):
                 held = {place: x for place, x in state(run) if type(x) is int}

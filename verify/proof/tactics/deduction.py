@@ -62,9 +62,8 @@ class Deducer:
         return above, below, self._theorem(number == above * 2**bits + below)
 
     def bounds(self, *numbers: Term) -> Theorem:
-        spans = (self._proof.algebra.span(polynomial(self._value(x))) for x in numbers)
-        pairs = zip(numbers, spans, strict=True)
-        return self._theorem(z3.And(*(z3.And(x >= low, x <= high) for x, (low, high) in pairs)))
+        spans = ((x, *self._proof.algebra.span(polynomial(self._value(x)))) for x in numbers)
+        return self._theorem(z3.And(*(z3.And(x >= low, x <= high) for x, low, high in spans)))
 
     def define(self, expression: Term) -> tuple[Term, Theorem]:
         return (name := next(self._variables)), self._theorem(name == expression)

@@ -93,10 +93,8 @@ class Proof:
 
         given = named_counts(self.kernel, counts)
         inputs = inputs_of(self.kernel)
-        options = [
-            list(product(*(self._values(x, *at, counts) for at in cells(x.shape)))) for x in inputs
-        ]
-        for choice in product(*options):
+        ways = (product(*(self._values(x, *at, counts) for at in cells(x.shape))) for x in inputs)
+        for choice in product(*ways):
             case = given | {x.name: list(xs) for x, xs in zip(inputs, choice, strict=True)}
             yield from self.specification.narrowed(self.kernel, case, unknown, self.code.limb_bits)
 
