@@ -55,12 +55,15 @@ class BuildFiles:
         return architecture_of(self.target).builds
 
     @property
+    def own_header(self) -> str:
+        """Arduino and PlatformIO find a library by a header's name, so each needs its own."""
+        return f"src/{self.settings.prefix}_limbsmith.h"
+
+    @property
     def templates(self) -> dict[str, str]:
         """The template of each file, by its path within the library's folder."""
-        # Arduino and PlatformIO find a library by a header's name, so each needs one of its own.
-        own_header = {f"src/{self.settings.prefix}_limbsmith.h": "build/own_header.h"}
         paths = (*_FILES, "compile.cmake") if self.assembly else _FILES
-        return {path: f"build/{path}" for path in paths} | own_header
+        return {path: f"build/{path}" for path in paths} | {self.own_header: "build/own_header.h"}
 
     @property
     def sources(self) -> list[str]:
@@ -72,14 +75,12 @@ class BuildFiles:
 
     @property
     def public_headers(self) -> list[str]:
-        """The names of all the private ones start with limbsmith_."""
-        headers = (path for path in {*self.paths, *self.templates} if path.endswith(".h"))
-        own = f"src/{self.settings.prefix}_limbsmith.h"
-        return sorted(x for x in headers if x == own or not x.startswith("src/limbsmith_"))
+        of_components = (f"src/{x}" for component in self.components for x in component.headers)
+        return sorted(["src/limbsmith.h", self.own_header, *of_components])
 
     @property
     def name(self) -> str:
-        """Of the CMake target, the package and the module."""
+        """The name of the CMake target, the package and the module."""
         return "limbsmith" if self.settings.prefix == "ls" else "ls_limbsmith"
 
     @property
@@ -92,24 +93,15 @@ class BuildFiles:
         return [option for component in self.components for option in component.build_options]
 
     @property
-    def has_hook(self) -> bool:
-        """The watchdog hook is called from the runtime's loops, which a bare field lacks."""
-        return "src/limbsmith_internal.h" in self.paths
-
-    @property
-    def has_sha512(self) -> bool:
-        return "src/limbsmith_sha512.c" in self.paths
-
-    @property
     def gcc_flags(self) -> list[str]:
-        """Those that keep the C off the reserved registers."""
+        """The flags that keep the C off the reserved registers."""
         reserved = self.settings.reserved_registers
         flags = [f"-ffixed-{register}" for register in reserved]
         return [*flags, "-fomit-frame-pointer"] if self.isa.frame_pointer in reserved else flags
 
     @property
     def clang_flags(self) -> list[str]:
-        """Of the same, those that every Clang has."""
+        """Those of the same flags that every Clang has."""
         return [
             f"-ffixed-{x}" for x in self.settings.reserved_registers if x in self.isa.clang_fixes
         ]
