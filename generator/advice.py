@@ -1,12 +1,10 @@
 """What a user can still change when a library does not fit. Only what would help is named."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from limbsmith.generator.curves.registry import TRADEOFFS, components_of
-from limbsmith.generator.settings import Settings
+from .curves.registry import TRADEOFFS, components_of
+from .settings import Settings
 
 _SMALLEST = {"comb": (2, 1)} | {key: values[-1] for key, values in TRADEOFFS.items()}
 

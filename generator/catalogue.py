@@ -7,25 +7,26 @@ from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from limbsmith.generator import resources
-from limbsmith.generator.curves.registry import FEATURES, FORMER_NAMES, TRADEOFFS, components_of
-from limbsmith.generator.dsl.choices import Choices
-from limbsmith.generator.dsl.fitting import fit_kernel
-from limbsmith.generator.dsl.program import Traits
-from limbsmith.generator.dsl.signature import Kernel
-from limbsmith.generator.errors import InputError
-from limbsmith.generator.fields.kernels import field_kernels
-from limbsmith.generator.fields.mersenne import Mersenne
-from limbsmith.generator.fields.prime import Prime
-from limbsmith.generator.isa.registry import ARCHITECTURES
-from limbsmith.generator.isa.target import Target
-from limbsmith.generator.primitives.known_answers import known_answer_kernel
-from limbsmith.generator.schedule import Layer, Schedule
-from limbsmith.generator.settings import COMBS, Settings
-from limbsmith.generator.spelling import plain
-from limbsmith.generator.targets import architecture_of
-from limbsmith.generator.user_input import Integer, read_toml, respell_keys, validate
 from pydantic import BaseModel, create_model
+
+from . import resources
+from .curves.registry import FEATURES, FORMER_NAMES, TRADEOFFS, components_of
+from .dsl.choices import Choices
+from .dsl.fitting import fit_kernel
+from .dsl.program import Traits
+from .dsl.signature import Kernel
+from .errors import InputError
+from .fields.kernels import field_kernels
+from .fields.mersenne import Mersenne
+from .fields.prime import Prime
+from .isa.registry import ARCHITECTURES
+from .isa.target import Target
+from .primitives.known_answers import known_answer_kernel
+from .schedule import Layer, Schedule
+from .settings import COMBS, Settings
+from .spelling import plain
+from .targets import architecture_of
+from .user_input import Integer, read_toml, respell_keys, validate
 
 LARGE_BITS = 256  # [when.large] applies to a longer prime
 _ISA_KEYS: dict[str, Any] = {

@@ -6,10 +6,10 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from limbsmith.generator import resources
-from limbsmith.generator.dsl.signature import Kernel, Shape
-from limbsmith.generator.gates import Gate
-from limbsmith.generator.settings import Options, Settings
+from . import resources
+from .dsl.signature import Kernel, Shape
+from .gates import Gate
+from .settings import Options, Settings
 
 
 @dataclass(frozen=True)

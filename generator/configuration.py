@@ -4,14 +4,15 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from limbsmith.generator.curves.registry import FAMILIES, FEATURES
-from limbsmith.generator.errors import InputError
-from limbsmith.generator.isa.registry import ARCHITECTURES
-from limbsmith.generator.isa.target import Target
-from limbsmith.generator.settings import COMBS, Settings
-from limbsmith.generator.targets import PORTABLE, find_target
-from limbsmith.generator.user_input import Words, read_toml, unknown, validate
 from pydantic import AfterValidator, create_model
+
+from .curves.registry import FAMILIES, FEATURES
+from .errors import InputError
+from .isa.registry import ARCHITECTURES
+from .isa.target import Target
+from .settings import COMBS, Settings
+from .targets import PORTABLE, find_target
+from .user_input import Words, read_toml, unknown, validate
 
 LISTS = ("features", "reserved_registers")  # `comb` is one value, of two numbers
 MAX_LENGTH = 8_000  # characters, in a file of settings

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from limbsmith.generator.isa.machine import Code, Instruction, Isa, Loop
+from .isa.machine import Code, Instruction, Isa, Loop
 
 Call = tuple[str, int]  # a kernel, and its `Count` argument
 

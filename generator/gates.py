@@ -5,8 +5,6 @@ skipped instruction leaves the caller's old value in its place. So on an ISA tha
 functions start and end in assembly. limbsmith_gate.h says what lies between.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 ARGUMENTS = 6  # the most that a gate passes on

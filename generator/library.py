@@ -7,22 +7,22 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import ClassVar
 
-from limbsmith.generator.advice import flash_advice, ram_advice, runtime_stack
-from limbsmith.generator.catalogue import feature_kernels, library_kernels, load_schedule
-from limbsmith.generator.component import Component
-from limbsmith.generator.curves.registry import components_of, stack_wipes_of
-from limbsmith.generator.dsl.program import Program
-from limbsmith.generator.errors import InputError, TooLarge
-from limbsmith.generator.fields.prime import Prime
-from limbsmith.generator.gates import Gate
-from limbsmith.generator.isa.machine import Isa
-from limbsmith.generator.isa.target import Target
-from limbsmith.generator.output.listing import Listing, write_gates, write_listing
-from limbsmith.generator.output.sources import Sources
-from limbsmith.generator.pipeline import Function, Memo, compile_kernels
-from limbsmith.generator.primitives.wiping import stack_wipe_kernel
-from limbsmith.generator.schedule import Schedule
-from limbsmith.generator.settings import Settings
+from .advice import flash_advice, ram_advice, runtime_stack
+from .catalogue import feature_kernels, library_kernels, load_schedule
+from .component import Component
+from .curves.registry import components_of, stack_wipes_of
+from .dsl.program import Program
+from .errors import InputError, TooLarge
+from .fields.prime import Prime
+from .gates import Gate
+from .isa.machine import Isa
+from .isa.target import Target
+from .output.listing import Listing, write_gates, write_listing
+from .output.sources import Sources
+from .pipeline import Function, Memo, compile_kernels
+from .primitives.wiping import stack_wipe_kernel
+from .schedule import Schedule
+from .settings import Settings
 
 ASSEMBLY = "src/limbsmith_kernels.S"
 RUNTIME_CODE = 400  # bytes, roughly, for each file of C

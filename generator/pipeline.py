@@ -8,31 +8,24 @@ from dataclasses import dataclass, replace
 from hashlib import sha256
 from io import BytesIO
 
-from limbsmith.generator.cycles import own_work
-from limbsmith.generator.dsl.linking import build_all
-from limbsmith.generator.dsl.program import Program
-from limbsmith.generator.dsl.signature import Kernel
-from limbsmith.generator.isa.machine import (
-    Clobbers,
-    Code,
-    Isa,
-    MaskedTooLong,
-    rewrite_runs,
-    written,
-)
-from limbsmith.generator.passes.allocate import allocate
-from limbsmith.generator.passes.check import check
-from limbsmith.generator.passes.dead_code import remove_dead_code, remove_leftovers
-from limbsmith.generator.passes.demote import demote
-from limbsmith.generator.passes.frame import lay_out_frame
-from limbsmith.generator.passes.in_place import overwrite_in_place, precharge_loops
-from limbsmith.generator.passes.leakage import check_leakage
-from limbsmith.generator.passes.narrow import narrow_products
-from limbsmith.generator.passes.park import park_spills
-from limbsmith.generator.passes.schedule import schedule
-from limbsmith.generator.passes.shorten import shorten_lifetimes
-from limbsmith.generator.passes.spacing import space_out
-from limbsmith.generator.schedule import Schedule
+from .cycles import own_work
+from .dsl.linking import build_all
+from .dsl.program import Program
+from .dsl.signature import Kernel
+from .isa.machine import Clobbers, Code, Isa, MaskedTooLong, rewrite_runs, written
+from .passes.allocate import allocate
+from .passes.check import check
+from .passes.dead_code import remove_dead_code, remove_leftovers
+from .passes.demote import demote
+from .passes.frame import lay_out_frame
+from .passes.in_place import overwrite_in_place, precharge_loops
+from .passes.leakage import check_leakage
+from .passes.narrow import narrow_products
+from .passes.park import park_spills
+from .passes.schedule import schedule
+from .passes.shorten import shorten_lifetimes
+from .passes.spacing import space_out
+from .schedule import Schedule
 
 WORKING_REGISTERS = 6  # in any loop: its counter, its pointers and one instruction's operands
 

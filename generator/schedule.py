@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from limbsmith.generator.dsl.choices import Choices
+from .dsl.choices import Choices
 
 Layer = tuple[dict[str, Any], dict[str, dict[str, Any]]]  # the defaults, and each kernel's own
 

@@ -1,17 +1,16 @@
 """The settings of one library. configuration.py makes them from what a user writes."""
 
-from __future__ import annotations
-
 import re
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from limbsmith.generator.isa.machine import Isa
-from limbsmith.generator.isa.target import Target
-from limbsmith.generator.spelling import parse_path, parse_size
-from limbsmith.generator.targets import architecture_of
-from limbsmith.generator.user_input import Integer, Words
 from pydantic import BaseModel, BeforeValidator, ConfigDict, StrictInt, field_validator
+
+from .isa.machine import Isa
+from .isa.target import Target
+from .spelling import parse_path, parse_size
+from .targets import architecture_of
+from .user_input import Integer, Words
 
 MAX_RESERVED = 4
 MAX_COMB_POINTS = 512

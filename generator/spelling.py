@@ -1,14 +1,12 @@
 """The ways in which people write a name, a list, a number, a size or a path."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Iterable
 from fractions import Fraction
 from pathlib import Path
 
-from limbsmith.generator.errors import InputError
+from .errors import InputError
 
 _TRUTH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _WHOLE = r"0x[0-9a-f]{1,12}|[0-9]{1,12}|[0-9]{1,3}(?:[,_ ][0-9]{3}){1,3}"

@@ -4,12 +4,12 @@ import difflib
 import re
 from typing import Any
 
-from limbsmith.generator.errors import InputError
-from limbsmith.generator.isa.architecture import Architecture
-from limbsmith.generator.isa.registry import ARCHITECTURES
-from limbsmith.generator.isa.target import Target
-from limbsmith.generator.portable.architecture import C99
-from limbsmith.generator.spelling import respell
+from .errors import InputError
+from .isa.architecture import Architecture
+from .isa.registry import ARCHITECTURES
+from .isa.target import Target
+from .portable.architecture import C99
+from .spelling import respell
 
 TARGETS: dict[str, Target] = {part.name: part for isa in ARCHITECTURES for part in isa.parts}
 MAIN_TARGETS: tuple[str, ...] = tuple(isa.parts[0].name for isa in ARCHITECTURES)

@@ -7,9 +7,10 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar, get_args
 
-from limbsmith.generator.errors import InputError
-from limbsmith.generator.spelling import integer, parse_path, plain, respell, truth, words
 from pydantic import BaseModel, BeforeValidator, ValidationError
+
+from .errors import InputError
+from .spelling import integer, parse_path, plain, respell, truth, words
 
 MAX_FILE_LENGTH = 250_000  # characters, which is twice a schedule that names every choice
 MAX_KEY_PARTS = 16  # the parser's time and memory grow as the square of their number

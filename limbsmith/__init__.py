@@ -9,8 +9,8 @@ from pathlib import Path
 if not Path(__file__).with_name("generator").is_dir():
     __path__.append(str(Path(__file__).parent.parent))
 
-from limbsmith.generating import generate, generate_field
 from limbsmith.generator import VERSION as __version__
 from limbsmith.generator.errors import InputError
+from .generating import generate, generate_field
 
 __all__ = ["InputError", "__version__", "generate", "generate_field"]

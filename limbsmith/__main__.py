@@ -1,3 +1,3 @@
-from limbsmith.cli import main
+from .cli import main
 
 main()

@@ -1,15 +1,13 @@
 """Measures a library in its emulator."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from statistics import fmean
 
 from limbsmith.generator.dsl.signature import Count, Input
-from limbsmith.peers import isa_benchmarks, peer_for
 from limbsmith.verify.harness.firmware import Firmware
 from limbsmith.verify.harness.machine import Run
 from limbsmith.verify.specs.functions import FIELD_FUNCTIONS, FUNCTIONS, MAIN_KERNELS
+from .peers import isa_benchmarks, peer_for
 
 # No path depends on a secret, as `verify` checks, so one input gives the exact figure.
 SCALAR = bytes(range(101, 133))

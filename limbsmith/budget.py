@@ -9,7 +9,6 @@ from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any
 
-from limbsmith.bench import linked_size, run_operation
 from limbsmith.generator.advice import budget_advice
 from limbsmith.generator.configuration import PROFILES
 from limbsmith.generator.curves.registry import TRADEOFFS
@@ -18,6 +17,7 @@ from limbsmith.generator.library import Library
 from limbsmith.verify.errors import Overflow
 from limbsmith.verify.harness.firmware import Firmware
 from limbsmith.verify.specs.functions import FIELD_FUNCTIONS, FUNCTIONS, functions_in
+from .bench import linked_size, run_operation
 
 # Each is larger than the one before, and faster or about as fast, under either kind of lookup.
 COMBS = ((2, 1), (3, 1), (4, 1), (4, 2), (4, 3), (5, 2), (5, 3), (5, 5))

@@ -1,7 +1,5 @@
 """The command line. Exit status: 0 good, 1 a check failed, 2 bad use or input, 3 inconclusive."""
 
-from __future__ import annotations
-
 import gc
 import io
 import sys
@@ -11,10 +9,10 @@ import typer
 from typer.core import TyperCommand
 
 import limbsmith
-from limbsmith.commands import bench, explain, fault, generate, leak, prove, targets, tune, verify
 from limbsmith.generator.errors import GenerationError, InputError
 from limbsmith.generator.spelling import plain
 from limbsmith.verify.errors import Fault, ToolError
+from .commands import bench, explain, fault, generate, leak, prove, targets, tune, verify
 
 app = typer.Typer(
     no_args_is_help=True,

@@ -4,8 +4,6 @@ A folder's manifest records the digest of each file that limbsmith put there. A 
 from its record in more than its line ends has been edited, or is somebody else's.
 """
 
-from __future__ import annotations
-
 import hashlib
 import os
 import tempfile
@@ -19,7 +17,7 @@ from pydantic import BaseModel, StringConstraints, ValidationError
 
 from limbsmith.generator.errors import InputError
 from limbsmith.generator.user_input import read_text
-from limbsmith.locking import locked, uninterrupted
+from .locking import locked, uninterrupted
 
 MANIFEST = ".limbsmith.json"
 MAX_MANIFEST = 1_000_000  # characters

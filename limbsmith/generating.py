@@ -8,7 +8,6 @@ from dataclasses import InitVar, dataclass, field, replace
 from os import PathLike
 from pathlib import Path
 
-from limbsmith.folder import require_folder, write_folder
 from limbsmith.generator.configuration import PROFILES, given_settings, resolve
 from limbsmith.generator.errors import InputError, TooLarge
 from limbsmith.generator.fields.prime import Prime
@@ -21,6 +20,7 @@ from limbsmith.generator.portable.library import make_portable_library
 from limbsmith.generator.settings import Settings
 from limbsmith.generator.targets import PORTABLE, find_target
 from limbsmith.generator.user_input import given_path
+from .folder import require_folder, write_folder
 
 StrPath = str | PathLike[str]
 
@@ -62,7 +62,7 @@ class Request:
             return make_library(target, resolve(target, {**choice, **given}), prime, memo)
 
         if settings.max_flash or settings.max_ram:
-            from limbsmith.budget import fit  # the emulators are slow to import
+            from .budget import fit  # the emulators are slow to import
 
             return fit(make, given, curves=not prime)
         if "profile" in given:

@@ -2,8 +2,8 @@ import gc
 from collections import Counter
 
 import pytest
-from limbsmith.verify.harness.toolchain import Objects
 
+from limbsmith.verify.harness.toolchain import Objects
 from tests.support.libraries import EXHAUSTIVE
 from tests.support.object_cache import compile_once
 

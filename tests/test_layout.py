@@ -34,16 +34,17 @@ def imports(sources):
         stem = re.sub("^limbsmith/(?=(generator|verify)(/|$))", "", module.replace(".", "/"))
         return next((x for x in (f"{stem}.py", f"{stem}/__init__.py") if x in sources), None)
 
-    def named(text):
+    def named(path, text):
         for node in ast.walk(ast.parse(text)):
             if isinstance(node, ast.Import):
                 yield from (file_of(alias.name) for alias in node.names)
             elif isinstance(node, ast.ImportFrom):
-                assert not node.level, "an import is relative"
-                for alias in node.names:
-                    yield file_of(f"{node.module}.{alias.name}") or file_of(node.module)
+                parents = PurePath(path).parts[: -node.level] if node.level else ()
+                module = ".".join(filter(None, (*parents, node.module)))
+                yield from (file_of(f"{module}.{x.name}") or file_of(module) for x in node.names)
 
-    return {path: {*named(text)} - {None} for path, text in sources.items() if path.endswith(".py")}
+    python = {path: text for path, text in sources.items() if path.endswith(".py")}
+    return {path: {*named(path, text)} - {None} for path, text in python.items()}
 
 
 def circles(sources):
@@ -93,7 +94,7 @@ RULES = {
     "no import circles": (
         circles,
         {
-            "verify/a.py": "from limbsmith.verify import b",
+            "verify/a.py": "from . import b",
             "verify/b.py": "def late():\n    import limbsmith.verify.a",
         },
     ),
@@ -104,7 +105,7 @@ RULES = {
     "the prover's steps are in order": (
         backward_imports,
         {
-            "verify/proof/algebra/a.py": "from limbsmith.verify.proof.tactics import b",
+            "verify/proof/algebra/a.py": "from ..tactics import b",
             "verify/proof/tactics/b.py": "",
         },
     ),

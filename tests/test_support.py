@@ -1,7 +1,6 @@
 """The tests build a thing once, and never take one thing for another."""
 
 from limbsmith.verify.harness.toolchain import Objects
-
 from tests.support import object_cache
 from tests.support.libraries import M4, firmware, library
 

@@ -1,7 +1,5 @@
 """The user's cache folder. All that it holds can be made again, and is if it is damaged."""
 
-from __future__ import annotations
-
 import hashlib
 import os
 import tempfile
@@ -9,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from limbsmith.verify.errors import ToolError
+from .errors import ToolError
 
 _CURE = "set XDG_CACHE_HOME to a folder that you can write"
 

@@ -6,12 +6,12 @@ again under 0xAA…, so it is applied either whole or twice over. The two masks 
 and no pass rewrites logic.
 """
 
-from limbsmith.generator.arithmetic.scan import flattened
-from limbsmith.generator.dsl.builder import Builder
-from limbsmith.generator.dsl.lemmas import Lemma
-from limbsmith.generator.dsl.memory import Ref
-from limbsmith.generator.dsl.numbers import Number, Sum
-from limbsmith.generator.dsl.signature import aligned_number
+from ..dsl.builder import Builder
+from ..dsl.lemmas import Lemma
+from ..dsl.memory import Ref
+from ..dsl.numbers import Number, Sum
+from ..dsl.signature import aligned_number
+from .scan import flattened
 
 
 def _mask(code: Number) -> Number:

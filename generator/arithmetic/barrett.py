@@ -1,7 +1,7 @@
 """Reduction modulo any number, by long division with Barrett's estimate of each quotient limb."""
 
-from limbsmith.generator.dsl.lemmas import Lemma
-from limbsmith.generator.dsl.numbers import Number, Sum, limbs_for
+from ..dsl.lemmas import Lemma
+from ..dsl.numbers import Number, Sum, limbs_for
 
 
 def shorten(x: Number, modulus: int) -> Number:

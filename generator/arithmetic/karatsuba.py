@@ -7,8 +7,8 @@ their sums, need no extra limb. B is the weight of the high halves.
 from collections.abc import Callable
 from itertools import chain
 
-from limbsmith.generator.dsl.lemmas import Lemma
-from limbsmith.generator.dsl.numbers import Number, Sum
+from ..dsl.lemmas import Lemma
+from ..dsl.numbers import Number, Sum
 
 Multiply = Callable[[Number, Number, int], Sum]
 Product = Callable[[Number, Number], Sum]

@@ -3,11 +3,11 @@
 Each takes `block`, the number of limbs that it should count on keeping in registers.
 """
 
-from limbsmith.generator.arithmetic.karatsuba import Multiply, over, refined, subtractive
-from limbsmith.generator.dsl.builder import Builder
-from limbsmith.generator.dsl.lemmas import Lemma
-from limbsmith.generator.dsl.numbers import Number, Sum
-from limbsmith.generator.dsl.signature import aligned_number, limb_array
+from ..dsl.builder import Builder
+from ..dsl.lemmas import Lemma
+from ..dsl.numbers import Number, Sum
+from ..dsl.signature import aligned_number, limb_array
+from .karatsuba import Multiply, over, refined, subtractive
 
 
 def schoolbook(a: Number, b: Number, block: int) -> Sum:

@@ -9,11 +9,11 @@ one that is chosen. A chosen limb is multiplied by a random factor before it is 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from limbsmith.generator.arithmetic.multiplication import product_scanning
-from limbsmith.generator.dsl.builder import Builder
-from limbsmith.generator.dsl.memory import Ref
-from limbsmith.generator.dsl.numbers import Number, Sum
-from limbsmith.generator.dsl.program import Limb
+from ..dsl.builder import Builder
+from ..dsl.memory import Ref
+from ..dsl.numbers import Number, Sum
+from ..dsl.program import Limb
+from .multiplication import product_scanning
 
 Numbers = Sequence[Number]
 

@@ -5,10 +5,10 @@ sign. Each other number is then written in bits that take the sign of their colu
 column's bits are its index.
 """
 
-from limbsmith.generator.dsl.builder import Builder
-from limbsmith.generator.dsl.memory import Ref
-from limbsmith.generator.dsl.numbers import Number
-from limbsmith.generator.dsl.signature import Shape, byte_string
+from ..dsl.builder import Builder
+from ..dsl.memory import Ref
+from ..dsl.numbers import Number
+from ..dsl.signature import Shape, byte_string
 
 
 def digit_string(count: int, rows: int) -> Shape:

@@ -7,10 +7,10 @@ or if there are more than the schedule's `unroll`, taken that many at a time in 
 
 from itertools import cycle
 
-from limbsmith.generator.dsl.builder import Builder
-from limbsmith.generator.dsl.lemmas import Lemma
-from limbsmith.generator.dsl.memory import Ref
-from limbsmith.generator.dsl.numbers import Number, Sum
+from ..dsl.builder import Builder
+from ..dsl.lemmas import Lemma
+from ..dsl.memory import Ref
+from ..dsl.numbers import Number, Sum
 
 
 def scan(b: Builder, out: Ref, table: Ref, index: Number) -> None:

@@ -1,7 +1,7 @@
 """Choosing between two numbers by a secret bit, a limb at a time so that few are in registers."""
 
-from limbsmith.generator.dsl.lemmas import Lemma
-from limbsmith.generator.dsl.numbers import Number, Sum
+from ..dsl.lemmas import Lemma
+from ..dsl.numbers import Number, Sum
 
 
 def select(bit: Number, x: Number, y: Number) -> Number:

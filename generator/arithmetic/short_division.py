@@ -4,10 +4,10 @@ x/a is (x + n·y)/a over the integers, where y = −x/n modulo a. So the only gc
 numbers, and the long ones are passed over three times, a limb at a time.
 """
 
-from limbsmith.generator.arithmetic.multiplication import product_scanning
-from limbsmith.generator.dsl.builder import Builder
-from limbsmith.generator.dsl.memory import Ref
-from limbsmith.generator.dsl.numbers import Number, Sum
+from ..dsl.builder import Builder
+from ..dsl.memory import Ref
+from ..dsl.numbers import Number, Sum
+from .multiplication import product_scanning
 
 
 def _reciprocal(a: Number) -> Number:

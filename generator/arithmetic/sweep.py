@@ -6,7 +6,7 @@ registers than there are, so each stretch of columns is finished before the next
 
 from dataclasses import replace
 
-from limbsmith.generator.dsl.numbers import Number, Sum, limbs_for
+from ..dsl.numbers import Number, Sum, limbs_for
 
 
 def comes_by_columns(total: Sum) -> bool:

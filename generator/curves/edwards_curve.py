@@ -2,14 +2,14 @@
 
 from typing import Any
 
-from limbsmith.generator.curves import edwards
-from limbsmith.generator.curves.edwards import Cached, Extended, Projective
-from limbsmith.generator.dsl.builder import Builder
-from limbsmith.generator.dsl.memory import Ref
-from limbsmith.generator.dsl.signature import Input, Kernel, Output, kernel, struct
-from limbsmith.generator.fields.finite_field import FiniteField, store
-from limbsmith.generator.fields.formula import Formula
-from limbsmith.generator.fields.known import Known
+from ..dsl.builder import Builder
+from ..dsl.memory import Ref
+from ..dsl.signature import Input, Kernel, Output, kernel, struct
+from ..fields.finite_field import FiniteField, store
+from ..fields.formula import Formula
+from ..fields.known import Known
+from . import edwards
+from .edwards import Cached, Extended, Projective
 
 
 class Curve:

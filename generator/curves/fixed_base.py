@@ -3,22 +3,15 @@
 from dataclasses import dataclass
 from typing import Any
 
-from limbsmith.generator.arithmetic.recoding import align, digit_string, minus_signs, store_columns
-from limbsmith.generator.curves import edwards
-from limbsmith.generator.curves.edwards import Cached, Extended
-from limbsmith.generator.curves.edwards_curve import Curve
-from limbsmith.generator.dsl.builder import Builder
-from limbsmith.generator.dsl.lemmas import Lemma
-from limbsmith.generator.dsl.memory import Ref
-from limbsmith.generator.dsl.numbers import Sum
-from limbsmith.generator.dsl.signature import (
-    Input,
-    Kernel,
-    Output,
-    aligned_number,
-    byte_string,
-    kernel,
-)
+from ..arithmetic.recoding import align, digit_string, minus_signs, store_columns
+from ..dsl.builder import Builder
+from ..dsl.lemmas import Lemma
+from ..dsl.memory import Ref
+from ..dsl.numbers import Sum
+from ..dsl.signature import Input, Kernel, Output, aligned_number, byte_string, kernel
+from . import edwards
+from .edwards import Cached, Extended
+from .edwards_curve import Curve
 
 SCALAR = Input("k", byte_string(32))
 

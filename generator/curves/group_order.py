@@ -1,11 +1,11 @@
 """Scalars modulo a curve's prime order, as 32 bytes. They are little used, so they are loops."""
 
-from limbsmith.generator.arithmetic import barrett
-from limbsmith.generator.arithmetic.multiplication import product_scanning
-from limbsmith.generator.dsl.builder import Builder
-from limbsmith.generator.dsl.memory import Ref
-from limbsmith.generator.dsl.numbers import Number, Sum
-from limbsmith.generator.dsl.signature import Input, Kernel, Output, byte_string, kernel, struct
+from ..arithmetic import barrett
+from ..arithmetic.multiplication import product_scanning
+from ..dsl.builder import Builder
+from ..dsl.memory import Ref
+from ..dsl.numbers import Number, Sum
+from ..dsl.signature import Input, Kernel, Output, byte_string, kernel, struct
 
 SCALAR, WIDE = byte_string(32), byte_string(64)
 _A, _B, _C = (Input(name, SCALAR) for name in "abc")

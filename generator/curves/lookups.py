@@ -7,15 +7,15 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, Literal
 
-from limbsmith.generator.arithmetic.scan import scan
-from limbsmith.generator.arithmetic.selection import exchange
-from limbsmith.generator.curves.edwards import Cached
-from limbsmith.generator.curves.edwards_curve import Curve
-from limbsmith.generator.curves.fixed_base import Comb, comb_table
-from limbsmith.generator.dsl.builder import Builder
-from limbsmith.generator.dsl.memory import Ref
-from limbsmith.generator.dsl.numbers import Number
-from limbsmith.generator.dsl.signature import Count, Input, Kernel, Output, byte_string, kernel
+from ..arithmetic.scan import scan
+from ..arithmetic.selection import exchange
+from ..dsl.builder import Builder
+from ..dsl.memory import Ref
+from ..dsl.numbers import Number
+from ..dsl.signature import Count, Input, Kernel, Output, byte_string, kernel
+from .edwards import Cached
+from .edwards_curve import Curve
+from .fixed_base import Comb, comb_table
 
 Lookup = Literal["scan", "direct"]
 

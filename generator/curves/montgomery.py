@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Generic
 
-from limbsmith.generator.curves.edwards import Projective, R
+from .edwards import Projective, R
 
 
 @dataclass(frozen=True)

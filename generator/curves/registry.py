@@ -2,10 +2,10 @@
 
 from collections.abc import Collection, Iterable, Iterator
 
-from limbsmith.generator import primitives
-from limbsmith.generator.component import BuildOption, Component
-from limbsmith.generator.curves.curve25519.family import CURVE25519
-from limbsmith.generator.curves.fourq.family import FOURQ
+from .. import primitives
+from ..component import BuildOption, Component
+from .curve25519.family import CURVE25519
+from .fourq.family import FOURQ
 
 FAMILIES = (FOURQ, CURVE25519)
 

@@ -1,11 +1,11 @@
 """What signature schemes share: key objects, streaming, signed digits and the hardened check."""
 
-from limbsmith.generator.component import Component
-from limbsmith.generator.curves.group_order import scalar_product
-from limbsmith.generator.gates import Gate
-from limbsmith.generator.primitives.key_objects import KEY_OBJECTS
-from limbsmith.generator.primitives.sha512 import SHA512
-from limbsmith.generator.primitives.verdicts import GATE, tally_add, tally_start
+from ..component import Component
+from ..gates import Gate
+from ..primitives.key_objects import KEY_OBJECTS
+from ..primitives.sha512 import SHA512
+from ..primitives.verdicts import GATE, tally_add, tally_start
+from .group_order import scalar_product
 
 SIGNATURES = Component(
     needs=(SHA512, KEY_OBJECTS, GATE),

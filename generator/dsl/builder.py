@@ -5,19 +5,19 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 
-from limbsmith.generator.dsl import program
-from limbsmith.generator.dsl.choices import Choices
-from limbsmith.generator.dsl.fitting import fit, fit_kernel
-from limbsmith.generator.dsl.footprint import check_footprint
-from limbsmith.generator.dsl.forwarding import forward
-from limbsmith.generator.dsl.loop import Loop
-from limbsmith.generator.dsl.memory import Ref
-from limbsmith.generator.dsl.numbers import Number
-from limbsmith.generator.dsl.program import Access, Address, Call, Limb, Program, Region, Traits
-from limbsmith.generator.dsl.recorder import Recorder, Scope
-from limbsmith.generator.dsl.signature import Count, Input, Kernel, Output, Parameter, Shape
-from limbsmith.generator.dsl.source import Line, first_line, run_description, running_line
-from limbsmith.generator.dsl.symbolic import Symbolic
+from . import program
+from .choices import Choices
+from .fitting import fit, fit_kernel
+from .footprint import check_footprint
+from .forwarding import forward
+from .loop import Loop
+from .memory import Ref
+from .numbers import Number
+from .program import Access, Address, Call, Limb, Program, Region, Traits
+from .recorder import Recorder, Scope
+from .signature import Count, Input, Kernel, Output, Parameter, Shape
+from .source import Line, first_line, run_description, running_line
+from .symbolic import Symbolic
 
 
 class Builder(Recorder):

@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 from typing import Annotated, Literal, Self
 
-from limbsmith.generator.user_input import Integer, Truth, Words
 from pydantic import BaseModel, ConfigDict, Field, StrictBool, StrictInt
+
+from ..user_input import Integer, Truth, Words
 
 FieldOperation = Literal["mul", "sqr", "add", "sub", "neg", "canonical"]
 Multiply = Literal[

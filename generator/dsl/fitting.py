@@ -7,17 +7,9 @@ Fitting puts one machine's shapes in their place. The builder fits whatever it i
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 
-from limbsmith.generator.dsl.program import Traits
-from limbsmith.generator.dsl.signature import (
-    Array,
-    Cell,
-    Count,
-    Kernel,
-    Shape,
-    Struct,
-    aligned_number,
-)
-from limbsmith.generator.errors import GenerationError
+from ..errors import GenerationError
+from .program import Traits
+from .signature import Array, Cell, Count, Kernel, Shape, Struct, aligned_number
 
 
 @dataclass(frozen=True)

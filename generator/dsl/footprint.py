@@ -5,16 +5,14 @@ made of constants at its value. A load by any other index may read every entry, 
 counts for none. A loop whose count comes at run time is run at its least and at its greatest.
 """
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
-from limbsmith.generator.dsl import program as ir
-from limbsmith.generator.dsl.numbers import LOGIC
-from limbsmith.generator.dsl.program import Access, Address, Limb, Operation, Pointer, Region
-from limbsmith.generator.dsl.recorder import Recorder
-from limbsmith.generator.dsl.source import Line
+from . import program as ir
+from .numbers import LOGIC
+from .program import Access, Address, Limb, Operation, Pointer, Region
+from .recorder import Recorder
+from .source import Line
 
 MAX_PASSES = 2**16  # of one loop. After so many, its variables count as unknown.
 Value = Limb | Pointer

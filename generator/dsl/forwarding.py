@@ -2,19 +2,8 @@
 
 from dataclasses import replace
 
-from limbsmith.generator.dsl.program import (
-    Access,
-    Address,
-    Advance,
-    Call,
-    Load,
-    Loop,
-    Operation,
-    Store,
-    accesses,
-    walk,
-)
-from limbsmith.generator.dsl.signature import Output
+from .program import Access, Address, Advance, Call, Load, Loop, Operation, Store, accesses, walk
+from .signature import Output
 
 
 def _tolerated(operation: Operation, ours: Access, theirs: Access) -> bool:

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Iterable
 
-from limbsmith.generator.dsl.builder import build
-from limbsmith.generator.dsl.choices import Choices
-from limbsmith.generator.dsl.program import Call, Program, Traits, walk
-from limbsmith.generator.dsl.signature import Kernel
-from limbsmith.generator.errors import GenerationError
+from ..errors import GenerationError
+from .builder import build
+from .choices import Choices
+from .program import Call, Program, Traits, walk
+from .signature import Kernel
 
 
 def build_all(

@@ -1,16 +1,14 @@
 """The handle of a loop: the variables that it carries, and the arrays that it walks."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
-from limbsmith.generator.dsl import program
-from limbsmith.generator.dsl.memory import Ref
-from limbsmith.generator.dsl.numbers import Number, show_bound
-from limbsmith.generator.dsl.program import Address, Advance, Carried, Limb
-from limbsmith.generator.dsl.recorder import Recorder
-from limbsmith.generator.dsl.source import Bindings
-from limbsmith.generator.dsl.symbolic import Symbolic
+from . import program
+from .memory import Ref
+from .numbers import Number, show_bound
+from .program import Address, Advance, Carried, Limb
+from .recorder import Recorder
+from .source import Bindings
+from .symbolic import Symbolic
 
 
 @dataclass(eq=False, slots=True)

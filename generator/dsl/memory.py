@@ -7,20 +7,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
-from limbsmith.generator.dsl.fitting import fit
-from limbsmith.generator.dsl.numbers import Number, consecutive, show_bound
-from limbsmith.generator.dsl.program import Access, Address, Advance, Limb, Load, Pointer, Store
-from limbsmith.generator.dsl.recorder import Recorder
-from limbsmith.generator.dsl.signature import (
-    Array,
-    Cell,
-    Shape,
-    Single,
-    Struct,
-    aligned_number,
-    byte_string,
-)
-from limbsmith.generator.dsl.symbolic import Symbolic
+from .fitting import fit
+from .numbers import Number, consecutive, show_bound
+from .program import Access, Address, Advance, Limb, Load, Pointer, Store
+from .recorder import Recorder
+from .signature import Array, Cell, Shape, Single, Struct, aligned_number, byte_string
+from .symbolic import Symbolic
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,20 +11,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import NoReturn
 
-from limbsmith.generator.dsl.lemmas import Lemma
-from limbsmith.generator.dsl.program import (
-    ZERO,
-    Add,
-    Limb,
-    Logic,
-    LogicKind,
-    Relabel,
-    Shift,
-    Subtract,
-    Term,
-)
-from limbsmith.generator.dsl.recorder import Recorder
-from limbsmith.generator.dsl.symbolic import Symbolic
+from .lemmas import Lemma
+from .program import ZERO, Add, Limb, Logic, LogicKind, Relabel, Shift, Subtract, Term
+from .recorder import Recorder
+from .symbolic import Symbolic
 
 LOGIC = {"and": operator.and_, "or": operator.or_, "xor": operator.xor}
 

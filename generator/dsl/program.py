@@ -10,9 +10,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from limbsmith.generator.dsl.choices import Choices
-from limbsmith.generator.dsl.lemmas import Lemma
-from limbsmith.generator.dsl.signature import Kernel
+from .choices import Choices
+from .lemmas import Lemma
+from .signature import Kernel
 
 
 @dataclass(frozen=True)

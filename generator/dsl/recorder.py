@@ -1,26 +1,15 @@
 """Collects the operations of one kernel, with the line of the description that made each."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import NoReturn
 
-from limbsmith.generator.dsl.choices import Choices
-from limbsmith.generator.dsl.program import (
-    Access,
-    Limb,
-    Note,
-    Operation,
-    Pointer,
-    Region,
-    Traits,
-    operands,
-)
-from limbsmith.generator.dsl.signature import Kernel
-from limbsmith.generator.dsl.source import Line, running_line
-from limbsmith.generator.errors import GenerationError
+from ..errors import GenerationError
+from .choices import Choices
+from .program import Access, Limb, Note, Operation, Pointer, Region, Traits, operands
+from .signature import Kernel
+from .source import Line, running_line
 
 
 @dataclass(eq=False)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any, Literal
 
-from limbsmith.generator.dsl.leakage import Leakage
+from .leakage import Leakage
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,5 @@
 """Looks at the Python of a description, to name its lines and to see what it rebinds."""
 
-from __future__ import annotations
-
 import dis
 import inspect
 import linecache

@@ -1,10 +1,8 @@
 """What a description holds is known only when the kernel runs, so Python must not decide on it."""
 
-from __future__ import annotations
-
 from typing import NoReturn
 
-from limbsmith.generator.dsl.recorder import Recorder
+from .recorder import Recorder
 
 
 class Symbolic:

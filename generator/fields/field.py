@@ -6,16 +6,16 @@ import operator
 from dataclasses import replace
 from typing import Any
 
-from limbsmith.generator.arithmetic.power import power
-from limbsmith.generator.arithmetic.selection import select
-from limbsmith.generator.dsl.builder import Builder
-from limbsmith.generator.dsl.choices import FieldOperation
-from limbsmith.generator.dsl.fitting import machine_number
-from limbsmith.generator.dsl.memory import Ref
-from limbsmith.generator.dsl.numbers import Number
-from limbsmith.generator.dsl.signature import Count, Input, Kernel, Output, Shape
-from limbsmith.generator.fields.finite_field import FieldElement, FiniteField
-from limbsmith.generator.fields.prime import Parts, Prime
+from ..arithmetic.power import power
+from ..arithmetic.selection import select
+from ..dsl.builder import Builder
+from ..dsl.choices import FieldOperation
+from ..dsl.fitting import machine_number
+from ..dsl.memory import Ref
+from ..dsl.numbers import Number
+from ..dsl.signature import Count, Input, Kernel, Output, Shape
+from .finite_field import FieldElement, FiniteField
+from .prime import Parts, Prime
 
 MAX_SQUARINGS = 255  # in one call of the sqr_n kernel, whose count must fit an 8-bit limb
 

@@ -12,13 +12,13 @@ from collections.abc import Callable, Iterable
 from dataclasses import MISSING, fields
 from typing import Any, Generic, Self, TypeVar
 
-from limbsmith.generator.dsl.builder import Builder
-from limbsmith.generator.dsl.choices import FieldOperation
-from limbsmith.generator.dsl.memory import Ref, Snapshot
-from limbsmith.generator.dsl.signature import Input, Kernel, Output, Shape
-from limbsmith.generator.dsl.symbolic import Symbolic
-from limbsmith.generator.fields.known import Known
-from limbsmith.generator.fields.prime import Prime
+from ..dsl.builder import Builder
+from ..dsl.choices import FieldOperation
+from ..dsl.memory import Ref, Snapshot
+from ..dsl.signature import Input, Kernel, Output, Shape
+from ..dsl.symbolic import Symbolic
+from .known import Known
+from .prime import Prime
 
 E = TypeVar("E", bound="FieldElement")
 T = TypeVar("T")

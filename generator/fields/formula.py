@@ -13,10 +13,10 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from limbsmith.generator.dsl.builder import Builder
-from limbsmith.generator.dsl.memory import Ref
-from limbsmith.generator.dsl.symbolic import Symbolic
-from limbsmith.generator.fields.finite_field import FieldElement, store
+from ..dsl.builder import Builder
+from ..dsl.memory import Ref
+from ..dsl.symbolic import Symbolic
+from .finite_field import FieldElement, store
 
 
 class Formula:

@@ -1,12 +1,12 @@
 """The kernels of `limbsmith field`."""
 
-from limbsmith.generator.dsl.builder import Builder
-from limbsmith.generator.dsl.fitting import fit_kernel
-from limbsmith.generator.dsl.memory import Ref
-from limbsmith.generator.dsl.program import Traits
-from limbsmith.generator.dsl.signature import Input, Kernel, Output, byte_string, kernel
-from limbsmith.generator.fields.field import Field
-from limbsmith.generator.fields.prime import Prime
+from ..dsl.builder import Builder
+from ..dsl.fitting import fit_kernel
+from ..dsl.memory import Ref
+from ..dsl.program import Traits
+from ..dsl.signature import Input, Kernel, Output, byte_string, kernel
+from .field import Field
+from .prime import Prime
 
 
 def bare_field(prime: Prime) -> Field:

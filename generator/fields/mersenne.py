@@ -7,13 +7,13 @@ product stays within its limbs, because a·b + c + d cannot carry out of twice t
 
 from dataclasses import dataclass, field
 
-from limbsmith.generator.arithmetic.karatsuba import distance
-from limbsmith.generator.arithmetic.multiplication import is_squaring, multiply, schoolbook
-from limbsmith.generator.dsl.builder import Builder
-from limbsmith.generator.dsl.lemmas import Lemma
-from limbsmith.generator.dsl.numbers import Number, Sum
-from limbsmith.generator.fields.prime import Pairs
-from limbsmith.generator.fields.pseudo_mersenne import PseudoMersenne
+from ..arithmetic.karatsuba import distance
+from ..arithmetic.multiplication import is_squaring, multiply, schoolbook
+from ..dsl.builder import Builder
+from ..dsl.lemmas import Lemma
+from ..dsl.numbers import Number, Sum
+from .prime import Pairs
+from .pseudo_mersenne import PseudoMersenne
 
 # The last term that `karatsuba` adds lies between −2B and 8B. B²/16 keeps the sum above zero.
 MARGIN = 16

@@ -8,10 +8,10 @@ the same residue. The residue itself will do, and so will Montgomery's x·R.
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 
-from limbsmith.generator.arithmetic.selection import select
-from limbsmith.generator.dsl.builder import Builder
-from limbsmith.generator.dsl.numbers import Number, limbs_for
-from limbsmith.generator.dsl.program import Traits
+from ..arithmetic.selection import select
+from ..dsl.builder import Builder
+from ..dsl.numbers import Number, limbs_for
+from ..dsl.program import Traits
 
 Parts = Sequence[tuple[Number, int]]  # the sum of each number times a small positive constant
 Pairs = Iterable[tuple[Number, Number]]  # each is loaded only when the iteration reaches it

@@ -7,15 +7,15 @@ from dataclasses import dataclass
 from functools import reduce
 from operator import add
 
-from limbsmith.generator.arithmetic.multiplication import multiply
-from limbsmith.generator.arithmetic.sweep import columns, comes_by_columns, sweep
-from limbsmith.generator.dsl.builder import Builder
-from limbsmith.generator.dsl.lemmas import Lemma
-from limbsmith.generator.dsl.numbers import Number, Sum
-from limbsmith.generator.dsl.program import ZERO, Traits
-from limbsmith.generator.dsl.recorder import Recorder
-from limbsmith.generator.errors import InputError
-from limbsmith.generator.fields.prime import Pairs, Parts, Prime
+from ..arithmetic.multiplication import multiply
+from ..arithmetic.sweep import columns, comes_by_columns, sweep
+from ..dsl.builder import Builder
+from ..dsl.lemmas import Lemma
+from ..dsl.numbers import Number, Sum
+from ..dsl.program import ZERO, Traits
+from ..dsl.recorder import Recorder
+from ..errors import InputError
+from .prime import Pairs, Parts, Prime
 
 
 def _sum(parts: Parts) -> Sum:

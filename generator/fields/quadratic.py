@@ -5,13 +5,13 @@ from __future__ import annotations
 import operator
 from collections.abc import Callable
 
-from limbsmith.generator.dsl.builder import Builder
-from limbsmith.generator.dsl.choices import FieldOperation
-from limbsmith.generator.dsl.memory import Ref
-from limbsmith.generator.dsl.numbers import Number
-from limbsmith.generator.dsl.signature import Shape, struct
-from limbsmith.generator.fields.field import Element, Field
-from limbsmith.generator.fields.finite_field import FieldElement, FiniteField
+from ..dsl.builder import Builder
+from ..dsl.choices import FieldOperation
+from ..dsl.memory import Ref
+from ..dsl.numbers import Number
+from ..dsl.signature import Shape, struct
+from .field import Element, Field
+from .finite_field import FieldElement, FiniteField
 
 
 class QuadraticField(FiniteField["Fp2"]):

@@ -2,10 +2,10 @@
 
 import re
 
-from limbsmith.generator.errors import InputError
-from limbsmith.generator.fields.mersenne import Mersenne
-from limbsmith.generator.fields.prime import Prime
-from limbsmith.generator.fields.pseudo_mersenne import PseudoMersenne
+from ..errors import InputError
+from .mersenne import Mersenne
+from .prime import Prime
+from .pseudo_mersenne import PseudoMersenne
 
 MIN_BITS, MAX_BITS, MAX_C = 64, 521, 2**16 - 1
 

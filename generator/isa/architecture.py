@@ -4,9 +4,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
-from limbsmith.generator.dsl.choices import Choices
-from limbsmith.generator.isa.machine import Isa
-from limbsmith.generator.isa.target import Target
+from ..dsl.choices import Choices
+from .machine import Isa
+from .target import Target
 
 Part = TypeVar("Part", bound=Target)
 # Whether a schedule's [when.NAME] section applies, given a part and the settings.

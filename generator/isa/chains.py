@@ -11,8 +11,8 @@ from collections.abc import Iterable, Sequence
 from itertools import count
 from typing import Literal
 
-from limbsmith.generator.isa.lowering import Lowering, Word, Words
-from limbsmith.generator.isa.machine import Virtual
+from .lowering import Lowering, Word, Words
+from .machine import Virtual
 
 Sum = Literal["add", "sub"]
 

@@ -3,17 +3,15 @@
 A limb or a pointer becomes one word or several, each in a virtual register, the lowest first.
 """
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from limbsmith.generator.dsl import program as ir
-from limbsmith.generator.dsl.program import Access, Address, Limb, Note, Pointer, Program, Region
-from limbsmith.generator.errors import GenerationError
-from limbsmith.generator.isa.machine import (
+from ..dsl import program as ir
+from ..dsl.program import Access, Address, Limb, Note, Pointer, Program, Region
+from ..errors import GenerationError
+from .machine import (
     FLAGS,
     Carried,
     Clobbers,

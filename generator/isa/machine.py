@@ -9,11 +9,11 @@ from enum import Enum, auto
 from itertools import groupby
 from typing import Any
 
-from limbsmith.generator.dsl.choices import Choices
-from limbsmith.generator.dsl.program import Access, Note, Program, Region, Traits
-from limbsmith.generator.dsl.signature import Kernel
-from limbsmith.generator.errors import GenerationError
-from limbsmith.generator.gates import Gate
+from ..dsl.choices import Choices
+from ..dsl.program import Access, Note, Program, Region, Traits
+from ..dsl.signature import Kernel
+from ..errors import GenerationError
+from ..gates import Gate
 
 # The condition flags: an operand's name, and the one register that can hold it. An ISA that has
 # none never names them, and its branches read registers.

@@ -3,16 +3,14 @@
 An ISA that derives from this adds only its multiplier, and its ways to reach memory.
 """
 
-from __future__ import annotations
-
 from abc import abstractmethod
 from collections.abc import Sequence
 
-from limbsmith.generator.dsl import program as ir
-from limbsmith.generator.dsl.program import Limb, LogicKind, Program, Term
-from limbsmith.generator.isa.chains import Accumulator, CarryLowering
-from limbsmith.generator.isa.lowering import Word, Words
-from limbsmith.generator.isa.machine import Clobbers, Instruction, Isa, Opcode, Virtual
+from ..dsl import program as ir
+from ..dsl.program import Limb, LogicKind, Program, Term
+from .chains import Accumulator, CarryLowering
+from .lowering import Word, Words
+from .machine import Clobbers, Instruction, Isa, Opcode, Virtual
 
 SHIFTED = (2, 4)  # factors that cost less as doublings than as products
 

@@ -6,7 +6,7 @@ public kernel above it has saved every register that it changes.
 
 from dataclasses import replace
 
-from limbsmith.generator.isa.machine import Instruction
+from .machine import Instruction
 
 SECTION, START, END = ".cfi_sections .debug_frame", ".cfi_startproc", ".cfi_endproc"
 

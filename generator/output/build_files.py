@@ -6,11 +6,11 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
-from limbsmith.generator.component import BuildOption, Component
-from limbsmith.generator.isa.architecture import Builds, Refusal
-from limbsmith.generator.isa.target import Target
-from limbsmith.generator.settings import Settings
-from limbsmith.generator.targets import architecture_of
+from ..component import BuildOption, Component
+from ..isa.architecture import Builds, Refusal
+from ..isa.target import Target
+from ..settings import Settings
+from ..targets import architecture_of
 
 _FILES = (
     "limbsmith.mk",

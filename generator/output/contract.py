@@ -1,12 +1,10 @@
 """A kernel's contract as text: the heading above its assembly or its C, and its prototype."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
-from limbsmith.generator.dsl.numbers import show_bound
-from limbsmith.generator.dsl.program import Add, Program, Relabel, walk
-from limbsmith.generator.dsl.signature import Count, Input, Kernel, Parameter
+from ..dsl.numbers import show_bound
+from ..dsl.program import Add, Program, Relabel, walk
+from ..dsl.signature import Count, Input, Kernel, Parameter
 
 
 def comment(text: str) -> str:

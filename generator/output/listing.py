@@ -1,17 +1,15 @@
 """Writes compiled kernels as text, each with its contract, its cost and its description's lines."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import count, groupby
 
-from limbsmith.generator.dsl.program import Note
-from limbsmith.generator.dsl.signature import Kernel
-from limbsmith.generator.gates import Gate
-from limbsmith.generator.isa.machine import Code, Instruction, Isa, Kind, Loop, instructions
-from limbsmith.generator.output.contract import comment, contract
-from limbsmith.generator.pipeline import Function
+from ..dsl.program import Note
+from ..dsl.signature import Kernel
+from ..gates import Gate
+from ..isa.machine import Code, Instruction, Isa, Kind, Loop, instructions
+from ..pipeline import Function
+from .contract import comment, contract
 
 REMARK_COLUMN = 40
 

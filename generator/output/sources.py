@@ -10,27 +10,28 @@ from functools import cached_property
 from typing import Any, ClassVar
 
 import jinja2
-from limbsmith.generator import VERSION, resources
-from limbsmith.generator.component import Component
-from limbsmith.generator.configuration import CURVE_OPTIONS
-from limbsmith.generator.curves.registry import TRADEOFFS, components_of
-from limbsmith.generator.dsl.builder import Builder
-from limbsmith.generator.dsl.fitting import fit
-from limbsmith.generator.dsl.program import Program, Region, Traits
-from limbsmith.generator.dsl.signature import Count, Kernel
-from limbsmith.generator.errors import GenerationError, InputError
-from limbsmith.generator.fields.prime import Prime
-from limbsmith.generator.gates import FAULT, VERIFIED
-from limbsmith.generator.isa.architecture import Builds
-from limbsmith.generator.isa.target import Target
-from limbsmith.generator.output.build_files import BuildFiles, guard_lines
-from limbsmith.generator.output.contract import prototype
-from limbsmith.generator.output.steps import StepCounter
-from limbsmith.generator.output.structs import struct_declarations
-from limbsmith.generator.settings import Settings
-from limbsmith.generator.spelling import plain
-from limbsmith.generator.targets import PORTABLE, architecture_of
-from limbsmith.generator.user_input import unknown
+
+from .. import VERSION, resources
+from ..component import Component
+from ..configuration import CURVE_OPTIONS
+from ..curves.registry import TRADEOFFS, components_of
+from ..dsl.builder import Builder
+from ..dsl.fitting import fit
+from ..dsl.program import Program, Region, Traits
+from ..dsl.signature import Count, Kernel
+from ..errors import GenerationError, InputError
+from ..fields.prime import Prime
+from ..gates import FAULT, VERIFIED
+from ..isa.architecture import Builds
+from ..isa.target import Target
+from ..settings import Settings
+from ..spelling import plain
+from ..targets import PORTABLE, architecture_of
+from ..user_input import unknown
+from .build_files import BuildFiles, guard_lines
+from .contract import prototype
+from .steps import StepCounter
+from .structs import struct_declarations
 
 # A bare field has no use for these.
 _CURVE_SETTINGS = ("features", "lookup", "comb", *CURVE_OPTIONS)

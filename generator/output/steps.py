@@ -6,14 +6,12 @@ limbsmith_guard.h describes the marks. A step that may or may not be taken, and 
 refused. A mark that is wrong makes every call fail, and never lets a wrong one succeed.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from math import prod
 
-from limbsmith.generator.errors import GenerationError
+from ..errors import GenerationError
 
 _COMMENT = re.compile(r"/\*.*?\*/", re.DOTALL)
 _DEFINITIONS = (

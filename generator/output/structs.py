@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 
-from limbsmith.generator.dsl.signature import Array, Shape, Struct
-from limbsmith.generator.errors import GenerationError
+from ..dsl.signature import Array, Shape, Struct
+from ..errors import GenerationError
 
 # The types that C has already.
 _SIZEOF = {"uint8_t": "1", "uint32_t": "4", "ls_limb": "sizeof(ls_limb)"}

@@ -12,19 +12,10 @@ from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
-from limbsmith.generator.dsl.choices import Choices
-from limbsmith.generator.isa.machine import (
-    Code,
-    Instruction,
-    Isa,
-    Kind,
-    Loop,
-    Register,
-    Virtual,
-    virtuals,
-)
-from limbsmith.generator.passes.liveness import Liveness
-from limbsmith.generator.passes.registers import Registers
+from ..dsl.choices import Choices
+from ..isa.machine import Code, Instruction, Isa, Kind, Loop, Register, Virtual, virtuals
+from .liveness import Liveness
+from .registers import Registers
 
 # A value that must be in one certain register within this many instructions is made there.
 IMMINENT = 12

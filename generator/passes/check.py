@@ -11,24 +11,13 @@ shares no code with them. It does not see a wrong description or a wrong lowerin
 tests do. A loop whose count is an argument is run for its three lowest counts only.
 """
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Sequence
 from itertools import product
 
-from limbsmith.generator.dsl.program import Region
-from limbsmith.generator.dsl.signature import Count, Input, Kernel, Output
-from limbsmith.generator.errors import GenerationError
-from limbsmith.generator.isa.machine import (
-    FLAGS,
-    TEMPORARY,
-    Code,
-    Instruction,
-    Isa,
-    Kind,
-    Register,
-    instructions,
-)
+from ..dsl.program import Region
+from ..dsl.signature import Count, Input, Kernel, Output
+from ..errors import GenerationError
+from ..isa.machine import FLAGS, TEMPORARY, Code, Instruction, Isa, Kind, Register, instructions
 
 STACK_TOP = 0x4000
 BUFFERS = 0x4100

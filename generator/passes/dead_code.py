@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from limbsmith.generator.isa.machine import (
+from ..isa.machine import (
     RELOAD,
     SPILL,
     Code,
@@ -16,7 +16,7 @@ from limbsmith.generator.isa.machine import (
     rewrite_runs,
     virtuals,
 )
-from limbsmith.generator.passes.liveness import live_after
+from .liveness import live_after
 
 _PURE = (Kind.COMPUTE, Kind.MOVE, Kind.OFFSET, Kind.LOAD)
 

@@ -2,17 +2,7 @@
 
 from dataclasses import replace
 
-from limbsmith.generator.dsl.program import (
-    Access,
-    Address,
-    Limb,
-    Load,
-    Loop,
-    Operation,
-    Program,
-    Region,
-    Store,
-)
+from ..dsl.program import Access, Address, Limb, Load, Loop, Operation, Program, Region, Store
 
 
 def demote(program: Program, room: int) -> Program:

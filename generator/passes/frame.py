@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from limbsmith.generator.dsl.program import Access, Address, Region
-from limbsmith.generator.dsl.signature import Count, Output
-from limbsmith.generator.isa.machine import Code, Instruction, Loop, instructions, rewrite_runs
+from ..dsl.program import Access, Address, Region
+from ..dsl.signature import Count, Output
+from ..isa.machine import Code, Instruction, Loop, instructions, rewrite_runs
 
 _FRAME = Region("frame", "scratch", 0)
 Spans = dict[Region, tuple[int, int]]  # the first and the last use of each scratch region

@@ -8,7 +8,7 @@ use. So the order of the operands can see to it that no telling value is left in
 from collections import Counter
 from dataclasses import replace
 
-from limbsmith.generator.isa.machine import (
+from ..isa.machine import (
     Code,
     Instruction,
     Isa,

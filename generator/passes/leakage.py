@@ -9,10 +9,10 @@ import random
 from collections.abc import Iterator, Sequence
 from itertools import pairwise, permutations
 
-from limbsmith.generator.dsl.signature import Input, Kernel
-from limbsmith.generator.errors import GenerationError
-from limbsmith.generator.isa.machine import FLAGS, Code, Instruction, Isa, Kind, Loop, instructions
-from limbsmith.generator.passes.check import Run, Terms, place_arguments
+from ..dsl.signature import Input, Kernel
+from ..errors import GenerationError
+from ..isa.machine import FLAGS, Code, Instruction, Isa, Kind, Loop, instructions
+from .check import Run, Terms, place_arguments
 
 MAX_CHOICES = 16  # the values of a choice that are compared
 

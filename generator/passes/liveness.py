@@ -6,15 +6,7 @@ from bisect import bisect_right, insort
 from collections import defaultdict
 from math import inf
 
-from limbsmith.generator.isa.machine import (
-    Code,
-    Instruction,
-    Item,
-    Loop,
-    Register,
-    Virtual,
-    virtuals,
-)
+from ..isa.machine import Code, Instruction, Item, Loop, Register, Virtual, virtuals
 
 
 class Liveness:

@@ -10,17 +10,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 
-from limbsmith.generator.dsl.program import (
-    ZERO,
-    Add,
-    Limb,
-    Logic,
-    Loop,
-    Operation,
-    Program,
-    Shift,
-    Term,
-)
+from ..dsl.program import ZERO, Add, Limb, Logic, Loop, Operation, Program, Shift, Term
 
 
 def narrow_products(program: Program) -> Program:

@@ -1,22 +1,12 @@
 """Keeps spills in registers that can do no arithmetic, instead of in the frame."""
 
-from __future__ import annotations
-
 from collections import Counter
 from dataclasses import replace
 
-from limbsmith.generator.dsl.choices import Choices
-from limbsmith.generator.dsl.program import Region
-from limbsmith.generator.isa.machine import (
-    RELOAD,
-    Code,
-    Instruction,
-    Kind,
-    Parking,
-    instructions,
-    rewrite_runs,
-)
-from limbsmith.generator.passes.frame import lifetimes
+from ..dsl.choices import Choices
+from ..dsl.program import Region
+from ..isa.machine import RELOAD, Code, Instruction, Kind, Parking, instructions, rewrite_runs
+from .frame import lifetimes
 
 
 def park_spills(code: Code, parking: Parking, choices: Choices) -> Code:

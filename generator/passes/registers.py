@@ -12,21 +12,11 @@ from dataclasses import replace
 from itertools import pairwise
 from math import inf
 
-from limbsmith.generator.dsl.choices import Choices
-from limbsmith.generator.dsl.program import Access, Address, Region
-from limbsmith.generator.errors import GenerationError
-from limbsmith.generator.isa.machine import (
-    FLAGS,
-    RELOAD,
-    SPILL,
-    Instruction,
-    Isa,
-    Item,
-    Opcode,
-    Register,
-    Virtual,
-)
-from limbsmith.generator.passes.liveness import Liveness
+from ..dsl.choices import Choices
+from ..dsl.program import Access, Address, Region
+from ..errors import GenerationError
+from ..isa.machine import FLAGS, RELOAD, SPILL, Instruction, Isa, Item, Opcode, Register, Virtual
+from .liveness import Liveness
 
 IDLE = 24  # with more relief than this, a value is evicted rather than moved to make a pair
 

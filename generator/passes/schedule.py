@@ -9,9 +9,9 @@ time, it fills the wait.
 from collections import defaultdict
 from itertools import groupby
 
-from limbsmith.generator.cycles import timeline
-from limbsmith.generator.dsl.choices import Choices
-from limbsmith.generator.isa.machine import Code, Instruction, Isa, Kind, Register, rewrite_runs
+from ..cycles import timeline
+from ..dsl.choices import Choices
+from ..isa.machine import Code, Instruction, Isa, Kind, Register, rewrite_runs
 
 _MOVABLE = (Kind.COMPUTE, Kind.MOVE, Kind.OFFSET, Kind.LOAD, Kind.STORE, Kind.FUSED)
 _MASKS = "masks"  # stands for a register that a mask's access writes, and that every access reads

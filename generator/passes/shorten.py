@@ -7,7 +7,7 @@ the order that the algorithm gave it, so carry chains are never interleaved.
 
 from dataclasses import replace
 
-from limbsmith.generator.isa.machine import (
+from ..isa.machine import (
     Code,
     Instruction,
     Item,

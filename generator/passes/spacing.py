@@ -5,7 +5,7 @@ Some cores hand such a result on by a forwarding path, which leaks more than a r
 
 from dataclasses import replace
 
-from limbsmith.generator.isa.machine import Code, Instruction, Item, Loop, Opcode, instructions
+from ..isa.machine import Code, Instruction, Item, Loop, Opcode, instructions
 
 
 def space_out(code: Code, spacer: Opcode, only_products: bool) -> Code:

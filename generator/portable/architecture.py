@@ -2,10 +2,10 @@
 
 from typing import NoReturn
 
-from limbsmith.generator.errors import InputError
-from limbsmith.generator.isa.architecture import Architecture, Builds
-from limbsmith.generator.isa.registry import ARCHITECTURES
-from limbsmith.generator.isa.target import KIB, Memory, Target
+from ..errors import InputError
+from ..isa.architecture import Architecture, Builds
+from ..isa.registry import ARCHITECTURES
+from ..isa.target import KIB, Memory, Target
 
 
 class PortableTarget(Target):

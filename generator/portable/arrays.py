@@ -1,9 +1,7 @@
 """Gives each temporary of a kernel a C array. Those that never live together share one."""
 
-from __future__ import annotations
-
-from limbsmith.generator.dsl.program import Advance, Loop, Operation, Region, accesses, walk
-from limbsmith.generator.passes.frame import spans_of
+from ..dsl.program import Advance, Loop, Operation, Region, accesses, walk
+from ..passes.frame import spans_of
 
 
 def _regions(operation: Operation) -> list[Region]:

@@ -1,15 +1,13 @@
 """A kernel as C functions: do_NAME works on bytes, and ls_NAME is the way in for the runtime."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from limbsmith.generator.dsl.program import Call, Program, walk
-from limbsmith.generator.dsl.signature import Count, Input, Kernel, Parameter
-from limbsmith.generator.output.contract import comment, contract, prototype
-from limbsmith.generator.portable.printer import Body
-from limbsmith.generator.portable.statements import INDENT, lines
+from ..dsl.program import Call, Program, walk
+from ..dsl.signature import Count, Input, Kernel, Parameter
+from ..output.contract import comment, contract, prototype
+from .printer import Body
+from .statements import INDENT, lines
 
 SAVED = 128  # bytes of each frame, for saved registers, arguments and alignment
 

@@ -6,18 +6,18 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import ClassVar
 
-from limbsmith.generator.catalogue import library_kernels, load_schedule
-from limbsmith.generator.dsl.linking import build_all
-from limbsmith.generator.dsl.program import Program, Region
-from limbsmith.generator.dsl.signature import Kernel
-from limbsmith.generator.fields.prime import Prime
-from limbsmith.generator.output.sources import Sources
-from limbsmith.generator.portable.functions import CFunction, print_function
-from limbsmith.generator.portable.printer import TRAITS
-from limbsmith.generator.primitives.wiping import stack_wipe_kernel
-from limbsmith.generator.schedule import Schedule
-from limbsmith.generator.settings import Settings
-from limbsmith.generator.targets import PORTABLE
+from ..catalogue import library_kernels, load_schedule
+from ..dsl.linking import build_all
+from ..dsl.program import Program, Region
+from ..dsl.signature import Kernel
+from ..fields.prime import Prime
+from ..output.sources import Sources
+from ..primitives.wiping import stack_wipe_kernel
+from ..schedule import Schedule
+from ..settings import Settings
+from ..targets import PORTABLE
+from .functions import CFunction, print_function
+from .printer import TRAITS
 
 C_KERNELS = "src/limbsmith_kernels.c"
 RED_ZONE = 128  # bytes below the stack pointer, which some ABIs let a function use

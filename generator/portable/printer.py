@@ -9,16 +9,14 @@ might then branch on which: at each carry, at each borrow, and at each limb with
 So do a loop's counter and a stored constant, of which it might make a call to memcpy or memset.
 """
 
-from __future__ import annotations
-
 import re
 from collections import Counter, defaultdict
 from typing import NamedTuple, assert_never
 
-from limbsmith.generator.dsl import program as ir
-from limbsmith.generator.dsl.program import Address, Limb, Note, Pointer, Program, Region, Traits
-from limbsmith.generator.portable.arrays import share_arrays
-from limbsmith.generator.portable.statements import Statement, mentioned, without_unused, words
+from ..dsl import program as ir
+from ..dsl.program import Address, Limb, Note, Pointer, Program, Region, Traits
+from .arrays import share_arrays
+from .statements import Statement, mentioned, without_unused, words
 
 # A product of two limbs and two more limbs just fit a uint64_t.
 TRAITS = Traits(32, free_addends=True)

@@ -1,14 +1,12 @@
 """A kernel's body as C statements. Each names what it sets, so that unused ones can be dropped."""
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from limbsmith.generator.dsl.program import Note
-from limbsmith.generator.output.contract import comment
+from ..dsl.program import Note
+from ..output.contract import comment
 
 INDENT = "    "
 

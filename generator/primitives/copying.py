@@ -1,10 +1,10 @@
 """The kernels with which the C copies and compares secrets without loading them."""
 
-from limbsmith.generator.component import Component
-from limbsmith.generator.dsl.builder import Builder
-from limbsmith.generator.dsl.memory import Ref
-from limbsmith.generator.dsl.numbers import Number
-from limbsmith.generator.dsl.signature import Input, Output, byte_string, kernel
+from ..component import Component
+from ..dsl.builder import Builder
+from ..dsl.memory import Ref
+from ..dsl.numbers import Number
+from ..dsl.signature import Input, Output, byte_string, kernel
 
 BYTE = byte_string(1)
 BLOCK = BYTE.repeat(8)

@@ -6,14 +6,14 @@ They start and keep the flow count, release an output, give a success, and wipe.
 from dataclasses import replace
 from functools import partial
 
-from limbsmith.generator.component import Component
-from limbsmith.generator.dsl.builder import Builder
-from limbsmith.generator.dsl.memory import Ref
-from limbsmith.generator.dsl.numbers import Number
-from limbsmith.generator.dsl.signature import Input, Output, kernel, limb_array, struct
-from limbsmith.generator.primitives.copying import BLOCK
-from limbsmith.generator.primitives.key_objects import KEY_OBJECTS
-from limbsmith.generator.primitives.verdicts import GATE, WORD
+from ..component import Component
+from ..dsl.builder import Builder
+from ..dsl.memory import Ref
+from ..dsl.numbers import Number
+from ..dsl.signature import Input, Output, kernel, limb_array, struct
+from .copying import BLOCK
+from .key_objects import KEY_OBJECTS
+from .verdicts import GATE, WORD
 
 _WORD = replace(WORD, c_type="uint32_t")
 FLOW_COUNT = struct("ls_flow_count", taken=_WORD, due=_WORD, success=_WORD)

@@ -3,12 +3,12 @@
 from functools import reduce
 from operator import xor
 
-from limbsmith.generator.component import Component
-from limbsmith.generator.dsl.builder import Builder
-from limbsmith.generator.dsl.memory import Ref
-from limbsmith.generator.dsl.numbers import Number
-from limbsmith.generator.dsl.signature import Count, Input, Output, byte_string, kernel
-from limbsmith.generator.primitives.copying import blocks_differ, copy_block
+from ..component import Component
+from ..dsl.builder import Builder
+from ..dsl.memory import Ref
+from ..dsl.numbers import Number
+from ..dsl.signature import Count, Input, Output, byte_string, kernel
+from .copying import blocks_differ, copy_block
 
 POLYNOMIAL, ALL_ONES = 0xEDB88320, 2**32 - 1
 RECIPROCAL = (0, 6, 9, 10, 12)  # of the polynomial: its first 16 terms, from the top down

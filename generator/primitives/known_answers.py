@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from limbsmith.generator.dsl.builder import Builder
-from limbsmith.generator.dsl.memory import Ref
-from limbsmith.generator.dsl.numbers import Number
-from limbsmith.generator.dsl.signature import Count, Input, Kernel, byte_string
+from ..dsl.builder import Builder
+from ..dsl.memory import Ref
+from ..dsl.numbers import Number
+from ..dsl.signature import Count, Input, Kernel, byte_string
 
 SIZE = 32
 

@@ -5,12 +5,12 @@ from functools import reduce
 from itertools import count, islice
 from operator import add, or_
 
-from limbsmith.generator.component import BuildOption, Component
-from limbsmith.generator.dsl.builder import Builder
-from limbsmith.generator.dsl.memory import Ref
-from limbsmith.generator.dsl.numbers import Number, Sum
-from limbsmith.generator.dsl.signature import Input, Output, byte_string, kernel, limb_array
-from limbsmith.generator.primitives.copying import COPYING
+from ..component import BuildOption, Component
+from ..dsl.builder import Builder
+from ..dsl.memory import Ref
+from ..dsl.numbers import Number, Sum
+from ..dsl.signature import Input, Output, byte_string, kernel, limb_array
+from .copying import COPYING
 
 ROUNDS = 80
 SLIDE = 8  # rounds for which the working variables move up their array, before they are put back

@@ -1,10 +1,10 @@
 """The kernels that write what a gate returns, and the tally of a hardened signature check."""
 
-from limbsmith.generator.component import Component
-from limbsmith.generator.dsl.builder import Builder
-from limbsmith.generator.dsl.memory import Ref
-from limbsmith.generator.dsl.signature import Input, Output, aligned_number, byte_string, kernel
-from limbsmith.generator.gates import ARGUMENTS, FAULT, VERIFIED
+from ..component import Component
+from ..dsl.builder import Builder
+from ..dsl.memory import Ref
+from ..dsl.signature import Input, Output, aligned_number, byte_string, kernel
+from ..gates import ARGUMENTS, FAULT, VERIFIED
 
 WORD, ENCODING = aligned_number(4), byte_string(1).repeat(32)
 PASS = 0x2B5D1C87  # what one pass adds. LS_VERIFIED itself is then nowhere in the code.

@@ -1,7 +1,7 @@
 """The kernel that clears the stack after other kernels have used it."""
 
-from limbsmith.generator.dsl.builder import Builder
-from limbsmith.generator.dsl.signature import Kernel, aligned_number, struct
+from ..dsl.builder import Builder
+from ..dsl.signature import Kernel, aligned_number, struct
 
 
 def stack_wipe_kernel(depth: int, name: str = "wipe_stack") -> Kernel:

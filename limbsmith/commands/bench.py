@@ -1,7 +1,5 @@
 """`limbsmith bench`."""
 
-from __future__ import annotations
-
 import json
 from dataclasses import asdict
 from pathlib import Path
@@ -9,9 +7,9 @@ from typing import Annotated
 
 import typer
 
-from limbsmith.commands import options
-from limbsmith.commands.options import Compiler, console, parse_cflags, path_option
 from limbsmith.generator.errors import InputError
+from . import options
+from .options import Compiler, console, parse_cflags, path_option
 
 
 def bench(
@@ -30,11 +28,11 @@ def bench(
     ] = None,
 ) -> None:
     """Measure cycles, stack, flash and energy, beside the peers."""
-    from limbsmith import bench as benchmark
-    from limbsmith.reports import tables
+    from .. import bench as benchmark
+    from ..reports import tables
 
     if page:
-        from limbsmith.reports.benchmarks import write_page
+        from ..reports.benchmarks import write_page
 
         others = target, prime, config, sets, cflags, as_json, watchdog
         if any(others) or compiler != Compiler.clang:

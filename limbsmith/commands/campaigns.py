@@ -12,13 +12,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from limbsmith.commands.options import INCONCLUSIVE, console
-from limbsmith.folder import require_folder, require_replaceable
 from limbsmith.generator.targets import MAIN_TARGETS
 from limbsmith.verify.lab.terms import Standing
+from ..folder import require_folder, require_replaceable
+from .options import INCONCLUSIVE, console
 
 if TYPE_CHECKING:
-    from limbsmith.labs.evidence import Finding, Study
+    from ..labs.evidence import Finding, Study
 
 DEFAULT_TARGET = MAIN_TARGETS[0]
 MAX_JOBS = 256
@@ -44,8 +44,8 @@ def conduct(
     scheduler: str | None,
 ) -> None:
     """Runs a study. Exits with 1 after a failure, or else with 3 after too little."""
-    from limbsmith.labs.evidence import REPORT
     from limbsmith.verify.lab.campaign import open_campaign
+    from ..labs.evidence import REPORT
 
     require_folder(out, study.title, study.results)
     require_replaceable(out, study.results, REPORT)

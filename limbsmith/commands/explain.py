@@ -1,12 +1,10 @@
 """`limbsmith explain`."""
 
-from __future__ import annotations
-
 from typing import Annotated
 
 import typer
 
-from limbsmith.commands.options import AnyPrime, Config, Sets, Target, console, request_for
+from .options import AnyPrime, Config, Sets, Target, console, request_for
 
 
 def explain(
@@ -17,11 +15,11 @@ def explain(
     sets: Sets = None,
 ) -> None:
     """Show where the cycles of a kernel or of a public function go."""
-    from limbsmith.bench import run_operation
-    from limbsmith.reports import tables
-    from limbsmith.tuning.explain import explain as examine
     from limbsmith.verify.harness.firmware import Firmware
     from limbsmith.verify.specs.functions import functions_in
+    from ..bench import run_operation
+    from ..reports import tables
+    from ..tuning.explain import explain as examine
 
     library = request_for(target, sets, config, prime).library()
     name = library.find(kernel, (name for name, x in functions_in(library).items() if x.benched))

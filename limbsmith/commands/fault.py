@@ -1,18 +1,16 @@
 """`limbsmith fault`."""
 
-from __future__ import annotations
-
 from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from limbsmith.commands import options
-from limbsmith.commands.campaigns import CORES, DEFAULT_TARGET, Jobs, Scheduler, conduct
-from limbsmith.commands.options import Compiler, parse_cflags, path_option, request_for
 from limbsmith.generator.errors import InputError
 from limbsmith.generator.targets import TARGETS
+from . import options
+from .campaigns import CORES, DEFAULT_TARGET, Jobs, Scheduler, conduct
+from .options import Compiler, parse_cflags, path_option, request_for
 
 MIN_INJECTIONS, MAX_INJECTIONS = 16, 1_000_000
 
@@ -61,11 +59,11 @@ def fault(
     stubs: options.Stubs = None,
 ) -> None:
     """Simulate single faults, and sort their outcomes. The same command resumes a run."""
-    from limbsmith.labs import fault_study
-    from limbsmith.labs.evidence import Origin
-    from limbsmith.labs.fault_report import summary, write_report
     from limbsmith.verify.lab.faults.engine import has_engine
     from limbsmith.verify.lab.faults.targets import find_fault_target
+    from ..labs import fault_study
+    from ..labs.evidence import Origin
+    from ..labs.fault_report import summary, write_report
 
     request = request_for(target, sets, config, default=DEFAULT_TARGET)
     chip, settings = request.resolve()[:2]

@@ -1,14 +1,12 @@
 """`limbsmith generate` and `limbsmith field`."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from limbsmith.commands.options import Config, Out, Sets, Target, console, request_for
-from limbsmith.generating import Request
+from ..generating import Request
+from .options import Config, Out, Sets, Target, console, request_for
 
 
 def _write(request: Request, out: Path) -> None:

@@ -1,7 +1,5 @@
 """`limbsmith leak`."""
 
-from __future__ import annotations
-
 import math
 from functools import partial
 from pathlib import Path
@@ -9,11 +7,11 @@ from typing import Annotated
 
 import typer
 
-from limbsmith.commands import options
-from limbsmith.commands.campaigns import CORES, DEFAULT_TARGET, Jobs, Progress, Scheduler, conduct
-from limbsmith.commands.options import Compiler, console, parse_cflags, path_option, request_for
 from limbsmith.generator.errors import InputError
 from limbsmith.verify.lab.terms import Model, Test
+from . import options
+from .campaigns import CORES, DEFAULT_TARGET, Jobs, Progress, Scheduler, conduct
+from .options import Compiler, console, parse_cflags, path_option, request_for
 
 MIN_TRACES, MAX_TRACES = 16, 100_000_000  # the sums stay exact in a double up to there
 MAX_NOISE = 500
@@ -54,9 +52,9 @@ def leak(
     stubs: options.Stubs = None,
 ) -> None:
     """Simulate power traces, and run TVLA and CPA on them. The same command resumes a run."""
-    from limbsmith.labs import leakage_report, leakage_study, leakage_words
-    from limbsmith.labs.evidence import Origin
     from limbsmith.verify.lab.leakage.laboratory import Acquisition
+    from ..labs import leakage_report, leakage_study, leakage_words
+    from ..labs.evidence import Origin
 
     if math.isnan(noise):
         raise InputError("--noise takes a number")

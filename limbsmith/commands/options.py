@@ -12,12 +12,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from rich.console import Console
 
-from limbsmith.generating import Request
 from limbsmith.generator.configuration import LISTS, UserSettings, given_settings
 from limbsmith.generator.errors import InputError
 from limbsmith.generator.spelling import parse_path, parse_size, respell
 from limbsmith.generator.targets import MAIN_TARGETS
 from limbsmith.verify.errors import ToolError
+from ..generating import Request
 
 if TYPE_CHECKING:
     from limbsmith.verify.harness.firmware import Firmware

@@ -1,13 +1,11 @@
 """`limbsmith targets`."""
 
-from __future__ import annotations
-
 from rich.table import Table
 
-from limbsmith.commands.options import console
 from limbsmith.generator.configuration import ISA_OPTIONS, resolve
 from limbsmith.generator.isa.target import KIB
 from limbsmith.generator.targets import PORTABLE, TARGETS
+from .options import console
 
 
 def targets() -> None:

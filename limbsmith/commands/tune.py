@@ -1,7 +1,5 @@
 """`limbsmith tune`."""
 
-from __future__ import annotations
-
 import math
 import shlex
 import sys
@@ -11,10 +9,10 @@ from typing import Annotated
 
 import typer
 
-from limbsmith.commands import options
-from limbsmith.commands.campaigns import CORES, Jobs
-from limbsmith.commands.options import console, path_option, request_for, size_option
 from limbsmith.generator.errors import InputError
+from . import options
+from .campaigns import CORES, Jobs
+from .options import console, path_option, request_for, size_option
 
 
 def _say(line: str) -> None:
@@ -42,7 +40,7 @@ def tune(
     sets: options.Sets = None,
 ) -> None:
     """Search for a faster schedule, verify it, and write it. If stopped, it keeps its best."""
-    from limbsmith.tuning import tune as tuner
+    from ..tuning import tune as tuner
 
     if seconds and math.isnan(seconds):
         raise InputError("--seconds takes a number")

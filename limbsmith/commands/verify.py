@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from limbsmith.commands import options
-from limbsmith.commands.options import INCONCLUSIVE, Compiler, console, parse_cflags
-from limbsmith.generating import Request
 from limbsmith.generator.errors import InputError
 from limbsmith.generator.targets import PORTABLE
+from ..generating import Request
+from . import options
+from .options import INCONCLUSIVE, Compiler, console, parse_cflags
 
 if TYPE_CHECKING:
     from limbsmith.verify.checks.examination import Line

@@ -4,8 +4,6 @@ A report is one folder that stands alone. Beside the findings it holds each imag
 how that image was made, what was left out, and a command that repeats the run from that folder.
 """
 
-from __future__ import annotations
-
 import csv
 import io
 import json
@@ -18,8 +16,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import ClassVar, Generic, Protocol, TypeVar
 
-from limbsmith.folder import write_folder
-from limbsmith.generating import Request
 from limbsmith.generator import VERSION
 from limbsmith.generator.isa.target import Target
 from limbsmith.generator.library import Library
@@ -33,6 +29,8 @@ from limbsmith.verify.harness.toolchain import Compiler
 from limbsmith.verify.lab.campaign import Campaign
 from limbsmith.verify.lab.source import LabImage, Site
 from limbsmith.verify.lab.terms import Standing
+from ..folder import write_folder
+from ..generating import Request
 
 REPORT, SCHEDULE, IMAGE = "report.md", "images/schedule.toml", "images/%s/image.elf"
 RESULTS_VERSION = 2

@@ -1,16 +1,14 @@
 """What `limbsmith fault` prints, and the folder that it writes."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from pathlib import Path
 
-from limbsmith.labs.evidence import csv_text, place
-from limbsmith.labs.fault_study import FaultRun, FaultStudy
 from limbsmith.verify.lab.faults.engine import fault_core
 from limbsmith.verify.lab.faults.experiment import Exploit
 from limbsmith.verify.lab.faults.model import Effect
 from limbsmith.verify.lab.terms import Standing
+from .evidence import csv_text, place
+from .fault_study import FaultRun, FaultStudy
 
 MODEL = (
     "Each run has one fault. It skips one, two or three consecutive instructions, or it sets one "

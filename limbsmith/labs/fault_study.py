@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from functools import cache, partial
 
 from limbsmith.generator.curves.registry import FEATURES
-from limbsmith.labs.evidence import GIVEN, Origin, Study
 from limbsmith.verify.errors import Fault
 from limbsmith.verify.harness.toolchain import Compiler
 from limbsmith.verify.lab.campaign import Campaign
@@ -18,6 +17,7 @@ from limbsmith.verify.lab.faults.images import LibraryBuild, UserImage
 from limbsmith.verify.lab.faults.targets import FaultTarget, protected_targets, with_controls
 from limbsmith.verify.lab.source import LabImage
 from limbsmith.verify.lab.terms import Standing
+from .evidence import GIVEN, Origin, Study
 
 COMPILERS: tuple[Compiler, ...] = ("gcc", "clang")
 LEVELS = (("-O0",), ("-O1",), ("-Os",), ("-O2",), ("-O3",), ("-Os", "-flto"))

@@ -1,18 +1,16 @@
 """The plots of a leakage report: t against time, and ρ against the number of traces."""
 
-from __future__ import annotations
-
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import StrMethodFormatter
 
-from limbsmith.labs import leakage_words as words
 from limbsmith.verify.lab.leakage.cpa import CpaResult
 from limbsmith.verify.lab.leakage.laboratory import LeakFinding
 from limbsmith.verify.lab.leakage.tvla import TvlaResult
 from limbsmith.verify.lab.terms import Standing
+from . import leakage_words as words
 
 _COLUMNS = 700  # each shows the least and the greatest t of its samples, so no peak is lost
 _INK, _ALARM, _FAINT, _REGION = "#1f5fa8", "#c0392b", "#b0b0b0", "#d9a92f"

@@ -1,21 +1,19 @@
 """The report that `limbsmith leak` writes."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 
-from limbsmith.labs import leakage_words as words
-from limbsmith.labs.evidence import csv_text, place
-from limbsmith.labs.leakage_plots import plot
-from limbsmith.labs.leakage_study import LeakageStudy
-from limbsmith.reports.svg import svg
 from limbsmith.verify.lab.leakage.cpa import CpaResult
 from limbsmith.verify.lab.leakage.laboratory import LeakFinding, Result, Stopped
 from limbsmith.verify.lab.leakage.tvla import Leak
 from limbsmith.verify.lab.terms import Standing
+from ..reports.svg import svg
+from . import leakage_words as words
+from .evidence import csv_text, place
+from .leakage_plots import plot
+from .leakage_study import LeakageStudy
 
 SHOWN = 12  # leaking instructions in the report, for each test
 

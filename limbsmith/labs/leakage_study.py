@@ -1,17 +1,13 @@
 """What one `limbsmith leak` tests: its rows, their images, and what it leaves out."""
 
-from __future__ import annotations
-
 import os
 import shutil
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
 from pathlib import Path
 
-from limbsmith.folder import require_writable, staging
 from limbsmith.generator.errors import InputError
 from limbsmith.generator.user_input import choose
-from limbsmith.labs.evidence import GIVEN, Origin, Study
 from limbsmith.verify.checks.examination import stray_kernels
 from limbsmith.verify.errors import Fault
 from limbsmith.verify.harness.foreign import load_foreign
@@ -23,6 +19,8 @@ from limbsmith.verify.lab.leakage.rows import Row, named_rows, rows_for, tables,
 from limbsmith.verify.lab.source import GAP, LabBuild, LabImage
 from limbsmith.verify.lab.terms import Standing, Test
 from limbsmith.verify.specs.functions import FUNCTIONS, functions_in, symbol_of
+from ..folder import require_writable, staging
+from .evidence import GIVEN, Origin, Study
 
 EVERY_FUNCTION = "functions"  # as an experiment's name
 

@@ -1,7 +1,5 @@
 """A leakage test in plain words: what it covered, what it found, and what was expected of it."""
 
-from __future__ import annotations
-
 import math
 
 from limbsmith.verify.lab.leakage.cpa import CpaResult

@@ -10,20 +10,20 @@ from pathlib import Path
 
 from matplotlib.figure import Figure as Canvas
 
-from limbsmith.bench import Figure, figure, linked_size, measure, run_operation
-from limbsmith.folder import require_writable, write_file
-from limbsmith.generating import Request
 from limbsmith.generator.configuration import PROFILES
 from limbsmith.generator.curves.registry import FAMILIES
 from limbsmith.generator.errors import InputError, TooLarge
 from limbsmith.generator.output.sources import render
 from limbsmith.generator.pipeline import Memo
 from limbsmith.generator.targets import MAIN_TARGETS, TARGETS
-from limbsmith.peers import Comparison, family_benchmarks, isa_benchmarks
-from limbsmith.reports.svg import svg
 from limbsmith.verify.harness.firmware import Firmware
 from limbsmith.verify.harness.workers import spread
 from limbsmith.verify.specs.functions import FUNCTIONS
+from ..bench import Figure, figure, linked_size, measure, run_operation
+from ..folder import require_writable, write_file
+from ..generating import Request
+from ..peers import Comparison, family_benchmarks, isa_benchmarks
+from .svg import svg
 
 MARK = "Written by limbsmith bench --page"
 _COMPARISONS = [family.comparison for family in family_benchmarks() if family.comparison]

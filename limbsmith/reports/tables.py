@@ -5,12 +5,12 @@ from collections.abc import Iterator, Mapping
 from rich import box
 from rich.table import Column, Table
 
-from limbsmith.bench import Figure
 from limbsmith.generator.library import Library
 from limbsmith.generator.targets import architecture_of
-from limbsmith.peers import isa_benchmarks
-from limbsmith.tuning.explain import Explanation
 from limbsmith.verify.harness.machine import Run
+from ..bench import Figure
+from ..peers import isa_benchmarks
+from ..tuning.explain import Explanation
 
 
 def _table(title: str, caption: str, first: str, *others: str) -> Table:

@@ -1,7 +1,5 @@
 """Where a kernel's cycles go, and how far it is from what its products and buffers alone cost."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 
 from limbsmith.generator.cycles import timeline

@@ -1,7 +1,5 @@
 """The tuner's moves: small random changes to those of a kernel's choices that its build reads."""
 
-from __future__ import annotations
-
 import random
 from collections.abc import Collection
 from functools import cache

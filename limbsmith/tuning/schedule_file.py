@@ -1,19 +1,17 @@
 """The schedule that `tune` writes. A digest in its first line shows whether it has been edited."""
 
-from __future__ import annotations
-
 import hashlib
 import json
 import os
 from collections.abc import Mapping
 from pathlib import Path
 
-from limbsmith.folder import require_writable
 from limbsmith.generator.catalogue import kernel_names, load_schedule
 from limbsmith.generator.dsl.choices import Choices
 from limbsmith.generator.errors import InputError
 from limbsmith.generator.library import Library
 from limbsmith.generator.user_input import MAX_FILE_LENGTH
+from ..folder import require_writable
 
 _MARK = "# Written by limbsmith tune, which replaces it only while this digest fits: "
 

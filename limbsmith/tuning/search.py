@@ -4,8 +4,6 @@ Candidates are drawn in batches of a fixed size from one seeded source, and judg
 drawn. So the result depends on the seed and the number of steps, and not on the number of cores.
 """
 
-from __future__ import annotations
-
 import random
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
@@ -20,8 +18,8 @@ from limbsmith.generator.library import Library
 from limbsmith.generator.output.listing import write_listing
 from limbsmith.generator.pipeline import Function, compile_program
 from limbsmith.generator.targets import architecture_of
-from limbsmith.tuning.moves import neighbour, recording
 from limbsmith.verify.harness.workers import Processes, WithState
+from .moves import neighbour, recording
 
 BATCH = 8
 

@@ -1,7 +1,5 @@
 """Turns Ctrl-C, SIGTERM and SIGHUP into a request to stop, so that finished work can be kept."""
 
-from __future__ import annotations
-
 import signal
 import time
 from collections.abc import Iterator

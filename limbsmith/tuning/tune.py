@@ -13,24 +13,24 @@ from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
-from limbsmith.bench import run_operation
-from limbsmith.folder import write_file
-from limbsmith.generating import Request
 from limbsmith.generator.cycles import Call
 from limbsmith.generator.dsl.choices import Choices
 from limbsmith.generator.dsl.leakage import Leakage
 from limbsmith.generator.errors import GenerationError, InputError
 from limbsmith.generator.library import Library
 from limbsmith.generator.pipeline import Memo
-from limbsmith.proving import of_library
-from limbsmith.tuning import schedule_file
-from limbsmith.tuning.search import Goal, Score, Search, costs_of
-from limbsmith.tuning.stopping import requests_to_stop
 from limbsmith.verify.checks.suite import run_checks
 from limbsmith.verify.errors import Fault, ToolError
 from limbsmith.verify.harness.firmware import Firmware
 from limbsmith.verify.harness.workers import WorkersLost
 from limbsmith.verify.specs.functions import FUNCTIONS
+from ..bench import run_operation
+from ..folder import write_file
+from ..generating import Request
+from ..proving import of_library
+from . import schedule_file
+from .search import Goal, Score, Search, costs_of
+from .stopping import requests_to_stop
 
 T = TypeVar("T")
 

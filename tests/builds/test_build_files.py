@@ -5,11 +5,11 @@ import re
 from urllib.parse import urlsplit
 
 import pytest
-from limbsmith.generator.library import ASSEMBLY
-from limbsmith.verify.harness.toolchain import zig
 
 from limbsmith.folder import write_folder
 from limbsmith.generating import generate_field
+from limbsmith.generator.library import ASSEMBLY
+from limbsmith.verify.harness.toolchain import zig
 from tests.support.boards import Stm32f4
 from tests.support.libraries import M4, ROOT, library
 from tests.support.pages import shell

@@ -4,13 +4,13 @@ import re
 from dataclasses import replace
 
 import pytest
+
 from limbsmith.generator.errors import InputError
 from limbsmith.generator.isa.msp430 import devices
 from limbsmith.generator.library import ASSEMBLY
 from limbsmith.generator.output.build_files import guard_lines
 from limbsmith.generator.targets import TARGETS, find_target
 from limbsmith.verify.harness.toolchain import write_sources
-
 from tests.support import portable
 from tests.support.compilers import (
     ARM_CLANG,

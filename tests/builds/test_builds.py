@@ -10,6 +10,10 @@ from itertools import product
 
 import pytest
 from elftools.elf.elffile import ELFFile
+
+import limbsmith
+from limbsmith.bench import run_operation
+from limbsmith.generating import Request
 from limbsmith.generator.curves.registry import FEATURES
 from limbsmith.generator.library import ASSEMBLY
 from limbsmith.verify.checks.functions import check_secrecy
@@ -18,10 +22,6 @@ from limbsmith.verify.harness.machine import Buffer, boot
 from limbsmith.verify.harness.toolchain import Objects
 from limbsmith.verify.specs.function import OK
 from limbsmith.verify.specs.functions import FUNCTIONS
-
-import limbsmith
-from limbsmith.bench import run_operation
-from limbsmith.generating import Request
 from tests.support.known_answers import AGREED, PEER, SECRET
 from tests.support.libraries import (
     EVERYTHING,

@@ -1,8 +1,8 @@
 """The library inside a CMake project that sets options of its own for everything in it."""
 
 import pytest
-from limbsmith.verify.harness.toolchain import write_sources
 
+from limbsmith.verify.harness.toolchain import write_sources
 from tests.support.compilers import ARM_GCC, AVR_GCC, attempt
 from tests.support.libraries import M4, MEGA, library
 

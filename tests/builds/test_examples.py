@@ -4,12 +4,12 @@ import re
 import struct
 
 import pytest
+
 from limbsmith.generator.targets import TARGETS
 from limbsmith.verify.harness.image import Image
 from limbsmith.verify.harness.machine import Buffer, boot
 from limbsmith.verify.specs.fourq import reference as fourq
 from limbsmith.verify.specs.fourq import schnorrq_reference as schnorrq
-
 from tests.support.boards import Stm32f4, run_uno
 from tests.support.known_answers import PEER, SECRET
 from tests.support.libraries import M4, ROOT

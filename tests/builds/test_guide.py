@@ -3,11 +3,11 @@
 import re
 
 import pytest
+
+from limbsmith.folder import write_folder
 from limbsmith.generator.targets import TARGETS
 from limbsmith.verify.harness.image import Image
 from limbsmith.verify.specs.fourq import reference as fourq
-
-from limbsmith.folder import write_folder
 from tests.support.boards import Stm32f4, run_uno
 from tests.support.known_answers import AGREED, PEER, SECRET
 from tests.support.libraries import M4, library

@@ -4,11 +4,11 @@ import re
 import subprocess
 
 import pytest
+
 from limbsmith.verify.harness.toolchain import zig
 from limbsmith.verify.specs.common.hashing import STATE_SIZE
 from limbsmith.verify.specs.common.signatures import KEY_SIZE
 from limbsmith.verify.specs.common.verifiers import VERIFIER_SIZE
-
 from tests.support.libraries import ROOT
 from tests.support.portable import sources
 

@@ -1,8 +1,8 @@
 """No compiler, assembler or linker warns, in any mix, and the library needs nothing from libc."""
 
 import pytest
-from limbsmith.verify.harness.toolchain import write_sources
 
+from limbsmith.verify.harness.toolchain import write_sources
 from tests.support import portable
 from tests.support.compilers import (
     ARM_CLANG,

@@ -6,9 +6,9 @@ The other tests compare with our own references, or need ../shared. This one nee
 from dataclasses import dataclass, replace
 
 import pytest
+
 from limbsmith.verify.isa.portable.library import HostLibrary
 from limbsmith.verify.specs.functions import FUNCTIONS
-
 from tests.support import known_answers as known
 from tests.support.known_answers import DIGEST, GENERATOR, MESSAGE, SECRET, SECRET64, SEED
 from tests.support.libraries import EVERYTHING, M4, MEGA, firmware

@@ -11,11 +11,10 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
+import limbsmith
 from limbsmith.verify.specs.curve25519 import ed25519
 from limbsmith.verify.specs.fourq import reference as fourq
 from limbsmith.verify.specs.fourq import schnorrq
-
-import limbsmith
 
 HERE = Path(__file__).resolve().parent
 HEADERS = {path.name: path.read_text("utf-8") for path in HERE.glob("*.h")}

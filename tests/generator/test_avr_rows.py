@@ -6,6 +6,7 @@ from collections import Counter
 from dataclasses import replace
 
 import pytest
+
 from limbsmith.generator.arithmetic.multiplication import schoolbook
 from limbsmith.generator.dsl.builder import build
 from limbsmith.generator.dsl.choices import Choices
@@ -17,7 +18,6 @@ from limbsmith.generator.isa.machine import instructions
 from limbsmith.generator.pipeline import compile_kernels
 from limbsmith.generator.schedule import Schedule
 from limbsmith.verify.harness.firmware import Firmware
-
 from tests.support.interpreter import BrokenBound, Interpreter
 from tests.support.libraries import MEGA, library
 

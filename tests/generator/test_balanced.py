@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+
 from limbsmith.generator import pipeline
 from limbsmith.generator.arithmetic import balanced
 from limbsmith.generator.catalogue import load_schedule
@@ -18,7 +19,6 @@ from limbsmith.generator.targets import find_target
 from limbsmith.verify.harness.toolchain import Objects
 from limbsmith.verify.lab.core import boot
 from limbsmith.verify.lab.terms import Model
-
 from tests.support.libraries import M4, MEGA, schedule_file
 
 # The digit's own four bits are seen twice as they are loaded: on the bus, and in a register.

@@ -3,11 +3,11 @@
 from dataclasses import replace
 
 import pytest
+
 from limbsmith.generator import pipeline
 from limbsmith.generator.errors import GenerationError
 from limbsmith.generator.isa.machine import FLAGS, Kind, Loop
 from limbsmith.generator.passes.check import check
-
 from tests.support.libraries import ISAS, M4, library
 
 

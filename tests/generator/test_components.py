@@ -1,6 +1,7 @@
 """What the components declare, and the C types that are printed for their kernels."""
 
 import pytest
+
 from limbsmith.generator.curves.registry import FEATURES, components_of
 from limbsmith.generator.dsl.signature import aligned_number, limb_array, struct
 from limbsmith.generator.errors import GenerationError

@@ -4,7 +4,6 @@ from limbsmith.generator.curves import montgomery
 from limbsmith.generator.curves.curve25519 import constants
 from limbsmith.generator.curves.montgomery import XZ
 from limbsmith.verify.specs.curve25519 import reference as curve25519
-
 from tests.support.polynomials import X1, X2, Y1, Y2, Z1, Z2, D, Symbol
 
 A = D  # the ring's last symbol serves as the Montgomery curve's constant

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import pytest
+
 from limbsmith.generator.arithmetic import balanced
 from limbsmith.generator.arithmetic.scan import scan
 from limbsmith.generator.arithmetic.selection import exchange, select
@@ -30,7 +31,6 @@ from limbsmith.generator.fields.kernels import field_kernels
 from limbsmith.generator.fields.pseudo_mersenne import PseudoMersenne
 from limbsmith.generator.fields.quadratic import QuadraticField
 from limbsmith.generator.output.contract import comment
-
 from tests.support.interpreter import Interpreter
 
 WORD = byte_string(4)

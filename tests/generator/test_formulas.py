@@ -4,13 +4,13 @@ from dataclasses import astuple, replace
 
 import pytest
 import sympy
+
 from limbsmith.generator.arithmetic.power import addition_chain, power
 from limbsmith.generator.curves import edwards
 from limbsmith.generator.curves.edwards import Cached, Extended, Projective
 from limbsmith.generator.curves.fourq import constants, endomorphisms
 from limbsmith.generator.curves.fourq.constants import Constant
 from limbsmith.verify.specs.fourq import reference as fourq
-
 from tests.support.libraries import needs_shared, shared_json
 from tests.support.polynomials import RING, X1, X2, Y1, Y2, Z1, Z2, D, Symbol
 

@@ -4,6 +4,8 @@ import random
 from dataclasses import replace
 
 import pytest
+
+from limbsmith.bench import run_operation
 from limbsmith.generator.isa.msp430 import backend, timing
 from limbsmith.generator.library import Library, _with_stack_wipes
 from limbsmith.generator.pipeline import compile_program
@@ -14,8 +16,6 @@ from limbsmith.verify.errors import Fault
 from limbsmith.verify.harness.firmware import BuiltLibrary, Firmware
 from limbsmith.verify.harness.machine import boot
 from limbsmith.verify.specs.functions import FUNCTIONS
-
-from limbsmith.bench import run_operation
 from tests.support.libraries import FR5969, ISAS, M4, MEGA, firmware, library
 
 SMALL = {"features": "x25519", "profile": "small"}

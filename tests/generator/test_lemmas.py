@@ -4,6 +4,7 @@ import itertools
 
 import pytest
 from hypothesis import given, settings
+
 from limbsmith.generator.arithmetic.multiplication import MULTIPLY
 from limbsmith.generator.catalogue import feature_kernels
 from limbsmith.generator.dsl.builder import build
@@ -20,7 +21,6 @@ from limbsmith.verify.harness.firmware import pack, unpack
 from limbsmith.verify.specs.integers import fault_in
 from limbsmith.verify.specs.kernel import EXACT, Specification
 from limbsmith.verify.specs.kernels import specifications_of
-
 from tests.support.interpreter import MACHINES, BrokenBound, Interpreter
 
 

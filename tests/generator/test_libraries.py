@@ -3,14 +3,14 @@
 import re
 
 import pytest
+
+from limbsmith.bench import run_operation
 from limbsmith.generator.arithmetic.multiplication import MULTIPLY
 from limbsmith.generator.library import ASSEMBLY
 from limbsmith.generator.targets import TARGETS
 from limbsmith.verify.checks.kernels import check_kernel
 from limbsmith.verify.harness.firmware import BuiltLibrary, Firmware
 from limbsmith.verify.harness.machine import boot
-
-from limbsmith.bench import run_operation
 from tests.support.libraries import (
     FR5969,
     ISAS,

@@ -8,6 +8,8 @@ from io import BytesIO
 import pytest
 from elftools.dwarf.callframe import FDE
 from elftools.elf.elffile import ELFFile
+
+from limbsmith.bench import run_operation
 from limbsmith.generator.curves.registry import FEATURES, components_of
 from limbsmith.generator.errors import InputError
 from limbsmith.generator.isa.target import Memory
@@ -19,8 +21,6 @@ from limbsmith.verify.harness.toolchain import Objects, write_sources
 from limbsmith.verify.proof.execution.cpu import HOME
 from limbsmith.verify.proof.execution.image import LinkedCode
 from limbsmith.verify.proof.execution.run import Execution
-
-from limbsmith.bench import run_operation
 from tests.support.libraries import EVERYTHING, FR5969, M4, MEGA, firmware, library
 
 SLOW = pytest.mark.slow

@@ -3,11 +3,11 @@
 from dataclasses import replace
 
 import pytest
+
+from limbsmith.generating import Request
 from limbsmith.generator.dsl.program import Add, walk
 from limbsmith.generator.passes.narrow import narrow_products
 from limbsmith.verify.harness.firmware import Firmware
-
-from limbsmith.generating import Request
 from tests.support.libraries import M4, faults, library
 
 

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import pytest
+
 from limbsmith.generator.dsl.builder import build
 from limbsmith.generator.dsl.choices import Choices
 from limbsmith.generator.dsl.program import Traits

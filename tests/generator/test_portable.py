@@ -6,6 +6,8 @@ from dataclasses import replace
 from functools import cache, partial
 
 import pytest
+
+from limbsmith.cli import main
 from limbsmith.generator.curves.registry import FEATURES
 from limbsmith.generator.dsl.signature import Input, Kernel, Output, byte_string, limb_array
 from limbsmith.generator.portable.library import C_KERNELS, print_kernels
@@ -20,8 +22,6 @@ from limbsmith.verify.harness.firmware import BuiltLibrary, entry_points
 from limbsmith.verify.harness.machine import Buffer, boot
 from limbsmith.verify.harness.toolchain import Objects
 from limbsmith.verify.specs.functions import FUNCTIONS
-
-from limbsmith.cli import main
 from tests.fuzz import campaign
 from tests.support import curve25519_vectors, fourq_vectors, fourqlib
 from tests.support.libraries import M4, MEGA, needs_shared

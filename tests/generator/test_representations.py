@@ -6,6 +6,7 @@ from functools import reduce
 from operator import add
 
 import pytest
+
 from limbsmith.generator.arithmetic import barrett
 from limbsmith.generator.arithmetic.multiplication import multiply
 from limbsmith.generator.curves.edwards import Cached
@@ -22,7 +23,6 @@ from limbsmith.generator.fields.prime import Prime
 from limbsmith.generator.fields.quadratic import QuadraticField
 from limbsmith.verify.specs.common.fields import bare_field_specifications
 from limbsmith.verify.specs.integers import fault_in
-
 from tests.support.interpreter import MACHINES, Interpreter
 
 P = 0xB7E151628AED2A6B  # a prime that is 3 modulo 4, and near no power of two

@@ -3,11 +3,11 @@
 import re
 
 import pytest
+
+from limbsmith.generating import Request
 from limbsmith.generator.errors import GenerationError
 from limbsmith.generator.output.steps import StepCounter
 from limbsmith.generator.resources import RUNTIME_FILES
-
-from limbsmith.generating import Request
 
 HELPERS = """
 #define ROUNDS 5

@@ -11,15 +11,15 @@ from typing import get_args, get_type_hints
 
 import pytest
 import typer
+
+from limbsmith import InputError, generate_field
+from limbsmith.cli import app
+from limbsmith.folder import write_folder
 from limbsmith.generator.targets import TARGETS
 from limbsmith.verify.checks import kernels as kernel_checks
 from limbsmith.verify.errors import ToolError
 from limbsmith.verify.harness import firmware
 from limbsmith.verify.isa.avr import emulator as avr
-
-from limbsmith import InputError, generate_field
-from limbsmith.cli import app
-from limbsmith.folder import write_folder
 from tests.support.in_process import limbsmith
 from tests.support.libraries import M4, MEGA, ROOT, cli
 

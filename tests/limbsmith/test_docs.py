@@ -5,14 +5,14 @@ import runpy
 import shlex
 
 import pytest
-from limbsmith.generator.catalogue import AnyChoices
-from limbsmith.generator.configuration import UserSettings
-from limbsmith.generator.targets import TARGETS
-from limbsmith.verify.specs.functions import FIELD_FUNCTIONS, FUNCTIONS
 
 from limbsmith.bench import Figure
 from limbsmith.generating import Request
+from limbsmith.generator.catalogue import AnyChoices
+from limbsmith.generator.configuration import UserSettings
+from limbsmith.generator.targets import TARGETS
 from limbsmith.reports.benchmarks import Measured, draw, jobs_of, measure_jobs, page_text
+from limbsmith.verify.specs.functions import FIELD_FUNCTIONS, FUNCTIONS
 from tests.support.libraries import FR5969, M4, MEMOS, ROOT, cli, sample
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -4,13 +4,13 @@ import importlib.util
 import sys
 
 import pytest
-from limbsmith.generator.targets import TARGETS
-from limbsmith.verify.specs import functions as declared
-from limbsmith.verify.specs.fourq.ecdh import FUNCTIONS
 
 from limbsmith.bench import SCALAR, linked_size, run_operation
 from limbsmith.generating import Request
+from limbsmith.generator.targets import TARGETS
 from limbsmith.peers import family_benchmarks, peer_for
+from limbsmith.verify.specs import functions as declared
+from limbsmith.verify.specs.fourq.ecdh import FUNCTIONS
 from tests.support.libraries import FR5969, M4, MEGA, SHARED, firmware, needs_shared
 
 DIRECT, GCC, SMALL = {"lookup": "direct"}, {"compiler": "gcc"}, {"profile": "small"}

@@ -8,9 +8,9 @@ import signal
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from limbsmith.generator.errors import InputError
 
 from limbsmith.folder import MANIFEST, require_folder, require_replaceable, write_folder
+from limbsmith.generator.errors import InputError
 
 FILES = {"src/a.c": "a", "b.md": "b"}
 

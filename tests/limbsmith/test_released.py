@@ -6,14 +6,14 @@ import shutil
 import subprocess
 
 import pytest
+
+import limbsmith
+from limbsmith.generating import Request
 from limbsmith.generator.catalogue import load_schedule
 from limbsmith.verify.specs.curve25519 import ed25519
 from limbsmith.verify.specs.curve25519.reference import x25519
 from limbsmith.verify.specs.fourq import reference as fourq
 from limbsmith.verify.specs.fourq import schnorrq
-
-import limbsmith
-from limbsmith.generating import Request
 from tests.support.libraries import EVERYTHING, FR5969, M4, ROOT
 
 RELEASED = ROOT / "tests" / "released"

@@ -1,6 +1,7 @@
 """Small functions in assembly, for the tests of the emulators."""
 
 import pytest
+
 from limbsmith.verify.errors import Fault
 from limbsmith.verify.harness.toolchain import Objects
 

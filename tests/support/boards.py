@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from functools import cache
 
 import unicorn
+from unicorn import arm_const
+
 from limbsmith.generator.targets import TARGETS
 from limbsmith.verify.harness.image import Image
 from limbsmith.verify.harness.native import build_for_host
 from limbsmith.verify.isa.armv7em.cycles import CycleCounter
-from unicorn import arm_const
-
 from tests.support.libraries import M4, ROOT
 
 FLASH, RAM = TARGETS[M4].flash, TARGETS[M4].ram

@@ -5,7 +5,6 @@ from collections import defaultdict
 
 from limbsmith.verify.harness.chip import Case
 from limbsmith.verify.specs.function import BAD_KEY, OK
-
 from tests.support.libraries import sample, shared_json
 
 UNO = "atmega328p"

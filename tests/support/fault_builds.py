@@ -3,7 +3,6 @@
 from functools import cache
 
 from limbsmith.verify.lab.faults.images import LibraryBuild
-
 from tests.support.libraries import M4, library
 
 

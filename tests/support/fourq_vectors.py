@@ -3,11 +3,7 @@
 from limbsmith.verify.specs.common.fields import signed_rows
 from limbsmith.verify.specs.fourq.scalar_kernels import decompose
 from limbsmith.verify.specs.function import BAD_KEY, OK
-
-from tests.support.libraries import (
-    sample,
-    shared_json,
-)
+from tests.support.libraries import sample, shared_json
 
 
 def split(data, size):

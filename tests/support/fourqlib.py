@@ -3,7 +3,6 @@
 import re
 
 from limbsmith.verify.harness.machine import Buffer
-
 from tests.support.libraries import ROOT, shared_json
 
 PROGRAM = (ROOT / "tests/support/fourqlib_program.c").read_text()

@@ -10,11 +10,11 @@ from collections import defaultdict
 from pathlib import Path
 
 import pytest
+
+from limbsmith.generating import Request
 from limbsmith.generator.curves.registry import FEATURES
 from limbsmith.verify.checks.suite import kernel_checks, operation_checks, run, run_checks
 from limbsmith.verify.harness.firmware import Firmware
-
-from limbsmith.generating import Request
 
 ROOT = Path(__file__).resolve().parents[2]
 SHARED = ROOT.parent / "shared"

@@ -7,6 +7,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
+
 from limbsmith.verify.harness.machine import PAINT, Buffer
 
 required = pytest.mark.skipif(

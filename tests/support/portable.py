@@ -7,6 +7,9 @@ from functools import cache
 from pathlib import Path
 
 import unicorn
+from unicorn import ppc_const
+
+from limbsmith.generating import Request
 from limbsmith.generator.curves.registry import FEATURES
 from limbsmith.generator.isa.target import Memory
 from limbsmith.generator.portable.library import C_KERNELS
@@ -20,9 +23,6 @@ from limbsmith.verify.harness.toolchain import Objects, run_tool, zig
 from limbsmith.verify.isa.portable.emulator import Host
 from limbsmith.verify.isa.portable.library import loader, shared_object
 from limbsmith.verify.specs.functions import FUNCTIONS
-from unicorn import ppc_const
-
-from limbsmith.generating import Request
 from tests.fuzz import campaign
 from tests.support.libraries import ROOT
 

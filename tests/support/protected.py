@@ -12,7 +12,6 @@ from limbsmith.verify.specs.curve25519.protected import (
 from limbsmith.verify.specs.fourq import reference as fourq
 from limbsmith.verify.specs.fourq.ecdh import PEER
 from limbsmith.verify.specs.fourq.protected import exchange_case
-
 from tests.support.libraries import M4, firmware
 
 FOURQ_FEATURES, X25519_FEATURE = "fourq-protected,schnorrq", "x25519-protected"

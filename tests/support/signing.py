@@ -3,7 +3,6 @@
 from limbsmith.verify.harness.machine import Buffer
 from limbsmith.verify.specs.common.verifiers import VERIFIER_SIZE, stream
 from limbsmith.verify.specs.function import BAD_KEY, OK
-
 from tests.support.libraries import sample, shared_json
 
 

@@ -1,32 +1,19 @@
 """What `limbsmith verify` does with a chip: each thorough check, and a list of what is left out."""
 
-from __future__ import annotations
-
 import random
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum
 
-from limbsmith.verify.checks.functions import check_results
-from limbsmith.verify.checks.suite import Checks, function_checks, kernel_checks, run
-from limbsmith.verify.errors import Fault, Unobservable
-from limbsmith.verify.harness.chip import Chip
-from limbsmith.verify.harness.firmware import BuiltLibrary
-from limbsmith.verify.harness.inventory import (
-    Inventory,
-    main_kernels,
-    other_prefixes,
-    public_functions,
-)
-from limbsmith.verify.specs.common import hashing
-from limbsmith.verify.specs.function import Function
-from limbsmith.verify.specs.functions import (
-    FIELD_FUNCTIONS,
-    FUNCTIONS,
-    SELF_TEST,
-    functions_in,
-    sources_of,
-)
+from ..errors import Fault, Unobservable
+from ..harness.chip import Chip
+from ..harness.firmware import BuiltLibrary
+from ..harness.inventory import Inventory, main_kernels, other_prefixes, public_functions
+from ..specs.common import hashing
+from ..specs.function import Function
+from ..specs.functions import FIELD_FUNCTIONS, FUNCTIONS, SELF_TEST, functions_in, sources_of
+from .functions import check_results
+from .suite import Checks, function_checks, kernel_checks, run
 
 _CALLERS = "it is the caller's own, so a test source stands in for it"
 

@@ -13,12 +13,12 @@ from functools import reduce
 from itertools import islice
 from operator import and_, or_
 
-from limbsmith.verify.errors import Fault, Unobservable
-from limbsmith.verify.harness.chip import Answer, Case, Chip, Rng, explained
-from limbsmith.verify.harness.machine import boot
-from limbsmith.verify.harness.prototype import Way
-from limbsmith.verify.specs.function import BAD_KEY, Function
-from limbsmith.verify.specs.functions import FUNCTIONS, SELF_TEST
+from ..errors import Fault, Unobservable
+from ..harness.chip import Answer, Case, Chip, Rng, explained
+from ..harness.machine import boot
+from ..harness.prototype import Way
+from ..specs.function import BAD_KEY, Function
+from ..specs.functions import FUNCTIONS, SELF_TEST
 
 POOL = 16  # random secrets, from which a few are picked that differ in every bit
 _RESIDUE = "what is left on the stack or in registers"

@@ -12,14 +12,15 @@ from collections.abc import Hashable, Sequence
 from hypothesis import HealthCheck, Phase, given, seed, settings
 from hypothesis import strategies as st
 from hypothesis.configuration import set_hypothesis_home_dir
+
 from limbsmith.generator.dsl.signature import Cell, Count, Input, Kernel
-from limbsmith.verify.cache import cache_folder
-from limbsmith.verify.errors import Fault
-from limbsmith.verify.harness.firmware import Argument, BuiltLibrary, Firmware
-from limbsmith.verify.harness.machine import MAX_MASKED, PAINT, Run
-from limbsmith.verify.specs.integers import fault_in
-from limbsmith.verify.specs.kernel import Inputs, Specification, arguments
-from limbsmith.verify.specs.kernels import specifications_of
+from ..cache import cache_folder
+from ..errors import Fault
+from ..harness.firmware import Argument, BuiltLibrary, Firmware
+from ..harness.machine import MAX_MASKED, PAINT, Run
+from ..specs.integers import fault_in
+from ..specs.kernel import Inputs, Specification, arguments
+from ..specs.kernels import specifications_of
 
 
 def numbers(cell: Cell, bits: int, p: int) -> st.SearchStrategy[int]:

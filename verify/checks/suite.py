@@ -1,23 +1,16 @@
 """Which checks a kernel and a public function get, by their titles, and how they are run."""
 
-from __future__ import annotations
-
 import random
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
-from limbsmith.verify.checks.functions import (
-    check_results,
-    check_secrecy,
-    check_self_test,
-    check_sources,
-)
-from limbsmith.verify.checks.kernels import check_kernel
-from limbsmith.verify.errors import Fault
-from limbsmith.verify.harness.chip import Chip
-from limbsmith.verify.harness.firmware import BuiltLibrary
-from limbsmith.verify.specs.function import Function
-from limbsmith.verify.specs.functions import FUNCTIONS
+from ..errors import Fault
+from ..harness.chip import Chip
+from ..harness.firmware import BuiltLibrary
+from ..specs.function import Function
+from ..specs.functions import FUNCTIONS
+from .functions import check_results, check_secrecy, check_self_test, check_sources
+from .kernels import check_kernel
 
 Checks = dict[str, Callable[[], None]]
 

@@ -1,7 +1,5 @@
 """Runs the code under test in a process of its own, so that a crash is a finding."""
 
-from __future__ import annotations
-
 import signal
 import weakref
 from collections.abc import Sequence
@@ -9,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from subprocess import PIPE, Popen
 
-from limbsmith.verify.errors import Fault
+from ..errors import Fault
 
 
 class Child:

@@ -1,7 +1,5 @@
 """Calls the public functions of a linked image, whoever built it."""
 
-from __future__ import annotations
-
 import random
 import struct
 from collections import defaultdict
@@ -12,9 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from limbsmith.generator.settings import Settings
-from limbsmith.verify.errors import Fault, Unobservable
-from limbsmith.verify.harness.machine import MAX_MASKED, Buffer, Machine, Run, Unpassed
-from limbsmith.verify.harness.prototype import Prototype, Way
+from ..errors import Fault, Unobservable
+from .machine import MAX_MASKED, Buffer, Machine, Run, Unpassed
+from .prototype import Prototype, Way
 
 HARNESS = {"harness.c": Path(__file__).with_name("harness.c").read_text("utf-8")}
 HARNESS_FUNCTIONS = ("harness_rng", "harness_watchdog")

@@ -4,8 +4,6 @@ The scheduler needs only Dask: a task is bytes to it. Each worker needs the same
 process, and every task checks that, since a worker may join at any time.
 """
 
-from __future__ import annotations
-
 import hashlib
 import logging
 import pickle
@@ -21,8 +19,8 @@ from typing import Any
 
 from limbsmith.generator import VERSION
 from limbsmith.generator.errors import InputError
-from limbsmith.verify.errors import ToolError
-from limbsmith.verify.harness.workers import R, T, WorkersLost, perform, result_of
+from ..errors import ToolError
+from .workers import R, T, WorkersLost, perform, result_of
 
 AHEAD = 2  # results held or under way for each worker: enough to keep it busy, and a memory bound
 CONNECT_SECONDS = 10  # for any answer from the scheduler

@@ -1,18 +1,16 @@
 """A generated library, built and running on its emulator."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from io import BytesIO
 
 from limbsmith.generator.dsl.signature import Count, Input, Kernel, Output, Shape
 from limbsmith.generator.library import Library
 from limbsmith.generator.output.sources import Sources
-from limbsmith.verify.errors import Overflow
-from limbsmith.verify.harness.chip import HARNESS, HARNESS_FUNCTIONS, Chip, source_at
-from limbsmith.verify.harness.machine import GAP, Buffer, Machine, Run, boot
-from limbsmith.verify.harness.toolchain import Compiler, Objects
-from limbsmith.verify.specs.functions import FUNCTIONS, functions_in, sources_of
+from ..errors import Overflow
+from ..specs.functions import FUNCTIONS, functions_in, sources_of
+from .chip import HARNESS, HARNESS_FUNCTIONS, Chip, source_at
+from .machine import GAP, Buffer, Machine, Run, boot
+from .toolchain import Compiler, Objects
 
 Argument = Sequence[int] | int  # the numbers in a buffer, or a count
 

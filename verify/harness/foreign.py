@@ -12,25 +12,21 @@ from pathlib import Path
 from elftools.common.exceptions import DWARFError, ELFError
 from elftools.elf.constants import SH_FLAGS
 from elftools.elf.elffile import ELFFile
+
 from limbsmith.generator.errors import InputError
 from limbsmith.generator.isa.target import KIB, Memory, Target
 from limbsmith.generator.settings import Settings
 from limbsmith.generator.targets import TARGETS
 from limbsmith.generator.user_input import unknown
-from limbsmith.verify.errors import Overflow
-from limbsmith.verify.harness.chip import HARNESS, HARNESS_FUNCTIONS, Chip, source_at
-from limbsmith.verify.harness.image import Image, is_read_only
-from limbsmith.verify.harness.inventory import (
-    Inventory,
-    main_kernels,
-    other_prefixes,
-    public_functions,
-)
-from limbsmith.verify.harness.isa import abi_of, toolchain_of
-from limbsmith.verify.harness.machine import boot, first_buffer
-from limbsmith.verify.harness.toolchain import Objects
-from limbsmith.verify.specs.common.hashing import STATE_SIZE
-from limbsmith.verify.specs.functions import FUNCTIONS, SOURCES
+from ..errors import Overflow
+from ..specs.common.hashing import STATE_SIZE
+from ..specs.functions import FUNCTIONS, SOURCES
+from .chip import HARNESS, HARNESS_FUNCTIONS, Chip, source_at
+from .image import Image, is_read_only
+from .inventory import Inventory, main_kernels, other_prefixes, public_functions
+from .isa import abi_of, toolchain_of
+from .machine import boot, first_buffer
+from .toolchain import Objects
 
 MIB = 2**20
 MAX_FILE_SIZE = 64 * MIB

@@ -12,8 +12,9 @@ from io import BytesIO
 from elftools.elf.constants import SH_FLAGS
 from elftools.elf.elffile import ELFFile
 from elftools.elf.sections import Section, SymbolTableSection
+
 from limbsmith.generator.isa.target import Target
-from limbsmith.verify.harness.isa import toolchain_of
+from .isa import toolchain_of
 
 _FIXED_AT_LINK = (".got", ".data.rel.ro")  # marked as writable, for a loader that we do not have
 

@@ -1,12 +1,10 @@
 """Which public functions a linked image has."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass
 
-from limbsmith.verify.harness.image import Image
-from limbsmith.verify.specs.functions import FUNCTIONS, MAIN_KERNELS, SOURCES, symbol_of
+from ..specs.functions import FUNCTIONS, MAIN_KERNELS, SOURCES, symbol_of
+from .image import Image
 
 
 @dataclass(frozen=True)

@@ -18,8 +18,6 @@ lab/faults/engine.py. benchmarks.toml holds what `bench` and its page say of the
 `portable` has no machine code. It brings an abi, and a `library` that runs on this machine.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from importlib import import_module
@@ -27,6 +25,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from elftools.elf.elffile import ELFFile
+
 from limbsmith.generator.isa.target import Target
 
 Word = TypeVar("Word")

@@ -8,9 +8,9 @@ from collections.abc import Callable, Iterable, Mapping
 from ctypes import Structure, c_char, c_uint32, c_uint64
 from dataclasses import dataclass, field
 
-from limbsmith.verify.errors import Fault
-from limbsmith.verify.harness.image import Image
-from limbsmith.verify.harness.isa import abi_of, isa_part
+from ..errors import Fault
+from .image import Image
+from .isa import abi_of, isa_part
 
 PAINT = 0xA5  # what RAM holds before a call
 GAP = 4  # the fewest bytes before each buffer

@@ -1,7 +1,5 @@
 """Builds and loads C for this machine: the fast parts of the emulators and of the laboratory."""
 
-from __future__ import annotations
-
 import hashlib
 import os
 import platform
@@ -12,9 +10,9 @@ from functools import cache
 from pathlib import Path
 
 from limbsmith.generator.errors import InputError
-from limbsmith.verify.cache import cache_folder, cached_program, temporary_in
-from limbsmith.verify.errors import Fault
-from limbsmith.verify.harness.toolchain import STRICT, run_tool, zig
+from ..cache import cache_folder, cached_program, temporary_in
+from ..errors import Fault
+from .toolchain import STRICT, run_tool, zig
 
 _VERIFY = Path(__file__).parent.parent
 _TUNED = ("-mcpu=native", "-Wno-psabi", "-fno-strict-aliasing", "-shared", "-Wl,-Bsymbolic")

@@ -1,7 +1,5 @@
 """How a public function is called: its parameters, its result, and where its buffers may lie."""
 
-from __future__ import annotations
-
 from dataclasses import KW_ONLY, dataclass
 from itertools import cycle, product
 from typing import Literal

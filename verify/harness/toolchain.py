@@ -1,7 +1,5 @@
 """Compiles and links a library for a target, with the bundled Clang or with the system's GCC."""
 
-from __future__ import annotations
-
 import os
 import re
 import shlex
@@ -18,13 +16,14 @@ from pathlib import Path
 from typing import Literal
 
 from elftools.elf.elffile import ELFFile
+
 from limbsmith.generator.errors import InputError
 from limbsmith.generator.isa.target import Target
 from limbsmith.generator.output.build_files import BuildFiles
 from limbsmith.generator.settings import Settings
-from limbsmith.verify.errors import Fault, Overflow, ToolError
-from limbsmith.verify.harness.image import Image
-from limbsmith.verify.harness.isa import toolchain_of
+from ..errors import Fault, Overflow, ToolError
+from .image import Image
+from .isa import toolchain_of
 
 Compiler = Literal["clang", "gcc"]
 STRICT = ("-std=c99", "-Wall", "-Wextra", "-Werror")

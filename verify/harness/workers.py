@@ -8,8 +8,6 @@ a large result leaves half a message there, and the pool waits for the rest for 
 worker has a pipe of its own, which closes when it dies.
 """
 
-from __future__ import annotations
-
 import os
 import pickle
 import signal
@@ -23,7 +21,7 @@ from functools import cached_property, lru_cache, partial
 from multiprocessing.connection import Connection, Pipe, wait
 from typing import Any, Generic, TypeVar
 
-from limbsmith.verify.errors import ToolError
+from ..errors import ToolError
 
 S = TypeVar("S")
 T = TypeVar("T")

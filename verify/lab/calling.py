@@ -1,15 +1,14 @@
 """Starts a public function on a core, as its declaration says that it is called."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any, Literal
 
-from limbsmith.verify.errors import Unobservable
-from limbsmith.verify.harness.machine import first_buffer
-from limbsmith.verify.harness.prototype import Parameter, Prototype, Way
-from limbsmith.verify.lab.core import RANDOM, Bytes, Core
 from numpy.typing import ArrayLike
+
+from ..errors import Unobservable
+from ..harness.machine import first_buffer
+from ..harness.prototype import Parameter, Prototype, Way
+from .core import RANDOM, Bytes, Core
 
 # What a parameter is to a function that holds a secret. The "key" is what is kept between calls:
 # a key object or a blinding point. The "input" is a peer's key or a message.

@@ -4,8 +4,6 @@ A chunk depends only on the job and its own number, and chunks are merged in ord
 is the same wherever they ran, and however often the campaign was stopped.
 """
 
-from __future__ import annotations
-
 import hashlib
 import tempfile
 import time
@@ -17,11 +15,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
+
 from limbsmith.generator import VERSION
 from limbsmith.generator.errors import InputError
-from limbsmith.verify.harness.cluster import AHEAD, Cluster
-from limbsmith.verify.harness.workers import Processes, WorkersLost
-from numpy.typing import NDArray
+from ..harness.cluster import AHEAD, Cluster
+from ..harness.workers import Processes, WorkersLost
 
 Tally = dict[str, NDArray[Any]]  # no array of objects, so a checkpoint holds no pickle
 

@@ -6,8 +6,6 @@ A core has one lane or several. Lanes share the pc, and each has its own registe
 random source. Data for all lanes is an array of bytes with one row for each.
 """
 
-from __future__ import annotations
-
 import ctypes
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -16,14 +14,15 @@ from enum import Enum, IntEnum
 from typing import ClassVar
 
 import numpy as np
-from limbsmith.generator.isa.target import Memory, Target
-from limbsmith.verify.errors import Fault
-from limbsmith.verify.harness.image import Image
-from limbsmith.verify.harness.isa import abi_of, isa_part
-from limbsmith.verify.harness.machine import MAX_INSTRUCTIONS, PAINT
-from limbsmith.verify.lab.terms import Model
-from limbsmith.verify.specs.functions import SOURCES
 from numpy.typing import ArrayLike, NDArray
+
+from limbsmith.generator.isa.target import Memory, Target
+from ..errors import Fault
+from ..harness.image import Image
+from ..harness.isa import abi_of, isa_part
+from ..harness.machine import MAX_INSTRUCTIONS, PAINT
+from ..specs.functions import SOURCES
+from .terms import Model
 
 Bytes = NDArray[np.uint8]
 Samples = NDArray[np.int16]  # a row for each instruction, and a column for each lane

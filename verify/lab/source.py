@@ -17,13 +17,14 @@ import numpy as np
 from elftools.common.exceptions import DWARFError, ELFError
 from elftools.dwarf.lineprogram import LineProgram
 from elftools.elf.elffile import ELFFile
-from limbsmith.generator.library import Library
-from limbsmith.verify.harness.image import Image
-from limbsmith.verify.harness.machine import boot
-from limbsmith.verify.harness.toolchain import Compiler, Objects
-from limbsmith.verify.lab.core import Path, core_type
-from limbsmith.verify.specs.functions import functions_in, sources_of
 from numpy.typing import NDArray
+
+from limbsmith.generator.library import Library
+from ..harness.image import Image
+from ..harness.machine import boot
+from ..harness.toolchain import Compiler, Objects
+from ..specs.functions import functions_in, sources_of
+from .core import Path, core_type
 
 Chain = tuple[int, ...]  # the address of each call that led to a place, the outermost first
 

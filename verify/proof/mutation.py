@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from limbsmith.verify.proof.execution.cpu import Instruction
+from .execution.cpu import Instruction
 
 CARRY, OPERANDS, SHIFT, OFFSET = "a carry dropped", "operands swapped", "a shift", "an offset"
 LOGIC, CONSTANT = "XOR for OR, or OR for XOR", "a constant"

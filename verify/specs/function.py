@@ -1,15 +1,13 @@
 """The declaration of a public function, which `verify`, `prove`, `bench` and the labs all read."""
 
-from __future__ import annotations
-
 import random
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 from typing import Literal
 
 from limbsmith.generator.component import Component, Family
-from limbsmith.verify.harness.chip import Answer, Case, Chip
-from limbsmith.verify.harness.prototype import Parameter, Prototype
+from ..harness.chip import Answer, Case, Chip
+from ..harness.prototype import Parameter, Prototype
 
 OK, BAD_KEY, BAD_SIGNATURE, RNG_FAILED, FAULT = range(5)
 VERIFIED = 0xC9C9_C9C9  # the only result of a hardened check that means a good signature

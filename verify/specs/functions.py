@@ -14,9 +14,9 @@ from importlib import import_module
 from limbsmith.generator.curves.registry import FAMILIES, components_of
 from limbsmith.generator.output.sources import Sources
 from limbsmith.generator.settings import Settings
-from limbsmith.verify.harness.chip import Case
-from limbsmith.verify.specs.common import hashing
-from limbsmith.verify.specs.function import Function
+from ..harness.chip import Case
+from .common import hashing
+from .function import Function
 
 SELF_TEST = Function(
     "self_test", (), lambda *_: [Case((), ())], benched=True, variant=True, is_self_test=True

@@ -8,7 +8,7 @@ from math import gcd
 from typing import Any
 
 from limbsmith.generator.dsl.signature import Count, Kernel, Output
-from limbsmith.verify.specs.kernel import CASE, Inputs, Number, Numbers, Specification, arguments
+from .kernel import CASE, Inputs, Number, Numbers, Specification, arguments
 
 
 class Modular:

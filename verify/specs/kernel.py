@@ -16,14 +16,12 @@ equations(c, r, *inputs)
 The bounds that the kernel's contract puts on its outputs must hold as well.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from limbsmith.generator.dsl.signature import Count, Input, Kernel, Output
-from limbsmith.verify.specs.hints import Hint
+from .hints import Hint
 
 Number = Any  # an int, or what the prover has in its place
 Numbers = Sequence[Number]

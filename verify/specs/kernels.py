@@ -1,15 +1,13 @@
 """Finds the specification of each kernel of a library."""
 
-from __future__ import annotations
-
 from importlib import import_module
 
 from limbsmith.generator.curves.registry import FAMILIES
 from limbsmith.generator.dsl.program import Traits
 from limbsmith.generator.fields.prime import Prime
 from limbsmith.generator.settings import Settings
-from limbsmith.verify.specs.common.fields import bare_field_specifications
-from limbsmith.verify.specs.kernel import Specification
+from .common.fields import bare_field_specifications
+from .kernel import Specification
 
 
 def specifications_of(

@@ -1,8 +1,8 @@
 """The numbers of RFC 7748 and RFC 8032."""
 
-from limbsmith.generator.curves.edwards import Extended
 from limbsmith.generator.fields.known import Known
 from limbsmith.generator.fields.pseudo_mersenne import PseudoMersenne
+from ..edwards import Extended
 
 PRIME = PseudoMersenne(255, 19)
 P = PRIME.p

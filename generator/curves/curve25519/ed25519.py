@@ -1,28 +1,17 @@
 """What is particular to Ed25519 (RFC 8032): its encoding of points, and its secret scalars."""
 
-from limbsmith.generator.curves.curve25519.constants import BASE, ORDER, ROOT_OF_MINUS_ONE, D, P
-from limbsmith.generator.curves.curve25519.field import (
-    BYTES,
-    FP,
-    canonical,
-    choose,
-    copy,
-    is_zero,
-    read,
-    root_power,
-    select,
-    stored_bit,
-)
-from limbsmith.generator.curves.curve25519.ladder import POINT
-from limbsmith.generator.curves.edwards_curve import Curve
-from limbsmith.generator.curves.group_order import Scalars
-from limbsmith.generator.curves.montgomery import XZ
 from limbsmith.generator.dsl.builder import Builder
 from limbsmith.generator.dsl.memory import Ref
 from limbsmith.generator.dsl.numbers import Number
 from limbsmith.generator.dsl.signature import Input, Output, kernel
 from limbsmith.generator.fields.field import Element
 from limbsmith.generator.fields.finite_field import store
+from ..edwards_curve import Curve
+from ..group_order import Scalars
+from ..montgomery import XZ
+from .constants import BASE, ORDER, ROOT_OF_MINUS_ONE, D, P
+from .field import BYTES, FP, canonical, choose, copy, is_zero, read, root_power, select, stored_bit
+from .ladder import POINT
 
 ED25519 = Curve("ed25519", FP, D, BASE, ORDER)
 SCALARS = Scalars("ed25519", ORDER)

@@ -3,34 +3,20 @@
 from functools import partial
 
 from limbsmith.generator.component import Component, Family
-from limbsmith.generator.curves.curve25519.ed25519 import (
-    ED25519,
-    ED25519_KERNELS,
-    SCALARS,
-    to_montgomery,
-)
-from limbsmith.generator.curves.curve25519.field import FIELD_KERNELS
-from limbsmith.generator.curves.curve25519.ladder import LADDER_KERNELS, X_LINE_KERNELS
-from limbsmith.generator.curves.curve25519.protected_ladder import (
-    LADDER,
-    PAIR,
-    PROTECTED_LADDER_KERNELS,
-)
-from limbsmith.generator.curves.curve25519.static_key import STATIC_KEY_KERNELS, WHOLE
-from limbsmith.generator.curves.edwards_curve import group_kernels, neutral_kernel
-from limbsmith.generator.curves.fixed_base import (
-    Comb,
-    comb_recoding_kernel,
-    odd_multiples,
-    odd_residue_kernel,
-)
-from limbsmith.generator.curves.lookups import comb_lookup_kernel, public_lookup_kernels
-from limbsmith.generator.curves.signatures import SIGNATURES, hardened_gates
 from limbsmith.generator.dsl.fitting import widest_size
 from limbsmith.generator.dsl.signature import Kernel, struct
 from limbsmith.generator.gates import Gate
 from limbsmith.generator.primitives.guards import GUARD
 from limbsmith.generator.settings import Settings
+from ..edwards_curve import group_kernels, neutral_kernel
+from ..fixed_base import Comb, comb_recoding_kernel, odd_multiples, odd_residue_kernel
+from ..lookups import comb_lookup_kernel, public_lookup_kernels
+from ..signatures import SIGNATURES, hardened_gates
+from .ed25519 import ED25519, ED25519_KERNELS, SCALARS, to_montgomery
+from .field import FIELD_KERNELS
+from .ladder import LADDER_KERNELS, X_LINE_KERNELS
+from .protected_ladder import LADDER, PAIR, PROTECTED_LADDER_KERNELS
+from .static_key import STATIC_KEY_KERNELS, WHOLE
 
 X25519_ANSWER = "2513511a6315c30d3b59bc57b6f069ff14c2d5a7a94fe554d4ae347454991036"
 ED25519_ANSWER = "13e2dd696fb04ea51e0a8a03d2d8dd7095526a7cca0c947b3ffc31355e5fe907"

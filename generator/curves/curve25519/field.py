@@ -3,13 +3,13 @@
 Each residue is its own form here, so this curve's kernels store and read them as plain numbers.
 """
 
-from limbsmith.generator.curves.curve25519.constants import A24, PRIME, P
 from limbsmith.generator.dsl.builder import Builder
 from limbsmith.generator.dsl.fitting import machine_number
 from limbsmith.generator.dsl.memory import Ref
 from limbsmith.generator.dsl.numbers import Number
 from limbsmith.generator.dsl.signature import Input, Output, aligned_number, byte_string, kernel
 from limbsmith.generator.fields.field import Element, Field
+from .constants import A24, PRIME, P
 
 FP = Field(PRIME, "fp25519", factor=A24, private=True)
 BYTES = byte_string(32)

@@ -7,26 +7,16 @@ A clamped scalar starts with a 1 and ends with three 0s, and none of those needs
 
 from functools import partial
 
-from limbsmith.generator.curves import montgomery
-from limbsmith.generator.curves.curve25519.constants import A24
-from limbsmith.generator.curves.curve25519.field import (
-    BIT,
-    BYTES,
-    FP,
-    canonical,
-    choose,
-    copy,
-    read,
-    select,
-    stored_bit,
-)
-from limbsmith.generator.curves.montgomery import XZ
 from limbsmith.generator.dsl.builder import Builder
 from limbsmith.generator.dsl.memory import Ref
 from limbsmith.generator.dsl.numbers import Number
 from limbsmith.generator.dsl.signature import Count, Input, Output, byte_string, kernel, struct
 from limbsmith.generator.fields.finite_field import store
 from limbsmith.generator.fields.formula import Formula
+from .. import montgomery
+from ..montgomery import XZ
+from .constants import A24
+from .field import BIT, BYTES, FP, canonical, choose, copy, read, select, stored_bit
 
 POINT = struct("ls_x25519_point", x=FP.shape, z=FP.shape)
 LADDER = struct("ls_x25519_ladder", p=POINT, q=POINT, bit=BIT, u=FP.shape)

@@ -5,11 +5,6 @@ always doubles P. So what it needs of a scalar is where neighbouring bits differ
 """
 
 from limbsmith.generator.arithmetic.randomizing_swap import Swap, multipliers
-from limbsmith.generator.curves import montgomery
-from limbsmith.generator.curves.curve25519.constants import A24, PRIME
-from limbsmith.generator.curves.curve25519.field import BYTES, FP, is_zero, read
-from limbsmith.generator.curves.curve25519.ladder import POINT, double
-from limbsmith.generator.curves.montgomery import XZ
 from limbsmith.generator.dsl.builder import Builder
 from limbsmith.generator.dsl.fitting import machine_number
 from limbsmith.generator.dsl.leakage import Leakage
@@ -27,6 +22,11 @@ from limbsmith.generator.dsl.signature import (
 )
 from limbsmith.generator.fields.field import Element
 from limbsmith.generator.fields.formula import Formula
+from .. import montgomery
+from ..montgomery import XZ
+from .constants import A24, PRIME
+from .field import BYTES, FP, is_zero, read
+from .ladder import POINT, double
 
 FACTOR_BITS = 29
 FACTOR = aligned_number(4, 2**FACTOR_BITS - 1)

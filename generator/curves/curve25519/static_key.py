@@ -1,30 +1,21 @@
 """The kernels of X25519's static form: whole points, and a scalar that is blinded by a factor."""
 
 from limbsmith.generator.arithmetic import short_division
-from limbsmith.generator.curves import montgomery
-from limbsmith.generator.curves.curve25519.constants import A24, ORDER
-from limbsmith.generator.curves.curve25519.ed25519 import SCALARS, times_i
-from limbsmith.generator.curves.curve25519.field import (
-    BYTES,
-    FP,
-    choose,
-    copy,
-    is_zero,
-    read,
-    root_power,
-    stored_bit,
-)
-from limbsmith.generator.curves.curve25519.ladder import POINT
-from limbsmith.generator.curves.curve25519.protected_ladder import PAIR, load
-from limbsmith.generator.curves.edwards import Projective
-from limbsmith.generator.curves.group_order import scalar_product
-from limbsmith.generator.curves.montgomery import XZ
 from limbsmith.generator.dsl.builder import Builder
 from limbsmith.generator.dsl.memory import Ref
 from limbsmith.generator.dsl.numbers import Number, Sum
 from limbsmith.generator.dsl.signature import Input, Output, byte_string, kernel, struct
 from limbsmith.generator.fields.field import Element
 from limbsmith.generator.fields.finite_field import store
+from .. import montgomery
+from ..edwards import Projective
+from ..group_order import scalar_product
+from ..montgomery import XZ
+from .constants import A24, ORDER
+from .ed25519 import SCALARS, times_i
+from .field import BYTES, FP, choose, copy, is_zero, read, root_power, stored_bit
+from .ladder import POINT
+from .protected_ladder import PAIR, load
 
 WHOLE = struct("ls_x25519_whole", xz=POINT, y=FP.shape)
 SHORT = byte_string(8)

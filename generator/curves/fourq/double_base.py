@@ -2,17 +2,17 @@
 
 from functools import partial
 
-from limbsmith.generator.curves.edwards import Cached
-from limbsmith.generator.curves.edwards_curve import neutral_kernel
-from limbsmith.generator.curves.fixed_base import odd_multiples
-from limbsmith.generator.curves.fourq import endomorphisms as maps
-from limbsmith.generator.curves.fourq.constants import Constant
-from limbsmith.generator.curves.fourq.layout import FOURQ
-from limbsmith.generator.curves.fourq.method import Method
-from limbsmith.generator.curves.fourq.points import ENDOMORPHISM_KERNELS, is_zero
-from limbsmith.generator.curves.fourq.scalars import decompose, remove_offset
-from limbsmith.generator.curves.lookups import public_lookup_kernels
 from limbsmith.generator.dsl.signature import Kernel
+from ..edwards import Cached
+from ..edwards_curve import neutral_kernel
+from ..fixed_base import odd_multiples
+from ..lookups import public_lookup_kernels
+from . import endomorphisms as maps
+from .constants import Constant
+from .layout import FOURQ
+from .method import Method
+from .points import ENDOMORPHISM_KERNELS, is_zero
+from .scalars import decompose, remove_offset
 
 
 def _lane_multiples(count: int, endomorphisms: bool) -> list[Cached[Constant]]:

@@ -4,17 +4,17 @@ A decoder always writes a point whose coordinates are within their bounds. It me
 only if the decoder returns 0.
 """
 
-from limbsmith.generator.curves import edwards
-from limbsmith.generator.curves.edwards import Extended
-from limbsmith.generator.curves.fourq.constants import D, P
-from limbsmith.generator.curves.fourq.layout import AFFINE, FOURQ, FP, FP2
-from limbsmith.generator.curves.fourq.points import inverse_root
 from limbsmith.generator.dsl.builder import Builder
 from limbsmith.generator.dsl.memory import Ref
 from limbsmith.generator.dsl.numbers import Number
 from limbsmith.generator.dsl.signature import Input, Output, byte_string, kernel, struct
 from limbsmith.generator.fields.finite_field import store
 from limbsmith.generator.fields.quadratic import Fp2
+from .. import edwards
+from ..edwards import Extended
+from .constants import D, P
+from .layout import AFFINE, FOURQ, FP, FP2
+from .points import inverse_root
 
 COORDINATE = struct("uint8_t", re=byte_string(16), im=byte_string(16))
 UNCOMPRESSED = struct("uint8_t", x=COORDINATE, y=COORDINATE)

@@ -7,8 +7,8 @@ map, `c` has the `CONSTANTS` as elements of the ring.
 from types import SimpleNamespace
 from typing import Any
 
-from limbsmith.generator.curves.edwards import Extended, Projective, R
-from limbsmith.generator.curves.fourq.constants import PHI, PSI, TAU, TAU_DUAL
+from ..edwards import Extended, Projective, R
+from .constants import PHI, PSI, TAU, TAU_DUAL
 
 # φ̂ has four quartic factors y⁴ + a·y²z² + b·z⁴. Two are usually given as differences of squares;
 # expanded like this they cost less.

@@ -1,32 +1,24 @@
 """FourQ's entry in the registry, and the components that its features are made of."""
 
 from limbsmith.generator.component import Component, Family
-from limbsmith.generator.curves.fixed_base import comb_recoding_kernel, odd_residue_kernel
-from limbsmith.generator.curves.fourq import scalars
-from limbsmith.generator.curves.fourq.constants import COFACTOR, ORDER, P
-from limbsmith.generator.curves.fourq.double_base import double_base_kernels
-from limbsmith.generator.curves.fourq.encoding import (
-    COMPRESSED_KERNELS,
-    UNCOMPRESSED_KERNELS,
-    parts_differ,
-)
-from limbsmith.generator.curves.fourq.layout import FOURQ as CURVE
-from limbsmith.generator.curves.fourq.layout import SCALARS
-from limbsmith.generator.curves.fourq.method import FourQOptions, method_of
-from limbsmith.generator.curves.fourq.points import (
-    ENDOMORPHISM_KERNELS,
-    FIELD_KERNELS,
-    POINT_KERNELS,
-)
-from limbsmith.generator.curves.fourq.protected import COLUMNS, ENTRIES, PROTECTED_KERNELS
-from limbsmith.generator.curves.group_order import comparison_kernel
-from limbsmith.generator.curves.lookups import comb_lookup_kernel, lookup_kernel
-from limbsmith.generator.curves.signatures import SIGNATURES, hardened_gates
 from limbsmith.generator.dsl.fitting import widest_size
 from limbsmith.generator.dsl.signature import Kernel
 from limbsmith.generator.gates import Gate
 from limbsmith.generator.primitives.guards import GUARD
 from limbsmith.generator.settings import Settings
+from ..fixed_base import comb_recoding_kernel, odd_residue_kernel
+from ..group_order import comparison_kernel
+from ..lookups import comb_lookup_kernel, lookup_kernel
+from ..signatures import SIGNATURES, hardened_gates
+from . import scalars
+from .constants import COFACTOR, ORDER, P
+from .double_base import double_base_kernels
+from .encoding import COMPRESSED_KERNELS, UNCOMPRESSED_KERNELS, parts_differ
+from .layout import FOURQ as CURVE
+from .layout import SCALARS
+from .method import FourQOptions, method_of
+from .points import ENDOMORPHISM_KERNELS, FIELD_KERNELS, POINT_KERNELS
+from .protected import COLUMNS, ENTRIES, PROTECTED_KERNELS
 
 ECDH_ANSWER = "e930699d71894df4e70dad7d9379cd075ecfd7b8e2965286d660969de4814c50"
 SCHNORRQ_ANSWER = "7741e2b6e4ac39ab9303dce68c97187f21622c5c657694d5d4d647b84c1e2300"

@@ -3,13 +3,13 @@
 Each residue is its own form here, so this curve's kernels store and read them as plain numbers.
 """
 
-from limbsmith.generator.curves.edwards import Extended
-from limbsmith.generator.curves.edwards_curve import Curve
-from limbsmith.generator.curves.fourq.constants import BASE_X, BASE_Y, ORDER, PRIME, Constant, D
-from limbsmith.generator.curves.group_order import Scalars
 from limbsmith.generator.dsl.signature import struct
 from limbsmith.generator.fields.field import Field
 from limbsmith.generator.fields.quadratic import QuadraticField
+from ..edwards import Extended
+from ..edwards_curve import Curve
+from ..group_order import Scalars
+from .constants import BASE_X, BASE_Y, ORDER, PRIME, Constant, D
 
 FP = Field(PRIME, "fp", private=True)
 FP2 = QuadraticField(FP, "fp2")

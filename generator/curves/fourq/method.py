@@ -3,13 +3,14 @@
 from dataclasses import dataclass
 from typing import Annotated
 
-from limbsmith.generator.curves.fixed_base import Comb
-from limbsmith.generator.curves.fourq import scalars
-from limbsmith.generator.curves.fourq.constants import ORDER
-from limbsmith.generator.curves.lookups import Lookup
+from pydantic import StrictBool
+
 from limbsmith.generator.settings import Options, Settings
 from limbsmith.generator.user_input import Truth
-from pydantic import StrictBool
+from ..fixed_base import Comb
+from ..lookups import Lookup
+from . import scalars
+from .constants import ORDER
 
 
 class FourQOptions(Options):

@@ -2,17 +2,17 @@
 
 from collections.abc import Callable
 
-from limbsmith.generator.curves import edwards
-from limbsmith.generator.curves.edwards import Cached, Projective
-from limbsmith.generator.curves.edwards_curve import group_kernels
-from limbsmith.generator.curves.fourq import endomorphisms as maps
-from limbsmith.generator.curves.fourq.constants import P
-from limbsmith.generator.curves.fourq.layout import AFFINE, FOURQ, FP, FP2, PROJECTIVE
 from limbsmith.generator.dsl.builder import Builder
 from limbsmith.generator.dsl.memory import Ref
 from limbsmith.generator.dsl.numbers import Number
 from limbsmith.generator.dsl.signature import Input, Kernel, Output, Shape, kernel
 from limbsmith.generator.fields.finite_field import store
+from .. import edwards
+from ..edwards import Cached, Projective
+from ..edwards_curve import group_kernels
+from . import endomorphisms as maps
+from .constants import P
+from .layout import AFFINE, FOURQ, FP, FP2, PROJECTIVE
 
 inverse_root = FP.power_kernel(
     "inverse_root", "r = a^((p − 3)/4), which is ±1/√a if a is a square", (P - 3) // 4

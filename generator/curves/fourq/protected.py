@@ -7,11 +7,6 @@ a word of one share straight after the same word of the other.
 from limbsmith.generator.arithmetic import balanced, barrett
 from limbsmith.generator.arithmetic.multiplication import multiply
 from limbsmith.generator.arithmetic.recoding import digit_string, store_columns
-from limbsmith.generator.curves import edwards
-from limbsmith.generator.curves.fourq.constants import ORDER, POSITIVE_BASIS, P
-from limbsmith.generator.curves.fourq.layout import FOURQ, FP, FP2
-from limbsmith.generator.curves.fourq.points import is_zero
-from limbsmith.generator.curves.fourq.scalars import PART, PARTS
 from limbsmith.generator.dsl.builder import Builder
 from limbsmith.generator.dsl.leakage import Leakage
 from limbsmith.generator.dsl.lemmas import Lemma
@@ -26,6 +21,11 @@ from limbsmith.generator.dsl.signature import (
     kernel,
     struct,
 )
+from .. import edwards
+from .constants import ORDER, POSITIVE_BASIS, P
+from .layout import FOURQ, FP, FP2
+from .points import is_zero
+from .scalars import PART, PARTS
 
 ENTRIES, COLUMNS = 16, 80
 BYTE = byte_string(1)

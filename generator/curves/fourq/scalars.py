@@ -10,9 +10,6 @@ from limbsmith.generator.arithmetic.recoding import (
     store_columns,
     store_windows,
 )
-from limbsmith.generator.curves.fixed_base import SCALAR, odd_residue_kernel
-from limbsmith.generator.curves.fourq.constants import BASIS, OFFSET, ORDER, ROUNDING
-from limbsmith.generator.curves.fourq.layout import FOURQ
 from limbsmith.generator.dsl.builder import Builder
 from limbsmith.generator.dsl.memory import Ref
 from limbsmith.generator.dsl.numbers import Sum
@@ -25,6 +22,9 @@ from limbsmith.generator.dsl.signature import (
     limb_array,
     struct,
 )
+from ..fixed_base import SCALAR, odd_residue_kernel
+from .constants import BASIS, OFFSET, ORDER, ROUNDING
+from .layout import FOURQ
 
 PART = 2**64  # each part of a decomposed scalar is below this
 PARTS = limb_array(8, 4)

@@ -3,14 +3,14 @@
 from limbsmith.generator.dsl.choices import Choices
 from limbsmith.generator.dsl.program import Program, Traits
 from limbsmith.generator.dsl.signature import Kernel
-from limbsmith.generator.isa.architecture import Architecture
-from limbsmith.generator.isa.armv7em import convention, encoding, timing
-from limbsmith.generator.isa.armv7em import instructions as op
-from limbsmith.generator.isa.armv7em.gate import TRAP, gate_code
-from limbsmith.generator.isa.armv7em.guards import BUILDS, CORE_UNNAMED
-from limbsmith.generator.isa.armv7em.lowering import ArmLowering
-from limbsmith.generator.isa.armv7em.parts import PARTS, Armv7emChoices, Armv7emTarget
-from limbsmith.generator.isa.machine import Clobbers, Code, Isa, Parking, Platform
+from ..architecture import Architecture
+from ..machine import Clobbers, Code, Isa, Parking, Platform
+from . import convention, encoding, timing
+from . import instructions as op
+from .gate import TRAP, gate_code
+from .guards import BUILDS, CORE_UNNAMED
+from .lowering import ArmLowering
+from .parts import PARTS, Armv7emChoices, Armv7emTarget
 
 # Only where the build names no core, as a linker refuses to mix the M profile with A or R.
 _DIRECTIVES = f"""\

@@ -7,16 +7,14 @@ added with the carry flag. A carry is left out only where the words' bounds show
 or in the top column, which the sum's own bound covers.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 
 from limbsmith.generator.dsl.program import Add, Limb, Term
-from limbsmith.generator.isa.armv7em import instructions as op
-from limbsmith.generator.isa.armv7em.instructions import WORD
-from limbsmith.generator.isa.armv7em.parts import Armv7emChoices
-from limbsmith.generator.isa.lowering import Lowering, Word, Words
-from limbsmith.generator.isa.machine import Virtual
+from ..lowering import Lowering, Word, Words
+from ..machine import Virtual
+from . import instructions as op
+from .instructions import WORD
+from .parts import Armv7emChoices
 
 
 class Columns:

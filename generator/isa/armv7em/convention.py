@@ -4,25 +4,9 @@ from dataclasses import replace
 
 from limbsmith.generator.dsl.signature import Kernel
 from limbsmith.generator.errors import GenerationError
-from limbsmith.generator.isa.armv7em import instructions as op
-from limbsmith.generator.isa.machine import (
-    FLAGS,
-    Code,
-    Instruction,
-    Item,
-    Kind,
-    instructions,
-    written,
-)
-from limbsmith.generator.isa.unwinding import (
-    END,
-    SECTION,
-    START,
-    described,
-    grown,
-    restored,
-    saved_at,
-)
+from ..machine import FLAGS, Code, Instruction, Item, Kind, instructions, written
+from ..unwinding import END, SECTION, START, described, grown, restored, saved_at
+from . import instructions as op
 
 ARGUMENTS = ("r0", "r1", "r2", "r3")
 VOLATILE = (*ARGUMENTS, "r12")

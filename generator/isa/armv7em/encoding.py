@@ -6,8 +6,8 @@ only two at a time, and every 32-bit one stays aligned.
 
 from itertools import groupby
 
-from limbsmith.generator.isa.armv7em.instructions import ADDW, LDR, LDRB, MOV, STR, STRB
-from limbsmith.generator.isa.machine import FLAGS, Instruction
+from ..machine import FLAGS, Instruction
+from .instructions import ADDW, LDR, LDRB, MOV, STR, STRB
 
 _LOW = {f"r{n}" for n in range(8)} | {FLAGS}
 

@@ -3,10 +3,10 @@
 from dataclasses import replace
 
 from limbsmith.generator.gates import ARGUMENTS, LONGEST_SKIP, Gate
-from limbsmith.generator.isa.armv7em import convention
-from limbsmith.generator.isa.armv7em import instructions as op
-from limbsmith.generator.isa.machine import Code, Instruction, Opcode
-from limbsmith.generator.isa.unwinding import END, START, described
+from ..machine import Code, Instruction, Opcode
+from ..unwinding import END, START, described
+from . import convention
+from . import instructions as op
 
 WORD = 4
 VERDICT = 0  # its offset in ls_call. The two copies of the arguments follow it.

@@ -1,7 +1,7 @@
 """What ARM builds must be told, and which are refused. The kernels need Thumb-2 and UMAAL."""
 
-from limbsmith.generator.isa.architecture import Builds, Refusal, generate_for, other_isa
-from limbsmith.generator.isa.armv7em.parts import Armv7emTarget
+from ..architecture import Builds, Refusal, generate_for, other_isa
+from .parts import Armv7emTarget
 
 # With no -mcpu a compiler assumes an ARM7TDMI. Some builds give none for assembly files, so there
 # the file names its own architecture, and the C is left to refuse a wrong core.

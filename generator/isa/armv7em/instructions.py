@@ -9,8 +9,8 @@ from functools import cache, partial
 from typing import Any, Literal
 
 from limbsmith.generator.dsl.numbers import LOGIC
-from limbsmith.generator.isa.armv7em.timing import REFILL
-from limbsmith.generator.isa.machine import FLAGS, Instruction, Kind, Opcode, flags_if
+from ..machine import FLAGS, Instruction, Kind, Opcode, flags_if
+from .timing import REFILL
 
 WORD = 2**32 - 1
 _wide = partial(Opcode, size=4)

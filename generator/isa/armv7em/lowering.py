@@ -1,16 +1,14 @@
 """Selects Thumb-2 instructions for a limb program. Nothing here needs IT, or divides."""
 
-from __future__ import annotations
-
 from limbsmith.generator.dsl import program as ir
 from limbsmith.generator.dsl.program import Address, Program, Region
 from limbsmith.generator.errors import GenerationError
-from limbsmith.generator.isa.armv7em import convention
-from limbsmith.generator.isa.armv7em import instructions as op
-from limbsmith.generator.isa.armv7em.columns import Columns
-from limbsmith.generator.isa.armv7em.instructions import WORD, Form
-from limbsmith.generator.isa.lowering import Lowering, Words, name_of
-from limbsmith.generator.isa.machine import Clobbers, Instruction, Isa, Register, Virtual
+from ..lowering import Lowering, Words, name_of
+from ..machine import Clobbers, Instruction, Isa, Register, Virtual
+from . import convention
+from . import instructions as op
+from .columns import Columns
+from .instructions import WORD, Form
 
 _LOGIC = {"and": "and", "or": "orr", "xor": "eor"}
 _COMMUTATIVE = ("add", "adc", "and", "orr", "eor")

@@ -3,9 +3,10 @@
 from dataclasses import dataclass, replace
 from typing import Annotated
 
-from limbsmith.generator.dsl.choices import Choices, Tried, Whole
-from limbsmith.generator.isa.target import KIB, Memory, Target
 from pydantic import Field
+
+from limbsmith.generator.dsl.choices import Choices, Tried, Whole
+from ..target import KIB, Memory, Target
 
 
 class Armv7emChoices(Choices):

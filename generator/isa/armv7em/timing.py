@@ -1,6 +1,6 @@
 """Cortex-M4 timing with no wait states: what an instruction costs beyond its declared cycles."""
 
-from limbsmith.generator.isa.machine import Instruction, Kind, Register
+from ..machine import Instruction, Kind, Register
 
 REFILL = 2  # the pipeline, after any write to pc
 

@@ -2,14 +2,14 @@
 
 from limbsmith.generator.dsl.program import Program, Traits
 from limbsmith.generator.dsl.signature import Kernel
-from limbsmith.generator.isa.architecture import Architecture
-from limbsmith.generator.isa.avr import convention, timing
-from limbsmith.generator.isa.avr import instructions as op
-from limbsmith.generator.isa.avr.convention import is_pair
-from limbsmith.generator.isa.avr.guards import BUILDS
-from limbsmith.generator.isa.avr.lowering import AvrLowering
-from limbsmith.generator.isa.avr.parts import PARTS, AvrTarget
-from limbsmith.generator.isa.machine import Clobbers, Code, Instruction, Isa, fuse
+from ..architecture import Architecture
+from ..machine import Clobbers, Code, Instruction, Isa, fuse
+from . import convention, timing
+from . import instructions as op
+from .convention import is_pair
+from .guards import BUILDS
+from .lowering import AvrLowering
+from .parts import PARTS, AvrTarget
 
 # As IN and OUT address them. If a build has included <avr/io.h>, that has their addresses as data.
 _PORTS = {"RAMPZ": 0x3B, "SPL": 0x3D, "SPH": 0x3E, "SREG": 0x3F}

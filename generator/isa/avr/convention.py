@@ -1,24 +1,13 @@
 """The avr-gcc calling convention, and a frame of any size behind Y."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from limbsmith.generator.dsl.signature import Kernel
-from limbsmith.generator.isa.avr import instructions as op
-from limbsmith.generator.isa.avr.timing import Core
-from limbsmith.generator.isa.machine import (
-    FLAGS,
-    Code,
-    Instruction,
-    Item,
-    Loop,
-    Platform,
-    widen_branches,
-    written,
-)
-from limbsmith.generator.isa.unwinding import END, START, grown, guard, guarded, restored
+from ..machine import FLAGS, Code, Instruction, Item, Loop, Platform, widen_branches, written
+from ..unwinding import END, START, grown, guard, guarded, restored
+from . import instructions as op
+from .timing import Core
 
 ARGUMENTS = tuple((f"r{n}", f"r{n + 1}") for n in (24, 22, 20, 18))
 RESERVABLE = tuple(f"r{n}" for n in range(2, 18))

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from limbsmith.generator.isa.architecture import Builds, Refusal, generate_for, other_isa
-from limbsmith.generator.isa.avr.parts import PARTS, AvrTarget
+from ..architecture import Builds, Refusal, generate_for, other_isa
+from .parts import PARTS, AvrTarget
 
 
 @dataclass(frozen=True)

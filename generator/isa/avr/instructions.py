@@ -9,7 +9,7 @@ from dataclasses import replace
 from functools import cache
 
 from limbsmith.generator.dsl.numbers import LOGIC
-from limbsmith.generator.isa.machine import FLAGS, Kind, Opcode, flags_if, plain
+from ..machine import FLAGS, Kind, Opcode, flags_if, plain
 
 UPPER = tuple(f"r{n}" for n in (*range(16, 28), 30, 31))
 Z = {"zl": ("r30",), "zh": ("r31",)}

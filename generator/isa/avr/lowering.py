@@ -10,13 +10,13 @@ from collections.abc import Sequence
 
 from limbsmith.generator.dsl import program as ir
 from limbsmith.generator.dsl.program import Address, Limb, LogicKind, Pointer, Program, Region, Term
-from limbsmith.generator.isa.avr import convention, rows
-from limbsmith.generator.isa.avr import instructions as op
-from limbsmith.generator.isa.avr.timing import Core
-from limbsmith.generator.isa.chains import Accumulator, Sum
-from limbsmith.generator.isa.lowering import Word, Words, name_of
-from limbsmith.generator.isa.machine import Clobbers, Instruction, Isa, Register, Virtual
-from limbsmith.generator.isa.two_operand import TwoOperandLowering
+from ..chains import Accumulator, Sum
+from ..lowering import Word, Words, name_of
+from ..machine import Clobbers, Instruction, Isa, Register, Virtual
+from ..two_operand import TwoOperandLowering
+from . import convention, rows
+from . import instructions as op
+from .timing import Core
 
 WINDOW = op.MAX_DISPLACEMENT + 1
 

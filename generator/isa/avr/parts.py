@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from limbsmith.generator.isa.target import KIB, Memory, Target
+from ..target import KIB, Memory, Target
 
 
 @dataclass(frozen=True)

@@ -8,13 +8,11 @@ bytes under them and one more at the bottom fit n + 1 bytes. Each product then c
 end, and nothing is spent on the counters that columns need.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 
 from limbsmith.generator.dsl.program import Term
-from limbsmith.generator.isa.chains import Accumulator
-from limbsmith.generator.isa.lowering import Word
+from ..chains import Accumulator
+from ..lowering import Word
 
 TILE = 4  # a longer one would hold more than two products at once
 SHORTEST = 3  # in a shorter one, a chain has nothing to end but itself

@@ -3,9 +3,9 @@
 from dataclasses import replace
 from functools import partial
 
-from limbsmith.generator.isa.avr.instructions import Z
-from limbsmith.generator.isa.avr.parts import AvrTarget
-from limbsmith.generator.isa.machine import Kind, Opcode, plain
+from ..machine import Kind, Opcode, plain
+from .instructions import Z
+from .parts import AvrTarget
 
 
 class Core:

@@ -2,16 +2,16 @@
 
 from limbsmith.generator.dsl.program import Program, Traits
 from limbsmith.generator.dsl.signature import Kernel
-from limbsmith.generator.isa.architecture import Architecture
-from limbsmith.generator.isa.machine import Clobbers, Code, Instruction, Isa
-from limbsmith.generator.isa.msp430 import convention, timing
-from limbsmith.generator.isa.msp430 import instructions as op
-from limbsmith.generator.isa.msp430.combine import MACROS, combine
-from limbsmith.generator.isa.msp430.guards import BUILDS
-from limbsmith.generator.isa.msp430.lowering import Msp430Lowering
-from limbsmith.generator.isa.msp430.multiplier import PORTS
-from limbsmith.generator.isa.msp430.parts import PARTS, SETTINGS, Msp430Choices, Msp430Target
-from limbsmith.generator.isa.msp430.products import LONG_STRETCH, SHORT_STRETCH, Hardware
+from ..architecture import Architecture
+from ..machine import Clobbers, Code, Instruction, Isa
+from . import convention, timing
+from . import instructions as op
+from .combine import MACROS, combine
+from .guards import BUILDS
+from .lowering import Msp430Lowering
+from .multiplier import PORTS
+from .parts import PARTS, SETTINGS, Msp430Choices, Msp430Target
+from .products import LONG_STRETCH, SHORT_STRETCH, Hardware
 
 
 class Msp430Backend(Isa):

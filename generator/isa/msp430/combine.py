@@ -4,14 +4,12 @@ A load whose value is used once, straight away, becomes the source operand of it
 that is read in rising order is read with @Rn+, and its later offsets are lowered to match.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
-from limbsmith.generator.isa.machine import TEMPORARY, Instruction, Kind, Register, fuse
-from limbsmith.generator.isa.msp430.convention import REGISTERS
-from limbsmith.generator.isa.msp430.instructions import (
+from ..machine import TEMPORARY, Instruction, Kind, Register, fuse
+from .convention import REGISTERS
+from .instructions import (
     FRAME_ADDRESS,
     FRAME_BOTTOM,
     GENERATED,

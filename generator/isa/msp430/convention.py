@@ -1,7 +1,7 @@
 """The MSP430 EABI, in its small model: 16-bit pointers, CALL and RET."""
 
 from limbsmith.generator.dsl.signature import Kernel
-from limbsmith.generator.isa.machine import (
+from ..machine import (
     FLAGS,
     Code,
     Instruction,
@@ -11,9 +11,9 @@ from limbsmith.generator.isa.machine import (
     widen_branches,
     written,
 )
-from limbsmith.generator.isa.msp430 import instructions as op
-from limbsmith.generator.isa.msp430 import multiplier, timing
-from limbsmith.generator.isa.unwinding import END, START, grown, guard, guarded, restored, saved_at
+from ..unwinding import END, START, grown, guard, guarded, restored, saved_at
+from . import instructions as op
+from . import multiplier, timing
 
 ARGUMENTS = ("r12", "r13", "r14", "r15")
 VOLATILE = (*ARGUMENTS, "r11")

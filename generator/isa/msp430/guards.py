@@ -1,8 +1,8 @@
 """The MSP430 builds that the kernels would be wrong in: by the ABI, and by the multiplier."""
 
-from limbsmith.generator.isa.architecture import Builds, Refusal, generate_for, other_isa
-from limbsmith.generator.isa.msp430 import devices
-from limbsmith.generator.isa.msp430.parts import PARTS, Msp430Target
+from ..architecture import Builds, Refusal, generate_for, other_isa
+from . import devices
+from .parts import PARTS, Msp430Target
 
 # What a device header says, if the build has included one.
 _MPY32 = "defined(__MSP430_HAS_MPY32__)"

@@ -13,8 +13,8 @@ from functools import cache, partial
 from typing import Any, Literal
 
 from limbsmith.generator.dsl.numbers import LOGIC
-from limbsmith.generator.isa.machine import FLAGS, Kind, Opcode, flags_if, plain
-from limbsmith.generator.isa.msp430 import multiplier
+from ..machine import FLAGS, Kind, Opcode, flags_if, plain
+from . import multiplier
 
 WORD = 0xFFFF
 GENERATED = (0, 1, 2, 4, 8, WORD)  # the constants that cost no more than a register

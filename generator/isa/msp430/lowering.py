@@ -1,18 +1,16 @@
 """Selects MSP430 instructions for a limb program. With MPY32, a limb is two words."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from limbsmith.generator.dsl import program as ir
 from limbsmith.generator.dsl.program import Address, LogicKind, Program, Term
-from limbsmith.generator.isa.chains import Accumulator, Sum
-from limbsmith.generator.isa.lowering import Word, Words, name_of
-from limbsmith.generator.isa.machine import Clobbers, Instruction, Isa, Virtual
-from limbsmith.generator.isa.msp430 import convention
-from limbsmith.generator.isa.msp430 import instructions as op
-from limbsmith.generator.isa.msp430.products import Hardware, Products
-from limbsmith.generator.isa.two_operand import TwoOperandLowering
+from ..chains import Accumulator, Sum
+from ..lowering import Word, Words, name_of
+from ..machine import Clobbers, Instruction, Isa, Virtual
+from ..two_operand import TwoOperandLowering
+from . import convention
+from . import instructions as op
+from .products import Hardware, Products
 
 
 class Msp430Lowering(TwoOperandLowering):

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Annotated, Literal
 
 from limbsmith.generator.dsl.choices import Choices, Switch
-from limbsmith.generator.isa.target import KIB, Memory, Target
 from limbsmith.generator.user_input import Integer
+from ..target import KIB, Memory, Target
 
 SETTINGS = {"multiplier": (Annotated[Literal[16, 32] | None, Integer], None)}
 

@@ -14,12 +14,12 @@ from functools import partial
 from itertools import chain, groupby, islice, pairwise, takewhile
 
 from limbsmith.generator.dsl.program import Add, Limb, Term
-from limbsmith.generator.isa.chains import Accumulator, CarryLowering
-from limbsmith.generator.isa.lowering import Word
-from limbsmith.generator.isa.machine import Instruction, Virtual, instructions, virtuals
-from limbsmith.generator.isa.msp430 import instructions as op
-from limbsmith.generator.isa.msp430 import multiplier
-from limbsmith.generator.isa.msp430.parts import Msp430Choices
+from ..chains import Accumulator, CarryLowering
+from ..lowering import Word
+from ..machine import Instruction, Virtual, instructions, virtuals
+from . import instructions as op
+from . import multiplier
+from .parts import Msp430Choices
 
 # Interrupts are let in again before a row or a column that would take a stretch past this many
 # words of products. No row is longer. The short one keeps each stretch under 2,500 cycles. With

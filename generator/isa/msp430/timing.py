@@ -5,9 +5,9 @@ The chip does not wait for the multiplier, so a stall is written as NOPs.
 
 from dataclasses import replace
 
-from limbsmith.generator.isa.machine import Code, Instruction, MaskedTooLong, instructions
-from limbsmith.generator.isa.msp430.instructions import MASK, NOP, UNMASK, TwoOperand
-from limbsmith.generator.isa.msp430.multiplier import COLUMN, LATENCY
+from ..machine import Code, Instruction, MaskedTooLong, instructions
+from .instructions import MASK, NOP, UNMASK, TwoOperand
+from .multiplier import COLUMN, LATENCY
 
 MAX_MASKED = 2500  # cycles
 Pending = tuple[int, ...] | None  # for each result, the cycles until it may be read

@@ -5,11 +5,11 @@ from functools import cache
 from hashlib import sha512
 
 import pytest
+
 from limbsmith.verify.harness.machine import Buffer, boot
 from limbsmith.verify.harness.toolchain import Objects
 from limbsmith.verify.specs.fourq import reference as fourq
 from limbsmith.verify.specs.fourq import schnorrq_reference as schnorrq
-
 from tests.support.fourqlib import PROGRAM, STATUSES, caller, check_vectors
 from tests.support.known_answers import AGREED, PEER, SECRET
 from tests.support.libraries import FR5969, M4, MEGA, library, needs_shared

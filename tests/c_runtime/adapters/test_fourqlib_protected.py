@@ -4,11 +4,11 @@ import re
 from functools import cache
 
 import pytest
+
 from limbsmith.verify.harness.machine import Buffer, boot
 from limbsmith.verify.harness.toolchain import Objects
 from limbsmith.verify.specs.fourq import reference as fourq
 from limbsmith.verify.specs.fourq import schnorrq_reference as schnorrq
-
 from tests.support.fourqlib import outcome
 from tests.support.known_answers import AGREED, PEER, SECRET
 from tests.support.libraries import M4, ROOT, library, needs_shared, shared_json

@@ -3,12 +3,12 @@
 from functools import cache
 
 import pytest
+
 from limbsmith.verify.harness.machine import Buffer, boot
 from limbsmith.verify.harness.toolchain import Objects
 from limbsmith.verify.specs.curve25519 import ed25519
 from limbsmith.verify.specs.fourq import schnorrq
 from limbsmith.verify.specs.function import BAD_KEY, BAD_SIGNATURE, FAULT, VERIFIED
-
 from tests.support.libraries import M4, library
 
 SCHEMES = {x.stem: x for x in (schnorrq.SCHEME, ed25519.SCHEME)}

@@ -5,6 +5,7 @@ from functools import cache
 
 import numpy as np
 import pytest
+
 from limbsmith.verify.checks.functions import check_results
 from limbsmith.verify.harness.chip import Rng
 from limbsmith.verify.harness.machine import Buffer, boot
@@ -23,7 +24,6 @@ from limbsmith.verify.specs.fourq.schnorrq_protected import (
 )
 from limbsmith.verify.specs.function import BAD_KEY, FAULT, OK, RNG_FAILED
 from limbsmith.verify.specs.functions import FUNCTIONS
-
 from tests.support.libraries import M4, MEGA
 from tests.support.protected import X25519_CASES, protected_fourq, protected_x25519
 

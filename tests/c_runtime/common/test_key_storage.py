@@ -7,12 +7,12 @@ from functools import cache
 from itertools import count
 
 import pytest
+
+from limbsmith.generating import Request
 from limbsmith.verify.isa.portable.library import shared_object
 from limbsmith.verify.specs.fourq import reference as fourq
 from limbsmith.verify.specs.fourq.ecdh import PEER
 from limbsmith.verify.specs.fourq.protected import sample_key
-
-from limbsmith.generating import Request
 from tests.support.libraries import ROOT
 
 RECIPE = re.findall(r"```c\n(.*?)```", (ROOT / "docs/protected.md").read_text("utf-8"), re.S)[0]

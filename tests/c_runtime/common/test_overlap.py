@@ -3,13 +3,13 @@
 from functools import cache
 
 import pytest
+
 from limbsmith.verify.harness.machine import Buffer, boot
 from limbsmith.verify.harness.toolchain import Objects
 from limbsmith.verify.specs.common.signatures import KEY_SIZE
 from limbsmith.verify.specs.curve25519 import ed25519
 from limbsmith.verify.specs.fourq import schnorrq
 from limbsmith.verify.specs.function import BAD_KEY, FAULT, OK
-
 from tests.support.libraries import M4, library
 
 SEED, MESSAGE = bytes(range(32)), bytes(range(50, 150))

@@ -3,10 +3,10 @@
 from dataclasses import replace
 
 import pytest
+
 from limbsmith.generator.curves.registry import FEATURES
 from limbsmith.verify.harness.machine import boot
 from limbsmith.verify.specs.function import FAULT, OK
-
 from tests.support.libraries import M4, firmware
 
 OTHERS = [pytest.param(name, marks=pytest.mark.slow) for name in FEATURES if name != "ed25519"]

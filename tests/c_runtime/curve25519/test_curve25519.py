@@ -6,6 +6,8 @@ import re
 import pytest
 from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives.asymmetric import ed25519, x25519
+
+from limbsmith.bench import linked_size, measure, run_operation
 from limbsmith.verify.checks.functions import check_secrecy
 from limbsmith.verify.checks.kernels import check_kernel
 from limbsmith.verify.harness.chip import Case
@@ -14,8 +16,6 @@ from limbsmith.verify.specs.common.verifiers import stream
 from limbsmith.verify.specs.curve25519 import reference as curve25519
 from limbsmith.verify.specs.curve25519.reference import ORDER, SMALL_ORDER, P
 from limbsmith.verify.specs.function import OK
-
-from limbsmith.bench import linked_size, measure, run_operation
 from tests.support.curve25519_vectors import EXCHANGES, UNO, check_vectors
 from tests.support.libraries import (
     EXHAUSTIVE,

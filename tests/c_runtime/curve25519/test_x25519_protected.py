@@ -4,6 +4,7 @@ import random
 from itertools import pairwise
 
 import pytest
+
 from limbsmith.generator.curves.curve25519.protected_ladder import PROTECTED_LADDER_KERNELS
 from limbsmith.generator.curves.curve25519.static_key import STATIC_KEY_KERNELS
 from limbsmith.generator.isa.armv7em.instructions import NOP
@@ -30,17 +31,8 @@ from limbsmith.verify.specs.curve25519.protected import (
 from limbsmith.verify.specs.curve25519.reference import ORDER, P, divide
 from limbsmith.verify.specs.function import FAULT, RNG_FAILED
 from limbsmith.verify.specs.functions import FUNCTIONS
-
 from tests.support.curve25519_vectors import EXCHANGES, UNO, outside_cases
-from tests.support.libraries import (
-    EXHAUSTIVE,
-    FR5969,
-    M4,
-    MEGA,
-    library,
-    needs_shared,
-    sample,
-)
+from tests.support.libraries import EXHAUSTIVE, FR5969, M4, MEGA, library, needs_shared, sample
 from tests.support.protected import (
     X25519_CASES,
     X25519_FEATURE,

@@ -6,6 +6,7 @@ from functools import cache
 from hashlib import sha512
 
 import pytest
+
 from limbsmith.generator.curves.fourq.protected import PROTECTED_KERNELS
 from limbsmith.generator.errors import InputError
 from limbsmith.generator.primitives.copying import blocks_differ, copy_block
@@ -20,16 +21,9 @@ from limbsmith.verify.harness.toolchain import Objects
 from limbsmith.verify.specs.common.key_objects import seal
 from limbsmith.verify.specs.fourq import reference as fourq
 from limbsmith.verify.specs.fourq.key_objects import SIGNING_KIND, Contents
-from limbsmith.verify.specs.fourq.protected import (
-    ECDH,
-    ECDH64,
-    INIT,
-    exchange_case,
-    sample_key,
-)
+from limbsmith.verify.specs.fourq.protected import ECDH, ECDH64, INIT, exchange_case, sample_key
 from limbsmith.verify.specs.fourq.schnorrq_protected import SIGN, signing_case
 from limbsmith.verify.specs.function import BAD_KEY, OK, RNG_FAILED
-
 from tests.support.libraries import FR5969, M4, MEGA, library, needs_shared, shared_json
 from tests.support.protected import FOURQ_CASE, FOURQ_FEATURES, FOURQ_SK, failures, protected_fourq
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+
 from limbsmith.verify.isa.armv7em.core import CortexM4
 from limbsmith.verify.lab.core import RANDOM
 from limbsmith.verify.specs.fourq import reference as fourq
@@ -13,7 +14,6 @@ from limbsmith.verify.specs.fourq.schnorrq_protected import (
     signing_case,
 )
 from limbsmith.verify.specs.function import FAULT, OK
-
 from tests.support.protected import FOURQ_CASE, FOURQ_SK, protected_fourq
 
 

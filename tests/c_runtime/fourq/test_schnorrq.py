@@ -5,6 +5,8 @@ import re
 from hashlib import sha512
 
 import pytest
+
+from limbsmith.bench import measure
 from limbsmith.verify.harness.chip import HARNESS, Case, Chip
 from limbsmith.verify.harness.machine import Buffer, boot
 from limbsmith.verify.harness.toolchain import Objects
@@ -14,17 +16,7 @@ from limbsmith.verify.specs.fourq import reference as fourq
 from limbsmith.verify.specs.fourq import schnorrq_reference as schnorrq
 from limbsmith.verify.specs.function import BAD_KEY, FAULT, OK
 from limbsmith.verify.specs.functions import FUNCTIONS, functions_in
-
-from limbsmith.bench import measure
-from tests.support.libraries import (
-    FR5969,
-    M4,
-    MEGA,
-    faults,
-    firmware,
-    library,
-    needs_shared,
-)
+from tests.support.libraries import FR5969, M4, MEGA, faults, firmware, library, needs_shared
 from tests.support.signing import check_refused, check_schnorrq_vectors
 from tests.support.small_order import small_order_points
 

@@ -1,24 +1,16 @@
 """FourQ: one known exchange on each part, and all the outside vectors when they are at hand."""
 
 import pytest
+
 from limbsmith.generator.targets import TARGETS
 from limbsmith.verify.harness.chip import Case
 from limbsmith.verify.harness.machine import Buffer
 from limbsmith.verify.specs.fourq import reference as fourq
 from limbsmith.verify.specs.function import BAD_KEY, OK
-
 from tests.support import mspdebug
 from tests.support.fourq_vectors import check_vectors
 from tests.support.known_answers import AGREED, PEER, SECRET
-from tests.support.libraries import (
-    FR5969,
-    ISAS,
-    M4,
-    MEGA,
-    firmware,
-    needs_shared,
-    sample,
-)
+from tests.support.libraries import FR5969, ISAS, M4, MEGA, firmware, needs_shared, sample
 from tests.support.small_order import small_order_points
 
 BUILDS = [(name, {}) for name in TARGETS if name != "atxmega256a3"]

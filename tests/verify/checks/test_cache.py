@@ -1,6 +1,7 @@
 """The cache mends itself, and says how to move it."""
 
 import pytest
+
 from limbsmith.verify.cache import cache_folder, cached_program
 from limbsmith.verify.errors import Fault, ToolError
 from limbsmith.verify.harness.native import mending_zig, zig_cc

@@ -5,6 +5,7 @@ import re
 from dataclasses import replace
 
 import pytest
+
 from limbsmith.generator.curves.registry import FAMILIES
 from limbsmith.verify.checks.examination import Mark, examine_library
 from limbsmith.verify.errors import Fault
@@ -18,7 +19,6 @@ from limbsmith.verify.specs.functions import (
     functions_in,
     sources_of,
 )
-
 from tests.support.libraries import EVERYTHING, M4, MEGA, firmware, library
 
 PROTOTYPE = re.compile(r"(?m)^(?!typedef)((?:const )?\w+ \*?)(\w+)\(([^)]*)\);")

@@ -4,6 +4,7 @@ from dataclasses import replace
 from functools import cache
 
 import pytest
+
 from limbsmith.generator.targets import MAIN_TARGETS, TARGETS
 from limbsmith.verify.errors import Fault
 from limbsmith.verify.harness.isa import isa_part, toolchain_of

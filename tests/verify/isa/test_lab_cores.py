@@ -8,6 +8,8 @@ import capstone
 import numpy as np
 import pytest
 import unicorn
+from unicorn import arm_const
+
 from limbsmith.generator.targets import TARGETS
 from limbsmith.verify.errors import Fault
 from limbsmith.verify.harness.image import Image
@@ -15,8 +17,6 @@ from limbsmith.verify.harness.toolchain import Objects
 from limbsmith.verify.lab.core import RANDOM, Stop, boot
 from limbsmith.verify.lab.terms import Model
 from limbsmith.verify.specs.fourq import reference as fourq
-from unicorn import arm_const
-
 from tests.support.libraries import FR5969, ISAS, M4, MEGA, firmware
 
 SECRET, PEER = bytes(range(32)), fourq.encode(fourq.G)

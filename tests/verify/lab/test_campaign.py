@@ -11,13 +11,13 @@ from dataclasses import dataclass
 
 import numpy as np
 import pytest
+
 from limbsmith.generator.errors import InputError
 from limbsmith.verify.errors import Fault
 from limbsmith.verify.harness import cluster
 from limbsmith.verify.harness.workers import WorkersLost
 from limbsmith.verify.lab import campaign
 from limbsmith.verify.lab.campaign import open_campaign, seeded
-
 from tests.support.libraries import ROOT
 
 

@@ -7,6 +7,7 @@ from functools import cache
 
 import numpy as np
 import pytest
+
 from limbsmith.generator.targets import TARGETS
 from limbsmith.verify.harness.prototype import Parameter
 from limbsmith.verify.harness.toolchain import Objects
@@ -29,7 +30,6 @@ from limbsmith.verify.specs.fourq import schnorrq_reference as schnorrq
 from limbsmith.verify.specs.fourq.lab.faults import BlindingPoint, PlainScalar, Shares, SigningKey
 from limbsmith.verify.specs.function import MESSAGE, RNG, Function, key_buffer, out, public, secret
 from limbsmith.verify.specs.functions import FUNCTIONS
-
 from tests.support.fault_builds import build_of
 from tests.support.libraries import M4
 

@@ -12,15 +12,15 @@ import sys
 from dataclasses import replace
 
 import pytest
-from limbsmith.verify.harness.toolchain import Objects, run_tool, write_sources
-from limbsmith.verify.lab.campaign import _read_checkpoint
-from limbsmith.verify.lab.faults.model import VERDICTS, Effect
-from limbsmith.verify.lab.faults.targets import fault_targets, protected_targets
 
 from limbsmith import cli
 from limbsmith.folder import write_folder
 from limbsmith.generating import Request
 from limbsmith.labs import fault_study as faults
+from limbsmith.verify.harness.toolchain import Objects, run_tool, write_sources
+from limbsmith.verify.lab.campaign import _read_checkpoint
+from limbsmith.verify.lab.faults.model import VERDICTS, Effect
+from limbsmith.verify.lab.faults.targets import fault_targets, protected_targets
 from tests.support.fault_builds import build_of
 from tests.support.libraries import M4, MEMOS, ROOT, library
 

@@ -14,7 +14,14 @@ from typing import ClassVar
 import numpy as np
 import pytest
 import trsfile
+from scipy import stats
+
+from limbsmith.folder import write_folder
+from limbsmith.generating import Request
 from limbsmith.generator.targets import TARGETS
+from limbsmith.labs import leakage_study, leakage_words
+from limbsmith.labs.evidence import Origin
+from limbsmith.labs.leakage_plots import plot
 from limbsmith.verify import specs
 from limbsmith.verify.errors import Fault
 from limbsmith.verify.harness.foreign import read_foreign
@@ -33,13 +40,6 @@ from limbsmith.verify.lab.terms import Model, Standing
 from limbsmith.verify.specs.curve25519 import protected as x25519_protected
 from limbsmith.verify.specs.curve25519.lab.leakage import static_keys
 from limbsmith.verify.specs.function import RNG, Function, out, public, secret
-from scipy import stats
-
-from limbsmith.folder import write_folder
-from limbsmith.generating import Request
-from limbsmith.labs import leakage_study, leakage_words
-from limbsmith.labs.evidence import Origin
-from limbsmith.labs.leakage_plots import plot
 from tests.support.in_process import limbsmith
 from tests.support.libraries import ISAS, M4, MEGA, ROOT, library
 

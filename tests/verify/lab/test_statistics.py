@@ -5,11 +5,12 @@ from itertools import islice
 
 import numpy as np
 import pytest
+from scipy import stats
+
 from limbsmith.verify.lab.leakage import statistics
 from limbsmith.verify.lab.leakage.statistics import FIXED, FULL_SCALE, UNUSED, VARIED
 from limbsmith.verify.specs.fourq import reference as fourq
 from limbsmith.verify.specs.fourq.lab.leakage import walk
-from scipy import stats
 
 
 def sums_of(samples, groups):

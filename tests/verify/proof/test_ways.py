@@ -4,13 +4,13 @@ import re
 from functools import cache
 
 import pytest
+
 from limbsmith.generator.settings import Settings
 from limbsmith.generator.targets import TARGETS
 from limbsmith.verify.harness.toolchain import Objects
 from limbsmith.verify.proof.execution.image import LinkedCode
 from limbsmith.verify.proof.functions.verdicts import function_verdict
 from limbsmith.verify.proof.functions.ways import DETOURS
-
 from tests.support.libraries import FR5969, M4, MEGA
 
 PRELUDE = """

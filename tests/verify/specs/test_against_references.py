@@ -5,6 +5,7 @@ from dataclasses import replace
 from hashlib import sha512
 
 import pytest
+
 from limbsmith.generator.configuration import resolve
 from limbsmith.generator.curves.fourq.method import method_of
 from limbsmith.generator.dsl.program import Traits
@@ -21,7 +22,6 @@ from limbsmith.verify.specs.fourq.encoding_kernels import RARE_POINTS
 from limbsmith.verify.specs.fourq.reference import halves
 from limbsmith.verify.specs.integers import Operations
 from limbsmith.verify.specs.kernels import specifications_of
-
 from tests.support.libraries import M4
 
 SETTINGS = resolve(find_target(M4), {})

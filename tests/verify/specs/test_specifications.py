@@ -6,6 +6,7 @@ import sys
 from dataclasses import replace
 
 import pytest
+
 from limbsmith.generator.catalogue import library_kernels
 from limbsmith.generator.configuration import resolve
 from limbsmith.generator.curves.registry import FEATURES, TRADEOFFS
@@ -21,7 +22,6 @@ from limbsmith.verify.specs.common import kernels as common
 from limbsmith.verify.specs.integers import fault_in
 from limbsmith.verify.specs.kernel import COPY, Specification, arguments, gives
 from limbsmith.verify.specs.kernels import specifications_of
-
 from tests.support.libraries import EVERYTHING, M4, firmware
 
 

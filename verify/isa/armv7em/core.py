@@ -1,15 +1,14 @@
 """The laboratory's Cortex-M4: an interpreter of Thumb-2 that runs 64 calls in lockstep."""
 
-from __future__ import annotations
-
 import ctypes
 
 import numpy as np
+from numpy.typing import NDArray
+
 from limbsmith.generator.isa.armv7em.parts import Armv7emTarget
 from limbsmith.generator.isa.target import KIB, Memory
 from limbsmith.verify.harness.native import beside, load_tuned
 from limbsmith.verify.lab.core import CONDITION, EXECUTED, PC, Core
-from numpy.typing import NDArray
 
 THUMB_FLAGS = ("-mprefer-vector-width=512", "-fno-jump-tables")
 

@@ -3,17 +3,16 @@
 It assumes no wait states and no fetch stalls. docs/benchmarks.md lists its rules.
 """
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
 
 import capstone
 from capstone import arm_const as arm
+
 from limbsmith.generator.isa.armv7em.timing import REFILL
 from limbsmith.verify.harness.image import Image
-from limbsmith.verify.isa.armv7em.disassembly import decoder
+from .disassembly import decoder
 
 Block = tuple[int, int]  # address and size
 _LOADS = {arm.ARM_INS_LDR, arm.ARM_INS_LDRB, arm.ARM_INS_LDRH, arm.ARM_INS_LDRSB, arm.ARM_INS_LDRSH}

@@ -1,21 +1,20 @@
 """The Cortex-M4, in Unicorn. The hooks that run at every instruction are in emulator.c."""
 
-from __future__ import annotations
-
 import ctypes
 from ctypes import POINTER, addressof, byref, c_int32, c_size_t, c_uint32, c_uint64, c_void_p
 from itertools import chain, pairwise
 
 import unicorn
+from unicorn import arm_const
+from unicorn.unicorn_py3.unicorn import uclib
+
 from limbsmith.generator.isa.armv7em.parts import Armv7emTarget
 from limbsmith.verify.errors import Fault
 from limbsmith.verify.harness.image import Image
 from limbsmith.verify.harness.machine import Machine, Monitor, Run
 from limbsmith.verify.harness.native import beside, build_for_host
-from limbsmith.verify.isa.armv7em.abi import SINGLES, R
-from limbsmith.verify.isa.armv7em.cycles import CycleCounter
-from unicorn import arm_const
-from unicorn.unicorn_py3.unicorn import uclib
+from .abi import SINGLES, R
+from .cycles import CycleCounter
 
 _CORE = (*R[:13], "sp", "lr", "pc", "apsr")
 _IDS = {name: getattr(arm_const, f"UC_ARM_REG_{name.upper()}") for name in _CORE + SINGLES}

@@ -1,16 +1,15 @@
 """What `limbsmith fault` needs of the Cortex-M4. fault_engine.c runs the faulted calls."""
 
-from __future__ import annotations
-
 from ctypes import CDLL
 from functools import cache
 
 import capstone
+
 from limbsmith.verify.harness.native import beside, load_tuned
-from limbsmith.verify.isa.armv7em.core import THUMB_FLAGS, CortexM4, instruction_size
-from limbsmith.verify.isa.armv7em.disassembly import decoder
 from limbsmith.verify.lab.core import CONDITION, PC, SEEDS
 from limbsmith.verify.lab.faults.engine import Decoded, FaultCore
+from .core import THUMB_FLAGS, CortexM4, instruction_size
+from .disassembly import decoder
 
 _REGISTERS = (*(f"r{n}" for n in range(13)), "sp", "lr")
 _ALIASES = {"sb": "r9", "sl": "r10", "fp": "r11", "ip": "r12"}

@@ -3,19 +3,17 @@
 Division is the only instruction whose time depends on its operands, so those must be known.
 """
 
-from __future__ import annotations
-
 import operator
 import re
 from collections.abc import Callable, Sequence
 
 from limbsmith.generator.isa.armv7em.parts import Armv7emTarget
 from limbsmith.generator.targets import TARGETS
-from limbsmith.verify.isa.armv7em.abi import SINGLES, R
-from limbsmith.verify.isa.armv7em.disassembly import decoder
 from limbsmith.verify.proof.execution.cpu import Instruction
 from limbsmith.verify.proof.execution.flags import CpuWithFlags
 from limbsmith.verify.proof.execution.values import SECRET, Value, field
+from .abi import SINGLES, R
+from .disassembly import decoder
 
 WORD = 1 << 32
 _CAPSTONE = decoder()

@@ -8,6 +8,7 @@ from pathlib import Path
 from elftools.elf.constants import SH_FLAGS
 from elftools.elf.elffile import ELFFile
 from elftools.elf.sections import ARMAttributesSection
+
 from limbsmith.generator.isa.armv7em.parts import Armv7emTarget
 from limbsmith.generator.isa.target import KIB, Memory, Target
 from limbsmith.verify.harness.isa import Gcc, Toolchain

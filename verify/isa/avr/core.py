@@ -1,14 +1,13 @@
 """The laboratory's AVR: simavr with a probe."""
 
-from __future__ import annotations
-
 import ctypes
 
 import numpy as np
+
 from limbsmith.verify.harness.native import beside, load_tuned
-from limbsmith.verify.isa.avr.abi import return_bytes
-from limbsmith.verify.isa.avr.emulator import needing_simavr
 from limbsmith.verify.lab.core import Core
+from .abi import return_bytes
+from .emulator import needing_simavr
 
 
 class AvrCore(Core):

@@ -1,7 +1,5 @@
 """The ATmega and XMEGA chips, in simavr. emulator.c steps it, in a process of its own."""
 
-from __future__ import annotations
-
 from array import array
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,7 +11,7 @@ from limbsmith.verify.harness.child import Child
 from limbsmith.verify.harness.image import Image
 from limbsmith.verify.harness.machine import Machine, Monitor, Run
 from limbsmith.verify.harness.native import beside, build_for_host
-from limbsmith.verify.isa.avr.abi import R, return_bytes
+from .abi import R, return_bytes
 
 _LINK = ["-lsimavr"]
 _MISSING = "the AVR emulator needs simavr's library: on Debian, apt install libsimavr-dev"

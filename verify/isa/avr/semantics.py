@@ -1,17 +1,15 @@
 """The meaning of AVR machine code. The half-carry flag is not modelled, so nothing may read it."""
 
-from __future__ import annotations
-
 import operator
 from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import ClassVar
 
 from limbsmith.generator.isa.avr.parts import AvrTarget
-from limbsmith.verify.isa.avr.abi import R, return_bytes
 from limbsmith.verify.proof.execution.cpu import Instruction
 from limbsmith.verify.proof.execution.flags import CpuWithFlags
 from limbsmith.verify.proof.execution.values import SECRET, Unproved, Value, field, is_zero
+from .abi import R, return_bytes
 
 X, Y, Z = R[26:28], R[28:30], R[30:32]
 _NEXT = dict(pairwise(R))

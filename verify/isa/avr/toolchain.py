@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from elftools.elf.elffile import ELFFile
+
 from limbsmith.generator.errors import InputError
 from limbsmith.generator.isa.avr.parts import PARTS
 from limbsmith.generator.isa.target import KIB, Memory, Target

@@ -1,14 +1,13 @@
 """The laboratory's MSP430: the emulator's own CPU with a probe."""
 
-from __future__ import annotations
-
 import ctypes
 
 import numpy as np
+
 from limbsmith.generator.isa.msp430.parts import Msp430Target
 from limbsmith.verify.harness.native import beside, load_tuned
-from limbsmith.verify.isa.msp430.emulator import MODEL
 from limbsmith.verify.lab.core import Core
+from .emulator import MODEL
 
 
 class Msp430Core(Core):

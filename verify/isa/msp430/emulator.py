@@ -1,7 +1,5 @@
 """The MSP430, in a model of our own. The core is in C, and docs/msp430-model.md gives its rules."""
 
-from __future__ import annotations
-
 import ctypes
 import struct
 from ctypes import Structure, addressof, byref, c_char_p, c_uint16, c_uint32, c_uint64, c_void_p
@@ -11,7 +9,7 @@ from limbsmith.verify.errors import Fault
 from limbsmith.verify.harness.image import Image
 from limbsmith.verify.harness.machine import Machine, Monitor, Run
 from limbsmith.verify.harness.native import beside, build_for_host
-from limbsmith.verify.isa.msp430.abi import R
+from .abi import R
 
 MODEL = "cpu.c", "bus.c", "multiplier.c"
 _SOURCES = beside(__file__, "emulator.c", *MODEL)

@@ -4,16 +4,14 @@ Results are taken to be ready at once. The emulator checks that none is read too
 MPY32CTL0 only the modes are followed, and the caller may have left any of them set.
 """
 
-from __future__ import annotations
-
 import operator
 from collections.abc import Sequence
 
 from limbsmith.generator.isa.msp430.parts import Msp430Target
-from limbsmith.verify.isa.msp430.abi import R
 from limbsmith.verify.proof.execution.cpu import Instruction
 from limbsmith.verify.proof.execution.flags import CpuWithFlags
 from limbsmith.verify.proof.execution.values import SECRET, Unproved, Value, field, is_zero
+from .abi import R
 
 Operand = tuple[str, str, int]  # the mode, a register, and a constant
 _TWO = ("mov", "add", "addc", "subc", "sub", "cmp", "dadd", "bit", "bic", "bis", "xor", "and")

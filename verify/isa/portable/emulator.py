@@ -1,7 +1,5 @@
 """Runs a portable library on this machine. Results can be seen here, and nothing else of a run."""
 
-from __future__ import annotations
-
 from array import array
 from collections import Counter
 from collections.abc import Sequence

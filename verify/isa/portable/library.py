@@ -1,7 +1,5 @@
 """A portable library, built as a shared object and running on this machine."""
 
-from __future__ import annotations
-
 import shlex
 import shutil
 import tempfile
@@ -21,7 +19,7 @@ from limbsmith.verify.harness.toolchain import (
     write_sources,
     zig,
 )
-from limbsmith.verify.isa.portable.emulator import Host
+from .emulator import Host
 
 Command = Sequence[str | Path]
 

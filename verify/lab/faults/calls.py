@@ -7,12 +7,12 @@ from dataclasses import dataclass, replace
 from typing import ClassVar
 
 from limbsmith.verify.harness.prototype import Parameter
-from limbsmith.verify.lab.calling import Role, enter, roles_of
-from limbsmith.verify.lab.core import Bytes
-from limbsmith.verify.lab.faults.case import STACK
-from limbsmith.verify.lab.faults.injector import Injector
 from limbsmith.verify.specs.function import Function
 from limbsmith.verify.specs.functions import FUNCTIONS
+from ..calling import Role, enter, roles_of
+from ..core import Bytes
+from .case import STACK
+from .injector import Injector
 
 SMALL_MULTIPLES = 256  # multiples of the base point up to this are no secret
 _OTHER_SECRET, _OTHER_SEED = bytes(range(200, 232)), 2**40

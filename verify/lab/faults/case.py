@@ -1,15 +1,13 @@
 """A test case: one call to be faulted, which also judges how the faulted calls end."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from limbsmith.verify.errors import Fault
-from limbsmith.verify.lab.core import Bytes, Stop
-from limbsmith.verify.lab.faults.injector import Injector
-from limbsmith.verify.lab.faults.model import Faults, FaultVerdict
+from ..core import Bytes, Stop
+from .injector import Injector
+from .model import Faults, FaultVerdict
 
 STACK = 12 * 1024  # bytes at the top of the RAM. The buffers lie below them.
 

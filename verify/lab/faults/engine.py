@@ -4,8 +4,6 @@
 of `FaultCore`.
 """
 
-from __future__ import annotations
-
 from abc import abstractmethod
 from collections.abc import Iterable
 from ctypes import CDLL, Structure, addressof, byref, c_size_t, c_uint32, c_void_p, cast
@@ -13,11 +11,12 @@ from importlib.util import find_spec
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
 from limbsmith.generator.isa.target import Target
 from limbsmith.verify.harness.isa import isa_part
-from limbsmith.verify.lab.core import EXECUTED, SEEDS, Bytes, Core, Stop, aligned_zeros
-from limbsmith.verify.lab.faults.model import Faults
-from numpy.typing import ArrayLike, NDArray
+from ..core import EXECUTED, SEEDS, Bytes, Core, Stop, aligned_zeros
+from .model import Faults
 
 Snapshots = Bytes  # a row for each call: the snapshot of a core with one lane
 Indices = NDArray[np.intp]

@@ -1,7 +1,5 @@
 """Runs a target's campaign on an image, and names the faults that can be exploited."""
 
-from __future__ import annotations
-
 import hashlib
 from collections import Counter
 from dataclasses import dataclass, field
@@ -9,15 +7,16 @@ from functools import partial
 from typing import Literal
 
 import numpy as np
+
 from limbsmith.generator.library import Library
 from limbsmith.verify.harness.image import Image
-from limbsmith.verify.lab.campaign import Campaign, CampaignJob, Tally, seeded
-from limbsmith.verify.lab.faults.case import Cases
-from limbsmith.verify.lab.faults.engine import fault_core
-from limbsmith.verify.lab.faults.injector import Injector
-from limbsmith.verify.lab.faults.model import VERDICTS, Effect, FaultVerdict, Injection
-from limbsmith.verify.lab.faults.plan import CASE, TIME, Coverage, Planner, Rows
-from limbsmith.verify.lab.source import LabImage, Site
+from ..campaign import Campaign, CampaignJob, Tally, seeded
+from ..source import LabImage, Site
+from .case import Cases
+from .engine import fault_core
+from .injector import Injector
+from .model import VERDICTS, Effect, FaultVerdict, Injection
+from .plan import CASE, TIME, Coverage, Planner, Rows
 
 # A number of faults; enough for every instruction and the whole control list; that list alone; or
 # as much of that list as it takes to find an exploitable fault.

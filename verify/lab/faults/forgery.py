@@ -1,17 +1,16 @@
 """A check of a bad signature, whose caller has left the worst on the stack and in the registers."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
+
 from limbsmith.verify.errors import Fault
-from limbsmith.verify.lab.core import Bytes, Stop
-from limbsmith.verify.lab.faults.case import STACK, FaultCase, Misbehaves, crash, time_limit
-from limbsmith.verify.lab.faults.injector import Injector
-from limbsmith.verify.lab.faults.model import AT, Faults, FaultVerdict
 from limbsmith.verify.specs.function import VERIFIED
+from ..core import Bytes, Stop
+from .case import STACK, FaultCase, Misbehaves, crash, time_limit
+from .injector import Injector
+from .model import AT, Faults, FaultVerdict
 
 PIECE, LENGTH = 64, 150  # the first piece of a message fills a block of the hash
 _CLAIM = 4  # words: the signature, the key, the message and its length

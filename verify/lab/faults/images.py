@@ -1,7 +1,5 @@
 """The images that are faulted: those that we build, and a user's own."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
@@ -12,9 +10,9 @@ from limbsmith.verify.harness.image import Image
 from limbsmith.verify.harness.inventory import public_functions
 from limbsmith.verify.harness.isa import abi_of
 from limbsmith.verify.harness.toolchain import Compiler, Objects
-from limbsmith.verify.lab.faults.targets import FaultTarget, fault_targets, protected_targets
-from limbsmith.verify.lab.source import LabBuild, LabImage
 from limbsmith.verify.specs.functions import symbol_of
+from ..source import LabBuild, LabImage
+from .targets import FaultTarget, fault_targets, protected_targets
 
 _HEADER = "src/limbsmith.h"
 _KEEP = "keep it under link-time optimisation with -Wl,-u,NAME"

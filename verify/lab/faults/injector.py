@@ -11,11 +11,12 @@ from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from limbsmith.verify.harness.image import Image
-from limbsmith.verify.lab.core import Bytes, Stop
-from limbsmith.verify.lab.faults.engine import Engine, Indices, Snapshots, fault_core
-from limbsmith.verify.lab.faults.model import AT, Faults
 from numpy.typing import NDArray
+
+from limbsmith.verify.harness.image import Image
+from ..core import Bytes, Stop
+from .engine import Engine, Indices, Snapshots, fault_core
+from .model import AT, Faults
 
 _SLOTS = 1536
 _WINDOW = 512  # faults that are injected at a time, at most

@@ -9,13 +9,14 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from limbsmith.verify.lab.calling import Role
-from limbsmith.verify.lab.core import Bytes, Stop
-from limbsmith.verify.lab.faults.calls import KeyedCall
-from limbsmith.verify.lab.faults.case import FaultCase, Misbehaves, crash, time_limit
-from limbsmith.verify.lab.faults.engine import Indices, Snapshots
-from limbsmith.verify.lab.faults.injector import Ends, Injector
-from limbsmith.verify.lab.faults.model import AT, Faults, FaultVerdict
+
+from ..calling import Role
+from ..core import Bytes, Stop
+from .calls import KeyedCall
+from .case import FaultCase, Misbehaves, crash, time_limit
+from .engine import Indices, Snapshots
+from .injector import Ends, Injector
+from .model import AT, Faults, FaultVerdict
 
 KEY_BITS, FEW_BITS = 256, 128
 WORD = 4

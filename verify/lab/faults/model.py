@@ -1,7 +1,5 @@
 """The faults that are injected, and the verdicts on them."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from enum import Enum, IntEnum, StrEnum
 from typing import NamedTuple

@@ -10,22 +10,21 @@ are faulted before it. There are these lists:
   at random   instants of the run
 """
 
-from __future__ import annotations
-
 from collections.abc import Collection, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from limbsmith.verify.harness.image import Image
-from limbsmith.verify.lab.core import Path
-from limbsmith.verify.lab.faults.case import Cases
-from limbsmith.verify.lab.faults.engine import Decoded, Indices, fault_core
-from limbsmith.verify.lab.faults.model import LONGEST_SKIP, FaultKind
-from limbsmith.verify.lab.source import Chain, activations_of, number_chains
-from limbsmith.verify.specs.functions import SOURCES
 from numpy.random import Generator
 from numpy.typing import NDArray
+
+from limbsmith.verify.harness.image import Image
+from limbsmith.verify.specs.functions import SOURCES
+from ..core import Path
+from ..source import Chain, activations_of, number_chains
+from .case import Cases
+from .engine import Decoded, Indices, fault_core
+from .model import LONGEST_SKIP, FaultKind
 
 Rows = NDArray[np.uint32]  # each is a case's number, and then an Injection's fields
 CASE, TIME = 0, 1

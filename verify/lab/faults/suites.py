@@ -1,15 +1,13 @@
 """The test cases that any key exchange, signing function or key maker gets, whatever its curve."""
 
-from __future__ import annotations
-
 import random
 from collections.abc import Iterable
 from dataclasses import replace
 
-from limbsmith.verify.lab.calling import Role
-from limbsmith.verify.lab.faults.calls import KeyedCall, KeyForm, SigningForm
-from limbsmith.verify.lab.faults.keyed import KeyedCase
-from limbsmith.verify.lab.faults.targets import Setup
+from ..calling import Role
+from .calls import KeyedCall, KeyForm, SigningForm
+from .keyed import KeyedCase
+from .targets import Setup
 
 USUAL, RARE = 12, 1  # the weights of the usual call, and of any other
 

@@ -1,18 +1,16 @@
 """The functions that are faulted, each with its test cases and its positive control."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
 
 from limbsmith.generator.user_input import choose
-from limbsmith.verify.lab.families import family_modules
-from limbsmith.verify.lab.faults.case import Cases
-from limbsmith.verify.lab.faults.keyed import KeyedCase
 from limbsmith.verify.specs.function import Function
 from limbsmith.verify.specs.functions import FUNCTIONS
+from ..families import family_modules
+from .case import Cases
+from .keyed import KeyedCase
 
 
 class Setup(NamedTuple):

@@ -5,20 +5,19 @@ A second core plays that copy. It takes the same peer and the bytes of the contr
 and runs the lookup and the addition once for each guess.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np
-from limbsmith.verify.lab.campaign import Campaign, Tally, seeded
-from limbsmith.verify.lab.core import Core, Samples, boot
-from limbsmith.verify.lab.leakage import statistics
-from limbsmith.verify.lab.leakage.recording import Recording
-from limbsmith.verify.lab.leakage.statistics import UNUSED, Reals
-from limbsmith.verify.lab.leakage.vectors import ExchangeVectors, TableAttack
-from limbsmith.verify.lab.source import Activation, activations_of
-from limbsmith.verify.lab.terms import Model
 from numpy.typing import NDArray
+
+from ..campaign import Campaign, Tally, seeded
+from ..core import Core, Samples, boot
+from ..source import Activation, activations_of
+from ..terms import Model
+from . import statistics
+from .recording import Recording
+from .statistics import UNUSED, Reals
+from .vectors import ExchangeVectors, TableAttack
 
 _CURVE_GROWTH = 1.02  # from one point of the curve to the next, so that it stays short
 

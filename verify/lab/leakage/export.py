@@ -1,17 +1,16 @@
 """Writes the traces of one test for other tools. docs/leakage.md describes both formats."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+
 from limbsmith.generator import VERSION
-from limbsmith.verify.lab.core import Samples
-from limbsmith.verify.lab.leakage.recording import Recording
-from limbsmith.verify.lab.leakage.statistics import UNUSED
+from ..core import Samples
+from .recording import Recording
+from .statistics import UNUSED
 
 FORMAT_VERSION = 2
 MAX_BYTES = 16 * 2**30

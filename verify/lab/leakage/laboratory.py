@@ -1,19 +1,17 @@
 """Runs a row's leakage tests on an image, with their controls, and judges what they find."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from limbsmith.verify.errors import Fault, Unobservable
 from limbsmith.verify.harness.prototype import Way
-from limbsmith.verify.lab.campaign import Campaign
-from limbsmith.verify.lab.leakage.cpa import CpaResult, run_cpa
-from limbsmith.verify.lab.leakage.recording import USUAL, Device, Recording
-from limbsmith.verify.lab.leakage.rows import Row
-from limbsmith.verify.lab.leakage.tvla import Leak, Probe, TvlaResult, run_tvla
-from limbsmith.verify.lab.source import LabImage
-from limbsmith.verify.lab.terms import Model, Standing, Test
+from ..campaign import Campaign
+from ..source import LabImage
+from ..terms import Model, Standing, Test
+from .cpa import CpaResult, run_cpa
+from .recording import USUAL, Device, Recording
+from .rows import Row
+from .tvla import Leak, Probe, TvlaResult, run_tvla
 
 ENOUGH_TRACES = 2000  # a test that finds nothing in fewer is inconclusive
 # A control first tries at most this many. With the random bytes held, a key may reach a

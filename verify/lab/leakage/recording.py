@@ -8,21 +8,22 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 
 import numpy as np
+from numpy.random import Generator
+
 from limbsmith.generator.settings import Settings
 from limbsmith.verify.errors import Fault, Unobservable
 from limbsmith.verify.harness import machine
 from limbsmith.verify.harness.chip import Chip
 from limbsmith.verify.harness.image import Image
 from limbsmith.verify.harness.prototype import Parameter, Way
-from limbsmith.verify.lab.calling import start
-from limbsmith.verify.lab.campaign import CampaignJob, Tally, seeded
-from limbsmith.verify.lab.core import Bytes, Core, Path, Samples, Stop, boot, core_type
-from limbsmith.verify.lab.leakage.regions import CallTrace, Regions
-from limbsmith.verify.lab.leakage.statistics import FIXED, FULL_SCALE, UNUSED, VARIED, Groups
-from limbsmith.verify.lab.leakage.vectors import SIZE, Masks, Vectors
-from limbsmith.verify.lab.terms import Model, Test
 from limbsmith.verify.specs.functions import FUNCTIONS
-from numpy.random import Generator
+from ..calling import start
+from ..campaign import CampaignJob, Tally, seeded
+from ..core import Bytes, Core, Path, Samples, Stop, boot, core_type
+from ..terms import Model, Test
+from .regions import CallTrace, Regions
+from .statistics import FIXED, FULL_SCALE, UNUSED, VARIED, Groups
+from .vectors import SIZE, Masks, Vectors
 
 # From each lane's secret and peer: starts a call, and gives the addresses of its buffers.
 Caller = Callable[[list[bytes], list[bytes]], list[range]]

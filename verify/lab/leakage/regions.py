@@ -4,14 +4,12 @@ A family finds them by the kernels that the call makes. No compiler inlines or r
 this needs no markers: it works on a shipped image.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import dataclass
 
 from limbsmith.verify.errors import Unobservable
-from limbsmith.verify.lab.core import Core, Path
-from limbsmith.verify.lab.source import Activation, activations_of
+from ..core import Core, Path
+from ..source import Activation, activations_of
 
 # These copy, compare and sum the caller's bytes. The first two arguments of each are pointers.
 _MOVERS = ("guard_copy", "guard_differ", "guard_release", "guard_checksum")

@@ -1,14 +1,12 @@
 """The rows of `limbsmith leak`: those that the families declare, and one for any other function."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 
-from limbsmith.verify.lab.families import family_modules
-from limbsmith.verify.lab.leakage.vectors import PooledVectors, Vectors
-from limbsmith.verify.lab.terms import Test
+from ..families import family_modules
+from ..terms import Test
+from .vectors import PooledVectors, Vectors
 
 UNMASKED_TRACES = 256  # a secret that is not masked shows in far fewer
 UNPROTECTED = "this function has no countermeasures"

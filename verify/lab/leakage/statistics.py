@@ -4,17 +4,16 @@ Samples are integers, so every sum is exact. Two sets of sums merge by addition,
 a sample that never varies has a variance of exactly 0.
 """
 
-from __future__ import annotations
-
 import math
 from ctypes import c_size_t, c_void_p
 from statistics import NormalDist
 
 import numpy as np
-from limbsmith.verify.harness.native import beside, load_tuned
-from limbsmith.verify.lab.campaign import Tally
-from limbsmith.verify.lab.core import Samples
 from numpy.typing import NDArray
+
+from limbsmith.verify.harness.native import beside, load_tuned
+from ..campaign import Tally
+from ..core import Samples
 
 Reals = NDArray[np.float64]
 Groups = NDArray[np.int8]  # for each lane

@@ -6,13 +6,14 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
-from limbsmith.verify.lab.campaign import Campaign, CampaignJob, Tally
-from limbsmith.verify.lab.leakage import statistics
-from limbsmith.verify.lab.leakage.recording import Recording
-from limbsmith.verify.lab.leakage.statistics import Reals
-from limbsmith.verify.lab.source import Chain, LabImage, Site, activations_of, number_chains
-from limbsmith.verify.lab.terms import Model, Test
 from numpy.typing import NDArray
+
+from ..campaign import Campaign, CampaignJob, Tally
+from ..source import Chain, LabImage, Site, activations_of, number_chains
+from ..terms import Model, Test
+from . import statistics
+from .recording import Recording
+from .statistics import Reals
 
 PROBE_TRACES = 64
 

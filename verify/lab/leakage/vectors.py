@@ -8,13 +8,14 @@ from functools import cache, lru_cache, partial
 from itertools import cycle, islice, repeat
 from typing import NamedTuple, TypeVar
 
+from numpy.random import Generator
+
 from limbsmith.verify.errors import Fault, Unobservable
 from limbsmith.verify.harness.chip import Case, Chip
-from limbsmith.verify.lab.calling import roles_of
-from limbsmith.verify.lab.leakage.regions import CallTrace, Regions
 from limbsmith.verify.specs.function import Function
 from limbsmith.verify.specs.functions import FUNCTIONS
-from numpy.random import Generator
+from ..calling import roles_of
+from .regions import CallTrace, Regions
 
 T = TypeVar("T")
 

@@ -4,8 +4,6 @@ This is the part that they share: fetching, memory, the stack, calls, and the ru
 known value may steer a run.
 """
 
-from __future__ import annotations
-
 import copy
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Container, Sequence
@@ -13,17 +11,10 @@ from typing import ClassVar, NamedTuple, Self, cast
 
 from limbsmith.verify.harness.image import Image
 from limbsmith.verify.harness.isa import abi_of, isa_part
-from limbsmith.verify.proof.execution.interrupts import stop_if_interrupted
-from limbsmith.verify.proof.execution.memory import RAM, STACK, Memory, Region
-from limbsmith.verify.proof.execution.traced import Traced
-from limbsmith.verify.proof.execution.values import (
-    Inconclusive,
-    ReturnAddress,
-    Secret,
-    Undecided,
-    Unproved,
-    Value,
-)
+from .interrupts import stop_if_interrupted
+from .memory import RAM, STACK, Memory, Region
+from .traced import Traced
+from .values import Inconclusive, ReturnAddress, Secret, Undecided, Unproved, Value
 
 HOME = -1  # the program counter once the function has returned
 MAX_STEPS = 3_000_000

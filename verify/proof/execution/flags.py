@@ -2,18 +2,9 @@
 
 from typing import ClassVar
 
-from limbsmith.verify.proof.execution.cpu import Cpu
-from limbsmith.verify.proof.execution.traced import Traced, applied
-from limbsmith.verify.proof.execution.values import (
-    SECRET,
-    Place,
-    PlaceFlag,
-    Status,
-    Unproved,
-    Value,
-    field,
-    is_zero,
-)
+from .cpu import Cpu
+from .traced import Traced, applied
+from .values import SECRET, Place, PlaceFlag, Status, Unproved, Value, field, is_zero
 
 
 def _overflow(x: Value, y: Value, result: Value, adds: Value, top: Value) -> Value:

@@ -4,12 +4,10 @@ Link-time optimisation does that. The copy is what runs, and a proof of the publ
 nothing of it.
 """
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterable, Mapping
 from itertools import pairwise
 
-from limbsmith.verify.proof.execution.image import LinkedCode
+from ..execution.image import LinkedCode
 
 
 def _reached(calls: Mapping[int, set[int]], roots: Iterable[int]) -> set[int]:

@@ -1,16 +1,14 @@
 """The RAM of one run of a public function: its caller's buffers, the stack, and what C needs."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import permutations, product
 
 from limbsmith.verify.harness.image import Image
-from limbsmith.verify.proof.execution.memory import Region
-from limbsmith.verify.proof.execution.values import Value
-from limbsmith.verify.proof.functions.scripts import Script
-from limbsmith.verify.proof.functions.ways import Placement, may_be_one
+from ..execution.memory import Region
+from ..execution.values import Value
+from .scripts import Script
+from .ways import Placement, may_be_one
 
 SPARE = 0x8000  # bytes beyond the chip's RAM, where flash does not lie: so that any build has room
 STACK_ROOM = 0x4000

@@ -1,17 +1,15 @@
 """Turns the declaration of a public function into the calls that are run."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from limbsmith.verify.harness.isa import abi_of
 from limbsmith.verify.harness.prototype import Parameter
-from limbsmith.verify.proof.execution.image import LinkedCode
-from limbsmith.verify.proof.execution.values import Inconclusive
 from limbsmith.verify.specs.function import Function
 from limbsmith.verify.specs.functions import FUNCTIONS
+from ..execution.image import LinkedCode
+from ..execution.values import Inconclusive
 
 KEY_HEADER = 2  # a key object's kind and version, which are public
 LENGTH = 300  # A message starts with this length, which fills a hash's block and leaves a rest.

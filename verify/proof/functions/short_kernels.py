@@ -1,23 +1,14 @@
 """Runs a short kernel for the C, so that what it copies, counts or clears stays known."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 
 from limbsmith.generator.dsl.signature import Kernel
-from limbsmith.verify.proof.execution.cpu import Cpu
-from limbsmith.verify.proof.execution.image import Footprint, LinkedCode, counts_of, is_bounded
-from limbsmith.verify.proof.execution.memory import RAM, Byte
-from limbsmith.verify.proof.execution.run import (
-    Execution,
-    buffers_of,
-    come_back,
-    inputs_of,
-    named_counts,
-    outputs_of,
-)
-from limbsmith.verify.proof.execution.values import SECRET, Secret
 from limbsmith.verify.specs.kernel import COPY
+from ..execution.cpu import Cpu
+from ..execution.image import Footprint, LinkedCode, counts_of, is_bounded
+from ..execution.memory import RAM, Byte
+from ..execution.run import Execution, buffers_of, come_back, inputs_of, named_counts, outputs_of
+from ..execution.values import SECRET, Secret
 
 SHORT = 100  # instructions
 SHORT_IF_PUBLIC = 250  # for a kernel that has no secret, such as one that makes a verdict

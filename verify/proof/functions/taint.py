@@ -7,40 +7,23 @@ and each of the two paths keeps to its way in later passes. The addresses and le
 too, and ways.py chooses them.
 """
 
-from __future__ import annotations
-
 import random
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from limbsmith.generator.dsl.numbers import show_bound
 from limbsmith.generator.dsl.signature import Cell, Kernel
-from limbsmith.verify.proof.execution.cpu import HOME, Cpu
-from limbsmith.verify.proof.execution.image import Footprint, LinkedCode, cells, is_bounded
-from limbsmith.verify.proof.execution.memory import RAM
-from limbsmith.verify.proof.execution.run import (
-    admit,
-    buffers_of,
-    come_back,
-    inputs_of,
-    outputs_of,
-    public_indices,
-)
-from limbsmith.verify.proof.execution.traced import Traced
-from limbsmith.verify.proof.execution.values import (
-    SECRET,
-    Inconclusive,
-    Secret,
-    Unproved,
-    Value,
-    field,
-    is_zero,
-)
-from limbsmith.verify.proof.functions.placing import Sharing, ram_for, stack_top
-from limbsmith.verify.proof.functions.scripts import Script, source_address
-from limbsmith.verify.proof.functions.short_kernels import is_short, run_short
-from limbsmith.verify.proof.functions.ways import Placement, Route, Ways
 from limbsmith.verify.specs.functions import SOURCES
+from ..execution.cpu import HOME, Cpu
+from ..execution.image import Footprint, LinkedCode, cells, is_bounded
+from ..execution.memory import RAM
+from ..execution.run import admit, buffers_of, come_back, inputs_of, outputs_of, public_indices
+from ..execution.traced import Traced
+from ..execution.values import SECRET, Inconclusive, Secret, Unproved, Value, field, is_zero
+from .placing import Sharing, ram_for, stack_top
+from .scripts import Script, source_address
+from .short_kernels import is_short, run_short
+from .ways import Placement, Route, Ways
 
 # For each kind of random source: which of its arguments is the buffer, and what it may return.
 _RNG, _GLOBAL_SOURCE = (1, (0, 1)), (0, (1, 0))

@@ -1,18 +1,16 @@
 """Gives each public function of an image its verdict, from a run for each way of calling it."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import replace
 
-from limbsmith.verify.proof.execution.budget import Exhausted
-from limbsmith.verify.proof.execution.image import LinkedCode
-from limbsmith.verify.proof.execution.values import Inconclusive, Unproved
-from limbsmith.verify.proof.execution.verdicts import Premised, Verdict, failure_verdict
-from limbsmith.verify.proof.functions.placing import room_for_buffers
-from limbsmith.verify.proof.functions.scripts import Script
-from limbsmith.verify.proof.functions.taint import TaintRun
-from limbsmith.verify.proof.functions.ways import Ways, describe
+from ..execution.budget import Exhausted
+from ..execution.image import LinkedCode
+from ..execution.values import Inconclusive, Unproved
+from ..execution.verdicts import Premised, Verdict, failure_verdict
+from .placing import room_for_buffers
+from .scripts import Script
+from .taint import TaintRun
+from .ways import Ways, describe
 
 _LOCAL = "link-time optimisation has made it local, and may have changed how it is called"
 

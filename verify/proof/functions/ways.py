@@ -5,8 +5,6 @@ or a length, and has only gone one way, Z3 finds a call that the header allows a
 other. That call is run in its turn, and may show further branches.
 """
 
-from __future__ import annotations
-
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
@@ -14,11 +12,12 @@ from itertools import combinations
 from typing import NamedTuple
 
 import z3
-from limbsmith.verify.proof.algebra.solver import Solver, Term
-from limbsmith.verify.proof.execution.budget import Budget
-from limbsmith.verify.proof.execution.traced import Formulas, Traced
-from limbsmith.verify.proof.execution.values import Inconclusive
-from limbsmith.verify.proof.functions.scripts import CallerBuffer, Script
+
+from ..algebra.solver import Solver, Term
+from ..execution.budget import Budget
+from ..execution.traced import Formulas, Traced
+from ..execution.values import Inconclusive
+from .scripts import CallerBuffer, Script
 
 MAX_WAYS = 100
 MAX_LENGTH = 70_000  # bytes in a message, if they fit: more than 16 bits count

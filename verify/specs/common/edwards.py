@@ -4,15 +4,13 @@ The formulas are compared as polynomials, so they hold of any coordinates, on th
 extended point is x, y, z, and two factors of t. A cached one is y + x, y − x, 2d·t and 2z.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from limbsmith.generator.curves.fixed_base import Comb
-from limbsmith.verify.specs.common.fields import recoding
-from limbsmith.verify.specs.kernel import Number, Numbers, Specification
+from ..kernel import Number, Numbers, Specification
+from .fields import recoding
 
 Coordinates = Sequence[Any]
 

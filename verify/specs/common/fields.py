@@ -1,11 +1,9 @@
 """The specifications of arithmetic modulo a prime: in a field, and on a group's scalars."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
-from limbsmith.verify.specs.integers import Operations
-from limbsmith.verify.specs.kernel import Equations, Number, Numbers, Specification
+from ..integers import Operations
+from ..kernel import Equations, Number, Numbers, Specification
 
 
 def field_specifications(stem: str, p: int, one: int = 1) -> dict[str, Specification]:

@@ -1,7 +1,5 @@
 """Bad Schnorr signatures on an Edwards curve, each crafted to be good under some fault."""
 
-from __future__ import annotations
-
 import random
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -11,10 +9,10 @@ from itertools import count
 
 from limbsmith.verify.lab.faults.forgery import LENGTH, PIECE, ForgeryCase, SignatureCheck
 from limbsmith.verify.lab.faults.targets import FaultTarget, Setup, Wrapper
-from limbsmith.verify.specs.common.little_endian import number, octets
-from limbsmith.verify.specs.common.signatures import Scheme
-from limbsmith.verify.specs.function import VERIFIED
-from limbsmith.verify.specs.functions import FUNCTIONS
+from ..function import VERIFIED
+from ..functions import FUNCTIONS
+from .little_endian import number, octets
+from .signatures import Scheme
 
 # The streaming form's caller. It loads each verifier's arguments anew, as a boot loader reads its
 # header.

@@ -1,14 +1,12 @@
 """The specifications of SHA-512 and of CRC-32."""
 
-from __future__ import annotations
-
 import struct
 import zlib
 from functools import cache, partial, reduce
 from operator import xor
 
-from limbsmith.verify.specs.integers import Operations
-from limbsmith.verify.specs.kernel import Number, Numbers, Specification, gives
+from ..integers import Operations
+from ..kernel import Number, Numbers, Specification, gives
 
 CRC_POLYNOMIAL, CRC_ONES = 0xEDB88320, 2**32 - 1
 

@@ -14,7 +14,7 @@ from limbsmith.verify.errors import Fault
 from limbsmith.verify.harness.chip import Answer, Case, Chip
 from limbsmith.verify.harness.machine import Buffer
 from limbsmith.verify.harness.prototype import Parameter
-from limbsmith.verify.specs.function import FAULT, OK, Check, Function, out
+from ..function import FAULT, OK, Check, Function, out
 
 STATE_SIZE = 224  # of ls_sha512_state, on every target
 INIT, UPDATE, FINAL = "sha512_init", "sha512_update", "sha512_final"

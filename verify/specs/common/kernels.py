@@ -3,19 +3,17 @@
 A flow is the steps that a function has taken, the steps that are due, and its verdict of success.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from functools import reduce
 from operator import or_
 from typing import Any
 
 from limbsmith.generator.settings import Settings
-from limbsmith.verify.specs.common import hashes
-from limbsmith.verify.specs.function import FAULT, VERIFIED
-from limbsmith.verify.specs.functions import known_answers
-from limbsmith.verify.specs.integers import Operations
-from limbsmith.verify.specs.kernel import COPY, EXACT, Numbers, Specification, gives
+from ..function import FAULT, VERIFIED
+from ..functions import known_answers
+from ..integers import Operations
+from ..kernel import COPY, EXACT, Numbers, Specification, gives
+from . import hashes
 
 PASS = 0x2B5D1C87  # what each pass of a hardened check adds to its tally
 TALLY_START = ((VERIFIED ^ FAULT) - 2 * PASS) % 2**32

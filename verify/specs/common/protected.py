@@ -7,17 +7,8 @@ from dataclasses import dataclass, replace
 from limbsmith.verify.errors import Fault
 from limbsmith.verify.harness.chip import Answer, Case, Chip
 from limbsmith.verify.harness.prototype import Parameter
-from limbsmith.verify.specs.common.key_objects import seal
-from limbsmith.verify.specs.function import (
-    BAD_KEY,
-    OK,
-    RNG,
-    Check,
-    Function,
-    key_buffer,
-    out,
-    secret,
-)
+from ..function import BAD_KEY, OK, RNG, Check, Function, key_buffer, out, secret
+from .key_objects import seal
 
 
 def flipped(data: bytes, position: int, bit: int = 0) -> bytes:

@@ -1,7 +1,5 @@
 """A Schnorr signature scheme, its forgeries, and its functions that take a whole message."""
 
-from __future__ import annotations
-
 import random
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -11,10 +9,7 @@ from itertools import product
 from typing import NamedTuple
 
 from limbsmith.verify.harness.chip import Case, Chip
-from limbsmith.verify.specs.common.key_objects import signing_key
-from limbsmith.verify.specs.common.little_endian import number, octets
-from limbsmith.verify.specs.common.protected import flipped, spoiled
-from limbsmith.verify.specs.function import (
+from ..function import (
     BAD_KEY,
     BAD_SIGNATURE,
     MESSAGE,
@@ -26,6 +21,9 @@ from limbsmith.verify.specs.function import (
     public,
     secret,
 )
+from .key_objects import signing_key
+from .little_endian import number, octets
+from .protected import flipped, spoiled
 
 KEY_SIZE = 102
 TEXT = random.Random(0).randbytes(150)  # more than a block of SHA-512

@@ -12,26 +12,9 @@ from itertools import islice
 from limbsmith.verify.errors import Fault
 from limbsmith.verify.harness.chip import Answer, Case, Chip
 from limbsmith.verify.harness.machine import Buffer
-from limbsmith.verify.specs.common.hashing import fed, opaque
-from limbsmith.verify.specs.common.signatures import (
-    CLAIM,
-    TEXT,
-    Claim,
-    Scheme,
-    all_claims,
-    claims,
-    long_message,
-)
-from limbsmith.verify.specs.function import (
-    BAD_KEY,
-    BAD_SIGNATURE,
-    FAULT,
-    MESSAGE,
-    OK,
-    VERIFIED,
-    Check,
-    Function,
-)
+from ..function import BAD_KEY, BAD_SIGNATURE, FAULT, MESSAGE, OK, VERIFIED, Check, Function
+from .hashing import fed, opaque
+from .signatures import CLAIM, TEXT, Claim, Scheme, all_claims, claims, long_message
 
 VERIFIER_SIZE = 328  # of ls_verifier, on every target
 

@@ -4,12 +4,12 @@ import random
 from functools import lru_cache
 
 from limbsmith.verify.harness.chip import Case, Chip
-from limbsmith.verify.specs.common.little_endian import number, octets
-from limbsmith.verify.specs.common.signatures import Scheme, signature_functions
-from limbsmith.verify.specs.common.verifiers import Verifier
-from limbsmith.verify.specs.curve25519 import reference as curve25519
-from limbsmith.verify.specs.curve25519.reference import NOT_POINTS, ORDER, SMALL_ORDER, P
-from limbsmith.verify.specs.function import BAD_KEY, BAD_SIGNATURE, OK, Check
+from ..common.little_endian import number, octets
+from ..common.signatures import Scheme, signature_functions
+from ..common.verifiers import Verifier
+from ..function import BAD_KEY, BAD_SIGNATURE, OK, Check
+from . import reference as curve25519
+from .reference import NOT_POINTS, ORDER, SMALL_ORDER, P
 
 SCHEME = Scheme(
     stem="ed25519",

@@ -1,9 +1,9 @@
 """The public functions of Curve25519, as the table of all functions reads them."""
 
 from limbsmith.generator.curves.curve25519.family import CURVE25519
-from limbsmith.verify.specs.curve25519 import ed25519, protected, x25519
-from limbsmith.verify.specs.curve25519.reference import ORDER
-from limbsmith.verify.specs.function import Function, offered
+from ..function import Function, offered
+from . import ed25519, protected, x25519
+from .reference import ORDER
 
 _BY_FEATURES: dict[tuple[str, ...], list[Function]] = {
     ("x25519",): x25519.FUNCTIONS,

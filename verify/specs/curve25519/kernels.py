@@ -1,31 +1,17 @@
 """The specifications of the kernels of X25519 and Ed25519."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any
 
 from limbsmith.generator.curves.fixed_base import Comb
 from limbsmith.generator.settings import Settings
-from limbsmith.verify.specs.common.edwards import EdwardsCurve, multiples
-from limbsmith.verify.specs.common.fields import (
-    field_specifications,
-    inversion,
-    order_specifications,
-)
-from limbsmith.verify.specs.curve25519 import protected_kernels, reference, scalar_kernels
-from limbsmith.verify.specs.curve25519.protected_kernels import low_bits, times_eight
-from limbsmith.verify.specs.curve25519.reference import (
-    ORDER,
-    ROOT_OF_MINUS_ONE,
-    A,
-    D,
-    P,
-    x_add,
-    x_double,
-)
-from limbsmith.verify.specs.integers import Operations
-from limbsmith.verify.specs.kernel import EXACT, Number, Numbers, Specification
+from ..common.edwards import EdwardsCurve, multiples
+from ..common.fields import field_specifications, inversion, order_specifications
+from ..integers import Operations
+from ..kernel import EXACT, Number, Numbers, Specification
+from . import protected_kernels, reference, scalar_kernels
+from .protected_kernels import low_bits, times_eight
+from .reference import ORDER, ROOT_OF_MINUS_ONE, A, D, P, x_add, x_double
 
 CURVE = EdwardsCurve(
     "ed25519", P, D, lambda x: x, lambda x: (x,), multiples(reference.add, reference.BASE)

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from limbsmith.verify.specs.common.key_objects import seal
-from limbsmith.verify.specs.common.little_endian import number, octets
-from limbsmith.verify.specs.curve25519.montgomery_reference import Point, multiply
-from limbsmith.verify.specs.curve25519.reference import ORDER, clamp
+from ..common.key_objects import seal
+from ..common.little_endian import number, octets
+from .montgomery_reference import Point, multiply
+from .reference import ORDER, clamp
 
 KIND, KEY_SIZE = 5, 174
 

@@ -1,9 +1,7 @@
 """Curve25519 in Montgomery's form by the textbook: affine points, with their y."""
 
-from __future__ import annotations
-
-from limbsmith.verify.specs.common.little_endian import number
-from limbsmith.verify.specs.curve25519.reference import ORDER, A, P, divide
+from ..common.little_endian import number
+from .reference import ORDER, A, P, divide
 
 Point = tuple[int, int]
 BASE: Point = 9, 0x20AE19A1B8A086B4E01EDD2C7748D14C923D4D7E6D7C61B229E9C5A27ECED3D9

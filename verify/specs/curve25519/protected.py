@@ -6,13 +6,13 @@ from itertools import accumulate
 
 from limbsmith.verify.errors import Fault
 from limbsmith.verify.harness.chip import Case, Chip
-from limbsmith.verify.specs.common.protected import MaskedKey, expect_refusal
-from limbsmith.verify.specs.curve25519 import x25519 as plain
-from limbsmith.verify.specs.curve25519.key_objects import KEY_SIZE, Contents, key_object
-from limbsmith.verify.specs.curve25519.montgomery_reference import BASE, add, is_on_twist, multiply
-from limbsmith.verify.specs.curve25519.reference import x25519
-from limbsmith.verify.specs.curve25519.x25519 import ON_TWIST, PEER, PEERS
-from limbsmith.verify.specs.function import BAD_KEY, RNG, Check, Function
+from ..common.protected import MaskedKey, expect_refusal
+from ..function import BAD_KEY, RNG, Check, Function
+from . import x25519 as plain
+from .key_objects import KEY_SIZE, Contents, key_object
+from .montgomery_reference import BASE, add, is_on_twist, multiply
+from .reference import x25519
+from .x25519 import ON_TWIST, PEER, PEERS
 
 EPHEMERAL, STATIC, INIT = "x25519_ephemeral", "x25519_static", "x25519_static_init"
 

@@ -1,13 +1,11 @@
 """The specifications of protected X25519's kernels on points. A whole point is x, z and y."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any
 
-from limbsmith.verify.specs.curve25519.reference import ROOT_OF_MINUS_ONE, A, P, x_add, x_double
-from limbsmith.verify.specs.integers import Operations
-from limbsmith.verify.specs.kernel import EXACT, Equations, Number, Numbers, Specification
+from ..integers import Operations
+from ..kernel import EXACT, Equations, Number, Numbers, Specification
+from .reference import ROOT_OF_MINUS_ONE, A, P, x_add, x_double
 
 
 def low_bits(encoded: Numbers) -> Number:

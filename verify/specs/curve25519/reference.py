@@ -1,10 +1,8 @@
 """X25519 and Ed25519 on plain integers, with constants of their own, as the RFCs define them."""
 
-from __future__ import annotations
-
 from hashlib import sha512
 
-from limbsmith.verify.specs.common.little_endian import number, octets
+from ..common.little_endian import number, octets
 
 P = 2**255 - 19
 A = 486662

@@ -1,14 +1,12 @@
 """The specifications of the kernels that clamp, blind and divide Curve25519's scalars."""
 
-from __future__ import annotations
-
 from typing import Any
 
-from limbsmith.verify.specs.curve25519 import reblinding
-from limbsmith.verify.specs.curve25519.reference import ORDER
-from limbsmith.verify.specs.hints import BinaryGcd, Deduction, HenselDivision
-from limbsmith.verify.specs.integers import Operations
-from limbsmith.verify.specs.kernel import Number, Numbers, Specification, gives
+from ..hints import BinaryGcd, Deduction, HenselDivision
+from ..integers import Operations
+from ..kernel import Number, Numbers, Specification, gives
+from . import reblinding
+from .reference import ORDER
 
 
 def _refreshed(c: Operations, old: Numbers, drawn: Numbers) -> Numbers:

@@ -3,9 +3,9 @@
 import random
 
 from limbsmith.verify.harness.chip import Case, Chip
-from limbsmith.verify.specs.common.little_endian import octets
-from limbsmith.verify.specs.curve25519.reference import P, x25519
-from limbsmith.verify.specs.function import BAD_KEY, OK, Check, Function, out, public, secret
+from ..common.little_endian import octets
+from ..function import BAD_KEY, OK, Check, Function, out, public, secret
+from .reference import P, x25519
 
 PEER = x25519(bytes(range(32)))
 OF_ORDER_8 = octets(0xB8495F16056286FDB1329CEB8D09DA6AC49FF1FAE35616AEB8413B7C7AEBE0)

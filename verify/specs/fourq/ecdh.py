@@ -8,10 +8,10 @@ from typing import NamedTuple
 from limbsmith.verify.errors import Fault
 from limbsmith.verify.harness.chip import Case, Chip
 from limbsmith.verify.harness.prototype import Parameter
-from limbsmith.verify.specs.common.little_endian import number, octets
-from limbsmith.verify.specs.fourq import reference as fourq
-from limbsmith.verify.specs.fourq.reference import G
-from limbsmith.verify.specs.function import BAD_KEY, OK, Check, Function, out, public, secret
+from ..common.little_endian import number, octets
+from ..function import BAD_KEY, OK, Check, Function, out, public, secret
+from . import reference as fourq
+from .reference import G
 
 
 class Peers(NamedTuple):

@@ -1,13 +1,11 @@
 """The specifications of the kernels that encode and decode FourQ's points."""
 
-from __future__ import annotations
-
 from typing import Any
 
-from limbsmith.verify.specs.fourq import reference as fourq
-from limbsmith.verify.specs.fourq.reference import ONE, ZERO, D, G, Gaussian, P
-from limbsmith.verify.specs.integers import Operations
-from limbsmith.verify.specs.kernel import COPY, Number, Numbers, Specification
+from ..integers import Operations
+from ..kernel import COPY, Number, Numbers, Specification
+from . import reference as fourq
+from .reference import ONE, ZERO, D, G, Gaussian, P
 
 _I = Gaussian(0, 1)
 # Drawn numbers seldom encode a point, and never one with a coordinate of 0.

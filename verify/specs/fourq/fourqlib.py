@@ -8,14 +8,14 @@ from hashlib import sha512
 from limbsmith.verify.errors import Fault
 from limbsmith.verify.harness.chip import Answer, Case, Chip
 from limbsmith.verify.harness.prototype import Parameter
-from limbsmith.verify.specs.common.hashing import whole_samples
-from limbsmith.verify.specs.common.little_endian import number
-from limbsmith.verify.specs.common.signatures import TEXT, claims
-from limbsmith.verify.specs.fourq import reference as fourq
-from limbsmith.verify.specs.fourq.ecdh import PEER, PEERS, agreement, product, public_key
-from limbsmith.verify.specs.fourq.reference import COFACTOR, G, encode64
-from limbsmith.verify.specs.fourq.schnorrq import SCHEME
-from limbsmith.verify.specs.function import MESSAGE, OK, Function, out, public, secret
+from ..common.hashing import whole_samples
+from ..common.little_endian import number
+from ..common.signatures import TEXT, claims
+from ..function import MESSAGE, OK, Function, out, public, secret
+from . import reference as fourq
+from .ecdh import PEER, PEERS, agreement, product, public_key
+from .reference import COFACTOR, G, encode64
+from .schnorrq import SCHEME
 
 _RANDOM_BYTES = "random_bytes"  # the caller's function, which the checks replace with their own
 ERROR, SUCCESS, INVALID_PARAMETER, SHARED_KEY = 0, 1, 6, 7

@@ -1,9 +1,9 @@
 """The public functions of FourQ, as the table of all functions reads them."""
 
 from limbsmith.generator.curves.fourq.family import FOURQ
-from limbsmith.verify.specs.fourq import ecdh, fourqlib, protected, schnorrq, schnorrq_protected
-from limbsmith.verify.specs.fourq.reference import N
-from limbsmith.verify.specs.function import Function, offered
+from ..function import Function, offered
+from . import ecdh, fourqlib, protected, schnorrq, schnorrq_protected
+from .reference import N
 
 _BY_FEATURES: dict[tuple[str, ...], list[Function]] = {
     ("fourq-ecdh",): ecdh.FUNCTIONS,

@@ -1,7 +1,5 @@
 """The specifications of FourQ's kernels. Of the generator, only its constants are used here."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from functools import cache
 from typing import Any
@@ -9,14 +7,14 @@ from typing import Any
 from limbsmith.generator.curves.fourq import constants
 from limbsmith.generator.curves.fourq.method import method_of
 from limbsmith.generator.settings import Settings
-from limbsmith.verify.specs.common.edwards import Coordinates, EdwardsCurve, multiples
-from limbsmith.verify.specs.common.fields import field_specifications, is_below, recoding
-from limbsmith.verify.specs.common.kernels import DIFFER
-from limbsmith.verify.specs.fourq import encoding_kernels, scalar_kernels
-from limbsmith.verify.specs.fourq import reference as fourq
-from limbsmith.verify.specs.fourq.reference import EIGENVALUES, ONE, TWO, D, Gaussian, N, P, known
-from limbsmith.verify.specs.integers import Operations
-from limbsmith.verify.specs.kernel import EXACT, Number, Numbers, Specification
+from ..common.edwards import Coordinates, EdwardsCurve, multiples
+from ..common.fields import field_specifications, is_below, recoding
+from ..common.kernels import DIFFER
+from ..integers import Operations
+from ..kernel import EXACT, Number, Numbers, Specification
+from . import encoding_kernels, scalar_kernels
+from . import reference as fourq
+from .reference import EIGENVALUES, ONE, TWO, D, Gaussian, N, P, known
 
 PHI = {n: known(x) for n, x in constants.PHI.items()}
 PSI = {n: known(x) for n, x in constants.PSI.items()}

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from limbsmith.verify.specs.common.key_objects import seal
-from limbsmith.verify.specs.common.little_endian import number, octets
-from limbsmith.verify.specs.fourq import reference as fourq
-from limbsmith.verify.specs.fourq.reference import N, Point
+from ..common.key_objects import seal
+from ..common.little_endian import number, octets
+from . import reference as fourq
+from .reference import N, Point
 
 KEY_SIZE, SIGNING_KEY_SIZE = 134, 198
 EXCHANGE_KIND, SIGNING_KIND = 3, 4

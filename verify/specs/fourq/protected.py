@@ -5,14 +5,14 @@ from functools import cache, partial
 
 from limbsmith.verify.errors import Fault
 from limbsmith.verify.harness.chip import Case
-from limbsmith.verify.specs.common.key_objects import seal
-from limbsmith.verify.specs.common.little_endian import number
-from limbsmith.verify.specs.common.protected import MaskedKey
-from limbsmith.verify.specs.fourq import reference as fourq
-from limbsmith.verify.specs.fourq.ecdh import PEERS, agreement, public_key
-from limbsmith.verify.specs.fourq.key_objects import KEY_SIZE, Contents, key_object
-from limbsmith.verify.specs.fourq.reference import G, N
-from limbsmith.verify.specs.function import out, public
+from ..common.key_objects import seal
+from ..common.little_endian import number
+from ..common.protected import MaskedKey
+from ..function import out, public
+from . import reference as fourq
+from .ecdh import PEERS, agreement, public_key
+from .key_objects import KEY_SIZE, Contents, key_object
+from .reference import G, N
 
 INIT, ECDH, ECDH64 = (f"fourq_protected_{name}" for name in ("init", "ecdh", "ecdh64"))
 

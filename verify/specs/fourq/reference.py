@@ -6,7 +6,7 @@ from dataclasses import astuple, dataclass
 
 from limbsmith.generator.curves.fourq import constants
 from limbsmith.generator.curves.fourq.constants import Constant
-from limbsmith.verify.specs.common.little_endian import number, octets
+from ..common.little_endian import number, octets
 
 P = 2**127 - 1
 N = constants.ORDER

@@ -1,15 +1,13 @@
 """The specifications of the kernels that reduce, split and recode FourQ's scalars."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from limbsmith.generator.curves.fourq.constants import BASIS, OFFSET, POSITIVE_BASIS, ROUNDING
-from limbsmith.verify.specs.common.fields import order_specifications, signed_rows
-from limbsmith.verify.specs.fourq.reference import EIGENVALUES, N
-from limbsmith.verify.specs.hints import LatticeRounding
-from limbsmith.verify.specs.integers import Operations
-from limbsmith.verify.specs.kernel import EXACT, Equations, Numbers, Specification
+from ..common.fields import order_specifications, signed_rows
+from ..hints import LatticeRounding
+from ..integers import Operations
+from ..kernel import EXACT, Equations, Numbers, Specification
+from .reference import EIGENVALUES, N
 
 PART = 2**64  # a scalar is split into four parts, each below this
 

@@ -2,11 +2,11 @@
 
 from functools import lru_cache
 
-from limbsmith.verify.specs.common.little_endian import number
-from limbsmith.verify.specs.common.signatures import Scheme, signature_functions
-from limbsmith.verify.specs.common.verifiers import Verifier
-from limbsmith.verify.specs.fourq import reference as fourq
-from limbsmith.verify.specs.fourq import schnorrq_reference as schnorrq
+from ..common.little_endian import number
+from ..common.signatures import Scheme, signature_functions
+from ..common.verifiers import Verifier
+from . import reference as fourq
+from . import schnorrq_reference as schnorrq
 
 SCHEME = Scheme(
     stem="schnorrq",

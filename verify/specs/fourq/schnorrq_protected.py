@@ -4,13 +4,13 @@ from hashlib import sha512
 
 from limbsmith.verify.errors import Fault
 from limbsmith.verify.harness.chip import Case
-from limbsmith.verify.specs.common.key_objects import seal
-from limbsmith.verify.specs.common.protected import MaskedKey
-from limbsmith.verify.specs.common.signatures import TEXT
-from limbsmith.verify.specs.fourq.key_objects import SIGNING_KEY_SIZE, SIGNING_KIND
-from limbsmith.verify.specs.fourq.protected import require_key, sample_key
-from limbsmith.verify.specs.fourq.schnorrq import SCHEME
-from limbsmith.verify.specs.function import MESSAGE, out
+from ..common.key_objects import seal
+from ..common.protected import MaskedKey
+from ..common.signatures import TEXT
+from ..function import MESSAGE, out
+from .key_objects import SIGNING_KEY_SIZE, SIGNING_KIND
+from .protected import require_key, sample_key
+from .schnorrq import SCHEME
 
 KEYPAIR, SIGN = "schnorrq_protected_keypair", "schnorrq_protected_sign"
 

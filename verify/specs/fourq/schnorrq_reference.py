@@ -2,9 +2,9 @@
 
 from hashlib import sha512
 
-from limbsmith.verify.specs.common.little_endian import number, octets
-from limbsmith.verify.specs.fourq import reference as fourq
-from limbsmith.verify.specs.fourq.reference import G, N
+from ..common.little_endian import number, octets
+from . import reference as fourq
+from .reference import G, N
 
 
 def _low(*pieces: bytes) -> int:

@@ -4,10 +4,10 @@ import re
 
 import pytest
 import unicorn
+
 from limbsmith.generator.targets import TARGETS
 from limbsmith.verify.errors import Fault
 from limbsmith.verify.harness.machine import Buffer, boot
-
 from tests.support.assembly import assemble
 
 # r0 points 32 bytes into a buffer of 64, and r1 is 4.

@@ -11,13 +11,13 @@ from contextlib import suppress
 from functools import cache, partial
 
 import pytest
+
 from limbsmith.generator.targets import TARGETS
 from limbsmith.verify.errors import Fault, ToolError
 from limbsmith.verify.harness import machine
 from limbsmith.verify.harness.machine import Buffer, boot
 from limbsmith.verify.harness.toolchain import Objects
 from limbsmith.verify.isa.avr import emulator as avr
-
 from tests.support.assembly import assemble, breaks, check_rules
 
 CHIPS = MEGA, SMALL, XMEGA = "atmega2560", "atmega328p", "atxmega256a3"

@@ -6,10 +6,10 @@ import struct
 from functools import partial
 
 import pytest
+
 from limbsmith.generator.targets import TARGETS
 from limbsmith.verify.errors import Fault
 from limbsmith.verify.harness.machine import Buffer, boot
-
 from tests.support.assembly import assemble, check_rules
 
 CPUX, CLASSIC = TARGETS["msp430fr5969"], TARGETS["msp430f1611"]

@@ -4,10 +4,10 @@ import random
 import struct
 
 import pytest
+
 from limbsmith.generator.targets import TARGETS
 from limbsmith.verify.harness.machine import Buffer, boot
 from limbsmith.verify.harness.toolchain import Objects
-
 from tests.support import mspdebug
 
 pytestmark = mspdebug.required

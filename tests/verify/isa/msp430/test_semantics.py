@@ -1,7 +1,6 @@
 """The prover's meaning of each MSP430 instruction, against the emulator."""
 
 from limbsmith.verify.isa.msp430 import semantics
-
 from tests.support.semantics import differences, each
 
 

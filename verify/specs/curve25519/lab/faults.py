@@ -1,7 +1,5 @@
 """The functions of Curve25519 that `limbsmith fault` attacks, and the keys that they hold."""
 
-from __future__ import annotations
-
 import random
 from functools import cache, partial
 from itertools import accumulate, repeat
@@ -12,9 +10,9 @@ from limbsmith.verify.lab.faults.keyed import KeyedCase
 from limbsmith.verify.lab.faults.targets import FaultTarget, Setup
 from limbsmith.verify.specs.common.forgeries import SignatureGroup, verifier_targets
 from limbsmith.verify.specs.common.little_endian import octets
-from limbsmith.verify.specs.curve25519 import key_objects, reference
-from limbsmith.verify.specs.curve25519 import montgomery_reference as montgomery
-from limbsmith.verify.specs.curve25519.ed25519 import SCHEME
+from .. import key_objects, reference
+from .. import montgomery_reference as montgomery
+from ..ed25519 import SCHEME
 
 
 class PlainScalar(KeyForm):

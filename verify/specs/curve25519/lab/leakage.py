@@ -1,21 +1,20 @@
 """X25519's rows of `limbsmith leak`, with their vectors and regions."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache, reduce
 from itertools import accumulate, filterfalse, repeat
+
+from numpy.random import Generator
 
 from limbsmith.verify.lab.leakage.regions import CallTrace, Regions
 from limbsmith.verify.lab.leakage.rows import UNPROTECTED, Published, Row
 from limbsmith.verify.lab.leakage.vectors import ExchangeVectors, KeyMaker, Masks, random_strings
 from limbsmith.verify.lab.terms import Test
 from limbsmith.verify.specs.common.little_endian import number, octets
-from limbsmith.verify.specs.curve25519 import montgomery_reference as montgomery
-from limbsmith.verify.specs.curve25519 import reference
-from limbsmith.verify.specs.curve25519.key_objects import Contents
-from numpy.random import Generator
+from .. import montgomery_reference as montgomery
+from .. import reference
+from ..key_objects import Contents
 
 SCALAR_BLINDING, ADDRESSES = "SCALAR_BLINDING", "ADDRESS_RANDOMIZATION"  # an evaluation build's
 _FIRST_BIT, _LAST_BIT = 128, 127  # of the window; the ladder counts down to 1

@@ -1,7 +1,5 @@
 """The functions of FourQ that `limbsmith fault` attacks, and the keys that they hold."""
 
-from __future__ import annotations
-
 import random
 from dataclasses import replace
 from functools import cache, lru_cache, partial
@@ -17,11 +15,11 @@ from limbsmith.verify.lab.faults.targets import FaultTarget, Setup
 from limbsmith.verify.specs.common.forgeries import SignatureGroup, verifier_targets
 from limbsmith.verify.specs.common.key_objects import seal, signing_key
 from limbsmith.verify.specs.common.little_endian import number, octets
-from limbsmith.verify.specs.fourq import key_objects
-from limbsmith.verify.specs.fourq import reference as fourq
-from limbsmith.verify.specs.fourq.reference import N
-from limbsmith.verify.specs.fourq.schnorrq import SCHEME
 from limbsmith.verify.specs.functions import FUNCTIONS
+from .. import key_objects
+from .. import reference as fourq
+from ..reference import N
+from ..schnorrq import SCHEME
 
 
 @lru_cache(maxsize=1024)

@@ -1,10 +1,10 @@
 """FourQ's rows of `limbsmith leak`, with their vectors and regions."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
+
+from numpy.random import Generator
 
 from limbsmith.verify.lab.leakage.regions import CallTrace, Regions
 from limbsmith.verify.lab.leakage.rows import UNPROTECTED, Published, Row
@@ -17,10 +17,9 @@ from limbsmith.verify.lab.leakage.vectors import (
 )
 from limbsmith.verify.lab.terms import Test
 from limbsmith.verify.specs.common.little_endian import number
-from limbsmith.verify.specs.fourq import reference as fourq
-from limbsmith.verify.specs.fourq.key_objects import key_object
-from limbsmith.verify.specs.fourq.reference import Point
-from numpy.random import Generator
+from .. import reference as fourq
+from ..key_objects import key_object
+from ..reference import Point
 
 # The switches of an evaluation build.
 SCALAR, BLINDING = "SCALAR_RANDOMIZATION", "POINT_BLINDING"
