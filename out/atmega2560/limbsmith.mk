@@ -5,8 +5,8 @@
 # and only the chip's flags to LS_ASM_SOURCES.
 #
 # Options, as variables that are set beforehand:
-#   LS_WATCHDOG_HOOK: the name of a function of yours, which long operations call as they go
-#   LS_OWN_SHA512: 1 if you supply ls_sha512_init, ls_sha512_update and ls_sha512_final
+#   LS_WATCHDOG_HOOK: the name of your function void name(void), which long operations call as they go
+#   LS_OWN_SHA512 (1 or 0): whether you supply ls_sha512_init, ls_sha512_update and ls_sha512_final
 
 LS_DIR := $(dir $(lastword $(MAKEFILE_LIST)))
 LS_SOURCES := \
@@ -30,6 +30,7 @@ LS_SOURCES := \
     $(LS_DIR)src/limbsmith_guard.c \
     $(LS_DIR)src/limbsmith_job.c \
     $(LS_DIR)src/limbsmith_kernels.S \
+    $(LS_DIR)src/limbsmith_key_object.c \
     $(LS_DIR)src/limbsmith_naf.c \
     $(LS_DIR)src/limbsmith_ports.c \
     $(LS_DIR)src/limbsmith_schnorrq_hardened.c \
@@ -41,8 +42,8 @@ LS_SOURCES := \
     $(LS_DIR)src/limbsmith_signatures.c \
     $(LS_DIR)src/limbsmith_wipe.c \
     $(LS_DIR)src/limbsmith_x25519.c \
-    $(LS_DIR)src/limbsmith_x25519_climb.c \
     $(LS_DIR)src/limbsmith_x25519_ephemeral.c \
+    $(LS_DIR)src/limbsmith_x25519_ladder.c \
     $(LS_DIR)src/limbsmith_x25519_static.c \
     $(LS_DIR)src/limbsmith_x25519_static_init.c
 LS_C_SOURCES := $(filter %.c,$(LS_SOURCES))

@@ -6,8 +6,8 @@
 # The chip's flags come from your CMAKE_C_FLAGS or add_compile_options. Link with --gc-sections.
 #
 # Options, as variables that are set beforehand:
-#   LS_WATCHDOG_HOOK: the name of a function of yours, which long operations call as they go
-#   LS_OWN_SHA512: 1 if you supply ls_sha512_init, ls_sha512_update and ls_sha512_final
+#   LS_WATCHDOG_HOOK: the name of your function void name(void), which long operations call as they go
+#   LS_OWN_SHA512 (1 or 0): whether you supply ls_sha512_init, ls_sha512_update and ls_sha512_final
 
 cmake_minimum_required(VERSION 3.13...3.25)
 project(limbsmith LANGUAGES C)
@@ -26,6 +26,7 @@ set(sources
     src/limbsmith_fourqlib_messages.c
     src/limbsmith_gate.c
     src/limbsmith_kernels.S
+    src/limbsmith_key_object.c
     src/limbsmith_naf.c
     src/limbsmith_schnorrq_hardened.c
     src/limbsmith_schnorrq_sign.c
@@ -68,6 +69,7 @@ endforeach()
 if(LS_WATCHDOG_HOOK)
     target_compile_definitions(limbsmith PUBLIC LS_WATCHDOG_HOOK=${LS_WATCHDOG_HOOK})
 endif()
+
 if(LS_OWN_SHA512)
     target_compile_definitions(limbsmith PUBLIC LS_OWN_SHA512)
 endif()

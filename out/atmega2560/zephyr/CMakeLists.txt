@@ -27,6 +27,7 @@ zephyr_library_sources(
     ../src/limbsmith_guard.c
     ../src/limbsmith_job.c
     ../src/limbsmith_kernels.S
+    ../src/limbsmith_key_object.c
     ../src/limbsmith_naf.c
     ../src/limbsmith_ports.c
     ../src/limbsmith_schnorrq_hardened.c
@@ -38,8 +39,8 @@ zephyr_library_sources(
     ../src/limbsmith_signatures.c
     ../src/limbsmith_wipe.c
     ../src/limbsmith_x25519.c
-    ../src/limbsmith_x25519_climb.c
     ../src/limbsmith_x25519_ephemeral.c
+    ../src/limbsmith_x25519_ladder.c
     ../src/limbsmith_x25519_static.c
     ../src/limbsmith_x25519_static_init.c
 )
@@ -47,6 +48,7 @@ zephyr_library_sources(
 if(CONFIG_LIMBSMITH_WATCHDOG_HOOK)
     zephyr_compile_definitions(LS_WATCHDOG_HOOK=${CONFIG_LIMBSMITH_WATCHDOG_HOOK})
 endif()
+
 if(CONFIG_LIMBSMITH_OWN_SHA512)
     zephyr_compile_definitions(LS_OWN_SHA512)
 endif()

@@ -20,6 +20,7 @@ zephyr_library_sources(
     ../src/limbsmith_fourqlib_messages.c
     ../src/limbsmith_gate.c
     ../src/limbsmith_kernels.S
+    ../src/limbsmith_key_object.c
     ../src/limbsmith_naf.c
     ../src/limbsmith_schnorrq_hardened.c
     ../src/limbsmith_schnorrq_sign.c
@@ -34,6 +35,7 @@ zephyr_library_sources(
 if(CONFIG_LIMBSMITH_WATCHDOG_HOOK)
     zephyr_compile_definitions(LS_WATCHDOG_HOOK=${CONFIG_LIMBSMITH_WATCHDOG_HOOK})
 endif()
+
 if(CONFIG_LIMBSMITH_OWN_SHA512)
     zephyr_compile_definitions(LS_OWN_SHA512)
 endif()
