@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from statistics import fmean
 
 from limbsmith.generator.dsl.signature import Count, Input
-from limbsmith.verify.harness.firmware import Firmware
+from limbsmith.verify.builds.firmware import Firmware
 from limbsmith.verify.harness.machine import Run
 from limbsmith.verify.specs.functions import FIELD_FUNCTIONS, FUNCTIONS, MAIN_KERNELS
 from .peers import isa_benchmarks, peer_for

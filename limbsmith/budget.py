@@ -14,8 +14,8 @@ from limbsmith.generator.configuration import PROFILES
 from limbsmith.generator.curves.registry import TRADEOFFS
 from limbsmith.generator.errors import InputError, TooLarge
 from limbsmith.generator.library import Library
+from limbsmith.verify.builds.firmware import Firmware
 from limbsmith.verify.errors import Overflow
-from limbsmith.verify.harness.firmware import Firmware
 from limbsmith.verify.specs.functions import FIELD_FUNCTIONS, FUNCTIONS, functions_in
 from .bench import linked_size, run_operation
 

@@ -1,24 +1,22 @@
 """Proving a library: a new one, a generated folder as it stands, or a user's linked image."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Sequence
 from functools import partial
 from pathlib import Path
 
-from limbsmith.generating import Request
 from limbsmith.generator import VERSION
 from limbsmith.generator.errors import InputError
 from limbsmith.generator.library import ASSEMBLY, Library
 from limbsmith.generator.user_input import read_text
-from limbsmith.verify.harness.firmware import Firmware
-from limbsmith.verify.harness.foreign import read_foreign
+from limbsmith.verify.builds.firmware import Firmware
+from limbsmith.verify.builds.foreign import read_foreign
 from limbsmith.verify.harness.toolchain import Compiler
 from limbsmith.verify.proof.library import LibraryProof
 from limbsmith.verify.proof.mutants import MutationCampaign
 from limbsmith.verify.proof.prover import SECONDS
 from limbsmith.verify.proof.recognising import settings_of
+from .generating import Request
 
 MAX_SOURCE = 32_000_000  # characters, in one file of a folder
 _BANNER = re.compile(

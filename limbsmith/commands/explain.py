@@ -15,7 +15,7 @@ def explain(
     sets: Sets = None,
 ) -> None:
     """Show where the cycles of a kernel or of a public function go."""
-    from limbsmith.verify.harness.firmware import Firmware
+    from limbsmith.verify.builds.firmware import Firmware
     from limbsmith.verify.specs.functions import functions_in
     from ..bench import run_operation
     from ..reports import tables

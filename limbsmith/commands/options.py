@@ -20,7 +20,7 @@ from limbsmith.verify.errors import ToolError
 from ..generating import Request
 
 if TYPE_CHECKING:
-    from limbsmith.verify.harness.firmware import Firmware
+    from limbsmith.verify.builds.firmware import Firmware
 
 console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
 
@@ -138,7 +138,7 @@ def firmwares(
     requests: Sequence[Request], compiler: Compiler, cflags: Sequence[str], hooked: bool = False
 ) -> Iterator[Firmware]:
     """A chip whose emulator or compiler is missing is left out, unless no chip remains."""
-    from limbsmith.verify.harness.firmware import Firmware  # the emulators are slow to import
+    from limbsmith.verify.builds.firmware import Firmware  # the emulators are slow to import
 
     missing = 0
     for request in requests:

@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
 
-from limbsmith.commands import options
-from limbsmith.commands.campaigns import CORES, Jobs
-from limbsmith.commands.options import INCONCLUSIVE, Compiler, console, request_for, requests_for
-from limbsmith.generating import Request
 from limbsmith.generator.errors import InputError
 from limbsmith.generator.user_input import choose
 from limbsmith.verify.errors import ToolError
+from ..generating import Request
+from . import options
+from .campaigns import CORES, Jobs
+from .options import INCONCLUSIVE, Compiler, console, request_for, requests_for
 
 if TYPE_CHECKING:
     from limbsmith.verify.harness.image import Image
@@ -57,7 +57,7 @@ def prove(
     jobs: Jobs = CORES,
 ) -> None:
     """Prove the kernels right for every input, and the public functions constant in time."""
-    from limbsmith import proving  # the solver is slow to import
+    from .. import proving  # the solver is slow to import
 
     flags = options.parse_cflags(cflags)
     if folder and (target or prime or config or sets or mutants):
@@ -187,7 +187,7 @@ def _mutate(
     seed: int,
     jobs: int,
 ) -> None:
-    from limbsmith import proving
+    from .. import proving
 
     missed, doubt = False, ""
     for request in requests:

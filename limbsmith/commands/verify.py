@@ -34,9 +34,9 @@ def _introduce(title: str, image: Image, seed: int, fits: bool = True) -> None:
 def _of_image(
     elf: Path, request: Request, stubs: Sequence[str], examples: int, seed: int
 ) -> Iterator[Line]:
+    from limbsmith.verify.builds.firmware import BuiltLibrary
+    from limbsmith.verify.builds.foreign import load_foreign
     from limbsmith.verify.checks.examination import Line, Mark, examine_image
-    from limbsmith.verify.harness.firmware import BuiltLibrary
-    from limbsmith.verify.harness.foreign import load_foreign
 
     target, settings, prime = request.resolve()
     chip = load_foreign(elf, target, settings, stubs)

@@ -22,9 +22,9 @@ from limbsmith.generator.library import Library
 from limbsmith.generator.output.sources import render
 from limbsmith.generator.pipeline import Memo
 from limbsmith.generator.settings import Settings
-from limbsmith.verify.harness.foreign import read_foreign, require_functions
+from limbsmith.verify.builds.foreign import read_foreign, require_functions
+from limbsmith.verify.builds.inventory import other_prefixes
 from limbsmith.verify.harness.image import Image
-from limbsmith.verify.harness.inventory import other_prefixes
 from limbsmith.verify.harness.toolchain import Compiler
 from limbsmith.verify.lab.campaign import Campaign
 from limbsmith.verify.lab.source import LabImage, Site

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from limbsmith.generator.errors import InputError
 from limbsmith.generator.user_input import choose
+from limbsmith.verify.builds.foreign import load_foreign
 from limbsmith.verify.checks.examination import stray_kernels
 from limbsmith.verify.errors import Fault
-from limbsmith.verify.harness.foreign import load_foreign
 from limbsmith.verify.lab.campaign import Campaign
 from limbsmith.verify.lab.core import boot
 from limbsmith.verify.lab.leakage.export import MAX_BYTES, SIMULATED, WRITERS, companion, traces_of

@@ -16,7 +16,7 @@ from limbsmith.generator.errors import InputError, TooLarge
 from limbsmith.generator.output.sources import render
 from limbsmith.generator.pipeline import Memo
 from limbsmith.generator.targets import MAIN_TARGETS, TARGETS
-from limbsmith.verify.harness.firmware import Firmware
+from limbsmith.verify.builds.firmware import Firmware
 from limbsmith.verify.harness.workers import spread
 from limbsmith.verify.specs.functions import FUNCTIONS
 from ..bench import Figure, figure, linked_size, measure, run_operation

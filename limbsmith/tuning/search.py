@@ -1,4 +1,4 @@
-"""The tuner's search: a climb over each kernel's choices, priced by the timing model.
+"""The tuner's search: hill climbing over each kernel's choices, priced by the timing model.
 
 Candidates are drawn in batches of a fixed size from one seeded source, and judged in the order
 drawn. So the result depends on the seed and the number of steps, and not on the number of cores.
@@ -165,7 +165,7 @@ class Search:
         steps = self._library.functions[name].program.steps
         return neighbour(self.choices[name], self._costs[name].read, steps, self._source)
 
-    def climb(self, steps: int) -> Iterator[int]:
+    def run(self, steps: int) -> Iterator[int]:
         """Yields the number of steps taken, after each batch."""
         # Building each kernel as it is shows which of its keys are read.
         self._consider([(name, self.choices[name]) for name in self._kernels])

@@ -19,9 +19,9 @@ from limbsmith.generator.dsl.leakage import Leakage
 from limbsmith.generator.errors import GenerationError, InputError
 from limbsmith.generator.library import Library
 from limbsmith.generator.pipeline import Memo
+from limbsmith.verify.builds.firmware import Firmware
 from limbsmith.verify.checks.suite import run_checks
 from limbsmith.verify.errors import Fault, ToolError
-from limbsmith.verify.harness.firmware import Firmware
 from limbsmith.verify.harness.workers import WorkersLost
 from limbsmith.verify.specs.functions import FUNCTIONS
 from ..bench import run_operation
@@ -86,7 +86,7 @@ def _search(search: Search, limits: Limits, stops: list[float], say: Say) -> int
     """Returns the number of steps. However it ends, the search holds its best."""
     deadline, done, shown = time.monotonic() + (limits.seconds or float("inf")), 0, 0.0
     try:
-        for done in search.climb(limits.steps or sys.maxsize):
+        for done in search.run(limits.steps or sys.maxsize):
             if (now := time.monotonic()) - shown > PROGRESS_SECONDS:
                 say(f"step {done}: {search.score.cycles:,} cycles, {search.score.size:,} B")
                 shown = now

@@ -16,8 +16,8 @@ from limbsmith.bench import run_operation
 from limbsmith.generating import Request
 from limbsmith.generator.curves.registry import FEATURES
 from limbsmith.generator.library import ASSEMBLY
+from limbsmith.verify.builds.firmware import Firmware
 from limbsmith.verify.checks.functions import check_secrecy
-from limbsmith.verify.harness.firmware import Firmware
 from limbsmith.verify.harness.machine import Buffer, boot
 from limbsmith.verify.harness.toolchain import Objects
 from limbsmith.verify.specs.function import OK

@@ -17,7 +17,7 @@ from limbsmith.generator.fields import mersenne
 from limbsmith.generator.isa.machine import instructions
 from limbsmith.generator.pipeline import compile_kernels
 from limbsmith.generator.schedule import Schedule
-from limbsmith.verify.harness.firmware import Firmware
+from limbsmith.verify.builds.firmware import Firmware
 from tests.support.interpreter import BrokenBound, Interpreter
 from tests.support.libraries import MEGA, library
 

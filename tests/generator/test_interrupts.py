@@ -11,9 +11,9 @@ from limbsmith.generator.library import Library, _with_stack_wipes
 from limbsmith.generator.pipeline import compile_program
 from limbsmith.generator.primitives.wiping import stack_wipe_kernel
 from limbsmith.generator.targets import TARGETS
+from limbsmith.verify.builds.firmware import BuiltLibrary, Firmware
 from limbsmith.verify.checks.kernels import check_kernel
 from limbsmith.verify.errors import Fault
-from limbsmith.verify.harness.firmware import BuiltLibrary, Firmware
 from limbsmith.verify.harness.machine import boot
 from limbsmith.verify.specs.functions import FUNCTIONS
 from tests.support.libraries import FR5969, ISAS, M4, MEGA, firmware, library

@@ -16,8 +16,8 @@ from limbsmith.generator.fields.kernels import field_kernels
 from limbsmith.generator.fields.mersenne import Mersenne
 from limbsmith.generator.fields.pseudo_mersenne import PseudoMersenne
 from limbsmith.generator.settings import Settings
+from limbsmith.verify.builds.firmware import pack, unpack
 from limbsmith.verify.checks.kernels import inputs
-from limbsmith.verify.harness.firmware import pack, unpack
 from limbsmith.verify.specs.integers import fault_in
 from limbsmith.verify.specs.kernel import EXACT, Specification
 from limbsmith.verify.specs.kernels import specifications_of

@@ -8,8 +8,8 @@ from limbsmith.bench import run_operation
 from limbsmith.generator.arithmetic.multiplication import MULTIPLY
 from limbsmith.generator.library import ASSEMBLY
 from limbsmith.generator.targets import TARGETS
+from limbsmith.verify.builds.firmware import BuiltLibrary, Firmware
 from limbsmith.verify.checks.kernels import check_kernel
-from limbsmith.verify.harness.firmware import BuiltLibrary, Firmware
 from limbsmith.verify.harness.machine import boot
 from tests.support.libraries import (
     FR5969,

@@ -14,8 +14,8 @@ from limbsmith.generator.curves.registry import FEATURES, components_of
 from limbsmith.generator.errors import InputError
 from limbsmith.generator.isa.target import Memory
 from limbsmith.generator.library import ASSEMBLY, check_reserved
+from limbsmith.verify.builds.firmware import BuiltLibrary
 from limbsmith.verify.harness.chip import HARNESS
-from limbsmith.verify.harness.firmware import BuiltLibrary
 from limbsmith.verify.harness.machine import boot
 from limbsmith.verify.harness.toolchain import Objects, write_sources
 from limbsmith.verify.proof.execution.cpu import HOME

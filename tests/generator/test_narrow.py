@@ -7,7 +7,7 @@ import pytest
 from limbsmith.generating import Request
 from limbsmith.generator.dsl.program import Add, walk
 from limbsmith.generator.passes.narrow import narrow_products
-from limbsmith.verify.harness.firmware import Firmware
+from limbsmith.verify.builds.firmware import Firmware
 from tests.support.libraries import M4, faults, library
 
 

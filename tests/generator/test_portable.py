@@ -13,12 +13,12 @@ from limbsmith.generator.dsl.signature import Input, Kernel, Output, byte_string
 from limbsmith.generator.portable.library import C_KERNELS, print_kernels
 from limbsmith.generator.schedule import Schedule
 from limbsmith.generator.targets import TARGETS
+from limbsmith.verify.builds.firmware import BuiltLibrary, entry_points
 from limbsmith.verify.checks.functions import check_results
 from limbsmith.verify.checks.kernels import check_kernel
 from limbsmith.verify.checks.suite import kernel_checks, operation_checks
 from limbsmith.verify.errors import Fault
 from limbsmith.verify.harness.chip import HARNESS, Chip
-from limbsmith.verify.harness.firmware import BuiltLibrary, entry_points
 from limbsmith.verify.harness.machine import Buffer, boot
 from limbsmith.verify.harness.toolchain import Objects
 from limbsmith.verify.specs.functions import FUNCTIONS

@@ -9,7 +9,7 @@ from limbsmith.bench import run_operation
 from limbsmith.budget import COMBS, budgeted, measure
 from limbsmith.generating import Request
 from limbsmith.generator.errors import InputError
-from limbsmith.verify.harness.firmware import Firmware
+from limbsmith.verify.builds.firmware import Firmware
 from limbsmith.verify.specs.functions import FUNCTIONS
 from tests.support.in_process import limbsmith
 from tests.support.libraries import EVERYTHING, FR5969, M4, MEMOS, firmware, library

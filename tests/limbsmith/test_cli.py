@@ -16,9 +16,9 @@ from limbsmith import InputError, generate_field
 from limbsmith.cli import app
 from limbsmith.folder import write_folder
 from limbsmith.generator.targets import TARGETS
+from limbsmith.verify.builds import firmware
 from limbsmith.verify.checks import kernels as kernel_checks
 from limbsmith.verify.errors import ToolError
-from limbsmith.verify.harness import firmware
 from limbsmith.verify.isa.avr import emulator as avr
 from tests.support.in_process import limbsmith
 from tests.support.libraries import M4, MEGA, ROOT, cli

@@ -61,6 +61,19 @@ def test_links_lead_somewhere(page):
         assert (page.parent / link).exists(), link
 
 
+def missing_files(text):
+    """The Python files that a page names, and that the repository lacks."""
+    ours = (ROOT / x for x in ("generator", "verify", "limbsmith", "tests", "tools", "examples"))
+    paths = [path.as_posix() for folder in ours for path in folder.rglob("*.py")]
+    named = re.findall(r"`([a-z_]+/[a-z_0-9/]+\.py)`", text)
+    return [name for name in named if not any(path.endswith(f"/{name}") for path in paths)]
+
+
+def test_the_files_that_pages_name_exist():
+    assert missing_files("`dsl/program.py` and `dsl/gone.py`") == ["dsl/gone.py"]
+    assert missing_files("".join(page.read_text("utf-8") for page in PAGES)) == []
+
+
 def test_the_tuning_example(tmp_path):
     """Each command prints what the page shows after it."""
     for session in blocks("tuning.md", "console"):

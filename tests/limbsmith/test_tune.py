@@ -19,9 +19,9 @@ from limbsmith.tuning import tune as tuner
 from limbsmith.tuning.explain import explain
 from limbsmith.tuning.search import Goal
 from limbsmith.tuning.tune import Limits, tune
+from limbsmith.verify.builds.firmware import Firmware
 from limbsmith.verify.checks.kernels import check_kernel
 from limbsmith.verify.errors import Fault
-from limbsmith.verify.harness.firmware import Firmware
 from limbsmith.verify.proof.execution.verdicts import Verdict
 from tests.support.in_process import limbsmith
 from tests.support.libraries import FR5969, ISAS, M4, MEGA, firmware, library, schedule_file

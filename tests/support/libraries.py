@@ -13,8 +13,8 @@ import pytest
 
 from limbsmith.generating import Request
 from limbsmith.generator.curves.registry import FEATURES
+from limbsmith.verify.builds.firmware import Firmware
 from limbsmith.verify.checks.suite import kernel_checks, operation_checks, run, run_checks
-from limbsmith.verify.harness.firmware import Firmware
 
 ROOT = Path(__file__).resolve().parents[2]
 SHARED = ROOT.parent / "shared"

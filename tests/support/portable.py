@@ -14,10 +14,10 @@ from limbsmith.generator.curves.registry import FEATURES
 from limbsmith.generator.isa.target import Memory
 from limbsmith.generator.portable.library import C_KERNELS
 from limbsmith.generator.targets import TARGETS
+from limbsmith.verify.builds.firmware import BuiltLibrary, entry_points
 from limbsmith.verify.checks.suite import run
 from limbsmith.verify.errors import Unobservable
 from limbsmith.verify.harness.chip import HARNESS, Chip, Rng
-from limbsmith.verify.harness.firmware import BuiltLibrary, entry_points
 from limbsmith.verify.harness.machine import Buffer, Machine, Run
 from limbsmith.verify.harness.toolchain import Objects, run_tool, zig
 from limbsmith.verify.isa.portable.emulator import Host

@@ -4,6 +4,8 @@ import re
 from functools import cache
 
 import z3
+
+from limbsmith.generating import Request
 from limbsmith.generator.catalogue import feature_kernels
 from limbsmith.generator.library import ASSEMBLY, Library
 from limbsmith.generator.pipeline import compile_kernels
@@ -16,8 +18,6 @@ from limbsmith.verify.proof.execution.interrupts import interrupts_noted
 from limbsmith.verify.proof.execution.verdicts import Verdict
 from limbsmith.verify.proof.mutants import instructions, patched
 from limbsmith.verify.proof.prover import Prover
-
-from limbsmith.generating import Request
 from tests.support.libraries import MEMOS
 
 FEATURES = "fourq-ecdh,schnorrq,x25519-protected"

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum
 
+from ..builds.firmware import BuiltLibrary
+from ..builds.inventory import Inventory, main_kernels, other_prefixes, public_functions
 from ..errors import Fault, Unobservable
 from ..harness.chip import Chip
-from ..harness.firmware import BuiltLibrary
-from ..harness.inventory import Inventory, main_kernels, other_prefixes, public_functions
 from ..specs.common import hashing
 from ..specs.function import Function
 from ..specs.functions import FIELD_FUNCTIONS, FUNCTIONS, SELF_TEST, functions_in, sources_of

@@ -14,9 +14,9 @@ from hypothesis import strategies as st
 from hypothesis.configuration import set_hypothesis_home_dir
 
 from limbsmith.generator.dsl.signature import Cell, Count, Input, Kernel
+from ..builds.firmware import Argument, BuiltLibrary, Firmware
 from ..cache import cache_folder
 from ..errors import Fault
-from ..harness.firmware import Argument, BuiltLibrary, Firmware
 from ..harness.machine import MAX_MASKED, PAINT, Run
 from ..specs.integers import fault_in
 from ..specs.kernel import Inputs, Specification, arguments

@@ -4,9 +4,9 @@ import random
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
+from ..builds.firmware import BuiltLibrary
 from ..errors import Fault
 from ..harness.chip import Chip
-from ..harness.firmware import BuiltLibrary
 from ..specs.function import Function
 from ..specs.functions import FUNCTIONS
 from .functions import check_results, check_secrecy, check_self_test, check_sources

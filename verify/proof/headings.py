@@ -1,7 +1,5 @@
 """Checks that the heading above a kernel's assembly states the contract that is proved of it."""
 
-from __future__ import annotations
-
 import copy
 import re
 from collections import defaultdict
@@ -12,9 +10,9 @@ from limbsmith.generator.dsl.program import Program
 from limbsmith.generator.dsl.signature import Kernel
 from limbsmith.generator.output.contract import comment, contract
 from limbsmith.generator.schedule import Schedule
-from limbsmith.verify.proof.execution.image import LinkedCode
-from limbsmith.verify.proof.execution.run import count_choices, footprint
-from limbsmith.verify.proof.execution.values import Refuted, Unproved
+from .execution.image import LinkedCode
+from .execution.run import count_choices, footprint
+from .execution.values import Refuted, Unproved
 
 Headings = Mapping[str, Sequence[str]]  # the lines of each, by the kernel's symbol
 _REMARKS = ("method ", "lemma ", "cost ", "deeper ")  # these depend on the schedule or the build

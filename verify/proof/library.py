@@ -17,21 +17,21 @@ from limbsmith.generator.isa.target import Target
 from limbsmith.generator.library import ASSEMBLY
 from limbsmith.generator.primitives.wiping import stack_wipe_kernel
 from limbsmith.generator.settings import Settings
-from limbsmith.verify.errors import Fault
-from limbsmith.verify.harness.image import Image
-from limbsmith.verify.harness.inventory import Inventory, other_prefixes, public_functions
-from limbsmith.verify.harness.toolchain import Compiler
-from limbsmith.verify.harness.workers import WithState, spread
-from limbsmith.verify.proof.execution.image import LinkedCode
-from limbsmith.verify.proof.execution.interrupts import interrupts_noted
-from limbsmith.verify.proof.execution.verdicts import Premised, Verdict, given_callees
-from limbsmith.verify.proof.functions.inlining import inlined_into
-from limbsmith.verify.proof.functions.scripts import makers_of
-from limbsmith.verify.proof.functions.verdicts import function_verdict
-from limbsmith.verify.proof.headings import read_headings
-from limbsmith.verify.proof.linking import Linked, link_library
-from limbsmith.verify.proof.prover import SECONDS, Prover
-from limbsmith.verify.specs.functions import FUNCTIONS, functions_of, sources_of, symbol_of
+from ..builds.inventory import Inventory, other_prefixes, public_functions
+from ..errors import Fault
+from ..harness.image import Image
+from ..harness.toolchain import Compiler
+from ..harness.workers import WithState, spread
+from ..specs.functions import FUNCTIONS, functions_of, sources_of, symbol_of
+from .execution.image import LinkedCode
+from .execution.interrupts import interrupts_noted
+from .execution.verdicts import Premised, Verdict, given_callees
+from .functions.inlining import inlined_into
+from .functions.scripts import makers_of
+from .functions.verdicts import function_verdict
+from .headings import read_headings
+from .linking import Linked, link_library
+from .prover import SECONDS, Prover
 
 Verdicts = Generator[Verdict, None, None]  # to close one is to end its workers
 _NO_INPUT = "as it has no input and no secret"

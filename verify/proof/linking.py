@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from limbsmith.generator.isa.target import Target
 from limbsmith.generator.library import ASSEMBLY
 from limbsmith.generator.settings import Settings
-from limbsmith.verify.errors import Overflow
-from limbsmith.verify.harness.image import Image
-from limbsmith.verify.harness.toolchain import Compiler, Objects
+from ..errors import Overflow
+from ..harness.image import Image
+from ..harness.toolchain import Compiler, Objects
 
 # This stands in for a source of random bytes that the user must define, and it is never run.
 # Without it, link-time optimisation could copy the library's own source, which always fails, into

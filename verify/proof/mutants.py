@@ -1,26 +1,24 @@
 """The prover's control: change one instruction of a proved kernel, then prove it and test it."""
 
-from __future__ import annotations
-
 import copy
 import random
 from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from limbsmith.verify.checks.kernels import check_kernel
-from limbsmith.verify.errors import Fault
-from limbsmith.verify.harness.firmware import Firmware
-from limbsmith.verify.harness.image import Image
-from limbsmith.verify.harness.isa import isa_part
-from limbsmith.verify.harness.machine import boot
-from limbsmith.verify.harness.workers import WithState, spread
-from limbsmith.verify.proof.execution.cpu import Instruction
-from limbsmith.verify.proof.execution.image import LinkedCode
-from limbsmith.verify.proof.execution.interrupts import interrupts_noted
-from limbsmith.verify.proof.execution.verdicts import Verdict
-from limbsmith.verify.proof.mutation import Change, Mutation
-from limbsmith.verify.proof.prover import Prover
+from ..builds.firmware import Firmware
+from ..checks.kernels import check_kernel
+from ..errors import Fault
+from ..harness.image import Image
+from ..harness.isa import isa_part
+from ..harness.machine import boot
+from ..harness.workers import WithState, spread
+from .execution.cpu import Instruction
+from .execution.image import LinkedCode
+from .execution.interrupts import interrupts_noted
+from .execution.verdicts import Verdict
+from .mutation import Change, Mutation
+from .prover import Prover
 
 EXAMPLES = 30  # that the emulator tries on a mutant
 SECONDS = 20.0  # of work, for its proof

@@ -1,22 +1,15 @@
 """Gives each kernel of an image its verdict."""
 
-from __future__ import annotations
-
 from limbsmith.generator.dsl.signature import Kernel
-from limbsmith.verify.proof.execution.budget import Budget, Exhausted
-from limbsmith.verify.proof.execution.image import LinkedCode, counts_of
-from limbsmith.verify.proof.execution.run import count_choices, footprint
-from limbsmith.verify.proof.execution.values import Unproved
-from limbsmith.verify.proof.execution.verdicts import (
-    Premised,
-    Verdict,
-    failure_verdict,
-    given_callees,
-)
-from limbsmith.verify.proof.headings import Headings, check_heading
-from limbsmith.verify.proof.tactics.choice import prove_specification
-from limbsmith.verify.proof.tactics.counterexample import find_counterexample
-from limbsmith.verify.proof.tactics.wiping import check_registers_cleared, prove_stack_wipe
+from .execution.budget import Budget, Exhausted
+from .execution.image import LinkedCode, counts_of
+from .execution.run import count_choices, footprint
+from .execution.values import Unproved
+from .execution.verdicts import Premised, Verdict, failure_verdict, given_callees
+from .headings import Headings, check_heading
+from .tactics.choice import prove_specification
+from .tactics.counterexample import find_counterexample
+from .tactics.wiping import check_registers_cleared, prove_stack_wipe
 
 SECONDS = 120.0  # of work, for one kernel: see execution/budget.py
 

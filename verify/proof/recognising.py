@@ -3,8 +3,6 @@
 A wrong guess cannot prove anything false. It holds a kernel to a contract that it does not keep.
 """
 
-from __future__ import annotations
-
 from collections.abc import Collection, Mapping
 
 from limbsmith.generator.catalogue import feature_kernels
@@ -13,8 +11,8 @@ from limbsmith.generator.curves.registry import FEATURES, components_of
 from limbsmith.generator.dsl.builder import build
 from limbsmith.generator.schedule import Schedule
 from limbsmith.generator.settings import Settings
-from limbsmith.verify.harness.image import Image
-from limbsmith.verify.specs.kernels import specifications_of
+from ..harness.image import Image
+from ..specs.kernels import specifications_of
 
 
 def settings_of(image: Image, given: Mapping[str, object]) -> Settings:

@@ -5,8 +5,6 @@ the method, that those give a theorem, and that the specification follows from t
 wrong hint can only make a proof fail.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any

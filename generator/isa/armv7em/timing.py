@@ -11,4 +11,4 @@ def step(loaded: Register | None, item: Instruction) -> tuple[int, Register | No
     if kind is Kind.LOAD:
         # A load's address phase hides behind the load before, unless that one makes the address.
         return cycles + (loaded is None or loaded in item.ins), item.outs[0]
-    return cycles + REFILL * (kind in (Kind.CALL, Kind.RETURN)), None
+    return cycles + (REFILL if kind in (Kind.CALL, Kind.RETURN) else 0), None

@@ -25,9 +25,11 @@ Mode = Literal["register", "immediate", "indirect", "indexed"]
 
 def cost(cpux: bool, mnemonic: str, source: Mode, to_memory: bool) -> tuple[int, int]:
     """Bytes and cycles of a two-operand instruction."""
-    size = 2 + 2 * (source in ("immediate", "indexed")) + 2 * to_memory
+    size = 4 if source in ("immediate", "indexed") else 2
     cycles = {"register": 1, "immediate": 2, "indirect": 2, "indexed": 3}[source]
-    return size, cycles + to_memory * (2 if cpux and mnemonic.startswith("mov") else 3)
+    if not to_memory:
+        return size, cycles
+    return size + 2, cycles + (2 if cpux and mnemonic.startswith("mov") else 3)
 
 
 @dataclass(frozen=True, eq=False)

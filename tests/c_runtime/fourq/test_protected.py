@@ -12,11 +12,11 @@ from limbsmith.generator.errors import InputError
 from limbsmith.generator.primitives.copying import blocks_differ, copy_block
 from limbsmith.generator.primitives.guards import GUARD_KERNELS
 from limbsmith.generator.primitives.key_objects import checksum
+from limbsmith.verify.builds.firmware import Firmware
 from limbsmith.verify.checks.functions import check_secrecy
 from limbsmith.verify.checks.suite import kernel_checks, operation_checks
 from limbsmith.verify.errors import Fault
 from limbsmith.verify.harness.chip import Case, Rng
-from limbsmith.verify.harness.firmware import Firmware
 from limbsmith.verify.harness.toolchain import Objects
 from limbsmith.verify.specs.common.key_objects import seal
 from limbsmith.verify.specs.fourq import reference as fourq

@@ -7,11 +7,11 @@ from dataclasses import replace
 import pytest
 
 from limbsmith.generator.library import ASSEMBLY
+from limbsmith.verify.builds import firmware as firmware_module
+from limbsmith.verify.builds.firmware import Firmware
 from limbsmith.verify.checks import functions as operation_checks
 from limbsmith.verify.checks.kernels import check_kernel
 from limbsmith.verify.errors import Fault
-from limbsmith.verify.harness import firmware as firmware_module
-from limbsmith.verify.harness.firmware import Firmware
 from limbsmith.verify.harness.toolchain import Objects
 from tests.support.libraries import FR5969, M4, MEGA, library
 

@@ -7,10 +7,10 @@ from dataclasses import replace
 import pytest
 
 from limbsmith.generator.curves.registry import FAMILIES
+from limbsmith.verify.builds.inventory import public_functions
 from limbsmith.verify.checks.examination import Mark, examine_library
 from limbsmith.verify.errors import Fault
 from limbsmith.verify.harness.chip import Chip, Rng
-from limbsmith.verify.harness.inventory import public_functions
 from limbsmith.verify.specs.fourq.schnorrq_protected import SIGN
 from limbsmith.verify.specs.functions import (
     FIELD_FUNCTIONS,

@@ -11,8 +11,8 @@ from types import SimpleNamespace
 import pytest
 
 from limbsmith.generator.targets import TARGETS
+from limbsmith.verify.builds.inventory import other_prefixes
 from limbsmith.verify.checks import functions as operation_checks
-from limbsmith.verify.harness.inventory import other_prefixes
 from limbsmith.verify.harness.toolchain import Objects, write_sources
 from tests.support.in_process import limbsmith
 from tests.support.libraries import FR5969, M4, MEGA, firmware, library

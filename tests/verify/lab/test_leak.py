@@ -23,8 +23,8 @@ from limbsmith.labs import leakage_study, leakage_words
 from limbsmith.labs.evidence import Origin
 from limbsmith.labs.leakage_plots import plot
 from limbsmith.verify import specs
+from limbsmith.verify.builds.foreign import read_foreign
 from limbsmith.verify.errors import Fault
-from limbsmith.verify.harness.foreign import read_foreign
 from limbsmith.verify.harness.toolchain import Objects
 from limbsmith.verify.lab import families, terms
 from limbsmith.verify.lab.campaign import Campaign, open_campaign, seeded

@@ -7,6 +7,7 @@ from itertools import product
 from math import prod
 
 import pytest
+
 from limbsmith.verify.proof.algebra.bounds import Bounder
 from limbsmith.verify.proof.algebra.carries import settle
 from limbsmith.verify.proof.algebra.equations import Algebra

@@ -5,6 +5,7 @@ import random
 from dataclasses import replace
 
 import pytest
+
 from limbsmith.generator.curves import fixed_base
 from limbsmith.generator.curves.curve25519 import protected_ladder
 from limbsmith.generator.dsl.numbers import Number
@@ -14,7 +15,6 @@ from limbsmith.verify.proof.bits.circuit import LANES, Circuit
 from limbsmith.verify.proof.bits.words import sample_of, terms_of, word
 from limbsmith.verify.proof.execution.values import is_zero
 from limbsmith.verify.proof.execution.verdicts import Verdict
-
 from tests.support.libraries import EXHAUSTIVE, ISAS, M4, MEGA
 from tests.support.proofs import changed, code_with, verdict_of
 

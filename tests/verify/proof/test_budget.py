@@ -8,11 +8,11 @@ import threading
 
 import psutil
 import pytest
+
 from limbsmith.verify.harness.workers import spread
 from limbsmith.verify.proof.execution.budget import Budget, Exhausted
 from limbsmith.verify.proof.mutants import code_of
 from limbsmith.verify.proof.prover import Prover
-
 from tests.support.libraries import M4, firmware
 from tests.support.proofs import factorise
 

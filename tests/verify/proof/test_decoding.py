@@ -4,6 +4,7 @@ import re
 from types import SimpleNamespace
 
 import pytest
+
 from limbsmith.verify.proof.algebra.equations import Algebra
 from limbsmith.verify.proof.algebra.forms import polynomial
 from limbsmith.verify.proof.algebra.residues import Ring
@@ -13,7 +14,6 @@ from limbsmith.verify.proof.mutants import code_of, instructions, patched
 from limbsmith.verify.proof.prover import Prover
 from limbsmith.verify.specs.fourq.encoding_kernels import root_of_ratio
 from limbsmith.verify.specs.fourq.reference import P
-
 from tests.support.libraries import EVERYTHING, M4, firmware
 
 FOURQ, ED25519, LIFT = "fourq_decode", "ed25519_decode_negated", "x25519_lift"

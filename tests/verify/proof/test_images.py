@@ -5,11 +5,11 @@ import re
 import subprocess
 
 import pytest
-from limbsmith.verify.harness.toolchain import Objects, write_sources
-from limbsmith.verify.proof.recognising import settings_of
 
 from limbsmith import proving
 from limbsmith.generating import Request
+from limbsmith.verify.harness.toolchain import Objects, write_sources
+from limbsmith.verify.proof.recognising import settings_of
 from tests.support.libraries import EXHAUSTIVE, M4, MEGA, cli, library
 
 GCC = "arm-none-eabi-gcc -mcpu=cortex-m4 -mthumb -ffunction-sections -nostdlib -Isrc"

@@ -4,6 +4,8 @@ import re
 from functools import partial
 
 import pytest
+
+from limbsmith import generate_field, proving
 from limbsmith.generator.library import ASSEMBLY
 from limbsmith.verify.harness.machine import Buffer, boot
 from limbsmith.verify.harness.toolchain import Objects
@@ -13,8 +15,6 @@ from limbsmith.verify.proof.headings import check_heading, read_headings
 from limbsmith.verify.proof.library import LibraryProof
 from limbsmith.verify.proof.mutants import MutationCampaign, code_of
 from limbsmith.verify.proof.prover import Prover
-
-from limbsmith import generate_field, proving
 from tests.support.libraries import EXHAUSTIVE, FR5969, ISAS, M4, MEGA, cli, firmware, library
 
 MERSENNE = "2^127-1"

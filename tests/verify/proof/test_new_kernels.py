@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import pytest
+
 from limbsmith.generator.arithmetic import barrett
 from limbsmith.generator.curves.group_order import Scalars
 from limbsmith.generator.dsl.lemmas import Lemma
@@ -13,7 +14,6 @@ from limbsmith.verify.proof.mutants import instructions, patched
 from limbsmith.verify.proof.prover import Prover
 from limbsmith.verify.proof.tactics.counterexample import find_counterexample
 from limbsmith.verify.specs.kernel import Specification
-
 from tests.support.libraries import FR5969, ISAS, M4, MEGA
 from tests.support.proofs import code_with
 

@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 
 import pytest
+
 from limbsmith.generator.arithmetic import barrett, short_division
 from limbsmith.generator.curves.curve25519 import static_key
 from limbsmith.generator.curves.fourq import protected, scalars
@@ -14,7 +15,6 @@ from limbsmith.verify.proof.tactics import binary_gcd
 from limbsmith.verify.specs.curve25519 import reblinding
 from limbsmith.verify.specs.curve25519.reference import ORDER
 from limbsmith.verify.specs.hints import BinaryGcd, Deduction, HenselDivision
-
 from tests.support.libraries import FR5969, M4, MEGA
 from tests.support.proofs import changed, code_with, verdict_of
 

@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import pytest
 import z3
+
 from limbsmith.verify.proof.algebra.claims import Conditions
 from limbsmith.verify.proof.execution.run import count_choices
 from limbsmith.verify.proof.prover import Prover
 from limbsmith.verify.proof.tactics.theorems import follows
 from limbsmith.verify.specs.kernel import EXACT
-
 from tests.support.libraries import M4
 from tests.support.proofs import code_with
 

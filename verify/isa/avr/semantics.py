@@ -134,7 +134,7 @@ class Avr(CpuWithFlags):
         elif self._half:
             raise Unproved("the stack pointer is read while it is half written")
         else:
-            self.r[d] = field(self.sp - 1, 8 * (port == "sph"), 8)
+            self.r[d] = field(self.sp - 1, 8 if port == "sph" else 0, 8)
 
     def _out(self, _: str, port: str, s: str) -> None:
         if port == "sreg":

@@ -7,8 +7,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from limbsmith.generator.output.sources import Sources
+from limbsmith.verify.builds.firmware import BuiltLibrary, entry_points, with_harness
 from limbsmith.verify.errors import ToolError
-from limbsmith.verify.harness.firmware import BuiltLibrary, entry_points, with_harness
 from limbsmith.verify.harness.native import beside, build_for_host, mending_zig, zig_cc
 from limbsmith.verify.harness.toolchain import (
     Compiler,

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from limbsmith.generator.errors import InputError
 from limbsmith.generator.library import Library
+from limbsmith.verify.builds.inventory import public_functions
 from limbsmith.verify.errors import Fault
 from limbsmith.verify.harness.image import Image
-from limbsmith.verify.harness.inventory import public_functions
 from limbsmith.verify.harness.isa import abi_of
 from limbsmith.verify.harness.toolchain import Compiler, Objects
 from limbsmith.verify.specs.functions import symbol_of

@@ -1,14 +1,12 @@
 """AND, OR and XOR of forms: as arithmetic where that is exact, and otherwise as a new atom."""
 
-from __future__ import annotations
-
 import operator
 import re
 from collections.abc import Iterable
 from functools import reduce
 
-from limbsmith.verify.proof.algebra.forms import Atoms, Form, Polynomial, ends_of, polynomial
-from limbsmith.verify.proof.execution.values import SECRET, Value
+from ..execution.values import SECRET, Value
+from .forms import Atoms, Form, Polynomial, ends_of, polynomial
 
 OPERATORS = {"and": operator.and_, "or": operator.or_, "xor": operator.xor}
 MAX_DEPTH = 3  # of selections within selections

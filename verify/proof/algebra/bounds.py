@@ -3,17 +3,15 @@
 In each case of a bit, such as a borrow or a sign, it uses what that says of the bit's own sum.
 """
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from itertools import product
 from math import floor, prod
 
-from limbsmith.verify.proof.algebra.equations import Algebra
-from limbsmith.verify.proof.algebra.forms import Polynomial
-from limbsmith.verify.proof.algebra.rewriting import Judge, Rewriting
-from limbsmith.verify.proof.execution.budget import Budget
+from ..execution.budget import Budget
+from .equations import Algebra
+from .forms import Polynomial
+from .rewriting import Judge, Rewriting
 
 MAX_CASES = 4  # bits that one bound may be split on
 PIVOTS = 4  # multiples of a fact that are tried

@@ -4,15 +4,13 @@ A dropped carry is the quotient of a cut that no goal depends on. It is usually 
 constant or a polynomial of bits. One that is not found stays an unknown, and is said to be lost.
 """
 
-from __future__ import annotations
-
 from itertools import permutations
 from math import gcd
 
-from limbsmith.verify.proof.algebra.bounds import Bounder, judge_at_most
-from limbsmith.verify.proof.algebra.forms import Polynomial, polynomial
-from limbsmith.verify.proof.algebra.rewriting import Judge
-from limbsmith.verify.proof.execution.values import Unproved
+from ..execution.values import Unproved
+from .bounds import Bounder, judge_at_most
+from .forms import Polynomial, polynomial
+from .rewriting import Judge
 
 
 def settle(bounder: Bounder) -> list[int]:

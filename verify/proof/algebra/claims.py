@@ -8,16 +8,15 @@ it must find a call that reduces the same residue, and for each choice a bit of 
 is proved equal to the condition. With that bit as a variable, one identity covers both ways.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 
 import z3
-from limbsmith.verify.proof.algebra.forms import Polynomial, polynomial
-from limbsmith.verify.proof.algebra.integer_encoding import IntegerEncoding
-from limbsmith.verify.proof.algebra.residues import Residue, Ring
-from limbsmith.verify.proof.algebra.solver import Solver, Term
-from limbsmith.verify.proof.execution.values import Unproved, Value
+
+from ..execution.values import Unproved, Value
+from .forms import Polynomial, polynomial
+from .integer_encoding import IntegerEncoding
+from .residues import Residue, Ring
+from .solver import Solver, Term
 
 
 def unknown_function(name: str) -> Term:

@@ -4,13 +4,11 @@ Cutting a form at a bit makes two atoms and one equation, form = 2^bits·quotien
 carry that the code drops is still there to be bounded. Equal requests give the same atoms.
 """
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 
-from limbsmith.verify.proof.algebra.bit_operations import BitOperations
-from limbsmith.verify.proof.algebra.forms import Atoms, Form, Node, polynomial
-from limbsmith.verify.proof.execution.values import SECRET, Value
+from ..execution.values import SECRET, Value
+from .bit_operations import BitOperations
+from .forms import Atoms, Form, Node, polynomial
 
 UNDONE = 12  # cuts that are looked through, at most, for a simpler form of a remainder
 

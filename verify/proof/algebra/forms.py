@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Literal
 
-from limbsmith.verify.proof.execution.values import Linear, Value
+from ..execution.values import Linear, Value
 
 Monomial = tuple[int, ...]  # of atoms, the latest first
 Polynomial = dict[Monomial, int]

@@ -4,14 +4,13 @@ That is each atom's interval, its equation, and true facts about each logic gate
 bounded, never multiplied out.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 
 import z3
-from limbsmith.verify.proof.algebra.equations import Algebra
-from limbsmith.verify.proof.algebra.forms import Polynomial, polynomial
-from limbsmith.verify.proof.algebra.solver import Term
+
+from .equations import Algebra
+from .forms import Polynomial, polynomial
+from .solver import Term
 
 
 class IntegerEncoding:

@@ -4,15 +4,13 @@ Code that knows its result to be short computes only the low words of it. Such w
 be congruent to a whole number, and that number to fit them: then the two are equal.
 """
 
-from __future__ import annotations
-
 from collections.abc import Container
 from heapq import heappop, heappush
 
-from limbsmith.verify.proof.algebra.equations import Algebra
-from limbsmith.verify.proof.algebra.forms import Polynomial, polynomial
-from limbsmith.verify.proof.execution.budget import TERM, Budget
-from limbsmith.verify.proof.execution.values import Unproved, Value
+from ..execution.budget import TERM, Budget
+from ..execution.values import Unproved, Value
+from .equations import Algebra
+from .forms import Polynomial, polynomial
 
 MAX_TERMS = 100_000  # in one power of a sum, or waiting for one word to be replaced
 

@@ -5,17 +5,16 @@ so what follows from them is too. Only the masks, and the bits that the code dro
 or 1. That leaves it a few linear programs, where over the integers it would search the carries.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import reduce
 
 import z3
-from limbsmith.verify.proof.algebra.equations import Algebra
-from limbsmith.verify.proof.algebra.forms import Polynomial, polynomial
-from limbsmith.verify.proof.algebra.solver import Solver, Term
-from limbsmith.verify.proof.execution.budget import Budget
-from limbsmith.verify.proof.execution.values import Value
+
+from ..execution.budget import Budget
+from ..execution.values import Value
+from .equations import Algebra
+from .forms import Polynomial, polynomial
+from .solver import Solver, Term
 
 
 class Relaxation:

@@ -11,11 +11,11 @@ from functools import cache
 from heapq import heappop, heappush
 from math import gcd, prod
 
-from limbsmith.verify.proof.algebra.equations import Algebra
-from limbsmith.verify.proof.algebra.forms import Monomial, Polynomial
-from limbsmith.verify.proof.algebra.rewriting import rule
-from limbsmith.verify.proof.execution.budget import TERM, Budget
-from limbsmith.verify.proof.execution.values import Inconclusive, Linear, Unproved
+from ..execution.budget import TERM, Budget
+from ..execution.values import Inconclusive, Linear, Unproved
+from .equations import Algebra
+from .forms import Monomial, Polynomial
+from .rewriting import rule
 
 Powers = tuple[tuple[int, int], ...]  # variables, in order, with their exponents
 Row = dict[int, int]

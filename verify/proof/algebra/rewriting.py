@@ -5,14 +5,12 @@ whole carry chain on its words, and the carries cancel. Every stage has the same
 intervals of any stage bound it.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from heapq import heappop, heappush
 
-from limbsmith.verify.proof.algebra.equations import Algebra
-from limbsmith.verify.proof.algebra.forms import Monomial, Polynomial
-from limbsmith.verify.proof.execution.budget import TERM, Budget
+from ..execution.budget import TERM, Budget
+from .equations import Algebra
+from .forms import Monomial, Polynomial
 
 Judge = Callable[[int, int], int | None]  # answers from two bounds, if they are enough
 Rule = tuple[int, Polynomial, int]  # (atom, value, shift) says that atom = value / 2^shift

@@ -1,13 +1,12 @@
 """Z3, with its work charged to a proof's budget, and with Ctrl-C able to stop it."""
 
-from __future__ import annotations
-
 from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Any
 
 import z3
-from limbsmith.verify.proof.execution.budget import FORMULA, Z3_UNIT, Budget, Exhausted
-from limbsmith.verify.proof.execution.interrupts import stop_if_interrupted
+
+from ..execution.budget import FORMULA, Z3_UNIT, Budget, Exhausted
+from ..execution.interrupts import stop_if_interrupted
 
 Term = Any  # of Z3
 _POLL_SECONDS = 0.05  # how often a wait for Z3 looks for Ctrl-C

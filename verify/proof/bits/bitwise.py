@@ -10,11 +10,10 @@ from typing import Any
 
 from limbsmith.generator.dsl.numbers import show_bound
 from limbsmith.generator.dsl.signature import Cell, Kernel
-from limbsmith.verify.proof.bits.circuit import ALL, LANES, Circuit, ones_of
-from limbsmith.verify.proof.bits.words import Word, bits_of, sample_of, terms_of, word
-from limbsmith.verify.proof.execution.budget import BIT_INSTRUCTION, SUM, Budget
-from limbsmith.verify.proof.execution.image import LinkedCode, cells, counts_of
-from limbsmith.verify.proof.execution.run import (
+from limbsmith.verify.specs.kernel import arguments
+from ..execution.budget import BIT_INSTRUCTION, SUM, Budget
+from ..execution.image import LinkedCode, cells, counts_of
+from ..execution.run import (
     Execution,
     Inputs,
     admit,
@@ -24,16 +23,9 @@ from limbsmith.verify.proof.execution.run import (
     named_counts,
     outputs_of,
 )
-from limbsmith.verify.proof.execution.values import (
-    Refuted,
-    Undecided,
-    Unproved,
-    Value,
-    as_data,
-    is_zero,
-    same,
-)
-from limbsmith.verify.specs.kernel import arguments
+from ..execution.values import Refuted, Undecided, Unproved, Value, as_data, is_zero, same
+from .circuit import ALL, LANES, Circuit, ones_of
+from .words import Word, bits_of, sample_of, terms_of, word
 
 Call = tuple[str, Sequence[Value], Sequence[Value]]  # a callee, and the numbers in and out
 

@@ -4,14 +4,12 @@ A sum is worked out only when its bits are asked for, and needs adders only wher
 A product of two unknowns is not known at all: those belong to the algebra.
 """
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from itertools import zip_longest
 
-from limbsmith.verify.proof.bits.circuit import Circuit, Term, ones_of
-from limbsmith.verify.proof.execution.values import SECRET, Linear, Value
+from ..execution.values import SECRET, Linear, Value
+from .circuit import Circuit, Term, ones_of
 
 Bits = Sequence[int]  # the lowest first
 

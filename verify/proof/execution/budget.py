@@ -4,12 +4,11 @@ No clock is read here. Each kind of step has a fixed price, which is about the m
 takes on a 2 GHz core.
 """
 
-from __future__ import annotations
-
 from functools import cached_property
 
 import z3
-from limbsmith.verify.proof.execution.interrupts import stop_if_interrupted
+
+from .interrupts import stop_if_interrupted
 
 INSTRUCTION = 10  # run on linear forms
 BIT_INSTRUCTION = 80  # run on the words of a circuit

@@ -9,10 +9,10 @@ from limbsmith.generator.dsl.signature import Cell, Count, Kernel, Shape
 from limbsmith.generator.fields.prime import Prime
 from limbsmith.generator.settings import Settings
 from limbsmith.verify.harness.image import Image
-from limbsmith.verify.proof.execution.cpu import Cpu, Instruction, cpu_for
-from limbsmith.verify.proof.execution.memory import Byte, Region
-from limbsmith.verify.proof.execution.values import Unproved, Value
 from limbsmith.verify.specs.kernels import specifications_of
+from .cpu import Cpu, Instruction, cpu_for
+from .memory import Byte, Region
+from .values import Unproved, Value
 
 
 @dataclass

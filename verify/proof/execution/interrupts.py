@@ -5,8 +5,6 @@ Z3's bindings spend much of their time in both. So the signal is only noted wher
 KeyboardInterrupt is raised at the proof's next step.
 """
 
-from __future__ import annotations
-
 import signal
 import threading
 from collections.abc import Iterator

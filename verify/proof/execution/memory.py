@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from dataclasses import field as default
 
-from limbsmith.verify.proof.execution.values import SECRET, Place, Refuted, Unproved, Value, field
+from .values import SECRET, Place, Refuted, Unproved, Value, field
 
 STACK = "the stack"
 RAM = "RAM"  # the one region of a run in which addresses are plain numbers

@@ -1,25 +1,15 @@
 """Runs one kernel from its entry to its return, wherever its buffers lie, and checks its frame."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import product
 from math import prod
 
 from limbsmith.generator.dsl.signature import Cell, Count, Input, Kernel, Output
-from limbsmith.verify.proof.execution.cpu import HOME, Cpu
-from limbsmith.verify.proof.execution.image import Footprint, LinkedCode, cells, counts_of
-from limbsmith.verify.proof.execution.memory import STACK, Region
-from limbsmith.verify.proof.execution.values import (
-    SECRET,
-    Place,
-    Refuted,
-    Unproved,
-    Value,
-    as_data,
-    same,
-)
+from .cpu import HOME, Cpu
+from .image import Footprint, LinkedCode, cells, counts_of
+from .memory import STACK, Region
+from .values import SECRET, Place, Refuted, Unproved, Value, as_data, same
 
 Inputs = Mapping[str, Sequence[Value]]  # the numbers of each input, or the one value of a count
 FEW_COUNTS = 16  # with more than this, a loop's footprint is found only when it is needed

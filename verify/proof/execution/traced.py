@@ -11,7 +11,8 @@ from collections.abc import Callable
 from typing import Any
 
 import z3
-from limbsmith.verify.proof.execution.values import Value
+
+from .values import Value
 
 Operator = Callable[..., Any]
 _NONE = frozenset[str]()
@@ -19,7 +20,7 @@ _KEEP_WITH_ZERO = (operator.add, operator.sub, operator.xor, operator.lshift, op
 
 
 def _method(operation: Operator, reflected: bool = False) -> Operator:
-    plain = getattr(int, f"__{'r' * reflected}{operation.__name__.strip('_')}__")
+    plain = getattr(int, f"__{'r' if reflected else ''}{operation.__name__.strip('_')}__")
 
     def method(self: Traced, other: Value) -> Value:
         if not isinstance(other, int):

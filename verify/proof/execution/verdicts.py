@@ -1,13 +1,11 @@
 """What is reported of a kernel or a function, and how its callees' verdicts bear on it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
-from limbsmith.verify.proof.execution.image import LinkedCode
-from limbsmith.verify.proof.execution.values import Inconclusive, Refuted, Unproved
+from .image import LinkedCode
+from .values import Inconclusive, Refuted, Unproved
 
 
 @dataclass(frozen=True)

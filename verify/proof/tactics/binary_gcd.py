@@ -12,14 +12,15 @@ from functools import cache
 from typing import Any
 
 import z3
-from limbsmith.verify.proof.algebra.claims import Conditions
-from limbsmith.verify.proof.algebra.relaxation import Relaxation
-from limbsmith.verify.proof.algebra.solver import Term
-from limbsmith.verify.proof.execution.run import Inputs
-from limbsmith.verify.proof.execution.values import Unproved, Value
-from limbsmith.verify.proof.tactics.checkpoints import Loop, NumberLocations, results
-from limbsmith.verify.proof.tactics.obligations import Proof, SymbolicRun
-from limbsmith.verify.proof.tactics.theorems import as_odd, conclude, follows, numbers_of
+
+from ..algebra.claims import Conditions
+from ..algebra.relaxation import Relaxation
+from ..algebra.solver import Term
+from ..execution.run import Inputs
+from ..execution.values import Unproved, Value
+from .checkpoints import Loop, NumberLocations, results
+from .obligations import Proof, SymbolicRun
+from .theorems import as_odd, conclude, follows, numbers_of
 
 # What a step does to a pair, before the first of the two is halved.
 STEPS: Sequence[Callable[[Any, Any], tuple[Any, Any]]] = (

@@ -4,27 +4,16 @@ Sample runs suggest which registers and words hold each number. A wrong guess ma
 for a number is only ever what those places are seen to hold in the run that is being proved.
 """
 
-from __future__ import annotations
-
 import random
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 
-from limbsmith.verify.proof.algebra.forms import Form
-from limbsmith.verify.proof.execution.cpu import HOME
-from limbsmith.verify.proof.execution.run import Execution, Inputs, inputs_of
-from limbsmith.verify.proof.execution.values import (
-    SECRET,
-    Place,
-    ReturnAddress,
-    Secret,
-    Unproved,
-    Value,
-    field,
-    same,
-)
-from limbsmith.verify.proof.tactics.obligations import Inapplicable, Proof
+from ..algebra.forms import Form
+from ..execution.cpu import HOME
+from ..execution.run import Execution, Inputs, inputs_of
+from ..execution.values import SECRET, Place, ReturnAddress, Secret, Unproved, Value, field, same
+from .obligations import Inapplicable, Proof
 
 SAMPLES, SAMPLED_STOPS = 6, 6
 Location = str | tuple[str, int]  # a register, or a word of a region

@@ -1,21 +1,19 @@
 """Chooses the tactic for a kernel, by the form of its specification and of its code."""
 
-from __future__ import annotations
-
 from limbsmith.generator.dsl.signature import Kernel
-from limbsmith.verify.proof.bits.bitwise import BitProof
-from limbsmith.verify.proof.execution.budget import Budget
-from limbsmith.verify.proof.execution.image import LinkedCode
-from limbsmith.verify.proof.execution.run import count_choices
-from limbsmith.verify.proof.execution.values import Inconclusive, Unproved
-from limbsmith.verify.proof.tactics.binary_gcd import prove_binary_gcd
-from limbsmith.verify.proof.tactics.deduction import prove_by_deduction
-from limbsmith.verify.proof.tactics.hensel import prove_hensel_division
-from limbsmith.verify.proof.tactics.induction import prove_by_induction
-from limbsmith.verify.proof.tactics.lattice import prove_rounding
-from limbsmith.verify.proof.tactics.obligations import CarryLost, Inapplicable, Proof, SymbolicRun
-from limbsmith.verify.proof.tactics.reduction import prove_long_division, prove_short_division
 from limbsmith.verify.specs.hints import BinaryGcd, Deduction, HenselDivision, LatticeRounding
+from ..bits.bitwise import BitProof
+from ..execution.budget import Budget
+from ..execution.image import LinkedCode
+from ..execution.run import count_choices
+from ..execution.values import Inconclusive, Unproved
+from .binary_gcd import prove_binary_gcd
+from .deduction import prove_by_deduction
+from .hensel import prove_hensel_division
+from .induction import prove_by_induction
+from .lattice import prove_rounding
+from .obligations import CarryLost, Inapplicable, Proof, SymbolicRun
+from .reduction import prove_long_division, prove_short_division
 
 
 def prove_specification(code: LinkedCode, kernel: Kernel, budget: Budget) -> None:

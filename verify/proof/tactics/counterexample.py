@@ -1,14 +1,12 @@
 """Looks for an input that shows a kernel wrong, once its proof has failed."""
 
-from __future__ import annotations
-
 import random
 
 from limbsmith.generator.dsl.signature import Cell, Kernel
-from limbsmith.verify.proof.execution.image import LinkedCode
-from limbsmith.verify.proof.execution.run import Execution, count_choices, inputs_of, named_counts
-from limbsmith.verify.proof.execution.values import Unproved
 from limbsmith.verify.specs.integers import fault_in
+from ..execution.image import LinkedCode
+from ..execution.run import Execution, count_choices, inputs_of, named_counts
+from ..execution.values import Unproved
 
 STEPS = 400_000  # instructions to spend
 

@@ -4,26 +4,25 @@ The argument gets a theorem only from the methods of `Deducer`, and each of thos
 gives out. So the argument itself need not be trusted.
 """
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from itertools import count
 from math import prod
 
 import z3
+
 from limbsmith.generator.dsl.signature import Kernel
-from limbsmith.verify.proof.algebra.claims import unknown_function
-from limbsmith.verify.proof.algebra.forms import polynomial
-from limbsmith.verify.proof.algebra.modular import expand
-from limbsmith.verify.proof.algebra.solver import Term
-from limbsmith.verify.proof.execution.image import counts_of
-from limbsmith.verify.proof.execution.run import inputs_of, outputs_of
-from limbsmith.verify.proof.execution.values import Secret, Unproved, Value
-from limbsmith.verify.proof.tactics.checkpoints import results
-from limbsmith.verify.proof.tactics.meaning import statement
-from limbsmith.verify.proof.tactics.obligations import Proof, SymbolicRun
-from limbsmith.verify.proof.tactics.theorems import conclude, follows, numbers_of
 from limbsmith.verify.specs.hints import Deduction
+from ..algebra.claims import unknown_function
+from ..algebra.forms import polynomial
+from ..algebra.modular import expand
+from ..algebra.solver import Term
+from ..execution.image import counts_of
+from ..execution.run import inputs_of, outputs_of
+from ..execution.values import Secret, Unproved, Value
+from .checkpoints import results
+from .meaning import statement
+from .obligations import Proof, SymbolicRun
+from .theorems import conclude, follows, numbers_of
 
 Theorem = Term  # a formula that a `Deducer` has given out
 

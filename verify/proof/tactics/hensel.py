@@ -4,17 +4,16 @@ The normal form of quotient·a − rest·2^n is a sum of the words that the pass
 chooses its digit so that the limb which it drops is that of x, and this is checked modulo a limb.
 """
 
-from __future__ import annotations
-
 import z3
-from limbsmith.verify.proof.algebra.forms import polynomial
-from limbsmith.verify.proof.algebra.modular import expand
-from limbsmith.verify.proof.algebra.residues import Ring
-from limbsmith.verify.proof.execution.values import Unproved, Value, field
-from limbsmith.verify.proof.tactics.checkpoints import Loop, results
-from limbsmith.verify.proof.tactics.obligations import Proof, SymbolicRun
-from limbsmith.verify.proof.tactics.theorems import as_odd, conclude, numbers_of
+
 from limbsmith.verify.specs.kernel import EXACT
+from ..algebra.forms import polynomial
+from ..algebra.modular import expand
+from ..algebra.residues import Ring
+from ..execution.values import Unproved, Value, field
+from .checkpoints import Loop, results
+from .obligations import Proof, SymbolicRun
+from .theorems import as_odd, conclude, numbers_of
 
 
 def prove_hensel_division(proof: Proof) -> None:

@@ -7,17 +7,15 @@ computes f n times over. Which ones matter is a guess: a wrong guess makes the p
 The specification must then be f n times over too, and that is checked for each n.
 """
 
-from __future__ import annotations
-
-from limbsmith.verify.proof.algebra.residues import Ring
-from limbsmith.verify.proof.execution.cpu import HOME
-from limbsmith.verify.proof.execution.image import counts_of
-from limbsmith.verify.proof.execution.run import Execution, Inputs, inputs_of, outputs_of
-from limbsmith.verify.proof.execution.values import SECRET, Unproved, Value, same
-from limbsmith.verify.proof.tactics.checkpoints import Location, advance, state, write
-from limbsmith.verify.proof.tactics.meaning import evaluate
-from limbsmith.verify.proof.tactics.obligations import Proof, SymbolicRun
 from limbsmith.verify.specs.kernel import EXACT, Numbers
+from ..algebra.residues import Ring
+from ..execution.cpu import HOME
+from ..execution.image import counts_of
+from ..execution.run import Execution, Inputs, inputs_of, outputs_of
+from ..execution.values import SECRET, Unproved, Value, same
+from .checkpoints import Location, advance, state, write
+from .meaning import evaluate
+from .obligations import Proof, SymbolicRun
 
 
 def prove_by_induction(proof: Proof) -> None:

@@ -5,15 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 import z3
-from limbsmith.verify.proof.algebra.forms import polynomial
-from limbsmith.verify.proof.algebra.modular import expand, is_floor
-from limbsmith.verify.proof.execution.cpu import HOME
-from limbsmith.verify.proof.execution.run import Execution, Inputs, inputs_of, outputs_of
-from limbsmith.verify.proof.execution.values import Unproved, Value
-from limbsmith.verify.proof.tactics.checkpoints import NumberLocations, results
-from limbsmith.verify.proof.tactics.obligations import Proof, SymbolicRun
-from limbsmith.verify.proof.tactics.theorems import conclude, numbers_of
+
 from limbsmith.verify.specs.hints import LatticeRounding
+from ..algebra.forms import polynomial
+from ..algebra.modular import expand, is_floor
+from ..execution.cpu import HOME
+from ..execution.run import Execution, Inputs, inputs_of, outputs_of
+from ..execution.values import Unproved, Value
+from .checkpoints import NumberLocations, results
+from .obligations import Proof, SymbolicRun
+from .theorems import conclude, numbers_of
 
 
 def _parts(hint: LatticeRounding, k: Value, floors: Sequence[Value]) -> Iterator[Value]:

@@ -7,14 +7,15 @@ from dataclasses import dataclass
 from unittest.mock import patch
 
 import z3
+
 from limbsmith.generator.dsl.signature import Kernel
-from limbsmith.verify.proof.algebra.claims import Claims, Conditions
-from limbsmith.verify.proof.algebra.forms import polynomial
-from limbsmith.verify.proof.algebra.residues import Residue, Ring
-from limbsmith.verify.proof.algebra.solver import Term
-from limbsmith.verify.proof.execution.run import Inputs, inputs_of, outputs_of
-from limbsmith.verify.proof.execution.values import Inconclusive, Linear, Secret, Unproved, Value
 from limbsmith.verify.specs.kernel import EXACT, Specification, arguments
+from ..algebra.claims import Claims, Conditions
+from ..algebra.forms import polynomial
+from ..algebra.residues import Residue, Ring
+from ..algebra.solver import Term
+from ..execution.run import Inputs, inputs_of, outputs_of
+from ..execution.values import Inconclusive, Linear, Secret, Unproved, Value
 
 
 def evaluate(

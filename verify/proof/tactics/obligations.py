@@ -14,27 +14,19 @@ from math import gcd
 
 from limbsmith.generator.dsl.numbers import show_bound
 from limbsmith.generator.dsl.signature import Cell, Input, Kernel
-from limbsmith.verify.proof.algebra.bounds import Bounder
-from limbsmith.verify.proof.algebra.carries import settle, straddling
-from limbsmith.verify.proof.algebra.claims import Claims
-from limbsmith.verify.proof.algebra.equations import Algebra
-from limbsmith.verify.proof.algebra.forms import polynomial
-from limbsmith.verify.proof.algebra.integer_encoding import IntegerEncoding
-from limbsmith.verify.proof.algebra.residues import Residue, Ring
-from limbsmith.verify.proof.execution.budget import INSTRUCTION, Budget
-from limbsmith.verify.proof.execution.image import LinkedCode, cells, counts_of, is_bounded
-from limbsmith.verify.proof.execution.run import (
-    Execution,
-    Inputs,
-    admit,
-    come_back,
-    inputs_of,
-    named_counts,
-    outputs_of,
-)
-from limbsmith.verify.proof.execution.values import Secret, Unproved, Value, as_data
-from limbsmith.verify.proof.tactics.meaning import check_exact, evaluate, meets_claim
 from limbsmith.verify.specs.kernel import CASE, EXACT
+from ..algebra.bounds import Bounder
+from ..algebra.carries import settle, straddling
+from ..algebra.claims import Claims
+from ..algebra.equations import Algebra
+from ..algebra.forms import polynomial
+from ..algebra.integer_encoding import IntegerEncoding
+from ..algebra.residues import Residue, Ring
+from ..execution.budget import INSTRUCTION, Budget
+from ..execution.image import LinkedCode, cells, counts_of, is_bounded
+from ..execution.run import Execution, Inputs, admit, come_back, inputs_of, named_counts, outputs_of
+from ..execution.values import Secret, Unproved, Value, as_data
+from .meaning import check_exact, evaluate, meets_claim
 
 Expected = Callable[[Ring], list[Residue]]
 

@@ -8,20 +8,18 @@ in their place, of which the proof knows the interval and that it is congruent t
 Which words hold the remainder is a guess. A wrong guess gives a number that does not fit.
 """
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterable, Sequence
 
-from limbsmith.verify.proof.algebra.carries import settle
-from limbsmith.verify.proof.algebra.forms import Form, polynomial
-from limbsmith.verify.proof.algebra.modular import expand, lifted
-from limbsmith.verify.proof.algebra.residues import Ring
-from limbsmith.verify.proof.execution.image import counts_of
-from limbsmith.verify.proof.execution.run import Inputs, inputs_of
-from limbsmith.verify.proof.execution.values import SECRET, Unproved, Value
-from limbsmith.verify.proof.tactics.checkpoints import Loop, results, state, write
-from limbsmith.verify.proof.tactics.obligations import Inapplicable, Proof, SymbolicRun
 from limbsmith.verify.specs.kernel import EXACT
+from ..algebra.carries import settle
+from ..algebra.forms import Form, polynomial
+from ..algebra.modular import expand, lifted
+from ..algebra.residues import Ring
+from ..execution.image import counts_of
+from ..execution.run import Inputs, inputs_of
+from ..execution.values import SECRET, Unproved, Value
+from .checkpoints import Loop, results, state, write
+from .obligations import Inapplicable, Proof, SymbolicRun
 
 
 def prove_long_division(proof: Proof) -> None:

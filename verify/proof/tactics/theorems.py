@@ -4,18 +4,17 @@ A tactic that follows a hint proves a theorem of its own about the kernel's outp
 nothing until `conclude` has derived the kernel's specification from it.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import z3
-from limbsmith.verify.proof.algebra.solver import Solver, Term
-from limbsmith.verify.proof.execution.budget import Budget
-from limbsmith.verify.proof.execution.image import counts_of
-from limbsmith.verify.proof.execution.run import inputs_of, outputs_of
-from limbsmith.verify.proof.execution.values import Unproved
-from limbsmith.verify.proof.tactics.meaning import statement
-from limbsmith.verify.proof.tactics.obligations import Proof
+
+from ..algebra.solver import Solver, Term
+from ..execution.budget import Budget
+from ..execution.image import counts_of
+from ..execution.run import inputs_of, outputs_of
+from ..execution.values import Unproved
+from .meaning import statement
+from .obligations import Proof
 
 SECONDS = 10.0  # of work, for one step
 

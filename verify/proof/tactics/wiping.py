@@ -3,15 +3,13 @@
 A wipe must also go as deep as each kernel that it clears up after, and as an interrupt below that.
 """
 
-from __future__ import annotations
-
 from limbsmith.generator.curves.registry import stack_wipes_of
 from limbsmith.generator.dsl.signature import Kernel
-from limbsmith.verify.proof.execution.cpu import HOME
-from limbsmith.verify.proof.execution.image import LinkedCode
-from limbsmith.verify.proof.execution.memory import STACK, Byte
-from limbsmith.verify.proof.execution.run import Execution, count_choices, footprint, named_counts
-from limbsmith.verify.proof.execution.values import Place, PlaceFlag, Refuted, Unproved, same
+from ..execution.cpu import HOME
+from ..execution.image import LinkedCode
+from ..execution.memory import STACK, Byte
+from ..execution.run import Execution, count_choices, footprint, named_counts
+from ..execution.values import Place, PlaceFlag, Refuted, Unproved, same
 
 
 def prove_stack_wipe(code: LinkedCode, wipe: Kernel) -> str:

@@ -5,12 +5,10 @@ x divisible by a, and divides x + multiple·N exactly. Hensel's division gives t
 R, and the quotient is below R.
 """
 
-from __future__ import annotations
-
 from typing import Any
 
-from limbsmith.verify.specs.curve25519.reference import ORDER
-from limbsmith.verify.specs.kernel import Number, Numbers
+from ..kernel import Number, Numbers
+from .reference import ORDER
 
 R = 2**256
 DIVIDE = "x25519_hensel_divide"

@@ -19,14 +19,14 @@ from limbsmith.generator.settings import Settings
 from limbsmith.generator.targets import TARGETS
 from limbsmith.generator.user_input import unknown
 from ..errors import Overflow
+from ..harness.chip import HARNESS, HARNESS_FUNCTIONS, Chip, source_at
+from ..harness.image import Image, is_read_only
+from ..harness.isa import abi_of, toolchain_of
+from ..harness.machine import boot, first_buffer
+from ..harness.toolchain import Objects
 from ..specs.common.hashing import STATE_SIZE
 from ..specs.functions import FUNCTIONS, SOURCES
-from .chip import HARNESS, HARNESS_FUNCTIONS, Chip, source_at
-from .image import Image, is_read_only
 from .inventory import Inventory, main_kernels, other_prefixes, public_functions
-from .isa import abi_of, toolchain_of
-from .machine import boot, first_buffer
-from .toolchain import Objects
 
 MIB = 2**20
 MAX_FILE_SIZE = 64 * MIB

@@ -7,10 +7,10 @@ from limbsmith.generator.dsl.signature import Count, Input, Kernel, Output, Shap
 from limbsmith.generator.library import Library
 from limbsmith.generator.output.sources import Sources
 from ..errors import Overflow
+from ..harness.chip import HARNESS, HARNESS_FUNCTIONS, Chip, source_at
+from ..harness.machine import GAP, Buffer, Machine, Run, boot
+from ..harness.toolchain import Compiler, Objects
 from ..specs.functions import FUNCTIONS, functions_in, sources_of
-from .chip import HARNESS, HARNESS_FUNCTIONS, Chip, source_at
-from .machine import GAP, Buffer, Machine, Run, boot
-from .toolchain import Compiler, Objects
 
 Argument = Sequence[int] | int  # the numbers in a buffer, or a count
 

@@ -3,8 +3,8 @@
 import re
 from dataclasses import dataclass
 
+from ..harness.image import Image
 from ..specs.functions import FUNCTIONS, MAIN_KERNELS, SOURCES, symbol_of
-from .image import Image
 
 
 @dataclass(frozen=True)
