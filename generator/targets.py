@@ -6,9 +6,9 @@ from typing import Any
 
 from .errors import InputError
 from .isa.architecture import Architecture
+from .isa.portable import C99
 from .isa.registry import ARCHITECTURES
 from .isa.target import Target
-from .portable.architecture import C99
 from .spelling import respell
 
 TARGETS: dict[str, Target] = {part.name: part for isa in ARCHITECTURES for part in isa.parts}

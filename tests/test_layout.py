@@ -3,7 +3,7 @@
 import ast
 import graphlib
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from pathlib import PurePath
 
 import pytest
@@ -47,12 +47,27 @@ def imports(sources):
     return {path: {*named(path, text)} - {None} for path, text in python.items()}
 
 
-def circles(sources):
+def circle_in(graph):
     try:
-        graphlib.TopologicalSorter(imports(sources)).prepare()
+        graphlib.TopologicalSorter(graph).prepare()
     except graphlib.CycleError as error:
         return error.args[1]
     return []
+
+
+def circles(sources):
+    return circle_in(imports(sources))
+
+
+def folder_circles(sources):
+    """Among the folders and files at the top of each package. A curve's experiments plug into the
+    laboratory, which finds them by name, so they are left out."""
+    graph = defaultdict(set)
+    for path, others in imports(sources).items():
+        if not re.match(r"verify/specs/\w+/lab/", path):
+            top = PurePath(path).parts[:2]
+            graph[top] |= {PurePath(other).parts[:2] for other in others} - {top}
+    return circle_in(graph)
 
 
 def backward_imports(sources):
@@ -96,6 +111,14 @@ RULES = {
         {
             "verify/a.py": "from . import b",
             "verify/b.py": "def late():\n    import limbsmith.verify.a",
+        },
+    ),
+    "no circles of folders": (
+        folder_circles,
+        {
+            "verify/a/x.py": "from ..b import y",
+            "verify/b/y.py": "",
+            "verify/b/z.py": "from ..a import x",
         },
     ),
     "imports run one way": (

@@ -8,11 +8,11 @@ from itertools import accumulate, repeat
 
 from limbsmith.verify.lab.calling import roles_of
 from limbsmith.verify.lab.faults import suites
+from limbsmith.verify.lab.faults.bad_signatures import SignatureGroup, verifier_targets
 from limbsmith.verify.lab.faults.calls import SMALL_MULTIPLES, KeyForm, SigningForm
 from limbsmith.verify.lab.faults.keyed import KeyedCase
 from limbsmith.verify.lab.faults.suites import key_making, signing
 from limbsmith.verify.lab.faults.targets import FaultTarget, Setup
-from limbsmith.verify.specs.common.forgeries import SignatureGroup, verifier_targets
 from limbsmith.verify.specs.common.key_objects import seal, signing_key
 from limbsmith.verify.specs.common.little_endian import number, octets
 from limbsmith.verify.specs.functions import FUNCTIONS

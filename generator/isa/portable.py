@@ -3,9 +3,9 @@
 from typing import NoReturn
 
 from ..errors import InputError
-from ..isa.architecture import Architecture, Builds
-from ..isa.registry import ARCHITECTURES
-from ..isa.target import KIB, Memory, Target
+from .architecture import Architecture, Builds
+from .registry import ARCHITECTURES
+from .target import KIB, Memory, Target
 
 
 class PortableTarget(Target):

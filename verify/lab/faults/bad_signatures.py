@@ -7,12 +7,12 @@ from functools import partial
 from hashlib import sha512
 from itertools import count
 
-from limbsmith.verify.lab.faults.forgery import LENGTH, PIECE, ForgeryCase, SignatureCheck
-from limbsmith.verify.lab.faults.targets import FaultTarget, Setup, Wrapper
-from ..function import VERIFIED
-from ..functions import FUNCTIONS
-from .little_endian import number, octets
-from .signatures import Scheme
+from limbsmith.verify.specs.common.little_endian import number, octets
+from limbsmith.verify.specs.common.signatures import Scheme
+from limbsmith.verify.specs.function import VERIFIED
+from limbsmith.verify.specs.functions import FUNCTIONS
+from .forgery import LENGTH, PIECE, ForgeryCase, SignatureCheck
+from .targets import FaultTarget, Setup, Wrapper
 
 # The streaming form's caller. It loads each verifier's arguments anew, as a boot loader reads its
 # header.
