@@ -1,5 +1,5 @@
 /* SHA-512's buffering and padding. The data may be secret, and its length is public. */
-#include "limbsmith_internal.h"
+#include "limbsmith_sha512.h"
 
 #ifndef LS_OWN_SHA512
 

@@ -36,8 +36,6 @@ from tests.support.libraries import (
     sample,
 )
 
-EXHAUSTIVE = pytest.mark.exhaustive
-
 
 def run(*command, cwd, **environment):
     done = subprocess.run(
@@ -66,13 +64,14 @@ def undefined(objects):
     ("compiler", "flags"),
     [
         ("clang", "-O0"),
-        pytest.param("clang", "-O3 -fno-omit-frame-pointer", marks=EXHAUSTIVE),
-        pytest.param("clang", "-Oz -flto", marks=EXHAUSTIVE),
+        pytest.param("clang", "-O3 -fno-omit-frame-pointer", marks=pytest.mark.exhaustive),
+        pytest.param("clang", "-Oz -flto", marks=pytest.mark.exhaustive),
         ("gcc", "-O0"),
-        pytest.param("gcc", "-Os -fno-inline -fomit-frame-pointer", marks=EXHAUSTIVE),
+        pytest.param("gcc", "-Os -fno-inline -fomit-frame-pointer", marks=pytest.mark.exhaustive),
         ("gcc", "-O3 -flto -fno-omit-frame-pointer"),
     ],
 )
+@pytest.mark.slow
 def test_any_optimisation_is_right_and_leaves_no_secret(compiler, flags):
     built = Firmware(library(M4, features=EVERYTHING), compiler, flags.split())
     for name in built.operations:
@@ -103,6 +102,7 @@ def test_other_optimisations_on_the_small_chips(target, compiler, flags):
     [(MEGA, "fast", ("clang", "gcc")), ("msp430f1611", "small", ("clang",))],
     ids=str,
 )
+@pytest.mark.slow
 def test_no_optimisation_needs_a_helper_function(target, profile, compilers):
     """FourQlib's messages are text, which AVR's start-up code must copy to RAM."""
     made = library(target, features=EVERYTHING, profile=profile)
@@ -117,13 +117,16 @@ def test_a_helper_function_would_be_noticed():
     assert undefined(Objects(library(FR5969).target, product_in_c)) == {"__mspabi_mpyl"}
 
 
-@pytest.mark.parametrize("misalign", [1, 3, *(pytest.param(x, marks=EXHAUSTIVE) for x in (0, 2))])
+@pytest.mark.parametrize(
+    "misalign", [1, 3, *(pytest.param(x, marks=pytest.mark.exhaustive) for x in (0, 2))]
+)
 def test_every_buffer_at_each_offset_with_alignment_traps_on(misalign):
     built = firmware(M4, features=EVERYTHING, compiler="gcc")
     for name in built.operations:
         built.expect(name, FUNCTIONS[name].case(built, SECRET), misalign=misalign)
 
 
+@pytest.mark.slow
 def test_an_operating_system_may_reserve_r9_and_r10():
     made = library(M4, features=EVERYTHING, reserved_registers="r9,r10", profile="small")
     assert not re.search(r"\br(9|10)\b", made.files[ASSEMBLY].split(".section", 1)[1])
@@ -131,6 +134,7 @@ def test_an_operating_system_may_reserve_r9_and_r10():
     assert built.operate("self_test").status == OK
 
 
+@pytest.mark.slow
 def test_the_watchdog_is_fed_throughout_and_finds_no_secret():
     made = library(M4, features=EVERYTHING)
     hooked, plain = Firmware(made, hooked=True), firmware(M4, features=EVERYTHING)
@@ -188,7 +192,7 @@ def test_the_committed_library_is_not_stale(target):
     assert [name for name, text in files.items() if committed[name] != text] == []
 
 
-@pytest.mark.parametrize("source", ["wheel", pytest.param("git", marks=EXHAUSTIVE)])
+@pytest.mark.parametrize("source", ["wheel", pytest.param("git", marks=pytest.mark.exhaustive)])
 def test_it_runs_outside_the_checkout(source, tmp_path):
     pip, site = (sys.executable, "-m", "pip"), tmp_path / "site"
     package = f"git+{ROOT.as_uri()}"

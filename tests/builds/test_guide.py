@@ -52,6 +52,7 @@ def test_an_uno_with_no_secret_stops(guide, blank):
 
 
 @pytest.mark.parametrize(("index", "sections"), [(0, (*STEPS, "CMake")), (1, ("Arduino",))])
+@pytest.mark.slow
 def test_the_images_pass_the_checks(guide, index, sections):
     command = re.findall(r"^\$ (limbsmith verify .*)", guide.text, re.M)[index]
     printed = shell(command, guide.follow(*sections)).stdout

@@ -60,6 +60,7 @@ def test_each_target_with_its_defaults(target):
     ],
     ids=str,
 )
+@pytest.mark.slow
 def test_other_settings(target, settings):
     assert quick_faults(firmware(target, **settings), 10) == []
 
@@ -83,6 +84,7 @@ def test_a_table_that_starts_below_64_kib_and_ends_above_it():
         (FR5969, "r4,r5,r9,r10"),
     ],
 )
+@pytest.mark.slow
 def test_reserved_registers_are_never_named(target, reserved):
     built = firmware(target, reserved_registers=reserved)
     code = built.library.files[ASSEMBLY].split(".section", 1)[1]

@@ -145,6 +145,7 @@ def test_results_when_optimised(compiler):
 
 
 @pytest.mark.parametrize("compiler", COMPILERS)
+@pytest.mark.slow
 def test_no_branch_or_address_depends_on_a_secret_on_this_machine(compiler):
     built = optimised(compiler)
     count = partial(secret_branches, built.memcheck(), built.settings)
@@ -167,6 +168,7 @@ def test_the_probes_find_a_direct_lookup_and_a_shallow_wipe():
     assert same == again != other
 
 
+@pytest.mark.slow
 def test_every_feature_on_a_big_endian_core():
     """FourQlib's types are words in little-endian order, and its header refuses such a core."""
     chip = on_powerpc(sources(features=tuple(x for x in FEATURES if x != "fourqlib-api")))

@@ -34,6 +34,7 @@ def fitted(prime=None, **settings):
     return Request(M4, settings, prime=prime).library(MEMOS[M4])
 
 
+@pytest.mark.slow
 def test_the_choice_fits_and_the_next_larger_one_is_no_better():
     made = fitted(max_flash="22000", max_ram=2000, endomorphisms="true")
     trial, chosen = measure(made), made.settings
@@ -51,6 +52,7 @@ def test_what_is_given_is_kept_and_ram_decides_too():
     assert fitted(max_ram=5000, comb="3,1", profile="small").settings.endomorphisms
 
 
+@pytest.mark.slow
 def test_the_error_gives_the_smallest_that_exists():
     with pytest.raises(InputError, match="no configuration fits") as error:
         fitted(max_flash=5000, profile="small")

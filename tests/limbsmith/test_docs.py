@@ -74,6 +74,7 @@ def test_the_files_that_pages_name_exist():
     assert missing_files("".join(page.read_text("utf-8") for page in PAGES)) == []
 
 
+@pytest.mark.slow
 def test_the_tuning_example(tmp_path):
     """Each command prints what the page shows after it."""
     for session in blocks("tuning.md", "console"):

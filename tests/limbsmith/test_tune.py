@@ -51,6 +51,7 @@ def test_a_winner_is_faster_in_the_emulator(slow, tmp_path):
     assert run_operation(tuned, "field_mul").cycles == outcome.after.cycles < outcome.before.cycles
 
 
+@pytest.mark.slow
 def test_a_run_repeats_exactly_on_any_number_of_cores(slow, tmp_path, monkeypatch):
     skip_checks(monkeypatch)
     run(slow, tmp_path / "a.toml", kernel=None, jobs=3)
@@ -93,6 +94,7 @@ def test_a_file_that_is_not_the_tuners_is_left_alone(slow, tmp_path, tuned_first
     assert out.read_text() == theirs
 
 
+@pytest.mark.slow
 def test_a_flash_limit_is_kept_or_reported(slow, tmp_path):
     limit = slow.library().assembly_size - 100
     run(slow, out := tmp_path / "a.toml", kernel=None, steps=160, flash=limit)
@@ -176,9 +178,8 @@ def test_every_feature_tunes_on_every_isa(target, feature, tmp_path):
     assert [x.name for x in tmp_path.iterdir()] == ["a.toml"]
 
 
-@pytest.mark.parametrize(
-    "name", ["SIGTERM", *(pytest.param(x, marks=pytest.mark.slow) for x in ("SIGINT", "SIGHUP"))]
-)
+@pytest.mark.parametrize("name", ["SIGTERM", "SIGINT", "SIGHUP"])
+@pytest.mark.slow
 def test_a_signal_to_the_whole_group_keeps_the_best_so_far(slow, tmp_path, name):
     options = f"--target {M4} --prime {PRIME} --seconds 600 --out {tmp_path / 'a.toml'}".split()
     command = [sys.executable, "-m", "limbsmith", "tune", "--kernel=field_mul", "--jobs=2"]

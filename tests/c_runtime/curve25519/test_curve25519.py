@@ -89,6 +89,7 @@ def test_every_check(target):
     ],
     ids=str,
 )
+@pytest.mark.slow
 def test_other_settings(target, settings):
     check_cheaply(both(target, **settings), 2)
 

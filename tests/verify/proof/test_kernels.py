@@ -222,6 +222,7 @@ def test_a_direct_lookup_must_say_so_in_its_heading():
         check_heading(code, kernel, read_headings(re.sub("direct: .*", "scan", text)))
 
 
+@pytest.mark.slow
 def test_the_command_proves_a_folder_as_it_stands(tmp_path):
     generate_field("2^130-5", M4, tmp_path, settings={"prefix": "my"})
     done = cli("prove", tmp_path)

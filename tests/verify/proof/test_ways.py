@@ -5,7 +5,7 @@ from functools import cache
 
 import pytest
 
-from limbsmith.generator.settings import Settings
+from limbsmith.generator.configuration import resolve
 from limbsmith.generator.targets import TARGETS
 from limbsmith.verify.harness.toolchain import Objects
 from limbsmith.verify.proof.execution.image import LinkedCode
@@ -85,7 +85,7 @@ def code(target, compiler, flags):
     text = "".join(f"int f{n}({PARAMETERS[x[0]]}) {{ {x[1]} return 0; }}\n" for n, x in cases)
     sources = {"cases.c": PRELUDE + text, "helpers.c": PRELUDE + HELPERS}
     image = Objects(TARGETS[target], sources, compiler, ["-w", flags]).link()
-    return LinkedCode(image, [], Settings(), None)
+    return LinkedCode(image, [], resolve(image.target), None)
 
 
 def verdicts(*build):
