@@ -52,10 +52,6 @@ void ls_seal(void *key, size_t size, uint8_t kind);
 int ls_has_checksum(const void *key, size_t size);
 int ls_is_sealed(const void *key, size_t size, uint8_t kind);
 
-/* The hash of one string followed by another. LS_FAULT, with zeros: the build's own hash failed. */
-ls_status ls_sha512_of_two(uint8_t digest[64], const uint8_t *head, size_t head_length,
-                           const uint8_t *data, size_t length);
-
 /* Ends each function that hands secrets to kernels. ls_wipe_stack clears the stack just below its
  * caller, so it must be called from that function itself, and not as its last act: a tail call
  * would start higher up. */

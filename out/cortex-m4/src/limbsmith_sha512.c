@@ -10,7 +10,7 @@
 #ifdef LS_SUITS_THIS_BUILD
 
 /* SHA-512's buffering and padding. The data may be secret, and its length is public. */
-#include "limbsmith_internal.h"
+#include "limbsmith_sha512.h"
 
 #ifndef LS_OWN_SHA512
 

@@ -10,7 +10,7 @@
 #define LS_SIGNATURES_H
 
 /* Private to the library: what the signature schemes share. */
-#include "limbsmith_internal.h"
+#include "limbsmith_sha512.h"
 
 /* The hash of R, the public key and the message. */
 ls_status ls_challenge(uint8_t digest[64], const uint8_t r[32], const uint8_t pk[32],
