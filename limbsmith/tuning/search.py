@@ -177,6 +177,6 @@ class Search:
     def tidy(self) -> None:
         """Take back each change that does no good, so that the schedule stays short."""
         for key in architecture_of(self._library.target).choices.model_fields:
-            old = {name: getattr(first, key) for name, first in self._first.items()}
-            moved = ((name, x) for name, x in self.choices.items() if getattr(x, key) != old[name])
+            old = {name: getattr(self._first[name], key) for name in self._kernels}
+            moved = ((name, x) for name, x in self.changes.items() if getattr(x, key) != old[name])
             self._consider([(name, x.model_copy(update={key: old[name]})) for name, x in moved])
