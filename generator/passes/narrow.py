@@ -5,11 +5,10 @@ in whole columns. The middle ones of a whole sum are added up by themselves, and
 Every product that is left fits in one limb.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import replace
 
+from ..dsl.numbers import limbs_for
 from ..dsl.program import ZERO, Add, Limb, Logic, Loop, Operation, Program, Shift, Term
 
 
@@ -67,7 +66,7 @@ def _narrowed_sum(add: Add, bits: int) -> list[Operation]:
 
     if crossed := counted(middle):
         bound = sum(t.x.max * t.y.max << bits * t.column for t in crossed if t.y)
-        columns = range(min(-(-bound.bit_length() // bits), len(add.outs)))
+        columns = range(min(limbs_for(bound, bits), len(add.outs)))
         total = tuple(Limb(min(bound >> bits * at, ones), secret) for at in columns)
         steps.append(Add(total, crossed, None if bound >> bits * len(total) else bound))
         pairs = list(zip((ZERO, *total), (*total, ZERO), strict=True))[: len(add.outs)]
