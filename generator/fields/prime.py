@@ -44,6 +44,10 @@ class Prime(ABC):
         return self.limbs(traits.bits) * traits.bits // 8
 
     @abstractmethod
+    def explain(self, traits: Traits) -> str:
+        """The representation and the reasons for it, in words, with no full stop at the end."""
+
+    @abstractmethod
     def bound(self, traits: Traits) -> int:
         """The largest form that may lie in memory. It is at least p."""
 

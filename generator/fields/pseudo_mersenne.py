@@ -41,6 +41,9 @@ class PseudoMersenne(Prime):
     def __str__(self) -> str:
         return f"2^{self.k}-{self.c}"
 
+    def explain(self, traits: Traits) -> str:
+        return f"Plain residues; 2^{self.k} is {self.c} modulo p, so a product is folded"
+
     def spare(self, bits: int) -> int:
         """How many bits of the top limb lie above bit k − 1."""
         return -self.k % bits

@@ -1,25 +1,19 @@
-"""A second representation, plain Montgomery, needs nothing but the interface `Prime`."""
+"""What is built on a field needs nothing but the interface `Prime`, so Montgomery's form serves."""
 
 import itertools
-from dataclasses import dataclass
-from functools import reduce
-from operator import add
 
 import pytest
 
-from limbsmith.generator.arithmetic import barrett
-from limbsmith.generator.arithmetic.multiplication import multiply
 from limbsmith.generator.curves.edwards import Cached
 from limbsmith.generator.curves.edwards_curve import Curve
 from limbsmith.generator.curves.lookups import public_lookup_kernels
 from limbsmith.generator.dsl.choices import Choices
 from limbsmith.generator.dsl.linking import build_all
-from limbsmith.generator.dsl.numbers import Sum
 from limbsmith.generator.dsl.program import Traits
 from limbsmith.generator.fields.field import Field
 from limbsmith.generator.fields.kernels import field_kernels
 from limbsmith.generator.fields.known import Known
-from limbsmith.generator.fields.prime import Prime
+from limbsmith.generator.fields.montgomery import Montgomery
 from limbsmith.generator.fields.quadratic import QuadraticField
 from limbsmith.verify.specs.common.fields import bare_field_specifications
 from limbsmith.verify.specs.integers import fault_in
@@ -28,41 +22,6 @@ from tests.support.interpreter import MACHINES, Interpreter
 P = 0xB7E151628AED2A6B  # a prime that is 3 modulo 4, and near no power of two
 SIZE, R = 8, 2**64
 RESIDUES = 0, 1, P - 1, 3**40 % P
-
-
-@dataclass(frozen=True)
-class Montgomery(Prime):
-    """The form of x is x·R, and every result is brought below p."""
-
-    @property
-    def p(self):
-        return P
-
-    def bound(self, traits):
-        return P
-
-    def constant_form(self, residue, traits):
-        return residue * R % P
-
-    def to_form(self, x):
-        return self.from_form(Sum.of(x, R * R % P).total())
-
-    def from_form(self, x):
-        limbs = self.limbs(x.b.bits)
-        multiple = Sum.of(x[:limbs], pow(-P, -1, R)).modulo(limbs)
-        return self.canonical((Sum.of(multiple, P) + Sum.of(x)).total()[limbs:])
-
-    def canonical(self, x):
-        if x.max >= 2 * P:
-            x = barrett.shorten(x, P)
-        return barrett.below(x, P) if x.max >= P else x
-
-    def reduce_sum(self, parts):
-        return self.canonical(reduce(add, (Sum.of(x, factor) for x, factor in parts)).total())
-
-    def dot(self, b, pairs, factor):
-        products = (multiply(x, y) for x, y in pairs)
-        return self.from_form(Sum.of(reduce(add, products).total(), factor).total())
 
 
 def interpreted(kernels, traits, **choices):
@@ -91,17 +50,17 @@ def check_bare_field(prime, traits, **choices):
     for x in RESIDUES:
         assert [result(name, x) for name in ("neg", "sqr", "canonical")] == [-x % P, x * x % P, x]
     assert result("inv", 12345) == pow(12345, -1, P)
-    assert run["field_from_bytes"](packed(5)) == forms(5)
+    assert run["field_canonical"](run["field_from_bytes"](packed(5))) == forms(5)
 
 
 @pytest.mark.parametrize("traits", MACHINES, ids=lambda x: f"{x.bits}-{x.free_addends}")
 def test_the_bare_field(traits):
-    check_bare_field(Montgomery(), traits, call=("mul",))
-    check_bare_field(Montgomery(), traits, invert="divsteps")
+    check_bare_field(Montgomery(P), traits, call=("mul",))
+    check_bare_field(Montgomery(P), traits, invert="divsteps")
 
 
 def test_the_specifications_hold_of_its_forms_and_not_of_plain_residues():
-    traits, prime = Traits(32), Montgomery()
+    traits, prime = Traits(32), Montgomery(P)
     run = interpreted(kernels := field_kernels(prime, traits), traits, call=("mul", "sqr"))
 
     def failing(one):
@@ -123,23 +82,25 @@ def test_a_representation_that_forgets_to_convert_is_caught():
             return x
 
     with pytest.raises(AssertionError):
-        check_bare_field(Forgetful(), Traits(32))
+        check_bare_field(Forgetful(P), Traits(32))
 
 
 @pytest.mark.parametrize("choices", [{}, {"fp2_products": 3}, {"call": ("mul", "add")}], ids=str)
 def test_its_quadratic_extension_with_constants(choices):
-    fp2 = QuadraticField(Field(Montgomery(), "fp"), "fp2")
+    fp2 = QuadraticField(Field(Montgomery(P), "fp"), "fp2")
 
     def formula(x, y):
         return (x * y).square() - fp2.constant(x.b, "c", Known(2, 3)) + fp2.integer(x.b, 7)
 
     run = interpreted([fp2.kernel("formula", "", "ab", formula)], Traits(32), **choices)
     exact = (complex(5, -6) * complex(-7, 8)) ** 2 - complex(2, 3) + 7
-    assert run["fp2_formula"](forms(5, -6), forms(-7, 8)) == forms(int(exact.real), int(exact.imag))
+    found = run["fp2_formula"](forms(5, -6), forms(-7, 8))
+    halves = (int.from_bytes(half, "little") % P for half in (found[:SIZE], found[SIZE:]))
+    assert packed(*halves) == forms(int(exact.real), int(exact.imag))
 
 
 def test_a_stored_table_and_its_negated_entries():
-    curve = Curve("curve", Field(Montgomery(), "fp"), d=None, base=None, order=0)
+    curve = Curve("curve", Field(Montgomery(P), "fp"), d=None, base=None, order=0)
     points = [Cached(*map(Known, residues)) for residues in ((1, 2, 3), (4, 5, 6))]
     run = interpreted(public_lookup_kernels(curve, 2, lambda: points), Traits(16))
     found = [run["curve_base_multiple"](bytes([digit])) for digit in range(4)]
