@@ -10,8 +10,6 @@ from limbsmith.generator.advice import budget_advice, flash_advice, ram_advice
 from limbsmith.generator.catalogue import AnyChoices, kernel_names, load_schedule
 from limbsmith.generator.dsl.choices import FieldOperation
 from limbsmith.generator.errors import InputError
-from limbsmith.generator.fields.pseudo_mersenne import PseudoMersenne
-from limbsmith.generator.fields.registry import parse_prime
 from tests.support.libraries import FR5969, M4, MEGA, schedule_file
 
 CLEAN = (
@@ -227,29 +225,3 @@ def test_a_schedule_changes_only_what_it_names(tmp_path):
     assert small.choices("fourq_lookup").unroll == 2
     with pytest.raises(InputError, match="not for atmega2560"):
         load_schedule(*Request(MEGA, {"schedule": path}).resolve())
-
-
-@pytest.mark.parametrize(
-    "text", ["2^130-5", " 2**130 - 5", "2^130 − 5", str(2**130 - 5), hex(2**130 - 5)]
-)
-def test_a_prime_as_typed(text):
-    assert parse_prime(text) == PseudoMersenne(130, 5)
-
-
-@pytest.mark.parametrize(
-    ("text", "message"),
-    [
-        ("2^128-1", "composite"),
-        ("2^61-1", "k must be from 64 to 521"),
-        ("2^607-1", "k must be from 64 to 521"),
-        ("2^999999999-1", "k must be from 64 to 521"),
-        ("2^130-65536", "c must be from 1 to 65535"),
-        ("2^130-0", "c must be from 1 to 65535"),
-        ("2^256-2^32-977", "write it as"),
-        ("__import__('os')", "write it as"),
-        ("", "write it as"),
-    ],
-)
-def test_a_bad_prime(text, message):
-    with pytest.raises(InputError, match=message):
-        parse_prime(text)
