@@ -14,6 +14,8 @@ from .options import Config, Out, Sets, Target, console, request_for
 def _write(request: Request, out: Path) -> None:
     library = request.write(out)
     console.print(f"Wrote {len(library.files)} files for {request.target} to {out}")
+    if library.prime:
+        console.print(f"Representation: {library.prime.explain(library.traits)}.")
     if library.measured:
         console.print(f"The fastest that fits takes {library.footprint}.")
     elif library.settings.profile != request.resolve()[1].profile:
@@ -26,7 +28,10 @@ def generate(out: Out, target: Target = None, config: Config = None, sets: Sets 
 
 
 def field(
-    prime: Annotated[str, typer.Option(help="2^k-c, with k from 64 to 521 and c below 2^16.")],
+    prime: Annotated[
+        str,
+        typer.Option(help="Any prime of 64 to 521 bits: decimal, hexadecimal, or as in 2^130-5."),
+    ],
     out: Out,
     target: Target = None,
     config: Config = None,
