@@ -1,4 +1,4 @@
-"""Which kernels a library holds, and the schedule that they are built by."""
+"""The kernels that a schedule may name, and the schedule that a library is built by."""
 
 from __future__ import annotations
 
@@ -11,23 +11,20 @@ from pydantic import BaseModel, create_model
 
 from . import resources
 from .configuration import PROFILES
-from .curves.registry import FEATURES, FORMER_NAMES, TRADEOFFS, components_of
+from .contents import CURVES, Contents, feature_kernels
+from .curves.registry import FEATURES, FORMER_NAMES, TRADEOFFS
 from .dsl.choices import Choices
-from .dsl.fitting import fit_kernel
 from .dsl.program import Traits
-from .dsl.signature import Kernel
 from .errors import InputError
 from .fields.kernels import field_kernels
 from .fields.mersenne import Mersenne
-from .fields.prime import Prime
 from .isa.registry import ARCHITECTURES
 from .isa.target import Target
-from .primitives.known_answers import known_answer_kernel
 from .schedule import Layer, Schedule
 from .settings import COMBS, Settings
-from .spelling import plain
+from .spelling import plain, respell
 from .targets import architecture_of
-from .user_input import Integer, read_toml, respell_keys, validate
+from .user_input import Integer, read_toml, respell_keys, unknown, validate
 
 LARGE_BITS = 256  # [when.large] applies to a longer prime
 SHORT_BITS = 160  # and [when.short] to one that is no longer than this
@@ -41,19 +38,6 @@ _ISA_KEYS: dict[str, Any] = {
 AnyChoices = create_model("AnyChoices", __base__=Choices, **_ISA_KEYS)
 
 
-def feature_kernels(traits: Traits, settings: Settings) -> list[Kernel]:
-    components = components_of(settings.features)
-    kernels = {k.name: k for component in components for k in component.kernels(settings)}
-    fitted = [fit_kernel(kernel, traits) for kernel in kernels.values()]
-    answers = [bytes.fromhex(x.self_test[1]) for x in components if x.self_test]
-    return [*fitted, known_answer_kernel(answers)] if answers else fitted
-
-
-def library_kernels(traits: Traits, settings: Settings, prime: Prime | None) -> list[Kernel]:
-    """Those of a bare field if there is a prime, and otherwise those of the features."""
-    return field_kernels(prime, traits) if prime else feature_kernels(traits, settings)
-
-
 @cache
 def kernel_names() -> dict[str, str | None]:
     """All that a schedule may name, each with its present name, or None if the kernel is gone."""
@@ -63,6 +47,23 @@ def kernel_names() -> dict[str, str | None]:
     variants = (Settings(features=FEATURES, **change) for change in ({}, *changes))
     kernels = [kernel for settings in variants for kernel in feature_kernels(traits, settings)]
     return {k.name: k.name for k in kernels + field_kernels(Mersenne(127), traits)} | FORMER_NAMES
+
+
+def user_names(contents: Contents) -> list[str]:
+    return [kernel.name for kernel in contents.user.kernels(Traits(32))] if contents.user else []
+
+
+def schedule_names(contents: Contents) -> dict[str, str | None]:
+    """As `kernel_names`, with those of a user's kernels."""
+    return kernel_names() | {name: name for name in user_names(contents)}
+
+
+def _require_known(names: Iterable[str], contents: Contents, path: Path) -> None:
+    known, own = schedule_names(contents), user_names(contents)
+    for name in (name for name in names if respell(name, known) not in known):
+        advice = f"Your own are {', '.join(own)}" if own else "Give --kernels if it is your own"
+        problem = unknown("kernel", name, known if contents.curves or not own else own, False)
+        raise InputError(f"{path}: {problem}. {advice}")
 
 
 class _Tables(BaseModel):
@@ -76,37 +77,41 @@ class _File(_Tables):
     when: dict[str, dict[str, Any]] = {}
 
 
-def _layer(tables: _Tables, path: Path, prefix: str = "") -> Layer:
+def _layer(tables: _Tables, path: Path, contents: Contents, prefix: str = "") -> Layer:
     """The tables, checked, with each name and value in its one spelling."""
 
     def choices(table: Mapping[str, Any], heading: str) -> dict[str, Any]:
         source = f"{path}, [{prefix}{heading}]"
         return validate(AnyChoices, table, source).model_dump(exclude_unset=True)
 
-    named = respell_keys(tables.kernel, kernel_names(), "kernel", str(path))
-    own = {kernel_names()[name]: choices(table, f"kernel.{name}") for name, table in named.items()}
+    _require_known(tables.kernel, contents, path)
+    names = schedule_names(contents)
+    named = respell_keys(tables.kernel, names, "kernel", str(path))
+    own = {names[name]: choices(table, f"kernel.{name}") for name, table in named.items()}
     return choices(tables.default, "default"), {name: x for name, x in own.items() if name}
 
 
-def _read_sections(path: Path, target: Target, conditions: Iterable[str]) -> dict[str, Layer]:
+def _read_sections(
+    path: Path, target: Target, conditions: Iterable[str], contents: Contents
+) -> dict[str, Layer]:
     """Each [when.NAME] of a file by its name, and the tables outside them as `_ALWAYS`."""
     file = validate(_File, read_toml(path), str(path))
     if plain(file.target) not in filter(None, (target.name, target.schedule, target.overlay)):
         raise InputError(f"{path} is a schedule for {file.target[:60]!r}, not for {target.name}")
-    sections = {_ALWAYS: _layer(file, path)}
+    sections = {_ALWAYS: _layer(file, path, contents)}
     for name, section in respell_keys(file.when, conditions, "condition", str(path)).items():
         tables = validate(_Tables, section, f"{path}, [when.{name}]")
-        sections[name] = _layer(tables, path, f"when.{name}.")
+        sections[name] = _layer(tables, path, contents, f"when.{name}.")
     return sections
 
 
-def load_schedule(target: Target, settings: Settings, prime: Prime | None) -> Schedule:
+def load_schedule(target: Target, settings: Settings, contents: Contents) -> Schedule:
     """The ISA's own, over it any overlay for the part's flash, and over both the user's.
 
     An overlay replaces what was tuned for speed. It lies under the sections of the ISA's schedule
     that save room, so that a smaller profile still gives a smaller library.
     """
-    own = architecture_of(target)
+    own, prime = architecture_of(target), contents.prime
     of_chip = {name: False for isa in ARCHITECTURES for name in isa.conditions}
     of_chip |= {name: holds(target, dict(settings)) for name, holds in own.conditions.items()}
     of_library = {"large": prime is not None and prime.bits > LARGE_BITS}
@@ -116,14 +121,14 @@ def load_schedule(target: Target, settings: Settings, prime: Prime | None) -> Sc
     first = [_ALWAYS, *(name for name, holds in of_chip.items() if holds)]
     later = [name for name, holds in of_library.items() if holds]
 
-    def read(path: Path) -> dict[str, Layer]:
-        return _read_sections(path, target, of_chip | of_library)
+    def read(path: Path, named: Contents = CURVES) -> dict[str, Layer]:
+        return _read_sections(path, target, of_chip | of_library, named)
 
     names = filter(None, (target.schedule, target.overlay))
     shipped = [read(resources.SCHEDULES / f"{name}.toml") for name in names]
     order = [(file, name) for file in shipped for name in first]
     order += ((file, name) for name in later for file in shipped)
     if settings.schedule:
-        users = read(settings.schedule)
+        users = read(settings.schedule, contents)
         order += ((users, name) for name in first + later)
     return Schedule(own.choices, tuple(file[name] for file, name in order if name in file))

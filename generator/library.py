@@ -11,12 +11,12 @@ from math import inf
 from typing import ClassVar
 
 from .advice import flash_advice, ram_advice, runtime_stack
-from .catalogue import feature_kernels, library_kernels, load_schedule
+from .catalogue import load_schedule
 from .component import Component
-from .curves.registry import components_of, stack_wipes_of
+from .contents import CURVES, Contents, feature_kernels
+from .curves.registry import components_of
 from .dsl.program import Program
 from .errors import InputError, TooLarge
-from .fields.prime import Prime
 from .gates import Gate
 from .isa.machine import Isa
 from .isa.target import Target
@@ -95,8 +95,7 @@ class Library(Sources):
         """How much stack each kernel of this name must clear: what the kernels take, and what an
         interrupt pushes below that."""
         depths, platform = {}, self.isa.platform
-        wipes = {} if self.prime else stack_wipes_of(self.settings.features)
-        for wipe, components in wipes.items():
+        for wipe, components in self.contents.stack_wipes(self.settings).items():
             names = (k.name for x in components for k in x.kernels(self.settings))
             functions = (self.functions[name] for name in names)
             depth = max(x.stack for x in functions if x.program.kernel.sees_secrets)
@@ -137,7 +136,7 @@ def collector_paused() -> Iterator[None]:
 def make_library(
     target: Target,
     settings: Settings,
-    prime: Prime | None = None,
+    contents: Contents = CURVES,
     memo: Memo | None = None,
     room: float = inf,
 ) -> Library:
@@ -145,7 +144,7 @@ def make_library(
 
     It gives up as soon as the kernels take more bytes than `room`.
     """
-    target, features = target.configured(dict(settings)), () if prime else settings.features
+    target, features = target.configured(dict(settings)), contents.features(settings)
     for feature in features:
         if (least := runtime_stack(settings, feature)) > target.ram.size:
             raise TooLarge(
@@ -153,12 +152,12 @@ def make_library(
                 f"and {target.name} has {target.ram.size} B: {ram_advice(settings, feature)}"
             )
     isa = settings.isa(target, protected=GUARD in components_of(features))
-    schedule = load_schedule(target, settings, prime)
-    if not prime:
+    schedule = load_schedule(target, settings, contents)
+    if contents.curves:
         check_reserved(isa, components_of(features))
-    kernels = library_kernels(isa.traits, settings, prime)
+    kernels = contents.kernels(isa.traits, settings)
     functions = compile_kernels(kernels, isa, schedule, {}, memo, room)
-    library = _with_stack_wipes(Library(target, settings, prime, isa, functions))
+    library = _with_stack_wipes(Library(target, settings, contents, isa, functions))
     largest = max(features, key=library.feature_size, default=None)
     deepest = max(features, key=lambda x: runtime_stack(settings, x), default=None)
     flash = library.feature_size(largest) if largest else library.assembly_size

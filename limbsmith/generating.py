@@ -10,8 +10,8 @@ from os import PathLike
 from pathlib import Path
 
 from limbsmith.generator.configuration import PROFILES, given_settings, resolve
+from limbsmith.generator.contents import Contents
 from limbsmith.generator.errors import InputError, TooLarge
-from limbsmith.generator.fields.prime import Prime
 from limbsmith.generator.fields.registry import parse_prime
 from limbsmith.generator.isa.target import Target
 from limbsmith.generator.library import Library, make_library
@@ -46,27 +46,27 @@ class Request:
     def with_settings(self, **settings: object) -> Request:
         return replace(self, settings={**self.settings, **settings})
 
-    def resolve(self) -> tuple[Target, Settings, Prime | None]:
+    def resolve(self) -> tuple[Target, Settings, Contents]:
         target = find_target(self.target)
         prime = None if self.prime is None else parse_prime(self.prime)
         settings = resolve(target, self.settings)
-        return target.configured(dict(settings)), settings, prime
+        return target.configured(dict(settings)), settings, Contents(prime)
 
     def library(self, memo: Memo | None = None) -> Library:
         """A chip's library. Whatever needs machine code asks for this, and so refuses `portable`.
 
         Unless a profile is given, a smaller one stands in where the chip's own does not fit.
         """
-        target, settings, prime = self.resolve()
+        target, settings, contents = self.resolve()
         given, memo = self.settings, {} if memo is None else memo
 
         def make(choice: Mapping[str, object], room: float = inf) -> Library:
-            return make_library(target, resolve(target, {**choice, **given}), prime, memo, room)
+            return make_library(target, resolve(target, {**choice, **given}), contents, memo, room)
 
         if settings.max_flash or settings.max_ram:
             from .budget import fit  # the emulators are slow to import
 
-            return fit(make, given, curves=not prime)
+            return fit(make, given, contents.curves)
         if "profile" in given:
             return make({})
         profiles = list(PROFILES)
@@ -83,8 +83,8 @@ class Request:
         return self.with_settings(**chosen)
 
     def sources(self) -> Sources:
-        target, settings, prime = self.resolve()
-        return make_portable_library(settings, prime) if target == PORTABLE else self.library()
+        target, settings, contents = self.resolve()
+        return make_portable_library(settings, contents) if target == PORTABLE else self.library()
 
     def write(self, folder: Path) -> Sources:
         require_folder(folder, "a library", "src/limbsmith.h")

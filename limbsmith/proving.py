@@ -35,7 +35,7 @@ def of_library(
     cflags: Sequence[str] = (),
 ) -> LibraryProof:
     files = {name: text for name, text in library.files.items() if name.startswith("src/")}
-    parts = library.target, library.settings, library.prime, files
+    parts = library.target, library.settings, library.contents, files
     return LibraryProof.of_files(*parts, compiler, seconds, cflags)
 
 
@@ -76,9 +76,9 @@ def of_image(
 ) -> LibraryProof:
     """`source` is what the user has said of its library, or the folder that it was built from."""
     request, files = _read_folder(source) if isinstance(source, Path) else (source, {})
-    target, settings, prime = request.resolve()
+    target, settings, contents = request.resolve()
     settings.isa(target)  # which refuses `portable`
     image = read_foreign(elf, target, stubs)
-    if not prime:
+    if contents.curves:
         settings = settings_of(image, request.settings)
-    return LibraryProof.of_image(image, settings, prime, seconds, files.get(ASSEMBLY))
+    return LibraryProof.of_image(image, settings, contents, seconds, files.get(ASSEMBLY))

@@ -14,7 +14,8 @@ import jinja2
 from .. import VERSION, resources
 from ..component import Component
 from ..configuration import CURVE_OPTIONS
-from ..curves.registry import components_of, size_settings
+from ..contents import Contents
+from ..curves.registry import size_settings
 from ..dsl.builder import Builder
 from ..dsl.fitting import fit
 from ..dsl.program import Program, Region, Traits
@@ -33,7 +34,7 @@ from .contract import prototype
 from .steps import StepCounter
 from .structs import struct_declarations
 
-# A bare field has no use for these.
+# A library without features has no use for these.
 _CURVE_SETTINGS = ("features", "lookup", "comb", *CURVE_OPTIONS)
 _PREFIX = "<prefix>"  # stands for the setting until the symbols have been renamed
 # At the start of a word or after -D. It looks behind last, since a search for letters is faster.
@@ -68,15 +69,12 @@ def runtime_text(name: str) -> str:
 
 @dataclass(frozen=True)
 class Sources(ABC):
-    """The library of the settings' features, or with `prime` that of a bare field.
-
-    This is all that does not depend on whether its kernels are assembly or C.
-    """
+    """All of a library that does not depend on whether its kernels are assembly or C."""
 
     kernel_templates: ClassVar[dict[str, str]]  # for the files that hold the kernels, by path
     target: Target
     settings: Settings
-    prime: Prime | None
+    contents: Contents
     # Flash and stack in bytes, where a budget had them measured.
     measured: tuple[int, int] | None = field(default=None, kw_only=True)
 
@@ -102,6 +100,10 @@ class Sources(ABC):
         raise InputError(unknown("kernel", name.removeprefix(self.symbol("")), known))
 
     @property
+    def prime(self) -> Prime | None:
+        return self.contents.prime
+
+    @property
     def traits(self) -> Traits:
         return next(iter(self.programs.values())).traits
 
@@ -111,7 +113,7 @@ class Sources(ABC):
 
     @property
     def components(self) -> tuple[Component, ...]:
-        return () if self.prime else components_of(self.settings.features)
+        return self.contents.components(self.settings)
 
     @property
     def defines(self) -> dict[str, object]:
@@ -130,7 +132,7 @@ class Sources(ABC):
         """What was measured, and under which choices."""
         assert self.measured
         spelled = self.settings.spelled()
-        keys = ("profile", *(() if self.prime else size_settings(self.settings.features)))
+        keys = ("profile", *size_settings(self.contents.features(self.settings)))
         chosen = " ".join(f"{key}={spelled[key]}" for key in keys)
         return "{} B of flash and {} B of stack, with {}".format(*self.measured, chosen)
 
@@ -154,7 +156,7 @@ class Sources(ABC):
 
     @property
     def secret_addresses(self) -> bool:
-        return not self.prime and self.settings.lookup == "direct"
+        return self.contents.curves and self.settings.lookup == "direct"
 
     @property
     def guard(self) -> list[str]:
@@ -169,7 +171,7 @@ class Sources(ABC):
             **self.kernel_templates,
             "limbsmith-report.md": "report.md",
         }
-        if not self.prime:
+        if self.contents.curves:
             templates["src/limbsmith_kernels.h"] = "kernels.h"
         elif self.target != PORTABLE:
             templates["src/limbsmith_target.c"] = "target.c"
@@ -199,7 +201,8 @@ class Sources(ABC):
     def _render(self, template: str, **more: object) -> str:
         """Templates, kernels and the C all say ls_ and LS_. The user's prefix is put in here."""
         spelled = self.settings.spelled() | {"prefix": _PREFIX}
-        settings = {k: v for k, v in spelled.items() if not (self.prime and k in _CURVE_SETTINGS)}
+        idle = () if self.contents.curves else _CURVE_SETTINGS
+        settings = {key: value for key, value in spelled.items() if key not in idle}
         verb = f'field --prime "{self.prime}"' if self.prime else "generate"
         command = [f"limbsmith {verb} --target {self.target.name} --out DIR"]
         command += (f"--set {key}={value}" for key, value in settings.items())

@@ -6,11 +6,11 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import ClassVar
 
-from ..catalogue import library_kernels, load_schedule
+from ..catalogue import load_schedule
+from ..contents import CURVES, Contents
 from ..dsl.linking import build_all
 from ..dsl.program import Program, Region
 from ..dsl.signature import Kernel
-from ..fields.prime import Prime
 from ..output.sources import Sources
 from ..primitives.wiping import stack_wipe_kernel
 from ..schedule import Schedule
@@ -71,7 +71,7 @@ def print_kernels(
     return functions
 
 
-def make_portable_library(settings: Settings, prime: Prime | None = None) -> PortableLibrary:
-    kernels = library_kernels(TRAITS, settings, prime)
-    functions = print_kernels(kernels, load_schedule(PORTABLE, settings, prime), {})
-    return PortableLibrary(PORTABLE, settings, prime, functions)
+def make_portable_library(settings: Settings, contents: Contents = CURVES) -> PortableLibrary:
+    kernels = contents.kernels(TRAITS, settings)
+    functions = print_kernels(kernels, load_schedule(PORTABLE, settings, contents), {})
+    return PortableLibrary(PORTABLE, settings, contents, functions)

@@ -38,9 +38,9 @@ def _of_image(
     from limbsmith.verify.builds.foreign import load_foreign
     from limbsmith.verify.checks.examination import Line, Mark, examine_image
 
-    target, settings, prime = request.resolve()
+    target, settings, contents = request.resolve()
     chip = load_foreign(elf, target, settings, stubs)
-    field = BuiltLibrary(request.library(), chip.machine) if prime else None
+    field = BuiltLibrary(request.library(), chip.machine) if contents.prime else None
     _introduce(f"{elf} on {target.name}", chip.machine.image, seed)
     yield from examine_image(chip, field, examples, seed)
     for name in stubs:

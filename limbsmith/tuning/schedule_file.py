@@ -6,7 +6,7 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
-from limbsmith.generator.catalogue import kernel_names, load_schedule
+from limbsmith.generator.catalogue import load_schedule, schedule_names
 from limbsmith.generator.dsl.choices import Choices
 from limbsmith.generator.edits.key import topmost
 from limbsmith.generator.errors import InputError
@@ -39,8 +39,9 @@ def require_replaceable(path: Path) -> None:
 def _choices(library: Library, schedule: Path | None) -> dict[str, Choices]:
     """Those of every kernel, with `schedule` laid over the shipped one."""
     settings = library.settings.model_copy(update={"schedule": schedule})
-    loaded = load_schedule(library.target, settings, library.prime)
-    return {x: loaded.choices(x) for x, present in kernel_names().items() if x == present}
+    loaded = load_schedule(library.target, settings, library.contents)
+    names = schedule_names(library.contents)
+    return {x: loaded.choices(x) for x, present in names.items() if x == present}
 
 
 def shipped(library: Library) -> dict[str, Choices]:

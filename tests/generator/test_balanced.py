@@ -7,8 +7,9 @@ import pytest
 
 from limbsmith.generator import pipeline, translation
 from limbsmith.generator.arithmetic import balanced
-from limbsmith.generator.catalogue import feature_kernels, load_schedule
+from limbsmith.generator.catalogue import load_schedule
 from limbsmith.generator.configuration import resolve
+from limbsmith.generator.contents import CURVES, feature_kernels
 from limbsmith.generator.dsl.leakage import Leakage
 from limbsmith.generator.dsl.lemmas import Lemma
 from limbsmith.generator.errors import GenerationError
@@ -42,10 +43,10 @@ def gaps(
     chip = find_target(target)
     settings = resolve(chip, {"features": "fourq-protected", "schedule": schedule, **(given or {})})
     isa = settings.isa(chip)
-    tuning = load_schedule(chip, settings, None)
+    tuning = load_schedule(chip, settings, CURVES)
     (found,) = (x for x in feature_kernels(isa.traits, settings) if x.name == kernel)
     functions = compile_kernels([replace(found, **changes)], isa, tuning, {})
-    text = Library(chip, settings, None, isa, functions).files[ASSEMBLY]
+    text = Library(chip, settings, CURVES, isa, functions).files[ASSEMBLY]
     core = boot(Objects(chip, {ASSEMBLY: text}).link([f"ls_{kernel}"]), lockstep=True)
     numbers = np.random.default_rng(0)
 

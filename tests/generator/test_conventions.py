@@ -5,6 +5,7 @@ from itertools import pairwise
 
 import pytest
 
+from limbsmith.generator.contents import CURVES
 from limbsmith.generator.errors import GenerationError
 from limbsmith.generator.isa.machine import Instruction, Kind, instructions
 from limbsmith.generator.isa.passing import passing_of
@@ -29,7 +30,7 @@ def proof_of(made, name="", pattern="", replacement=""):
     assert count == 1
     sources = {path: x for path, x in made.files.items() if path.startswith("src/")}
     sources[ASSEMBLY] = text[:start] + changed
-    return LibraryProof.of_files(made.target, made.settings, None, sources)
+    return LibraryProof.of_files(made.target, made.settings, CURVES, sources)
 
 
 def everywhere(folder, wanted):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from limbsmith.generator.catalogue import feature_kernels
+from limbsmith.generator.contents import feature_kernels
 from limbsmith.generator.dsl.choices import Choices
 from limbsmith.generator.dsl.linking import build_all
 from limbsmith.generator.dsl.program import Traits

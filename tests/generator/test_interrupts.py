@@ -6,6 +6,7 @@ from dataclasses import replace
 import pytest
 
 from limbsmith.bench import run_operation
+from limbsmith.generator.contents import CURVES
 from limbsmith.generator.isa.msp430 import backend, timing
 from limbsmith.generator.library import Library, _with_stack_wipes
 from limbsmith.generator.pipeline import compile_program
@@ -41,7 +42,9 @@ def test_a_stack_wipe_reaches_below_what_an_interrupt_pushes(target, monkeypatch
     made = library(target, **SMALL)
     assert not leaks(firmware(target, **SMALL))
     monkeypatch.setattr(made.isa, "platform", replace(made.isa.platform, interrupt_frame=0))
-    shallow = _with_stack_wipes(Library(made.target, made.settings, None, made.isa, made.functions))
+    shallow = _with_stack_wipes(
+        Library(made.target, made.settings, CURVES, made.isa, made.functions)
+    )
     assert leaks(Firmware(shallow))
 
 

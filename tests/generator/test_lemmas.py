@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 
 from limbsmith.generator.arithmetic.multiplication import MULTIPLY
-from limbsmith.generator.catalogue import feature_kernels
+from limbsmith.generator.contents import CURVES, Contents, feature_kernels
 from limbsmith.generator.dsl.builder import build
 from limbsmith.generator.dsl.choices import Choices
 from limbsmith.generator.dsl.lemmas import Lemma
@@ -39,7 +39,7 @@ def interpret(kernel, traits, choices, specification):
 
 
 def field_lemmas(prime, traits, choices, names):
-    stated = specifications_of(Settings(), prime, traits)
+    stated = specifications_of(Settings(), Contents(prime), traits)
     kernels = [k for k in field_kernels(prime, traits) if k.name.removeprefix("field_") in names]
     return set().union(*(interpret(k, traits, choices, stated[k.name]) for k in kernels))
 
@@ -51,7 +51,7 @@ def test_every_lemma_is_used_and_holds():
             used |= field_lemmas(prime, traits, Choices(multiply="karatsuba-2"), names)
         folded = Choices(multiply="refined-karatsuba", reduce="mersenne")
         used |= field_lemmas(Mersenne(127), traits, folded, ("mul",))
-        stated = specifications_of(Settings(), None, traits)
+        stated = specifications_of(Settings(), CURVES, traits)
         for kernel in feature_kernels(traits, Settings(features=("fourq-ecdh",))):
             if kernel.name in ("fourq_odd_residue", "fourq_lookup"):
                 used |= interpret(kernel, traits, Choices(), stated[kernel.name])

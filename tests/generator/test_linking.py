@@ -117,7 +117,7 @@ def test_a_debugger_finds_the_caller_from_any_instruction(target, compiler, flag
     image = Objects(made.target, {ASSEMBLY: made.files[ASSEMBLY]}, compiler, flags).link()
     rows, kernels = frame_rows(image), [x.kernel for x in made.programs.values()]
     assert {image.symbols[f"ls_{x.name}"] for x in kernels} <= rows.keys()
-    code, bias = LinkedCode(image, kernels, made.settings, made.prime), target == MEGA
+    code, bias = LinkedCode(image, kernels, made.settings, made.contents), target == MEGA
     for name in "field_add", "field_mul":
         run = Execution(code, code.kernels[name], {})
         cpu = run.cpu

@@ -6,6 +6,7 @@ import pytest
 from limbsmith.generator.arithmetic import randomizing_swap
 from limbsmith.generator.catalogue import load_schedule
 from limbsmith.generator.configuration import resolve
+from limbsmith.generator.contents import CURVES
 from limbsmith.generator.curves.curve25519 import protected_ladder as ladder
 from limbsmith.generator.dsl.signature import Input, Kernel, Output
 from limbsmith.generator.library import ASSEMBLY, Library
@@ -35,9 +36,9 @@ def whole_swap(target, **given):
     parameters = Output("r", ladder.PAIR), Input("pair", ladder.PAIR), Input("swaps", ladder.SWAPS)
     chip = find_target(target)
     settings = resolve(chip, {"features": "x25519-protected", **given})
-    isa, tuning = settings.isa(chip), load_schedule(chip, settings, None)
+    isa, tuning = settings.isa(chip), load_schedule(chip, settings, CURVES)
     functions = compile_kernels([Kernel("probe", "", parameters, describe)], isa, tuning, {})
-    text = Library(chip, settings, None, isa, functions).files[ASSEMBLY]
+    text = Library(chip, settings, CURVES, isa, functions).files[ASSEMBLY]
     return boot(Objects(chip, {ASSEMBLY: text}).link(["ls_probe"]), lockstep=True)
 
 

@@ -6,7 +6,7 @@ from functools import cache
 import z3
 
 from limbsmith.generating import Request
-from limbsmith.generator.catalogue import feature_kernels
+from limbsmith.generator.contents import CURVES, feature_kernels
 from limbsmith.generator.library import ASSEMBLY, Library
 from limbsmith.generator.pipeline import compile_kernels
 from limbsmith.generator.schedule import Schedule
@@ -34,10 +34,10 @@ def code_with(target, *names, extra=(), **settings):
     chip, settings, isa = resolved(target, **settings)
     kernels = {x.name: x for x in (*feature_kernels(isa.traits, settings), *extra)}
     functions = compile_kernels(map(kernels.get, names), isa, Schedule(), {}, MEMOS[target])
-    assembly = Library(chip, settings, None, isa, functions).files[ASSEMBLY]
+    assembly = Library(chip, settings, CURVES, isa, functions).files[ASSEMBLY]
     symbols = [f"ls_{name}" for name in names]  # the gates are dropped, as they need the C
     objects = Objects(chip, {"kernels.S": f"{assembly}\n.global {', '.join(symbols)}\n"})
-    return LinkedCode(objects.link(symbols), kernels.values(), settings, None)
+    return LinkedCode(objects.link(symbols), kernels.values(), settings, CURVES)
 
 
 def verdict_of(code, name):
@@ -60,4 +60,4 @@ def changed(code, name, pattern, mask):
     """With some bits flipped in the first instruction of that kind."""
     address, found = next(x for x in instructions(code, name) if re.match(pattern, x[1].text))
     image = patched(code.image, address, found.size, lambda code: code ^ mask)
-    return LinkedCode(image, code.kernels.values(), code.settings, None)
+    return LinkedCode(image, code.kernels.values(), code.settings, CURVES)

@@ -72,7 +72,7 @@ def check_kernel(firmware: BuiltLibrary, name: str, examples: int = 40, start: i
     if kernel.wipes_stack:
         assert isinstance(firmware, Firmware)
         return _check_stack_wipe(firmware, name)
-    stated = specifications_of(library.settings, library.prime, library.traits)
+    stated = specifications_of(library.settings, library.contents, library.traits)
     if not (specification := stated.get(name)):
         raise Fault(f"{name} has no specification")
     bits, source = library.traits.bits, random.Random(start)

@@ -9,10 +9,8 @@ from collections.abc import Generator, Iterable, Mapping, Sequence
 from contextlib import closing
 from functools import partial
 
-from limbsmith.generator.catalogue import library_kernels
-from limbsmith.generator.curves.registry import stack_wipes_of
+from limbsmith.generator.contents import Contents
 from limbsmith.generator.dsl.signature import Kernel
-from limbsmith.generator.fields.prime import Prime
 from limbsmith.generator.isa.target import Target
 from limbsmith.generator.library import ASSEMBLY
 from limbsmith.generator.primitives.wiping import stack_wipe_kernel
@@ -38,9 +36,9 @@ _NO_INPUT = "as it has no input and no secret"
 _USERS_OWN = "as it is yours, and is taken to give secret bytes or to fail"
 
 
-def _kernels(target: Target, settings: Settings, prime: Prime | None) -> list[Kernel]:
-    kernels = library_kernels(settings.isa(target).traits, settings, prime)
-    wipes = () if prime else stack_wipes_of(settings.features)
+def _kernels(target: Target, settings: Settings, contents: Contents) -> list[Kernel]:
+    kernels = contents.kernels(settings.isa(target).traits, settings)
+    wipes = contents.stack_wipes(settings)
     return kernels + [stack_wipe_kernel(0, name) for name in wipes]
 
 
@@ -55,15 +53,17 @@ class LibraryProof:
         linked: Sequence[Linked],
         functions: Mapping[str, str],
         settings: Settings,
-        prime: Prime | None,
+        contents: Contents,
         seconds: float,
         assembly: str | None,
     ) -> None:
         """`functions` are symbols by name. The headings in `assembly` are checked."""
-        self._rebuild = partial(LibraryProof, linked, functions, settings, prime, seconds, assembly)
+        self._rebuild = partial(
+            LibraryProof, linked, functions, settings, contents, seconds, assembly
+        )
         self.settings, self._linked, self._functions = settings, linked, functions
         self.images = [x.image for x in linked]
-        kernels = _kernels(self.images[0].target, settings, prime)
+        kernels = _kernels(self.images[0].target, settings, contents)
         self.kernel_names = [kernel.name for kernel in kernels]
         self.function_names = [name for name in functions if not FUNCTIONS[name].is_self_test]
         # This gives the names that are left out for each reason.
@@ -71,7 +71,7 @@ class LibraryProof:
         self._inventory: Inventory | None = None  # of a user's image
         self._called: set[str] = set()  # by the functions that have been run
         headings = None if assembly is None else read_headings(assembly)
-        codes = [LinkedCode(image, kernels, settings, prime) for image in self.images]
+        codes = [LinkedCode(image, kernels, settings, contents) for image in self.images]
         self.provers = [Prover(code, seconds, headings=headings) for code in codes]
         self._premised: dict[str, Premised] = {}
         self._verdicts: dict[str, Verdict] = {}
@@ -83,15 +83,15 @@ class LibraryProof:
     def of_files(
         target: Target,
         settings: Settings,
-        prime: Prime | None,
+        contents: Contents,
         files: Mapping[str, str],
         compiler: Compiler = "clang",
         seconds: float = SECONDS,
         cflags: Sequence[str] = (),
     ) -> LibraryProof:
-        declared = {} if prime else functions_of(settings.features)
+        declared = functions_of(settings.features) if contents.curves else {}
         functions = {name: x.symbol(settings.prefix) for name, x in declared.items()}
-        symbols = [f"{settings.prefix}_{x.name}" for x in _kernels(target, settings, prime)]
+        symbols = [f"{settings.prefix}_{x.name}" for x in _kernels(target, settings, contents)]
         groups = [
             [*(functions[x] for x in makers_of(name) if x in functions), symbol]
             for name, symbol in functions.items()
@@ -101,7 +101,7 @@ class LibraryProof:
         linked = link_library(target, settings, files, symbols, groups, sources, compiler, cflags)
         if not linked:
             raise Fault("no function of the library fits the chip")
-        proof = LibraryProof(linked, functions, settings, prime, seconds, files[ASSEMBLY])
+        proof = LibraryProof(linked, functions, settings, contents, seconds, files[ASSEMBLY])
         proof.left_out[_USERS_OWN] = sources
         return proof
 
@@ -109,21 +109,21 @@ class LibraryProof:
     def of_image(
         image: Image,
         settings: Settings,
-        prime: Prime | None,
+        contents: Contents,
         seconds: float = SECONDS,
         assembly: str | None = None,
     ) -> LibraryProof:
         """Proves a user's image as it was linked. What it lacks is left out."""
         inventory = public_functions(image, settings.prefix)
-        functions = {} if prime else inventory.symbols
+        functions = inventory.symbols if contents.curves else {}
         linked = [Linked(image, frozenset(image.symbols))]
-        proof = LibraryProof(linked, functions, settings, prime, seconds, assembly)
+        proof = LibraryProof(linked, functions, settings, contents, seconds, assembly)
         code = proof.provers[0].code
         absent = [name for name in code.kernels if not code.has(name)]
         proof.kernel_names = [name for name in code.kernels if code.has(name)]
         proof.left_out[_USERS_OWN] = inventory.sources if functions else []
         proof.left_out["kernels that are not in the image"] = absent
-        if not prime:
+        if contents.curves:
             proof.left_out["public functions that are not in the image"] = inventory.absent
             for other in other_prefixes(image, settings.prefix):
                 proof.left_out[f"another library, for --set prefix={other}"] = [f"{other}_*"]

@@ -46,7 +46,7 @@ class Outcome:
 def code_of(firmware: Firmware, image: Image | None = None) -> LinkedCode:
     library = firmware.library
     kernels = [program.kernel for program in library.programs.values()]
-    return LinkedCode(image or firmware.machine.image, kernels, library.settings, library.prime)
+    return LinkedCode(image or firmware.machine.image, kernels, library.settings, library.contents)
 
 
 def instructions(code: LinkedCode, name: str) -> Iterator[tuple[int, Instruction]]:

@@ -5,8 +5,8 @@ A wrong guess cannot prove anything false. It holds a kernel to a contract that 
 
 from collections.abc import Collection, Mapping
 
-from limbsmith.generator.catalogue import feature_kernels
 from limbsmith.generator.configuration import PROFILES, resolve
+from limbsmith.generator.contents import CURVES, feature_kernels
 from limbsmith.generator.curves.blinding import BLINDING
 from limbsmith.generator.curves.registry import FEATURES, components_of
 from limbsmith.generator.dsl.builder import build
@@ -48,7 +48,7 @@ def _found(image: Image, settings: Settings) -> Collection[str]:
 def _likeness(image: Image, settings: Settings) -> int:
     """Profiles differ in which kernels they have, and in the sizes of the lookups' tables."""
     traits = settings.isa(image.target).traits
-    stated = specifications_of(settings, None, traits)
+    stated = specifications_of(settings, CURVES, traits)
     kernels = {kernel.name: kernel for kernel in feature_kernels(traits, settings)}
     present = [name for name in kernels if f"{settings.prefix}_{name}" in image.symbols]
     lookups = (name for name in present if name in stated and stated[name].indices)

@@ -44,8 +44,8 @@ def functions_of(features: Collection[str]) -> dict[str, Function]:
 
 
 def functions_in(library: Sources) -> dict[str, Function]:
-    """The functions of a generated library. A bare field has none of them."""
-    return {} if library.prime else functions_of(library.settings.features)
+    """The functions of a generated library. One without features has none of them."""
+    return functions_of(library.settings.features) if library.contents.curves else {}
 
 
 def sources_of(functions: Iterable[Function]) -> list[str]:

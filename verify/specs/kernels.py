@@ -2,27 +2,27 @@
 
 from importlib import import_module
 
+from limbsmith.generator.contents import Contents
 from limbsmith.generator.curves.registry import FAMILIES
 from limbsmith.generator.dsl.program import Traits
-from limbsmith.generator.fields.prime import Prime
 from limbsmith.generator.settings import Settings
 from .common.fields import bare_field_specifications
 from .kernel import Specification
 
 
 def specifications_of(
-    settings: Settings, prime: Prime | None, traits: Traits
+    settings: Settings, contents: Contents, traits: Traits
 ) -> dict[str, Specification]:
-    """By the kernel's name: those of a bare field if there is a prime, or else of every feature.
+    """By the kernel's name: those of a bare field, or else of every feature and a user's.
 
     Each family's folder has a kernels.py, whose `specifications(settings)` gives one or more
     tables of them. So has common/. Only how a bare field stores a residue may depend on `traits`.
     """
-    if prime:
+    if prime := contents.prime:
         return bare_field_specifications(prime.p, one=prime.constant_form(1, traits))
     found: dict[str, Specification] = {}
-    for folder in "common", *(family.name for family in FAMILIES):
+    for folder in ("common", *(family.name for family in FAMILIES)) if contents.curves else ():
         for table in import_module(f"{__package__}.{folder}.kernels").specifications(settings):
             assert not (twice := found.keys() & table), f"{twice} have two specifications"
             found |= table
-    return found
+    return found | dict(contents.user.specifications(traits)) if contents.user else found

@@ -9,8 +9,9 @@ import pytest
 
 from limbsmith.generating import Request
 from limbsmith.generator import resources
-from limbsmith.generator.catalogue import library_kernels, load_schedule
+from limbsmith.generator.catalogue import load_schedule
 from limbsmith.generator.configuration import PROFILES
+from limbsmith.generator.contents import CURVES
 from limbsmith.generator.curves.registry import FEATURES
 from limbsmith.generator.dsl.choices import MAX_EDITS
 from limbsmith.generator.edits.key import Stale, read_key, topmost, write_key
@@ -210,11 +211,9 @@ def stale_among(waiting, **given):
     for profile, (part, offered) in product(PROFILES, variants):
         named = {"features": FEATURES, "profile": profile} | offered | given
         target, settings, _ = Request(part.name, named).resolve()
-        isa, schedule = settings.isa(target), waiting and load_schedule(target, settings, None)
+        isa, schedule = settings.isa(target), waiting and load_schedule(target, settings, CURVES)
         due = {name for name, key in waiting if topmost(schedule.choices(name).edits) == key}
-        kernels = (
-            (x for x in library_kernels(isa.traits, settings, None) if x.name in due) if due else ()
-        )
+        kernels = (x for x in CURVES.kernels(isa.traits, settings) if x.name in due) if due else ()
         for name, function in compile_kernels(kernels, isa, schedule, {}).items() if due else ():
             waiting.discard((name, function.edits))
     return sorted(name for name, _ in waiting)

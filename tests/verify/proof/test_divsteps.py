@@ -10,6 +10,7 @@ from math import prod
 import pytest
 
 from limbsmith.generator.arithmetic import divsteps
+from limbsmith.generator.contents import Contents
 from limbsmith.generator.fields import inversion
 from limbsmith.generator.fields.kernels import field_kernels
 from limbsmith.generator.fields.registry import MAX_BITS, MIN_BITS, parse_prime
@@ -37,9 +38,9 @@ def image(target, prime=PRIME, **choices):
     kernels = field_kernels(prime, isa.traits)
     schedule = Schedule(layers=(({"invert": "divsteps", "call": ("canonical",), **choices}, {}),))
     functions = compile_kernels([x for x in kernels if x.name == "field_inv"], isa, schedule, {})
-    assembly = Library(chip, settings, prime, isa, functions).files[ASSEMBLY]
+    assembly = Library(chip, settings, Contents(prime), isa, functions).files[ASSEMBLY]
     linked = Objects(chip, {"kernels.S": assembly}).link(["ls_field_inv"])
-    return LinkedCode(linked, kernels, settings, prime)
+    return LinkedCode(linked, kernels, settings, Contents(prime))
 
 
 @pytest.mark.parametrize(

@@ -33,7 +33,7 @@ def edited(built, path, pattern, replacement, function=""):
 
 def proof_of(built, files):
     sources = {name: text for name, text in files.items() if name.startswith("src/")}
-    return LibraryProof.of_files(built.target, built.settings, built.prime, sources)
+    return LibraryProof.of_files(built.target, built.settings, built.contents, sources)
 
 
 @pytest.mark.parametrize("target", ISAS)

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pytest
 
+from limbsmith.generator.contents import CURVES
 from limbsmith.verify.proof.bits.diagrams import Diagrams
 from limbsmith.verify.proof.bits.words import terms_of, word
 from limbsmith.verify.proof.execution.image import LinkedCode
@@ -19,7 +20,7 @@ STAGES = ["masked_sha512_rounds", "masked_sha512_public_rounds"]
 
 def linked(target, image=None):
     kernels = [function.program.kernel for function in masked.functions(target).values()]
-    return LinkedCode(image or masked.image(target), kernels, resolved(target)[1], None)
+    return LinkedCode(image or masked.image(target), kernels, resolved(target)[1], CURVES)
 
 
 def test_diagrams_are_canonical():

@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 
 from limbsmith.generator.arithmetic import barrett
+from limbsmith.generator.contents import CURVES
 from limbsmith.generator.curves.group_order import Scalars
 from limbsmith.generator.dsl.lemmas import Lemma
 from limbsmith.generator.dsl.signature import Input, Kernel, Output, aligned_number
@@ -115,7 +116,7 @@ def test_no_mutant_that_an_input_refutes_is_proved(monkeypatch, target, reduce, 
         for mutation in isa_part(code.image.target, "mutations"):
             if mutation.suits(instruction):
                 image = patched(code.image, address, instruction.size, mutation.change)
-                mutant = LinkedCode(image, [kernel], code.settings, None)
+                mutant = LinkedCode(image, [kernel], code.settings, CURVES)
                 mutant.specifications = code.specifications
                 proved.append(Prover(mutant, 5, search=False).verdict("new").passed)
                 assert not (proved[-1] and find_counterexample(mutant, kernel))

@@ -6,6 +6,7 @@ from functools import cache
 import pytest
 
 from limbsmith.generator.configuration import resolve
+from limbsmith.generator.contents import CURVES
 from limbsmith.generator.targets import TARGETS
 from limbsmith.verify.harness.toolchain import Objects
 from limbsmith.verify.proof.execution.image import LinkedCode
@@ -85,7 +86,7 @@ def code(target, compiler, flags):
     text = "".join(f"int f{n}({PARAMETERS[x[0]]}) {{ {x[1]} return 0; }}\n" for n, x in cases)
     sources = {"cases.c": PRELUDE + text, "helpers.c": PRELUDE + HELPERS}
     image = Objects(TARGETS[target], sources, compiler, ["-w", flags]).link()
-    return LinkedCode(image, [], resolve(image.target), None)
+    return LinkedCode(image, [], resolve(image.target), CURVES)
 
 
 def verdicts(*build):

@@ -7,6 +7,7 @@ from hashlib import sha512
 import pytest
 
 from limbsmith.generator.configuration import resolve
+from limbsmith.generator.contents import CURVES
 from limbsmith.generator.curves.fourq.method import method_of
 from limbsmith.generator.dsl.program import Traits
 from limbsmith.generator.targets import find_target
@@ -25,7 +26,7 @@ from limbsmith.verify.specs.kernels import specifications_of
 from tests.support.libraries import M4
 
 SETTINGS = resolve(find_target(M4), {})
-STATED = specifications_of(SETTINGS, None, Traits(32))
+STATED = specifications_of(SETTINGS, CURVES, Traits(32))
 FOURQ, CURVE25519 = Operations(fourq.P, 32), Operations(ed25519.P, 32)
 
 

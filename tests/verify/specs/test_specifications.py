@@ -7,8 +7,8 @@ from dataclasses import replace
 
 import pytest
 
-from limbsmith.generator.catalogue import library_kernels
 from limbsmith.generator.configuration import resolve
+from limbsmith.generator.contents import CURVES, Contents
 from limbsmith.generator.curves.registry import FEATURES, TRADEOFFS
 from limbsmith.generator.dsl.program import Traits
 from limbsmith.generator.dsl.signature import Count, Input, Kernel
@@ -35,8 +35,8 @@ def test_every_kernel_has_a_specification_and_none_is_left_over(prime):
     kernels, stated = set(), set()
     for change in *changes, {"profile": "small"}, {"lookup": "direct"}:
         settings = settings_with(**change)
-        names = {kernel.name for kernel in library_kernels(Traits(32), settings, prime)}
-        specified = specifications_of(settings, prime, Traits(32)).keys()
+        names = {kernel.name for kernel in Contents(prime).kernels(Traits(32), settings)}
+        specified = specifications_of(settings, Contents(prime), Traits(32)).keys()
         assert names - specified == set()
         kernels, stated = kernels | names, stated | specified
     assert stated - kernels == set()
@@ -45,16 +45,17 @@ def test_every_kernel_has_a_specification_and_none_is_left_over(prime):
 def test_two_specifications_of_one_kernel_are_refused(monkeypatch):
     monkeypatch.setattr(common, "specifications", lambda _: [{"fp_add": COPY}])
     with pytest.raises(AssertionError, match="fp_add"):
-        specifications_of(settings_with(), None, Traits(32))
+        specifications_of(settings_with(), CURVES, Traits(32))
 
 
 def test_the_test_needs_neither_z3_nor_the_prover():
     script = """
 import sys
+from limbsmith.generator.contents import CURVES
 from limbsmith.generator.dsl.program import Traits
 from limbsmith.generator.settings import Settings
 from limbsmith.verify.checks.kernels import specifications_of
-specifications_of(Settings(), None, Traits(32))
+specifications_of(Settings(), CURVES, Traits(32))
 print([name for name in sys.modules if name.startswith(("z3", "limbsmith.verify.proof"))])"""
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "[]\n"
 
@@ -112,7 +113,7 @@ def test_each_specification_notices_a_change_to_each_of_its_results():
     fast, source = firmware(M4, features=EVERYTHING), random.Random(0)
     small = firmware(M4, features="schnorrq-verify,ed25519-verify", profile="small")
     unnoticed = {}
-    stated = specifications_of(fast.library.settings, None, fast.library.traits)
+    stated = specifications_of(fast.library.settings, CURVES, fast.library.traits)
     for name, specification in stated.items():
         built = fast if name in fast.library.programs else small
         kernel, places = built.library.programs[name].kernel, None

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
+from limbsmith.generator.contents import Contents
 from limbsmith.generator.dsl.signature import Cell, Count, Kernel, Shape
-from limbsmith.generator.fields.prime import Prime
 from limbsmith.generator.isa.passing import Passing
 from limbsmith.generator.settings import Settings
 from limbsmith.verify.harness.image import Image
@@ -31,12 +31,12 @@ class LinkedCode:
     """An image, with the contract and the specification of each kernel that it may hold."""
 
     def __init__(
-        self, image: Image, kernels: Sequence[Kernel], settings: Settings, prime: Prime | None
+        self, image: Image, kernels: Sequence[Kernel], settings: Settings, contents: Contents
     ) -> None:
         self.image, self.settings, self.isa = image, settings, settings.isa(image.target)
         self.limb_bits = self.isa.traits.bits
         self.kernels = {kernel.name: kernel for kernel in kernels}
-        self.specifications = specifications_of(settings, prime, self.isa.traits)
+        self.specifications = specifications_of(settings, contents, self.isa.traits)
         self.footprints: dict[tuple[str, tuple[int, ...]], Footprint] = {}  # by name and counts
         self.passings: dict[str, Passing | None] = {}  # each kernel's convention, once it is found
         self.short_results: dict[object, list[list[Byte]]] = {}  # see functions/short_kernels.py
