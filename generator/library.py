@@ -10,7 +10,6 @@ from functools import cached_property
 from math import inf
 from typing import ClassVar
 
-from .advice import flash_advice, ram_advice, runtime_stack
 from .catalogue import load_schedule
 from .component import Component
 from .contents import CURVES, Contents, feature_kernels
@@ -21,6 +20,7 @@ from .gates import Gate
 from .isa.machine import Isa
 from .isa.target import Target
 from .layout import arrange
+from .output.advice import flash_advice, ram_advice, runtime_stack
 from .output.listing import Listing, write_gates, write_listing
 from .output.sources import Sources
 from .pipeline import Function, Memo, compile_kernels

@@ -10,11 +10,11 @@ from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any
 
-from limbsmith.generator.advice import budget_advice, searched_settings
 from limbsmith.generator.configuration import PROFILES
 from limbsmith.generator.curves.registry import TRADEOFFS
 from limbsmith.generator.errors import InputError, TooLarge
 from limbsmith.generator.library import Library
+from limbsmith.generator.output.advice import budget_advice, searched_settings
 from limbsmith.verify.builds.firmware import Firmware
 from limbsmith.verify.errors import Overflow
 from limbsmith.verify.specs.functions import FIELD_FUNCTIONS, FUNCTIONS, functions_in

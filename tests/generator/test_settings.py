@@ -6,10 +6,10 @@ from typing import get_args
 import pytest
 
 from limbsmith.generating import Request
-from limbsmith.generator.advice import budget_advice, flash_advice, ram_advice
 from limbsmith.generator.catalogue import AnyChoices, kernel_names, load_schedule
 from limbsmith.generator.dsl.choices import FieldOperation
 from limbsmith.generator.errors import InputError
+from limbsmith.generator.output.advice import budget_advice, flash_advice, ram_advice
 from tests.support.libraries import FR5969, M4, MEGA, schedule_file
 
 CLEAN = (

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from .curves.registry import FEATURES, SMALLEST, components_of, size_settings
-from .settings import Settings
+from ..curves.registry import FEATURES, SMALLEST, components_of, size_settings
+from ..settings import Settings
 
 
 def _either(ways: list[str]) -> str:
