@@ -18,6 +18,7 @@ from .dsl.program import Traits
 from .errors import InputError
 from .fields.kernels import field_kernels
 from .fields.mersenne import Mersenne
+from .fields.prime import CONDITIONS
 from .isa.registry import ARCHITECTURES
 from .isa.target import Target
 from .schedule import Layer, Schedule
@@ -26,8 +27,6 @@ from .spelling import plain, respell
 from .targets import architecture_of
 from .user_input import Integer, read_toml, respell_keys, unknown, validate
 
-LARGE_BITS = 256  # [when.large] applies to a longer prime
-SHORT_BITS = 160  # and [when.short] to one that is no longer than this
 _ALWAYS = "always"
 _ISA_KEYS: dict[str, Any] = {
     key: (field.annotation, field)
@@ -88,7 +87,7 @@ def _layer(tables: _Tables, path: Path, contents: Contents, prefix: str = "") ->
     names = schedule_names(contents)
     named = respell_keys(tables.kernel, names, "kernel", str(path))
     own = {names[name]: choices(table, f"kernel.{name}") for name, table in named.items()}
-    return choices(tables.default, "default"), {name: x for name, x in own.items() if name}
+    return Layer(choices(tables.default, "default"), {name: x for name, x in own.items() if name})
 
 
 def _read_sections(
@@ -114,21 +113,28 @@ def load_schedule(target: Target, settings: Settings, contents: Contents) -> Sch
     own, prime = architecture_of(target), contents.prime
     of_chip = {name: False for isa in ARCHITECTURES for name in isa.conditions}
     of_chip |= {name: holds(target, dict(settings)) for name, holds in own.conditions.items()}
-    of_library = {"large": prime is not None and prime.bits > LARGE_BITS}
-    of_library["short"] = prime is not None and prime.bits <= SHORT_BITS
+    # Each kernel has its own prime, so the schedule keeps the tables for every kind of prime.
+    of_library = dict.fromkeys(CONDITIONS, True)
     of_library |= {profile: profile == settings.profile for profile in COMBS}
     of_library["crowded"] = len(settings.reserved_registers) > 1
     first = [_ALWAYS, *(name for name, holds in of_chip.items() if holds)]
     later = [name for name, holds in of_library.items() if holds]
 
-    def read(path: Path, named: Contents = CURVES) -> dict[str, Layer]:
-        return _read_sections(path, target, of_chip | of_library, named)
+    def read(path: Path, shipped: bool) -> dict[str, Layer]:
+        found = _read_sections(path, target, of_chip | of_library, CURVES if shipped else contents)
+        return {
+            name: layer._replace(when=name if name in CONDITIONS else "", shipped=shipped)
+            for name, layer in found.items()
+        }
 
     names = filter(None, (target.schedule, target.overlay))
-    shipped = [read(resources.SCHEDULES / f"{name}.toml") for name in names]
+    shipped = [read(resources.SCHEDULES / f"{name}.toml", shipped=True) for name in names]
     order = [(file, name) for file in shipped for name in first]
     order += ((file, name) for name in later for file in shipped)
     if settings.schedule:
-        users = read(settings.schedule, contents)
+        users = read(settings.schedule, shipped=False)
         order += ((users, name) for name in first + later)
-    return Schedule(own.choices, tuple(file[name] for file, name in order if name in file))
+    layers = tuple(file[name] for file, name in order if name in file)
+    return Schedule(
+        own.choices, layers, prime.conditions if prime else (), (*user_names(contents),)
+    )

@@ -1,12 +1,18 @@
 """A schedule: the tuned choices of each kernel. catalogue.py reads one from TOML."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from .dsl.choices import Choices
+from .dsl.signature import Kernel
 from .edits.key import ABOVE
 
-Layer = tuple[dict[str, Any], dict[str, dict[str, Any]]]  # the defaults, and each kernel's own
+
+class Layer(NamedTuple):
+    default: dict[str, Any]
+    own: dict[str, dict[str, Any]]  # by kernel
+    when: str = ""  # what must hold of the prime, if anything
+    shipped: bool = False
 
 
 @dataclass(frozen=True)
@@ -15,14 +21,27 @@ class Schedule:
 
     keys: type[Choices] = Choices  # those of the chip's ISA; another ISA's key has no effect
     layers: tuple[Layer, ...] = ()
+    conditions: tuple[str, ...] = ()  # of the library's prime, for kernels that are of no field
+    users: tuple[str, ...] = ()  # a user's kernels, which are nothing like our own of their names
 
-    def choices(self, kernel: str) -> Choices:
-        """Edits that do not fit give way to those of the tables beneath, unless they are empty."""
+    def choices(self, kernel: Kernel | str) -> Choices:
+        """Whatever a field is called, its kernels take the shipped tables of a bare field's.
+
+        Edits that do not fit give way to those of the tables beneath, unless they are empty. Those
+        shipped for a kind of prime fit only some, so they lie beneath an empty key: none is stale.
+        """
+        name, field = (kernel, None) if isinstance(kernel, str) else (kernel.name, kernel.of_field)
+        holding = "", *(field.conditions if field else self.conditions)
+        ours = "" if name in self.users else name
+        if field and name.startswith(f"{field.stem}_"):
+            ours = "field" + name.removeprefix(field.stem)
         merged: dict[str, Any] = {}
         edits: list[str] = []
-        for default, own in self.layers:
-            merged |= (table := default | own.get(kernel, {}))
+        for default, own, when, shipped in (x for x in self.layers if x.when in holding):
+            merged |= (table := default | own.get(ours if shipped else name, {}))
             if "edits" in table:
                 edits = [table["edits"], *edits] if table["edits"] else []
+                if edits and shipped and when:
+                    edits.insert(0, "")
         choices = self.keys(**merged)
         return choices.model_copy(update={"edits": ABOVE.join(edits)}) if edits[1:] else choices

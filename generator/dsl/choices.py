@@ -52,6 +52,10 @@ class Choices(BaseModel):
     multiply: Multiply = "schoolbook"
     square: Literal["sbd", "sbd-rows", "karatsuba", "multiply", "called"] = "sbd"
     reduce: Literal["mersenne", "pseudo-mersenne"] = "pseudo-mersenne"
+    montgomery: Literal["apart", "interleaved"] = "apart"
+    quotient: Literal["rows", "columns", "rolled"] = "rows"
+    digits: Annotated[Whole, Tried((1, 2, 3, 4, 5, 6, 8, 12, 16))] = Field(4, ge=1, le=66)
+    modulus: Literal["immediate", "table"] = "immediate"
     fp2_products: Annotated[Literal[3, 4], Integer] = 4
     invert: Literal["power", "divsteps"] = "power"
     steps_per_pass: Annotated[Literal[1, 2, 3, 5], Integer] = 1

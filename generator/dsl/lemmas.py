@@ -18,6 +18,7 @@ class Lemma(Enum):
     CANONICAL = "for x < 2p, taking p away if x ≥ p leaves less than p"
     SELECTION = "a selection gives one of its candidates"
     BARRETT = "a quotient that is short by at most one leaves less than twice the modulus"
+    MONTGOMERY = "t + q·p, for q < B, is less than t + B·p"
     MAGNITUDE = "a number of n bits in two's complement is no further from 0 than 2^(n − 1)"
 
     @property

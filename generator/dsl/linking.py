@@ -12,7 +12,7 @@ from .signature import Kernel
 def build_all(
     kernels: Iterable[Kernel],
     traits: Traits,
-    choices: Callable[[str], Choices],
+    choices: Callable[[Kernel], Choices],
     earlier: Iterable[Kernel] = (),
 ) -> list[Program]:
     return list(build_each(kernels, traits, choices, earlier))
@@ -21,7 +21,7 @@ def build_all(
 def build_each(
     kernels: Iterable[Kernel],
     traits: Traits,
-    choices: Callable[[str], Choices],
+    choices: Callable[[Kernel], Choices],
     earlier: Iterable[Kernel] = (),
 ) -> Iterator[Program]:
     """The programs of the kernels and of their callees, with each callee before its callers.
@@ -38,7 +38,8 @@ def build_each(
             raise GenerationError(f"a kernel may not call itself: {' → '.join((*callers, name))}")
         if name in built:
             return
-        program = build(listed.get(name, kernel), traits, choices(name))
+        kernel = listed.get(name, kernel)
+        program = build(kernel, traits, choices(kernel))
         for callee in (x.kernel for x in walk(program.body) if isinstance(x, Call)):
             yield from add(callee, (*callers, name))
             namesake = built[callee.name]  # only their descriptions may differ

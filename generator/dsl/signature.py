@@ -141,6 +141,14 @@ class Count:
 Parameter = Input | Output | Count
 
 
+@dataclass(frozen=True)
+class OfField:
+    """The field that a kernel belongs to, as far as a schedule needs to know it."""
+
+    stem: str  # the start of its kernels' names
+    conditions: tuple[str, ...]  # those of a schedule that hold of its prime
+
+
 @dataclass(frozen=True, eq=False)
 class Kernel:
     """One generated function.
@@ -158,6 +166,7 @@ class Kernel:
     # What it zeroes before it returns: the scratch registers and the flags, or its frame too.
     scrub: Literal["nothing", "registers", "all"] = "nothing"
     leakage: Leakage = field(default_factory=Leakage)  # no schedule can switch this off
+    of_field: OfField | None = None  # then it is scheduled as that kernel of a bare field is
     # It makes a verdict, keeps a count, releases an output or wipes. A campaign tries every fault.
     decides: bool = False
     # It is there only to wipe the stack that other kernels have used. It clears the registers

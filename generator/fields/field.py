@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import operator
 from dataclasses import replace
+from functools import reduce
 from typing import Any
 
 from ..arithmetic.power import power
@@ -13,7 +14,7 @@ from ..dsl.choices import FieldOperation
 from ..dsl.fitting import machine_number
 from ..dsl.memory import Ref
 from ..dsl.numbers import Number
-from ..dsl.signature import Count, Input, Kernel, Output, Shape
+from ..dsl.signature import Count, Input, Kernel, OfField, Output, Shape
 from .finite_field import FieldElement, FiniteField
 from .prime import Parts, Prime
 
@@ -21,11 +22,15 @@ MAX_SQUARINGS = 255  # in one call of the sqr_n kernel, whose count must fit an 
 
 
 class Field(FiniteField["Element"]):
-    """With a `factor`, it also has the kernel `add_scaled`, for a + factor·b."""
+    """With a `factor`, it also has the kernel `add_scaled`, for a + factor·b.
+
+    A field whose kernels have tables of their own in the shipped schedules gives `of_field=None`.
+    """
 
     degree = 1
 
     def __init__(self, prime: Prime, stem: str, factor: int = 0, **properties: Any) -> None:
+        properties.setdefault("of_field", OfField(stem, prime.conditions))
         super().__init__(prime, stem, f"modulo {prime}", **properties)
         self.factor, a = factor, Input("a", self.shape)
         self.neg = self.kernel("neg", f"r = −a modulo {prime}", "a", operator.neg)
@@ -72,7 +77,19 @@ class Field(FiniteField["Element"]):
         return Element(self, form)
 
     def from_number(self, x: Number) -> Element:
-        return Element(self, self.prime.to_form(x))
+        """The element that a plain number of any length stands for.
+
+        Taken as a form, a piece of it is too small by the form of 1, and by its own weight.
+        """
+        b, prime = Builder.of(x), self.prime
+        one, limbs = prime.constant_form(1, b.traits), prime.limbs(b.bits)
+        if one == 1:
+            return Element(self, x)
+        pieces = (
+            self.total([(x[start : start + limbs], 1)]) * self.integer(b, one << start * b.bits)
+            for start in range(0, len(x) or 1, limbs)
+        )
+        return reduce(operator.add, pieces)
 
     def integer(self, b: Builder, value: int) -> Element:
         return Element(self, b.number(self.prime.constant_form(value, b.traits)))
@@ -128,7 +145,9 @@ class Element(FieldElement):
 
     def to_number(self) -> Number:
         """The plain number below p that it stands for."""
-        return self.field.prime.from_form(self.canonical())
+        if self.field.prime.constant_form(1, self.b.traits) == 1:
+            return self.canonical()
+        return (self * self.field.element(self.b.number(1))).canonical()
 
     def _below_p(self) -> Element:
         field = self.field
@@ -162,8 +181,7 @@ class Element(FieldElement):
 
     def _minus(self, other: Element) -> Element:
         prime, traits = self.field.prime, self.b.traits
-        is_loose = prime.bound(traits) + 1 >= 2 * prime.p and self._factor == 1
-        if is_loose or not traits.free_addends:
+        if (prime.subtracts_by_borrow(traits) and self._factor == 1) or not traits.free_addends:
             difference = self.field.prime.subtract(self.number, other.number)
             if difference is not None:
                 return self.field.element(difference)

@@ -97,7 +97,8 @@ class Inversion:
         summary = f"the next delta, which is {BIAS} − 2δ, and the negated matrix of {BATCH} steps"
         inputs = Input("delta", DELTA), Input("f", WORD), Input("g", WORD)
         parameters = Output("r", TRANSITION, ("delta",)), *inputs
-        self._steps = self._kernel("divsteps", summary, parameters, _steps)
+        steps = self._kernel("divsteps", summary, parameters, _steps)
+        self._steps = replace(steps, of_field=None)  # one kernel serves every field
 
         summary = (
             f"r = 2·(row[0]·x + row[1]·y) + 3·2^{sign + ENTRY_BITS}, where the row is signed, "

@@ -12,9 +12,14 @@ from ..arithmetic.selection import select
 from ..dsl.builder import Builder
 from ..dsl.numbers import Number, limbs_for
 from ..dsl.program import Traits
+from .expression import write_number
 
 Parts = Sequence[tuple[Number, int]]  # the sum of each number times a small positive constant
 Pairs = Iterable[tuple[Number, Number]]  # each is loaded only when the iteration reaches it
+
+LARGE_BITS = 256  # a schedule's [when.large] applies to a longer prime
+SHORT_BITS = 160  # and its [when.short] to one that is no longer than this
+CONDITIONS = ("montgomery", "sparse", "large", "short")  # each one's tables override those before
 
 
 class Prime(ABC):
@@ -25,7 +30,7 @@ class Prime(ABC):
     def p(self) -> int: ...
 
     def __str__(self) -> str:
-        return f"{self.p:#x}"
+        return write_number(self.p)
 
     @property
     def bits(self) -> int:
@@ -34,6 +39,13 @@ class Prime(ABC):
     @property
     def bytes(self) -> int:
         return -(-self.bits // 8)
+
+    @property
+    def conditions(self) -> tuple[str, ...]:
+        """Those of `CONDITIONS` that hold of it."""
+        if self.bits > LARGE_BITS:
+            return ("large",)
+        return ("short",) if self.bits <= SHORT_BITS else ()
 
     def limbs(self, limb_bits: int) -> int:
         """How many limbs a form takes in memory."""
@@ -54,14 +66,6 @@ class Prime(ABC):
     @abstractmethod
     def constant_form(self, residue: int, traits: Traits) -> int:
         """The form below p of a residue that is known while generating."""
-
-    @abstractmethod
-    def to_form(self, x: Number) -> Number:
-        """A form of the plain number x. Neither need be within the bound."""
-
-    @abstractmethod
-    def from_form(self, x: Number) -> Number:
-        """The plain number below p for a form that is below p."""
 
     @abstractmethod
     def canonical(self, x: Number) -> Number:
@@ -87,6 +91,10 @@ class Prime(ABC):
         """
         product = self.dot(Builder.of(x), [(x, y)], 1)
         return self.reduce_sum([(product, 1), (start, 1), *more])
+
+    def subtracts_by_borrow(self, traits: Traits) -> bool:
+        """Whether `subtract` is the faster way even where products take addends for free."""
+        return self.bound(traits) + 1 >= 2 * self.p
 
     def subtract(self, x: Number, y: Number) -> Number | None:
         """x − y within the bound, or None to have y taken from a multiple of p and added to x."""

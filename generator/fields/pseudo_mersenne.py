@@ -38,9 +38,6 @@ class PseudoMersenne(Prime):
     def p(self) -> int:
         return (1 << self.k) - self.c
 
-    def __str__(self) -> str:
-        return f"2^{self.k}-{self.c}"
-
     def explain(self, traits: Traits) -> str:
         return f"Plain residues; 2^{self.k} is {self.c} modulo p, so a product is folded"
 
@@ -62,12 +59,6 @@ class PseudoMersenne(Prime):
 
     def constant_form(self, residue: int, traits: Traits) -> int:
         return residue % self.p
-
-    def to_form(self, x: Number) -> Number:
-        return x
-
-    def from_form(self, x: Number) -> Number:
-        return x
 
     def dot(self, b: Builder, pairs: Pairs, factor: int) -> Number:
         if b.choices.reduce == "mersenne":

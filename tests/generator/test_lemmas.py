@@ -14,6 +14,7 @@ from limbsmith.generator.dsl.program import Traits
 from limbsmith.generator.dsl.signature import Input, Kernel, Output, byte_string
 from limbsmith.generator.fields.kernels import field_kernels
 from limbsmith.generator.fields.mersenne import Mersenne
+from limbsmith.generator.fields.montgomery import Montgomery
 from limbsmith.generator.fields.pseudo_mersenne import PseudoMersenne
 from limbsmith.generator.settings import Settings
 from limbsmith.verify.builds.firmware import pack, unpack
@@ -49,6 +50,7 @@ def test_every_lemma_is_used_and_holds():
     for traits in MACHINES:
         for prime in Mersenne(127), PseudoMersenne(64, 59), PseudoMersenne(130, 5):
             used |= field_lemmas(prime, traits, Choices(multiply="karatsuba-2"), names)
+        used |= field_lemmas(Montgomery(2**64 - 2**32 + 1), traits, Choices(), ("mul",))
         folded = Choices(multiply="refined-karatsuba", reduce="mersenne")
         used |= field_lemmas(Mersenne(127), traits, folded, ("mul",))
         stated = specifications_of(Settings(), CURVES, traits)

@@ -78,8 +78,8 @@ def test_the_specifications_hold_of_its_forms_and_not_of_plain_residues():
 
 def test_a_representation_that_forgets_to_convert_is_caught():
     class Forgetful(Montgomery):
-        def to_form(self, x):
-            return x
+        def constant_form(self, residue, traits):
+            return residue
 
     with pytest.raises(AssertionError):
         check_bare_field(Forgetful(P), Traits(32))

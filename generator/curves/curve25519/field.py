@@ -12,7 +12,7 @@ from limbsmith.generator.fields.field import Element, Field
 from limbsmith.generator.fields.inversion import Inversion
 from .constants import A24, PRIME, P
 
-FP = Field(PRIME, "fp25519", factor=A24, private=True)
+FP = Field(PRIME, "fp25519", factor=A24, private=True, of_field=None)
 BYTES = byte_string(32)
 BIT = machine_number(size=lambda traits: traits.bits // 8, bound=lambda _: 1)
 

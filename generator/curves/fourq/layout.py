@@ -11,7 +11,7 @@ from ..edwards_curve import Curve
 from ..group_order import Scalars
 from .constants import BASE_X, BASE_Y, ORDER, PRIME, Constant, D
 
-FP = Field(PRIME, "fp", private=True)
+FP = Field(PRIME, "fp", private=True, of_field=None)
 FP2 = QuadraticField(FP, "fp2")
 FOURQ = Curve("fourq", FP2, D, Extended(BASE_X, BASE_Y, Constant(1), BASE_X, BASE_Y), ORDER)
 SCALARS = Scalars("fourq", ORDER)

@@ -20,7 +20,7 @@ from limbsmith.generator.edits.touches import Canvas, Exchange, Shift, read_touc
 from limbsmith.generator.errors import GenerationError, InputError
 from limbsmith.generator.passes.check import check
 from limbsmith.generator.pipeline import compile_kernels
-from limbsmith.generator.schedule import Schedule
+from limbsmith.generator.schedule import Layer, Schedule
 from limbsmith.generator.targets import PORTABLE, TARGETS
 from limbsmith.generator.translation import Body, takes_edits
 from limbsmith.tuning.instructions.loops import first_plan
@@ -151,7 +151,7 @@ def test_stale_edits_give_way_to_those_beneath_them():
     steps = trace(plain.outline, plain.allocated).steps
 
     def under(*keys):
-        layers = tuple(({}, {"field_mul": {"edits": x}}) for x in keys)
+        layers = tuple(Layer({}, {"field_mul": {"edits": x}}) for x in keys)
         return with_edits(made, "field_mul", Schedule(layers=layers).choices("field_mul").edits)
 
     assert under(key, "abcdef0").edits == key and under(key, "abcdef0").stale_edits

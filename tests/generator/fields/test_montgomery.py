@@ -1,0 +1,160 @@
+"""Montgomery's form under every schedule, against plain integers, with every bound checked."""
+
+import itertools
+import random
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from sympy import nextprime, prevprime
+
+from limbsmith.generator.dsl.builder import build
+from limbsmith.generator.dsl.choices import Choices
+from limbsmith.generator.dsl.signature import Input, Kernel, Output, aligned_number
+from limbsmith.generator.fields.field import Field
+from limbsmith.generator.fields.montgomery import Montgomery
+from tests.support.interpreter import MACHINES, Interpreter
+from tests.support.primes import NAMED
+
+VARIANTS = [
+    {"montgomery": montgomery, "quotient": quotient}
+    for montgomery in ("apart", "interleaved")
+    for quotient in ("rows", "columns", "rolled")
+]
+FORMULAS = {  # each with the same on integers, where `down` is 1/R
+    "mul": (lambda f, x, y: x * y, lambda x, y, down: x * y * down),
+    "sqr": (lambda f, x, y: x.square(), lambda x, y, down: x * x * down),
+    "add": (lambda f, x, y: x + y, lambda x, y, down: x + y),
+    "sub": (lambda f, x, y: x - y, lambda x, y, down: x - y),
+    "neg": (lambda f, x, y: -x, lambda x, y, down: -x),
+    "triple": (lambda f, x, y: 3 * x - y, lambda x, y, down: 3 * x - y),
+    "scaled": (lambda f, x, y: x + 121666 * y, lambda x, y, down: x + 121666 * y),
+    "dot": (
+        lambda f, x, y: f.dot((x, x), (-y, x), factor=2),
+        lambda x, y, down: 2 * (x * x - y * x) * down,
+    ),
+    "plain": (lambda f, x, y: f.element(x.to_number()), lambda x, y, down: x * down),
+    "canonical": (lambda f, x, y: f.element(x.canonical()), lambda x, y, down: x),
+}
+
+
+def edges(prime, traits):
+    """Forms at the ends of their range, and those whose carries ripple through every limb."""
+    p, most = prime.p, prime.bound(traits)
+    top = 1 << most.bit_length() - 1
+    source = random.Random(p)
+    return [0, 1, p - 1, p, most, most - p, top, top - 1, source.randrange(most)]
+
+
+def check(prime, traits, names, pairs=None, **choices):
+    field, p, size = Field(prime, "f"), prime.p, prime.size(traits)
+    down = pow(256**size, -1, p)
+    for name in names:
+        formula, plain = FORMULAS[name]
+        kernel = field.kernel(name, "", "ab", lambda x, y, formula=formula: formula(field, x, y))
+        run = Interpreter(build(kernel, traits, Choices(**choices))).run
+        for x, y in pairs or itertools.product(edges(prime, traits), repeat=2):
+            found = int.from_bytes(run(*(z.to_bytes(size, "little") for z in (x, y))), "little")
+            assert (found - plain(x, y, down)) % p == 0, (name, hex(x), hex(y))
+            assert found <= (p - 1 if name in ("plain", "canonical") else prime.bound(traits))
+
+
+def few_pairs(prime, traits):
+    values = edges(prime, traits)
+    return [*zip(values, values, strict=True), (1, values[4]), (values[4], values[-1])]
+
+
+def machine_name(traits):
+    return f"{traits.bits}-{traits.free_addends}"
+
+
+@pytest.mark.parametrize("name", NAMED)
+def test_each_reduction_of_a_named_prime(name):
+    prime, traits = Montgomery(NAMED[name]), MACHINES[-1]
+    for variant, modulus in zip(
+        VARIANTS, itertools.cycle(("table", "immediate", "table", "table"))
+    ):
+        pairs = few_pairs(prime, traits)
+        check(prime, traits, ("mul", "sqr"), pairs, modulus=modulus, **variant)
+
+
+@pytest.mark.parametrize("traits", MACHINES, ids=machine_name)
+@pytest.mark.parametrize("name", NAMED)
+def test_sums_and_multiples_of_a_named_prime(name, traits):
+    prime = Montgomery(NAMED[name])
+    check(prime, traits, ("add", "sub") if traits.bits == 32 else ())
+    names = "add", "sub", "neg", "triple", "scaled", "canonical"
+    check(prime, traits, names, few_pairs(prime, traits))
+
+
+@st.composite
+def primes(draw, sizes):
+    """Of any shape: random, next to a power of two, with a low half of ±1, or sparse."""
+    bits = draw(st.sampled_from(sizes))
+    least = 1 << bits - 1
+    kind = draw(st.sampled_from(("random", "above", "below", "low", "sparse")))
+    source = random.Random(draw(st.integers(0, 2**32)))
+    if kind == "random":
+        return prevprime(source.randrange(least + 2**16, 2 * least))
+    if kind == "above":
+        return nextprime(least + source.getrandbits(source.randrange(1, 20)))
+    if kind == "below":
+        return prevprime(2 * least - source.getrandbits(source.randrange(1, bits - 2)))
+    while True:
+        if kind == "low":
+            low = source.randrange(8, bits - 16)
+            p = source.getrandbits(bits - low) << low
+        else:
+            places = (source.randrange(1, bits) for _ in range(3))
+            p = 2 * least + sum(source.choice((-1, 1)) << place for place in places)
+        p += source.choice((-1, 1))
+        if p.bit_length() == bits and pow(3, p - 1, p) == 1 and nextprime(p - 1) == p:
+            return p
+
+
+def drawn_cases(sizes, machines, examples):
+    @settings(max_examples=examples, deadline=None, database=None, derandomize=True)
+    @given(
+        primes(sizes),
+        st.sampled_from(machines),
+        st.sampled_from(VARIANTS),
+        st.sampled_from((1, 2, 3, 4, 5, 8, 66)),
+        st.sampled_from(("immediate", "table")),
+        st.sampled_from(({}, {"multiply": "karatsuba", "sweep": 4}, {"square": "multiply"})),
+    )
+    def run(p, traits, variant, digits, modulus, more):
+        prime, choices = Montgomery(p), variant | more
+        pairs = few_pairs(prime, traits)
+        check(prime, traits, FORMULAS, pairs, digits=digits, modulus=modulus, **choices)
+
+    run()
+
+
+def test_drawn_primes():
+    drawn_cases((64, 65, 127), MACHINES, 40)
+    drawn_cases((255, 256, 257, 521), MACHINES[2:], 12)
+
+
+@pytest.mark.exhaustive
+def test_many_drawn_primes():
+    drawn_cases((64, 65, 126, 127, 128, 254, 255, 256, 257, 521), MACHINES, 600)
+
+
+@pytest.mark.parametrize("traits", MACHINES, ids=machine_name)
+@pytest.mark.parametrize("p", [2**64 - 2**32 + 1, nextprime(2**64), prevprime(2**127 - 2**100)])
+def test_a_number_of_any_length_becomes_a_form(p, traits):
+    prime = Montgomery(p)
+    field, size = Field(prime, "f"), prime.size(traits)
+    for length in 4, size + -size % 4, 36:
+        parameters = Output("r", field.shape), Input("x", aligned_number(length))
+        kernel = Kernel("f", "", parameters, lambda b, r, x: field.from_number(x.load()).store(r))
+        run = Interpreter(build(kernel, traits, Choices())).run
+        for x in 0, 1, 256**length - 1, 3**200 % 256**length:
+            found = int.from_bytes(run(x.to_bytes(length, "little")), "little")
+            assert (found - x * 256**size) % p == 0
+
+
+def test_a_wrong_inverse_is_caught(monkeypatch):
+    monkeypatch.setattr("limbsmith.generator.arithmetic.modulus.Modulus.inverse", 3)
+    with pytest.raises(AssertionError):
+        check(Montgomery(NAMED["bn254"]), MACHINES[-1], ["mul"])
