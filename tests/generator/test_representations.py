@@ -62,10 +62,11 @@ def test_the_bare_field(traits):
 def test_the_specifications_hold_of_its_forms_and_not_of_plain_residues():
     traits, prime = Traits(32), Montgomery(P)
     run = interpreted(kernels := field_kernels(prime, traits), traits, call=("mul", "sqr"))
+    names = "add", "sub", "neg", "mul", "sqr", "sqr_n", "inv", "from_bytes", "to_bytes"
 
     def failing(one):
         stated = bare_field_specifications(P, one)
-        for kernel in (x for x in kernels if not x.private):
+        for kernel in (x for x in kernels if x.name.removeprefix("field_") in names):
             inputs = {x.name: [3 + n] for n, x in enumerate(kernel.parameters[1:])}
             passed = (x if name == "n" else packed(x) for name, (x,) in inputs.items())
             result = int.from_bytes(run[kernel.name](*passed), "little")

@@ -96,7 +96,8 @@ def check_kernel(firmware: BuiltLibrary, name: str, examples: int = 40, start: i
         if not any_addresses:
             require_same("an address depends", public, run.addresses, case)
         if kernel.scrub == "all":
-            require_same("what it leaves behind depends", public, run.residue, case)
+            told = public, kernel.returns and run.value  # the bit that it returns is no secret
+            require_same("what it leaves behind depends", told, run.residue, case)
 
     def check(drawn: Inputs, shared: tuple[str, ...], misalign: int) -> None:
         values = dict(drawn)

@@ -1,6 +1,7 @@
 """The specifications of arithmetic modulo a prime: in a field, and on a group's scalars."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 from ..integers import Operations
 from ..kernel import Equations, Number, Numbers, Specification
@@ -26,14 +27,69 @@ def inversion(p: int, one: int = 1) -> Specification:
     return Specification(p, lambda a: a ** (p - 2) * (one * one % p))
 
 
+@dataclass(frozen=True)
+class AreEqual:
+    """The claim that the result is 1 if the two inputs are congruent, and otherwise 0."""
+
+    p: int
+
+    def __call__(self, c: Operations, r: Numbers, a: Numbers, b: Numbers) -> Number:
+        return (r[0] == 1) == (c.least(c.residue(a[0]) - c.residue(b[0])) == 0)
+
+
+@dataclass(frozen=True)
+class Power:
+    """The claim that the result is a^exponent, where 0^0 is 1. A residue x is stored as x·one."""
+
+    p: int
+    one: int
+
+    def __call__(self, _: Operations, r: Numbers, a: Numbers, exponent: Numbers) -> Number:
+        p, undo = self.p, pow(self.one, -1, self.p)
+        return r[0] * undo % p == pow(a[0] * undo, exponent[0], p)
+
+
+@dataclass(frozen=True)
+class SquareRoot:
+    """The claim that the results are a root of a and 1, or 0 and 0 if a has no root."""
+
+    p: int
+    one: int
+
+    def __call__(self, _: Operations, r: Numbers, a: Numbers) -> Number:
+        p, undo = self.p, pow(self.one, -1, self.p)
+        root, x = r[0] * undo % p, a[0] * undo % p
+        if pow(x, p // 2, p) == p - 1:  # Euler's criterion
+            return (root, r[1]) == (0, 0)
+        return (root * root % p, r[1]) == (x, 1)
+
+
+def _rare_roots(p: int, one: int) -> list[list[int]]:
+    """Zero in two forms, and elements whose order is a power of two: the longest, and the least.
+
+    The first of those is no square, and the second needs a correction in the first round.
+    """
+    odd = (p - 1) // ((p - 1) & (1 - p))
+    unity = next(pow(n, odd, p) for n in range(2, p) if pow(n, p // 2, p) != 1)
+    return [[0], [p], *([x * one % p] for x in (unity, unity**2, pow(unity, -2, p), -1, 1))]
+
+
 def bare_field_specifications(p: int, one: int) -> dict[str, Specification]:
     """Whatever `one` is, these together say that from bytes to bytes the results are right."""
+    equality = Specification(p, claim=AreEqual(p))
     return {
         **field_specifications("field", p, one),
         **division_specifications("field", p),
         "field_inv": inversion(p, one),
         "field_from_bytes": Specification(p, lambda a: a * one),
         "field_to_bytes": Specification(p, lambda a: a * pow(one, -1, p), reduced=True),
+        "field_from_wide_bytes": Specification(p, lambda a: a * one),
+        "field_compare": equality,
+        "field_equal": equality,
+        "field_is_zero": Specification(
+            p, claim=lambda c, r, a: (r[0] == 1) == (c.least(c.residue(a[0])) == 0)
+        ),
+        "field_choose": Specification(p, lambda x, y, bit: x + bit * (y - x)),
     }
 
 
