@@ -11,6 +11,7 @@ from operator import add
 from ..dsl.builder import Builder
 from ..dsl.lemmas import Lemma
 from ..dsl.numbers import Number, Sum, limbs_for
+from ..dsl.program import Term
 from ..dsl.signature import aligned_number, limb_array
 from .modulus import Modulus
 from .multiplication import is_squaring, multiply
@@ -50,14 +51,13 @@ def _bound(most: int, modulus: Modulus, digits: int) -> int:
     return (most + (radix - 1) * modulus.p) // radix
 
 
-def _digits(low: Number, count: int, modulus: Modulus) -> Number:
+def _digits(low: Number, count: int, modulus: Modulus, inverse: Number) -> Number:
     """Those that clear the lowest `count` limbs, which are no more than the modulus's stride."""
-    b = Builder.of(low)
     if modulus.low_ones or not low[:count].max:
         return low[:count]
     if modulus.low_unit:
-        return b.number(0).wrapping_minus(low[:count], count)[0]
-    return Sum.product(low[:1], modulus.constant(b, modulus.inverse)).modulo(1)
+        return Builder.of(low).number(0).wrapping_minus(low[:count], count)[0]
+    return Sum.product(low[:1], inverse).modulo(1)
 
 
 def _rows(x: Number, block: Number) -> Sum:
@@ -69,20 +69,26 @@ def _step(t: Number, count: int, modulus: Modulus) -> Number:
     """Clear `count` limbs of t, and drop them.
 
     The digits depend on only as many limbs of p. They are found first, and then they multiply the
-    rest of p together. Each row takes in as many limbs as it has products.
+    rest of p together. Where a product takes two addends, a row's first has only one. The limb that
+    the row before has cleared serves as the other, so that no register need be zeroed.
     """
     b = Builder.of(t)
-    multiplicand = modulus.constant(b, modulus.multiplicand)
-    window, quotient = t[:count], b.number(0).limbs
+    multiplicand, inverse = (
+        modulus.constant(b, x) for x in (modulus.multiplicand, modulus.inverse)
+    )
+    window, zero, quotient = t[:count], b.number(0), b.number(0).limbs
     with b.comment("quotient digits"):
         for start in range(0, count, modulus.stride):
             width = min(modulus.stride, count - start)
-            digits = _digits(window, width, modulus)
+            digits = _digits(window, width, modulus, inverse)
             quotient += digits.padded(width)
             if modulus.low_ones:
                 window = (_rows(multiplicand[width:count], digits) + Sum.of(window[width:])).total()
-            else:
-                window = (_rows(multiplicand[:count], digits) + Sum.of(window)).total()[width:]
+                continue
+            row = (_rows(multiplicand[:count], digits) + Sum.of(window) + Sum.of(zero)).total()
+            window = row[width:]
+            if b.traits.free_addends and not modulus.low_unit:
+                zero = row[:1]
     with b.comment("times the modulus"):
         rest = _rows(multiplicand[count:], Number(b, quotient)) + Sum.of(t[count:]) + Sum.of(window)
         return rest.assume(Lemma.MONTGOMERY, _bound(t.max, modulus, count)).total()
@@ -139,6 +145,38 @@ def _interleaved(b: Builder, pairs: Pairs, modulus: Modulus) -> Number:
     return plus_products(t, beyond) if any(x.max for x in beyond) else t
 
 
+def _times(digits: Number, factor: int) -> Sum:
+    """Where a product takes addends, one by 1 adds a digit without overwriting it."""
+    b = Builder.of(digits)
+    if factor != 1 or not b.traits.free_addends:
+        return Sum.of(digits, factor)
+    one = b.number(1).limb(0)
+    return Sum(b, tuple(Term(i, x, one) for i, x in enumerate(digits.limbs) if x.max), digits.max)
+
+
+def _add_up(part: Sum, width: int) -> tuple[Number, Sum]:
+    """Its low limbs, and what they carry.
+
+    Where a product takes two addends, the high limbs of one column's products are best left apart,
+    to be the addends of the next column's.
+    """
+    b, carried = part.b, Sum.of(Builder.of(part).number(0))
+    if not (b.traits.free_addends and width == 1):
+        found = part.by_column().total()
+        return found[:width], Sum.of(found[width:])
+    waiting = [term for term in part.terms if not term.y]
+    products = [term for term in part.terms if term.y]
+    while products or waiting[1:]:
+        taken = (products.pop(0), *waiting[:2]) if products else tuple(waiting[:3])
+        found = columns(Sum(b, taken, part.max), 0).total()
+        waiting = [
+            *Sum.of(found[:1]).terms,
+            *(x for x in waiting if all(x is not y for y in taken)),
+        ]
+        carried += Sum.of(found[1:])
+    return Number(b, (term.x for term in waiting)), carried
+
+
 def _by_columns(total: Sum, modulus: Modulus, most: int) -> Number:
     """No column is added up before all its terms are known, so each carry travels only once.
 
@@ -147,24 +185,21 @@ def _by_columns(total: Sum, modulus: Modulus, most: int) -> Number:
     """
     b, limbs, signed = Builder.of(total), modulus.limbs, modulus.signed_digits
     c = sum(-digit << b.bits * j for j, digit in enumerate(signed) if digit < 0)
-    total, carry = total + Sum.of(b.number(c)), b.number(0)
+    stride = 1 if b.traits.free_addends else modulus.stride
+    total = Sum(b, total.terms, total.max) + Sum.of(b.number(c))  # no lemma holds of a part of it
     with b.comment("quotient digits"):
-        for start in range(0, limbs, modulus.stride):
-            width = min(modulus.stride, limbs - start)
-            low = columns(total, start, start + width, carry).by_column().total()
-            digits = _digits(low, width, modulus)
-            if modulus.low_ones:
-                carry = low[width:]
-            else:
-                carry = (Sum.of(digits, signed[0]) + Sum.of(low)).total()[width:]
+        for start in range(0, limbs, stride):
+            width = min(stride, limbs - start)
+            low, carry = _add_up(columns(total, start, start + width), width)
+            digits = _digits(low, width, modulus, b.number(modulus.inverse))
+            if not modulus.low_ones:
+                carry += _add_up(Sum.of(digits, signed[0]) + Sum.of(low), width)[1]
+            total += carry.shifted(start + width)
             flipped = digits ^ (1 << width * b.bits) - 1 if c else digits
             for j, digit in enumerate(signed[1:], 1):
-                total += Sum.of(flipped if digit < 0 else digits, abs(digit)).shifted(start + j)
+                total += _times(flipped if digit < 0 else digits, abs(digit)).shifted(start + j)
     with b.comment("times the modulus"):
-        high, length = (
-            columns(Sum(b, total.terms, total.max), limbs, None, carry),
-            limbs_for(most, b.bits),
-        )
+        high, length = columns(total, limbs), limbs_for(most, b.bits)
         if not c:
             return sweep(high.by_column().assume(Lemma.MONTGOMERY, most))
         high += Sum.of(b.number(-c % (1 << length * b.bits)))

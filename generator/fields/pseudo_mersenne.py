@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import reduce
 from operator import add
 
+from ..arithmetic import corrections
 from ..arithmetic.multiplication import multiply
 from ..arithmetic.sweep import columns, comes_by_columns, sweep
 from ..dsl.builder import Builder
@@ -175,3 +176,27 @@ class PseudoMersenne(Prime):
         if self.c == 1:
             return flipped
         return flipped.wrapping_minus(mask & self.c - 1, len(x))[0].assume(Lemma.SELECTION, self.p)
+
+
+@dataclass(frozen=True)
+class WidePseudoMersenne(PseudoMersenne):
+    """c may take several limbs. A carry or a borrow is then corrected by a mask, not a product."""
+
+    def _fold_once(self, x: Number) -> Number:
+        b = Builder.of(x)
+        if self.spare(b.bits) or x.max >> self.k > 1:
+            return super()._fold_once(x)
+        return corrections.fold(x, self.limbs(b.bits), b.number(self.c))
+
+    def subtracts_by_borrow(self, traits: Traits) -> bool:
+        return not self.spare(traits.bits) or super().subtracts_by_borrow(traits)
+
+    def subtract(self, x: Number, y: Number) -> Number | None:
+        traits, most = x.b.traits, max(x.max, y.max)
+        if most > self.bound(traits):
+            return None
+        if not self.spare(traits.bits):
+            return corrections.difference_within(x, y, self.limbs(traits.bits), self.c)
+        if self.spare(traits.bits) > 1 and self.bound(traits) == 2 * self.p - 1:
+            return corrections.difference_below(x, y, 2 * self.p)
+        return super().subtract(x, y)

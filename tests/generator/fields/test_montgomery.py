@@ -13,8 +13,10 @@ from limbsmith.generator.dsl.choices import Choices
 from limbsmith.generator.dsl.signature import Input, Kernel, Output, aligned_number
 from limbsmith.generator.fields.field import Field
 from limbsmith.generator.fields.montgomery import Montgomery
+from limbsmith.generator.fields.pseudo_mersenne import WidePseudoMersenne
+from limbsmith.generator.fields.representation import representation_of
 from tests.support.interpreter import MACHINES, Interpreter
-from tests.support.primes import NAMED
+from tests.support.primes import NAMED, primes
 
 VARIANTS = [
     {"montgomery": montgomery, "quotient": quotient}
@@ -48,7 +50,7 @@ def edges(prime, traits):
 
 def check(prime, traits, names, pairs=None, **choices):
     field, p, size = Field(prime, "f"), prime.p, prime.size(traits)
-    down = pow(256**size, -1, p)
+    down = pow(prime.constant_form(1, traits), -1, p)
     for name in names:
         formula, plain = FORMULAS[name]
         kernel = field.kernel(name, "", "ab", lambda x, y, formula=formula: formula(field, x, y))
@@ -87,29 +89,30 @@ def test_sums_and_multiples_of_a_named_prime(name, traits):
     check(prime, traits, names, few_pairs(prime, traits))
 
 
-@st.composite
-def primes(draw, sizes):
-    """Of any shape: random, next to a power of two, with a low half of ±1, or sparse."""
-    bits = draw(st.sampled_from(sizes))
-    least = 1 << bits - 1
-    kind = draw(st.sampled_from(("random", "above", "below", "low", "sparse")))
-    source = random.Random(draw(st.integers(0, 2**32)))
-    if kind == "random":
-        return prevprime(source.randrange(least + 2**16, 2 * least))
-    if kind == "above":
-        return nextprime(least + source.getrandbits(source.randrange(1, 20)))
-    if kind == "below":
-        return prevprime(2 * least - source.getrandbits(source.randrange(1, bits - 2)))
-    while True:
-        if kind == "low":
-            low = source.randrange(8, bits - 16)
-            p = source.getrandbits(bits - low) << low
-        else:
-            places = (source.randrange(1, bits) for _ in range(3))
-            p = 2 * least + sum(source.choice((-1, 1)) << place for place in places)
-        p += source.choice((-1, 1))
-        if p.bit_length() == bits and pow(3, p - 1, p) == 1 and nextprime(p - 1) == p:
-            return p
+@pytest.mark.parametrize("traits", MACHINES, ids=machine_name)
+@pytest.mark.parametrize(("k", "c"), [(256, 2**32 + 900), (128, 2**31), (127, 2**16), (90, 2**21)])
+def test_a_fold_by_several_limbs(k, c, traits):
+    prime = representation_of(prevprime(2**k - c))
+    assert isinstance(prime, WidePseudoMersenne)
+    check(prime, traits, ("add", "sub"))
+    check(prime, traits, FORMULAS, few_pairs(prime, traits))
+
+
+@pytest.mark.parametrize(
+    ("p", "words"),
+    [
+        (2**255 - 19, ["Plain residues", "2^255 is 19"]),
+        (NAMED["secp256k1"], ["Plain residues", "folded"]),
+        (NAMED["p256"], ["R = 2^256", "low 96 bits of p are all ones", "sparse"]),
+        (NAMED["p224"], ["R = 2^224", "low 96 bits of p come to 1", "sparse"]),
+        (NAMED["bn254"], ["R = 2^256", "no final subtraction"]),
+        (NAMED["sike434"], ["R = 2^448", "low 192 bits", "no final subtraction"]),
+        (NAMED["shapeless"], ["Montgomery form with R = 2^256"]),
+    ],
+)
+def test_the_choice_is_explained(p, words):
+    said = representation_of(p).explain(MACHINES[-1])
+    assert all(word in said for word in words) and said.count(";") == len(words) - 1
 
 
 def drawn_cases(sizes, machines, examples):
