@@ -11,7 +11,7 @@ from .curves.registry import components_of, stack_wipes_of
 from .dsl.fitting import fit_kernel
 from .dsl.program import Traits
 from .dsl.signature import Kernel
-from .fields.kernels import field_kernels
+from .fields.kernels import EXTRAS, field_kernels
 from .fields.prime import Prime
 from .primitives.known_answers import known_answer_kernel
 from .settings import Settings
@@ -47,6 +47,11 @@ class Contents:
     def curves(self) -> bool:
         """Whether it has the settings' features, and so the C runtime."""
         return not self.prime and (not self.user or self.features_named)
+
+    @property
+    def extras(self) -> list[str]:
+        """The kernels that count towards neither the chip's flash nor a budget."""
+        return EXTRAS if self.prime else []
 
     def features(self, settings: Settings) -> tuple[str, ...]:
         return settings.features if self.curves else ()

@@ -78,10 +78,16 @@ class Library(Sources):
         return self.table_size + sum(listing.size for listing in self.listings.values())
 
     @property
+    def counted_size(self) -> int:
+        """Without the extras of a bare field."""
+        extras = (x for name, x in self.listings.items() if name in self.contents.extras)
+        return self.assembly_size - sum(listing.size for listing in extras)
+
+    @property
     def fits_whole(self) -> bool:
         """By an estimate, since no compiler runs here."""
         files = sum(name.endswith(".c") for x in self.components for name in x.sources)
-        return self.assembly_size + RUNTIME_CODE * files <= self.target.flash.size
+        return self.counted_size + RUNTIME_CODE * files <= self.target.flash.size
 
     def feature_size(self, feature: str) -> int:
         """Bytes of the kernels and tables that one feature would have by itself."""
@@ -156,11 +162,14 @@ def make_library(
     if contents.curves:
         check_reserved(isa, components_of(features))
     kernels = contents.kernels(isa.traits, settings)
-    functions = compile_kernels(kernels, isa, schedule, {}, memo, room)
+    counted = [x for x in kernels if x.name not in contents.extras]
+    extras = [x for x in kernels if x.name in contents.extras]
+    functions = compile_kernels(counted, isa, schedule, {}, memo, room)
+    functions = compile_kernels(extras, isa, schedule, functions, memo)
     library = _with_stack_wipes(Library(target, settings, contents, isa, functions))
     largest = max(features, key=library.feature_size, default=None)
     deepest = max(features, key=lambda x: runtime_stack(settings, x), default=None)
-    flash = library.feature_size(largest) if largest else library.assembly_size
+    flash = library.feature_size(largest) if largest else library.counted_size
     ram = target.ram.size - library.stack_room + max(x.stack for x in functions.values())
     for need, memory, name, advice in (
         (flash, target.flash, "flash", flash_advice(settings, largest)),

@@ -17,7 +17,7 @@ from limbsmith.generator.library import Library
 from limbsmith.generator.output.advice import budget_advice, searched_settings
 from limbsmith.verify.builds.firmware import Firmware
 from limbsmith.verify.errors import Overflow
-from limbsmith.verify.specs.functions import FIELD_FUNCTIONS, FUNCTIONS, functions_in
+from limbsmith.verify.specs.functions import BASIC_FIELD_FUNCTIONS, FUNCTIONS, functions_in
 from .bench import linked_size, run_operation
 
 # Each is larger than the one before, and faster or about as fast, under either kind of lookup.
@@ -42,9 +42,10 @@ class Trial:
 
 
 def budgeted(library: Library) -> list[str]:
-    """The functions that a budget covers: those of limbsmith.h, but for the self-test."""
+    """The functions that a budget covers: those of limbsmith.h, but for the self-test. Of a bare
+    field it covers the basic ones."""
     if library.prime:
-        return FIELD_FUNCTIONS
+        return BASIC_FIELD_FUNCTIONS
     return [name for name, x in functions_in(library).items() if x.prefixed and not x.is_self_test]
 
 

@@ -13,6 +13,15 @@ from .powers import fixed_power, secret_power
 from .prime import Prime
 from .roots import square_root
 
+# A program needs few of these, and a linker drops the rest. So they need not fit beside the others.
+EXTRAS = [
+    f"field_{name}"
+    for name in (
+        *("from_wide_bytes", "mul_small", "select", "swap", "is_zero", "equal", "pow", "sqrt"),
+        *("compare", "choose"),
+    )
+]
+
 
 def bare_field(prime: Prime) -> Field:
     """Users call its kernels themselves, so each wipes what it has used."""

@@ -32,9 +32,10 @@ FUNCTIONS: dict[str, Function] = {
 MAIN_KERNELS: list[str] = [name for x in (*_FAMILIES, hashing) for name in x.MAIN_KERNELS]
 SCHEMES: list[Scheme] = [scheme for family in _FAMILIES for scheme in family.SCHEMES]
 # The public functions of a bare field are kernels, which have specifications of their own.
-FIELD_FUNCTIONS = [
+BASIC_FIELD_FUNCTIONS = [
     f"field_{name}" for name in ("add", "sub", "mul", "sqr", "inv", "from_bytes", "to_bytes")
 ]
+FIELD_FUNCTIONS = [*BASIC_FIELD_FUNCTIONS]
 
 
 def functions_of(features: Collection[str]) -> dict[str, Function]:
