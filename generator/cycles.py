@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from .isa.machine import Code, Instruction, Isa, Loop, instructions
+from .isa.machine import Code, Instruction, Isa, Loop, instructions, loops
 
 Call = tuple[str, int]  # a kernel, and its `Count` argument
 
@@ -26,10 +26,11 @@ def timeline(code: Code, isa: Isa, count: int = 1, passes: int = 1) -> Iterator[
         if isinstance(item, Loop):
             times, branch = item.count or count, item.branch.opcode
             yield from timeline(item.body, isa, count, passes * times)
-            cycles = (times - 1) * branch.cycles + branch.untaken
+            cycles = (times - (not item.tests_first)) * branch.cycles + branch.untaken
             # The first pass alone follows what comes before the loop, and may overlap with it.
             first = next(instructions([item]))
-            cycles += isa.step(state, first)[0] - isa.step(None, first)[0]
+            if not item.tests_first:
+                cycles += isa.step(state, first)[0] - isa.step(None, first)[0]
             yield Timed(item.branch, passes * times, 0, passes * cycles)
             state = None
         elif not item.only_if:
@@ -38,8 +39,8 @@ def timeline(code: Code, isa: Isa, count: int = 1, passes: int = 1) -> Iterator[
 
 
 def takes_count(code: Code) -> bool:
-    """Whether any loop's count is an argument."""
-    return any(not x.count or takes_count(x.body) for x in code if isinstance(x, Loop))
+    """Whether the count of any loop, or of any call, is an argument."""
+    return not (all(x.count for x in loops(code)) and all(x.count for x in instructions(code)))
 
 
 def own_work(code: Code, isa: Isa, count: int) -> tuple[int, Counter[Call]]:
@@ -48,5 +49,5 @@ def own_work(code: Code, isa: Isa, count: int) -> tuple[int, Counter[Call]]:
     for item, passes, _, cycles in timeline(code, isa, count):
         total += cycles
         if item.opcode.callee:
-            calls[item.opcode.callee.name, item.count] += passes
+            calls[item.opcode.callee.name, item.count or count] += passes
     return total, calls

@@ -113,7 +113,7 @@ class Replay:
                 first = [self.stalls(body, at, count) for _ in range(min(passes, _SETTLING))]
                 total += sum(first) + first[-1] * (passes - len(first))
             elif then and then[0] in self._kernels:
-                total += self.stalls(*self._kernels[then[0]], then[1])
+                total += self.stalls(*self._kernels[then[0]], then[1] or count)
         return total
 
     def _divided(self, code: Code, address: int) -> Iterator[Stretch]:

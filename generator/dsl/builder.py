@@ -7,16 +7,17 @@ from contextlib import AbstractContextManager, contextmanager
 from functools import cache, partial
 
 from . import program
+from .arguments import check_parameters, pass_arguments, receive_arguments
 from .choices import Choices
 from .fitting import fit, fit_kernel
 from .footprint import check_footprint
 from .forwarding import forward
-from .loop import Loop
+from .loop import Countdown, Loop
 from .memory import Ref
 from .numbers import Number
-from .program import Access, Address, Call, Limb, Program, Region, Traits
+from .program import Address, Call, Limb, Program, Region, Traits
 from .recorder import Recorder, Scope
-from .signature import Count, Input, Kernel, Output, Parameter, Shape
+from .signature import MAX_UNSIGNED, Kernel, Output, Shape
 from .source import Line, first_line, run_description, running_line
 from .symbolic import Symbolic
 
@@ -26,7 +27,6 @@ class Builder(Recorder):
         super().__init__(kernel, traits, choices)
         self.constants: dict[str, Region] = {}
         self.steps = 0
-        self.minima: dict[Limb, int] = {}  # of the kernel's own `Count` arguments
         self.unfinished: list[Line] = []  # loops that have been asked for, and have not ended
         self._temporaries: dict[Region, Scope] = {}
         self._fitted = cache(partial(fit_kernel, traits=traits))
@@ -78,30 +78,40 @@ class Builder(Recorder):
             self.redirected[temporary.address.region] = output.address.region.name
         return body is not None
 
-    def loop(self, count: Number | int) -> AbstractContextManager[Loop]:
-        """Run the enclosed operations `count` times, which is public and at least 1."""
+    def loop(self, count: Number | int, step: int = 1) -> AbstractContextManager[Loop]:
+        """Run the enclosed operations `count // step` times. The count is public."""
         count = Number.of(self, count)
         if count.secret:
             self.fail("a loop's count depends on a secret")
-        if len(count) != 1 or self._least(count) < 1:
-            self.fail(f"a loop runs from 1 to {self.ones} times")
+        if not 1 <= step <= MAX_UNSIGNED:
+            self.fail(f"a loop's step is from 1 to {MAX_UNSIGNED}")
         self.unfinished.append(line := running_line())
-        return self._loop(count, line)
+        return self._loop(count, step, line)
 
     @contextmanager
-    def _loop(self, count: Number, line: Line) -> Iterator[Loop]:
+    def _loop(self, count: Number, step: int, line: Line) -> Iterator[Loop]:
+        fits = count.max <= min(self.ones, 2**self.traits.size_bits - 1)
+        is_simple = fits and step == 1 and count.least > 0
+        countdown = None if is_simple else Countdown(count, step)
         self.scopes.append(scope := Scope())
-        yield (loop := Loop(self, count))
-        carried = loop.close()
+        loop = Loop(self, count, step)
+        if countdown:
+            countdown.enter(loop)
+        yield loop
+        if countdown:
+            countdown.end_pass()
+        pointers, limbs = loop.close()
         for check in scope.closing:
             check()
         self.scopes.pop()
-        self.record(program.Loop(count.limb(0), tuple(carried), tuple(scope.body)))
+        if countdown:
+            passes = Limb(loop.passes, constant=all(limb.constant for limb in count.limbs))
+            carried = limbs[0], *pointers, *limbs[1:]
+            self.record(program.While(passes, carried, tuple(scope.body), step))
+            loop.left = countdown.left()
+        else:
+            self.record(program.Loop(count.limb(0), (*pointers, *limbs), tuple(scope.body)))
         self.unfinished.remove(line)
-
-    def _least(self, count: Number) -> int:
-        """Only a constant and a `Count` argument are known to be more than 0."""
-        return count.max if count.limb(0).constant else self.minima.get(count.limb(0), 0)
 
     def apply(self, callee: Kernel, *arguments: Ref | Number | int) -> Ref:
         """Call a kernel whose first parameter is its output, and give that in a new buffer."""
@@ -119,59 +129,7 @@ class Builder(Recorder):
             self.fail(f"{name} takes {', '.join(x.name for x in callee.parameters) or 'nothing'}")
         if callee.returns:
             self.fail(f"the result of {name} would be lost: have it store its bit in an output")
-        passed = {
-            parameter: self._pass(callee, parameter, argument)
-            for parameter, argument in zip(callee.parameters, arguments, strict=True)
-        }
-        for parameter, x in passed.items():
-            if isinstance(parameter, Output) and isinstance(x, Access):
-                self.touch(x)
-                for other, y in passed.items():
-                    if other is not parameter and isinstance(y, Access) and x.conflicts(y):
-                        allowed = other.name in parameter.may_alias
-                        if not allowed or x.address.offset != y.address.offset:
-                            self.fail(f"{name}'s {parameter.name} may not overlap {other.name}")
-        self.record(Call(callee, tuple(passed.values())))
-
-    def _pass(
-        self, callee: Kernel, parameter: Parameter, argument: Ref | Number | int
-    ) -> Access | Limb:
-        misfit = f"the argument does not keep the contract of {callee.name}'s {parameter.name}"
-        if isinstance(parameter, Count):
-            count = self.number(argument) if isinstance(argument, int) else argument
-            if not isinstance(count, Number) or count.secret:
-                self.fail(misfit)
-            if self._least(count) < parameter.min or count.max > parameter.max:
-                self.fail(misfit)
-            return count.limb(0)
-        if not isinstance(argument, Ref) or len(argument.shape.cells) != len(parameter.shape.cells):
-            self.fail(misfit)
-        writes = isinstance(parameter, Output)
-        for ours, theirs in zip(argument.shape.cells, parameter.shape.cells, strict=True):
-            source, place = (theirs, ours) if writes else (ours, theirs)
-            if source.size != place.size or source.max > place.max:
-                self.fail(misfit)
-        if argument.address.region.kind == "constant" and self.traits.separate_flash:
-            self.fail("a constant must be copied to RAM before it is passed")
-        if parameter.shape.aligned and not argument.shape.aligned:
-            self.fail(misfit)
-        if writes:  # declared by `call`, once all the inputs have been read
-            return Access(argument.address, argument.shape.size, writes=True)
-        if isinstance(parameter, Input) and argument.address.region.secret > parameter.secret:
-            self.fail(f"{callee.name}'s {parameter.name} is public, and the argument is secret")
-        return argument.access(writes=False)
-
-
-def _check_parameters(b: Builder, kernel: Kernel) -> None:
-    names = [parameter.name for parameter in kernel.parameters]
-    buffers = {x.name for x in kernel.parameters if not isinstance(x, Count)}
-    for x in kernel.parameters:
-        if names.count(x.name) > 1:
-            b.fail(f"two parameters are named {x.name}: rename one", b.definition)
-        if isinstance(x, Count) and not 0 <= x.min <= x.max <= b.ones:
-            b.fail(f"the count {x.name} is one limb: keep it from 0 to {b.ones}", b.definition)
-        if isinstance(x, Output) and (isinstance(x.may_alias, str) or {*x.may_alias} - buffers):
-            b.fail(f"{x.name}'s may_alias must be a tuple of the buffers' names", b.definition)
+        self.record(Call(callee, pass_arguments(self, callee, arguments)))
 
 
 def _result(b: Builder, kernel: Kernel, answer: object) -> Limb | None:
@@ -193,27 +151,14 @@ def build(kernel: Kernel, traits: Traits, choices: Choices) -> Program:
     """Run a kernel's description."""
     b = Builder(kernel := fit_kernel(kernel, traits), traits, choices)
     b.definition = first_line(kernel.describe)
-    _check_parameters(b, kernel)
-    arguments: list[Region | Limb] = []
-    views: list[Ref | Number] = []
-    for parameter in kernel.parameters:
-        if isinstance(parameter, Count):
-            arguments.append(limb := b.limb(parameter.max))
-            views.append(Number(b, [limb]))
-            b.minima[limb] = parameter.min
-            continue
-        name, size = parameter.name, parameter.shape.size
-        if isinstance(parameter, Output):
-            region = Region(name, "argument", size, may_alias=parameter.may_alias)
-        else:
-            region = Region(name, "argument", size, parameter.secret, writable=False)
-        arguments.append(region)
-        views.append(Ref(b, Address(region), parameter.shape))
+    check_parameters(b, kernel)
+    views = receive_arguments(b, kernel)
+    arguments = [x.address.region if isinstance(x, Ref) else x.limbs for x in views]
     answer = run_description(kernel.describe, b, *views)
     for line in b.unfinished:
         b.fail("a loop encloses nothing: write `with b.loop(count) as loop:`", line)
     result = _result(b, kernel, answer)
-    check_footprint(b, [x for x in arguments if isinstance(x, Region)], b.minima)
+    check_footprint(b, arguments)
     body, methods, constants = tuple(b.body), tuple(b.methods), tuple(b.constants.values())
     return Program(
         kernel, traits, tuple(arguments), body, result, methods, constants, choices, b.steps

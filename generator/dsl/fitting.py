@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 from ..errors import GenerationError
 from .program import Traits
-from .signature import Array, Cell, Count, Kernel, Shape, Struct, aligned_number
+from .signature import Array, Cell, Count, Kernel, Length, Parameter, Shape, Struct, aligned_number
 
 
 @dataclass(frozen=True)
@@ -41,9 +41,12 @@ def fit(shape: Shape, traits: Traits) -> Shape:
 
 
 def fit_kernel(kernel: Kernel, traits: Traits) -> Kernel:
-    given = kernel.parameters
-    fitted = (x if isinstance(x, Count) else replace(x, shape=fit(x.shape, traits)) for x in given)
-    return replace(kernel, parameters=tuple(fitted))
+    def fitted(x: Parameter) -> Parameter:
+        if isinstance(x, Length):
+            return replace(x, max=min(x.max, 2**traits.size_bits - 1))
+        return x if isinstance(x, Count) else replace(x, shape=fit(x.shape, traits))
+
+    return replace(kernel, parameters=tuple(map(fitted, kernel.parameters)))
 
 
 def widest_size(shape: Shape) -> int:

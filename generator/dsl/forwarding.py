@@ -32,14 +32,14 @@ def forward(
     result, whole, alive = [], Access(target, size, writes=True), False
     for operation in body:
         others = [x for x in accesses(operation) if x.address.region is not region]
-        alive |= len(others) < len(accesses(operation))
+        was_alive, alive = alive, alive or len(others) < len(accesses(operation))
         if isinstance(operation, Load | Store):
             operation = replace(operation, access=moved(operation.access))
         elif isinstance(operation, Call):
             arguments = (moved(x) if isinstance(x, Access) else x for x in operation.arguments)
             operation = replace(operation, arguments=tuple(arguments))
-        clashes = filter(whole.conflicts, others)
-        if alive and not all(_tolerated(operation, whole, x) for x in clashes):
+        clashes = filter(whole.conflicts, others if alive else ())
+        if any(was_alive or not _tolerated(operation, whole, x) for x in clashes):
             return None
         result.append(operation)
     return result

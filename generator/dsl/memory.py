@@ -6,10 +6,11 @@ import operator
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import pairwise
+from typing import NoReturn
 
 from .fitting import fit
 from .numbers import Number, consecutive, show_bound
-from .program import Access, Address, Advance, Limb, Load, Pointer, Store
+from .program import ENDLESS, Access, Address, Advance, Limb, Load, Pointer, Store
 from .recorder import Recorder
 from .signature import Array, Cell, Shape, Single, Struct, aligned_number, byte_string
 from .symbolic import Symbolic
@@ -148,11 +149,12 @@ class Ref(Symbolic):
         b, base = self.recorder, self.address.base
         if index.secret and not secret_address:
             b.fail("an address depends on a secret")
-        if len(index) > 1:
-            b.fail(f"an index is one limb, up to {b.ones}: take an entry of an entry")
-        pointer = b.pointer(index.secret or bool(base and base.secret))
-        found = self.cursor(pointer, count, index.max, count or 1)
-        b.record(Advance(pointer, self.address, index.limb(0), found.shape.size))
+        address = self.address
+        for place, limb in enumerate(index.padded(max(len(index), 1))):
+            pointer = b.pointer(index.secret or bool(base and base.secret))
+            found = self.cursor(pointer, count, index.max, count or 1)
+            b.record(Advance(pointer, address, limb, found.shape.size << b.bits * place))
+            address = found.address
         return found
 
     def _pieces(self) -> list[tuple[int, int, str]]:
@@ -192,6 +194,25 @@ class Ref(Symbolic):
             index, shift = divmod(8 * offset, b.bits)
             limb = (number[index : index + 1] >> shift).limb(0)
             b.record(Store(limb, self.access(True, offset, size), name, ordered))
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Span(Ref):
+    """An array whose length comes at run time. It can only be walked by a loop over that length,
+    or passed on together with it, so nothing beyond its end can be named."""
+
+    length: Number
+
+    def __len__(self) -> NoReturn:
+        self.recorder.fail(f"the length of {self} comes at run time: walk it in a loop over that")
+
+    def access(self, writes: bool, offset: int = 0, size: int = 0) -> Access:
+        return super().access(writes, size=ENDLESS)
+
+    def entries(self, pointer: Pointer, count: int | None) -> Ref:
+        """The entry at a pointer into it, or the `count` entries from there."""
+        entry, address = self._array().entry, Address(self.address.region, 0, pointer)
+        return Ref(self.recorder, address, entry.repeat(count) if count else entry, "[i]")
 
 
 class Snapshot:

@@ -94,6 +94,12 @@ class Number(Symbolic):
     def secret(self) -> bool:
         return any(limb.secret for limb in self.limbs)
 
+    @property
+    def least(self) -> int:
+        """Only a constant and a `Count` argument are known to be more than 0."""
+        is_constant = all(limb.constant for limb in self.limbs)
+        return self.max if is_constant else self.b.minima.get(self.limbs, 0)
+
     def _distance(self, bits: int) -> int:
         if operator.index(bits) < 0:
             self.b.fail(f"a count of bits cannot be negative, and this is {bits}")
@@ -186,12 +192,12 @@ class Number(Symbolic):
         difference, borrow = folded.wrapping_minus(1, 1)
         return borrow & 1 if folded.max > self.b.ones // 2 else difference >> self.b.bits - 1
 
-    def assume(self, lemma: Lemma, bound: int) -> Number:
-        """The same number, known by `lemma` to be at most `bound`."""
+    def assume(self, lemma: Lemma | None, bound: int) -> Number:
+        """The same number, known by `lemma` to be at most `bound`. A loop's counter needs none."""
         if self.max <= bound:
             return self
         result = Number.computed(self.b, bound, self.limbs)
-        self.b.record(Relabel(result.limbs, self.limbs, bound, (lemma,)))
+        self.b.record(Relabel(result.limbs, self.limbs, bound, (lemma,) if lemma else ()))
         return result
 
     def reveal(self) -> Number:

@@ -12,7 +12,9 @@ from typing import Literal
 
 from .choices import Choices
 from .lemmas import Lemma
-from .signature import Kernel
+from .signature import Count, Kernel
+
+FEW_PASSES = 255  # up to so many, the cost model takes a loop that may stop early at its longest
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,7 @@ class Traits:
     # The multiplier's factors are half limbs, so each limb product takes four of its products.
     # This is for the passes that follow: no description reads it.
     half_limb_multiplier: bool = False
+    size_bits: int = 32  # of a `size_t`, at most
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +39,8 @@ class Limb:
 
 
 ZERO = Limb(0, constant=True)
+Limbs = tuple[Limb, ...]  # a number that is passed by value, its lowest limb first
+ENDLESS = 2**64  # the size of an access to all that is left of a buffer of run-time length
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +55,7 @@ class Region:
     may_alias: tuple[str, ...] = ()
     data: bytes = b""
     masks: bool = False  # its words are masks: see `Leakage.masks_apart`
+    varies: bool = False  # its length comes at run time, and `size` is that of one entry
 
 
 @dataclass(frozen=True, eq=False)
@@ -190,7 +196,16 @@ class Advance(_Operation):
 @dataclass(frozen=True)
 class Call(_Operation):
     kernel: Kernel
-    arguments: tuple[Access | Limb, ...]
+    arguments: tuple[Access | Limbs, ...]
+
+    def count(self, bits: int) -> int:
+        """For the cost model: the most that its first count may be, or 0 if that may be many."""
+        for parameter, given in zip(self.kernel.parameters, self.arguments, strict=True):
+            if isinstance(parameter, Count) and not isinstance(given, Access):
+                most = sum(x.max << bits * i for i, x in enumerate(given))
+                is_open = most > FEW_PASSES and not all(x.constant for x in given)
+                return 0 if is_open else max(most, 1)
+        return 1
 
 
 @dataclass(frozen=True)
@@ -210,6 +225,17 @@ class Loop(_Operation):
     body: tuple[Operation, ...]
 
 
+@dataclass(frozen=True)
+class While(Loop):
+    """A loop that may make no pass. It runs for as long as its first variable is 0.
+
+    Its other variables include a counter, from which each pass takes `step`. Nothing reads `count`
+    at run time: its `max` is the most passes, and it is constant if they are always made.
+    """
+
+    step: int
+
+
 Operation = Load | Store | Add | Subtract | Logic | Shift | Relabel | Advance | Call | Loop
 
 
@@ -217,7 +243,7 @@ Operation = Load | Store | Add | Subtract | Logic | Shift | Relabel | Advance | 
 class Program:
     kernel: Kernel
     traits: Traits
-    arguments: tuple[Region | Limb, ...]
+    arguments: tuple[Region | Limbs, ...]
     body: tuple[Operation, ...]
     result: Limb | None
     methods: tuple[str, ...]  # the algorithms used, in words
@@ -254,7 +280,10 @@ def operands(operation: Operation) -> Sequence[Limb | Pointer]:
         case Advance():
             found = operation.address.base, operation.index
         case Call():
-            found = [x.address.base if isinstance(x, Access) else x for x in operation.arguments]
+            each = ((x.address.base,) if isinstance(x, Access) else x for x in operation.arguments)
+            found = [value for values in each for value in values]
+        case While():
+            found = [carried.first for carried in operation.carried]
         case Loop():
             found = operation.count, *(carried.first for carried in operation.carried)
     return [value for value in found if value]

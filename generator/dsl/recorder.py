@@ -7,7 +7,7 @@ from typing import NoReturn
 
 from ..errors import GenerationError
 from .choices import Choices
-from .program import Access, Limb, Note, Operation, Pointer, Region, Traits, operands
+from .program import Access, Limb, Limbs, Note, Operation, Pointer, Region, Traits, operands
 from .signature import Kernel
 from .source import Line, running_line
 
@@ -29,6 +29,7 @@ class Recorder:
         self.ones: int = 2**self.bits - 1
         self.scopes = [Scope()]  # those that are open, the innermost last
         self.definition: Line | None = None  # for a fault of the description as a whole
+        self.minima: dict[Limbs, int] = {}  # of the kernel's own `Count` arguments
         self.written: list[Access] = []
         self.redirected: dict[Region, str] = {}  # temporaries that were made in an output instead
         self.methods: dict[str, None] = {}
@@ -94,7 +95,7 @@ class Recorder:
         if access.writes:
             self.written.append(access)
             return
-        for earlier in self.written:
+        for earlier in () if region.varies else self.written:  # footprint.py follows the others
             if earlier.address.region is not region and earlier.conflicts(access):
                 order = f"{region.name} is read after {earlier.address.region.name}"
                 self.fail(f"{order}, which may alias it, is written: load it first")

@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any, Literal
 
+from ..statement import Statement
 from .leakage import Leakage
+
+MAX_PARAMETERS = 16
+MAX_UNSIGNED = 2**16 - 1  # what C's `unsigned` holds on every machine
 
 
 @dataclass(frozen=True)
@@ -73,6 +77,17 @@ def shares(shape: Shape) -> Shares:
 
 
 @dataclass(frozen=True)
+class Varying(Array):
+    """An array whose entries a `Length` parameter counts. It has none until `Kernel.sized`."""
+
+    length: str  # that parameter's name
+
+
+def varying(entry: Shape, length: str) -> Varying:
+    return Varying(entry.c_type, entry.aligned, entry, 0, length)
+
+
+@dataclass(frozen=True)
 class Struct(Shape):
     members: tuple[tuple[str, Shape], ...]
 
@@ -130,12 +145,36 @@ class Output:
 
 
 @dataclass(frozen=True)
+class InOut(Input, Output):
+    """A buffer that is both an input and an output. What is not written keeps its value."""
+
+
+@dataclass(frozen=True)
+class ByValue(Input):
+    """An input of one number, which C passes by value. Its shape's `c_type` is its own type."""
+
+
+def by_value(name: str, bound: int, secret: bool = True, long: bool = False) -> ByValue:
+    """It is a `uint32_t` if it is `long` or its bound needs that, and otherwise an `unsigned`."""
+    c_type = "uint32_t" if long or bound > MAX_UNSIGNED else "unsigned"
+    return ByValue(name, aligned_number(4, bound, c_type), secret)
+
+
+@dataclass(frozen=True)
 class Count:
     """A public number from `min` to `max`, passed by value."""
 
     name: str
     max: int
     min: int = 1
+
+
+@dataclass(frozen=True)
+class Length(Count):
+    """A `size_t`. Fitting lowers `max` to the machine's greatest."""
+
+    max: int = 2**64 - 1
+    min: int = 0
 
 
 Parameter = Input | Output | Count
@@ -147,6 +186,11 @@ class OfField:
 
     stem: str  # the start of its kernels' names
     conditions: tuple[str, ...]  # those of a schedule that hold of its prime
+
+
+def is_long(parameter: Parameter) -> bool:
+    """Whether it is a `uint32_t`, which takes two words where a pointer has 16 bits."""
+    return isinstance(parameter, ByValue) and parameter.shape.c_type == "uint32_t"
 
 
 @dataclass(frozen=True, eq=False)
@@ -174,6 +218,17 @@ class Kernel:
     wipes_stack: bool = False
     wiped: int = 0  # the bytes of such a kernel's frame, for an ISA that makes it by pushing zeros
     secret_addresses: bool = False  # it is a direct lookup, so the addresses that it reads may leak
+    statement: Statement | None = None  # what its user says that it computes
+
+    def sized(self, counts: Mapping[str, int]) -> Kernel:
+        """The contract for these values of its lengths, in which each buffer has a fixed size."""
+
+        def fixed(x: Parameter) -> Parameter:
+            if isinstance(x, Count) or not isinstance(x.shape, Varying):
+                return x
+            return replace(x, shape=x.shape.entry.repeat(counts[x.shape.length]))
+
+        return replace(self, parameters=tuple(map(fixed, self.parameters))) if counts else self
 
     @property
     def sees_secrets(self) -> bool:

@@ -152,7 +152,7 @@ class _Writer:
         self._names: dict[Virtual, Virtual] = {}
         self._held: dict[str, Virtual] = {}  # by the flags, and by each register like them
         self._slots: dict[Virtual, Region] = {}
-        self._outer: list[tuple[list[Item], dict[Virtual, Virtual]]] = []
+        self._outer: list[tuple[list[Item], dict[Virtual, Virtual], set[Virtual]]] = []
 
     def _name(self, value: Virtual) -> Virtual:
         if value not in self._names:
@@ -183,7 +183,7 @@ class _Writer:
             self._names.update(zip(node.outs, outs, strict=True))
             self.code.append(replace(node.item, outs=outs, ins=ins))
         elif node.role == "top":
-            self._outer.append((self.code, self._names))
+            self._outer.append((self.code, self._names, set(self._slots)))
             self.code, self._names = [], self._names | {x: x for x in node.outs}
         else:
             self._close(node.loop)
@@ -192,7 +192,9 @@ class _Writer:
         """Of the names that a body makes, only those of the loop's variables outlast it."""
         branch = replace(loop.branch, ins=self._reading(loop.branch))
         nexts = {c.next: self._name(c.next) for c in loop.carried}
-        body, (self.code, self._names) = tuple(self.code), self._outer.pop()
+        body, (self.code, self._names, spilled) = tuple(self.code), self._outer.pop()
+        if loop.tests_first:  # the spills in its body may never be made
+            self._slots = {value: self._slots[value] for value in spilled}
         carried = [Carried(c.current, self._name(c.first), nexts[c.next]) for c in loop.carried]
         self._names = nexts | self._names
         self.code.append(replace(loop, body=body, branch=branch, carried=tuple(carried)))

@@ -18,6 +18,8 @@ def _sweep(
         if isinstance(item, Loop):  # the first sweep finds what the next pass reads
             body = (*item.body, item.branch)
             live = _sweep(body, live | _sweep(body, live, result), result)
+            if item.tests_first:
+                live = result[item.branch].union(item.branch.ins)
         else:
             result[item] = live
             live = live.difference(item.outs, item.opcode.clobbers)

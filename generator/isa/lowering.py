@@ -9,8 +9,10 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from ..dsl import program as ir
-from ..dsl.program import Access, Address, Limb, Note, Pointer, Program, Region
+from ..dsl.program import FEW_PASSES, Access, Address, Limb, Limbs, Note, Pointer, Program, Region
+from ..dsl.signature import ByValue
 from ..errors import GenerationError
+from .arguments import INCOMING, OUTGOING, places_of
 from .interleaving import interleaved
 from .machine import (
     FLAGS,
@@ -23,12 +25,14 @@ from .machine import (
     Kind,
     Loop,
     Opcode,
+    Places,
     Register,
     Virtual,
 )
 from .passing import CallWithValues, Placed, ProgramWithValues, Values
 
 Words = tuple[Virtual, ...]
+SPARE = 4  # registers that a loop with too many variables leaves free
 
 
 @dataclass(frozen=True)
@@ -48,10 +52,12 @@ def _classes(pointers: Sequence[str], limbs: Placed) -> dict[str, tuple[str, ...
 
 class Lowering(ABC):
     arguments: tuple[tuple[str, ...], ...]  # the registers of each; the result uses the first's
+    downwards = False  # whether those are handed out from the highest: see `places_of`
     volatile: tuple[str, ...]  # what a public function may change
     linked: tuple[str, ...] = ()  # what the call instruction itself changes
     veneer: tuple[str, ...] = ()  # what the linker's code may change on the way to a callee
     call_opcode: Opcode
+    while_opcode: Opcode
 
     def __init__(self, program: Program, isa: Isa, clobbers: Clobbers) -> None:
         self.program, self._isa, self._clobbers = program, isa, clobbers
@@ -64,15 +70,19 @@ class Lowering(ABC):
         self._constants: dict[int, tuple[Virtual, Instruction]] = {}
 
     def run(self) -> Code:
-        program, width = self.program, len(self.arguments[0])
-        given = [tuple(Virtual() for _ in range(width)) for _ in program.arguments]
-        self.values.update(zip(program.arguments, given, strict=True))
-        values = self._values_of(program, len(given))
+        program = self.program
+        places, values = self._convention(program)
+        given: list[Words] = []
+        for argument, own in zip(program.arguments, places, strict=True):
+            words = tuple(self._incoming(x) if isinstance(x, int) else Virtual() for x in own)
+            given.append(tuple(x for x, at in zip(words, own, strict=True) if isinstance(at, str)))
+            self._define_argument(argument, words)
         given += self._receive(values.given)
         fixed = _classes(values.pointers, values.given)
         opcode = Opcode("", tuple(fixed), kind=Kind.ENTRY, cycles=0, classes=fixed)
-        entry = Instruction(opcode, sum(given, ()))
+        entry = Instruction(replace(opcode, arguments=places), sum(given, ()))
         self._lower(program.body)
+        self._wipe_incoming(places)
         self.finish()
         results = ((program.result, self.arguments[0]),) if program.result else values.results
         fixed = _classes((), results)
@@ -80,12 +90,55 @@ class Lowering(ABC):
         self.emit(replace(leave, by_value=bool(values.results)), *sum(self._hand_over(results), ()))
         return (entry, *(made for _, made in self._constants.values()), *self.code)
 
-    def _values_of(self, subject: Program | ir.Call, arguments: int) -> Values:
+    def _convention(self, subject: Program | ir.Call) -> tuple[tuple[Places, ...], Values]:
         if isinstance(subject, ProgramWithValues | CallWithValues):
-            return subject.values
-        if arguments > len(self.arguments):
-            raise GenerationError(f"a kernel takes at most {len(self.arguments)} arguments")
-        return Values(sum(self.arguments[:arguments], ()), (), ())
+            values, width = subject.values, len(self.arguments[0])
+            starts = range(0, len(values.pointers), width)
+            return tuple(values.pointers[at : at + width] for at in starts), values
+        kernel = subject.kernel
+        places = places_of(kernel.parameters, self.arguments, self._isa.word, self.downwards)
+        registers = tuple(x for own in places for x in own if isinstance(x, str))
+        if taken := [x for x in registers if x in self._isa.reserved]:
+            problem = f"{kernel.name} takes an argument in {taken[0]}, which is reserved"
+            raise GenerationError(f"{problem}: reserve another, or gather arguments in a struct")
+        return places, Values(registers, (), ())
+
+    @property
+    def span(self) -> int:
+        """The words in a limb."""
+        return self.program.traits.bits // self.word_bits
+
+    def _define_argument(self, argument: Region | Limbs, words: Words) -> None:
+        if isinstance(argument, Region):
+            self.define(argument, *words)
+            return
+        for index, limb in enumerate(argument):
+            self.define(limb, *words[self.span * index :][: self.span])
+
+    def _load_word(self, out: Virtual, slot: Region, offset: int, remark: str) -> Instruction:
+        isa, accesses = self._isa, (Access(Address(slot, offset), self._isa.word, writes=False),)
+        load = Instruction(isa.load_from_frame, (out,), (isa.frame_pointer,), (offset,), accesses)
+        return replace(load, slot=slot, note=self.note, remark=remark)
+
+    def _store_word(self, word: Virtual, slot: Region, offset: int, remark: str) -> Instruction:
+        isa, accesses = self._isa, (Access(Address(slot, offset), self._isa.word, writes=True),)
+        store = Instruction(isa.store_to_frame, (), (word, isa.frame_pointer), (offset,), accesses)
+        return replace(store, slot=slot, note=self.note, remark=remark)
+
+    def _incoming(self, offset: int) -> Virtual:
+        above = self._isa.return_bytes + offset
+        self.code.append(self._load_word(word := Virtual(), INCOMING, above, "argument"))
+        return word
+
+    def _wipe_incoming(self, places: Sequence[Places]) -> None:
+        """The stack's arguments are the callee's to change, and a caller leaves them there."""
+        kernel = self.program.kernel
+        for parameter, own in zip(kernel.parameters, places, strict=True):
+            if kernel.scrub == "all" and isinstance(parameter, ByValue) and parameter.secret:
+                above = (self._isa.return_bytes + x for x in own if isinstance(x, int))
+                self.code += (
+                    self._store_word(self.constant(0), INCOMING, x, "scrub") for x in above
+                )
 
     def _receive(self, limbs: Placed) -> list[Words]:
         self.values.update((limb, tuple(Virtual() for _ in place)) for limb, place in limbs)
@@ -181,13 +234,23 @@ class Lowering(ABC):
                 self.code[earlier:] = interleaved(self.code[earlier:begin], self.code[begin:])
             earlier = begin if is_sum else None
 
+    def _argument(self, argument: Access | Limbs, count: int) -> Words:
+        if isinstance(argument, Access):
+            return self.pointer(argument.address)
+        words = tuple(word for limb in argument for word in self.words(limb, self.span))
+        return (words + (self.constant(0),) * count)[:count]
+
     def _call(self, call: ir.Call) -> None:
-        callee, width = call.kernel, len(self.arguments[0])
-        passed = [
-            self.pointer(x.address) if isinstance(x, Access) else self.words(x, width)
-            for x in call.arguments
-        ]
-        values = self._values_of(call, len(passed))
+        callee, (places, values) = call.kernel, self._convention(call)
+        accesses = [x for x in call.arguments if isinstance(x, Access)]
+        passed: list[Words] = []
+        for argument, own in zip(call.arguments, places, strict=True):
+            for word, at in zip(self._argument(argument, len(own)), own, strict=True):
+                if isinstance(at, str):
+                    passed.append((word,))
+                else:
+                    self.code.append(store := self._store_word(word, OUTGOING, at, "argument"))
+                    accesses += store.accesses
         passed += self._hand_over(values.given)
         fixed = _classes(values.pointers, values.given)
         if self.program.kernel.scrub == "all":
@@ -199,38 +262,73 @@ class Lowering(ABC):
         changed = (*dict.fromkeys((*changed, *self.veneer)), *self.linked, FLAGS)
         results = {f"new {name}": x for name, x in _classes((), values.results).items()}
         opcode = replace(self.call_opcode, kind=Kind.CALL, outs=tuple(results), ins=tuple(fixed))
-        opcode = replace(opcode, by_value=bool(values.given))
+        opcode = replace(opcode, by_value=bool(values.given), arguments=places)
         outs = self.emit(
             replace(opcode, classes=fixed | results, clobbers=changed, callee=callee),
             *sum(passed, ()),
             symbol=f"ls_{callee.name}",
-            accesses=tuple(x for x in call.arguments if isinstance(x, Access)),
-            count=next((x.max for x in call.arguments if isinstance(x, Limb)), 1),
+            accesses=tuple(accesses),
+            count=call.count(self.program.traits.bits),
         )
         for limb, place in values.results:
             self.values[limb], outs = outs[: len(place)], outs[len(place) :]
         self.after_call()
 
     def _loop(self, loop: ir.Loop) -> None:
-        counter, first_count = Virtual(), self.first_count(loop.count)
+        counted = None if isinstance(loop, ir.While) else self.first_count(loop.count)
         for carried in loop.carried:
             like = carried.first if isinstance(carried.current, Pointer) else None
-            size = len(self.values[like]) if like else self.program.traits.bits // self.word_bits
+            size = len(self.values[like]) if like else self.span
             self.define(carried.current, *(Virtual() for _ in range(size)))
         outer, self.code = self.code, []
         self.forget()
         self._lower(loop.body)
         self.forget()
-        left, branch = self.count_down(counter, loop.count.max)
-        variables = [Carried(counter, first_count, left)]
+        variables: list[Carried] = []
+        if counted:
+            left, branch = self.count_down(counter := Virtual(), loop.count.max)
+            variables.append(Carried(counter, counted, left))
+        made = {x for item in self.code if isinstance(item, Instruction) for x in item.outs}
         for carried in loop.carried:
             current = self.words(carried.current)
             first, following = (self.words(x, len(current)) for x in (carried.first, carried.next))
+            if not counted:
+                following = tuple(self._own(word, made) for word in following)
             variables += map(Carried, current, first, following)
             self.define(carried.final, *following)
-        count = loop.count.max if loop.count.constant else None
-        outer.append(Loop(tuple(self.code), branch, count, tuple(variables)))
+        count, step = loop.count.max if loop.count.constant else None, 1
+        if isinstance(loop, ir.While):
+            branch, step = Instruction(self.while_opcode, (), (variables[0].next,)), loop.step
+            count = max(loop.count.max, 1) if count or loop.count.max <= FEW_PASSES else None
+        whole = Loop(tuple(self.code), branch, count, tuple(variables), step)
         self.code = outer
+        if len(variables) < len(self._isa.registers):
+            outer.append(whole)
+        else:
+            self._with_variables_in_frame(whole, loop, max(len(self._isa.registers) - SPARE, 1))
+
+    def _own(self, word: Virtual, made: set[Register]) -> Virtual:
+        """A `next` that may stand for its `first` must be made in the loop, for one variable."""
+        if word not in made:
+            return self.emit(self._isa.move, word)[0]
+        made.remove(word)
+        return word
+
+    def _with_variables_in_frame(self, loop: Loop, source: ir.Loop, room: int) -> None:
+        """For more than the registers hold. passes/demote.py has moved limbs, but no pointers."""
+        slots = {x: Region("carried", "scratch", self._isa.word) for x in loop.carried[room:]}
+        pairs, remark = slots.items(), "loop variable"
+        self.code += (self._store_word(x.first, slot, 0, remark) for x, slot in pairs)
+        head = (self._load_word(x.current, slot, 0, remark) for x, slot in pairs)
+        tail = (self._store_word(x.next, slot, 0, remark) for x, slot in pairs)
+        self.code.append(
+            replace(loop, body=(*head, *loop.body, *tail), carried=loop.carried[:room])
+        )
+        homes = {x.next: slot for x, slot in pairs}
+        finals = {word: Virtual() for word in homes}
+        self.code += (self._load_word(finals[x], slot, 0, remark) for x, slot in homes.items())
+        for x in source.carried:
+            self.define(x.final, *(finals.get(word, word) for word in self.values[x.final]))
 
     def after_call(self) -> None:  # noqa: B027
         """Drop whatever is remembered about state that a callee may change."""

@@ -30,6 +30,7 @@ class Virtual:
 
 
 Register = Virtual | str
+Places = tuple[str | int, ...]  # of an argument's words: a register, or an offset on the stack
 
 
 class Kind(Enum):
@@ -75,6 +76,27 @@ class Opcode:
     interchangeable: tuple[str, ...] = ()  # two inputs that are overwritten, and may change places
     callee: Kernel | None = None
     by_value: bool = False  # of a call or an exit: it hands over words of a buffer, see passing.py
+    arguments: tuple[Places, ...] = ()  # of a call or an entry
+
+
+@dataclass(frozen=True, eq=False)
+class WhileZero(Opcode):
+    """The branch of a loop that may make no pass. It is taken if its one input is 0.
+
+    The loop is entered by a jump to it, which its size and its untaken cycles include.
+    """
+
+    jump: str = ""
+    far: WhileZero | None = None  # the form for a long loop
+
+
+def while_zero(syntax: str, jump: str, size: int, cycles: int, untaken: int) -> WhileZero:
+    opcode = WhileZero(syntax, (), ("n",), _is_zero, Kind.BRANCH, size, cycles, untaken)
+    return replace(opcode, clobbers=(FLAGS,), jump=jump)
+
+
+def _is_zero(word: int) -> tuple[int, ...]:
+    return (int(word == 0),)
 
 
 @dataclass(eq=False, slots=True)
@@ -89,7 +111,7 @@ class Instruction:
     slot: Final[Region | None] = None  # the first immediate counts from this part of the frame
     ordered: Final[bool] = False
     mask: Final[bool] = False  # it loads or stores a word of a buffer of masks
-    count: Final[int] = 1  # of a call: its `Count` argument, for the cost model
+    count: Final[int] = 1  # of a call: its count for the cost model, or 0 for the caller's own
     note: Final[Note] = field(default=Note())
     remark: Final[str] = ""
     parts: Final[tuple[Instruction, ...]] = ()
@@ -133,12 +155,20 @@ class Carried:
 
 @dataclass(frozen=True, eq=False)
 class Loop:
-    """Runs its body, and again for as long as its branch is taken."""
+    """Runs its body, and again for as long as its branch is taken.
+
+    If it `tests_first`, it starts at its branch, and each variable's `next` is then its `first`.
+    """
 
     body: tuple[Item, ...]
     branch: Instruction
-    count: int | None  # None if it is an argument
+    count: int | None  # None if it is an argument. If it tests first, it may make fewer passes.
     carried: tuple[Carried, ...] = ()
+    step: int = 1  # of the length that it runs over
+
+    @property
+    def tests_first(self) -> bool:
+        return isinstance(self.branch.opcode, WhileZero)
 
 
 Item = Instruction | Loop
@@ -151,6 +181,14 @@ def instructions(code: Iterable[Item]) -> Iterator[Instruction]:
             yield from instructions(item.body)
             yield item.branch
         else:
+            yield item
+
+
+def loops(code: Iterable[Item]) -> Iterator[Loop]:
+    """Inner ones first."""
+    for item in code:
+        if isinstance(item, Loop):
+            yield from loops(item.body)
             yield item
 
 
@@ -211,7 +249,9 @@ def widen_branches(code: Code, reach: int, far: Opcode) -> Code:
     def widen(loop: Loop) -> Loop:
         loop = replace(loop, body=widen_branches(loop.body, reach, far))
         length = sum(item.opcode.size for item in instructions([loop]))
-        return loop if length <= reach else replace(loop, branch=replace(loop.branch, opcode=far))
+        own = loop.branch.opcode.far if isinstance(loop.branch.opcode, WhileZero) else None
+        widened = replace(loop.branch, opcode=own or far)
+        return loop if length <= reach else replace(loop, branch=widened)
 
     return tuple(widen(item) if isinstance(item, Loop) else item for item in code)
 
@@ -292,6 +332,7 @@ class Isa(ABC):
     pairs: tuple[tuple[str, str], ...] = ()  # low and high registers that one instruction can copy
     stack_pointer = frame_pointer = "sp"
     return_address: str | None = None  # None if a call pushes it
+    return_bytes = 0  # that a call pushes
     three_operand: bool  # a result may go to any register, so no operand is copied to keep it
     # For copies, spills and reloads. They must leave the flags alone.
     move: Opcode

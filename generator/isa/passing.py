@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from ..dsl import program as ir
 from ..dsl.leakage import Leakage
 from ..dsl.program import Limb, Program
-from ..dsl.signature import Count, Input, Kernel, Output, Parameter
+from ..dsl.signature import ByValue, Count, InOut, Input, Kernel, Length, Output, Parameter
 from .machine import Isa
 
 Placed = tuple[tuple[Limb, tuple[str, ...]], ...]  # limbs, each with its registers
@@ -41,9 +41,12 @@ def passing_for(kernel: Kernel, isa: Isa, wanted: Collection[str]) -> Passing | 
 
     What cannot be had is left in memory: a string of bytes, a buffer that is too long, and a
     second input without the first. A convention that needs a reserved register is not used at all,
-    and neither is any in a kernel that declares needs against leakage.
+    and neither is any in a kernel that declares needs against leakage, or that takes more
+    than counts and plain inputs and outputs.
     """
     if not wanted or not kernel.private or kernel.leakage != Leakage():
+        return None
+    if any(isinstance(x, InOut | ByValue | Length) for x in kernel.parameters):
         return None
 
     def words(parameter: Parameter) -> int:

@@ -20,7 +20,6 @@ class TwoOperandLowering(CarryLowering):
 
     def __init__(self, program: Program, isa: Isa, clobbers: Clobbers) -> None:
         super().__init__(program, isa, clobbers)
-        self.span = program.traits.bits // self.word_bits  # words in a limb
         self._masks: dict[Limb, Virtual] = {}
 
     @abstractmethod

@@ -78,6 +78,8 @@ class _Values:
                 continue
             first = next(instructions([item]))
             entering = self._live[first] - {*first.outs, *first.opcode.clobbers} | set(first.ins)
+            if item.tests_first:
+                entering = self._live[item.branch].union(item.branch.ins)
             before = {register: self._read(register) for register in sorted(map(str, entering))}
             self._walk((*item.body, item.branch))
             for register, value in before.items():

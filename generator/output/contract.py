@@ -1,48 +1,85 @@
 """A kernel's contract as text: the heading above its assembly or its C, and its prototype."""
 
+import re
 from collections.abc import Sequence
 
 from ..dsl.numbers import show_bound
 from ..dsl.program import Add, Program, Relabel, walk
-from ..dsl.signature import Count, Input, Kernel, Parameter, shares_in
+from ..dsl.signature import (
+    ByValue,
+    Count,
+    InOut,
+    Kernel,
+    Length,
+    Output,
+    Parameter,
+    Varying,
+    shares_in,
+)
+from ..isa.machine import Places
 from ..isa.passing import Passing
 
 
 def comment(text: str) -> str:
-    """Text that cannot end, or begin, a comment."""
-    return " ".join(text.splitlines()).replace("*/", "* /").replace("/*", "/ *")
+    """Printable text that cannot end, begin or continue a comment, and that holds no trigraph."""
+    line = " ".join(text.splitlines())
+    line = "".join(x if x.isprintable() else ascii(x)[1:-1] for x in line)
+    line = re.sub(r"\*(?=/)|/(?=\*)|\?(?=\?)", r"\g<0> ", line)
+    return re.sub(r"\\$", r"\\x5c", line)
 
 
-def _describe(parameter: Parameter, registers: Sequence[object], by_value: bool) -> str:
-    places = ":".join(map(str, reversed(registers)))
+def _where(places: Places) -> str:
+    """The highest word first. The stack's words count from the first argument there."""
+    stacked = [f"stack+{x}" for x in places if isinstance(x, int)][:1]
+    return ":".join([*stacked, *(x for x in reversed(places) if isinstance(x, str))])
+
+
+def _describe(parameter: Parameter, registers: Places, by_value: bool) -> str:
+    places = _where(registers)
     if by_value:
         places = f"its words in {', '.join(map(str, registers))}"
     name = f"{parameter.name} ({places})" if places else parameter.name
     if isinstance(parameter, Count):
-        return f"in      {name}: public, from {parameter.min} to {parameter.max}"
-    cells = parameter.shape.cells
+        is_whole = isinstance(parameter, Length) and parameter.max.bit_count() in (16, 32, 64)
+        values = "any size_t" if is_whole else f"from {parameter.min} to {parameter.max}"
+        return f"in      {name}: public, {values}"
+    shape, size = parameter.shape, f"{parameter.shape.size} B,"
+    if isinstance(shape, Varying):
+        size = f"{shape.length} entries of {shape.entry.size} B, each"
+        shape = shape.entry
+    elif isinstance(parameter, ByValue):
+        size = "by value,"
+    cells = shape.cells
     bounds = " or ".join(dict.fromkeys(show_bound(cell.max) for cell in cells))
     content = f"{len(cells)} numbers {bounds}" if len(cells) > 1 else f"a number {bounds}"
-    text = f"{name}: {parameter.shape.size} B, {content}"
+    text = f"{name}: {size} {content}"
     text += "" if parameter.shape.aligned else ", at any address"
     if sizes := {size for _, size in shares_in(parameter.shape)}:
         text += f", in pairs of shares of {max(sizes)} B"
-    if isinstance(parameter, Input):
+    if not isinstance(parameter, Output):
         return f"in      {text}{', random' if parameter.random else ''}"
     if parameter.may_alias and not by_value:
         text += f"; may be {' or '.join(parameter.may_alias)}"
-    return f"out     {text}"
+    return f"{'in, out' if isinstance(parameter, InOut) else 'out    '} {text}"
 
 
 def contract(
-    program: Program, given: Sequence[object] = (), step: int = 0, passing: Passing | None = None
+    program: Program,
+    given: Sequence[str] = (),
+    step: int = 0,
+    passing: Passing | None = None,
+    places: Sequence[Places] = (),
 ) -> list[str]:
-    """The heading of a kernel whose arguments are `given` in `step` registers each, or in C, or
-    else by a convention of its own."""
+    """The heading of a kernel whose arguments are in the places `given`, or that is in C, or else
+    that goes by a convention of its own."""
     kernel = program.kernel
     heading = [f"ls_{kernel.name}: {kernel.summary}"]
     for index, x in enumerate(kernel.parameters):
-        registers = passing.registers[x.name] if passing else given[step * index :][:step]
+        registers = (
+            passing.registers[x.name]
+            if passing
+            else (places[index] if places else tuple(given[step * index :][:step]))
+        )
         heading.append(_describe(x, registers, passing is not None and x.name in passing.by_value))
     if kernel.returns:
         heading.append(f"returns 1 if {kernel.returns}, and otherwise 0")
@@ -57,12 +94,24 @@ def contract(
     return heading
 
 
+def value_type(parameter: Count | ByValue) -> str:
+    if isinstance(parameter, ByValue):
+        return parameter.shape.c_type
+    return "size_t" if isinstance(parameter, Length) else "unsigned"
+
+
 def prototype(kernel: Kernel) -> str:
-    def declare(parameter: Parameter) -> str:
-        if isinstance(parameter, Count):
-            return f"unsigned {parameter.name}"
-        const = "const " if isinstance(parameter, Input) else ""
-        return f"{const}{parameter.shape.c_type} *{parameter.name}"
+    """limbsmith.h declares the kernels that wipe everything, with each byte string's length and
+    with `int` for a result."""
+
+    def declare(x: Parameter) -> str:
+        if isinstance(x, Count | ByValue):
+            return f"{value_type(x)} {x.name}"
+        const = "" if isinstance(x, Output) else "const "
+        if kernel.scrub == "all" and x.shape.c_type == "uint8_t" and x.shape.size:
+            return f"{const}uint8_t {x.name}[{x.shape.size}]"
+        return f"{const}{x.shape.c_type} *{x.name}"
 
     parameters = ", ".join(map(declare, kernel.parameters)) or "void"
-    return f"{'unsigned' if kernel.returns else 'void'} ls_{kernel.name}({parameters});"
+    result = "int" if kernel.scrub == "all" else "unsigned"
+    return f"{result if kernel.returns else 'void'} ls_{kernel.name}({parameters});"

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 from itertools import count, groupby
 
 from ..dsl.program import Note
-from ..dsl.signature import Kernel
+from ..dsl.signature import Kernel, Length
 from ..gates import Gate
-from ..isa.machine import Code, Instruction, Isa, Kind, Loop, instructions
+from ..isa.machine import Code, Instruction, Isa, Kind, Loop, Opcode, WhileZero, instructions, loops
 from ..isa.passing import passing_of
 from ..pipeline import Function
 from .contract import comment, contract
@@ -36,8 +36,15 @@ class _Writer:
         for key, group in groupby(code, lambda x: x if isinstance(x, Loop) else x.only_if):
             if isinstance(key, Loop):
                 label = f".L{name}_{next(self._labels)}"
-                yield _remarked(f"{label}:", f"{key.count or 'n'} passes")
+                opcode, passes = key.branch.opcode, f"{key.count or 'n'} passes"
+                if isinstance(opcode, WhileZero):
+                    jump = Instruction(Opcode(opcode.jump), immediates=(f"{label}_test",))
+                    yield from self._run([jump])
+                    passes = f"up to {passes}"
+                yield _remarked(f"{label}:", passes)
                 yield from self.lines(key.body, name)
+                if key.tests_first:
+                    yield f"{label}_test:"
                 yield from self._run([replace(key.branch, immediates=(label,))])
             else:
                 lines = self._run(list(instructions(list(group))))
@@ -78,14 +85,24 @@ def _remarked(line: str, remark: str) -> str:
     return f"{line:<{REMARK_COLUMN - 1}} /* {comment(remark)} */" if remark else line.rstrip()
 
 
+def _time(function: Function) -> str:
+    more, parameters = function.cycles_per_count, function.program.kernel.parameters
+    has_length = any(isinstance(x, Length) for x in parameters)
+    if not (has_length or any(x.tests_first for x in loops(function.code))):
+        return f"{function.fixed_cycles}{f' + {more}·n' if more else ''} cycles (modelled)"
+    time = f"up to {function.cycles(1)} cycles (modelled)"
+    return f"{time} if each loop of n passes makes one, and {more} more for two" if more else time
+
+
 def write_listing(function: Function, isa: Isa) -> Listing:
     kernel, writer = function.program.kernel, _Writer()
     lines = list(writer.lines(function.code, kernel.name))
-    given, passing = next(instructions(function.code)).outs, passing_of(function.program, isa)
-    heading = contract(function.program, given, isa.argument_words, passing)
-    per_count = f" + {function.cycles_per_count}·n" if function.cycles_per_count else ""
-    time = f"{function.fixed_cycles}{per_count} cycles (modelled)"
-    heading.append(f"cost    {time}, {function.stack} B stack, {writer.size} B flash")
+    places, passing = (
+        next(instructions(function.code)).opcode.arguments,
+        passing_of(function.program, isa),
+    )
+    heading = contract(function.program, (), isa.argument_words, passing, places)
+    heading.append(f"cost    {_time(function)}, {function.stack} B stack, {writer.size} B flash")
     if optional := [item for item in instructions(function.code) if item.only_if]:
         more = sum(item.opcode.width for item in optional)
         heading.append(f"deeper  it wipes {more} B more stack if {optional[0].only_if}")

@@ -6,7 +6,12 @@ from ..dsl.signature import Array, Shape, Struct
 from ..errors import GenerationError
 
 # The types that C has already.
-_SIZEOF = {"uint8_t": "1", "uint32_t": "4", "ls_limb": "sizeof(ls_limb)"}
+_SIZEOF = {
+    "uint8_t": "1",
+    "uint32_t": "4",
+    "unsigned": "sizeof(unsigned)",
+    "ls_limb": "sizeof(ls_limb)",
+}
 
 
 def _named(shape: Shape) -> Iterator[Shape]:

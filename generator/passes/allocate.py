@@ -210,6 +210,7 @@ def _enter(registers: Registers, loop: Loop, unwelcome: set[Virtual]) -> Loop:
         registers.hints[carried.next] = (register,)
     _hint(registers, loop.body)
     registers.bury()
+    spilled = dict(registers.slots)
     body = _run(registers, loop.body)
 
     outer, registers.out = registers.out, []
@@ -225,5 +226,7 @@ def _enter(registers: Registers, loop: Loop, unwelcome: set[Virtual]) -> Loop:
     ins = tuple(homes.get(value) or places[name] for name, value in tested.items())
     registers.reset(wanted)
     registers.bury()
+    if loop.tests_first:  # the spills in its body may never be made
+        registers.slots = spilled
     body, registers.out = body + tuple(registers.out), outer
-    return Loop(body, replace(loop.branch, ins=ins), loop.count)
+    return replace(loop, body=body, branch=replace(loop.branch, ins=ins), carried=())

@@ -8,7 +8,8 @@ and touch no memory but its own frame and the buffers it was given.
 
 So this catches any fault of scheduling, allocation, frame layout, prologue or epilogue, and it
 shares no code with them. It does not see a wrong description or a wrong lowering: the emulator
-tests do. A loop whose count is an argument is run for its three lowest counts only.
+tests do. A loop whose count is an argument is run for its three lowest counts only, and for
+one block and two of each loop over a length.
 """
 
 from collections.abc import Callable, Hashable, Sequence
@@ -17,8 +18,9 @@ from itertools import product
 from operator import itemgetter, setitem
 
 from ..dsl.program import Region
-from ..dsl.signature import Count, Input, Kernel, Output
+from ..dsl.signature import ByValue, Count, Input, Kernel, Length, Output
 from ..errors import GenerationError
+from ..isa.arguments import INCOMING, OUTGOING
 from ..isa.machine import (
     FLAGS,
     TEMPORARY,
@@ -29,8 +31,10 @@ from ..isa.machine import (
     Kind,
     Loop,
     Opcode,
+    Places,
     Register,
     instructions,
+    loops,
 )
 
 STACK_TOP = 0x4000
@@ -91,13 +95,15 @@ class Run:
         self.registers[isa.stack_pointer] = STACK_TOP
         self.get = self.registers.__getitem__
         self.memory: dict[int, tuple[int, int]] = {}  # address: which byte of which value
-        self.slots: dict[Region, int] = {}
+        self.slots = {INCOMING: STACK_TOP}
+        self._incoming: set[int] = set()  # the addresses of its arguments on the stack
+        self.given: dict[Register, int] = {}  # what its arguments put in registers
         self.ordered: list[int] = []
         self.result: list[int] = []
         self.returned_to: int | None = None
 
     def _check_address(self, address: int, size: int) -> None:
-        if BUFFERS <= address <= self.limit - size:
+        if BUFFERS <= address <= self.limit - size or address in self._incoming:
             return
         if not self.get(self.isa.stack_pointer) <= address <= STACK_TOP - size:
             raise Mismatch("it reaches outside its frame and its buffers")
@@ -140,10 +146,15 @@ class Run:
 
     def _repeat(self, loop: Loop) -> None:
         self.registers.update({c.current: self.get(c.first) for c in loop.carried})
-        for _ in range(MAX_PASSES):
-            self._pass(loop)
+        for done in range(MAX_PASSES + 1):
+            if done or not loop.tests_first:
+                self._pass(loop)
+            else:
+                self.registers.update({c.next: self.get(c.first) for c in loop.carried})
             self.registers.update({c.current: self.get(c.next) for c in loop.carried})
-            if (taken := self.execute(loop.branch)[0]) < 0:
+            taken = self.execute(loop.branch)[0]
+            self.registers.update({x: self.term("lost", x) for x in loop.branch.opcode.clobbers})
+            if taken < 0:
                 raise Mismatch("a branch depends on data")
             if not taken:
                 return
@@ -189,12 +200,37 @@ class Run:
             case Kind.CALL:
                 return self._call(item, ins)
             case Kind.ENTRY:
-                bits, words = 8 * self.isa.word, range(self.isa.argument_words)
-                given = [x >> bits * i & 2**bits - 1 for x in self.arguments for i in words]
+                given = self._enter(opcode.arguments)
+                self.given = dict(zip(item.outs, given, strict=False))
                 return given + [self.term("given", i) for i in range(len(given), len(item.outs))]
             case Kind.EXIT:
                 self.result = ins
         return []
+
+    def _enter(self, arguments: Sequence[Places]) -> list[int]:
+        """Put the arguments that are on the stack there, and give the words of the others."""
+        given, bits = [], 8 * self.isa.word
+        for value, places in zip(self.arguments, arguments, strict=True):
+            for index, place in enumerate(places):
+                is_data = value < 0
+                word = (
+                    self.term("word", value, index)
+                    if is_data
+                    else (value >> bits * index) % 2**bits
+                )
+                if isinstance(place, str):
+                    given.append(word)
+                else:
+                    self._incoming.add(address := STACK_TOP + self.isa.return_bytes + place)
+                    self.write(address, self.isa.word, word)
+        return given
+
+    def _outgoing(self, offset: int) -> int:
+        """A word of a callee's arguments on the stack. The callee may change it."""
+        address = self.slots.get(OUTGOING, self.get(self.isa.stack_pointer)) + offset
+        word = self.read(address, 0, self.isa.word)
+        self.write(address, self.isa.word, self.term("lost", offset))
+        return word
 
     def _place(self, slot: Region) -> int:
         """What is not laid out yet gets a place of its own, above the buffers."""
@@ -221,19 +257,29 @@ class Run:
         """The operands that follow the pointers and counts are words, and so are its results."""
         callee = item.opcode.callee
         assert callee
-        step = self.isa.argument_words
-        given: list[Hashable] = [*ins[step * len(callee.parameters) :]]
-        ins = [self._join(ins[step * i :][:step]) for i in range(len(callee.parameters))]
-        for parameter, value in zip(callee.parameters, ins, strict=True):
-            if isinstance(parameter, Input) and value >= 0:
-                self._check_address(value, parameter.shape.size)
-                given.append(tuple(self._bytes(value, parameter.shape.size)))
-            elif not isinstance(parameter, Output):
-                given.append(value)
+        operands = iter(ins)
+        words = [
+            [next(operands) if isinstance(at, str) else self._outgoing(at) for at in places]
+            for places in item.opcode.arguments
+        ]
+        given: list[Hashable] = [*operands]
+        pairs = list(zip(callee.parameters, words, strict=True))
+        counts = {x.name: self._join(own) for x, own in pairs if isinstance(x, Length)}
+        if min(counts.values(), default=0) < 0:
+            raise Mismatch("a length depends on data")
+        pairs = list(zip(callee.sized(counts).parameters, words, strict=True))
+        for parameter, own in pairs:
+            if isinstance(parameter, Count | ByValue):
+                given += own
+            elif isinstance(parameter, Input) and (address := self._join(own)) >= 0:
+                self._check_address(address, parameter.shape.size)
+                given.append(tuple(self._bytes(address, parameter.shape.size)))
+            elif isinstance(parameter, Input):
+                given.append(address)
         call = self.term(callee.name, *given)
-        for parameter, value in zip(callee.parameters, ins, strict=True):
+        for parameter, own in pairs:
             if isinstance(parameter, Output):
-                self.write(value, parameter.shape.size, self.term(call, parameter.name))
+                self.write(self._join(own), parameter.shape.size, self.term(call, parameter.name))
         return [self.term(call, index) for index in range(len(item.outs))]
 
 
@@ -305,12 +351,13 @@ def _getter(names: Sequence[Register]) -> Callable[[_Registers], tuple[int, ...]
 
 
 def check(kernel: Kernel, before: Code, after: Code, isa: Isa) -> None:
-    extras = range(3) if any(isinstance(p, Count) for p in kernel.parameters) else (0,)
+    extras = {0, 1, 2} if any(isinstance(p, Count) for p in kernel.parameters) else {0}
+    extras.update(n for x in loops(before) if x.step > 1 for n in (x.step, 2 * x.step + 1))
     try:
         parts = (part for item in instructions(after) for part in item.parts or (item,))
         for item in {(x.opcode, x.outs, x.ins): x for x in parts}.values():
             _check_operands(item, isa)
-        for shared, extra in product(kernel.aliasings(), extras):
+        for shared, extra in product(kernel.aliasings(), sorted(extras)):
             _compare(kernel, before, after, isa, shared, extra)
     except Mismatch as problem:
         raise GenerationError(f"{kernel.name} fails the dataflow check: {problem}") from None
@@ -330,12 +377,18 @@ def _check_operands(item: Instruction, isa: Isa) -> None:
 
 
 def place_arguments(kernel: Kernel, extra: int = 0) -> tuple[dict[str, int], int]:
-    """Each buffer's address and each count, `extra` above its least; and where the buffers end."""
+    """Each buffer's address and each count, `extra` above its least; and where the buffers end.
+
+    A number that is passed by value is data, and so is negative.
+    """
     arguments: dict[str, int] = {}
     limit = BUFFERS
-    for parameter in kernel.parameters:
+    counts = {x.name: min(x.min + extra, x.max) for x in kernel.parameters if isinstance(x, Count)}
+    for parameter in kernel.sized(counts).parameters:
         if isinstance(parameter, Count):
-            arguments[parameter.name] = min(parameter.min + extra, parameter.max)
+            arguments[parameter.name] = counts[parameter.name]
+        elif isinstance(parameter, ByValue):
+            arguments[parameter.name] = ~len(arguments)
         else:
             # Each straddles a page, so that no two pointers have a byte in common.
             arguments[parameter.name] = start = (limit | 0xFF) + 0xF9 - 4 * len(arguments)
@@ -367,5 +420,5 @@ def _compare(
     # A private kernel's callers are told which registers it writes.
     kept = set() if kernel.private else {isa.frame_pointer, *isa.preserved}
     for register in kept - {isa.return_address, isa.stack_pointer}:
-        if actual.get(register) != term("on entry", register):
+        if actual.get(register) != actual.given.get(register, term("on entry", register)):
             raise Mismatch(f"it does not preserve {register}")

@@ -2,7 +2,18 @@
 
 from dataclasses import replace
 
-from ..dsl.program import Access, Address, Limb, Load, Loop, Operation, Program, Region, Store
+from ..dsl.program import (
+    Access,
+    Address,
+    Limb,
+    Load,
+    Loop,
+    Operation,
+    Program,
+    Region,
+    Store,
+    While,
+)
 
 
 def demote(program: Program, room: int) -> Program:
@@ -20,7 +31,8 @@ def _demote(body: tuple[Operation, ...], room: int, size: int) -> tuple[Operatio
         tail: list[Operation] = []
         after: list[Operation] = []
         limbs = [carried for carried in loop.carried if isinstance(carried.current, Limb)]
-        for x in limbs[room:]:
+        moved = limbs[max(room, 1) if isinstance(loop, While) else room :]  # its branch reads one
+        for x in moved:
             assert isinstance(x.first, Limb) and isinstance(x.current, Limb)
             assert isinstance(x.next, Limb) and isinstance(x.final, Limb)
             place = Address(Region("carried", "scratch", size))
@@ -30,6 +42,6 @@ def _demote(body: tuple[Operation, ...], room: int, size: int) -> tuple[Operatio
             tail.append(Store(x.next, write, "loop variable"))
             after.append(Load(x.final, read, "loop variable"))
         inner = _demote(loop.body, max(room - len(limbs), 0), size)
-        kept = tuple(carried for carried in loop.carried if carried not in limbs[room:])
+        kept = tuple(carried for carried in loop.carried if carried not in moved)
         result += [replace(loop, carried=kept, body=(*head, *inner, *tail)), *after]
     return tuple(result)

@@ -1,11 +1,12 @@
 """Lays out the stack frame. Spills and scratch buffers that never live together share space."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import replace
 
 from ..dsl.program import Access, Address, Region
-from ..dsl.signature import Count, Output
-from ..isa.machine import Code, Instruction, Loop, instructions, rewrite_runs
+from ..dsl.signature import ByValue, Count, Output
+from ..isa.arguments import INCOMING, OUTGOING, extent
+from ..isa.machine import Code, Instruction, instructions, loops, rewrite_runs
 
 _FRAME = Region("frame", "scratch", 0)
 Spans = dict[Region, tuple[int, int]]  # the first and the last use of each scratch region
@@ -14,7 +15,7 @@ Spans = dict[Region, tuple[int, int]]  # the first and the last use of each scra
 def lay_out_frame(code: Code, alignment: int, start: int = 0) -> tuple[Code, int]:
     """The code with its frame offsets filled in, from `start` up, and the size of the frame."""
     offsets: dict[Region, int] = {}
-    spans = lifetimes(code)
+    spans, start = lifetimes(code), max(start, extent(code, OUTGOING))
     heirs = _heirs(code, spans)
     # Spills go first, where the offsets are short.
     for region in sorted(spans, key=lambda region: (region.size > alignment, spans[region])):
@@ -43,10 +44,10 @@ def _heirs(code: Code, spans: Spans) -> dict[Region, Region]:
     heirs: dict[Region, Region] = {}
     for here, call in enumerate(instructions(code)):
         parameters = call.opcode.callee.parameters if call.opcode.callee else ()
-        buffers = [parameter for parameter in parameters if not isinstance(parameter, Count)]
+        buffers = [x for x in parameters if not isinstance(x, Count | ByValue)]
         if not buffers or not isinstance(output := buffers[0], Output):
             continue
-        regions = [access.address.region for access in call.accesses]
+        regions = [access.address.region for access in call.accesses[: len(buffers)]]
         result = regions[0]
         if result not in spans or spans[result][0] != here or result.size != output.shape.size:
             continue
@@ -64,25 +65,17 @@ def _heirs(code: Code, spans: Spans) -> dict[Region, Region]:
 def lifetimes(code: Code) -> Spans:
     position = {item: index for index, item in enumerate(instructions(code))}
     uses = ((x.address.region, here) for item, here in position.items() for x in item.accesses)
-    ends = ((position[next(instructions([x]))], position[x.branch]) for x in _loops(code))
+    ends = ((position[next(instructions([x]))], position[x.branch]) for x in loops(code))
     return spans_of(uses, ends)
 
 
-def _loops(code: Code) -> Iterator[Loop]:
-    """Inner ones first."""
-    for item in code:
-        if isinstance(item, Loop):
-            yield from _loops(item.body)
-            yield item
-
-
-def spans_of(uses: Iterable[tuple[Region, int]], loops: Iterable[tuple[int, int]]) -> Spans:
+def spans_of(uses: Iterable[tuple[Region, int]], ends: Iterable[tuple[int, int]]) -> Spans:
     """What crosses an end of a loop must last through all of its passes."""
     spans: Spans = {}
     for region, here in uses:
         if region.kind == "scratch":
             spans[region] = spans.get(region, (here,))[0], here
-    for start, end in loops:
+    for start, end in ends:
         for region, (first, last) in spans.items():
             if first < start <= last or first <= end < last:
                 spans[region] = min(first, start), max(last, end)
@@ -102,7 +95,8 @@ def _place(code: Code, offsets: dict[Region, int]) -> Code:
         if item.slot is None:
             return item if accesses == item.accesses else replace(item, accesses=accesses)
         offset, *others = item.immediates
-        immediates = int(offset) + offsets[item.slot], *others
+        base = 0 if item.slot in (INCOMING, OUTGOING) else offsets[item.slot]
+        immediates = int(offset) + base, *others
         return replace(item, immediates=immediates, accesses=accesses, slot=None)
 
     return rewrite_runs(code, lambda run: list(map(place, run)))

@@ -60,6 +60,8 @@ class Liveness:
 
     def _find_recipes(self, reload: bool) -> None:
         """A load can be repeated unless its place may be written while its value lives."""
+        loops = (item for item in self.position if isinstance(item, Loop) and item.tests_first)
+        maybe_unmade = {carried.next for loop in loops for carried in loop.carried}
         for item, born in reversed(self.position.items()):
             if isinstance(item, Loop) or not item.opcode.repeatable or item.ordered:
                 continue
@@ -67,6 +69,8 @@ class Liveness:
                 continue
             value = virtuals(item.outs)[0]
             until = self.until[value]
+            if value in maybe_unmade:
+                continue
             if item.accesses and any(map(item.conflicts, self._writers_within(born, until))):
                 continue
             self.recipes[value] = item

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from ..dsl.program import Call, Program, walk
-from ..dsl.signature import Count, Input, Kernel, Parameter
+from ..dsl.signature import ByValue, Count, Kernel, Length, Output, Parameter
 from ..output.contract import comment, contract, prototype
 from .printer import Body
 from .statements import INDENT, lines
@@ -22,13 +22,13 @@ class CFunction:
 
 
 def _c_type(parameter: Parameter) -> str:
-    if isinstance(parameter, Count):
-        return "uint32_t "
-    return "const uint8_t *" if isinstance(parameter, Input) else "uint8_t *"
+    if isinstance(parameter, Count | ByValue):
+        return "size_t " if isinstance(parameter, Length) else "uint32_t "
+    return "uint8_t *" if isinstance(parameter, Output) else "const uint8_t *"
 
 
 def _argument(parameter: Parameter) -> str:
-    if isinstance(parameter, Count) or parameter.shape.c_type == "uint8_t":
+    if isinstance(parameter, Count | ByValue) or parameter.shape.c_type == "uint8_t":
         return parameter.name
     return f"({_c_type(parameter)}){parameter.name}"
 
@@ -54,15 +54,11 @@ def _entry(kernel: Kernel) -> list[str]:
     clearing = {"nothing": "", "registers": "clear_registers", "all": "ls_wipe_stack"}[kernel.scrub]
     texts = [call, f"{clearing}();", "NO_TAIL_CALL();"] if clearing else [call]
     if kernel.returns and clearing:
-        texts = [f"const unsigned answer = {call}", *texts[1:], "return answer;"]
+        answer = "(int)answer" if kernel.scrub == "all" else "answer"
+        texts = [f"const unsigned answer = {call}", *texts[1:], f"return {answer};"]
     elif kernel.returns:
         texts = [f"return {call}"]
-    head = prototype(kernel).removesuffix(";")
-    if kernel.scrub == "all":  # limbsmith.h declares these, with the length of each byte string
-        for x in kernel.parameters:
-            if not isinstance(x, Count):
-                head = head.replace(f"uint8_t *{x.name}", f"uint8_t {x.name}[{x.shape.size}]")
-    return _definition(head, texts)
+    return _definition(prototype(kernel).removesuffix(";"), texts)
 
 
 def print_function(program: Program, earlier: Mapping[str, CFunction]) -> CFunction:

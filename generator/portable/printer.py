@@ -14,12 +14,13 @@ from collections import Counter, defaultdict
 from typing import NamedTuple, assert_never
 
 from ..dsl import program as ir
-from ..dsl.program import Address, Limb, Note, Pointer, Program, Region, Traits
+from ..dsl.program import Address, Limb, Limbs, Note, Pointer, Program, Region, Traits
+from ..dsl.signature import Length, Parameter
 from .arrays import share_arrays
 from .statements import Statement, mentioned, without_unused, words
 
 # A product of two limbs and two more limbs just fit a uint64_t.
-TRAITS = Traits(32, free_addends=True)
+TRAITS = Traits(32, free_addends=True, size_bits=64)
 BITS, ONES = TRAITS.bits, 2**TRAITS.bits - 1
 FEW = 16  # values, up to which a secret limb is hidden from the compiler
 _SIZES = {"uint32_t": 4, "uint64_t": 8, "size_t": 8}
@@ -49,7 +50,7 @@ class Body:
             region: f"ls_{region.name}" for region in program.constants
         }
         for parameter, argument in zip(program.kernel.parameters, program.arguments, strict=True):
-            self._texts[argument] = parameter.name
+            self._receive(parameter, argument)
         for regions in share_arrays(program.body):
             self.arrays[name := self._name("t")] = -(-8 * regions[0].size // BITS)
             self._texts |= dict.fromkeys(regions, f"BYTES({name})")
@@ -58,6 +59,18 @@ class Body:
         *self.statements, end = without_unused([*self.statements, Statement(self.result)])
         self.names = mentioned([*self.statements, end])
         self.arrays = {name: limbs for name, limbs in self.arrays.items() if name in self.names}
+
+    def _receive(self, parameter: Parameter, argument: Region | Limbs) -> None:
+        name = parameter.name
+        if isinstance(argument, Region):
+            self._texts[argument] = name
+        elif isinstance(parameter, Length):
+            self._texts.update(
+                zip(argument, (f"LO({name})", f"HI((uint64_t){name})"), strict=False)
+            )
+        else:
+            for limb in argument:
+                self._define(limb, name)
 
     def text(self, value: Limb | Pointer) -> str:
         if isinstance(value, Limb) and (value.constant or not value.max):
@@ -189,8 +202,11 @@ class Body:
         value = " + ".join(parts) or "0"
         self._texts[advance.out] = self._declare("size_t", "at", value) if " " in value else value
 
-    def _argument(self, given: Limb | ir.Access) -> str:
-        return self.text(given) if isinstance(given, Limb) else self._place(given.address)
+    def _argument(self, given: Limbs | ir.Access) -> str:
+        if isinstance(given, ir.Access):
+            return self._place(given.address)
+        low, *high = map(self.text, given or (ir.ZERO,))
+        return f"(size_t)((uint64_t){high[0]} << {BITS} | {low})" if high else low
 
     def _loop(self, loop: ir.Loop) -> None:
         types: dict[str, str] = {}
@@ -199,9 +215,12 @@ class Body:
             name = self._declare(c_type, stem, self.text(x.first), const=False)
             types[name] = c_type
             self._texts[x.current] = self._texts[x.final] = name
-        counter, passes = self._name("n"), self.text(loop.count)
-        step = f"{counter} = hide({counter} - 1)"
-        self._emit(f"for (uint32_t {counter} = {passes}; {counter}; {step}) {{", size=4)
+        if isinstance(loop, ir.While):
+            self._emit(f"while (!hide({self.text(loop.carried[0].current)})) {{")
+        else:
+            counter, passes = self._name("n"), self.text(loop.count)
+            step = f"{counter} = hide({counter} - 1)"
+            self._emit(f"for (uint32_t {counter} = {passes}; {counter}; {step}) {{", size=4)
         self._depth += 1
         self.run(loop.body)
         # They all change at once, so one that another is set from must be read first.

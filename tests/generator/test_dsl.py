@@ -240,10 +240,6 @@ def borrow(a):
         (lambda b, r, a, e: r[0].store(a[0]), "ref.load()"),
         (lambda b, r, a, e: a.view(aligned_number(4)), "any address"),
         (lambda b, r, a, e: b.scratch(byte_string(1, 256)).store(256), "does not fit its 1"),
-        (
-            lambda b, r, a, e: b.scratch(BYTE.repeat(512)).at(e.load().low(9), secret_address=True),
-            "one limb",
-        ),
         (lambda b, r, a, e: b.constant("c", BYTE, 1).load() + b.constant("c", BYTE, 2), "other"),
         (lambda b, r, a, e: FIELD.load(e) * 3, "elements of one field"),
         (lambda b, r, a, e: FIELD.load(e) + OTHER.load(e), "one field"),
@@ -433,19 +429,16 @@ def passes_n_on(b, r, n):
     b.call(repeat(loops_n_times, 1), r, n)
 
 
-@pytest.mark.parametrize(
-    ("describe", "problem"), [(loops_n_times, "runs from 1"), (passes_n_on, "repeat's n")]
-)
-def test_a_count_that_may_be_zero_is_refused(describe, problem):
-    """A loop's counter would wrap round."""
-
-    build(repeat(describe, 1), Traits(8), Choices())
-    with pytest.raises(GenerationError, match=problem):
-        build(repeat(describe, 0), Traits(8), Choices())
+def test_a_count_that_may_be_zero_vouches_for_nothing_in_its_loop():
+    for describe, problem in (loops_n_times, "r is never written"), (passes_n_on, "repeat's n"):
+        build(repeat(describe, 1), Traits(8), Choices())
+        with pytest.raises(GenerationError, match=problem):
+            build(repeat(describe, 0), Traits(8), Choices())
 
 
 def test_a_descriptions_text_cannot_leave_its_comment():
     assert comment("x */ bx lr /* y\nz") == "x * / bx lr / * y z"
+    assert comment("/*/ ???/ \0\u202e\ud800 \\") == r"/ * / ? ? ?/ \x00\u202e\ud800 \x5c"
 
 
 def test_members_and_entries_lie_where_their_shape_puts_them():

@@ -23,7 +23,10 @@ class Interpreter:
         self.memory.clear()
         output, *others = self.program.arguments
         for argument, value in zip(others, inputs, strict=True):
-            (self.values if isinstance(argument, ir.Limb) else self.memory)[argument] = value
+            if isinstance(argument, ir.Region):
+                self.memory[argument] = value
+            else:
+                self._set(argument, value)
         self._run(self.program.body)
         return bytes(self.memory[output])
 
@@ -52,8 +55,8 @@ class Interpreter:
         return data, slice(start, start + access.size)
 
     def _argument(self, argument):
-        if isinstance(argument, ir.Limb):
-            return self._get(argument)
+        if not isinstance(argument, ir.Access):
+            return self._join(argument)
         data, span = self._place(argument)
         return data[span]
 
@@ -87,7 +90,10 @@ class Interpreter:
                     self.values[op.out] = self._offset(op.address) + get(op.index) * op.stride
                 case ir.Loop():
                     state = [get(carried.first) for carried in op.carried]
-                    for _ in range(get(op.count)):
+                    is_open = isinstance(op, ir.While)
+                    for _ in range(op.count.max if is_open else get(op.count)):
+                        if is_open and state[0]:
+                            break
                         self.values.update(zip([c.current for c in op.carried], state, strict=True))
                         self._run(op.body)
                         state = [get(carried.next) for carried in op.carried]

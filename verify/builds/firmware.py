@@ -3,11 +3,12 @@
 from collections.abc import Iterable, Sequence
 from io import BytesIO
 
-from limbsmith.generator.dsl.signature import Count, Input, Kernel, Output, Shape
+from limbsmith.generator.dsl.signature import ByValue, Count, Input, Kernel, Output, Shape, is_long
 from limbsmith.generator.library import Library
 from limbsmith.generator.output.sources import Sources
 from ..errors import Overflow
 from ..harness.chip import HARNESS, HARNESS_FUNCTIONS, Chip, source_at
+from ..harness.isa import Abi
 from ..harness.machine import GAP, Buffer, Machine, Run, boot
 from ..harness.toolchain import Compiler, Objects
 from ..specs.functions import FUNCTIONS, functions_in, sources_of
@@ -22,6 +23,14 @@ def pack(shape: Shape, numbers: Sequence[int]) -> bytes:
 def unpack(shape: Shape, data: bytes) -> list[int]:
     stream = BytesIO(data)
     return [int.from_bytes(stream.read(cell.size), "little") for cell in shape.cells]
+
+
+def _words(abi: Abi, kernel: Kernel, arguments: Sequence[Buffer | int]) -> list[Buffer | int]:
+    def word(index: int, offset: int) -> Buffer | int:
+        x = arguments[index]
+        return x if isinstance(x, Buffer) else (x >> 8 * offset) % (1 << 8 * abi.pointer_bytes)
+
+    return [word(*x) if x else 0 for x in abi.words(map(is_long, kernel.parameters))]
 
 
 def entry_points(whole: Sources) -> list[str]:
@@ -81,16 +90,18 @@ class BuiltLibrary(Chip):
         that may lie at any address.
         """
         kernel = self.kernel(name)
-        given = iter(inputs)
+        names = (x.name for x in kernel.parameters if isinstance(x, Input | Count))
+        given = dict(zip(names, inputs, strict=True))
+        kernel = kernel.sized({name: x for name, x in given.items() if isinstance(x, int)})
         arguments: list[Buffer | int] = []
         named = (p for p in kernel.parameters if p.name in shared)
         common = [p.shape for p in named if not isinstance(p, Count)]
         offset = 0 if any(shape.aligned for shape in common) else misalign
         one = Buffer.output(max((shape.size for shape in common), default=0), offset)
         for parameter in kernel.parameters:
-            value = () if isinstance(parameter, Output) else next(given)
-            if isinstance(value, int):
-                arguments.append(value)
+            value = given.get(parameter.name, ())
+            if isinstance(value, int) or isinstance(parameter, ByValue):
+                arguments.append(value if isinstance(value, int) else value[0])
                 continue
             assert not isinstance(parameter, Count)
             shape = parameter.shape
@@ -98,10 +109,10 @@ class BuiltLibrary(Chip):
             buffer = one if parameter.name in shared else own
             if isinstance(parameter, Input):
                 buffer.data = pack(shape, value) + buffer.data[shape.size :]
-                buffer.writable = buffer is one
+                buffer.writable = buffer is one or isinstance(parameter, Output)
             arguments.append(buffer)
         entry = self.entry(name)
-        run = self.call(entry, *arguments, interrupts=interrupts)
+        run = self.call(entry, *_words(self.machine.abi, kernel, arguments), interrupts=interrupts)
         if kernel.private:
             del run.profile[self.symbol(entry)]
         numbers = [

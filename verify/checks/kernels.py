@@ -8,12 +8,13 @@ from __future__ import annotations
 
 import random
 from collections.abc import Hashable, Sequence
+from typing import Any
 
 from hypothesis import HealthCheck, Phase, given, seed, settings
 from hypothesis import strategies as st
 from hypothesis.configuration import set_hypothesis_home_dir
 
-from limbsmith.generator.dsl.signature import Cell, Count, Input, Kernel
+from limbsmith.generator.dsl.signature import Cell, Count, Input, Kernel, Length, Shape, Varying
 from ..builds.firmware import Argument, BuiltLibrary, Firmware
 from ..cache import cache_folder
 from ..errors import Fault
@@ -21,6 +22,7 @@ from ..harness.machine import MAX_MASKED, PAINT, Run
 from ..specs.integers import fault_in
 from ..specs.kernel import Inputs, Specification, arguments
 from ..specs.kernels import specifications_of
+from .buffers import as_one, entries, lengths
 
 
 def numbers(cell: Cell, bits: int, p: int) -> st.SearchStrategy[int]:
@@ -45,21 +47,33 @@ def numbers(cell: Cell, bits: int, p: int) -> st.SearchStrategy[int]:
 
 
 def inputs(kernel: Kernel, bits: int, specification: Specification) -> st.SearchStrategy[Inputs]:
-    strategies: dict[str, st.SearchStrategy[Sequence[int]]] = {}
-    near = specification.near or specification.modulus
+    strategies: dict[str, st.SearchStrategy[Any]] = {}
+    near, counted = specification.near or specification.modulus, dict[str, str]()
+
+    def cells_of(shape: Shape) -> st.SearchStrategy[Sequence[int]]:
+        return st.tuples(*(numbers(cell, bits, near) for cell in shape.cells))
+
     for parameter in kernel.parameters:
-        if isinstance(parameter, Count):
+        if isinstance(parameter, Length):
+            strategies[parameter.name] = st.tuples(lengths(kernel, parameter))
+        elif isinstance(parameter, Count):
             count = st.integers(parameter.min, parameter.max)
             if specification.counts:
                 count |= st.sampled_from(specification.counts)
             strategies[parameter.name] = st.tuples(count)
+        elif isinstance(parameter, Input) and isinstance(shape := parameter.shape, Varying):
+            strategies[parameter.name] = entries(shape.entry, cells_of(shape.entry))
+            counted[parameter.name] = shape.length
         elif isinstance(parameter, Input):
-            cells: st.SearchStrategy[Sequence[int]]
-            cells = st.tuples(*(numbers(cell, bits, near) for cell in parameter.shape.cells))
+            cells = cells_of(parameter.shape)
             if specification.rare and not strategies:
                 cells |= st.sampled_from(specification.rare)
             strategies[parameter.name] = cells
-    return st.fixed_dictionaries(strategies)
+
+    def filled(drawn: dict[str, Any]) -> Inputs:
+        return drawn | {name: drawn[name](*drawn[length]) for name, length in counted.items()}
+
+    return st.fixed_dictionaries(strategies).map(filled)
 
 
 def _show(passed: Sequence[Argument]) -> str:
@@ -100,9 +114,8 @@ def check_kernel(firmware: BuiltLibrary, name: str, examples: int = 40, start: i
             require_same("what it leaves behind depends", told, run.residue, case)
 
     def check(drawn: Inputs, shared: tuple[str, ...], misalign: int) -> None:
-        values = dict(drawn)
-        for other in shared[2:]:
-            values[other] = values[shared[1]]
+        if (values := as_one(kernel, drawn, shared)) is None:
+            return
         passed = arguments(kernel, values)
         case = f"{_show(passed)} with {' = '.join(shared)}" if shared else _show(passed)
         try:
@@ -129,6 +142,9 @@ def check_kernel(firmware: BuiltLibrary, name: str, examples: int = 40, start: i
     @given(inputs(kernel, bits, specification), st.integers(1, 3))
     def run(drawn: Inputs, misalign: int) -> None:
         check(drawn, (), 0)
+        if any(isinstance(x, Length) for x in kernel.parameters):  # few draws share a length
+            secrets = (x.name for x in kernel.parameters if isinstance(x, Input) and x.secret)
+            check({**drawn, **{x: [0] * len(drawn[x]) for x in secrets}}, (), 0)
         for shared in kernel.aliasings()[1:] or [()]:
             check(drawn, shared, misalign)
             if shared and library.prime:  # a bare field's kernels are public functions

@@ -19,7 +19,7 @@ benchmarks.toml holds what `bench` and its page say of the ISA.
 `portable` has no machine code. It brings an abi, and a `library` that runs on this machine.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
@@ -44,6 +44,23 @@ class Abi:
     # The words of a call f(data, length, out), whose length has 64 bits. None is a word of zeros.
     long_call: tuple[str | None, ...]
     function_pointer: Callable[[int], int] = lambda address: address
+    # Whether the high half of a `uint32_t` takes the earlier of two arguments' registers. If so,
+    # it is never split between the last of those and the stack.
+    high_half_first: bool = False
+
+    def words(self, longs: Iterable[bool]) -> list[tuple[int, int] | None]:
+        """Given which arguments are a `uint32_t`, the words of a call in which each is the size of
+        a pointer. Each is an argument's index and the offset of its bytes there, or a gap."""
+        found: list[tuple[int, int] | None] = []
+        for index, is_long in enumerate(longs):
+            offsets = range(0, 4 if is_long else 1, self.pointer_bytes)
+            left = len(self.arguments) - len(found)
+            if self.high_half_first and left >= len(offsets):
+                offsets = offsets[::-1]
+            elif self.high_half_first:
+                found += [None] * left
+            found += ((index, offset) for offset in offsets)
+        return found
 
     def with_long_length(self, data: Word, length: Word, out: Word) -> list[Word | int]:
         words = {"data": data, "length": length, "out": out}

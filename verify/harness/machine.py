@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from ctypes import Structure, c_char, c_uint32, c_uint64
 from dataclasses import dataclass, field
 
+from limbsmith.generator.dsl.signature import MAX_PARAMETERS
 from limbsmith.generator.isa.target import Fetch
 from ..errors import Fault
 from .image import Image
@@ -18,7 +19,7 @@ PAINT = 0xA5  # what RAM holds before a call
 GAP = 4  # the fewest bytes before each buffer
 MAX_MASKED = 2500  # cycles for which interrupts may be off at a stretch
 MAX_INSTRUCTIONS = 400_000_000  # a self-test of every feature, on an 8-bit core, needs over half
-MAX_SPANS = 8  # as in monitor.h
+MAX_SPANS = MAX_PARAMETERS + 1  # as in monitor.h: the buffers, and the globals
 
 
 class Monitor(Structure):

@@ -5,7 +5,7 @@
 #include <stdint.h>
 #include <string.h>
 
-#define MAX_SPANS 8
+#define MAX_SPANS 17
 
 typedef struct {
     uint32_t start, end, writable;

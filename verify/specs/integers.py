@@ -8,7 +8,7 @@ from math import gcd
 from typing import Any
 
 from limbsmith.generator.dsl.signature import Count, Kernel, Output
-from .kernel import CASE, Inputs, Number, Numbers, Specification, arguments
+from .kernel import CASE, Inputs, Number, Numbers, Specification, arguments, sized_for
 
 
 class Modular:
@@ -118,6 +118,7 @@ def fault_in(
 ) -> str | None:
     """What is wrong with the numbers of an output and any returned bit, on limbs of `bits` bits."""
     c = Operations(specification.modulus, bits)
+    kernel = sized_for(kernel, inputs)
     return next(_faults(specification, kernel, inputs, list(results), c), None)
 
 

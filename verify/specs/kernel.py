@@ -20,7 +20,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from limbsmith.generator.dsl.signature import Cell, Count, Input, Kernel, Output
+from limbsmith.generator.dsl.signature import Cell, Count, Input, Kernel, Length
 from .hints import Hint
 
 Number = Any  # an int, or what the prover has in its place
@@ -127,8 +127,15 @@ class Specification:
 
 def arguments(kernel: Kernel, inputs: Inputs) -> list[Any]:
     """In the order of the parameters: a list of numbers for each input, and each count."""
-    given = (x for x in kernel.parameters if not isinstance(x, Output))
+    given = (x for x in kernel.parameters if isinstance(x, Input | Count))
     return [inputs[x.name][0] if isinstance(x, Count) else list(inputs[x.name]) for x in given]
+
+
+def sized_for(kernel: Kernel, inputs: Inputs) -> Kernel:
+    """Its contract for the lengths among these inputs."""
+    return kernel.sized(
+        {x.name: inputs[x.name][0] for x in kernel.parameters if isinstance(x, Length)}
+    )
 
 
 def gives(function: Callable[..., Numbers]) -> Callable[..., Any]:

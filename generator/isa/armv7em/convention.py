@@ -1,9 +1,10 @@
-"""The ARM procedure call standard (AAPCS), for up to four arguments."""
+"""The ARM procedure call standard (AAPCS)."""
 
 from dataclasses import replace
 
 from limbsmith.generator.dsl.signature import Kernel
 from limbsmith.generator.errors import GenerationError
+from ..arguments import INCOMING, OUTGOING, extent, reach_incoming
 from ..machine import FLAGS, Code, Instruction, Item, Kind, instructions, written
 from ..unwinding import END, SECTION, START, described, grown, restored, saved_at
 from . import instructions as op
@@ -44,11 +45,13 @@ def frame(code: Code, size: int, kernel: Kernel, fpu: bool) -> tuple[Code, int]:
     # Spills fill the FPU's registers from s0 up. Even a private kernel saves those from s16.
     singles = tuple(s for s in op.SINGLES[16:] if s in changed)
     calls = any(item.opcode.callee for item in instructions(body))
-    if start := frame_start(kernel):
+    # A callee's arguments on the stack take the lowest words.
+    if (start := frame_start(kernel)) and not extent(body, OUTGOING):
         whole = size + size % 8 if calls else size  # calls need the stack on a multiple of eight
         if saved and not singles and whole <= op.MAX_INDEXING:
             opening = described(op.open_frame(whole), grown(whole), saved_at("lr", 0))
             closing = described(op.close_frame(whole), END)
+            body = reach_incoming(body, whole)
             return (described(entering, START), opening, *body, leaving, closing), whole
         size = size if size > start else 0
     if calls:
@@ -57,6 +60,8 @@ def frame(code: Code, size: int, kernel: Kernel, fpu: bool) -> tuple[Code, int]:
     head: list[Item] = [described(entering, START)]
     tail: list[Item] = []
     stack = size + 4 * len(saved + singles)
+    _require_reach(stack + reached if (reached := extent(body, INCOMING)) else 0)
+    body = reach_incoming(body, stack)
     spent = [r for r in VOLATILE if r not in leaving.ins]
     if "lr" in changed:
         spent.append("lr")
@@ -96,9 +101,13 @@ def restore(registers: tuple[str, ...]) -> Instruction:
     return described(op.transfer(Kind.POP, registers), grown(-4 * len(registers)), *done)
 
 
+def _require_reach(size: int) -> None:
+    if size > op.MAX_OFFSET:
+        raise GenerationError(f"a frame of {size} bytes is beyond the reach of a load")
+
+
 def grow(size: int) -> Instruction:
-    if abs(size) > op.MAX_OFFSET:
-        raise GenerationError(f"a frame of {abs(size)} bytes is beyond the reach of a load")
+    _require_reach(abs(size))
     opcode = op.SUBW if size > 0 else op.ADDW
     return described(Instruction(opcode, ("sp",), ("sp",), (abs(size),)), grown(size))
 

@@ -100,7 +100,8 @@ def _choices(code: Code, flags_dead: set[Instruction], passes: int) -> Iterator[
         if isinstance(key, Loop):
             times = passes * (key.count or USUAL_COUNT)
             yield from _choices(key.body, flags_dead, times)
-            yield Choice(key.branch, replace(key.branch, opcode=SHORT_BNE), times)
+            short = None if key.tests_first else replace(key.branch, opcode=SHORT_BNE)
+            yield Choice(key.branch, short, times)
         else:
             run = [*map(choice, instructions(group))]
             pair_up(run)

@@ -10,7 +10,7 @@ from functools import cache, partial
 from typing import Any, Literal
 
 from limbsmith.generator.dsl.numbers import LOGIC
-from ..machine import FLAGS, Instruction, Kind, Opcode, flags_if, fuse
+from ..machine import FLAGS, Instruction, Kind, Opcode, flags_if, fuse, while_zero
 from .timing import REFILL
 
 WORD = 2**32 - 1
@@ -155,6 +155,7 @@ VMOV_FROM = replace(VMOV_TO, classes={"n": SINGLES})
 NOP = Opcode("nop", meaning=lambda: (), size=2)
 BL = _wide("bl {0}")
 BNE = _wide("bne.w {0}", (), (FLAGS,), lambda f: (~f >> 1 & 1,), Kind.BRANCH, cycles=1 + REFILL)
+WHILE_ZERO = while_zero("cmp.w {n}, #0\nbeq.w {0}", "b.w {0}", 12, 2 + REFILL, 3 + REFILL)
 BX_LR = Opcode("bx {to}", (), ("to",), kind=Kind.RETURN, size=2)
 
 

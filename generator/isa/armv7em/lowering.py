@@ -23,7 +23,7 @@ class ArmLowering(Lowering):
     volatile = convention.VOLATILE
     linked = ("lr",)
     veneer = ("r12",)
-    call_opcode = op.BL
+    call_opcode, while_opcode = op.BL, op.WHILE_ZERO
 
     def __init__(self, program: Program, isa: Isa, clobbers: Clobbers) -> None:
         super().__init__(program, isa, clobbers)

@@ -24,7 +24,7 @@ _PORTS = {"RAMPZ": 0x3B, "SPL": 0x3D, "SPH": 0x3E, "SREG": 0x3F}
 
 
 class AvrBackend(Isa):
-    traits = Traits(8, separate_flash=True)
+    traits = Traits(8, separate_flash=True, size_bits=16)
     word = 1
     argument_words = 2
     allocatable, transient = convention.REGISTERS, convention.TRANSIENT
@@ -41,6 +41,7 @@ class AvrBackend(Isa):
     def __init__(self, target: AvrTarget, reserved: tuple[str, ...]) -> None:
         super().__init__(reserved)
         self._core = timing.Core(target)
+        self.return_bytes = self._core.return_bytes
         gate = partial(gate_code, self._core)
         self.platform = replace(convention.platform(self._core), gate=gate, trap=TRAP)
         self.load_from_frame, self.store_to_frame = self._core.load_y, self._core.store_y

@@ -4,7 +4,8 @@ from collections.abc import Iterable, Iterator
 from copy import copy
 from dataclasses import replace
 
-from limbsmith.generator.dsl.signature import Kernel
+from limbsmith.generator.dsl.signature import ByValue, Kernel
+from ..arguments import INCOMING, OUTGOING, extent, reach_incoming
 from ..machine import (
     FLAGS,
     Code,
@@ -24,7 +25,7 @@ from .copies import roll_copies
 from .stack_wipe import SPENT, push_zeros
 from .timing import Core
 
-ARGUMENTS = tuple((f"r{n}", f"r{n + 1}") for n in (24, 22, 20, 18))
+ARGUMENTS = tuple((f"r{n}", f"r{n + 1}") for n in range(24, 6, -2))
 RESERVABLE = tuple(f"r{n}" for n in range(2, 18))
 TRANSIENT = ("r0", "r1", "r30", "r31")
 REGISTERS = (*(f"r{n}" for n in range(18, 28)), *RESERVABLE)
@@ -196,7 +197,10 @@ def frame(code: Code, size: int, kernel: Kernel, core: Core, checked: bool) -> t
         back = [*moving(size + width, [set_sp, restore]), *_clear([*SPENT, *tested], False)]
         whole: Code = (*head, *back, leaving, guarded(Instruction(ret), END))
         return whole, core.return_bytes + width + size
-    if not kernel.private and ("r1" in changed or kernel.scrub != "nothing"):
+    if extent(body, INCOMING):
+        size = max(size, 1)  # Y must reach them
+        body = reach_incoming(body, size + (0 if kernel.private else len(saved) + 2))
+    if kernel.scrub != "nothing" or ("r1" in changed and not kernel.private):
         body.append(Instruction(op.CLR, ("r1",)))
     if kernel.scrub == "all":
         body += _clear(spent, core.far_flash)
@@ -204,7 +208,9 @@ def frame(code: Code, size: int, kernel: Kernel, core: Core, checked: bool) -> t
         wipe = Instruction(core.store_y, (), ("r1", "Y"), remark="scrub")
         body += (replace(wipe, immediates=(at,)) for at in range(size))
     reads_y_back = size > 0 and any("Y" in item.opcode.clobbers for item in instructions(body))
-    lay, find = stack_check.canary(size, core) if checked and reads_y_back else ([], [])
+    # A callee's arguments on the stack take the canary's place.
+    has_canary = checked and reads_y_back and not extent(body, OUTGOING)
+    lay, find = stack_check.canary(size, core) if has_canary else ([], [])
     window = _Window(core, size > 0, checked, find)
     if checked:
         window.tested_before = stack_check.reloads_for_stores(tuple(body), core)
@@ -214,10 +220,7 @@ def frame(code: Code, size: int, kernel: Kernel, core: Core, checked: bool) -> t
     below = int(window.pushes and (kernel.scrub == "all" or not calls))
     if kernel.scrub == "all":
         below += core.return_bytes + HANDLER_SAVES
-        push = Instruction(core.push, (), ("r1",), remark="scrub")
-        pop = Instruction(core.pop, ("r0",))
-        body += (guarded(push, grown(1)) for _ in range(below))
-        body += (guarded(pop, grown(-1)) for _ in range(below))
+        body += _wipe_below(below, core)
     if not kernel.private and (size > 0 or "Y" in changed):
         saved.append("Y")
     depth, making, tail = 0, list[Item](), list[Item]()
@@ -234,6 +237,8 @@ def frame(code: Code, size: int, kernel: Kernel, core: Core, checked: bool) -> t
         tail[:0] = [*window.slide(top, False), guarded(set_sp, grown(-size))]
     head += [*moving(-depth - size, making), *lay]
     tail = moving(depth + size, tail)
+    if kernel.scrub == "all" and not _secret_places(kernel, entering).isdisjoint(saved):
+        tail += _wipe_below(depth, core)
     if kernel.scrub != "nothing":
         rampz = core.far_flash and kernel.scrub == "registers"
         tail += _clear(spent, rampz)
@@ -241,6 +246,19 @@ def frame(code: Code, size: int, kernel: Kernel, core: Core, checked: bool) -> t
     whole = whole if is_delicate(kernel) else roll_copies(whole)
     stack = core.return_bytes + depth + size + below
     return widen_branches(whole, op.BRANCH_REACH, op.BRLO_FAR), stack
+
+
+def _wipe_below(size: int, core: Core) -> list[Item]:
+    push = Instruction(core.push, (), ("r1",), remark="scrub")
+    pop = Instruction(core.pop, ("r0",))
+    pushes = (guarded(push, grown(1)) for _ in range(size))
+    return [*pushes, *(guarded(pop, grown(-1)) for _ in range(size))]
+
+
+def _secret_places(kernel: Kernel, entry: Instruction) -> set[str | int]:
+    """Those of the secrets that come by value. They may be registers that a kernel must save."""
+    pairs = zip(kernel.parameters, entry.opcode.arguments, strict=True)
+    return {at for x, places in pairs if isinstance(x, ByValue) and x.secret for at in places}
 
 
 def _save(register: str, depth: int, core: Core) -> tuple[Instruction, Instruction]:

@@ -9,7 +9,7 @@ from dataclasses import replace
 from functools import cache
 
 from limbsmith.generator.dsl.numbers import LOGIC
-from ..machine import FLAGS, Kind, Opcode, flags_if, plain
+from ..machine import FLAGS, Kind, Opcode, flags_if, plain, while_zero
 
 UPPER = tuple(f"r{n}" for n in (*range(16, 28), 30, 31))
 Z = {"zl": ("r30",), "zh": ("r31",)}
@@ -111,4 +111,8 @@ def slide(offset: int, keep_flags: bool) -> Opcode:
 READ_SP = plain("in r28, SPL\nin r29, SPH", ("Y",), ("SP",), lambda sp: (sp - 1,))
 BRLO = Opcode("brlo {0}", (), (FLAGS,), lambda c: (c,), Kind.BRANCH, size=2, cycles=2)
 BRLO_FAR = replace(BRLO, syntax="brsh 9f\njmp {0}\n9:", size=6, cycles=4, untaken=2)
+WHILE_ZERO = replace(
+    while_zero("tst {n}\nbreq {0}", "rjmp {0}", 6, 3, 4),
+    far=while_zero("tst {n}\nbrne 9f\njmp {0}\n9:", "jmp {0}", 12, 5, 6),
+)
 BRANCH_REACH = 126

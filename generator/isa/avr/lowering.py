@@ -23,8 +23,9 @@ WINDOW = op.MAX_DISPLACEMENT + 1
 
 class AvrLowering(TwoOperandLowering):
     arguments = convention.ARGUMENTS
+    downwards = True
     volatile = convention.VOLATILE
-    branch_opcode = op.BRLO
+    branch_opcode, while_opcode = op.BRLO, op.WHILE_ZERO
 
     def __init__(self, program: Program, isa: Isa, clobbers: Clobbers, core: Core) -> None:
         super().__init__(program, isa, clobbers)

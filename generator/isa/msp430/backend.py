@@ -19,7 +19,7 @@ from .products import LONG_STRETCH, SHORT_STRETCH, Hardware
 
 
 class Msp430Backend(Isa):
-    word = 2
+    word = return_bytes = 2
     allocatable = convention.REGISTERS
     preserved = reservable = convention.RESERVABLE
     three_operand = False
@@ -29,7 +29,7 @@ class Msp430Backend(Isa):
 
     def __init__(self, target: Msp430Target, reserved: tuple[str, ...], multiplier: int) -> None:
         super().__init__(reserved)
-        self.traits = Traits(multiplier)
+        self.traits = Traits(multiplier, size_bits=16)
         # For each word of a limb: a write of 3 cycles, and two reads of 2.
         self.product_cycles = 7 * multiplier // 16
         self._cpux, self._mpy32 = target.core == "cpux", 32 in target.multipliers

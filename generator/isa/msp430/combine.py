@@ -7,6 +7,7 @@ move so that they can be read with @Rn+: see streams.py.
 from collections.abc import Iterator
 from dataclasses import replace
 
+from ..arguments import is_incoming
 from ..machine import TEMPORARY, Instruction, Kind, Register, fuse
 from .instructions import (
     FRAME_ADDRESS,
@@ -42,14 +43,14 @@ def _takes(load: Instruction, user: Instruction, wanted: set[Register]) -> bool:
     first, second = load.opcode, user.opcode
     if not (isinstance(first, TwoOperand) and isinstance(second, TwoOperand)):
         return False
-    if first.mnemonic != "mov" or first.to_memory or second.source != "{s}":
+    if is_incoming(user) or first.mnemonic != "mov" or first.to_memory or second.source != "{s}":
         return False
     register = load.outs[0]
     if len(load.outs) > 1 and load.outs[1] in user.ins:
         return False
     if user.ins[second.ins.index("s")] != register or user.ins.count(register) > 1:
         return False
-    if len(load.outs) > 1 and second.width == 1:  # `movnext` moves only words
+    if (len(load.outs) > 1 or first.port) and second.width == 1:  # these are read only as words
         return False
     return register not in wanted and not (first.port and second.port)
 
@@ -79,6 +80,8 @@ def _join(cpux: bool, unit: Unit) -> Instruction:
     base, mode, source = base_of(load), load.opcode.mode, _spell(load, load.opcode.source)
     if base and load.immediates == (0,):
         mode, source = "indirect", f"@{base}+" if unit.steps else f"@{base}"
+    if is_incoming(load):  # its offset is not final
+        source = "{0}(sp)"
     destination, to_memory = _spell(last, last.opcode.destination), last.opcode.to_memory
     text = f"{last.opcode.mnemonic} {source}, {destination}"
     if source.endswith("+") and to_memory:
@@ -86,6 +89,8 @@ def _join(cpux: bool, unit: Unit) -> Instruction:
     steps = [Instruction(STEP, (base,), (base,), (2,))] if base and unit.steps else []
     parts = load, *steps, *unit.parts[1:]
     fused = fuse(text, *cost(cpux, last.opcode.mnemonic, mode, to_memory), *parts)
+    if is_incoming(load):
+        fused = replace(fused, immediates=load.immediates)
     return fused if fused.note is last.note else replace(fused, note=last.note)
 
 

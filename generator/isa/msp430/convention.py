@@ -1,6 +1,7 @@
 """The MSP430 EABI, in its small model: 16-bit pointers, CALL and RET."""
 
 from limbsmith.generator.dsl.signature import Kernel
+from ..arguments import reach_incoming
 from ..machine import (
     FLAGS,
     Code,
@@ -82,8 +83,9 @@ def frame(
     tail += [grow(-size - below), *find] if size + below else []
     tail += (guarded(Instruction(op.POP, (r,)), grown(-2), restored(r)) for r in reversed(saved))
     back = guarded(Instruction(op.ret(cpux)), END)
+    pushed = 2 * len(saved) + stack_check.PUSHED * bool(lay)
+    body = reach_incoming(body, pushed + size)
     whole = rewrite_runs((*head, *body, *tail, leaving, back), timing.pad)
     timing.check_masking(whole, kernel.name)
-    pushed = 2 * len(saved) + stack_check.PUSHED * bool(lay)
     depth = max(pushed + size + max(below, stack_check.room(body)), stack_check.room(head))
     return widen_branches(whole, op.BRANCH_REACH, op.JLO_FAR), 2 + depth

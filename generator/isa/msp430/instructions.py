@@ -13,7 +13,7 @@ from functools import cache, partial
 from typing import Any, Literal
 
 from limbsmith.generator.dsl.numbers import LOGIC
-from ..machine import FLAGS, Kind, Opcode, flags_if, plain
+from ..machine import FLAGS, Kind, Opcode, flags_if, plain, while_zero
 from . import multiplier
 
 WORD = 0xFFFF
@@ -206,6 +206,10 @@ PUSH = Opcode("push {s}", (), ("s",), kind=Kind.PUSH, size=2, cycles=3, width=2)
 POP = Opcode("pop {d}", ("d",), kind=Kind.POP, size=2, cycles=2, width=2)
 JLO = Opcode("jlo {0}", (), (FLAGS,), lambda f: (~f & 1,), Kind.BRANCH, size=2, cycles=2, untaken=2)
 JLO_FAR = replace(JLO, syntax="jhs 9f\nbr #{0}\n9:", size=6, cycles=5)
+WHILE_ZERO = replace(
+    while_zero("tst {n}\njeq {0}", "jmp {0}", 6, 3, 5),
+    far=while_zero("tst {n}\njne 9f\nbr #{0}\n9:", "br #{0}", 12, 6, 6),
+)
 BRANCH_REACH = 1022
 
 

@@ -17,7 +17,7 @@ from .results import use_results_in_place
 class Msp430Lowering(TwoOperandLowering):
     arguments = tuple((register,) for register in convention.ARGUMENTS)
     volatile = convention.VOLATILE
-    branch_opcode = op.JLO
+    branch_opcode, while_opcode = op.JLO, op.WHILE_ZERO
 
     def __init__(self, program: Program, isa: Isa, clobbers: Clobbers, chip: Hardware) -> None:
         super().__init__(program, isa, clobbers)

@@ -68,7 +68,9 @@ def in_loops(code: Iterable[Item]) -> Iterator[Item]:
             yield item
             continue
         body = list(in_loops(item.body))
-        at, counter = [(n, x.ins[0]) for n, x in enumerate(body) if _compares(x)][-1]
+        at, counter = len(body), item.branch.ins[0]
+        if not item.tests_first:
+            at, counter = [(n, x.ins[0]) for n, x in enumerate(body) if _compares(x)][-1]
         if not _calls(body) and sum(counter in x.outs for x in instructions(body)) > 1:
             body.insert(at, _check(counter))
         yield replace(item, body=tuple(body))

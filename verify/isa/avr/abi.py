@@ -12,6 +12,7 @@ ABI = Abi(
     preserved=(*R[2:18], *R[28:30]),
     long_call=("data", None, None, None, "length", "out"),  # the length's top word comes first
     function_pointer=lambda address: address // 2,
+    high_half_first=True,
 )
 
 

@@ -13,12 +13,13 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#define MOST 12    /* arguments */
+#define MOST 16    /* arguments */
 #define SECONDS 60 /* for one call */
 
 /* Every argument is a pointer or an integer, and a function ignores those that it does not take. */
 typedef uintptr_t word;
-typedef unsigned function(word, word, word, word, word, word, word, word, word, word, word, word);
+typedef unsigned function(word, word, word, word, word, word, word, word, word, word, word, word,
+                          word, word, word, word);
 
 static uint64_t receive(void)
 {
@@ -52,7 +53,8 @@ static void serve(void)
         a[i] += receive();
     }
     alarm(SECONDS);
-    reply(entry(a[0], a[1], a[2], a[3], a[4], a[5], a[6], a[7], a[8], a[9], a[10], a[11]));
+    reply(entry(a[0], a[1], a[2], a[3], a[4], a[5], a[6], a[7], a[8], a[9], a[10], a[11],
+                a[12], a[13], a[14], a[15]));
     alarm(0);
     for (size_t i = 1; i <= count; i++)
         fwrite(buffers[i], 1, sizes[i], stdout);

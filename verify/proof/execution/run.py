@@ -5,16 +5,26 @@ from contextlib import contextmanager
 from itertools import product
 from math import prod
 
-from limbsmith.generator.dsl.signature import Cell, Count, Input, Kernel, Output
+from limbsmith.generator.dsl.signature import (
+    ByValue,
+    Cell,
+    Count,
+    InOut,
+    Input,
+    Kernel,
+    Length,
+    Output,
+)
 from limbsmith.generator.isa.passing import Passing, possible_passings
-from .conventions import arguments_of, give_arguments, take_results
+from .conventions import arguments_of, enter, stacked_bytes, take_results
 from .cpu import HOME, Cpu
 from .image import Footprint, LinkedCode, cells, counts_of
 from .memory import STACK, Region
-from .values import SECRET, Place, Refuted, Unproved, Value, as_data, same
+from .values import SECRET, Inconclusive, Place, Refuted, Unproved, Value, as_data, same
 
 Inputs = Mapping[str, Sequence[Value]]  # the numbers of each input, or the one value of a count
 FEW_COUNTS = 16  # with more than this, a loop's footprint is found only when it is needed
+SOME_LENGTHS = (0, 1, 2, 3, 15, 16, 17, 33, 67)  # no proof may rest on these alone
 
 
 class Execution:
@@ -24,12 +34,13 @@ class Execution:
         self, code: LinkedCode, kernel: Kernel, inputs: Inputs, caller: Cpu | None = None
     ) -> None:
         """With `caller`, the registers start with the same unknowns as that one holds."""
+        kernel = _sized(kernel, {name: values[0] for name, values in inputs.items() if values})
         self.code, self.kernel, self.inputs = code, kernel, inputs
         self.callees: set[str] = set()
         self.regions = {STACK: Region(0, 0)}
         self.cpu = cpu = code.cpu(self.regions)
-        stacked = max(len(kernel.parameters) - len(cpu.abi.arguments), 0)
-        self.regions[STACK].end = stacked * cpu.abi.pointer_bytes
+        self.passing = passing_of(code, kernel)
+        self.regions[STACK].end = 0 if self.passing else stacked_bytes(cpu, kernel)
         if caller:
             cpu.r, cpu.home = dict(caller.r), caller.home
         arguments: list[Value] = []
@@ -41,15 +52,14 @@ class Execution:
             self.regions[name] = Region(0, shape.size, isinstance(parameter, Output), shape.aligned)
             if isinstance(parameter, Output):
                 self.regions[name].overlaps = parameter.may_alias
-            elif name in inputs:
+            if isinstance(parameter, InOut):  # it need not be written
+                self.regions[name].bytes = dict.fromkeys(range(shape.size), (SECRET, 0, 1))
+            if isinstance(parameter, Input) and name in inputs:
                 for (offset, cell), value in zip(cells(shape), inputs[name], strict=True):
                     for at, size, word in self.words(cell, value, shape.aligned):
                         self.regions[name].put(offset + at, size, word)
             arguments.append(Place.of(name))
-        self.passing = passing_of(code, kernel)
-        cpu.enter(code.entry(kernel.name), Place.of(STACK), () if self.passing else arguments)
-        if self.passing:
-            give_arguments(cpu, kernel, self.passing, arguments)
+        enter(cpu, code.entry(kernel.name), kernel, self.passing, arguments)
         self.before = dict(cpu.r)
 
     def words(self, cell: Cell, value: Value, aligned: bool) -> Sequence[tuple[int, int, Value]]:
@@ -77,7 +87,7 @@ class Execution:
                 if callee := entries.get(cpu.pc):
                     self.callees.add(callee.name)
                     with arguments_of(cpu, callee, passing_of(self.code, callee)) as arguments:
-                        self.use_contract(callee, arguments)
+                        self.use_contract(_sized(callee, arguments), arguments)
                 if cpu.pc == HOME:
                     return self._check_return()
                 if cpu.pc in until:
@@ -120,6 +130,12 @@ class Execution:
             yield "the result", Cell("", 2, 1), as_data(cpu.gather(cpu.result)), cpu.at
 
 
+def _sized(kernel: Kernel, arguments: Mapping[str, Value]) -> Kernel:
+    """Its buffers have their sizes only if all of its lengths are known."""
+    lengths = {x.name: arguments[x.name] for x in kernel.parameters if isinstance(x, Length)}
+    return kernel.sized(lengths) if all(type(x) is int for x in lengths.values()) else kernel
+
+
 def outputs_of(kernel: Kernel) -> list[Output]:
     return [parameter for parameter in kernel.parameters if isinstance(parameter, Output)]
 
@@ -129,7 +145,8 @@ def inputs_of(kernel: Kernel) -> list[Input]:
 
 
 def buffers_of(kernel: Kernel) -> list[Input | Output]:
-    return [*inputs_of(kernel), *outputs_of(kernel)]
+    """Those that it writes come last."""
+    return [*(x for x in inputs_of(kernel) if not isinstance(x, Output)), *outputs_of(kernel)]
 
 
 def public_indices(code: LinkedCode, kernel: Kernel) -> list[Input]:
@@ -157,18 +174,18 @@ def admit(code: LinkedCode, cpu: Cpu, callee: Kernel, arguments: Mapping[str, Va
     spans: dict[str, tuple[str, int, int]] = {}
     for buffer in buffers_of(callee):
         address, unit = arguments[buffer.name], cpu.word if buffer.shape.aligned else 1
-        if isinstance(buffer, Input) and cpu.in_flash(address):
+        if not isinstance(buffer, Output) and cpu.in_flash(address):
             if address % unit:
                 raise Refuted(f"{callee.name} is given an unaligned constant")
             continue
         size = buffer.shape.size
-        if isinstance(buffer, Input):  # a count may say that less is read
+        if not isinstance(buffer, Output):  # a count may say that less is read
             size = max(found.read[buffer.name], default=-1) + 1
         name, offset = cpu.memory.locate(address)
         region = cpu.memory.reach(name, offset, size, unit)
         for other, (theirs, start, end) in spans.items():
             meets = theirs in (name, *region.overlaps) and start < offset + size and offset < end
-            if isinstance(buffer, Input) or not meets:
+            if not isinstance(buffer, Output) or not meets:
                 continue
             if start != offset or other not in buffer.may_alias:
                 raise Unproved(f"{callee.name}'s {buffer.name} may overlap its {other}")
@@ -203,10 +220,19 @@ class _Blind(Execution):
 
 
 def count_choices(code: LinkedCode, kernel: Kernel, every: bool = False) -> list[tuple[int, ...]]:
-    """Every choice of its counts. A long loop gets the least two, as its tactic covers the rest."""
+    """Every choice of its counts. A long loop gets the least two, as its tactic covers the rest.
+
+    A kernel that takes a length gets only a sample, and refuses to give `every` one.
+    """
     stated = code.specifications.get(kernel.name)
     loops = not stated or (stated.looped if stated.equations else stated.iterated)
-    ranges = [_allowed(code, kernel, count) for count in counts_of(kernel)]
+    counts = counts_of(kernel)
+    if any(isinstance(count, Length) for count in counts):
+        if every:
+            raise Inconclusive("its lengths are too many to take one at a time")
+        lengths = (tuple(max(x.min, min(n, x.max)) for x in counts) for n in SOME_LENGTHS)
+        return list(dict.fromkeys(lengths))
+    ranges = [_allowed(code, kernel, count) for count in counts]
     few = every or not loops or prod(map(len, ranges)) <= FEW_COUNTS
     return list(product(*(values if few else values[:2] for values in ranges)))
 
@@ -248,6 +274,7 @@ def footprint(code: LinkedCode, kernel: Kernel, counts: tuple[int, ...]) -> Foot
     if (kernel.name, counts) in code.footprints:
         return code.footprints[kernel.name, counts]
     given, public = named_counts(kernel, counts), public_indices(code, kernel)
+    kernel = _sized(kernel, {name: values[0] for name, values in given.items()})
     # A direct lookup's addresses are checked when it is proved, for each index in turn.
     direct = bool(_indices(code, kernel)) and code.settings.lookup == "direct"
     found = Footprint(read={buffer.name: set() for buffer in inputs_of(kernel)})
@@ -263,6 +290,7 @@ def footprint(code: LinkedCode, kernel: Kernel, counts: tuple[int, ...]) -> Foot
                 found.changed[name] = value if type(value) is int and earlier == value else SECRET
         for buffer in inputs_of(kernel):
             is_held = run.passing is not None and buffer.name in run.passing.by_value
+            is_held |= isinstance(buffer, ByValue | InOut)
             whole = range(buffer.shape.size if direct or is_held else 0)
             found.read[buffer.name].update(run.regions[buffer.name].read, whole)
         found.callees |= run.callees

@@ -4,6 +4,7 @@ import random
 
 from limbsmith.generator.dsl.signature import Cell, Kernel
 from limbsmith.verify.specs.integers import fault_in
+from limbsmith.verify.specs.kernel import sized_for
 from ..execution.image import LinkedCode
 from ..execution.run import Execution, count_choices, inputs_of, named_counts
 from ..execution.values import Unproved
@@ -30,7 +31,7 @@ def find_counterexample(code: LinkedCode, kernel: Kernel) -> str | None:
     while specification and steps < STEPS:
         inputs = named_counts(kernel, source.choice(choices))
         near = specification.near or specification.modulus
-        for buffer in inputs_of(kernel):
+        for buffer in inputs_of(sized_for(kernel, inputs)):
             inputs[buffer.name] = [_draw(source, cell, near, word) for cell in buffer.shape.cells]
         cases = specification.narrowed(
             kernel, inputs, lambda _, high: source.randint(0, high), code.limb_bits
