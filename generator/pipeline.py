@@ -11,7 +11,7 @@ from math import inf
 
 from .cycles import own_work, takes_count
 from .dsl.linking import build_each
-from .dsl.program import Program
+from .dsl.program import Call, Program, walk
 from .dsl.signature import Kernel
 from .edits.key import read_key, topmost, write_key
 from .errors import TooLarge
@@ -47,10 +47,21 @@ class Function:
 Memo = dict[bytes, Function]  # what has been compiled for one chip, for other libraries to reuse
 
 
+def _left_by_callees(program: Program, isa: Isa, earlier: Mapping[str, Function]) -> int:
+    """The bytes of stack that they use and do not wipe."""
+    callees = (earlier[x.kernel.name] for x in walk(program.body) if isinstance(x, Call))
+    left = (isa.return_bytes if x.program.kernel.scrub == "all" else x.stack for x in callees)
+    deepest = max(left, default=0)
+    return deepest + -deepest % isa.platform.stack_alignment
+
+
 def draft_of(program: Program, isa: Isa, earlier: Mapping[str, Function]) -> Draft:
     """`earlier` holds the kernels that this one calls."""
     clobbers = {name: function.clobbers for name, function in earlier.items()}
     passed = apply_conventions(program, isa, lambda name: earlier[name].program)
+    if program.kernel.scrub == "all":
+        wiping = replace(passed.kernel, wiped=_left_by_callees(program, isa, earlier))
+        passed = replace(passed, kernel=wiping)
     draft = lower(passed, isa, clobbers, cautious=False)
     try:
         check_leakage(program.kernel, draft.plain.code, isa)
@@ -83,8 +94,9 @@ def function_of(
         for own, calls in work
     )
     deepest = max((earlier[name].stack for _, calls in work for name, _ in calls), default=0)
-    # It takes the room for wiping an interrupt's frame only after its last call.
-    wiped = isa.platform.interrupt_frame if program.kernel.scrub == "all" else 0
+    wiped = 0  # It takes the room for wiping below its frame only after its last call.
+    if program.kernel.scrub == "all":
+        wiped = isa.platform.interrupt_frame + _left_by_callees(program, isa, earlier)
     stack = frame + max(deepest - wiped, 0)
     changed = written(code) - {isa.stack_pointer}
     usable = (*isa.registers, *isa.transient, isa.frame_pointer)

@@ -207,7 +207,8 @@ class Kernel:
     describe: Callable[..., object]
     returns: str = ""
     private: bool = False  # only kernels call it, so it need not save registers
-    # What it zeroes before it returns: the scratch registers and the flags, or its frame too.
+    # What it zeroes before it returns: the scratch registers and the flags, or also its frame and
+    # the stack that its callees have used.
     scrub: Literal["nothing", "registers", "all"] = "nothing"
     leakage: Leakage = field(default_factory=Leakage)  # no schedule can switch this off
     of_field: OfField | None = None  # then it is scheduled as that kernel of a bare field is
@@ -216,7 +217,9 @@ class Kernel:
     # It is there only to wipe the stack that other kernels have used. It clears the registers
     # before it takes any stack, so that an interrupt finds no secret to push below what it wipes.
     wipes_stack: bool = False
-    wiped: int = 0  # the bytes of such a kernel's frame, for an ISA that makes it by pushing zeros
+    # The bytes of such a kernel's frame, for an ISA that makes it by pushing zeros. For one that
+    # scrubs all, pipeline.py puts here the bytes that its callees leave below its frame.
+    wiped: int = 0
     secret_addresses: bool = False  # it is a direct lookup, so the addresses that it reads may leak
     statement: Statement | None = None  # what its user says that it computes
 

@@ -253,7 +253,7 @@ class Lowering(ABC):
                     accesses += store.accesses
         passed += self._hand_over(values.given)
         fixed = _classes(values.pointers, values.given)
-        if self.program.kernel.scrub == "all":
+        if self.program.kernel.scrub == callee.scrub == "all":
             # The callee may push any of these below our frame, where we will not wipe.
             others = [r for r in self._isa.registers if r not in (*fixed, *self.linked)]
             fixed |= {register: (register,) for register in others}

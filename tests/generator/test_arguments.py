@@ -6,6 +6,7 @@ from functools import cache
 
 import pytest
 
+from limbsmith.generator import pipeline
 from limbsmith.generator.dsl.builder import build
 from limbsmith.generator.dsl.choices import Choices
 from limbsmith.generator.dsl.numbers import Sum
@@ -84,6 +85,7 @@ CALLERS = [
     *(calling(callee, "through") for callee in (PUBLIC[1], HIDDEN)),
     calling(PUBLIC[0], "inner", private=True, scrub="nothing"),
 ]
+CALLERS.append(calling(CALLERS[-1], "outer", private=False, scrub="all"))
 STATED = {x.name: Specification(EXACT, weighted) for x in (*PUBLIC, HIDDEN, *CALLERS)} | {
     "step": Specification(EXACT, lambda state, a: [a[1], state[1]]),
     "steps": Specification(EXACT, lambda state: [state[0], state[1], state[1]]),
@@ -103,7 +105,7 @@ def test_they_are_proved_and_their_stack_is_as_stated(machine):
     chip = firmware(machine)
     prover = prover_of(chip)
     assert [x for x in map(prover.verdict, STATED) if not x.passed] == []
-    for x in PUBLIC[0], CALLERS[0]:
+    for x in PUBLIC[0], CALLERS[0], CALLERS[-1]:
         _, run = chip.run_kernel(x.name, *([1] for _ in x.parameters[1:]))
         places = chip.library.functions[x.name].code[0].opcode.arguments
         stacked = chip.library.isa.word * sum(isinstance(at, int) for y in places for at in y)
@@ -157,6 +159,18 @@ def test_a_secret_in_a_saved_register_would_be_left_on_the_stack(monkeypatch):
     monkeypatch.setattr(avr, "_secret_places", lambda *_: set())
     with pytest.raises(Fault, match="what it leaves behind"):
         check_kernel(built("avr", Own(PUBLIC[:1], STATED)), PUBLIC[0].name, examples=4)
+
+
+@pytest.mark.parametrize("machine", CHIPS[:3])
+def test_a_kernel_that_wipes_must_go_as_deep_as_callees_that_do_not(machine, monkeypatch):
+    plain = replace(PUBLIC[2], private=True, scrub="nothing")
+    inner = calling(plain, "inner")
+    outer = calling(inner, "outer", private=False, scrub="all")
+    own = Own((plain, inner, outer), {outer.name: Specification(EXACT, weighted)})
+    check_kernel(built(machine, own), outer.name, examples=4)
+    monkeypatch.setattr(pipeline, "_left_by_callees", lambda *_: 8)
+    with pytest.raises(Fault, match="what it leaves behind"):
+        check_kernel(built(machine, own), outer.name, examples=4)
 
 
 def test_the_limits_are_stated():

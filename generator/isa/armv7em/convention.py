@@ -71,8 +71,9 @@ def frame(code: Code, size: int, kernel: Kernel, fpu: bool) -> tuple[Code, int]:
         spent, parked = [r for r in spent if r in changed], ()
     if kernel.scrub != "nothing":
         tail = _clear(spent, parked)
-    below = -stack % 8 + (EXTENDED_FRAME if fpu else BASIC_FRAME) if kernel.scrub == "all" else 0
-    if below:
+    below = 0
+    if kernel.scrub == "all":
+        below = kernel.wiped + -stack % 8 + (EXTENDED_FRAME if fpu else BASIC_FRAME)
         tail += [grow(below), *_zero(below + size, spent[0])]
     if not fpu and (kernel.wipes_stack or kernel.scrub == "all"):
         more = EXTENDED_FRAME - BASIC_FRAME

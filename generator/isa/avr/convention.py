@@ -22,6 +22,7 @@ from ..unwinding import END, START, grown, guard, guarded, restored
 from . import instructions as op
 from . import stack_check
 from .copies import roll_copies
+from .frame_wipe import store_zeros
 from .stack_wipe import SPENT, push_zeros
 from .timing import Core
 
@@ -197,16 +198,16 @@ def frame(code: Code, size: int, kernel: Kernel, core: Core, checked: bool) -> t
         back = [*moving(size + width, [set_sp, restore]), *_clear([*SPENT, *tested], False)]
         whole: Code = (*head, *back, leaving, guarded(Instruction(ret), END))
         return whole, core.return_bytes + width + size
-    if extent(body, INCOMING):
-        size = max(size, 1)  # Y must reach them
-        body = reach_incoming(body, size + (0 if kernel.private else len(saved) + 2))
+    if kernel.wiped or extent(body, INCOMING):
+        size = max(size, 1)  # so that Y is set
+    body = reach_incoming(body, size + (0 if kernel.private else len(saved) + 2))
     if kernel.scrub != "nothing" or ("r1" in changed and not kernel.private):
         body.append(Instruction(op.CLR, ("r1",)))
     if kernel.scrub == "all":
         body += _clear(spent, core.far_flash)
         spent = list(tested)
         wipe = Instruction(core.store_y, (), ("r1", "Y"), remark="scrub")
-        body += (replace(wipe, immediates=(at,)) for at in range(size))
+        body += (replace(wipe, immediates=(at,)) for at in range(0 if kernel.wiped else size))
     reads_y_back = size > 0 and any("Y" in item.opcode.clobbers for item in instructions(body))
     # A callee's arguments on the stack take the canary's place.
     has_canary = checked and reads_y_back and not extent(body, OUTGOING)
@@ -217,10 +218,11 @@ def frame(code: Code, size: int, kernel: Kernel, core: Core, checked: bool) -> t
     body = window.apply(body, False)
     # A slide's push goes no deeper than a call does, and the callee's stack is counted apart.
     calls = any(item.opcode.callee for item in instructions(body))
-    below = int(window.pushes and (kernel.scrub == "all" or not calls))
+    below = int(window.pushes and not calls)
     if kernel.scrub == "all":
-        below += core.return_bytes + HANDLER_SAVES
-        body += _wipe_below(below, core)
+        below += kernel.wiped + core.return_bytes + HANDLER_SAVES
+        body += [] if kernel.wiped else _wipe_below(below, core)
+    lowered = below if kernel.wiped else 0  # how far below its frame it puts the stack pointer
     if not kernel.private and (size > 0 or "Y" in changed):
         saved.append("Y")
     depth, making, tail = 0, list[Item](), list[Item]()
@@ -234,9 +236,14 @@ def frame(code: Code, size: int, kernel: Kernel, core: Core, checked: bool) -> t
         set_sp = Instruction(core.write_sp, ("SP",), ("Y",))
         lower_y = Instruction(op.slide(-size, False), ("Y", FLAGS), ("Y",), remark=f"Y {-size}")
         making += [Instruction(op.READ_SP, ("Y",), ("SP",)), lower_y, guarded(set_sp, grown(size))]
-        tail[:0] = [*window.slide(top, False), guarded(set_sp, grown(-size))]
+        if lowered:
+            down = [*window.slide(top - size - lowered, False), guarded(set_sp, grown(lowered))]
+            zeros, moved = store_zeros(size + lowered, core)
+            body += *moving(-lowered, down), *zeros
+            window.bias += moved
+        tail[:0] = [*window.slide(top, False), guarded(set_sp, grown(-size - lowered))]
     head += [*moving(-depth - size, making), *lay]
-    tail = moving(depth + size, tail)
+    tail = moving(depth + size + lowered, tail)
     if kernel.scrub == "all" and not _secret_places(kernel, entering).isdisjoint(saved):
         tail += _wipe_below(depth, core)
     if kernel.scrub != "nothing":

@@ -15,6 +15,7 @@ from ..machine import (
 from ..unwinding import END, START, grown, guard, guarded, restored, saved_at
 from . import instructions as op
 from . import multiplier, stack_check, timing
+from .frame_wipe import store_zeros
 from .stack_wipe import SPENT, push_zeros
 
 ARGUMENTS = ("r12", "r13", "r14", "r15")
@@ -70,10 +71,9 @@ def frame(
         head = [guarded(entering, START, NO_CALLER), *tail]
         back = guarded(Instruction(op.ret(cpux)), END)
         return rewrite_runs((*head, *zeros, *_clear(SPENT), leaving, back), timing.pad), 2 + size
-    below = INTERRUPT_FRAME if kernel.scrub == "all" else 0
+    below = kernel.wiped + INTERRUPT_FRAME if kernel.scrub == "all" else 0
     if below:
-        places, store = range(0, below + size, 2), op.store(cpux, 2)
-        tail += [grow(below), *(Instruction(store, (), (spent[0], "sp"), (at,)) for at in places)]
+        tail += [grow(below), *store_zeros(below + size, spent, cpux, rolled=kernel.wiped > 0)]
     if checks_stack:
         head += stack_check.on_entry(kernel, body, ARGUMENTS[0])
         body = list(stack_check.in_loops(body))
