@@ -64,26 +64,18 @@ def _describe(parameter: Parameter, registers: Places, by_value: bool) -> str:
 
 
 def contract(
-    program: Program,
-    given: Sequence[str] = (),
-    step: int = 0,
-    passing: Passing | None = None,
-    places: Sequence[Places] = (),
+    program: Program, given: Sequence[Places] | None = None, passing: Passing | None = None
 ) -> list[str]:
     """The heading of a kernel whose arguments are in the places `given`, or that is in C, or else
     that goes by a convention of its own."""
     kernel = program.kernel
     heading = [f"ls_{kernel.name}: {kernel.summary}"]
     for index, x in enumerate(kernel.parameters):
-        registers = (
-            passing.registers[x.name]
-            if passing
-            else (places[index] if places else tuple(given[step * index :][:step]))
-        )
+        registers = passing.registers[x.name] if passing else given[index] if given else ()
         heading.append(_describe(x, registers, passing is not None and x.name in passing.by_value))
     if kernel.returns:
         heading.append(f"returns 1 if {kernel.returns}, and otherwise 0")
-    if kernel.private and step:
+    if kernel.private and given is not None:
         reason = "only kernels call it, and they know which it uses"
         heading.append(f"private it saves no registers: {reason}")
     if program.methods:

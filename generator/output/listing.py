@@ -101,7 +101,7 @@ def write_listing(function: Function, isa: Isa) -> Listing:
         next(instructions(function.code)).opcode.arguments,
         passing_of(function.program, isa),
     )
-    heading = contract(function.program, (), isa.argument_words, passing, places)
+    heading = contract(function.program, places, passing)
     heading.append(f"cost    {_time(function)}, {function.stack} B stack, {writer.size} B flash")
     if optional := [item for item in instructions(function.code) if item.only_if]:
         more = sum(item.opcode.width for item in optional)

@@ -73,8 +73,8 @@ def _floor(library: Library, body: tuple[ir.Operation, ...], count: int) -> int:
                 total += -(-x.size // isa.word) * min(isa.load_from_frame.cycles, 2)
             case ir.Loop(times, _, inner):
                 total += (times.max if times.constant else count) * _floor(library, inner, count)
-            case ir.Call(kernel, arguments):
-                given = next((x.max for x in arguments if isinstance(x, ir.Limb)), 1)
+            case ir.Call(kernel):
+                given = operation.count(isa.traits.bits) or count
                 total += _floor(library, library.programs[kernel.name].body, given)
     return total
 
@@ -102,7 +102,8 @@ def explain(library: Library, name: str) -> Explanation:
         spent[_category(item)] += cycles - passes * stall
         spent["stalls"] += passes * stall
         if opcode.callee:
-            spent["callees"] += passes * library.functions[opcode.callee.name].cycles(item.count)
+            callee = library.functions[opcode.callee.name]
+            spent["callees"] += passes * callee.cycles(item.count or 1)
         if opcode.syntax:
             shown = replace(item, immediates=("loop",)) if opcode.kind is Kind.BRANCH else item
             words = shown.text(), item.remark, item.note.statement

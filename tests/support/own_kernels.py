@@ -5,11 +5,12 @@ from dataclasses import dataclass, field
 from limbsmith.generating import Request
 from limbsmith.generator.contents import Contents
 from limbsmith.generator.dsl.fitting import fit_kernel
-from limbsmith.generator.library import make_library
+from limbsmith.generator.library import ASSEMBLY, make_library
 from limbsmith.generator.portable.library import make_portable_library
 from limbsmith.verify.builds.firmware import Firmware
 from limbsmith.verify.isa.portable.library import HostLibrary
 from limbsmith.verify.proof.execution.image import LinkedCode
+from limbsmith.verify.proof.headings import read_headings
 from limbsmith.verify.proof.prover import Prover
 from tests.support.libraries import FR5969, M4, MEGA
 
@@ -57,4 +58,4 @@ def prover_of(firmware):
     library = firmware.library
     kernels = [program.kernel for program in library.programs.values()]
     code = LinkedCode(firmware.machine.image, kernels, library.settings, library.contents)
-    return Prover(code)
+    return Prover(code, headings=read_headings(library.files[ASSEMBLY]))

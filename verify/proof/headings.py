@@ -10,6 +10,7 @@ from limbsmith.generator.dsl.program import Program
 from limbsmith.generator.dsl.signature import Kernel
 from limbsmith.generator.output.contract import comment, contract
 from limbsmith.generator.schedule import Schedule
+from .execution.conventions import places_by_argument
 from .execution.image import LinkedCode
 from .execution.run import count_choices, footprint, passing_of
 from .execution.values import Refuted, Unproved
@@ -41,12 +42,11 @@ def check_heading(code: LinkedCode, kernel: Kernel, headings: Headings) -> None:
 
 
 def _contract(code: LinkedCode, kernel: Kernel) -> list[str]:
-    """The heading's lines, with the registers in which the prover has passed the arguments."""
-    isa, places = code.isa, code.cpu({}).argument_places(len(kernel.parameters))
-    registers = [name for place in places if isinstance(place, tuple) for name in place]
+    """The heading's lines, with the places in which the prover has passed the arguments."""
+    isa, places = code.isa, places_by_argument(code.cpu({}), kernel)
     bare = Program(kernel, isa.traits, (), (), None, (), (), Schedule().choices(kernel.name), 0)
-    lines = map(comment, contract(bare, registers, isa.argument_words, passing_of(code, kernel)))
-    return [re.sub(r"\bls_", code.symbol(""), line) for line in lines]
+    lines = map(comment, contract(bare, places, passing_of(code, kernel)))
+    return [re.sub(r"\bls_", code.symbol(""), line).strip() for line in lines]
 
 
 def _check_stack(code: LinkedCode, kernel: Kernel, heading: str) -> None:
