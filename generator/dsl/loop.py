@@ -49,6 +49,18 @@ class Loop:
         current, variable.value = variable.value, variable.value + 1 & mask
         return current.assume(None, last)
 
+    def countdown(self, step: int = 1) -> Number:
+        """`step` times the passes that are left, this one included: a count for a callee."""
+        b, first = self._b, self.passes * step
+        if self._count.least != self._count.max or not 0 < first < 256 or (first + step) % 2:
+            b.fail("a countdown needs a fixed number of passes, a start below 256 and a whole mean")
+        variable = self.carry(first, 255, secret=False)
+        b.assign(self._scope, left := Limb(first, mean=(first + step) // 2))
+        b.record(program.Relabel((left,), variable.value.limbs, first, ()))
+        b.minima[left,] = step
+        variable.value = variable.value.wrapping_minus(step, 1)[0].low(8)
+        return Number(b, [left])
+
     def walk(self, array: Ref, count: int | None = None, step: int = 0) -> Ref:
         """The next entry of the array in each pass, or the next `count` entries as an array.
 

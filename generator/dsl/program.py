@@ -36,6 +36,7 @@ class Limb:
     max: int
     secret: bool = False
     constant: bool = False  # then its value is `max`
+    mean: int = 0  # of a loop's countdown, over the passes
 
 
 ZERO = Limb(0, constant=True)
@@ -199,9 +200,14 @@ class Call(_Operation):
     arguments: tuple[Access | Limbs, ...]
 
     def count(self, bits: int) -> int:
-        """For the cost model: the most that its first count may be, or 0 if that may be many."""
+        """For the cost model: the most that its first count may be, or 0 if that may be many.
+
+        Cycles are linear in the count, so a countdown's mean gives the cost of all its calls.
+        """
         for parameter, given in zip(self.kernel.parameters, self.arguments, strict=True):
             if isinstance(parameter, Count) and not isinstance(given, Access):
+                if given and given[0].mean:
+                    return given[0].mean
                 most = sum(x.max << bits * i for i, x in enumerate(given))
                 is_open = most > FEW_PASSES and not all(x.constant for x in given)
                 return 0 if is_open else max(most, 1)
