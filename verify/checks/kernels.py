@@ -76,6 +76,12 @@ def inputs(kernel: Kernel, bits: int, specification: Specification) -> st.Search
     return st.fixed_dictionaries(strategies).map(filled)
 
 
+def _is_within_bounds(kernel: Kernel, some: Inputs) -> bool:
+    given = (x for x in kernel.parameters if isinstance(x, Input) and x.name in some)
+    pairs = (pair for x in given for pair in zip(some[x.name], x.shape.cells, strict=True))
+    return all(0 <= number <= cell.max for number, cell in pairs)
+
+
 def _show(passed: Sequence[Argument]) -> str:
     return "; ".join(str(x) if isinstance(x, int) else ", ".join(map(hex, x)) for x in passed)
 
@@ -149,6 +155,9 @@ def check_kernel(firmware: BuiltLibrary, name: str, examples: int = 40, start: i
             check(drawn, shared, misalign)
             if shared and library.prime:  # a bare field's kernels are public functions
                 check(drawn, shared, 0)
+        for changes in specification.related(drawn) if specification.related else ():
+            if _is_within_bounds(kernel, changes):
+                check({**drawn, **changes}, (), 0)
         if specification.cases:  # drawn inputs seldom lie in one
             for case in specification.narrowed(kernel, drawn, unknown, bits):
                 check(case, (), 0)

@@ -16,7 +16,7 @@ equations(c, r, *inputs)
 The bounds that the kernel's contract puts on its outputs must hold as well.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -74,6 +74,9 @@ class Specification:
     tested: Callable[..., bool] | None = None  # a further claim, unproved, on every input
     near: int = 0  # inputs are drawn near this number, if not near the modulus
     rare: Sequence[Sequence[int]] = ()  # values of the first input that drawing would not find
+    # Given drawn inputs: others to try too, each naming only what it changes. Any beyond the
+    # contract's bounds are left out.
+    related: Callable[[Inputs], Iterable[Inputs]] | None = None
 
     def __post_init__(self) -> None:
         assert bool(self.function or self.claim) != bool(self.equations)
