@@ -7,12 +7,15 @@ from statistics import fmean
 
 from limbsmith.generator.cycles import Call
 from limbsmith.generator.dsl.signature import Count, Input
-from limbsmith.verify.builds.firmware import Firmware
+from limbsmith.generator.isa.target import Target
+from limbsmith.generator.portable.library import PortableLibrary
+from limbsmith.verify.builds.firmware import BuiltLibrary, Firmware
 from limbsmith.verify.harness.chip import Case
-from limbsmith.verify.harness.machine import Run
+from limbsmith.verify.harness.machine import Run, boot
+from limbsmith.verify.harness.toolchain import Objects
 from limbsmith.verify.harness.trace import hot_loop
 from limbsmith.verify.specs.functions import FIELD_FUNCTIONS, FUNCTIONS, MAIN_KERNELS
-from .peers import isa_benchmarks, peer_for, peer_per_byte
+from .peers import isa_benchmarks, peer_for, peer_per_byte, portable_support
 
 # No path depends on a secret, as `verify` checks, so one input gives the exact figure.
 SCALAR = bytes(range(101, 133))
@@ -73,6 +76,16 @@ def linked_size(firmware: Firmware, *names: str) -> int:
     entries = {name: firmware.symbol(firmware.entry(name)) for name in names}
     image = firmware.objects.link(entries.values())
     return len(image.flash) - sum(image.sizes[entries[x]] for x in names if firmware.is_private(x))
+
+
+def portable_on(target: Target, library: PortableLibrary, *names: str) -> BuiltLibrary:
+    """These kernels of a portable library, built for a chip at -O2 and running on its emulator.
+
+    The C wipes no stack, as its default depth is more than a small chip has.
+    """
+    sources = library.files | portable_support(target.isa)
+    objects = Objects(target, sources, flags=["-O2", f"-D{library.symbol('').upper()}BURN_BYTES=4"])
+    return BuiltLibrary(library, boot(objects.link(map(library.symbol, names))))
 
 
 def figure(

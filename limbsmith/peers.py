@@ -38,6 +38,16 @@ class Comparison(BaseModel, extra="forbid"):
     plotted: str  # the sum that is shown for each profile
 
 
+class ShownField(BaseModel, extra="forbid"):
+    """A prime whose bare field is on the page."""
+
+    name: str
+    prime: str
+    # Each is by chip and then by kernel, for the private kernels. Those are shown if it has a key.
+    goals: dict[str, dict[str, int]] = {}
+    peer: dict[str, dict[str, int]] = {}
+
+
 class FamilyBenchmarks(BaseModel, extra="forbid"):
     prose: str = ""  # on its peers, for the page
     peers: list[Peer] = []  # Where two have a figure, the first stands.
@@ -46,6 +56,7 @@ class FamilyBenchmarks(BaseModel, extra="forbid"):
     variants: dict[str, list[dict[str, str]]] = {}
     on_flash: dict[str, list[str]] = {}  # by feature: the functions shown on flash with wait states
     boot_checks: list[dict[str, str]] = []  # the settings of libraries that check a whole image
+    fields: list[ShownField] = []
 
 
 class Energy(BaseModel, extra="forbid"):
@@ -58,6 +69,7 @@ class IsaBenchmarks(BaseModel, extra="forbid"):
     energy: Energy | None = None
     captions: dict[str, str] = {}  # By core: what a table in the terminal must say of its timing.
     compared: dict[str, dict[str, str]] = {}  # the target and settings of builds, by their titles
+    support: list[str] = []  # files in its folder, with routines that the portable C needs there
 
 
 def _read(package: str) -> dict[str, Any]:
@@ -75,6 +87,11 @@ def family_benchmarks() -> list[FamilyBenchmarks]:
 @cache
 def isa_benchmarks(isa: str) -> IsaBenchmarks:
     return IsaBenchmarks(**_read(f"isa.{isa}"))
+
+
+def portable_support(isa: str) -> dict[str, str]:
+    folder = files(f"limbsmith.verify.isa.{isa}")
+    return {name: (folder / name).read_text("utf-8") for name in isa_benchmarks(isa).support}
 
 
 def _timing(target: Target) -> str:
