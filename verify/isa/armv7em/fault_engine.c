@@ -99,16 +99,13 @@ void run_calls(const engine *h, size_t count, const uint32_t slots[], const uint
 {
     warp s __attribute__((aligned(64))) = {.engine = h, .station = station};
 
-    for (size_t first = 0, size; first < count; first += size) {
-        const size_t batches = (count - first + LANES - 1) / LANES;
+    for (size_t first = 0; first < count;) {
         uint32_t *batch[LANES];
+        const unsigned size = take_batch(h, batch, slots + first, count - first, LANES);
 
-        size = (count - first) / batches;
-        for (size_t i = 0; i < size; i++)
-            batch[i] = call_at(h, slots[first + i]);
-        run_batch(&s, batch, until + first, (unsigned)size);
-        for (size_t i = 0; i < size; i++)
-            h->stops[slots[first + i]] = s.ended[i], h->digests[slots[first + i]] = 0;
+        run_batch(&s, batch, until + first, size);
+        note_ends(h, slots + first, s.ended, size);
+        first += size;
     }
 }
 

@@ -69,6 +69,25 @@ static stop run_alone(const engine *h, uint32_t *call, uint64_t until)
                     until > at->executed ? until - at->executed : 0, 0);
 }
 
+/* For `run_calls`: the calls of the first few of these slots, so that no batch has more than `lanes`
+ * and all are about as large. Returns their number. */
+static unsigned take_batch(const engine *h, uint32_t *batch[], const uint32_t slots[], size_t count,
+                           unsigned lanes)
+{
+    const unsigned size = (unsigned)(count / ((count + lanes - 1) / lanes));
+
+    for (unsigned i = 0; i < size; i++)
+        batch[i] = call_at(h, slots[i]);
+    return size;
+}
+
+/* Those calls have run, so none may be joined in the state that it had before. */
+static void note_ends(const engine *h, const uint32_t slots[], const uint8_t ended[], unsigned size)
+{
+    for (unsigned i = 0; i < size; i++)
+        h->stops[slots[i]] = ended[i], h->digests[slots[i]] = 0;
+}
+
 /* `clean` goes on to each fault in turn, and a copy of it gets the fault. The copy then runs alone
  * until `settled[i]`, since many crash at once. */
 void inject(const engine *h, size_t count, const uint32_t slots[], const injection faults[],

@@ -193,20 +193,17 @@ void run_calls(const engine *h, size_t count, const uint32_t slots[], const uint
     warp s __attribute__((aligned(64))) = {.engine = h, .station = station};
 
     s.group = (group){.r = s.r, .ram = h->ram, .board = h->board, .random = s.random};
-    for (size_t first = 0, size; first < count; first += size) {
-        const size_t batches = (count - first + LANES - 1) / LANES;
+    for (size_t first = 0; first < count;) {
         uint32_t *batch[LANES];
+        const unsigned size = take_batch(h, batch, slots + first, count - first, LANES);
 
-        size = (count - first) / batches;
-        for (size_t i = 0; i < size; i++)
-            batch[i] = call_at(h, slots[first + i]);
-        run_batch(&s, batch, until + first, (unsigned)size);
-        for (size_t i = 0; i < size; i++) {
+        run_batch(&s, batch, until + first, size);
+        for (unsigned i = 0; i < size; i++)
             if (!s.ended[i] && s.until[i] > station && s.executed[i] == s.until[i] &&
                 is_stuck(h, batch[i]))
                 progress_of(h->board, batch[i])->executed = FOREVER;
-            h->stops[slots[first + i]] = s.ended[i], h->digests[slots[first + i]] = 0;
-        }
+        note_ends(h, slots + first, s.ended, size);
+        first += size;
     }
 }
 
