@@ -1,7 +1,23 @@
 #include "limbsmith_job.h"
 
 #define HAS(guard, flag) ((guard)->request.flags & (flag))
+
+/* The small chips are short of flash, so there a library leaves out what none of its jobs needs.
+ * Only an adapter's job draws its secret, and only one that signs has a message. */
+#if LS_STRAYS && !defined(LS_ADAPTED_JOBS)
+#define IS_ADAPTED(guard) 0
+#define MAKES_SECRET(guard) 0
+#else
+#define IS_ADAPTED(guard) HAS(guard, LS_ADAPTED)
 #define MAKES_SECRET(guard) (LS_USE_OF(&(guard)->request.ports[LS_SECRET]) == LS_WRITTEN)
+#endif
+#if LS_STRAYS && !defined(LS_MASKED_HASH)
+#define HAS_MESSAGES 0
+#else
+#define HAS_MESSAGES 1
+#endif
+#define SUMS_MESSAGE (LS_STRAYS && HAS_MESSAGES)
+
 #define STEPS_TO_SECRET (LS_STEPS_OF(ls_job_recheck) + LS_STEPS_BEFORE(ls_job_admit, make_secret))
 
 void ls_bind_rng(ls_request *request, const uintptr_t *args)
@@ -41,7 +57,7 @@ static int has_a_null_pointer(const ls_guard *guard)
     const ls_port *const ports = guard->request.ports;
 
     for (const ls_port *port = ports; port < ports + LS_PORTS; port++)
-        if (!port->callers && port->size && port != ports + LS_MESSAGE)
+        if (!port->callers && port->size && (!HAS_MESSAGES || port != ports + LS_MESSAGE))
             return 1;
     return 0;
 }
@@ -50,14 +66,15 @@ static int has_a_null_pointer(const ls_guard *guard)
 static int would_lose_a_key(const ls_guard *guard)
 {
     return (!HAS(guard, LS_KEY_HAS_OUT) && ls_ports_overlap(guard, LS_KEY, LS_OUT)) ||
-           (HAS(guard, LS_ADAPTED) && ls_ports_overlap(guard, LS_KEY, LS_SECRET)) ||
+           (IS_ADAPTED(guard) && ls_ports_overlap(guard, LS_KEY, LS_SECRET)) ||
            (MAKES_SECRET(guard) && ls_ports_overlap(guard, LS_SECRET, LS_OUT));
 }
 
 static int is_in_place(const ls_guard *guard)
 {
     return ls_ports_overlap(guard, LS_OUT, LS_SECRET) ||
-           ls_ports_overlap(guard, LS_OUT, LS_PUBLIC) || ls_ports_overlap(guard, LS_OUT, LS_MESSAGE);
+           ls_ports_overlap(guard, LS_OUT, LS_PUBLIC) ||
+           (HAS_MESSAGES && ls_ports_overlap(guard, LS_OUT, LS_MESSAGE));
 }
 
 static ls_status draw_noise(ls_guard *guard)
@@ -94,9 +111,11 @@ LS_APART ls_status ls_job_admit(ls_guard *guard)
         return close_ports(guard, LS_FAULT);
     if (would_lose_a_key(guard))
         return close_ports(guard, LS_BAD_KEY);
-#if LS_STRAYS
+#if SUMS_MESSAGE
     guard->message_sum = ls_port_sum_message(guard);
-    ls_port_sum_public(guard);
+#endif
+#if LS_STRAYS
+    ls_port_keep_public(guard);
 #endif
     if (MAKES_SECRET(guard)) {
         LS_TIMES(0); /* such a request has added LS_MAKE_SECRET_STEPS to its own */
@@ -142,7 +161,7 @@ LS_APART static ls_status check_source(ls_guard *guard)
     return ls_guard_draw_tested(guard, drawn, sizeof drawn);
 }
 
-#if LS_STRAYS
+#if SUMS_MESSAGE
 /* A kernel compares the sums, since the C branches on no data. */
 LS_APART static ls_status check_message(const ls_guard *guard)
 {
@@ -173,7 +192,7 @@ LS_APART static ls_status deliver(ls_guard *guard)
     LS_TRY(check_source(guard));
     LS_TRY(ls_port_check(guard, LS_SECRET));
     LS_TRY(ls_port_check(guard, LS_PUBLIC));
-#if LS_STRAYS
+#if SUMS_MESSAGE
     LS_TRY(check_message(guard));
 #endif
     LS_TRY(check_object(guard));
@@ -186,7 +205,7 @@ LS_APART static ls_status deliver(ls_guard *guard)
     LS_TRY(ls_port_check_result(guard));
     LS_STEP(guard);
     guard->flow.count.due = ls_little(due(guard, LS_STEPS_SO_FAR));
-    guard->flow.count.success = ls_little(HAS(guard, LS_ADAPTED) ? 1 : LS_VERDICT(LS_OK));
+    guard->flow.count.success = ls_little(IS_ADAPTED(guard) ? 1 : LS_VERDICT(LS_OK));
     if (ls_guard_is_miscounted(guard->flow.limbs))
         return LS_FAULT;
     ls_guard_accept(guard->call->verdict.limbs, guard->call->verdict.limbs, guard->flow.limbs);
@@ -198,7 +217,7 @@ static uint32_t token_of(const ls_guard *guard, ls_status status)
 {
     if (status == LS_BAD_KEY)
         return guard->refusal;
-    if (status == LS_RNG_FAILED && !HAS(guard, LS_ADAPTED))
+    if (status == LS_RNG_FAILED && !IS_ADAPTED(guard))
         return LS_TOKEN(LS_VERDICT(LS_RNG_FAILED));
     return LS_TOKEN(0);
 }
@@ -215,7 +234,7 @@ LS_APART static void refuse(ls_guard *guard, ls_status status)
     ls_port_restore_public(guard);
 #endif
     wipe_secrets(guard);
-    if (HAS(guard, LS_ADAPTED) || status == LS_RNG_FAILED || !guard->request.ports[LS_OUT].size ||
+    if (IS_ADAPTED(guard) || status == LS_RNG_FAILED || !guard->request.ports[LS_OUT].size ||
         draw_noise(guard) != LS_OK)
         ls_erase(LS_OK, guard->result, sizeof guard->result);
     ls_port_overwrite(guard, LS_OUT);

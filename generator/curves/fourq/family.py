@@ -167,6 +167,7 @@ SCA_SECURE = Component(
     needs=(PROTECTED_SIGNING, FOURQLIB),
     gates=tuple(Gate(f"{name}_SCA_secure", n, refusal=0) for name, n in _SCA_ARGUMENTS.items()),
     runtime=("fourqlib_protected",),
+    defines=lambda _: {"LS_ADAPTED_JOBS": 1},
 )
 
 FOURQ = Family(

@@ -8,7 +8,6 @@ from limbsmith.generator.dsl.program import Program, Traits
 from limbsmith.generator.dsl.signature import Kernel
 from ..architecture import Architecture
 from ..machine import Clobbers, Code, Instruction, Isa, fuse, is_delicate, rewrite_runs
-from ..target import KIB
 from . import convention, stack_check, timing
 from . import instructions as op
 from .convention import is_pair
@@ -16,7 +15,7 @@ from .copies import store_at_once
 from .gate import TRAP, gate_code
 from .guards import BUILDS
 from .lowering import AvrLowering
-from .parts import PARTS, AvrChoices, AvrTarget
+from .parts import CONDITIONS, PARTS, AvrChoices, AvrTarget
 from .peephole import spare_copies
 
 # As IN and OUT address them. If a build has included <avr/io.h>, that has their addresses as data.
@@ -77,9 +76,11 @@ class ProtectedBackend(AvrBackend):
     def __init__(self, target: AvrTarget, reserved: tuple[str, ...]) -> None:
         super().__init__(target, reserved)
         # The protected functions leave no room for the tests in 32 KiB of flash.
-        self.checks_stack = target.flash.size > 32 * KIB
+        self.checks_stack = not target.small_flash
         if self.checks_stack:  # compiled kernels are shared only under the same prologue
             self.prologue += f"\n{stack_check.NOTICE}"
 
 
-AVR = Architecture("AVR", PARTS, AvrBackend, BUILDS, AvrChoices, protected_backend=ProtectedBackend)
+AVR = Architecture(
+    "AVR", PARTS, AvrBackend, BUILDS, AvrChoices, CONDITIONS, protected_backend=ProtectedBackend
+)

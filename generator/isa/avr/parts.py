@@ -1,7 +1,8 @@
-"""The chips, and this ISA's own keys of a schedule."""
+"""The chips, and this ISA's own keys and conditions of a schedule."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
@@ -25,11 +26,22 @@ class AvrTarget(Target):
     order_code: str = "-[0-9]{0,2}[a-z]{2,4}"
 
     @property
+    def small_flash(self) -> bool:
+        """Whether the protected functions take nearly all of it."""
+        return self.flash.size <= 32 * KIB
+
+    @property
     def far_flash(self) -> bool:
         """Whether some of the flash lies beyond a 16-bit address."""
         return self.flash.size > 64 * KIB
 
 
+def _is_cramped(target: AvrTarget, settings: Mapping[str, Any]) -> bool:
+    protected = any(name.endswith("-protected") for name in settings["features"])
+    return protected and target.small_flash and settings["profile"] == "small"
+
+
+CONDITIONS = {"cramped": _is_cramped}
 PARTS = (
     AvrTarget(
         "atmega2560",

@@ -4,26 +4,14 @@ These chips trap no stray access, so a wipe through a pointer is one fault from 
 buffers. This one uses only the stack pointer, and traps unless that ends where it should.
 """
 
-from dataclasses import replace
-
-from ..machine import FLAGS, Instruction, Item, Loop, plain
+from ..machine import FLAGS, Instruction, Item, Loop
 from . import instructions as op
+from .stack_check import Z, y_is_at
 from .timing import Core
 
 STRIDE = 16  # pushes in one pass of the loop
-SPENT = ("r1", "r26", "r27")
-_COUNTER = "r26"
-_TRAP_UNLESS_BELOW_Y = replace(
-    plain(
-        "in r26, SPL\nin r27, SPH\nsubi r26, lo8(-({0}))\nsbci r27, hi8(-({0}))\n"
-        "cp r26, r28\ncpc r27, r29\nbreq 9f\n8: rjmp 8b\n9:",
-        ("lo", "hi", FLAGS),
-        ("Y",),
-        lambda y, size: (y & 255, y >> 8, 0),
-    ),
-    size=16,
-    cycles=8,
-)
+SPENT = ("r1", *Z)
+_COUNTER = Z[0]
 
 
 def push_zeros(depth: int, core: Core) -> tuple[list[Item], int]:
@@ -44,5 +32,5 @@ def push_zeros(depth: int, core: Core) -> tuple[list[Item], int]:
         Instruction(op.LDI, (_COUNTER,), (), (passes - 1,)),
         Loop((*pushes(STRIDE), *count_down), Instruction(op.BRLO, (), (FLAGS,)), passes),
         *pushes(rest),
-        Instruction(_TRAP_UNLESS_BELOW_Y, ("r26", "r27", FLAGS), ("Y",), (size,)),
+        *y_is_at(size),
     ], size

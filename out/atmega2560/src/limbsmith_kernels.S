@@ -76454,7 +76454,7 @@ ls_wipe_stack:
     8:      rjmp 8b
     in      r28, SPL
     in      r29, SPH
-    ldi     r26, 23
+    ldi     r30, 23
 .Lwipe_stack_1:                         /* 24 passes */
     push    r1
     push    r1
@@ -76472,8 +76472,8 @@ ls_wipe_stack:
     push    r1
     push    r1
     push    r1
-    subi    r26, 0x1
-    cpi     r26, 0x18
+    subi    r30, 0x1
+    cpi     r30, 0x18
     brlo    .Lwipe_stack_1
     push    r1
     push    r1
@@ -76489,15 +76489,14 @@ ls_wipe_stack:
     push    r1
     push    r1
     push    r1
-    in      r26, SPL
-    in      r27, SPH
-    subi    r26, lo8(-(398))
-    sbci    r27, hi8(-(398))
-    cp      r26, r28
-    cpc     r27, r29
-    breq    9f
+    in      r30, SPL                    /* where Y is due */
+    subi    r30, lo8(-(398))
+    in      r31, SPH
+    sbci    r31, hi8(-(398))
+    cpse    r28, r30
     8:      rjmp 8b
-9:
+    cpse    r29, r31
+    8:      rjmp 8b
     in      r30, SPL                    /* where the stack pointer is due */
     subi    r30, lo8(-(400))
     in      r31, SPH
@@ -76520,8 +76519,8 @@ ls_wipe_stack:
     cpse    r0, r30
     8:      rjmp 8b
     clr     r1                          /* scrub */
-    clr     r26                         /* scrub */
-    clr     r27                         /* scrub */
+    clr     r30                         /* scrub */
+    clr     r31                         /* scrub */
     clr     r0                          /* scrub */
     clr     r30                         /* scrub */
     clr     r31                         /* scrub */
@@ -76580,7 +76579,7 @@ ls_x25519_wipe_stack:
     8:      rjmp 8b
     in      r28, SPL
     in      r29, SPH
-    ldi     r26, 17
+    ldi     r30, 17
 .Lx25519_wipe_stack_1:                  /* 18 passes */
     push    r1
     push    r1
@@ -76598,8 +76597,8 @@ ls_x25519_wipe_stack:
     push    r1
     push    r1
     push    r1
-    subi    r26, 0x1
-    cpi     r26, 0x12
+    subi    r30, 0x1
+    cpi     r30, 0x12
     brlo    .Lx25519_wipe_stack_1
     push    r1
     push    r1
@@ -76613,15 +76612,14 @@ ls_x25519_wipe_stack:
     push    r1
     push    r1
     push    r1
-    in      r26, SPL
-    in      r27, SPH
-    subi    r26, lo8(-(300))
-    sbci    r27, hi8(-(300))
-    cp      r26, r28
-    cpc     r27, r29
-    breq    9f
+    in      r30, SPL                    /* where Y is due */
+    subi    r30, lo8(-(300))
+    in      r31, SPH
+    sbci    r31, hi8(-(300))
+    cpse    r28, r30
     8:      rjmp 8b
-9:
+    cpse    r29, r31
+    8:      rjmp 8b
     in      r30, SPL                    /* where the stack pointer is due */
     subi    r30, lo8(-(302))
     in      r31, SPH
@@ -76644,8 +76642,8 @@ ls_x25519_wipe_stack:
     cpse    r0, r30
     8:      rjmp 8b
     clr     r1                          /* scrub */
-    clr     r26                         /* scrub */
-    clr     r27                         /* scrub */
+    clr     r30                         /* scrub */
+    clr     r31                         /* scrub */
     clr     r0                          /* scrub */
     clr     r30                         /* scrub */
     clr     r31                         /* scrub */
@@ -76704,7 +76702,7 @@ ls_sha512_wipe_stack:
     8:      rjmp 8b
     in      r28, SPL
     in      r29, SPH
-    ldi     r26, 23
+    ldi     r30, 23
 .Lsha512_wipe_stack_1:                  /* 24 passes */
     push    r1
     push    r1
@@ -76722,8 +76720,8 @@ ls_sha512_wipe_stack:
     push    r1
     push    r1
     push    r1
-    subi    r26, 0x1
-    cpi     r26, 0x18
+    subi    r30, 0x1
+    cpi     r30, 0x18
     brlo    .Lsha512_wipe_stack_1
     push    r1
     push    r1
@@ -76739,15 +76737,14 @@ ls_sha512_wipe_stack:
     push    r1
     push    r1
     push    r1
-    in      r26, SPL
-    in      r27, SPH
-    subi    r26, lo8(-(398))
-    sbci    r27, hi8(-(398))
-    cp      r26, r28
-    cpc     r27, r29
-    breq    9f
+    in      r30, SPL                    /* where Y is due */
+    subi    r30, lo8(-(398))
+    in      r31, SPH
+    sbci    r31, hi8(-(398))
+    cpse    r28, r30
     8:      rjmp 8b
-9:
+    cpse    r29, r31
+    8:      rjmp 8b
     in      r30, SPL                    /* where the stack pointer is due */
     subi    r30, lo8(-(400))
     in      r31, SPH
@@ -76770,8 +76767,8 @@ ls_sha512_wipe_stack:
     cpse    r0, r30
     8:      rjmp 8b
     clr     r1                          /* scrub */
-    clr     r26                         /* scrub */
-    clr     r27                         /* scrub */
+    clr     r30                         /* scrub */
+    clr     r31                         /* scrub */
     clr     r0                          /* scrub */
     clr     r30                         /* scrub */
     clr     r31                         /* scrub */
@@ -76830,7 +76827,7 @@ ls_masked_sha512_wipe_stack:
     8:      rjmp 8b
     in      r28, SPL
     in      r29, SPH
-    ldi     r26, 23
+    ldi     r30, 23
 .Lmasked_sha512_wipe_stack_1:           /* 24 passes */
     push    r1
     push    r1
@@ -76848,8 +76845,8 @@ ls_masked_sha512_wipe_stack:
     push    r1
     push    r1
     push    r1
-    subi    r26, 0x1
-    cpi     r26, 0x18
+    subi    r30, 0x1
+    cpi     r30, 0x18
     brlo    .Lmasked_sha512_wipe_stack_1
     push    r1
     push    r1
@@ -76865,15 +76862,14 @@ ls_masked_sha512_wipe_stack:
     push    r1
     push    r1
     push    r1
-    in      r26, SPL
-    in      r27, SPH
-    subi    r26, lo8(-(398))
-    sbci    r27, hi8(-(398))
-    cp      r26, r28
-    cpc     r27, r29
-    breq    9f
+    in      r30, SPL                    /* where Y is due */
+    subi    r30, lo8(-(398))
+    in      r31, SPH
+    sbci    r31, hi8(-(398))
+    cpse    r28, r30
     8:      rjmp 8b
-9:
+    cpse    r29, r31
+    8:      rjmp 8b
     in      r30, SPL                    /* where the stack pointer is due */
     subi    r30, lo8(-(400))
     in      r31, SPH
@@ -76896,8 +76892,8 @@ ls_masked_sha512_wipe_stack:
     cpse    r0, r30
     8:      rjmp 8b
     clr     r1                          /* scrub */
-    clr     r26                         /* scrub */
-    clr     r27                         /* scrub */
+    clr     r30                         /* scrub */
+    clr     r31                         /* scrub */
     clr     r0                          /* scrub */
     clr     r30                         /* scrub */
     clr     r31                         /* scrub */

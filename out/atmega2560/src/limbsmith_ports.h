@@ -44,8 +44,8 @@ ls_status ls_port_check_result(ls_guard *guard);
 /* It shows a stray write to the message, which has no copy. */
 unsigned ls_port_sum_message(const ls_guard *guard);
 
-/* Takes the checksum of the caller's public key, for the next function. */
-void ls_port_sum_public(ls_guard *guard);
+/* Copies the caller's public key and takes its checksum, for the next function. */
+void ls_port_keep_public(ls_guard *guard);
 
 /* A stray write may have put a secret in the caller's public key. If that differs from its copy, and
  * the copy has the checksum that it had at first, this writes the copy back. It spends the result's

@@ -22,7 +22,14 @@
 #define MARGIN 224
 #endif
 
-static ls_status fill(const ls_guard *guard, uint8_t *out, size_t size)
+/* For a function of which the small chips have no room for several copies. */
+#if LS_STRAYS
+#define ONE_COPY LS_APART
+#else
+#define ONE_COPY
+#endif
+
+ONE_COPY static ls_status fill(const ls_guard *guard, uint8_t *out, size_t size)
 {
     const ls_request *const request = &guard->request;
 
@@ -31,7 +38,7 @@ static ls_status fill(const ls_guard *guard, uint8_t *out, size_t size)
     return request->rng && request->rng(request->context, out, size) == 0 ? LS_OK : LS_RNG_FAILED;
 }
 
-ls_status ls_guard_draw(ls_guard *guard, uint8_t *out, size_t size)
+ONE_COPY ls_status ls_guard_draw(ls_guard *guard, uint8_t *out, size_t size)
 {
     LS_STEP(guard); /* so the source finds no secret in a register that it might push */
     return fill(guard, out, size);
@@ -61,7 +68,7 @@ ls_status ls_guard_draw_tested(ls_guard *guard, uint8_t *out, size_t size)
 }
 
 /* It only reads, and a block that it misses is one fault. */
-ls_status ls_guard_compare(const void *a, const void *b, size_t size)
+ONE_COPY ls_status ls_guard_compare(const void *a, const void *b, size_t size)
 {
     unsigned differ = 0;
 
@@ -132,12 +139,30 @@ LS_APART void ls_guard_wipe_all(void *object, size_t size)
 #endif
 }
 
+#define WIPE_WITH(margin) (ls_wipe_stack(), ls_guard_wipe_all(margin, sizeof margin))
+
+#if LS_STRAYS
+LS_APART static void wipe_deepest(unsigned word)
+{
+    ls_limb margin[MARGIN / sizeof(ls_limb)];
+
+    REQUIRE(word == LS_DEEPER)
+    WIPE_WITH(margin);
+}
+
+LS_APART void ls_guard_wipe_deeper_given(unsigned word)
+{
+    ls_limb margin[MARGIN / sizeof(ls_limb)];
+
+    wipe_deepest(word);
+    WIPE_WITH(margin);
+}
+#else
 LS_APART static void wipe_deepest(void)
 {
     ls_limb margin[MARGIN / sizeof(ls_limb)];
 
-    ls_wipe_stack();
-    ls_guard_wipe_all(margin, sizeof margin);
+    WIPE_WITH(margin);
 }
 
 LS_APART void ls_guard_wipe_deeper(void)
@@ -145,9 +170,9 @@ LS_APART void ls_guard_wipe_deeper(void)
     ls_limb margin[MARGIN / sizeof(ls_limb)];
 
     wipe_deepest();
-    ls_wipe_stack();
-    ls_guard_wipe_all(margin, sizeof margin);
+    WIPE_WITH(margin);
 }
+#endif
 
 int ls_guard_counting_rng(void *context, uint8_t *out, size_t length)
 {

@@ -151,7 +151,16 @@ void ls_guard_wipe_all(void *object, size_t size);
 
 /* Clears the stack further down than ls_wipe_stack, for a function that calls its kernels
  * through others. It leaves the part that ls_wipe_stack clears to its caller. */
+#if LS_STRAYS
+/* A function that skips its return runs on into the next. If that were this one, it could push the
+ * stack down into the caller's buffers, and zero a secret that has not been copied yet. So it traps
+ * unless it is given this word. */
+#define LS_DEEPER 0x4d27u
+void ls_guard_wipe_deeper_given(unsigned word);
+#define ls_guard_wipe_deeper() ls_guard_wipe_deeper_given(LS_DEEPER)
+#else
 void ls_guard_wipe_deeper(void);
+#endif
 
 /* For self-tests, which need no secrecy. The context is one byte. It is hidden, so that its address
  * needs no relocation in a position-independent image. */

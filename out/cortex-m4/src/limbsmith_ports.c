@@ -174,8 +174,11 @@ LS_APART static void sum_callers(view port, uint8_t sum[4])
         ls_guard_checksum(sum, LS_CALLERS(port), (unsigned)port->size / 2);
 }
 
-LS_APART void ls_port_sum_public(ls_guard *guard)
+/* The copy is made now. If it were still zeros when a call refused, a key that has the checksum of
+ * zeros would be written over with them. */
+LS_APART void ls_port_keep_public(ls_guard *guard)
 {
+    copy_in(&guard->request.ports[LS_PUBLIC]);
     sum_callers(&guard->request.ports[LS_PUBLIC], guard->public_sum);
     ls_wipe_stack();
 }

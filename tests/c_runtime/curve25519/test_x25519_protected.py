@@ -32,7 +32,16 @@ from limbsmith.verify.specs.curve25519.reference import ORDER, P, divide
 from limbsmith.verify.specs.function import FAULT, RNG_FAILED
 from limbsmith.verify.specs.functions import FUNCTIONS
 from tests.support.curve25519_vectors import EXCHANGES, UNO, outside_cases
-from tests.support.libraries import EXHAUSTIVE, FR5969, M4, MEGA, library, needs_shared, sample
+from tests.support.libraries import (
+    EXHAUSTIVE,
+    FR5969,
+    M4,
+    MEGA,
+    firmware,
+    library,
+    needs_shared,
+    sample,
+)
 from tests.support.protected import (
     X25519_CASES,
     X25519_FEATURE,
@@ -69,6 +78,12 @@ def test_every_check_of_the_public_functions():
 @pytest.mark.exhaustive
 def test_the_atmega328p_has_room_for_the_static_form():
     assert protected_x25519(UNO).expect(STATIC, X25519_CASES[STATIC]).run.stack <= 1650
+
+
+@pytest.mark.slow
+def test_the_static_form_leaves_flash_for_a_program_on_the_atmega328p():
+    objects = firmware(UNO, features="x25519-protected").objects
+    assert len(objects.link([f"ls_{STATIC}", f"ls_{INIT}"]).flash) <= 30_276
 
 
 def test_the_small_profile_with_a_reserved_register():

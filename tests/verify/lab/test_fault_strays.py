@@ -14,7 +14,7 @@ from limbsmith.verify.lab.faults.keyed import Judge
 from limbsmith.verify.lab.faults.model import FaultKind, FaultVerdict
 from limbsmith.verify.lab.faults.targets import fault_targets
 from limbsmith.verify.lab.source import LabBuild, activations_of
-from limbsmith.verify.specs.function import FAULT, OK
+from limbsmith.verify.specs.function import FAULT, OK, RNG_FAILED
 from tests.support.libraries import FR5969, MEGA, library
 
 pytestmark = pytest.mark.slow
@@ -24,6 +24,9 @@ UNCHECKED = "#define LS_STRAYS 1", "#define LS_STRAYS 0"
 UNOWNED = "pointer) ls_guard_own(pointer, job)", "pointer) (pointer)"
 ANY_COPY = "is_copy_sound(guard, port)", "is_copy_sound(guard, port) < 2"
 ANY_PLACE = "!overlap(port, &guard->request.ports[LS_KEY])", "1"
+
+LATE_COPY = "    copy_in(&guard->request.ports[LS_PUBLIC]);\n", ""
+ANY_WORD = "REQUIRE(word == LS_DEEPER)", "(void)word;"
 
 
 @cache
@@ -246,6 +249,32 @@ def test_a_copy_that_has_been_written_over_is_not_given_to_the_caller():
     assert spoilt_peer(("", ""), spoil_buffer=False, spoil_copy=True) == "right"
     assert spoilt_peer(("", ""), spoil_buffer=True, spoil_copy=True) == "left"
     assert spoilt_peer(ANY_COPY, spoil_buffer=False, spoil_copy=True) == "new"
+
+
+@pytest.mark.parametrize(("change", "kept"), [(("", ""), True), (LATE_COPY, False)])
+def test_an_early_refusal_keeps_a_peer_that_has_the_checksum_of_zeros(change, kept):
+    peer = (0x1DB710641 << 40).to_bytes(32, "little")  # a multiple of the CRC's polynomial
+    assert zlib.crc32(peer) == zlib.crc32(bytes(32))
+    call = call_of(FR5969, change=change)
+    call.core.restore(call.start)
+    call.core.write(call.places["input"].start, peer)
+    call.core.rows[15] = 0  # no source of random bytes
+    assert call.finish() == RNG_FAILED
+    assert call.read("input") == (peer if kept else bytes(32))
+
+
+@pytest.mark.parametrize("wipe", ["ls_guard_wipe_deeper_given", "wipe_deepest"])
+@pytest.mark.parametrize(("change", "kept"), [(("", ""), True), (ANY_WORD, False)])
+def test_a_skipped_return_does_not_run_on_into_a_deep_wipe(change, kept, wipe):
+    """From the deepest call of all, that would clear the stack below its usual end."""
+    (call := call_of(FR5969, change=change)).run_into("wipe_deepest")
+    core, entry = call.core, call.image.symbols[wipe]
+    while core.pc != call.image.symbols["ls_guard_wipe_all"]:
+        core.run(1)
+    core.write(core.stack_pointer, entry.to_bytes(2, "little"))  # as if that came next
+    core.write(below := core.stack_pointer - 256, b"kept")
+    core.run(700)
+    assert (core.peek(below, 4) == b"kept") == kept
 
 
 @pytest.mark.parametrize("changed", [False, True])
