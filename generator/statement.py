@@ -41,6 +41,7 @@ class AsList:
 class AsStruct:
     name: str
     members: tuple[tuple[str, Reading], ...]
+    kind: Callable[..., object] | None = None  # makes one from its members, if not a named tuple
 
 
 Reading = AsInteger | AsResidue | AsBytes | AsList | AsStruct

@@ -9,6 +9,7 @@ from typing import Any
 
 from limbsmith.generator.dsl.signature import Count, Kernel, Output
 from .kernel import CASE, Inputs, Number, Numbers, Specification, arguments, sized_for
+from .plain.integers import faults
 
 
 class Modular:
@@ -117,6 +118,8 @@ def fault_in(
     specification: Specification, kernel: Kernel, inputs: Inputs, results: Sequence[int], bits: int
 ) -> str | None:
     """What is wrong with the numbers of an output and any returned bit, on limbs of `bits` bits."""
+    if specification.stated:
+        return next(faults(kernel, inputs, results), None)
     c = Operations(specification.modulus, bits)
     kernel = sized_for(kernel, inputs)
     return next(_faults(specification, kernel, inputs, list(results), c), None)

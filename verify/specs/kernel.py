@@ -13,6 +13,8 @@ equations(c, r, *inputs)
     Pairs of whole numbers that must be equal, for a kernel whose data are bits. These may use
     ^, &, |, shifts and remainders by powers of two. They stand alone.
 
+A user's kernel has none of these. Its specification is `STATED` in its own contract: see plain/.
+
 The bounds that the kernel's contract puts on its outputs must hold as well.
 """
 
@@ -38,6 +40,7 @@ class Specification:
     function: Callable[..., Any] | None = None
     claim: Callable[..., Any] | None = None
     equations: Callable[..., Any] | None = None
+    stated: bool = False  # it is the kernel's `statement`
     reduced: bool = False  # the output is below the modulus, whatever its stated bound
     accepted: int = 0  # if the kernel returns 0, so are this many numbers of the output
     # Inputs in whose numbers one bit matters, each with its place given the counts. The function
@@ -79,7 +82,7 @@ class Specification:
     related: Callable[[Inputs], Iterable[Inputs]] | None = None
 
     def __post_init__(self) -> None:
-        assert bool(self.function or self.claim) != bool(self.equations)
+        assert bool(self.function or self.claim) + bool(self.equations) + self.stated == 1
 
     def narrowed(
         self, kernel: Kernel, inputs: Inputs, unknown: Callable[..., Number], limb_bits: int
@@ -147,3 +150,4 @@ def gives(function: Callable[..., Numbers]) -> Callable[..., Any]:
 
 
 COPY = Specification(EXACT, lambda a: a)
+STATED = Specification(stated=True)

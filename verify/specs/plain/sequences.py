@@ -1,0 +1,177 @@
+"""The byte strings and lists that a specification handles when it is run on unknowns."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, fields, is_dataclass
+from typing import Any
+
+from .terms import Number, Term, Terms, Unfollowed
+
+
+class Octets(list[Number]):
+    """A `bytes` or a `bytearray`, some of whose entries may be terms."""
+
+
+@dataclass(frozen=True, eq=False)
+class Stream:
+    """A sequence of run-time length."""
+
+    length: Term
+    at: Callable[[Number], Any]  # for an index that is known to be in range
+    kind: type  # Octets, list or range
+
+
+@dataclass(frozen=True, eq=False)
+class Unusable:
+    """What a variable holds when its value is no longer followed."""
+
+    reason: str
+
+
+SEQUENCES = list, tuple, bytes, bytearray, range, Stream
+
+
+def decided(bit: Number) -> bool:
+    if isinstance(bit, Term):
+        raise Unfollowed(
+            "an index or a slice is not seen to be in range at every length: "
+            "walk the data with `for x in data` or `for i in range(0, len(data), 16)`"
+        )
+    return bool(bit)
+
+
+def kind_of(x: Any) -> type:
+    if isinstance(x, Stream):
+        return x.kind
+    return Octets if isinstance(x, bytes | bytearray) else type(x)
+
+
+def length_of(x: Any) -> Number:
+    return x.length if isinstance(x, Stream) else len(x)
+
+
+def sequence(length: Number, at: Callable[[Number], Any], kind: type) -> Any:
+    if isinstance(length, Term):
+        return Stream(length, at, kind)
+    return (kind if kind in (Octets, tuple) else list)(map(at, range(length)))
+
+
+def entry_of(x: Any, index: Number) -> Any:
+    """For an index that is in range."""
+    if isinstance(x, Stream):
+        return x.at(index)
+    decided(index if isinstance(index, Term) else 1)
+    return x[index]
+
+
+def sliced(terms: Terms, x: Any, span: slice, kind: type) -> Any:
+    """x[span], where the length or an end of the span is a term."""
+    length = length_of(x)
+
+    def clipped(end: Number, default: Number) -> Number:
+        if end is None:
+            return default
+        if decided(terms.negative(end)):
+            return 0 if decided(terms.negative(end + length)) else end + length
+        inside = terms.negative(end - length - 1)
+        return end if not isinstance(inside, Term) and inside else _beyond(terms, end, length)
+
+    if span == slice(None, None, -1):
+        return sequence(length, lambda n: entry_of(x, length - 1 - n), kind)
+    if isinstance(step := 1 if span.step is None else span.step, Term) or step < 1:
+        raise Unfollowed("the step of this slice must be a constant above 0")
+    start, stop = clipped(span.start, 0), clipped(span.stop, length)
+    count = counted(terms, stop - start, step)
+    return sequence(count, lambda n: entry_of(x, start + n * step), kind)
+
+
+def _beyond(terms: Terms, end: Number, length: Number) -> Number:
+    decided(terms.negative(end - length))
+    return length
+
+
+def counted(terms: Terms, distance: Number, step: int) -> Number:
+    """How many steps begin before the distance is covered."""
+    return 0 if decided(terms.negative(distance)) else (distance + step - 1) // step
+
+
+def joined(terms: Terms, x: Any, y: Any, kind: type) -> Any:
+    """x + y, where either may be of run-time length."""
+    first = length_of(x)
+
+    def at(n: Number) -> Any:
+        return entry_of(x, n) if decided(terms.negative(n - first)) else entry_of(y, n - first)
+
+    return sequence(first + length_of(y), at, kind)
+
+
+def from_bytes(terms: Terms, octets: Sequence[Number]) -> Number:
+    """The lowest comes first. Bytes that were cut from one number are put together as they were."""
+    total, start = 0, 0
+    while start < len(octets):
+        source, low, count = octets[start], 0, 1
+        if isinstance(source, Term) and source.operation == "remainder":
+            (source,) = source.operands
+        if isinstance(source, Term) and source.operation == "quotient":
+            source, low = source.operands[0], source.data[0].bit_length() - 1
+        piece = octets[start]
+        if isinstance(source, Term) and terms.field(source, low, 8) is piece:
+            for octet in octets[start + 1 :]:
+                if terms.field(source, low + 8 * count, 8) is not octet:
+                    break
+                count += 1
+            piece = terms.field(source, low, 8 * count)
+        total, start = total + piece * 256**start, start + count
+    return total
+
+
+def to_bytes(terms: Terms, x: Number, size: int) -> Octets:
+    return Octets(terms.field(x, 8 * n, 8) for n in range(size))
+
+
+def members_of(x: Any) -> list[Any] | None:
+    """What a list, a tuple or a dataclass holds."""
+    if isinstance(x, list | tuple):
+        return list(x)
+    if is_dataclass(x) and not isinstance(x, Term | Stream | Unusable | type):
+        return [getattr(x, field.name) for field in fields(x)]
+    return None
+
+
+def remade(x: Any, members: list[Any]) -> Any:
+    """Another of its type, which holds these."""
+    if isinstance(x, list | tuple):
+        return getattr(type(x), "_make", type(x))(members)
+    made = object.__new__(type(x))
+    for field, member in zip(fields(x), members, strict=True):
+        object.__setattr__(made, field.name, member)
+    return made
+
+
+def pieces_of(x: Any) -> Iterator[Any]:
+    """It, and all that is within it."""
+    yield x
+    for member in members_of(x) or ():
+        yield from pieces_of(member)
+
+
+def mapped(change: Callable[..., Any], x: Any, *others: Any) -> Any:
+    """One like x, with `change` of the numbers that stand at each place in it and in the others."""
+    if all(isinstance(y, int | Term) for y in (x, *others)):
+        return change(x, *others)
+    x, *rest = (Octets(y) if isinstance(y, bytes) else y for y in (x, *others))
+    lists = [members_of(y) for y in (x, *rest)]
+    if lists[0] is None and all(y is x for y in rest) and not isinstance(x, Stream):
+        return x
+    sizes = {-1 if y is None else len(y) for y in lists}
+    if len(sizes) > 1 or -1 in sizes or any(type(y) is not type(x) for y in rest):
+        raise Unfollowed("these values differ in type or in length: give them one shape")
+    return remade(x, [mapped(change, *ys) for ys in zip(*filter(None, lists), strict=True)])
+
+
+def numbers_in(x: Any) -> list[Number]:
+    """In the order in which `mapped` comes to them."""
+    found: list[Number] = []
+    mapped(found.append, x)
+    return found
