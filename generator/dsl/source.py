@@ -64,8 +64,8 @@ def first_line(function: Callable[..., object]) -> Line:
 class Bindings:
     """The variables of the function that begins a loop, as they are then."""
 
-    def __init__(self) -> None:
-        self._frame = _caller(f"{__package__}.")
+    def __init__(self, frame: FrameType | None = None) -> None:
+        self._frame = frame or _caller(f"{__package__}.")
         self._start, self._values = self._frame.f_lasti, dict(self._frame.f_locals)
 
     def updated(self) -> list[tuple[str, object, object]]:

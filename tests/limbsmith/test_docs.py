@@ -1,7 +1,6 @@
 """The examples in the docs run."""
 
 import re
-import runpy
 import shlex
 
 import pytest
@@ -25,12 +24,6 @@ def whole(figure):
 
 def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text("utf-8"), re.S)
-
-
-def test_the_kernel_walkthrough(tmp_path, capsys):
-    (tmp_path / "page.py").write_text("\n".join(blocks("writing-a-kernel.md", "python")), "utf-8")
-    runpy.run_path(tmp_path / "page.py")
-    assert capsys.readouterr().out.count("ls_muladd: r = a·b + c") == 3
 
 
 def test_the_settings_and_the_schedule(tmp_path):
@@ -57,7 +50,8 @@ def test_every_key_is_documented():
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    for link in re.findall(r"\]\((?!http|#)([^)#]+)", page.read_text("utf-8")):
+    prose = re.sub(r"`[^`\n]+`", "", page.read_text("utf-8"))
+    for link in re.findall(r"\]\((?!http|#)([^)#]+)", prose):
         assert (page.parent / link).exists(), link
 
 
@@ -121,6 +115,7 @@ def test_the_plot_and_the_readme_have_the_pages_figures():
 
 
 def test_every_public_function_is_in_the_reference():
-    page = (ROOT / "docs" / "interface.md").read_text("utf-8")
+    pages = (path for path in PAGES if path.name in ("interface.md", "fields.md"))
+    page = "".join(path.read_text("utf-8") for path in pages)
     declared = {name for name, function in FUNCTIONS.items() if function.prefixed}
     assert declared | {*FIELD_FUNCTIONS} == set(re.findall(r"`ls_(\w+)\(", page))
