@@ -26,6 +26,16 @@ def _is_lazy(modulus: Modulus) -> bool:
     return 4 * modulus.p < modulus.radix
 
 
+def _sum(parts: Parts) -> Number:
+    """Numbers that share a factor are added before they are multiplied."""
+    shared: dict[int, list[Sum]] = {}
+    for x, factor in parts:
+        shared.setdefault(factor, []).append(Sum.of(x))
+    sums = shared.pop(1, [])
+    sums += (Sum.of(reduce(add, each).total(), factor) for factor, each in shared.items())
+    return reduce(add, sums).by_column().total()
+
+
 @dataclass(frozen=True)
 class Montgomery(Prime):
     modulus: int
@@ -73,17 +83,16 @@ class Montgomery(Prime):
         return self.reduce_sum([(product, factor)])
 
     def reduce_sum(self, parts: Parts) -> Number:
-        (x, factor), *more = parts
-        if more or factor != 1:
-            x = reduce(add, (Sum.of(*part) for part in parts)).by_column().total()
+        x = _sum(parts)
         b = Builder.of(x)
         modulus, bound = Modulus(self.p, b.traits), self.bound(b.traits)
         if x.max <= bound:
             return x
         with b.comment("within the bound"):
             if _is_lazy(modulus):
-                is_near = x.max < 4 * self.p
-                return corrections.below(x, 2 * self.p) if is_near else barrett.shorten(x, self.p)
+                if x.max < 4 * self.p:
+                    return corrections.below(x, 2 * self.p)
+                return barrett.shorten(x, self.p)
             wrap, most = modulus.radix % self.p, x.max
             for _ in range(MOST_FOLDS):
                 most = corrections.folded_bound(most, modulus.radix, wrap)
