@@ -70,6 +70,10 @@ class _Tables(BaseModel):
     kernel: dict[str, dict[str, Any]] = {}
 
 
+_KINDS: dict[str, Any] = dict.fromkeys(CONDITIONS, (dict[str, Any], {}))
+_Section = create_model("_Section", __base__=_Tables, **_KINDS)
+
+
 class _File(_Tables):
     version: Annotated[Literal[1], Integer]
     target: str
@@ -92,15 +96,26 @@ def _layer(tables: _Tables, path: Path, contents: Contents, prefix: str = "") ->
 
 def _read_sections(
     path: Path, target: Target, conditions: Iterable[str], contents: Contents
-) -> dict[str, Layer]:
-    """Each [when.NAME] of a file by its name, and the tables outside them as `_ALWAYS`."""
+) -> dict[str, list[Layer]]:
+    """Each [when.NAME] of a file by its name, and the tables outside them as `_ALWAYS`.
+
+    After a section's own tables come those within it for each kind of prime, [when.NAME.KIND].
+    """
     file = validate(_File, read_toml(path), str(path))
     if plain(file.target) not in filter(None, (target.name, target.schedule, target.overlay)):
         raise InputError(f"{path} is a schedule for {file.target[:60]!r}, not for {target.name}")
-    sections = {_ALWAYS: _layer(file, path, contents)}
+
+    def layer(section: Mapping[str, Any], *names: str) -> Layer:
+        heading = ".".join(("when", *names))
+        tables = validate(_Tables, section, f"{path}, [{heading}]")
+        of_prime = tuple(name for name in names if name in CONDITIONS)
+        return _layer(tables, path, contents, f"{heading}.")._replace(when=of_prime)
+
+    sections = {_ALWAYS: [_layer(file, path, contents)]}
     for name, section in respell_keys(file.when, conditions, "condition", str(path)).items():
-        tables = validate(_Tables, section, f"{path}, [when.{name}]")
-        sections[name] = _layer(tables, path, contents, f"when.{name}.")
+        parts = validate(_Section, section, f"{path}, [when.{name}]").model_dump()
+        kinds = [layer(within, name, x) for x in CONDITIONS if (within := parts.pop(x))]
+        sections[name] = [layer(parts, name), *kinds]
     return sections
 
 
@@ -120,12 +135,9 @@ def load_schedule(target: Target, settings: Settings, contents: Contents) -> Sch
     first = [_ALWAYS, *(name for name, holds in of_chip.items() if holds)]
     later = [name for name, holds in of_library.items() if holds]
 
-    def read(path: Path, shipped: bool) -> dict[str, Layer]:
+    def read(path: Path, shipped: bool) -> dict[str, list[Layer]]:
         found = _read_sections(path, target, of_chip | of_library, CURVES if shipped else contents)
-        return {
-            name: layer._replace(when=name if name in CONDITIONS else "", shipped=shipped)
-            for name, layer in found.items()
-        }
+        return {name: [x._replace(shipped=shipped) for x in each] for name, each in found.items()}
 
     names = filter(None, (target.schedule, target.overlay))
     shipped = [read(resources.SCHEDULES / f"{name}.toml", shipped=True) for name in names]
@@ -134,7 +146,7 @@ def load_schedule(target: Target, settings: Settings, contents: Contents) -> Sch
     if settings.schedule:
         users = read(settings.schedule, shipped=False)
         order += ((users, name) for name in first + later)
-    layers = tuple(file[name] for file, name in order if name in file)
+    layers = tuple(layer for file, name in order for layer in file.get(name, ()))
     return Schedule(
         own.choices, layers, prime.conditions if prime else (), (*user_names(contents),)
     )

@@ -11,7 +11,7 @@ from .edits.key import ABOVE
 class Layer(NamedTuple):
     default: dict[str, Any]
     own: dict[str, dict[str, Any]]  # by kernel
-    when: str = ""  # what must hold of the prime, if anything
+    when: tuple[str, ...] = ()  # what must hold of the prime
     shipped: bool = False
 
 
@@ -31,13 +31,13 @@ class Schedule:
         shipped for a kind of prime fit only some, so they lie beneath an empty key: none is stale.
         """
         name, field = (kernel, None) if isinstance(kernel, str) else (kernel.name, kernel.of_field)
-        holding = "", *(field.conditions if field else self.conditions)
+        holding = set(field.conditions if field else self.conditions)
         ours = "" if name in self.users else name
         if field and name.startswith(f"{field.stem}_"):
             ours = "field" + name.removeprefix(field.stem)
         merged: dict[str, Any] = {}
         edits: list[str] = []
-        for default, own, when, shipped in (x for x in self.layers if x.when in holding):
+        for default, own, when, shipped in (x for x in self.layers if holding.issuperset(x.when)):
             merged |= (table := default | own.get(ours if shipped else name, {}))
             if "edits" in table:
                 edits = [table["edits"], *edits] if table["edits"] else []

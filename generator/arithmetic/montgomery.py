@@ -185,7 +185,7 @@ def _by_columns(total: Sum, modulus: Modulus, most: int) -> Number:
     """
     b, limbs, signed = Builder.of(total), modulus.limbs, modulus.signed_digits
     c = sum(-digit << b.bits * j for j, digit in enumerate(signed) if digit < 0)
-    stride = 1 if b.traits.free_addends else modulus.stride
+    stride = 1 if b.traits.free_addends and modulus.low_ones else modulus.stride
     total = Sum(b, total.terms, total.max) + Sum.of(b.number(c))  # no lemma holds of a part of it
     with b.comment("quotient digits"):
         for start in range(0, limbs, stride):

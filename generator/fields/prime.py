@@ -19,7 +19,8 @@ Pairs = Iterable[tuple[Number, Number]]  # each is loaded only when the iteratio
 
 LARGE_BITS = 256  # a schedule's [when.large] applies to a longer prime
 SHORT_BITS = 160  # and its [when.short] to one that is no longer than this
-CONDITIONS = ("montgomery", "sparse", "large", "short")  # each one's tables override those before
+# What a schedule may ask of a prime. Each one's tables override those of the ones before it.
+CONDITIONS = ("wide", "montgomery", "sparse", "large", "short")
 
 
 class Prime(ABC):

@@ -182,6 +182,10 @@ class PseudoMersenne(Prime):
 class WidePseudoMersenne(PseudoMersenne):
     """c may take several limbs. A carry or a borrow is then corrected by a mask, not a product."""
 
+    @property
+    def conditions(self) -> tuple[str, ...]:
+        return "wide", *super().conditions
+
     def _fold_once(self, x: Number) -> Number:
         b = Builder.of(x)
         if self.spare(b.bits) or x.max >> self.k > 1:
