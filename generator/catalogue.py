@@ -48,17 +48,17 @@ def kernel_names() -> dict[str, str | None]:
     return {k.name: k.name for k in kernels + field_kernels(Mersenne(127), traits)} | FORMER_NAMES
 
 
-def user_names(contents: Contents) -> list[str]:
+def _own_names(contents: Contents) -> list[str]:
     return [kernel.name for kernel in contents.user.kernels(Traits(32))] if contents.user else []
 
 
 def schedule_names(contents: Contents) -> dict[str, str | None]:
     """As `kernel_names`, with those of a user's kernels."""
-    return kernel_names() | {name: name for name in user_names(contents)}
+    return kernel_names() | {name: name for name in _own_names(contents)}
 
 
 def _require_known(names: Iterable[str], contents: Contents, path: Path) -> None:
-    known, own = schedule_names(contents), user_names(contents)
+    known, own = schedule_names(contents), _own_names(contents)
     for name in (name for name in names if respell(name, known) not in known):
         advice = f"Your own are {', '.join(own)}" if own else "Give --kernels if it is your own"
         problem = unknown("kernel", name, known if contents.curves or not own else own, False)
@@ -148,5 +148,5 @@ def load_schedule(target: Target, settings: Settings, contents: Contents) -> Sch
         order += ((users, name) for name in first + later)
     layers = tuple(layer for file, name in order for layer in file.get(name, ()))
     return Schedule(
-        own.choices, layers, prime.conditions if prime else (), (*user_names(contents),)
+        own.choices, layers, prime.conditions if prime else (), (*_own_names(contents),)
     )

@@ -5,13 +5,14 @@ the products of q and p are made, and whether they come after those of t or amon
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import reduce
 from operator import add
 
 from ..dsl.builder import Builder
 from ..dsl.lemmas import Lemma
 from ..dsl.numbers import Number, Sum, limbs_for
-from ..dsl.program import Term
+from ..dsl.program import Limb
 from ..dsl.signature import aligned_number, limb_array
 from .modulus import Modulus
 from .multiplication import is_squaring, multiply
@@ -61,8 +62,16 @@ def _digits(low: Number, count: int, modulus: Modulus, inverse: Number) -> Numbe
 
 
 def _rows(x: Number, block: Number) -> Sum:
-    """A row for each limb of x, so that the block can stay in registers."""
-    return Sum.product(x, block)
+    """A row for each limb of x, so that the block can stay in registers.
+
+    Where a product takes addends, a limb that is the constant 1 is multiplied like any other. That
+    costs no more than an addition, needs no carry flag, and does not overwrite the other factor.
+    """
+    rows = Sum.product(x, block)
+    if not x.b.traits.free_addends:
+        return rows
+    one = Limb(1, constant=True)
+    return replace(rows, terms=tuple(replace(term, y=term.y or one) for term in rows.terms))
 
 
 def _step(t: Number, count: int, modulus: Modulus) -> Number:
@@ -87,7 +96,7 @@ def _step(t: Number, count: int, modulus: Modulus) -> Number:
                 continue
             row = (_rows(multiplicand[:count], digits) + Sum.of(window) + Sum.of(zero)).total()
             window = row[width:]
-            if b.traits.free_addends and not modulus.low_unit:
+            if b.traits.free_addends:
                 zero = row[:1]
     with b.comment("times the modulus"):
         rest = _rows(multiplicand[count:], Number(b, quotient)) + Sum.of(t[count:]) + Sum.of(window)
@@ -145,15 +154,6 @@ def _interleaved(b: Builder, pairs: Pairs, modulus: Modulus) -> Number:
     return plus_products(t, beyond) if any(x.max for x in beyond) else t
 
 
-def _times(digits: Number, factor: int) -> Sum:
-    """Where a product takes addends, one by 1 adds a digit without overwriting it."""
-    b = Builder.of(digits)
-    if factor != 1 or not b.traits.free_addends:
-        return Sum.of(digits, factor)
-    one = b.number(1).limb(0)
-    return Sum(b, tuple(Term(i, x, one) for i, x in enumerate(digits.limbs) if x.max), digits.max)
-
-
 def _add_up(part: Sum, width: int) -> tuple[Number, Sum]:
     """Its low limbs, and what they carry.
 
@@ -197,7 +197,8 @@ def _by_columns(total: Sum, modulus: Modulus, most: int) -> Number:
             total += carry.shifted(start + width)
             flipped = digits ^ (1 << width * b.bits) - 1 if c else digits
             for j, digit in enumerate(signed[1:], 1):
-                total += _times(flipped if digit < 0 else digits, abs(digit)).shifted(start + j)
+                row = _rows(b.number(abs(digit)), flipped if digit < 0 else digits)
+                total += row.shifted(start + j)
     with b.comment("times the modulus"):
         high, length = columns(total, limbs), limbs_for(most, b.bits)
         if not c:

@@ -17,7 +17,7 @@ from limbsmith.generator.isa.avr.parts import AvrChoices
 from limbsmith.generator.isa.machine import Loop, instructions
 from limbsmith.generator.passes.pairing import placing
 from limbsmith.generator.pipeline import compile_kernels
-from limbsmith.generator.schedule import Schedule
+from limbsmith.generator.schedule import Layer, Schedule
 from limbsmith.verify.builds.firmware import Firmware
 from tests.support.libraries import MEGA, firmware, library
 
@@ -26,7 +26,7 @@ CROWDED = {"reserved_registers": "r2,r5,r16,r17"}
 
 
 def compiled(made, kernels, **choices):
-    schedule = Schedule(AvrChoices, ((choices, {}),))
+    schedule = Schedule(AvrChoices, (Layer(choices, {}),))
     return compile_kernels(kernels, made.isa, schedule, made.functions)
 
 

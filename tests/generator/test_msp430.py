@@ -13,12 +13,12 @@ from limbsmith.generator.isa.machine import FLAGS, instructions
 from limbsmith.generator.isa.msp430 import multiplier, streams
 from limbsmith.generator.isa.msp430.parts import PARTS, Msp430Choices
 from limbsmith.generator.pipeline import compile_kernels
-from limbsmith.generator.schedule import Schedule
+from limbsmith.generator.schedule import Layer, Schedule
 from limbsmith.verify.builds.firmware import Firmware
 from tests.support.libraries import FR5969, firmware, library
 
 PRIME = "2^64-59"  # any small library will do to hold more kernels
-POINTED = Schedule(Msp430Choices, (({"result_pointer": True}, {}),))
+POINTED = Schedule(Msp430Choices, (Layer({"result_pointer": True}, {}),))
 WORDS = aligned_number(24)
 
 

@@ -15,7 +15,7 @@ from limbsmith.generator.pipeline import compile_kernels
 from limbsmith.generator.primitives.masked import conversion, gadgets, words
 from limbsmith.generator.primitives.masked.gadgets import Pair, Place
 from limbsmith.generator.primitives.masked.words import PLAIN, WORD, octets
-from limbsmith.generator.schedule import Schedule
+from limbsmith.generator.schedule import Layer, Schedule
 from limbsmith.generator.targets import architecture_of
 from tests.support.libraries import EXHAUSTIVE, FR5969, ISAS, M4, MEGA
 from tests.support.proofs import resolved
@@ -206,5 +206,5 @@ def test_the_passes_keep_shares_apart_under_any_schedule(target, seed):
         reserved = tuple(source.sample(isa.reservable, source.choice((0, 1, 2, 3, 4))))
         crowded = settings.model_copy(update={"reserved_registers": reserved}).isa(chip)
         choices = {key: source.choice(values) for key, values in keys.items()}
-        schedule = Schedule(architecture_of(chip).choices, ((choices, {}),))
+        schedule = Schedule(architecture_of(chip).choices, (Layer(choices, {}),))
         assert compile_kernels([kernel], crowded, schedule, {})[kernel.name].cycles()

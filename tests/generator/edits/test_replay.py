@@ -18,6 +18,7 @@ from limbsmith.generator.edits.key import Stale, read_key, topmost, write_key
 from limbsmith.generator.edits.plan import Action, Step, follow_plan, read_plan, write_plan
 from limbsmith.generator.edits.touches import Canvas, Exchange, Shift, read_touches, write_touches
 from limbsmith.generator.errors import GenerationError, InputError
+from limbsmith.generator.fields.prime import CONDITIONS
 from limbsmith.generator.passes.check import check
 from limbsmith.generator.pipeline import compile_kernels
 from limbsmith.generator.schedule import Layer, Schedule
@@ -194,9 +195,12 @@ def test_the_text_of_the_key(tmp_path):
 
 
 def shipped_edits(table):
-    """Each kernel that has edits in this table of a schedule or in those within it, with them."""
+    """Each kernel that has edits in this table of a schedule or in those within it, with them.
+
+    Those for a kind of prime are left to fields/test_schedules.py.
+    """
     for name, inner in table.items():
-        if isinstance(inner, dict):
+        if isinstance(inner, dict) and name not in CONDITIONS:
             yield from shipped_edits(inner)
             if inner.get("edits"):
                 yield name, "".join(inner["edits"].split())

@@ -16,7 +16,7 @@ from limbsmith.generator.fields.kernels import field_kernels
 from limbsmith.generator.fields.registry import MAX_BITS, MIN_BITS, parse_prime
 from limbsmith.generator.library import ASSEMBLY, Library
 from limbsmith.generator.pipeline import compile_kernels
-from limbsmith.generator.schedule import Schedule
+from limbsmith.generator.schedule import Layer, Schedule
 from limbsmith.verify.harness.toolchain import Objects
 from limbsmith.verify.proof.execution.image import LinkedCode
 from limbsmith.verify.proof.execution.run import Execution
@@ -36,7 +36,9 @@ PRIME = parse_prime("2^89-1")
 def image(target, prime=PRIME, **choices):
     chip, settings, isa = resolved(target)
     kernels = field_kernels(prime, isa.traits)
-    schedule = Schedule(layers=(({"invert": "divsteps", "call": ("canonical",), **choices}, {}),))
+    schedule = Schedule(
+        layers=(Layer({"invert": "divsteps", "call": ("canonical",), **choices}, {}),)
+    )
     functions = compile_kernels([x for x in kernels if x.name == "field_inv"], isa, schedule, {})
     assembly = Library(chip, settings, Contents(prime), isa, functions).files[ASSEMBLY]
     linked = Objects(chip, {"kernels.S": assembly}).link(["ls_field_inv"])
