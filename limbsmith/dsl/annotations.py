@@ -116,7 +116,7 @@ class Field(Annotation):
 
 
 class _Subscripted:
-    def __new__(cls, *_: object, **__: object) -> NoReturn:  # type: ignore[misc]
+    def __new__(cls, *_: object, **__: object) -> NoReturn:
         fail(f"{cls.__name__} is not called: {cls.__doc__}")
 
 

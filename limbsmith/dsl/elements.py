@@ -13,7 +13,8 @@ from limbsmith.generator.dsl.memory import Ref
 from limbsmith.generator.dsl.numbers import Number
 from limbsmith.generator.dsl.program import Traits
 from limbsmith.generator.dsl.signature import Kernel, Shape
-from limbsmith.generator.fields import field as inner
+from limbsmith.generator.fields.field import Element as InnerElement
+from limbsmith.generator.fields.field import Field as InnerField
 from limbsmith.generator.fields.inversion import Inversion
 from limbsmith.generator.fields.powers import fixed_power
 from limbsmith.generator.fields.prime import Prime
@@ -28,8 +29,8 @@ SMALL_FACTOR = 2**24  # a constant below this scales an element, and any other m
 
 
 @cache
-def _inner_field(prime: Prime, name: str) -> inner.Field:
-    return inner.Field(prime, name, private=True)
+def _inner_field(prime: Prime, name: str) -> InnerField:
+    return InnerField(prime, name, private=True)
 
 
 @cache
@@ -48,7 +49,7 @@ class FieldType(Leaf):
         return f"an element of {self.name}"
 
     @property
-    def inner(self) -> inner.Field:
+    def inner(self) -> InnerField:
         return _inner_field(self.prime, self.name)
 
     @property
@@ -72,10 +73,10 @@ class FieldType(Leaf):
             self.refuse(value, what, "write F(x) to make an element of an integer")
         return [value._step]
 
-    def element(self, value: Ref | Number) -> inner.Element:
+    def element(self, value: Ref | Number) -> InnerElement:
         return self.inner.load(value) if isinstance(value, Ref) else self.inner.element(value)
 
-    def held(self, x: inner.Element) -> Ref | Number:
+    def held(self, x: InnerElement) -> Ref | Number:
         """In memory if its users are likely to be calls, and otherwise in limbs."""
         return x.in_memory() if x.home is not None or "mul" in x.b.choices.call else x.number
 
@@ -133,7 +134,7 @@ class Element(Scalar):
     def _steps(self, *others: object) -> list[Step]:
         return [y for x in (self, *others) for y in self._field.steps(x, "the other operand")]
 
-    def _operate(self, operation: Callable[..., inner.Element], *others: object) -> Element:
+    def _operate(self, operation: Callable[..., InnerElement], *others: object) -> Element:
         field = self._field
 
         def run(b: Builder, *given: Ref | Number) -> Ref | Number:
@@ -167,7 +168,7 @@ class Element(Scalar):
             if p - factor < SMALL_FACTOR:
                 return -(self * (p - factor))
         if isinstance(other, Element) and other._step is self._step:
-            return self._operate(inner.Element.square)
+            return self._operate(InnerElement.square)
         return self._operate(operator.mul, other)
 
     def __pow__(self, exponent: object) -> Element:
@@ -195,22 +196,23 @@ class Element(Scalar):
             if other % (p := self._field.prime.p) == 0:
                 fail("this divides by zero: write a divisor that is no multiple of the prime")
             return self * pow(other, -1, p)
-        return self * self._field.convert(other, "the divisor").inverse()
+        divisor: Element = self._field.convert(other, "the divisor")
+        return self * divisor.inverse()
 
     def __rtruediv__(self, other: object) -> Element:
         return self.inverse() * other
 
-    def _integer(self, operation: Callable[[inner.Element], Number], bound: int) -> Integer:
+    def _integer(self, operation: Callable[[InnerElement], Number], bound: int) -> Integer:
         element = self._field.element
         return Integer(record(lambda b, x: operation(element(x)), *self._steps()), 0, bound)
 
     def to_int(self) -> Integer:
         """The integer below the prime that it stands for."""
-        return self._integer(inner.Element.to_number, self._field.prime.p - 1)
+        return self._integer(InnerElement.to_number, self._field.prime.p - 1)
 
     def __eq__(self, other: object) -> Integer:  # type: ignore[override]
         is_zero = isinstance(other, int) and other == 0
-        return (self if is_zero else self - other)._integer(inner.Element.is_zero, 1)
+        return (self if is_zero else self - other)._integer(InnerElement.is_zero, 1)
 
     def __ne__(self, other: object) -> Integer:  # type: ignore[override]
         return (self == other) ^ 1

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from functools import cache
-from types import FunctionType
-from typing import Any, cast
+from typing import Any
 
 from limbsmith.generator.dsl.fitting import fit_kernel
 from limbsmith.generator.dsl.program import Traits
@@ -13,10 +12,12 @@ from limbsmith.generator.dsl.signature import Kernel
 from limbsmith.verify.specs.common.divsteps import division_specifications
 from limbsmith.verify.specs.common.fields import field_specifications, inversion
 from limbsmith.verify.specs.kernel import STATED, Specification
-from .annotations import Annotation, Bytes
+from .annotations import Annotation
+from .arrays import BytesType
 from .definition import Definition, UserKernel, definition_of
 from .elements import FieldType, Inverse
 from .errors import Line, fail
+from .integers import BYTE
 from .structs import StructType
 from .types import Type
 
@@ -34,25 +35,24 @@ def _conversions(field: FieldType) -> tuple[Definition, Definition]:
     def to_bytes(a: Any) -> Any:
         return a.to_int().to_bytes(size, "little")
 
-    def define(function: Any, spec: Any, doc: str, **types: object) -> Definition:
-        function.__annotations__, function.__doc__ = types, doc
-        return Definition(
-            cast(FunctionType, function), spec, f"{field.name}_{function.__name__}", {}
-        )
+    def define(function: Any, spec: Any, doc: str, types: dict[str, Type]) -> Definition:
+        function.__annotations__ = {name: Annotation(x) for name, x in types.items()}
+        function.__doc__ = doc
+        return Definition(function, spec, f"{field.name}_{function.__name__}", {})
 
-    element, encoded = Annotation(field), Bytes.__class_getitem__(size)
+    encoded = BytesType(BYTE, size)
     return (
         define(
             from_bytes,
             lambda bytes: int.from_bytes(bytes, "little"),
             f"The little-endian number in bytes, whatever its value, modulo {prime}.",
-            **{"bytes": encoded, "return": element},
+            {"bytes": encoded, "return": field},
         ),
         define(
             to_bytes,
             lambda a: a.to_bytes(size, "little"),
             f"The number below {prime} that a stands for, in little-endian bytes.",
-            **{"a": element, "return": encoded},
+            {"a": field, "return": encoded},
         ),
     )
 
@@ -125,7 +125,7 @@ def fields(kernels: Iterable[UserKernel]) -> list[FieldType]:
 
 def internal_kernels(kernels: Iterable[UserKernel], traits: Traits) -> list[Kernel]:
     """Theirs, and all that those may call under any schedule, with each callee first."""
-    found = []
+    found: list[Kernel] = []
     for need in _needs(kernels):
         found += (fit_kernel(x, traits) for x in _helpers(need))
         if isinstance(need, Definition):
