@@ -22,13 +22,15 @@ from ..harness.machine import MAX_MASKED, PAINT, Run
 from ..specs.integers import fault_in
 from ..specs.kernel import Inputs, Specification, arguments
 from ..specs.kernels import specifications_of
+from ..specs.plain.edges import alike, edges_of
+from ..specs.plain.integers import shown_inputs
 from .buffers import as_one, entries, lengths
 
 
-def numbers(cell: Cell, bits: int, p: int) -> st.SearchStrategy[int]:
+def numbers(cell: Cell, bits: int, p: int, more: Sequence[int] = ()) -> st.SearchStrategy[int]:
     """The edges of the range; limbs that are each 0, 1, all ones, the bound's or random; or any."""
     count, ones = -(-cell.max.bit_length() // bits), 2**bits - 1
-    edges = (0, 1, cell.max, cell.max - 1, p - 1, p, p + 1, 2 * p, 2 ** p.bit_length())
+    edges = (0, 1, cell.max, cell.max - 1, p - 1, p, p + 1, 2 * p, 2 ** p.bit_length(), *more)
 
     def from_limbs(state: int, kinds: int) -> int:
         source, value = random.Random(state), 0
@@ -50,8 +52,10 @@ def inputs(kernel: Kernel, bits: int, specification: Specification) -> st.Search
     strategies: dict[str, st.SearchStrategy[Any]] = {}
     near, counted = specification.near or specification.modulus, dict[str, str]()
 
-    def cells_of(shape: Shape) -> st.SearchStrategy[Sequence[int]]:
-        return st.tuples(*(numbers(cell, bits, near) for cell in shape.cells))
+    def cells_of(buffer: Input, shape: Shape) -> st.SearchStrategy[Sequence[int]]:
+        more = edges_of(kernel, buffer) if specification.stated else [[]] * len(shape.cells)
+        pairs = zip(shape.cells, more, strict=True)
+        return st.tuples(*(numbers(cell, bits, near, edges) for cell, edges in pairs))
 
     for parameter in kernel.parameters:
         if isinstance(parameter, Length):
@@ -62,10 +66,10 @@ def inputs(kernel: Kernel, bits: int, specification: Specification) -> st.Search
                 count |= st.sampled_from(specification.counts)
             strategies[parameter.name] = st.tuples(count)
         elif isinstance(parameter, Input) and isinstance(shape := parameter.shape, Varying):
-            strategies[parameter.name] = entries(shape.entry, cells_of(shape.entry))
+            strategies[parameter.name] = entries(shape.entry, cells_of(parameter, shape.entry))
             counted[parameter.name] = shape.length
         elif isinstance(parameter, Input):
-            cells = cells_of(parameter.shape)
+            cells = cells_of(parameter, parameter.shape)
             if specification.rare and not strategies:
                 cells |= st.sampled_from(specification.rare)
             strategies[parameter.name] = cells
@@ -84,6 +88,10 @@ def _is_within_bounds(kernel: Kernel, some: Inputs) -> bool:
 
 def _show(passed: Sequence[Argument]) -> str:
     return "; ".join(str(x) if isinstance(x, int) else ", ".join(map(hex, x)) for x in passed)
+
+
+def _indented(text: str) -> str:
+    return text.replace("\n", "\n" + " " * len("  input: "))
 
 
 def check_kernel(firmware: BuiltLibrary, name: str, examples: int = 40, start: int = 0) -> None:
@@ -123,7 +131,8 @@ def check_kernel(firmware: BuiltLibrary, name: str, examples: int = 40, start: i
         if (values := as_one(kernel, drawn, shared)) is None:
             return
         passed = arguments(kernel, values)
-        case = f"{_show(passed)} with {' = '.join(shared)}" if shared else _show(passed)
+        case = _indented(shown_inputs(kernel, values)) if specification.stated else _show(passed)
+        case += f" with {' = '.join(shared)}" if shared else ""
         try:
             output, run = firmware.run_kernel(
                 name, *passed, shared=shared, misalign=misalign, interrupts=misalign > 0
@@ -131,14 +140,16 @@ def check_kernel(firmware: BuiltLibrary, name: str, examples: int = 40, start: i
         except Fault as fault:
             raise Fault(f"{fault}\n  input: {case}") from None
         if wrong := fault_in(specification, kernel, values, output, bits):
-            raise Fault(f"{name}: the result is wrong\n  input: {case}\n  output: {wrong}")
+            raise Fault(
+                f"{name}: the result is wrong\n  input: {case}\n  output: {_indented(wrong)}"
+            )
         if firmware.machine.emulated:
             counts = (x for x in passed if isinstance(x, int))
             check_time(run, (shared, misalign, *counts), case)
 
     @seed(start)
     @settings(
-        max_examples=examples,
+        max_examples=max(examples // 4, min(examples, 3)) if specification.long else examples,
         deadline=None,
         database=None,
         report_multiple_bugs=False,
@@ -153,11 +164,13 @@ def check_kernel(firmware: BuiltLibrary, name: str, examples: int = 40, start: i
             check({**drawn, **{x: [0] * len(drawn[x]) for x in secrets}}, (), 0)
         for shared in kernel.aliasings()[1:] or [()]:
             check(drawn, shared, misalign)
-            if shared and library.prime:  # a bare field's kernels are public functions
+            if shared and kernel.scrub == "all":  # it is a public function
                 check(drawn, shared, 0)
         for changes in specification.related(drawn) if specification.related else ():
             if _is_within_bounds(kernel, changes):
                 check({**drawn, **changes}, (), 0)
+        for other in alike(kernel, drawn, source) if specification.stated else ():
+            check(other, (), 0)
         if specification.cases:  # drawn inputs seldom lie in one
             for case in specification.narrowed(kernel, drawn, unknown, bits):
                 check(case, (), 0)

@@ -4,7 +4,7 @@ from limbsmith.generator.dsl.signature import Kernel
 from .execution.budget import Budget, Exhausted
 from .execution.image import LinkedCode, counts_of
 from .execution.run import count_choices, footprint
-from .execution.values import Unproved
+from .execution.values import Inconclusive, Unproved
 from .execution.verdicts import Premised, Verdict, failure_verdict, given_callees
 from .headings import Headings, check_heading
 from .tactics.choice import prove_specification
@@ -59,6 +59,8 @@ class Prover:
             check_registers_cleared(code, kernel)
         if kernel.wipes_stack:
             detail = prove_stack_wipe(code, kernel)
+        elif kernel.statement:
+            raise Inconclusive("no tactic takes a specification in plain Python")
         else:
             prove_specification(code, kernel, Budget(self._seconds))
             specification = code.specifications[kernel.name]

@@ -75,6 +75,7 @@ class Specification:
 
     # For the test.
     tested: Callable[..., bool] | None = None  # a further claim, unproved, on every input
+    long: bool = False  # it makes hundreds of products, so it gets a quarter of the examples
     near: int = 0  # inputs are drawn near this number, if not near the modulus
     rare: Sequence[Sequence[int]] = ()  # values of the first input that drawing would not find
     # Given drawn inputs: others to try too, each naming only what it changes. Any beyond the

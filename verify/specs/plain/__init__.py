@@ -5,6 +5,7 @@ expression for each result that holds for every input. Neither uses the generato
 
     readings.py     between the numbers in a buffer and the values that they stand for
     integers.py     the call on integers, and what is wrong with a kernel's results
+    edges.py        inputs that are likely to show a fault
     terms.py        expressions of unknown whole numbers
     sequences.py    bytes and lists of those, of fixed or of run-time length
     flow.py         conditions, exceptions and loops of run-time length
