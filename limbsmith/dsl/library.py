@@ -119,10 +119,6 @@ def _require_distinct(needs: list[_Need]) -> None:
             claim(helper.name, "a function of the field", line)
 
 
-def fields(kernels: Iterable[UserKernel]) -> list[FieldType]:
-    return [x for x in _needs(kernels) if isinstance(x, FieldType)]
-
-
 def internal_kernels(kernels: Iterable[UserKernel], traits: Traits) -> list[Kernel]:
     """Theirs, and all that those may call under any schedule, with each callee first."""
     found: list[Kernel] = []
