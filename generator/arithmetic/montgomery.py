@@ -164,15 +164,13 @@ def _add_up(part: Sum, width: int) -> tuple[Number, Sum]:
     if not (b.traits.free_addends and width == 1):
         found = part.by_column().total()
         return found[:width], Sum.of(found[width:])
-    waiting = [term for term in part.terms if not term.y]
+    waiting = tuple(term for term in part.terms if not term.y)
     products = [term for term in part.terms if term.y]
     while products or waiting[1:]:
-        taken = (products.pop(0), *waiting[:2]) if products else tuple(waiting[:3])
+        count = 2 if products else 3
+        taken = (products.pop(0), *waiting[:count]) if products else waiting[:count]
         found = columns(Sum(b, taken, part.max), 0).total()
-        waiting = [
-            *Sum.of(found[:1]).terms,
-            *(x for x in waiting if all(x is not y for y in taken)),
-        ]
+        waiting = Sum.of(found[:1]).terms + waiting[count:]
         carried += Sum.of(found[1:])
     return Number(b, (term.x for term in waiting)), carried
 
