@@ -127,7 +127,11 @@ def _by_rows(low: Number, modulus: Modulus) -> Number:
 
 
 def _interleaved(b: Builder, pairs: Pairs, modulus: Modulus) -> Number:
-    """Each block of an x multiplies its y, and a step then clears as many limbs."""
+    """Each block of an x multiplies its y, and a step then clears as many limbs.
+
+    If most of a block would be left over for the code before a loop, the loop makes that too, with
+    zeros below the x. They raise the product by as many limbs as the longer loop drops.
+    """
     (blocks, passes), size, limbs = _blocks(b, modulus), b.choices.digits, modulus.limbs
 
     def plus_products(t: Number, parts: Sequence[Number]) -> Number:
@@ -135,6 +139,8 @@ def _interleaved(b: Builder, pairs: Pairs, modulus: Modulus) -> Number:
             products = (_rows(y, part) for (_, y), part in zip(pairs, parts, strict=True))
             return reduce(add, products, Sum.of(t)).total()
 
+    if passes and limbs % size > size // 2:
+        blocks, passes = [], passes + 1
     t = b.number(0)
     for block in blocks:
         parts = [x[block.start : block.stop] for x, _ in pairs]
@@ -145,7 +151,8 @@ def _interleaved(b: Builder, pairs: Pairs, modulus: Modulus) -> Number:
         place.store(t)
         arrays = [b.scratch(limb_array(width, passes)) for _ in pairs]
         for array, (x, _) in zip(arrays, pairs, strict=True):
-            array.view(aligned_number(passes * width)).store(x[limbs - passes * size : limbs])
+            taken = map(x.limb, range(limbs - passes * size, limbs))
+            array.view(aligned_number(passes * width)).store(Number(b, taken))
         with b.loop(passes) as loop:
             walked = [loop.walk(array).load() for array in arrays]
             place.store(_step(plus_products(place.load(), walked), size, modulus))
