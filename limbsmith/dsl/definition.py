@@ -177,7 +177,7 @@ class Definition:
         except TypeError as error:
             fail(f"{error}: write {self.name}({', '.join(self.parameters)})")
         _ = self.trace
-        current().needs.setdefault(self, running_line())
+        current().needs[self] = None
         # Those that it writes come first, so that an input which lies in one of them is copied.
         passed: dict[str, Argument] = {}
         for name, given in sorted(self.parameters.items(), key=lambda x: not x[1].is_written):

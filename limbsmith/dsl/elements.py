@@ -6,13 +6,14 @@ import operator
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cache
-from typing import Any, NoReturn
+from typing import Any, Literal, NoReturn
 
 from limbsmith.generator.dsl.builder import Builder
 from limbsmith.generator.dsl.memory import Ref
 from limbsmith.generator.dsl.numbers import Number
 from limbsmith.generator.dsl.program import Traits
 from limbsmith.generator.dsl.signature import Kernel, Shape
+from limbsmith.generator.fields.decisions import BIT, Decisions
 from limbsmith.generator.fields.field import Element as InnerElement
 from limbsmith.generator.fields.field import Field as InnerField
 from limbsmith.generator.fields.inversion import Inversion
@@ -20,12 +21,15 @@ from limbsmith.generator.fields.powers import fixed_power
 from limbsmith.generator.fields.prime import Prime
 from limbsmith.generator.statement import AsResidue, Reading
 from .arithmetic import within
-from .errors import Line, describe, fail, running_line
+from .errors import Line, describe, fail
 from .integers import Integer, as_integer, natural
 from .trace import Scalar, Step, Symbolic, current, range_of, record, record_early
 from .types import Leaf, number
 
 SMALL_FACTOR = 2**24  # a constant below this scales an element, and any other multiplies it
+
+
+Part = Literal["arithmetic", "selection", "inversion"]
 
 
 @cache
@@ -34,9 +38,13 @@ def _inner_field(prime: Prime, name: str) -> InnerField:
 
 
 @cache
-def _inversion(prime: Prime, name: str) -> tuple[Kernel, ...]:
-    inversion = Inversion(_inner_field(prime, name), "inv", lambda a: fixed_power(a, prime.p - 2))
-    return tuple(replace(x, private=True) for x in inversion.kernels)
+def _helpers(field: InnerField, part: Part) -> list[Kernel]:
+    if part == "arithmetic":
+        return field.kernels
+    if part == "selection":
+        return [Decisions(field).choose]
+    inversion = Inversion(field, "inv", lambda a: fixed_power(a, field.prime.p - 2))
+    return [replace(x, private=True) for x in inversion.kernels]
 
 
 @dataclass(frozen=True)
@@ -63,7 +71,7 @@ class FieldType(Leaf):
         return Element(self, next(steps))
 
     def _steps(self, value: object, what: str) -> list[Step]:
-        current().needs.setdefault(self, running_line())
+        self.need("arithmetic")
         if isinstance(value, int):
             residue = value % self.prime.p
             return [record_early(lambda b: self.inner.integer(b, residue).number)]
@@ -73,6 +81,11 @@ class FieldType(Leaf):
             self.refuse(value, what, "write F(x) to make an element of an integer")
         return [value._step]
 
+    def need(self, part: Part) -> Kernel:
+        """Say that the kernel which is being described uses this part. Gives its last kernel."""
+        current().needs[helpers := Helpers(self, part)] = None
+        return helpers.kernels[-1]
+
     def element(self, value: Ref | Number) -> InnerElement:
         return self.inner.load(value) if isinstance(value, Ref) else self.inner.element(value)
 
@@ -81,8 +94,15 @@ class FieldType(Leaf):
         return x.in_memory() if x.home is not None or "mul" in x.b.choices.call else x.number
 
     def select(self, bit: Step, if_true: Step, if_false: Step) -> Step:
+        """It is called if the schedule has additions called, and otherwise inlined."""
+        choose = self.need("selection")
+
         def run(b: Builder, by: Ref | Number, x: Ref | Number, y: Ref | Number) -> Ref | Number:
-            return self.held(self.element(y).unless(within(number(by), 1), self.element(x)))
+            chosen, first, second = within(number(by), 1), self.element(y), self.element(x)
+            if "add" not in b.choices.call:
+                return self.held(first.unless(chosen, second))
+            (place := b.scratch(BIT)).store(chosen)
+            return self.held(first.apply(choose, second, place))
 
         return record(run, bit, if_true, if_false)
 
@@ -107,19 +127,21 @@ class FieldType(Leaf):
         def run(b: Builder, given: Ref | Number) -> Ref | Number:
             return self.held(self.inner.from_number(within(number(given), bound)))
 
-        current().needs.setdefault(self, running_line())
+        self.need("arithmetic")
         return Element(self, record(run, natural(x)))
 
 
 @dataclass(frozen=True)
-class Inverse:
-    """Among what a kernel needs: the inversion in a field."""
+class Helpers:
+    """Private kernels of a field. A library has those of each part that its kernels use."""
 
     field: FieldType
+    part: Part
 
     @property
-    def kernels(self) -> tuple[Kernel, ...]:
-        return _inversion(self.field.prime, self.field.name)
+    def kernels(self) -> list[Kernel]:
+        """Each callee comes before its callers."""
+        return _helpers(self.field.inner, self.part)
 
 
 class Element(Scalar):
@@ -188,8 +210,8 @@ class Element(Scalar):
 
     def inverse(self) -> Element:
         """1/x, or 0 if x is 0."""
-        current().needs.setdefault(inverse := Inverse(self._field), running_line())
-        return self._operate(lambda x: x.apply(inverse.kernels[-1]))
+        invert = self._field.need("inversion")
+        return self._operate(lambda x: x.apply(invert))
 
     def __truediv__(self, other: object) -> Element:
         if isinstance(other, int):

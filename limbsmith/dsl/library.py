@@ -9,19 +9,18 @@ from typing import Any
 from limbsmith.generator.dsl.fitting import fit_kernel
 from limbsmith.generator.dsl.program import Traits
 from limbsmith.generator.dsl.signature import Kernel
-from limbsmith.verify.specs.common.divsteps import division_specifications
-from limbsmith.verify.specs.common.fields import field_specifications, inversion
+from limbsmith.verify.specs.common.fields import bare_field_specifications
 from limbsmith.verify.specs.kernel import STATED, Specification
 from .annotations import Annotation
 from .arrays import BytesType
 from .definition import Definition, UserKernel, definition_of
-from .elements import FieldType, Inverse
+from .elements import FieldType, Helpers
 from .errors import Line, fail
 from .integers import BYTE
 from .structs import StructType
 from .types import Type
 
-_Need = Definition | FieldType | Inverse | StructType
+_Need = Definition | FieldType | Helpers | StructType
 
 
 @cache
@@ -72,8 +71,10 @@ def _needs(kernels: Iterable[UserKernel]) -> list[_Need]:
         if isinstance(need, Definition):
             for x in (*_types(need), *need.trace.needs):
                 add(x)
-        elif isinstance(need, Inverse):
+        elif isinstance(need, Helpers):
             add(need.field)
+            if need.part != "arithmetic":
+                add(Helpers(need.field, "arithmetic"))
         found[need] = None
 
     for kernel in kernels:
@@ -86,60 +87,58 @@ def _needs(kernels: Iterable[UserKernel]) -> list[_Need]:
     return [*found]
 
 
-def _helpers(need: _Need) -> list[Kernel]:
-    if isinstance(need, FieldType):
-        return need.inner.kernels
-    return [*need.kernels] if isinstance(need, Inverse) else []
+def _names(needs: list[_Need]) -> Iterator[tuple[str, str, Line]]:
+    """Each name that they have in C, with what has it and where that is defined."""
+    theirs = {y: x for x in needs if isinstance(x, FieldType) for y in _conversions(x)}
+    kinds = {Definition: "the kernel", FieldType: "the field", StructType: "the struct"}
+    shared: dict[str, Line] = {}  # one such kernel serves every field
+    for need in needs:
+        if isinstance(need, Helpers):
+            shared |= {x.name: need.field.line for x in need.kernels if not x.of_field}
+            for x in (x for x in need.kernels if x.of_field):
+                yield x.name, "a function of the field", need.field.line
+        elif isinstance(need, Definition) and need in theirs:
+            yield need.name, "a function of the field", theirs[need].line
+        else:
+            yield need.name, kinds[type(need)], need.line
+    yield from ((name, "a function of the field", line) for name, line in shared.items())
 
 
 def _require_distinct(needs: list[_Need]) -> None:
-    """Types and functions have one space of names in C."""
+    """Types and functions have one space of names in C. The later line takes the blame."""
     owners: dict[str, tuple[str, Line]] = {}
-
-    def claim(name: str, what: str, line: Line) -> None:
+    for name, what, line in sorted(_names(needs), key=lambda x: x[2]):
         if name in owners:
-            (first, at), (second, later) = sorted([owners[name], (what, line)], key=lambda x: x[1])
+            first, at = owners[name]
             fail(
-                f"{second} and {first} of line {at.number} are both named {name} in C: rename "
-                'one, or give it another with name="..." in Field(...) or @kernel(...)',
-                later,
+                f"{what} and {first} of line {at.number} are both named {name} in C: rename one, "
+                'or give it another with name="..." in Field(...) or @kernel(...)',
+                line,
             )
         owners[name] = what, line
-
-    fields = [x for x in needs if isinstance(x, FieldType)]
-    theirs = {x: field for field in fields for x in _conversions(field)}
-    for need in needs:
-        if isinstance(need, Definition) and need in theirs:
-            claim(need.name, "a function of the field", theirs[need].line)
-        elif not isinstance(need, Inverse):
-            what = {Definition: "the kernel", FieldType: "the field", StructType: "the struct"}
-            claim(need.name, what[type(need)], need.line)
-        for helper in _helpers(need):
-            line = need.field.line if isinstance(need, Inverse) else need.line
-            claim(helper.name, "a function of the field", line)
 
 
 def internal_kernels(kernels: Iterable[UserKernel], traits: Traits) -> list[Kernel]:
     """Theirs, and all that those may call under any schedule, with each callee first."""
-    found: list[Kernel] = []
+    found: dict[str, Kernel] = {}
     for need in _needs(kernels):
-        found += (fit_kernel(x, traits) for x in _helpers(need))
-        if isinstance(need, Definition):
-            found.append(need.kernel(traits))
-    return found
+        if isinstance(need, Helpers):
+            found |= {x.name: fit_kernel(x, traits) for x in need.kernels}
+        elif isinstance(need, Definition):
+            found[need.name] = need.kernel(traits)
+    return [*found.values()]
 
 
 def specifications(kernels: Iterable[UserKernel], traits: Traits) -> dict[str, Specification]:
-    """One for each of `internal_kernels`."""
+    """One for each of `internal_kernels`. A field's have those of their twins in a bare field."""
     found: dict[str, Specification] = {}
     for need in _needs(kernels):
-        if isinstance(need, Definition):
+        if isinstance(need, Helpers):
+            stem, prime = need.field.name, need.field.prime
+            bare = bare_field_specifications(prime.p, prime.constant_form(1, traits))
+            for x in need.kernels:
+                twin = "field" + x.name.removeprefix(stem) if x.of_field else x.name
+                found[x.name] = bare[twin]
+        elif isinstance(need, Definition):
             found[need.name] = STATED
-        elif isinstance(need, FieldType):
-            one = need.prime.constant_form(1, traits)
-            found |= field_specifications(need.name, need.prime.p, one)
-        elif isinstance(need, Inverse):
-            name, prime = need.field.name, need.field.prime
-            found |= division_specifications(name, prime.p)
-            found[f"{name}_inv"] = inversion(prime.p, prime.constant_form(1, traits))
     return found

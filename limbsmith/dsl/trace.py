@@ -41,9 +41,7 @@ class Step:
 class Trace:
     def __init__(self, line: Line) -> None:
         self.scopes = [Scope(line)]  # those that are open, the innermost last
-        self.needs: dict[
-            object, Line
-        ] = {}  # the kernels that it calls, and the fields that it uses
+        self.needs: dict[object, None] = {}  # the kernels that it calls, in order
         self._count = 0
 
     def use(self, step: Step) -> None:

@@ -50,9 +50,9 @@ def constants(x: G, y: G) -> tuple[G, G]:
     return 3 * x - y * -5 + 2**70 * x**3 - 1, 7 - -(x**37) * 0 + y**0 + x**6
 
 
-@kernel(spec=lambda x, y: x * pow(y, G.p - 2, G.p) * pow(3, -1, G.p))
-def quotient(x: G, y: G) -> G:
-    return x / y / 3
+@kernel(spec=lambda x, y, z: (x * pow(y, G.p - 2, G.p) * pow(3, -1, G.p), pow(z, F.p - 2, F.p)))
+def quotient(x: G, y: G, z: F) -> tuple[G, F]:
+    return x / y / 3, z**-1
 
 
 @kernel(spec=lambda x, y, n: (x == y, x != 0, x, (x - n) % G.p, -n))
