@@ -61,9 +61,9 @@ def atoms_for(algebra, inputs):
         form = algebra.form({2 * index + 1: 1})
         if index < len(inputs):
             value = inputs[index]
-        elif form in logic._parities:
+        elif form in logic.parities:
             value = 0
-            for word, mask in logic._parities[form].items():
+            for word, mask in logic.parities[form].items():
                 value ^= evaluate(polynomial(word), atoms) & mask
         elif form in logic.gates:
             name, *words = logic.gates[form]

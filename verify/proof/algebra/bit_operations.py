@@ -18,7 +18,7 @@ class BitOperations:
         self._selections: dict[Form, tuple[int, Value, Value]] = {}
         self._depths: dict[Value, int] = {}
         self._results: dict[tuple[str, Form, Value], Value] = {}
-        self._parities: dict[Form, dict[Form, int]] = {}
+        self.parities: dict[Form, dict[Form, int]] = {}
         self.gates: dict[Form, tuple[str, Form, Form]] = {}  # the atoms that are x ∘ y
 
     def select(self, bit: int, zero: Value, one: Value) -> Value:
@@ -80,8 +80,8 @@ class BitOperations:
 
     def _with_constant(self, name: str, x: Value, constant: int) -> Value:
         """Each run of equal bits in the constant keeps, clears, sets or flips a field of x."""
-        if name == "and" and x in self._parities:
-            return self._parity({word: mask & constant for word, mask in self._parities[x].items()})
+        if name == "and" and x in self.parities:
+            return self._parity({word: mask & constant for word, mask in self.parities[x].items()})
         if constant == 0 or (name == "and" and constant & _ones(x.high) == _ones(x.high)):
             return x if constant or name != "and" else 0
         result, done = 0, 0
@@ -105,7 +105,7 @@ class BitOperations:
         return result
 
     def _masked(self, x: Form) -> dict[Form, int]:
-        return self._parities.get(x) or {x: _ones(x.high)}
+        return self.parities.get(x) or {x: _ones(x.high)}
 
     def _parity(self, masks: dict[Form, int]) -> Value:
         """The XOR of words, each under a constant mask. In this form, x ^ (x ^ y) is y."""
@@ -114,7 +114,7 @@ class BitOperations:
             return sum(word & mask for word, mask in masks.items())
         high = reduce(operator.or_, masks.values())
         result = self._algebra.atom(frozenset(masks.items()), 0, high, value=_atoms(masks))
-        self._parities[result] = masks
+        self.parities[result] = masks
         if len(masks) == 2 and all(mask == _ones(word.high) for word, mask in masks.items()):
             self.gates[result] = "xor", *masks  # type: ignore[assignment]
         return result

@@ -21,11 +21,11 @@ def judge_at_most(bound: int) -> Judge:
     return lambda _, high: 0 if high <= bound else None
 
 
-def _never(*_: int) -> None:
+def never(*_: int) -> None:
     return None
 
 
-def _row(products: Polynomial, atom: int, unit: int) -> dict[int, int]:
+def row_of(products: Polynomial, atom: int, unit: int) -> dict[int, int]:
     """What the atom is multiplied by, where that is a positive multiple of the unit."""
     pairs = ((sum(term) - atom, n) for term, n in products.items() if atom in term)
     return {other: n // unit for other, n in pairs if n % unit == 0 and n // unit > 0}
@@ -33,16 +33,16 @@ def _row(products: Polynomial, atom: int, unit: int) -> dict[int, int]:
 
 class Bounder:
     def __init__(self, algebra: Algebra, goals: Sequence[Polynomial], budget: Budget) -> None:
-        self.algebra, self.goals, self._budget = algebra, goals, budget
+        self.algebra, self.goals, self.budget = algebra, goals, budget
         self.live = algebra.cone(goals)
         widest = max((algebra.high[atom].bit_length() for atom in self.live), default=0)
-        self._scale = 3 * widest + 64  # any scale is sound, and this one keeps divisions exact
+        self.scale = 3 * widest + 64  # any scale is sound, and this one keeps divisions exact
 
     def at_most(self, value: Polynomial, bound: int) -> bool:
         by_cases = self.decide(value, judge_at_most(bound), {})[0]
         return by_cases is not None or self.by_factors(value) <= bound
 
-    def span(self, value: Polynomial, judge: Judge = _never) -> tuple[int, int]:
+    def span(self, value: Polynomial, judge: Judge = never) -> tuple[int, int]:
         """Its least and its greatest value. It may stop once the judge answers."""
         found = self._bound(value, judge, {})[0]
         return found.low, found.high
@@ -68,7 +68,7 @@ class Bounder:
     ) -> tuple[Rewriting, list[int]]:
         """The best bounds in one case, and the bits that might tell more, the likeliest first."""
         algebra = self.algebra
-        found = Rewriting(algebra, value, self._scale, assumed, self._budget)
+        found = Rewriting(algebra, value, self.scale, assumed, self.budget)
         if found.run(judge, products=False) is not None:
             return found, []
         facts = [self._fact(bit, assumed) for bit in assumed if bit % 2 == 0]
@@ -94,7 +94,7 @@ class Bounder:
         total = self.algebra.span(found.terms)[1]
         while products:
             (x, y), unit = min(products.items(), key=lambda item: abs(item[1]))
-            left, right = (_row(products, z, unit * (1 + (x == y))) for z in (y, x))
+            left, right = (row_of(products, z, unit * (1 + (x == y))) for z in (y, x))
             left[x], right[y] = 1, 1
             block: Polynomial = {}
             for (i, m), (j, n) in product(left.items(), right.items()):
@@ -107,29 +107,29 @@ class Bounder:
                 block = {(x, y): unit}
                 total += self.algebra.span(block)[1]
             products = {term: n for term, n in products.items() if term not in block}
-        return min(total >> self._scale, found.high)
+        return min(total >> self.scale, found.high)
 
     def _most(self, value: Polynomial, assumed: Mapping[int, int]) -> int:
-        found, bits = self._bound(value, _never, assumed, products=False)
+        found, bits = self._bound(value, never, assumed, products=False)
         if not bits or len(assumed) > 1:
             return found.high
         return min(found.high, max(self._most(value, {**assumed, bits[0]: n}) for n in (0, 1)))
 
     def _rewritten(self, value: Polynomial, assumed: Mapping[int, int]) -> Rewriting:
-        found = Rewriting(self.algebra, value, self._scale, assumed, self._budget)
-        found.run(_never, products=False)
+        found = Rewriting(self.algebra, value, self.scale, assumed, self.budget)
+        found.run(never, products=False)
         return found
 
     def _fact(self, bit: int, assumed: Mapping[int, int]) -> Polynomial:
         """The equation of the cut whose quotient is this bit, as a polynomial that is zero."""
         node = self.algebra.nodes[bit >> 1]
         found = self._rewritten(node.value, assumed)
-        constant = found.terms.get((), 0) - (assumed[bit] << node.bits + self._scale)
-        return found.terms | {(): constant, (bit + 1,): -1 << self._scale}
+        constant = found.terms.get((), 0) - (assumed[bit] << node.bits + self.scale)
+        return found.terms | {(): constant, (bit + 1,): -1 << self.scale}
 
     def _with_facts(self, value: Polynomial, facts: Sequence[Polynomial]) -> int:
         """An upper bound. Any multiple of a fact may be added: try those that cancel a term."""
-        span, scale = self.algebra.span, 1 << self._scale
+        span, scale = self.algebra.span, 1 << self.scale
         best = Fraction(span(value)[1], scale)
         for fact in facts:
             shared = [term for term in fact if term and term in value]

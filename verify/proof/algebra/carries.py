@@ -4,13 +4,20 @@ A dropped carry is the quotient of a cut that no goal depends on. It is usually 
 constant or a polynomial of bits. One that is not found stays an unknown, and is said to be lost.
 """
 
-from itertools import permutations
+from collections import Counter
+from itertools import permutations, product
 from math import gcd
 
 from ..execution.values import Unproved
 from .bounds import Bounder, judge_at_most
-from .forms import Polynomial, polynomial
+from .cleared import digits, is_cleared
+from .counting import SMALL
+from .estimates import estimated_carry
+from .forms import Node, Polynomial, polynomial
 from .rewriting import Judge
+from .whole_numbers import NumberBounder
+
+MAX_LOST = 2  # carries, after which a proof by whole numbers looks for no more
 
 
 def settle(bounder: Bounder) -> list[int]:
@@ -18,7 +25,19 @@ def settle(bounder: Bounder) -> list[int]:
     algebra = bounder.algebra
     if stale := bounder.live & algebra.redefined:
         raise Unproved("a carry is used after it was taken as dropped", algebra.blame(stale))
+    if isinstance(bounder, NumberBounder):
+        return _NumberSettling(bounder).run()
     return _Settling(bounder).run()
+
+
+def narrow_count(bounder: NumberBounder, atom: int) -> None:
+    """Lowers the interval of a count of carries as far as its bound is proved."""
+    algebra, node = bounder.algebra, bounder.algebra.nodes[atom >> 1]
+    value, bits = ({(atom,): 1}, 0) if atom % 2 and node.kind == "cut" else (node.value, node.bits)
+    if algebra.high[atom] > 1 and atom not in algebra.narrowed and algebra.may_count(atom):
+        algebra.narrowed.add(atom)
+        most = bounder.decide(value, judge_at_most((2 << bits) - 1), {})[2] >> bits
+        algebra.high[atom] = min(algebra.high[atom], max(most, algebra.low[atom], 1))
 
 
 def straddling(bounder: Bounder, index: int) -> Polynomial | None:
@@ -57,26 +76,34 @@ class _Settling:
         needed = {x for value in (*exact, *self._bounder.goals) for term in value for x in term}
         wrapped: set[int] = set()
         for index in indices:
-            node, atom = algebra.nodes[index], 2 * index + 1
-            if node.kind == "free" and node.value:
-                self._join(atom)
-            if node.kind in ("equal", "product"):
-                self._narrow(atom, *algebra.span(node.value))
-            if node.kind != "cut":
-                continue
-            if self._wraps(index):
-                self._unwrap(index, wrapped)
-            low, high = algebra.span(node.value)
-            if node.bits % 8 and high == 1 << node.bits:  # only a carry could set this bit
-                high = self._bounder.span(node.value, judge_at_most(high - 1))[1]
-            if low >> node.bits == high >> node.bits:
-                self._fix(index, {(): low >> node.bits}, low, high)
-            elif self._wraps(index):
-                self._resolve(index) if atom in needed else wrapped.add(atom)
-            elif atom not in live and 1 < high >> node.bits < 4:  # perhaps a comparison's bit
-                high = self._bounder.span(node.value, judge_at_most((2 << node.bits) - 1))[1]
-            self._narrow(atom - 1, low >> node.bits, high >> node.bits)
+            self._settle(index, needed, wrapped)
         return self.lost
+
+    def _settle(self, index: int, needed: set[int], wrapped: set[int]) -> None:
+        algebra, atom = self._algebra, 2 * index + 1
+        node = algebra.nodes[index]
+        if node.kind == "free" and node.value:
+            self._join(atom)
+        if node.kind in ("equal", "product"):
+            self._narrow(atom, *algebra.span(node.value))
+        if node.kind != "cut":
+            return
+        if self._wraps(index):
+            self._unwrap(index, wrapped)
+        low, high = algebra.span(node.value)
+        if node.bits % 8 and high == 1 << node.bits:  # only a carry could set this bit
+            high = self._bounder.span(node.value, judge_at_most(high - 1))[1]
+        if low >> node.bits == high >> node.bits:
+            self._fix(index, {(): low >> node.bits}, low, high)
+        elif self._wraps(index):
+            self._resolve(index) if atom in needed else wrapped.add(atom)
+        elif self._may_compare(index) and 1 < high >> node.bits < 4:
+            high = self._bounder.span(node.value, judge_at_most((2 << node.bits) - 1))[1]
+        self._narrow(atom - 1, low >> node.bits, high >> node.bits)
+
+    def _may_compare(self, index: int) -> bool:
+        """Whether its quotient may be a comparison's bit."""
+        return 2 * index + 1 not in self._live
 
     def _wraps(self, index: int) -> bool:
         return self._algebra.nodes[index].kind == "cut" and 2 * index not in self._live
@@ -187,3 +214,74 @@ class _Settling:
                         algebra.nodes[below >> 1].quotient = {(): 0}
                         node, total = algebra.nodes[atom >> 1], x + y - algebra.form({below: 1})
                         node.kind, node.value = "equal", polynomial(total)
+
+
+class _NumberSettling(_Settling):
+    """It also knows the words that a reduction clears, and the carries that an estimate drops."""
+
+    def __init__(self, bounder: NumberBounder) -> None:
+        super().__init__(bounder)
+        self._numbers, algebra = bounder, bounder.algebra
+        unused = (x >> 1 for x in sorted(self._live) if x % 2 == 0 and x + 1 not in self._live)
+        self._unused = dict.fromkeys(x for x in unused if x not in algebra.settled)
+        values = (algebra.nodes[index].value for index in {atom >> 1 for atom in self._live})
+        self._uses = Counter(atom for value in values for term in value for atom in term)
+        self._digits = digits(algebra, self._unused, self._live, bounder.budget)
+
+    def _wraps(self, index: int) -> bool:
+        return super()._wraps(index) and index not in self._digits
+
+    def _may_compare(self, index: int) -> bool:
+        return index in self._unused and 2 * index in self._algebra.masks
+
+    def _settle(self, index: int, needed: set[int], wrapped: set[int]) -> None:
+        algebra, bounder = self._algebra, self._numbers
+        was_long = algebra.high[2 * index + 1] > SMALL
+        super()._settle(index, needed, wrapped)
+        if algebra.nodes[index].quotient is not None and self._uses[2 * index + 1] > 1:
+            # The top word of a number may be as short as a carry, and then it may steer another.
+            narrow_count(bounder, 2 * index + 1)
+            if was_long and algebra.high[2 * index + 1] <= SMALL:
+                bounder.find_numbers()
+        if index in self._unused and is_cleared(algebra, index, bounder.budget):
+            self._narrow(2 * index + 1, 0, 0)
+        elif self._may_compare(index):
+            low, high = algebra.span((node := algebra.nodes[index]).value)
+            node.straddles = high - low <= SMALL and bool(straddling(bounder, index))
+        for atom in bounder.steering & {2 * index, 2 * index + 1}:
+            narrow_count(bounder, atom)
+        if 2 * index + 1 in bounder.steering:
+            self._simplify_gate(algebra.nodes[index])
+
+    def _simplify_gate(self, node: Node) -> None:
+        """A function of two bits is linear, if they cannot have one of their pairs of values."""
+        match [term for term in node.value if len(term) > 1]:
+            case [(x, y)] if node.kind == "equal" and self._algebra.span({(x, y): 1})[1] == 1:
+                for i, j in product((0, 1), repeat=2):
+                    if not self._numbers.is_possible({x: i, y: j}):
+                        # (x − 1 + i)·(y − 1 + j) is 0.
+                        n, value = node.value[x, y], dict(node.value)
+                        zero = {(x, y): 1, (x,): j - 1, (y,): i - 1, (): (i - 1) * (j - 1)}
+                        value |= {term: value.get(term, 0) - n * k for term, k in zero.items()}
+                        node.value = {term: k for term, k in value.items() if k or not term}
+                        return
+
+    def _resolve(self, index: int) -> None:
+        """A carry that can be long is likeliest to be that of an estimate."""
+        if len(self.lost) >= MAX_LOST:
+            self.lost.append(index)
+            return
+        is_long = self._algebra.high[2 * index] > SMALL
+        if is_long and self._by_estimate(index):
+            return
+        super()._resolve(index)
+        if self.lost[-1:] == [index] and not is_long and self._by_estimate(index):
+            self.lost.pop()
+
+    def _by_estimate(self, index: int) -> bool:
+        node = self._algebra.nodes[index]
+        node.quotient = estimated_carry(self._numbers, index, _quotient(node.bits))
+        if node.quotient is not None:
+            node.is_estimated = True
+            self._numbers.find_numbers()
+        return node.is_estimated

@@ -12,6 +12,7 @@ from collections.abc import Iterator, Sequence
 
 import z3
 
+from limbsmith.verify.specs.kernel import EXACT
 from ..execution.values import Unproved, Value
 from .forms import Polynomial, polynomial
 from .integer_encoding import IntegerEncoding
@@ -43,12 +44,27 @@ class Claims(Conditions):
         self._ring, self._algebra = ring, ring.algebra
         self._reduced, self._bits = reduced, bits
         self._encoding = encoding
-        self._mentioned: dict[int, tuple[Term, Value]] = {}
+        self._mentioned: dict[int, tuple[Term, Value, Polynomial]] = {}
 
     def term(self, value: Value) -> Term:
-        term = self._encoding.term(polynomial(value))
-        self._mentioned[term.get_id()] = term, value
+        stated = self._as_choice(polynomial(value)) or polynomial(value)
+        term = self._encoding.term(stated)
+        self._mentioned[term.get_id()] = term, value, stated
         return term
+
+    def _as_choice(self, value: Polynomial) -> Polynomial | None:
+        """The same number, if its words are selected from whole ones. Z3 is slow to see that."""
+        algebra = self._algebra
+        if not all(algebra.nodes[atom >> 1].kind == "equal" for term in value for atom in term):
+            return None
+        whole: Polynomial = {}
+        for powers, n in Ring(algebra, EXACT, self._ring.budget).normal(value).terms.items():
+            numbers = [(x, exponent) for x, exponent in powers if algebra.high[x] > 1]
+            if n not in (1, EXACT - 1) or sum(exponent for _, exponent in numbers) > 1:
+                return None
+            whole[tuple(x for x, _ in reversed(powers))] = 1 if n == 1 else -1
+        most = max(map(abs, (*algebra.span(whole), *algebra.span(value))))
+        return whole if 2 * most < EXACT else None
 
     def split(self, term: Term, bits: int) -> tuple[Term, Term]:
         """An input's or an output's bits from there up, and those below."""
@@ -94,7 +110,7 @@ class Claims(Conditions):
     def _within(self, formula: Term) -> Iterator[Polynomial]:
         """The values that it mentions."""
         if formula.get_id() in self._mentioned:
-            yield polynomial(self._value(formula))
+            yield self._mentioned[formula.get_id()][2]
         else:
             for child in formula.children():
                 yield from self._within(child)

@@ -92,6 +92,8 @@ class Node:
     value: Polynomial = field(default_factory=dict)
     bits: int = 0  # where a cut is made
     quotient: Polynomial | None = None  # of a cut, once it is proved to be this
+    is_estimated: bool = False  # that quotient is made of whole words: see estimates.py
+    straddles: bool = False  # a cut's sum is proved to be 2^bits − 1 or 2^bits
 
     @property
     def carry(self) -> int | None:

@@ -5,8 +5,9 @@ whole carry chain on its words, and the carries cancel. Every stage has the same
 intervals of any stage bound it.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping
 from heapq import heappop, heappush
+from math import prod
 
 from ..execution.budget import TERM, Budget
 from .equations import Algebra
@@ -24,6 +25,8 @@ def rule(algebra: Algebra, index: int, assumed: Mapping[int, int]) -> Rule | Non
     quotient = node.quotient
     if quotient is None:
         if atom - 1 not in algebra.selectors and atom - 1 not in assumed:
+            if node.straddles:
+                return atom - 1, node.value | {(): node.value[()] + 1 - (1 << node.bits)}, 0
             return atom - 1, node.value | {(atom,): -1}, node.bits
         quotient = {(atom - 1,): 1}
     value = dict(node.value)
@@ -57,7 +60,7 @@ class Rewriting:
         low, high, assumed = self._algebra.low, self._algebra.high, self._assumed
         for monomial, change in terms.items():
             if assumed and not assumed.keys().isdisjoint(monomial):
-                change *= all(assumed.get(atom, 1) for atom in monomial)
+                change *= prod(assumed.get(atom, 1) for atom in monomial)
                 monomial = tuple(atom for atom in monomial if atom not in assumed)
             if not change:
                 continue
@@ -81,15 +84,18 @@ class Rewriting:
                 self._waiting[index].add(monomial)
                 return
 
-    def run(self, judge: Judge, products: bool) -> int | None:
-        """Rewrites until the judge answers. Products are left whole unless `products` is set."""
+    def run(self, judge: Judge, products: bool, closed: Container[int] = ()) -> int | None:
+        """Rewrites until the judge answers. Products are left whole unless `products` is set,
+        and so are the `closed` nodes."""
         algebra = self._algebra
         for monomial in self.terms:
             self._wait(monomial, len(algebra.nodes))
         while (answer := judge(self.low, self.high)) is None and self._queue:
             index = -heappop(self._queue)
             monomials = [x for x in self._waiting.pop(index) if x in self.terms]
-            if monomials and (products or algebra.nodes[index].kind != "product"):
+            monomials = self._reach(index, monomials)
+            opens = index not in closed and (products or algebra.nodes[index].kind != "product")
+            if monomials and opens:
                 if found := rule(algebra, index, self._assumed):
                     self._apply(index, monomials, *found)
                 self.low = max(self.low, -(-self._least >> self._scale))
@@ -98,6 +104,10 @@ class Rewriting:
                 if monomial in self.terms:
                     self._wait(monomial, index)
         return answer
+
+    def _reach(self, index: int, monomials: list[Monomial]) -> list[Monomial]:
+        """A node's turn has come, with these terms. A subclass may change them first."""
+        return monomials
 
     def _apply(
         self, index: int, monomials: list[Monomial], atom: int, value: Polynomial, shift: int

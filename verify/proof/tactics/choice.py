@@ -2,7 +2,9 @@
 
 from limbsmith.generator.dsl.signature import Kernel
 from limbsmith.verify.specs.common.divsteps import Batch
+from limbsmith.verify.specs.common.fields import Power, SquareRoot
 from limbsmith.verify.specs.hints import BinaryGcd, Deduction, HenselDivision, LatticeRounding
+from limbsmith.verify.specs.kernel import Specification
 from ..bits.bitwise import BitProof
 from ..execution.budget import Budget
 from ..execution.image import LinkedCode
@@ -12,6 +14,7 @@ from .binary_gcd import prove_binary_gcd
 from .deduction import prove_by_deduction
 from .divsteps.batch import prove_batch
 from .divsteps.inversion import calls_batches, prove_inversion
+from .exponents import prove_power, prove_square_root
 from .hensel import prove_hensel_division
 from .induction import prove_by_induction
 from .lattice import prove_rounding
@@ -32,12 +35,19 @@ def prove_specification(code: LinkedCode, kernel: Kernel, budget: Budget) -> Non
     if specification.modulus % 2 == 0:
         raise Inconclusive("the prover needs an odd modulus")
     try:
-        _follow_specification(Proof(code, kernel, budget))
+        _follow_specification(Proof(code, kernel, budget, _needs_numbers(specification)))
     except Inapplicable:
         raise Unproved("its code does not have the form that its hint needs") from None
     except CarryLost as failure:
         _try_divisions(code, kernel, budget, failure)
     return None
+
+
+def _needs_numbers(specification: Specification) -> bool:
+    """Just below a power of two, a modulus leaves the bounds to the intervals of single words."""
+    m = specification.modulus
+    gap = (1 << m.bit_length()) - m
+    return not specification.hint and gap >> 16 > 0
 
 
 def _follow_specification(proof: Proof) -> None:
@@ -52,6 +62,10 @@ def _follow_specification(proof: Proof) -> None:
             prove_by_deduction(proof, hint)
         case None if isinstance(claim := proof.specification.claim, Batch):
             prove_batch(proof, claim)
+        case None if isinstance(claim, Power):
+            prove_power(proof, claim)
+        case None if isinstance(claim, SquareRoot):
+            prove_square_root(proof, claim)
         case None if calls_batches(proof):
             prove_inversion(proof)
         case None if proof.specification.iterated:

@@ -16,12 +16,14 @@ from limbsmith.generator.dsl.numbers import show_bound
 from limbsmith.generator.dsl.signature import Cell, Input, Kernel
 from limbsmith.verify.specs.kernel import CASE, EXACT
 from ..algebra.bounds import Bounder
-from ..algebra.carries import settle, straddling
+from ..algebra.carries import narrow_count, settle, straddling
 from ..algebra.claims import Claims
+from ..algebra.counting import CountingAlgebra
 from ..algebra.equations import Algebra
-from ..algebra.forms import polynomial
+from ..algebra.forms import Form, polynomial
 from ..algebra.integer_encoding import IntegerEncoding
 from ..algebra.residues import Residue, Ring
+from ..algebra.whole_numbers import NumberBounder
 from ..execution.budget import INSTRUCTION, Budget
 from ..execution.image import LinkedCode, cells, counts_of, is_bounded
 from ..execution.run import Execution, Inputs, admit, come_back, inputs_of, named_counts, outputs_of
@@ -50,10 +52,15 @@ class Bound:
 class Proof:
     """The obligations of one kernel, gathered from its runs and then discharged together."""
 
-    def __init__(self, code: LinkedCode, kernel: Kernel, budget: Budget) -> None:
+    def __init__(
+        self, code: LinkedCode, kernel: Kernel, budget: Budget, by_numbers: bool = False
+    ) -> None:
+        """With `by_numbers`, it bounds whole numbers: see algebra/whole_numbers.py."""
         self.code, self.kernel, self.budget = code, kernel, budget
         self.specification = code.specifications[kernel.name]
-        self.algebra = Algebra()
+        self.by_numbers = by_numbers
+        self.algebra = CountingAlgebra(self._narrow, budget) if by_numbers else Algebra()
+        self._lost: list[int] = []  # the cuts whose dropped carries were not found during a run
         self.caller = code.cpu({})  # every run starts with the unknowns that this holds
         # How each number has been cut into words, so that every run cuts it in the same way.
         self.words: dict[tuple[Value, int, int], list[tuple[int, int, Value]]] = {}
@@ -142,7 +149,15 @@ class Proof:
         return partial(evaluate, specification, kernel, inputs)
 
     def bounder(self, *values: Value) -> Bounder:
-        return Bounder(self.algebra, [*map(polynomial, dict.fromkeys(values))], self.budget)
+        goals = [*map(polynomial, dict.fromkeys(values))]
+        if isinstance(self.algebra, CountingAlgebra):
+            return NumberBounder(self.algebra, goals, self.budget, self.specification.modulus)
+        return Bounder(self.algebra, goals, self.budget)
+
+    def _narrow(self, count: Form) -> None:
+        self._lost += settle(bounder := self.bounder(count))
+        assert isinstance(bounder, NumberBounder)
+        narrow_count(bounder, max(count.terms))
 
     def settled(self, *values: Value) -> Bounder:
         """As `bounder`, once the carries that were dropped on the way to the values are found."""
@@ -153,7 +168,7 @@ class Proof:
         """Proves all that has been gathered, or raises `Unproved`."""
         assert self.concluded
         bounder = self.bounder(*(bound.value for bound in self._bounds.values()), *self._passed)
-        lost = settle(bounder)
+        lost = settle(bounder) or self._lost
         try:
             ring = Ring(self.algebra, self.specification.modulus, self.budget)
             for atoms, expected in self.meanings.items():
@@ -185,14 +200,14 @@ class Proof:
         for outputs, expected in self._outputs:
             for output, wanted in zip(outputs, expected(ring), strict=True):
                 difference = ring.normal(polynomial(output.value)) - wanted
-                if not (difference.is_zero() or _without_top_words(difference, bounder).is_zero()):
+                if not (difference.is_zero() or without_top_words(difference, bounder).is_zero()):
                     atoms = (x for x in difference.variables if x >= 0)
                     at = self.algebra.blame(x for x in atoms if nodes[x >> 1].kind != "free")
                     text = f"{output.name} is not shown to be congruent to its specification"
                     raise Unproved(text, at or output.at)
 
 
-def _without_top_words(difference: Residue, bounder: Bounder) -> Residue:
+def without_top_words(difference: Residue, bounder: Bounder) -> Residue:
     """The same residue, with the dropped top word of each comparison cancelled where it can be."""
     ring = difference.ring
     for atom in sorted((x for x in difference.variables if x >= 0), reverse=True):
