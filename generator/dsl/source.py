@@ -68,11 +68,13 @@ class Bindings:
         self._frame = frame or _caller(f"{__package__}.")
         self._start, self._values = self._frame.f_lasti, dict(self._frame.f_locals)
 
-    def updated(self) -> list[tuple[str, object, object]]:
-        """The name, old value and new value of each that has since been read and then rebound."""
+    def updated(self, start: int | None = None) -> list[tuple[str, object, object]]:
+        """The name, old value and new value of each that has since been rebound, and that the
+        code reads before it binds it. By default that is the code from the start of the loop."""
+        start = self._start if start is None else start
         now = self._frame.f_locals
         changed = (name for name, old in self._values.items() if now.get(name, old) is not old)
-        read = (x for x in changed if _is_read_first(self._frame.f_code, self._start, x))
+        read = (x for x in changed if _is_read_first(self._frame.f_code, start, x))
         return [(x, self._values[x], now[x]) for x in read]
 
 
@@ -81,5 +83,5 @@ def _is_read_first(code: CodeType, start: int, name: str) -> bool:
     for step in dis.get_instructions(code):
         names = step.argval if isinstance(step.argval, tuple) else (step.argval,)
         if step.offset > start and step.opcode in _VARIABLES and name in names:
-            return step.opname.startswith("LOAD")
+            return step.opname.startswith("LOAD") and step.opname != "LOAD_FAST_AND_CLEAR"
     return False

@@ -25,6 +25,7 @@ from .errors import (
     describe,
     fail,
     failing_line,
+    in_users_words,
     running_line,
     users_frame,
 )
@@ -141,7 +142,7 @@ class Definition:
             )
             fail(problem, failing_line(error, self.line))
         except Exception as error:
-            fail(f"{type(error).__name__}: {error}", failing_line(error, self.line))
+            fail(in_users_words(error), failing_line(error, self.line))
 
     def _give(self, answer: object, outputs: Sequence[Step]) -> None:
         """The results are written last, so each may share a buffer with an input."""

@@ -1,6 +1,7 @@
 """Refuses a misuse at the user's own line."""
 
 import linecache
+import re
 import sys
 import sysconfig
 import traceback
@@ -15,6 +16,10 @@ from limbsmith.generator.errors import InputError
 
 _OURS = str(Path(__file__).parent)
 _STANDARD = sysconfig.get_path("stdlib")
+_PUBLIC = {
+    **dict.fromkeys(["Integer", "Negative", "Complement", "Length"], "UInt"),
+    **{"Element": "element", "ByteString": "Bytes", "Entries": "Array", "Stream": "Array"},
+}
 
 
 class KernelError(InputError):
@@ -68,6 +73,14 @@ def failing_line(error: Exception, otherwise: Line) -> Line:
         if file == otherwise.file or not (is_standard or file.startswith(_OURS)):
             return Line(file, number)
     return otherwise
+
+
+def in_users_words(error: Exception) -> str:
+    """Python's own complaint, with the public name of each of our classes."""
+    classes = f"(?<=')({'|'.join(_PUBLIC)})(?=')"
+    text, count = re.subn(classes, lambda found: _PUBLIC[found[0]], str(error))
+    cure = ": write it with what docs/dsl.md lists for that type" if count else ""
+    return f"{type(error).__name__}: {text}{cure}"
 
 
 def fail(problem: str, line: Line | None = None) -> NoReturn:

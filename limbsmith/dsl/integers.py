@@ -293,6 +293,9 @@ class Integer(Bounded):
     def __rpow__(self, other: object) -> Integer:
         return as_integer(other) ** self
 
+    def __iter__(self) -> NoReturn:
+        fail("an integer has no entries: write `for i in repeat(count)`, or take x.to_bytes(...)")
+
     def __abs__(self) -> Integer:
         return choose(self < 0, -self, self) % (1 << max(self._high, -self._low).bit_length())
 

@@ -6,6 +6,8 @@ import dis
 import inspect
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from math import prod
+from types import FrameType
 from typing import Any, NoReturn
 
 from limbsmith.generator.dsl.builder import Builder
@@ -21,7 +23,7 @@ from .memory import Buffer, Place
 from .trace import Step, Symbolic, current, is_secret, range_of, record
 from .variables import variable_at
 
-MAX_COUNT = 2**16 - 1  # of a loop whose count is a constant; and what every size_t can hold
+MAX_COUNT = 2**16 - 1  # of a loop whose count is a constant. Every size_t holds it.
 MAX_BLOCK = 128
 
 
@@ -47,6 +49,12 @@ def _require_for_statement() -> None:
         )
 
 
+def _after_loop(frame: FrameType) -> int:
+    """Where its code goes on from, after the `for` statement that is asking for an item."""
+    loops = (x for x in dis.get_instructions(frame.f_code) if x.opname == "FOR_ITER")
+    return int(min(loops, key=lambda x: abs(x.offset - frame.f_lasti)).argval)
+
+
 def _contents(value: object, depth: int = 3) -> list[object]:
     """What a Python container holds, and those within it."""
     if not depth or not isinstance(value, list | tuple | dict | set | bytearray):
@@ -64,6 +72,9 @@ def _rolled(run: Callable[..., Any], *operands: Step) -> Iterator[Step]:
     yield (loop := trace.open_loop(run, *operands))
     trace.close_loop(loop)
     changed = [name for name, _, _ in bindings.updated()]
+    # The trace itself refuses a value that leaves the loop, but it cannot see a plain one do so.
+    later = bindings.updated(_after_loop(frame) - 1)
+    changed += (name for name, _, new in later if not isinstance(new, Symbolic))
     changed += (name for name, x, old in held if [*map(id, _contents(x))] != [*map(id, old)])
     for name in changed:
         fail(
@@ -94,13 +105,18 @@ def repeat(count: object) -> Passes:
             "this count is secret, and the time would reveal it: annotate the parameter as Count "
             "if it is public, or else make every pass, and keep the result of each with `select`"
         )
-    require_natural(times, "the count", "write select(n > 0, if_true=n, if_false=0) % 2**64")
+    require_natural(times, "the count", "write `select(n > 0, if_true=n, if_false=0) % 2**64`")
     low, high = range_of(times)
-    if low == high:
-        whole_number(low, "a constant count", 0, MAX_COUNT)
 
     def passes() -> Iterator[Integer]:
+        followed = high if high <= MAX_COUNT else max(low, 1)
+        if followed * prod(x.passes for x in current().scopes) > MAX_COUNT:
+            fail(
+                f"with those around it, this loop makes over {MAX_COUNT:,} passes: move the inner "
+                "loop into a kernel of its own, or take the count as a Count"
+            )
         with _rolled(lambda b, n: b.loop(n), natural(times)) as loop:
+            current().scopes[-1].passes = followed
             index = record(lambda b, handle: handle.index(), loop)
             yield Integer(index, 0, high - 1, secret=False) if high > 1 else as_integer(0)
 

@@ -151,7 +151,8 @@ class Written(_Fixed):
 
     def send(self, value: object, what: str) -> Argument:
         if not isinstance(value, Variable) or place_of(value).type != self.held:
-            fail(f"{what} is written, and is {describe(value)}: pass a Variable of {self.held}")
+            cure = f"pass a Variable that holds {self.held}"
+            fail(f"{what} is written, and is {describe(value)}: {cure}")
         place = place_of(value)
         place.buffer.forget(place)
         return Argument([place.ref()], place)

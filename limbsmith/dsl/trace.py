@@ -20,6 +20,7 @@ class Scope:
 
     line: Line
     steps: list[Step] = field(default_factory=list)
+    passes: int = 1  # that the generator's checks follow one by one
 
 
 @dataclass(eq=False)

@@ -106,12 +106,16 @@ STATEMENTS = {
     "old = row[0:2]\nrow.value = [0] * 4\nold.value #!": "write `.value` where it is taken",
     "for i in repeat(n): pass": "count is secret",
     "for i in repeat(count - 1): pass": "may be negative",
-    "for i in repeat(2**16): pass": "from 0 to 65535",
+    "for i in repeat(2**16): pass": "over 65,535 passes",
+    "for i in repeat(256):\n    for j in repeat(256): pass #!": "a kernel of its own",
     "for i in repeat(5):\n    b[i] #!": "index % 4",
     "for i in repeat(2):\n    y = x * x\ny + y #!": "Variable(type, first)",
     "for i in repeat(2):\n    x = x * x": "`x = Variable(type, first)`",
     "i = 0\nfor byte in data: #!\n    i += 1": "`i = Variable(type, first)`",
     "w = [n]\nfor byte in data: #!\n    w[0] = w[0] ^ byte": "`w = Variable(type, first)`",
+    "seen = 0\nfor byte in data: #!\n    seen = 1\nx * seen": "`seen = Variable(type, first)`",
+    "for i in count: pass": "repeat(count)",
+    "b * 2": "'Bytes' and 'int': write it with what docs/dsl.md lists",
     "for byte in data:\n    break": "`break` and `return`",
     "for byte in data:\n    return x": "`break` and `return`",
     "for i, byte in enumerate(data): pass": "plain `for`",
@@ -222,8 +226,19 @@ def in_kernel(statement):
     return f"{PRELUDE}{HEAD}{indent(statement, '    ')}\n    return x\n"
 
 
+# A name may serve again in a loop, and after it, as long as no value is carried by it.
+REUSED = """
+t = j = 0
+for byte in data:
+    for j in range(2):
+        t = byte ^ j
+        v.value = t
+t = [j for j in range(3)]
+"""
+
+
 def test_the_surroundings_are_right(tmp_path):
-    assert "k" in [x.name for x in load(tmp_path / "mine.py", in_kernel("pass"))]
+    assert "k" in [x.name for x in load(tmp_path / "mine.py", in_kernel(REUSED))]
 
 
 @pytest.mark.parametrize("statement", STATEMENTS)
