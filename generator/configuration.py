@@ -11,6 +11,7 @@ from .errors import InputError
 from .isa.registry import ARCHITECTURES
 from .isa.target import Target
 from .settings import COMBS, Settings
+from .spelling import plain
 from .targets import PORTABLE, find_target
 from .user_input import Words, read_toml, unknown, validate
 
@@ -47,6 +48,12 @@ UserSettings = create_model(
 )
 
 
+def _validate(table: Mapping[str, object], source: str) -> Settings:
+    if "kernels" in (plain(str(key)) for key in table):
+        raise InputError(f"{source}: a file of kernels is run, so it is no setting: give --kernels")
+    return validate(UserSettings, table, source)
+
+
 def given_settings(
     config: Path | None, overrides: Mapping[str, object] | None, target: str | None = None
 ) -> dict[str, Any]:
@@ -56,11 +63,11 @@ def given_settings(
     """
     layers = []
     if config:
-        file = validate(UserSettings, read_toml(config, MAX_LENGTH), str(config))
+        file = _validate(read_toml(config, MAX_LENGTH), str(config))
         if file.schedule:
             file = file.model_copy(update={"schedule": config.parent / file.schedule})
         layers.append((str(config), file))
-    layers.append(("settings", validate(UserSettings, overrides or {}, "settings")))
+    layers.append(("settings", _validate(overrides or {}, "settings")))
     chip = None if target is None else find_target(target).name
     given: dict[str, Any] = {}
     for source, layer in reversed(layers):

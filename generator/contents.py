@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
 from .component import Component
+from .configuration import CURVE_OPTIONS
 from .curves.registry import components_of, stack_wipes_of
 from .dsl.fitting import fit_kernel
 from .dsl.program import Traits
 from .dsl.signature import Kernel
+from .errors import InputError
 from .fields.kernels import EXTRAS, field_kernels
 from .fields.prime import Prime
 from .primitives.known_answers import known_answer_kernel
@@ -20,11 +22,18 @@ from .settings import Settings
 class UserKernels(Protocol):
     """A user's kernels. A worker process gets them by pickling."""
 
+    @property
+    def names(self) -> list[str]:
+        """Of those that the user wrote, which are the ones that C may call."""
+
     def kernels(self, traits: Traits) -> list[Kernel]:
         """Theirs, and all that those may call, with each callee before its callers."""
 
     def specifications(self, traits: Traits) -> Mapping[str, Any]:
         """One for each of `kernels`, by its name. The generator never reads them."""
+
+    def remarks(self, traits: Traits) -> Mapping[str, Sequence[str]]:
+        """The header's comment on each of `names` and on each of their C types, by its symbol."""
 
 
 def feature_kernels(traits: Traits, settings: Settings) -> list[Kernel]:
@@ -33,6 +42,15 @@ def feature_kernels(traits: Traits, settings: Settings) -> list[Kernel]:
     fitted = [fit_kernel(kernel, traits) for kernel in kernels.values()]
     answers = [bytes.fromhex(x.self_test[1]) for x in components if x.self_test]
     return [*fitted, known_answer_kernel(answers)] if answers else fitted
+
+
+def require_free(names: Iterable[str], taken: Iterable[str]) -> None:
+    """A user's kernels and types share one prefix with all else in the library."""
+    if clashes := sorted({*names} & {*taken}):
+        raise InputError(
+            f"limbsmith has its own use for the name {clashes[0]} in this library: "
+            "rename your kernel, field or struct"
+        )
 
 
 @dataclass(frozen=True)
@@ -53,8 +71,17 @@ class Contents:
         """The kernels that count towards neither the chip's flash nor a budget."""
         return EXTRAS if self.prime else []
 
+    @property
+    def user_names(self) -> list[str]:
+        return self.user.names if self.user else []
+
     def features(self, settings: Settings) -> tuple[str, ...]:
         return settings.features if self.curves else ()
+
+    def spelled(self, settings: Settings) -> dict[str, str]:
+        """The settings that it has a use for, as `--set` takes them."""
+        idle = () if self.curves else ("features", "lookup", "comb", *CURVE_OPTIONS)
+        return {key: value for key, value in settings.spelled().items() if key not in idle}
 
     def components(self, settings: Settings) -> tuple[Component, ...]:
         return components_of(settings.features) if self.curves else ()
@@ -68,7 +95,11 @@ class Contents:
         if self.prime:
             return field_kernels(self.prime, traits)
         ours = feature_kernels(traits, settings) if self.curves else []
-        return ours + self.user.kernels(traits) if self.user else ours
+        theirs = self.user.kernels(traits) if self.user else []
+        taken = [*(x.name for x in ours), *self.stack_wipes(settings)]
+        taken += (f"call_{x.name}" for x in ours + theirs if x.private)
+        require_free((x.name for x in theirs), taken)
+        return ours + theirs
 
 
 CURVES = Contents()

@@ -14,7 +14,7 @@ from .catalogue import load_schedule
 from .component import Component
 from .contents import CURVES, Contents, feature_kernels
 from .curves.registry import components_of
-from .dsl.program import Program
+from .dsl.program import Call, Program, walk
 from .errors import InputError, TooLarge
 from .gates import Gate
 from .isa.machine import Isa
@@ -79,9 +79,11 @@ class Library(Sources):
 
     @property
     def counted_size(self) -> int:
-        """Without the extras of a bare field."""
-        extras = (x for name, x in self.listings.items() if name in self.contents.extras)
-        return self.assembly_size - sum(listing.size for listing in extras)
+        """With no features, only what its public kernels need, but for a bare field's extras."""
+        if self.contents.curves:
+            return self.assembly_size
+        names = (kernel.name for kernel in self.public_kernels)
+        return self.kernel_size(*(name for name in names if name not in self.contents.extras))
 
     @property
     def fits_whole(self) -> bool:
@@ -93,7 +95,18 @@ class Library(Sources):
         """Bytes of the kernels and tables that one feature would have by itself."""
         alone = self.settings.model_copy(update={"features": (feature,)})
         names = {kernel.name for kernel in feature_kernels(self.traits, alone)}
-        kept = {name: x for name, x in self.functions.items() if name in names}
+        return self._size_of({name: x for name, x in self.functions.items() if name in names})
+
+    def kernel_size(self, *names: str) -> int:
+        """Bytes of some kernels, with their callees and their tables."""
+        kept = {name: self.functions[name] for name in names}
+        for caller in reversed(self.functions):  # each comes after its callees
+            body = kept[caller].program.body if caller in kept else ()
+            callees = (x.kernel.name for x in walk(body) if isinstance(x, Call))
+            kept |= {callee: self.functions[callee] for callee in callees}
+        return self._size_of(kept)
+
+    def _size_of(self, kept: dict[str, Function]) -> int:
         return replace(self, functions=kept).table_size + sum(self.listings[x].size for x in kept)
 
     @cached_property
@@ -170,6 +183,10 @@ def make_library(
     largest = max(features, key=library.feature_size, default=None)
     deepest = max(features, key=lambda x: runtime_stack(settings, x), default=None)
     flash = library.feature_size(largest) if largest else library.counted_size
+    if contents.user:  # each of these kernels is like a feature
+        own = max(map(library.kernel_size, contents.user_names))
+        if not largest or own > flash:
+            largest, flash = None, own
     ram = target.ram.size - library.stack_room + max(x.stack for x in functions.values())
     for need, memory, name, advice in (
         (flash, target.flash, "flash", flash_advice(settings, largest)),

@@ -1,6 +1,6 @@
 """limbsmith generates elliptic-curve assembly for microcontrollers.
 
-The names here are the whole of its public Python interface.
+The names here, and those of `limbsmith.dsl`, are the whole of its public Python interface.
 """
 
 from pathlib import Path
@@ -12,5 +12,14 @@ if not Path(__file__).with_name("generator").is_dir():
 from limbsmith.generator import VERSION as __version__
 from limbsmith.generator.errors import InputError
 from .generating import generate, generate_field
+from .jobs import CheckError, Library, Measurement
 
-__all__ = ["InputError", "__version__", "generate", "generate_field"]
+__all__ = [
+    "CheckError",
+    "InputError",
+    "Library",
+    "Measurement",
+    "__version__",
+    "generate",
+    "generate_field",
+]

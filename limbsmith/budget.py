@@ -19,6 +19,7 @@ from limbsmith.verify.builds.firmware import Firmware
 from limbsmith.verify.errors import Overflow
 from limbsmith.verify.specs.functions import BASIC_FIELD_FUNCTIONS, FUNCTIONS, functions_in
 from .bench import linked_size, run_operation
+from .user.bench import run_sample
 
 # Each is larger than the one before, and faster or about as fast, under either kind of lookup.
 COMBS = ((2, 1), (3, 1), (4, 1), (4, 2), (4, 3), (5, 2), (5, 3), (5, 5))
@@ -46,14 +47,16 @@ def budgeted(library: Library) -> list[str]:
     field it covers the basic ones."""
     if library.prime:
         return BASIC_FIELD_FUNCTIONS
-    return [name for name, x in functions_in(library).items() if x.prefixed and not x.is_self_test]
+    ours = (name for name, x in functions_in(library).items() if x.prefixed and not x.is_self_test)
+    return [*ours, *library.contents.user_names]
 
 
 def measure(library: Library) -> Trial:
     firmware, names = Firmware(library), budgeted(library)
     flash = linked_size(firmware, *names)  # It raises Overflow before anything is run.
-    runs = {name: run_operation(firmware, name) for name in names}
-    timed = (run for name, run in runs.items() if library.prime or FUNCTIONS[name].benched)
+    own = library.contents.user_names
+    runs = {x: (run_sample if x in own else run_operation)(firmware, x) for x in names}
+    timed = (run for name, run in runs.items() if name not in FUNCTIONS or FUNCTIONS[name].benched)
     stack = max(run.stack for run in runs.values())
     cycles = sum(run.cycles + run.stalls(library.target.fetch) for run in timed)
     return Trial(replace(library, measured=(flash, stack)), flash, stack, cycles)

@@ -22,6 +22,7 @@ from limbsmith.generator.settings import Settings
 from limbsmith.generator.targets import PORTABLE, find_target
 from limbsmith.generator.user_input import given_path
 from .folder import require_folder, write_folder
+from .user.kernel_set import Kernels, KernelSet
 
 StrPath = str | PathLike[str]
 
@@ -37,8 +38,11 @@ class Request:
     settings: Mapping[str, object] = field(default_factory=dict)
     config: InitVar[Path | None] = None
     prime: str | None = None
+    kernels: KernelSet | None = None  # No setting and no file of ours ever gives these.
 
     def __post_init__(self, config: Path | None) -> None:
+        if self.kernels and self.prime is not None:
+            raise InputError("give --prime or --kernels: a file of kernels names its own fields")
         given = given_settings(config, self.settings, str(self.target))
         object.__setattr__(self, "target", given.pop("target"))
         object.__setattr__(self, "settings", given)
@@ -50,7 +54,8 @@ class Request:
         target = find_target(self.target)
         prime = None if self.prime is None else parse_prime(self.prime)
         settings = resolve(target, self.settings)
-        return target.configured(dict(settings)), settings, Contents(prime)
+        contents = Contents(prime, self.kernels, features_named="features" in self.settings)
+        return target.configured(dict(settings)), settings, contents
 
     def library(self, memo: Memo | None = None) -> Library:
         """A chip's library. Whatever needs machine code asks for this, and so refuses `portable`.
@@ -80,6 +85,8 @@ class Request:
     def pinned(self, library: Library) -> Request:
         """A request that gives every setting of `library`, and so has no budget to search for."""
         chosen = library.settings.model_dump() | {"max_flash": None, "max_ram": None}
+        if not library.contents.curves:
+            del chosen["features"]
         return self.with_settings(**chosen)
 
     def sources(self) -> Sources:
@@ -93,18 +100,30 @@ class Request:
         return library
 
 
+def request_of(
+    target: str,
+    config: StrPath | None,
+    settings: Mapping[str, object] | None,
+    prime: str | None,
+    kernels: Kernels | None,
+) -> Request:
+    """From the arguments of the public Python."""
+    if not isinstance(settings, Mapping | None):
+        raise InputError('settings: give a dict, such as {"profile": "small"}')
+    file = None if config is None else given_path("config", config)
+    own = None if kernels is None else KernelSet.of(kernels)
+    return Request(target, settings or {}, file, prime, own)
+
+
 def _generate(
     target: str,
     out: StrPath,
     config: StrPath | None,
     settings: Mapping[str, object] | None,
     prime: str | None = None,
+    kernels: Kernels | None = None,
 ) -> list[Path]:
-    if not isinstance(settings, Mapping | None):
-        raise InputError('settings: give a dict, such as {"profile": "small"}')
-    folder = given_path("out", out)
-    file = None if config is None else given_path("config", config)
-    request = Request(target, settings or {}, file, prime)
+    folder, request = given_path("out", out), request_of(target, config, settings, prime, kernels)
     return [folder / name for name in request.write(folder).files]
 
 
@@ -114,13 +133,17 @@ def generate(
     *,
     config: StrPath | None = None,
     settings: Mapping[str, object] | None = None,
+    kernels: Kernels | None = None,
 ) -> list[Path]:
     """Write the library for a chip into the folder `out`, and return its files.
 
     `settings` override those of the `config` file. Raises InputError, having changed nothing, if
     they are wrong or if the folder holds a file of one of these names that is not limbsmith's.
+
+    `kernels` are your own: the path of a Python file, which is run, or the kernels themselves. The
+    library then has only the features that you name.
     """
-    return _generate(target, out, config, settings)
+    return _generate(target, out, config, settings, kernels=kernels)
 
 
 def generate_field(

@@ -2,21 +2,26 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from limbsmith.generator import VERSION
 from limbsmith.generator.errors import InputError
 from limbsmith.generator.library import ASSEMBLY, Library
+from limbsmith.generator.output.interface import USER_MARK
 from limbsmith.generator.user_input import read_text
 from limbsmith.verify.builds.firmware import Firmware
 from limbsmith.verify.builds.foreign import read_foreign
+from limbsmith.verify.builds.inventory import public_functions
 from limbsmith.verify.harness.toolchain import Compiler
+from limbsmith.verify.proof.execution.verdicts import Verdict
 from limbsmith.verify.proof.library import LibraryProof
 from limbsmith.verify.proof.mutants import MutationCampaign
 from limbsmith.verify.proof.prover import SECONDS
 from limbsmith.verify.proof.recognising import settings_of
 from .generating import Request
+from .user.kernel_set import KernelSet
 
 MAX_SOURCE = 32_000_000  # characters, in one file of a folder
 _BANNER = re.compile(
@@ -39,6 +44,12 @@ def of_library(
     return LibraryProof.of_files(*parts, compiler, seconds, cflags)
 
 
+def verdict_text(verdict: Verdict) -> str:
+    status = verdict.status if verdict.passed else verdict.status.upper()
+    detail = verdict.detail and ": " + verdict.detail.replace("\n", "\n" + " " * 14)
+    return f"  {status:<9} {verdict.name}{detail}"
+
+
 def campaign(request: Request, compiler: Compiler, cflags: Sequence[str]) -> MutationCampaign:
     """The prover's control, on mutants of a new library."""
     return MutationCampaign(partial(_firmware, request, compiler, cflags))
@@ -48,8 +59,11 @@ def _firmware(request: Request, compiler: Compiler, cflags: Sequence[str]) -> Fi
     return Firmware(request.library(), compiler, cflags=cflags)
 
 
-def _read_folder(folder: Path) -> tuple[Request, dict[str, str]]:
-    """Its banner gives the settings, and so the contracts that its code is held to."""
+def _read_folder(folder: Path, kernels: KernelSet | None) -> tuple[Request, dict[str, str]]:
+    """Its banner gives the settings, and so the contracts that its code is held to.
+
+    The banner says whether there were kernels of a user's, but never where: their file is run.
+    """
     paths = sorted(path for path in folder.glob("src/*.[chS]") if path.is_file())
     files = {f"src/{path.name}": read_text(path, MAX_SOURCE) for path in paths}
     if not (banner := _BANNER.match(files.get(ASSEMBLY, ""))):
@@ -59,26 +73,50 @@ def _read_folder(folder: Path) -> tuple[Request, dict[str, str]]:
             f"{folder} is from limbsmith {banner['version'][:20]}, and this is {VERSION}: "
             "prove it with that version, or generate it again"
         )
+    if not kernels and "--kernels" in banner["rest"]:
+        raise InputError(f"{folder} has kernels of your own: give their file with --kernels again")
+    if kernels and "--kernels" not in banner["rest"]:
+        raise InputError(f"{folder} was generated without --kernels: leave it out")
     pairs = re.findall(r"--set (\w+)=(\S+)", banner["rest"])
     settings = {key: value for key, value in pairs if key not in _NO_BEARING}
-    return Request(banner["target"], settings, prime=banner["prime"]), files
+    request = Request(banner["target"], settings, prime=banner["prime"], kernels=kernels)
+    marks = rf"\.set +{request.resolve()[1].prefix}_(\w+){re.escape(USER_MARK)}"
+    if kernels and (lost := {*re.findall(marks, files[ASSEMBLY])} - {*kernels.names}):
+        raise InputError(f"{folder} has the kernel {min(lost)}, and the --kernels do not")
+    return request, files
 
 
 def of_folder(
-    folder: Path, compiler: Compiler = "clang", seconds: float = SECONDS, cflags: Sequence[str] = ()
+    folder: Path,
+    compiler: Compiler = "clang",
+    seconds: float = SECONDS,
+    cflags: Sequence[str] = (),
+    kernels: KernelSet | None = None,
 ) -> LibraryProof:
-    request, files = _read_folder(folder)
+    request, files = _read_folder(folder, kernels)
     return LibraryProof.of_files(*request.resolve(), files, compiler, seconds, cflags)
 
 
 def of_image(
-    elf: Path, source: Request | Path, stubs: Iterable[str] = (), seconds: float = SECONDS
+    elf: Path,
+    source: Request | Path,
+    stubs: Iterable[str] = (),
+    seconds: float = SECONDS,
+    kernels: KernelSet | None = None,
 ) -> LibraryProof:
-    """`source` is what the user has said of its library, or the folder that it was built from."""
-    request, files = _read_folder(source) if isinstance(source, Path) else (source, {})
+    """`source` is what the user has said of its library, or the folder that it was built from.
+
+    A folder may need `kernels`.
+    """
+    request, files = _read_folder(source, kernels) if isinstance(source, Path) else (source, {})
     target, settings, contents = request.resolve()
     settings.isa(target)  # which refuses `portable`
     image = read_foreign(elf, target, stubs)
+    found = public_functions(image, settings.prefix)
+    if found.user and not contents.user and not (found.symbols or found.clones):
+        raise InputError(f"{elf} has kernels of your own: give their file with --kernels again")
+    if contents.user and not contents.curves:  # the image shows whether it has features
+        contents = replace(contents, features_named=bool(found.symbols or found.clones))
     if contents.curves:
         settings = settings_of(image, request.settings)
     return LibraryProof.of_image(image, settings, contents, seconds, files.get(ASSEMBLY))

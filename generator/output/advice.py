@@ -13,7 +13,10 @@ def _either(ways: list[str]) -> str:
 
 
 def _advice(settings: Settings, feature: str | None, helps: Callable[[Settings], bool]) -> str:
-    """The feature is None for a bare field. `helps` says if other settings would take less."""
+    """The feature is None for a bare field, and for a user's kernels.
+
+    `helps` says if other settings would take less.
+    """
     ways = []
     if settings.profile != "small":
         ways.append("profile=small")

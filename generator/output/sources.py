@@ -13,8 +13,7 @@ import jinja2
 
 from .. import VERSION, resources
 from ..component import Component
-from ..configuration import CURVE_OPTIONS
-from ..contents import Contents
+from ..contents import Contents, require_free
 from ..curves.registry import size_settings
 from ..dsl.builder import Builder
 from ..dsl.fitting import fit
@@ -31,11 +30,10 @@ from ..targets import PORTABLE, architecture_of
 from ..user_input import unknown
 from .build_files import BuildFiles, guard_lines
 from .contract import prototype
+from .interface import USER_MARK, Interface
 from .steps import StepCounter
 from .structs import struct_declarations
 
-# A library without features has no use for these.
-_CURVE_SETTINGS = ("features", "lookup", "comb", *CURVE_OPTIONS)
 _PREFIX = "<prefix>"  # stands for the setting until the symbols have been renamed
 # At the start of a word or after -D. It looks behind last, since a search for letters is faster.
 _OUR_PREFIX = re.compile(r"(?:ls|LS)_(?:(?<!\w...)|(?<=-D...))")
@@ -53,7 +51,7 @@ _TEMPLATES = jinja2.Environment(
     lstrip_blocks=True,
     keep_trailing_newline=True,
 )
-_TEMPLATES.globals.update(version=VERSION, FAULT=FAULT, VERIFIED=VERIFIED)
+_TEMPLATES.globals.update(version=VERSION, USER_MARK=USER_MARK, FAULT=FAULT, VERIFIED=VERIFIED)
 _TEMPLATES.globals.update(prototype=prototype, data_lines=_data_lines)
 
 
@@ -119,10 +117,37 @@ class Sources(ABC):
     def defines(self) -> dict[str, object]:
         return {k: v for x in self.components for k, v in x.defines(self.settings).items()}
 
+    @cached_property
+    def user_kernels(self) -> dict[str, Kernel]:
+        """A user's, and those that serve them."""
+        user = self.contents.user
+        return {x.name: x for x in user.kernels(self.traits)} if user else {}
+
+    def is_users(self, kernel: Kernel) -> bool:
+        """Whether it is among `user_kernels`, or is the entry of one."""
+        return bool({kernel.name, kernel.name.removeprefix("call_")} & self.user_kernels.keys())
+
+    @property
+    def interface(self) -> Interface:
+        """What limbsmith.h says of a user's kernels."""
+        kernels, user = [*filter(self.is_users, self.public_kernels)], self.contents.user
+        return Interface(kernels, user.remarks(self.traits) if user else {}, self.traits)
+
+    @property
+    def title(self) -> str:
+        if self.prime:
+            return f"Arithmetic modulo {self.prime} for {self.target.name}"
+        own = ["your own kernels"] if self.contents.user else []
+        words = (
+            f"{', '.join([*self.contents.features(self.settings), *own])} for {self.target.name}"
+        )
+        return words if self.contents.curves else words[0].upper() + words[1:]
+
     @property
     def structs(self) -> list[str]:
-        """The C types of all that the kernels take."""
-        parameters = (x for program in self.programs.values() for x in program.kernel.parameters)
+        """The C types of all that the runtime's kernels take."""
+        kernels = (x.kernel for x in self.programs.values() if not self.is_users(x.kernel))
+        parameters = (x for kernel in kernels for x in kernel.parameters)
         shapes = [x.shape for x in parameters if not isinstance(x, Count)]
         more = [fit(shape, self.traits) for x in self.components for shape in x.structs]
         return struct_declarations(shapes + more)
@@ -165,8 +190,10 @@ class Sources(ABC):
     @cached_property
     def files(self) -> dict[str, str]:
         """The text of each file, by its path within the library's folder."""
+        header = "limbsmith.h" if self.contents.curves else "field.h" if self.prime else "user.h"
+        self._require_free_names(header)
         templates = {
-            "src/limbsmith.h": "field.h" if self.prime else "limbsmith.h",
+            "src/limbsmith.h": header,
             "src/limbsmith_target.h": "target.h",
             **self.kernel_templates,
             "limbsmith-report.md": "report.md",
@@ -187,6 +214,22 @@ class Sources(ABC):
         files |= {path: self._render(name, build=build) for path, name in build.templates.items()}
         return dict(sorted(files.items()))
 
+    def _require_free_names(self, header: str) -> None:
+        """No name of a user's may be one that the C of this library has for something else."""
+        if not self.contents.user:
+            return
+        ours = {"library": self, "settings": {}, "command": [""]}
+        texts = [render(header, **ours, interface=Interface([], {}, self.traits))]
+        texts += [
+            render("target.h", **ours),
+            render("kernels.h", **ours) if self.contents.curves else "",
+        ]
+        texts += (runtime_text(name) for x in self.components for name in x.sources)
+        taken = re.findall(r"\bls_(\w+)", "".join(texts))
+        taken += ("wipe_stack", *(region.name for region in self.constants))
+        types = Interface([*self.user_kernels.values()], {}, self.traits).type_names
+        require_free([*self.user_kernels, *types], taken)
+
     def entries(self) -> list[Kernel]:
         """One more kernel, call_NAME, for each private one, so that tests can call it."""
 
@@ -200,12 +243,13 @@ class Sources(ABC):
 
     def _render(self, template: str, **more: object) -> str:
         """Templates, kernels and the C all say ls_ and LS_. The user's prefix is put in here."""
-        spelled = self.settings.spelled() | {"prefix": _PREFIX}
-        idle = () if self.contents.curves else _CURVE_SETTINGS
-        settings = {key: value for key, value in spelled.items() if key not in idle}
+        settings = self.contents.spelled(self.settings) | {"prefix": _PREFIX}
         verb = f'field --prime "{self.prime}"' if self.prime else "generate"
         command = [f"limbsmith {verb} --target {self.target.name} --out DIR"]
+        if self.contents.user:
+            command[0] += " --kernels FILE.py"
         command += (f"--set {key}={value}" for key, value in settings.items())
+        more |= {"interface": self.interface} if template.endswith(".h") else {}
         text = render(template, library=self, settings=settings, command=command, **more)
         prefix = self.settings.prefix
         cased = {"ls_": f"{prefix}_", "LS_": f"{prefix.upper()}_"}

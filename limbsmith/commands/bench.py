@@ -15,6 +15,7 @@ from .options import Compiler, console, parse_cflags, path_option
 def bench(
     target: options.AnyTarget = None,
     prime: options.AnyPrime = None,
+    kernels: options.Kernels = None,
     config: options.Config = None,
     sets: options.Sets = None,
     compiler: options.Compiled = Compiler.clang,
@@ -30,21 +31,28 @@ def bench(
     """Measure cycles, stalls, stack, flash and energy, beside the peers."""
     from .. import bench as benchmark
     from ..reports import tables
+    from ..user.bench import bench_kernels
 
     if page:
         from ..reports.benchmarks import write_page
 
-        others = target, prime, config, sets, cflags, as_json, watchdog
+        others = target, prime, kernels, config, sets, cflags, as_json, watchdog
         if any(others) or compiler != Compiler.clang:
             raise InputError("--page has its own chips and settings, so it takes no other option")
         write_page(page)
         return
-    figures = []
-    requests = options.requests_for(target, sets, config, prime)
+    figures: list[benchmark.Figure] = []
+    requests = options.requests_for(target, sets, config, prime, kernels)
     for firmware in options.firmwares(requests, compiler, parse_cflags(cflags), watchdog):
-        figures += (measured := benchmark.bench(firmware))
+        library = firmware.library
+        ours = benchmark.bench(firmware) if library.contents.curves or library.prime else []
+        own = bench_kernels(firmware)
+        figures += *ours, *own
         if not as_json:
-            console.print(tables.figures(firmware.library, measured), soft_wrap=False, crop=False)
+            if ours:
+                console.print(tables.figures(library, ours), soft_wrap=False, crop=False)
+            if own:
+                console.print(tables.user_figures(library, own), soft_wrap=False, crop=False)
             image = firmware.machine.image
             console.print(f"Built by {image.compiler}, with {image.flags}")
     if as_json:

@@ -7,7 +7,7 @@ import typer
 
 from limbsmith.generator.library import collector_paused
 from ..generating import Request
-from .options import Config, Out, Sets, Target, console, request_for
+from .options import Config, Kernels, Out, Sets, Target, console, request_for
 
 
 @collector_paused()
@@ -22,9 +22,15 @@ def _write(request: Request, out: Path) -> None:
         console.print(f"To fit the chip, it has profile={library.settings.profile}.")
 
 
-def generate(out: Out, target: Target = None, config: Config = None, sets: Sets = None) -> None:
+def generate(
+    out: Out,
+    target: Target = None,
+    kernels: Kernels = None,
+    config: Config = None,
+    sets: Sets = None,
+) -> None:
     """Write a self-contained C and assembly library."""
-    _write(request_for(target, sets, config), out)
+    _write(request_for(target, sets, config, kernels=kernels), out)
 
 
 def field(

@@ -18,6 +18,7 @@ from limbsmith.generator.spelling import parse_path, parse_size, respell
 from limbsmith.generator.targets import MAIN_TARGETS
 from limbsmith.verify.errors import ToolError
 from ..generating import Request
+from ..user.kernel_set import KernelSet
 
 if TYPE_CHECKING:
     from limbsmith.verify.builds.firmware import Firmware
@@ -40,9 +41,9 @@ def _parser(parse: Callable[[object], object]) -> Callable[[str], object]:
     return parser
 
 
-def path_option(help: str) -> Any:
+def path_option(help: str, metavar: str = "PATH") -> Any:
     """Every option that is a path uses this. Typer's own would take "" for the current folder."""
-    return typer.Option(parser=_parser(parse_path), metavar="PATH", help=help)
+    return typer.Option(parser=_parser(parse_path), metavar=metavar, help=help)
 
 
 def path_argument(help: str) -> Any:
@@ -65,6 +66,9 @@ Sets = Annotated[
 ]
 AnyPrime = Annotated[
     str | None, typer.Option(help="Take this prime's field instead of the curves.")
+]
+Kernels = Annotated[
+    Path | None, path_option("A Python file of your own kernels. It is run.", "FILE.py")
 ]
 Compiled = Annotated[Compiler, typer.Option(help="The bundled Clang at -Os, or your GCC at -O2.")]
 Cflags = Annotated[
@@ -110,6 +114,7 @@ def requests_for(
     sets: list[str] | None,
     config: Path | None,
     prime: str | None,
+    kernels: Path | None = None,
     defaults: Sequence[str] = MAIN_TARGETS,
 ) -> list[Request]:
     """A request for the named chip, or else for each default. Each is checked before any build."""
@@ -117,7 +122,8 @@ def requests_for(
     names = [given["target"]] if "target" in given else defaults
     if not names:
         raise InputError("name the chip with --target: `limbsmith targets` lists them")
-    requests = [Request(name, given, None, prime) for name in names]
+    own = KernelSet.of(kernels) if kernels else None
+    requests = [Request(name, given, None, prime, own) for name in names]
     for request in requests:
         request.resolve()
     return requests
@@ -129,9 +135,10 @@ def request_for(
     config: Path | None,
     prime: str | None = None,
     default: str | None = None,
+    kernels: Path | None = None,
 ) -> Request:
     """The request of a command that takes one chip."""
-    return requests_for(target, sets, config, prime, [default] if default else [])[0]
+    return requests_for(target, sets, config, prime, kernels, [default] if default else [])[0]
 
 
 def firmwares(

@@ -14,6 +14,7 @@ from limbsmith.generator.errors import InputError
 from limbsmith.generator.user_input import choose
 from limbsmith.verify.errors import ToolError
 from ..generating import Request
+from ..user.kernel_set import KernelSet
 from . import options
 from .campaigns import CORES, Jobs
 from .options import INCONCLUSIVE, Compiler, console, request_for, requests_for
@@ -26,7 +27,6 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 ENOUGH_MUTANTS = 10  # wrong ones that are rejected, below which the control has shown too little
-_INDENT = "\n" + " " * 14
 
 
 def prove(
@@ -35,6 +35,7 @@ def prove(
     ] = None,
     target: options.AnyTarget = None,
     prime: options.AnyPrime = None,
+    kernels: options.Kernels = None,
     config: options.Config = None,
     sets: options.Sets = None,
     compiler: options.Compiled = Compiler.clang,
@@ -65,24 +66,25 @@ def prove(
             "a folder has its own settings: give either a folder or --target and so on"
         )
     if mutants:
-        requests = requests_for(target, sets, config, prime)
+        requests = requests_for(target, sets, config, prime, kernels)
         return _mutate(requests, compiler, flags, kernel or (), mutants, seed, jobs)
 
     def proofs() -> Iterator[tuple[object, LibraryProof]]:
+        own = KernelSet.of(kernels) if folder and kernels else None
         if elf:
-            source = folder or request_for(target, sets, config, prime)
-            yield elf, proving.of_image(elf, source, stub or (), seconds)
+            source = folder or request_for(target, sets, config, prime, kernels=kernels)
+            yield elf, proving.of_image(elf, source, stub or (), seconds, own)
         elif folder:
-            yield folder, proving.of_folder(folder, compiler.value, seconds, flags)
+            yield folder, proving.of_folder(folder, compiler.value, seconds, flags, own)
         else:
-            for request in requests_for(target, sets, config, prime):
+            for request in requests_for(target, sets, config, prime, kernels):
                 library = request.library()
                 yield request.target, proving.of_library(library, compiler.value, seconds, flags)
 
     verdicts: list[Verdict] = []
     for title, proof in proofs():
         chosen = [_find(proof.kernel_names, proof.settings.prefix, x) for x in kernel or ()]
-        _introduce(title, proof.images, proof.settings.spelled())
+        _introduce(title, proof.images, proof.contents.spelled(proof.settings))
         verdicts += _prove(title, proof, chosen, jobs)
         if stub:
             console.print(f"  left out  what --stub makes return at once: {', '.join(stub)}")
@@ -120,12 +122,12 @@ def _introduce(title: object, images: Sequence[Image], settings: Mapping[str, st
 
 
 def _show(heading: str, verdicts: Iterable[Verdict]) -> Iterator[Verdict]:
+    from ..proving import verdict_text
+
     console.print(heading, style="bold")
     for verdict in verdicts:
-        status = verdict.status if verdict.passed else verdict.status.upper()
-        detail = verdict.detail and ": " + verdict.detail.replace("\n", _INDENT)
         style = "" if verdict.passed else "yellow" if verdict.inconclusive else "red"
-        console.print(f"  {status:<9} {verdict.name}{detail}", style=style)
+        console.print(verdict_text(verdict), style=style)
         yield verdict
 
 
@@ -133,6 +135,8 @@ def _prove(title: object, proof: LibraryProof, chosen: list[str], jobs: int) -> 
     with _working(proof.kernels(chosen or None, jobs)) as kernels:
         verdicts = list(_show(f"{title}: kernels", kernels))
     if chosen:
+        if causes := [x for x in proof.failures if x.name not in chosen]:
+            verdicts += _show(f"{title}: what those call", causes)
         console.print("  left out  the C, and each kernel that --kernel does not name")
         return verdicts
     if proof.function_names:
@@ -141,9 +145,8 @@ def _prove(title: object, proof: LibraryProof, chosen: list[str], jobs: int) -> 
             verdicts += _show(heading, functions)
     if unchecked := proof.unchecked():
         verdicts += _show(f"{title}: code that cannot be called as the header says", unchecked)
-    for reason, names in proof.left_out.items():
-        if names:
-            console.print(f"  left out  {reason}: {', '.join(names)}")
+    for line in proof.omissions():
+        console.print(line)
     return verdicts
 
 
@@ -162,8 +165,8 @@ def _conclude(verdicts: Sequence[Verdict], foreign: bool) -> None:
     doubt = ""
     if not verdicts:
         doubt = (
-            "the image has no kernel and no public function with that prefix. "
-            "Give the prefix with --set, or a field's --prime, and do not strip the file"
+            "the image has no kernel and no public function with that prefix. Give the prefix "
+            "with --set, a field's --prime or your --kernels, and do not strip the file"
         )
     elif undecided := sum(verdict.inconclusive for verdict in verdicts):
         doubt = f"no fault was found, but {undecided} could not be decided"
@@ -194,7 +197,8 @@ def _mutate(
         campaign = proving.campaign(request, compiler.value, cflags)
         library = campaign.firmware.library
         names = [library.find(name) for name in kernels]
-        _introduce(request.target, [campaign.firmware.machine.image], library.settings.spelled())
+        settings = library.contents.spelled(library.settings)
+        _introduce(request.target, [campaign.firmware.machine.image], settings)
         outcomes = []
         with _working(campaign.outcomes(count, seed, names, jobs)) as results:
             for outcome in results:

@@ -47,6 +47,7 @@ def tune(
     max_stack: Annotated[int | None, size_option("Bytes, for any kernel with its callees.")] = None,
     jobs: Jobs = CORES,
     prime: options.AnyPrime = None,
+    kernels: options.Kernels = None,
     config: options.Config = None,
     sets: options.Sets = None,
 ) -> None:
@@ -55,10 +56,11 @@ def tune(
 
     if seconds and math.isnan(seconds):
         raise InputError("--seconds takes a number")
-    seconds = seconds or (None if steps else 60)
+    seconds = seconds or (None if steps else tuner.SECONDS)
     scope = search is not Scope.INSTRUCTIONS, search is not Scope.OPTIONS
     limits = tuner.Limits(steps, seconds, max_flash, max_stack, jobs, *scope)
-    outcome = tuner.tune(request_for(target, sets, config, prime), kernel, out, limits, seed, _say)
+    request = request_for(target, sets, config, prime, kernels=kernels)
+    outcome = tuner.tune(request, kernel, out, limits, seed, _say)
     before, after = outcome.before, outcome.after
     console.print(
         f"After {outcome.steps} steps: {before.cycles:,} → {after.cycles:,} cycles, "

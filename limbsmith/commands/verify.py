@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from textwrap import indent
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -37,12 +36,15 @@ def _of_image(
     from limbsmith.verify.builds.firmware import BuiltLibrary
     from limbsmith.verify.builds.foreign import load_foreign
     from limbsmith.verify.checks.examination import Line, Mark, examine_image
+    from ..verifying import user_lines
 
     target, settings, contents = request.resolve()
     chip = load_foreign(elf, target, settings, stubs)
-    field = BuiltLibrary(request.library(), chip.machine) if contents.prime else None
+    has_kernels = contents.prime or contents.user  # that the image's callers call
+    built = BuiltLibrary(request.library(), chip.machine) if has_kernels else None
     _introduce(f"{elf} on {target.name}", chip.machine.image, seed)
-    yield from examine_image(chip, field, examples, seed)
+    yield from examine_image(chip, built, examples, seed)
+    yield from user_lines(built) if built else ()
     for name in stubs:
         yield Line(Mark.LEFT_OUT, name, "--stub makes it return at once")
 
@@ -50,34 +52,30 @@ def _of_image(
 def _of_libraries(
     requests: Sequence[Request], compiler: Compiler, cflags: Sequence[str], examples: int, seed: int
 ) -> Iterator[Line]:
-    from limbsmith.verify.checks.examination import examine_library
     from limbsmith.verify.harness.isa import isa_part
+    from ..verifying import examine
 
     if requests[0].target == PORTABLE.name:
         build = isa_part(PORTABLE, "library")(requests[0].sources(), compiler.value, cflags=cflags)
         console.print(f"{PORTABLE.name}, on this machine. {build.unseen}", style="bold")
         console.print(f"  compiler {build.compiler}\n  flags    {build.flags}\n  seed     {seed}")
-        yield from examine_library(build, examples, seed)
+        yield from examine(build, examples, seed)
         return
     for firmware in options.firmwares(requests, compiler, cflags):
         _introduce(firmware.library.target.name, firmware.machine.image, seed, firmware.fits)
-        yield from examine_library(firmware, examples, seed)
+        yield from examine(firmware, examples, seed)
 
 
 def _report(lines: Iterable[Line]) -> int:
     """Prints each line as it comes, and returns the exit status."""
     from limbsmith.verify.checks.examination import Mark
+    from ..verifying import line_text
 
     styles = {Mark.FAILED: "red", Mark.UNCHECKED: "yellow"}
     counts: Counter[Mark] = Counter()
     for line in lines:
         counts[line.mark] += 1
-        text = f"  {line.mark.value:6}{line.subject}"
-        if line.mark is Mark.FAILED:
-            text += "\n" + indent(line.detail, " " * 8)
-        elif line.detail:
-            text += ": " + indent(line.detail, " " * 6).lstrip()
-        console.print(text, style=styles.get(line.mark))
+        console.print(line_text(line), style=styles.get(line.mark))
     passed, failed, unchecked = (counts[x] for x in (Mark.PASSED, Mark.FAILED, Mark.UNCHECKED))
     status = 1 if failed else INCONCLUSIVE if unchecked or not passed else 0
     summary = f"{passed} passed, {failed} failed"
@@ -91,6 +89,7 @@ def _report(lines: Iterable[Line]) -> int:
 def verify(
     target: options.AnyTarget = None,
     prime: options.AnyPrime = None,
+    kernels: options.Kernels = None,
     config: options.Config = None,
     sets: options.Sets = None,
     compiler: options.Compiled = Compiler.clang,
@@ -103,7 +102,7 @@ def verify(
     stub: options.Stubs = None,
 ) -> None:
     """Check results, calling convention, constant time and wiping, in an emulator."""
-    requests = options.requests_for(target, sets, config, prime)
+    requests = options.requests_for(target, sets, config, prime, kernels)
     if not elf:
         lines = _of_libraries(requests, compiler, parse_cflags(cflags), examples, seed)
     elif len(requests) > 1 or requests[0].target == PORTABLE.name:

@@ -14,6 +14,7 @@ from limbsmith.verify.harness.trace import hot_loop
 from ..bench import Figure
 from ..peers import isa_benchmarks
 from ..tuning.explain import Explanation, OnFlash
+from ..user.bench import KernelFigure
 
 
 def _table(title: str, caption: str, first: str, *others: str) -> Table:
@@ -87,6 +88,30 @@ def figures(library: Library, rows: list[Figure]) -> Table:
         table.add_row(row.operation, *cells)
     # On a narrow terminal its lines wrap, and no figure is cut short.
     table.width = Console(width=1000).measure(table).maximum
+    return table
+
+
+def user_figures(library: Library, rows: list[KernelFigure]) -> Table:
+    caption = [
+        "Emulated, with modelled timing. Stack and flash are in bytes.",
+        "Portable is the same kernel as C on this chip, by the bundled Clang at -O2, without its "
+        "wiping of the stack.",
+    ]
+    if library.target.fetch:
+        caption.append("Cycles include the stalls, from an empty cache.")
+    if not all(row.portable_cycles for row in rows):
+        caption.append("It is left out where that C does not fit this chip, or does not run on it.")
+    for row in (row for row in rows if row.lengths):
+        lengths = ", ".join(f"{name} = {value}" for name, value in row.lengths.items())
+        caption.append(f"{row.operation} is measured at {lengths}.")
+    title = f"{library.target.name}, profile {library.settings.profile}, your own kernels"
+    table = _table(title, "\n".join(caption), "", "cycles", "stack", "flash", "portable", "ratio")
+    for row in rows:
+        cells = [f" {n:,}" for n in (row.cycles, row.stack, row.flash)]
+        if row.portable_cycles:
+            cells += f" {row.portable_cycles:,}", f" {row.portable_cycles / row.cycles:.2f}×"
+        table.add_row(row.operation, *cells)
+    table.width = max(Console(width=1000).measure(table).maximum, 64)  # no figure is cut short
     return table
 
 

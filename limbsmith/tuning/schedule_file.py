@@ -41,7 +41,8 @@ def _choices(library: Library, schedule: Path | None) -> dict[str, Choices]:
     settings = library.settings.model_copy(update={"schedule": schedule})
     loaded = load_schedule(library.target, settings, library.contents)
     names = schedule_names(library.contents)
-    return {x: loaded.choices(x) for x, present in names.items() if x == present}
+    kernels = {name: program.kernel for name, program in library.programs.items()}
+    return {x: loaded.choices(kernels.get(x, x)) for x, present in names.items() if x == present}
 
 
 def shipped(library: Library) -> dict[str, Choices]:

@@ -1,6 +1,7 @@
 """Turns Ctrl-C, SIGTERM and SIGHUP into a request to stop, so that finished work can be kept."""
 
 import signal
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,7 +13,8 @@ ECHO_SECONDS = 1  # `timeout` sends its signal twice: to the process, and to its
 def requests_to_stop() -> Iterator[list[float]]:
     """A list that gets the time of each request. A second Ctrl-C interrupts as usual.
 
-    A signal that is ignored, as SIGHUP is under `nohup`, stays ignored.
+    A signal that is ignored, as SIGHUP is under `nohup`, stays ignored. Only the main thread
+    can take signals.
     """
     times: list[float] = []
 
@@ -21,7 +23,8 @@ def requests_to_stop() -> Iterator[list[float]]:
         if number == signal.SIGINT and times[-1] - times[0] > ECHO_SECONDS:
             raise KeyboardInterrupt
 
-    numbers = signal.SIGINT, signal.SIGTERM, signal.SIGHUP
+    is_main = threading.current_thread() is threading.main_thread()
+    numbers = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP) if is_main else ()
     before = {x: signal.signal(x, note) for x in numbers if signal.getsignal(x) != signal.SIG_IGN}
     try:
         yield times

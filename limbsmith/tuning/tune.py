@@ -37,6 +37,7 @@ EXAMPLES = 20  # for each kernel that has changed, in verifying a winner
 OPTIONS_SHARE = 0.4  # of the effort
 TOUCHES_SHARE = 0.2  # of the rest
 PROGRESS_SECONDS = 3
+SECONDS = 60  # of a search that is given no limit
 
 Say = Callable[[str], None]  # shows a line of progress
 Changes = dict[str, Choices]  # by kernel
@@ -168,8 +169,9 @@ def _provable(
 
 
 def _test(winner: Library, start: Library, seed: int) -> None:
-    """The kernels that have changed, and the public functions."""
-    for _, fault in run_checks(Firmware(winner), EXAMPLES, seed, _changed(winner, start)):
+    """The kernels that have changed, and the public functions, a user's among them."""
+    names = dict.fromkeys([*_changed(winner, start), *winner.contents.user_names])
+    for _, fault in run_checks(Firmware(winner), EXAMPLES, seed, names):
         if fault:
             raise fault
 

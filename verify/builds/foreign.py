@@ -144,7 +144,7 @@ def _with_harness(image: Image) -> Image:
 
 def require_functions(path: Path, image: Image, prefix: str) -> Inventory:
     found = public_functions(image, prefix)
-    if not (found.symbols or found.field or found.clones):
+    if not (found.symbols or found.field or found.user or found.clones):
         others = [f"--set prefix={other}" for other in other_prefixes(image, prefix)]
         raise InputError(
             f"{path} has no public function that starts with {prefix}_. Give the prefix with "
@@ -158,7 +158,7 @@ def load_foreign(path: Path, target: Target, settings: Settings, stubs: Iterable
     image, prefix = read_foreign(path, target, stubs), settings.prefix
     found = require_functions(path, image, prefix)
     kernels = sorted(main_kernels(image, prefix))
-    for name in *found.symbols.values(), *found.field.values(), *kernels:
+    for name in *found.symbols.values(), *found.field.values(), *found.user.values(), *kernels:
         if not image.holds(image.symbols[name]):
             raise InputError(
                 f"{path} has {name} at {image.symbols[name]:#x}, "

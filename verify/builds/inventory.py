@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 
+from limbsmith.generator.output.interface import USER_MARK
 from ..harness.image import Image
 from ..specs.functions import FUNCTIONS, MAIN_KERNELS, SOURCES, symbol_of
 
@@ -17,6 +18,7 @@ class Inventory:
     local: list[str]
     clones: dict[str, list[str]]  # those with only rewritten copies left, such as NAME.isra.0
     field: dict[str, str]  # those of `limbsmith field`, each with its symbol
+    user: dict[str, str]  # a user's own kernels, likewise
     sources: list[str]  # the global sources of random bytes, which are the caller's own
 
     @property
@@ -37,12 +39,22 @@ def public_functions(image: Image, prefix: str) -> Inventory:
     clones = {name: copies[x] for name, x in named.items() if x in copies and name not in symbols}
     exported = (symbol for _, symbol in image.functions if symbol not in image.local)
     field = {x.removeprefix(f"{prefix}_"): x for x in exported if x.startswith(f"{prefix}_field_")}
-    return Inventory(symbols, local, clones, field, [x for x in SOURCES if x in image.symbols])
+    user = user_kernels(image, prefix)
+    field = {name: symbol for name, symbol in field.items() if name not in user}
+    sources = [x for x in SOURCES if x in image.symbols]
+    return Inventory(symbols, local, clones, field, user, sources)
+
+
+def user_kernels(image: Image, prefix: str) -> dict[str, str]:
+    """The symbol of each kernel that its library marks as a user's own, by its name."""
+    marked = (x for _, x in image.functions if x + USER_MARK in image.symbols)
+    return {x.removeprefix(f"{prefix}_"): x for x in marked if x.startswith(f"{prefix}_")}
 
 
 def main_kernels(image: Image, prefix: str) -> set[str]:
     """The symbols of the kernels in the image that do most of the curves' work."""
-    return {symbol_of(name, prefix) for name in MAIN_KERNELS} & image.symbols.keys()
+    ours = image.symbols.keys() - user_kernels(image, prefix).values()
+    return {symbol_of(name, prefix) for name in MAIN_KERNELS} & ours
 
 
 def other_prefixes(image: Image, prefix: str) -> list[str]:

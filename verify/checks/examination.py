@@ -138,9 +138,9 @@ def _doubtful_line(chip: Chip, found: Inventory, name: str, why: str, seed: int)
 
 
 def examine_image(
-    chip: Chip, field: BuiltLibrary | None, examples: int, seed: int
+    chip: Chip, built: BuiltLibrary | None, examples: int, seed: int
 ) -> Iterator[Line]:
-    """Checks a user's build. `field` is the same image as a bare field, if the prime is known."""
+    """Checks a user's build. `built` is the same image with its prime or its kernels, if given."""
     image, prefix = chip.machine.image, chip.settings.prefix
     found, own_hash = public_functions(image, prefix), hashing.is_replaced(chip)
     doubts = _doubts(chip, found, seed)
@@ -151,16 +151,24 @@ def examine_image(
     for name, why in doubts.items():
         yield _doubtful_line(chip, found, name, why, seed)
     for name, symbol in found.field.items():
-        if not field or name not in field.library.programs:
+        if not (built and built.library.prime) or name not in built.library.programs:
             yield Line(Mark.UNCHECKED, symbol, "give the --prime that it was generated for")
         elif name in FIELD_FUNCTIONS:
-            yield from _lines(kernel_checks(field, examples, seed, [name]))
+            yield from _lines(kernel_checks(built, examples, seed, [name]))
+    own = built.library.contents.user_names if built else []
+    for name, symbol in found.user.items():
+        if name not in own:
+            yield Line(Mark.UNCHECKED, symbol, "give the --kernels that it was generated with")
+    if built and own:
+        yield from _lines(kernel_checks(built, examples, seed, filter(built.machine_for, own)))
+        if absent := ", ".join(chip.symbol(x) for x in own if not built.machine_for(x)):
+            yield Line(Mark.LEFT_OUT, "your kernels that are not in the image", absent)
     yield from (Line(Mark.LEFT_OUT, symbol, _CALLERS) for symbol in found.sources)
     yield from (Line(Mark.UNCHECKED, *pair) for pair in _unreached(chip).items())
     for other in other_prefixes(image, prefix):
         advice = f"another library: check it with --set prefix={other}"
         yield Line(Mark.LEFT_OUT, f"{other}_*", advice)
-    if found.absent and not found.field:
+    if found.absent and not found.field and (found.symbols or not found.user):
         absent = ", ".join(map(chip.symbol, found.absent))
         yield Line(Mark.LEFT_OUT, "not in the image, or inlined", absent)
 

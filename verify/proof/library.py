@@ -61,7 +61,8 @@ class LibraryProof:
         self._rebuild = partial(
             LibraryProof, linked, functions, settings, contents, seconds, assembly
         )
-        self.settings, self._linked, self._functions = settings, linked, functions
+        self.settings, self.contents = settings, contents
+        self._linked, self._functions = linked, functions
         self.images = [x.image for x in linked]
         kernels = _kernels(self.images[0].target, settings, contents)
         self.kernel_names = [kernel.name for kernel in kernels]
@@ -69,6 +70,7 @@ class LibraryProof:
         # This gives the names that are left out for each reason.
         self.left_out = {_NO_INPUT: [name for name in functions if FUNCTIONS[name].is_self_test]}
         self._inventory: Inventory | None = None  # of a user's image
+        self._strangers: list[str] = []  # a user's kernels in it, whose file was not given
         self._called: set[str] = set()  # by the functions that have been run
         headings = None if assembly is None else read_headings(assembly)
         codes = [LinkedCode(image, kernels, settings, contents) for image in self.images]
@@ -123,12 +125,22 @@ class LibraryProof:
         proof.kernel_names = [name for name in code.kernels if code.has(name)]
         proof.left_out[_USERS_OWN] = inventory.sources if functions else []
         proof.left_out["kernels that are not in the image"] = absent
+        proof._strangers = [name for name in inventory.user if name not in contents.user_names]
         if contents.curves:
             proof.left_out["public functions that are not in the image"] = inventory.absent
             for other in other_prefixes(image, settings.prefix):
                 proof.left_out[f"another library, for --set prefix={other}"] = [f"{other}_*"]
             proof._inventory = inventory
         return proof
+
+    @property
+    def failures(self) -> list[Verdict]:
+        """Of the kernels that have been judged so far, as callees too."""
+        return [verdict for verdict in self._verdicts.values() if not verdict.passed]
+
+    def omissions(self) -> list[str]:
+        """A line of a report for each reason in `left_out`."""
+        return [f"  left out  {why}: {', '.join(x)}" for why, x in self.left_out.items() if x]
 
     def _prover(self, symbol: str) -> Prover | None:
         pairs = zip(self.provers, self._linked, strict=True)
@@ -170,10 +182,13 @@ class LibraryProof:
 
     def unchecked(self) -> list[Verdict]:
         """The code in a user's image that cannot be called as declared. Run `functions` first."""
-        if not self._inventory:
-            return []
+        reasons = dict.fromkeys(self._strangers, "give the --kernels that it was generated with")
+        reasons |= self._rewritten(self._inventory) if self._inventory else {}
+        return [Verdict(name, "unproved", why, inconclusive=True) for name, why in reasons.items()]
+
+    def _rewritten(self, inventory: Inventory) -> dict[str, str]:
         code, reasons = self.provers[0].code, {}
-        for name, copies in self._inventory.clones.items():
+        for name, copies in inventory.clones.items():
             keep = f"link with -Wl,-u,{symbol_of(name, self.settings.prefix)}"
             reasons[name] = f"the compiler has left only its rewriting of it, {copies[0]}: {keep}"
         for name, callee in inlined_into(code, self._functions.values(), self._called).items():
@@ -183,7 +198,7 @@ class LibraryProof:
             )
         if self.kernel_names and not (self.function_names or reasons):
             reasons["the C"] = "the image has kernels, and no public function that calls them"
-        return [Verdict(name, "unproved", why, inconclusive=True) for name, why in reasons.items()]
+        return reasons
 
     @interrupts_noted()
     def _function(self, name: str) -> Premised:

@@ -1,0 +1,1 @@
+"""A user's own kernels: running their file, and measuring them."""
