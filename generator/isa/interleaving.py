@@ -13,7 +13,9 @@ def interleaved(first: Sequence[Item], second: Sequence[Item]) -> list[Item]:
     """Each keeps its own order. They are left apart if both need the flags, or a device."""
 
     def has_state(code: Sequence[Item]) -> bool:
-        return any(FLAGS in x.opcode.outs or x.ordered or x.accesses for x in instructions(code))
+        """The code may be only the end of a carry chain, if it has been interleaved itself."""
+        items = instructions(code)
+        return any(FLAGS in x.opcode.outs + x.opcode.ins or x.ordered or x.accesses for x in items)
 
     if has_state(first) and has_state(second):
         return [*first, *second]

@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sympy import nextprime, prevprime
 
+from limbsmith.generating import Request
 from limbsmith.generator.dsl.builder import build
 from limbsmith.generator.dsl.choices import Choices
 from limbsmith.generator.dsl.signature import Input, Kernel, Output, aligned_number
@@ -15,7 +16,14 @@ from limbsmith.generator.fields.field import Field
 from limbsmith.generator.fields.montgomery import Montgomery
 from limbsmith.generator.fields.pseudo_mersenne import WidePseudoMersenne
 from limbsmith.generator.fields.representation import representation_of
+from limbsmith.generator.library import make_library
+from limbsmith.generator.portable.library import make_portable_library
+from limbsmith.verify.builds.firmware import Firmware
+from limbsmith.verify.checks import suite
+from limbsmith.verify.isa.portable.library import HostLibrary
 from tests.support.interpreter import MACHINES, Interpreter
+from tests.support.libraries import sample, schedule_file
+from tests.support.own_kernels import MACHINES as BACK_ENDS
 from tests.support.primes import NAMED, primes
 
 VARIANTS = [
@@ -161,3 +169,33 @@ def test_a_wrong_inverse_is_caught(monkeypatch):
     monkeypatch.setattr("limbsmith.generator.arithmetic.modulus.Modulus.inverse", 3)
     with pytest.raises(AssertionError):
         check(Montgomery(NAMED["bn254"]), MACHINES[-1], ["mul"])
+
+
+DENSE, SPARSE = prevprime(3**80), 2**192 - 2**64 - 1  # the first has one bit to spare
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("machine", "montgomery", "p"),
+    [
+        (machine, *case)
+        for machine in BACK_ENDS
+        for case in sample(itertools.product(("apart", "interleaved"), (DENSE, SPARSE)), 2, machine)
+    ],
+)
+def test_each_reduction_on_each_back_end(machine, montgomery, p, tmp_path):
+    target, given = BACK_ENDS[machine]
+    kernels = {"field_mul": "rolled", "field_sqr": "rows", "field_sqr_n": "columns"}
+    tables = [
+        f'[default]\nmontgomery = "{montgomery}"\nsquare = "multiply"\ndigits = 2\n[kernel]',
+        *(f'{name} = {{ quotient = "{way}", call = [] }}' for name, way in kernels.items()),
+    ]
+    given = given | {"schedule": schedule_file(tmp_path, target, "\n".join(tables))}
+    chip, chosen, contents = Request(target, given, prime=hex(p)).resolve()
+    if machine == "portable":
+        built = HostLibrary(library := make_portable_library(chosen, contents))
+    else:
+        built = Firmware(library := make_library(chip, chosen, contents))
+    assert len({library.programs[name].methods[-1] for name in kernels}) == 3
+    checks = suite.kernel_checks(built, 10, 0, kernels)
+    assert [fault for _, fault in suite.run(checks) if fault] == []

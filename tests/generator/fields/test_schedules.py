@@ -15,9 +15,11 @@ from limbsmith.generator.edits.key import read_key
 from limbsmith.generator.errors import InputError
 from limbsmith.generator.fields.field import Field
 from limbsmith.generator.fields.kernels import bare_field
+from limbsmith.generator.fields.montgomery import Montgomery
 from limbsmith.generator.fields.prime import CONDITIONS
 from limbsmith.generator.fields.representation import representation_of
 from limbsmith.generator.pipeline import compile_kernels
+from limbsmith.generator.schedule import Layer, Schedule
 from tests.support.libraries import M4, MEGA
 from tests.support.own_kernels import Own
 from tests.support.primes import NAMED
@@ -83,3 +85,11 @@ def test_a_kind_of_prime_within_another_condition(tmp_path):
     assert blocks("small.sparse") == [False, False, False]
     with pytest.raises(InputError, match=r"when\.large.*fast"):
         blocks("large.fast")
+
+
+def test_sums_that_are_interleaved_in_turn_keep_their_carries():
+    isa, _ = loaded()
+    keys = {"montgomery": "interleaved", "digits": 2, "interleave": True}
+    for p in NAMED.values():
+        kernel = Field(Montgomery(p), "mine", private=True).mul
+        assert compile_kernels([kernel], isa, Schedule(layers=(Layer(keys, {}),)), {})
