@@ -1,6 +1,7 @@
 """A generated library, built and running on its emulator."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from io import BytesIO
 
 from limbsmith.generator.dsl.signature import ByValue, Count, Input, Kernel, Output, Shape, is_long
@@ -31,6 +32,46 @@ def _words(abi: Abi, kernel: Kernel, arguments: Sequence[Buffer | int]) -> list[
         return x if isinstance(x, Buffer) else (x >> 8 * offset) % (1 << 8 * abi.pointer_bytes)
 
     return [word(*x) if x else 0 for x in abi.words(map(is_long, kernel.parameters))]
+
+
+def call_kernel(
+    call: Callable[..., Run],
+    abi: Abi,
+    kernel: Kernel,
+    inputs: Sequence[Argument],
+    shared: tuple[str, ...] = (),
+    misalign: int = 0,
+) -> tuple[list[int], Run]:
+    """As `BuiltLibrary.run_kernel`. `call` takes the words of its arguments."""
+    names = (x.name for x in kernel.parameters if isinstance(x, Input | Count))
+    given = dict(zip(names, inputs, strict=True))
+    kernel = kernel.sized({name: x for name, x in given.items() if isinstance(x, int)})
+    arguments: list[Buffer | int] = []
+    named = (p for p in kernel.parameters if p.name in shared)
+    common = [p.shape for p in named if not isinstance(p, Count)]
+    offset = 0 if any(shape.aligned for shape in common) else misalign
+    one = Buffer.output(max((shape.size for shape in common), default=0), offset)
+    for parameter in kernel.parameters:
+        value = given.get(parameter.name, ())
+        if isinstance(value, int) or isinstance(parameter, ByValue):
+            arguments.append(value if isinstance(value, int) else value[0])
+            continue
+        assert not isinstance(parameter, Count)
+        shape = parameter.shape
+        own = Buffer.output(shape.size, 0 if shape.aligned else misalign)
+        buffer = one if parameter.name in shared else own
+        if isinstance(parameter, Input):
+            buffer.data = pack(shape, value) + buffer.data[shape.size :]
+            buffer.writable = buffer is one or isinstance(parameter, Output)
+        arguments.append(buffer)
+    run = call(*_words(abi, kernel, arguments))
+    numbers = [
+        number
+        for parameter, buffer in zip(kernel.parameters, arguments, strict=True)
+        if isinstance(parameter, Output) and isinstance(buffer, Buffer)
+        for number in unpack(parameter.shape, buffer.data)
+    ]
+    return [*numbers, run.value] if kernel.returns else numbers, run
 
 
 def entry_points(whole: Sources) -> list[str]:
@@ -89,39 +130,12 @@ class BuiltLibrary(Chip):
         The parameters named in `shared` are passed as one buffer. `misalign` shifts the buffers
         that may lie at any address.
         """
-        kernel = self.kernel(name)
-        names = (x.name for x in kernel.parameters if isinstance(x, Input | Count))
-        given = dict(zip(names, inputs, strict=True))
-        kernel = kernel.sized({name: x for name, x in given.items() if isinstance(x, int)})
-        arguments: list[Buffer | int] = []
-        named = (p for p in kernel.parameters if p.name in shared)
-        common = [p.shape for p in named if not isinstance(p, Count)]
-        offset = 0 if any(shape.aligned for shape in common) else misalign
-        one = Buffer.output(max((shape.size for shape in common), default=0), offset)
-        for parameter in kernel.parameters:
-            value = given.get(parameter.name, ())
-            if isinstance(value, int) or isinstance(parameter, ByValue):
-                arguments.append(value if isinstance(value, int) else value[0])
-                continue
-            assert not isinstance(parameter, Count)
-            shape = parameter.shape
-            own = Buffer.output(shape.size, 0 if shape.aligned else misalign)
-            buffer = one if parameter.name in shared else own
-            if isinstance(parameter, Input):
-                buffer.data = pack(shape, value) + buffer.data[shape.size :]
-                buffer.writable = buffer is one or isinstance(parameter, Output)
-            arguments.append(buffer)
-        entry = self.entry(name)
-        run = self.call(entry, *_words(self.machine.abi, kernel, arguments), interrupts=interrupts)
+        kernel, entry = self.kernel(name), self.entry(name)
+        call = partial(self.call, entry, interrupts=interrupts)
+        numbers, run = call_kernel(call, self.machine.abi, kernel, inputs, shared, misalign)
         if kernel.private:
             del run.profile[self.symbol(entry)]
-        numbers = [
-            number
-            for parameter, buffer in zip(kernel.parameters, arguments, strict=True)
-            if isinstance(parameter, Output) and isinstance(buffer, Buffer)
-            for number in unpack(parameter.shape, buffer.data)
-        ]
-        return [*numbers, run.value] if kernel.returns else numbers, run
+        return numbers, run
 
 
 class Firmware(BuiltLibrary):

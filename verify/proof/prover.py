@@ -4,14 +4,17 @@ from limbsmith.generator.dsl.signature import Kernel
 from .execution.budget import Budget, Exhausted
 from .execution.image import LinkedCode, counts_of
 from .execution.run import count_choices, footprint
-from .execution.values import Inconclusive, Unproved
+from .execution.values import Refuted, Unproved
 from .execution.verdicts import Premised, Verdict, failure_verdict, given_callees
 from .headings import Headings, check_heading
 from .tactics.choice import prove_specification
 from .tactics.counterexample import find_counterexample
+from .tactics.plain.cases import Cases
+from .tactics.plain.search import Search
 from .tactics.wiping import check_registers_cleared, prove_stack_wipe
 
 SECONDS = 120.0  # of work, for one kernel: see execution/budget.py
+FIRST_SEARCH = 0.5  # and for some inputs that are tried before a user's kernel is proved
 
 
 class Prover:
@@ -47,7 +50,8 @@ class Prover:
         except RecursionError:
             return Verdict(name, "unproved", "its calls or its data nest too deeply", True), []
         except Exhausted as error:
-            return Verdict(name, "unproved", str(error), inconclusive=True), []
+            verdict = Verdict(name, "unproved", str(error), inconclusive=True)
+            return self._with_example(kernel, verdict), []
 
     def _prove(self, kernel: Kernel) -> Premised:
         code, choices = self.code, count_choices(self.code, kernel)
@@ -60,7 +64,7 @@ class Prover:
         if kernel.wipes_stack:
             detail = prove_stack_wipe(code, kernel)
         elif kernel.statement:
-            raise Inconclusive("no tactic takes a specification in plain Python")
+            detail, callees = self._prove_statement(kernel, callees)
         else:
             prove_specification(code, kernel, Budget(self._seconds))
             specification = code.specifications[kernel.name]
@@ -71,11 +75,29 @@ class Prover:
             check_heading(code, kernel, self._headings)
         return Verdict(kernel.name, "proved", detail), callees
 
+    def _prove_statement(self, kernel: Kernel, callees: list[str]) -> tuple[str, list[str]]:
+        """Of a user's kernel. Gives the verdict's detail, and its callees at every length."""
+        cases, search = Cases(self.code, kernel, Budget(self._seconds)), Search(self.code, kernel)
+        if self._search:
+            search.by_drawing(FIRST_SEARCH, draws=4)
+        try:
+            cases.prove()
+        except (Unproved, Exhausted) as failure:
+            if self._search and not isinstance(failure, Refuted):
+                search.by_proofs(self._seconds / 4, cases.failed)
+                search.by_drawing(self._seconds / 30, draws=500)
+            raise
+        return cases.scope, sorted({*callees, *cases.callees})
+
     def _explain(self, kernel: Kernel, failure: Unproved) -> Verdict:
         verdict = failure_verdict(self.code, kernel.name, failure)
+        searches = verdict.status == "unproved" and failure.at is not None
+        return self._with_example(kernel, verdict) if searches else verdict
+
+    def _with_example(self, kernel: Kernel, verdict: Verdict) -> Verdict:
         specification = self.code.specifications.get(kernel.name)
-        tried = specification and specification.equations  # its proof has tried inputs already
-        searches = self._search and verdict.status == "unproved" and failure.at is not None
-        if searches and not tried and (example := find_counterexample(self.code, kernel)):
+        # The proofs of these have tried inputs already.
+        tried = (specification and specification.equations) or kernel.statement
+        if self._search and not tried and (example := find_counterexample(self.code, kernel)):
             return Verdict(kernel.name, "refuted", f"{verdict.detail}\n{example}")
         return verdict

@@ -29,6 +29,10 @@ class Armv7em(CpuWithFlags):
     _block: tuple[str, ...] = ()  # the conditions that are left of an IT block
     _conditional = False  # whether the current instruction is in one
 
+    @property
+    def is_midway(self) -> bool:
+        return bool(self._block)
+
     def scratch(self) -> Sequence[str]:
         """A build may turn the FPU on. Only a library that was generated for one uses it."""
         used = Armv7emTarget.of(self.image.target).fpu

@@ -39,6 +39,10 @@ class Avr(CpuWithFlags):
     def return_bytes(self) -> int:
         return return_bytes(self.image.target)
 
+    @property
+    def is_midway(self) -> bool:
+        return bool(self._half)
+
     def scratch(self) -> Sequence[str]:
         rampz = ["rampz"] if AvrTarget.of(self.image.target).far_flash else []
         return *R[:2], *R[18:28], *Z, *rampz

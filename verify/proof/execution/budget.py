@@ -4,6 +4,10 @@ No clock is read here. Each kind of step has a fixed price, which is about the m
 takes on a 2 GHz core.
 """
 
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cached_property
 
 import z3
@@ -32,6 +36,17 @@ class Budget:
         self._left -= count * price
         if not self._left > 0:
             raise Exhausted(f"no proof within {self._seconds:g} seconds' worth of work")
+
+    @contextmanager
+    def part(self, seconds: float) -> Iterator[Budget]:
+        """For a step that may be given up. What it spends is spent of this budget too."""
+        part = Budget(seconds)
+        start = part._left = min(part._left, self._left)
+        part.context = self.context
+        try:
+            yield part
+        finally:
+            self._left -= start - part._left
 
     @property
     def rlimit(self) -> int:

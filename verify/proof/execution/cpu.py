@@ -7,7 +7,7 @@ known value may steer a run.
 import copy
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Container, Sequence
-from typing import ClassVar, NamedTuple, Self, cast
+from typing import ClassVar, NamedTuple, Protocol, Self, cast
 
 from limbsmith.verify.harness.image import Image
 from limbsmith.verify.harness.isa import abi_of, isa_part
@@ -26,6 +26,14 @@ class Instruction(NamedTuple):
     size: int
     text: str
     goal: int | None = None  # the address that it always calls or jumps to, if it holds one
+
+
+class Steering(Protocol):
+    """Knows enough of some unknowns, such as lengths, to decide the branches on them."""
+
+    def covers(self, value: Value) -> bool: ...
+
+    def decide(self, value: Value, at: int) -> int: ...
 
 
 class Cpu(ABC):
@@ -59,6 +67,7 @@ class Cpu(ABC):
         self.steered: Callable[[int, Traced, bool], None] = lambda *_: None
         # The branches on plain integers that this run has met, or any fork of it has.
         self.branches: set[int] = set()
+        self.steering: Steering | None = None
 
     @abstractmethod
     def decode(self, address: int) -> Instruction: ...
@@ -67,6 +76,11 @@ class Cpu(ABC):
     def return_bytes(self) -> int:
         """How much a call pushes."""
         return 0
+
+    @property
+    def is_midway(self) -> bool:
+        """Whether the next instruction depends on more than the registers and the memory."""
+        return False
 
     @abstractmethod
     def link(self, address: Value) -> None:
@@ -207,6 +221,8 @@ class Cpu(ABC):
             self.steered(self.at, value.is_zero(), True)
         elif type(value) is int:
             self.branches.add(self.at)
+        elif self.steering and self.steering.covers(value):
+            return self.steering.decide(value, self.at)
         else:
             raise Undecided("a branch depends on a secret, or on an undefined value")
         return int(value)

@@ -20,6 +20,9 @@ class CpuWithFlags(Cpu):
         """Set Z and N."""
         self.r["z"] = is_zero(result)
         self.r["n"] = result >> bits - 1 if isinstance(result, int) else SECRET
+        if self.steering and self.steering.covers(result):
+            self.r["z"] = 1 - divmod(result + (1 << bits) - 1, 1 << bits)[0]
+            self.r["n"] = field(result, bits - 1, 1)
 
     def add(self, x: Value, y: Value, carry: Value, bits: int, sign: int = 1) -> Value:
         """Compute x + sign·(y + carry), and set the flags. C is the carry, or the borrow."""

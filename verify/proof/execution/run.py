@@ -58,9 +58,12 @@ class Execution:
                 for (offset, cell), value in zip(cells(shape), inputs[name], strict=True):
                     for at, size, word in self.words(cell, value, shape.aligned):
                         self.regions[name].put(offset + at, size, word)
-            arguments.append(Place.of(name))
+            arguments.append(self.address_of(name))
         enter(cpu, code.entry(kernel.name), kernel, self.passing, arguments)
         self.before = dict(cpu.r)
+
+    def address_of(self, name: str) -> Value:
+        return Place.of(name)
 
     def words(self, cell: Cell, value: Value, aligned: bool) -> Sequence[tuple[int, int, Value]]:
         """The offset, size and value of each piece that a number is put into memory as."""

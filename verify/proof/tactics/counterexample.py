@@ -12,7 +12,7 @@ from ..execution.values import Unproved
 STEPS = 400_000  # instructions to spend
 
 
-def _draw(source: random.Random, cell: Cell, modulus: int, word: int) -> int:
+def draw(source: random.Random, cell: Cell, modulus: int, word: int) -> int:
     """Carries go wrong at words of zeros and of ones, and near the bound and the modulus."""
     if source.random() < 0.3:
         number = source.choice((0, modulus, cell.max)) + source.randint(-2, 2)
@@ -32,7 +32,7 @@ def find_counterexample(code: LinkedCode, kernel: Kernel) -> str | None:
         inputs = named_counts(kernel, source.choice(choices))
         near = specification.near or specification.modulus
         for buffer in inputs_of(sized_for(kernel, inputs)):
-            inputs[buffer.name] = [_draw(source, cell, near, word) for cell in buffer.shape.cells]
+            inputs[buffer.name] = [draw(source, cell, near, word) for cell in buffer.shape.cells]
         cases = specification.narrowed(
             kernel, inputs, lambda _, high: source.randint(0, high), code.limb_bits
         )

@@ -18,7 +18,7 @@ from types import FunctionType, MethodType
 from typing import Any
 
 from .flow import Raised, as_octets
-from .operations import BINARY, Function, Operations, is_known, is_number, natively
+from .operations import BINARY, Function, Operations, is_known, is_number, is_plain_method, natively
 from .sequences import Octets, Stream, Unusable, kind_of, mapped, members_of, pieces_of
 from .source import Definition, definition_of
 from .terms import Number, Term, Terms, Unfollowed
@@ -58,7 +58,7 @@ class Interpreter(Operations):
         if isinstance(function, MethodType):
             return self.call(function.__func__, function.__self__, *given, **named)
         values = *given, *named.values()
-        is_constant = is_known(values) and list not in map(type, pieces_of(values))
+        is_constant = is_known(values) and list not in map(kind_of, pieces_of(values))
         ours = self.built_in(function)
         if ours and (not is_constant or function in (list, bytearray, zip, enumerate, map)):
             return natively(ours, *given, **named)
@@ -431,9 +431,8 @@ def _only_holds(made: Any) -> bool:
         return False
     if issubclass(made, tuple):
         return getattr(made.__new__, "__module__", "").startswith("namedtuple_")
-    code = getattr(made.__init__, "__code__", None)  # type: ignore[misc]
-    is_generated = code is not None and code.co_filename == "<string>"
-    return is_dataclass(made) and is_generated and not hasattr(made, "__post_init__")
+    methods = made.__init__, getattr(made, "__post_init__", None)  # type: ignore[misc]
+    return is_dataclass(made) and all(map(is_plain_method, filter(None, methods)))
 
 
 def _copied(x: Any) -> Any:

@@ -64,6 +64,14 @@ def is_number(x: Any) -> bool:
     return isinstance(x, int | Term)
 
 
+def is_plain_method(method: Any) -> bool:
+    """Whether `dataclass` has written it, or it is a `Struct`'s, which then does the same."""
+    code = getattr(method, "__code__", None)
+    return bool(
+        code and (code.co_filename == "<string>" or method.__module__.startswith("limbsmith."))
+    )
+
+
 def natively(function: Callable[..., Any], *given: Any, **named: Any) -> Any:
     try:
         return function(*given, **named)
@@ -105,14 +113,14 @@ class Operations(Flow):
         if not (ends := interval_of(x)) or ends[1] - ends[0] >= MAX_CASES:
             raise Unfollowed(f"an index or a shift may have over {MAX_CASES} values: mask it")
 
-        def among(low: int, high: int) -> Any:
-            if low == high:
-                return case(low)
-            middle = (low + high + 1) // 2
-            below = self.terms.negative(x - middle)
-            return self.either(below, lambda: among(low, middle - 1), lambda: among(middle, high))
+        def up_to(high: int) -> Any:
+            if high == ends[0]:
+                return case(high)
+            return self.either(
+                self.terms.zero(x - high), lambda: case(high), lambda: up_to(high - 1)
+            )
 
-        return among(*ends)
+        return up_to(ends[1])
 
     # Operators.
 
@@ -172,7 +180,7 @@ class Operations(Flow):
 
     def compare(self, kind: ast.cmpop, x: Any, y: Any) -> Number:
         if isinstance(kind, ast.Is | ast.IsNot):
-            if x is not None and y is not None:
+            if not any(z is None or type(z) is object for z in (x, y)):
                 raise Unfollowed("`is` does not compare values: write ==")
             return (x is y) == isinstance(kind, ast.Is)
         if isinstance(kind, ast.In | ast.NotIn):
@@ -205,6 +213,9 @@ class Operations(Flow):
             if not decided(terms.zero(x.length - y.length)):
                 return 0
             return self._all(Stream(x.length, lambda n: self._equal(x.at(n), y.at(n)), list))
+        records = (z for z in pieces_of((x, y)) if not isinstance(z, (*SEQUENCES, int, Term)))
+        if not all(is_plain_method(type(z).__eq__) for z in records):
+            raise Unfollowed("these cannot be compared: compare their members")
         bits: list[Number] = []
         mapped(lambda ours, theirs: bits.append(terms.zero(ours - theirs)), x, y)
         return terms.all(bits)
@@ -259,7 +270,7 @@ class Operations(Flow):
             **{list: self._list, tuple: lambda x=(): tuple(self.entries(x)), map: self._map},
             **{bytes: self._bytes, bytearray: lambda x=(): self.own(self._bytes(x))},
             **{int.from_bytes: self._from_bytes, int.to_bytes: self._to_bytes},
-            **{functools.reduce: self._reduce},
+            **{functools.reduce: self._reduce, isinstance: self._isinstance},
             **{
                 getattr(operator, f"__{name}__"): functools.partial(self.binary, name)
                 for name in BINARY.values()
@@ -281,6 +292,17 @@ class Operations(Flow):
     def extend(self, x: list[Any], more: Any) -> None:
         self.changing(x)
         x += self._checked(x, self.entries(more))
+
+    def _isinstance(self, x: Any, kinds: Any) -> bool:
+        """Only if the answer is the same for each type that it might have on integers."""
+        examples = [x]
+        if is_number(x):
+            examples = [0, False]
+        elif kind_of(x) is Octets:
+            examples = [b"", bytearray()]
+        if isinstance(x, Stream | Function) or len({isinstance(y, kinds) for y in examples}) > 1:
+            raise Unfollowed("this type is not known: leave out the test")
+        return isinstance(examples[0], kinds)
 
     def _len(self, x: Any) -> Number:
         return natively(length_of, x)

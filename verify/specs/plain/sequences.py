@@ -44,7 +44,9 @@ def decided(bit: Number) -> bool:
 def kind_of(x: Any) -> type:
     if isinstance(x, Stream):
         return x.kind
-    return Octets if isinstance(x, bytes | bytearray) else type(x)
+    if isinstance(x, bytes | bytearray | Octets):
+        return Octets
+    return list if isinstance(x, list) else type(x)
 
 
 def length_of(x: Any) -> Number:
@@ -110,24 +112,25 @@ def from_bytes(terms: Terms, octets: Sequence[Number]) -> Number:
     """The lowest comes first. Bytes that were cut from one number are put together as they were."""
     total, start = 0, 0
     while start < len(octets):
-        source, low, count = octets[start], 0, 1
-        if isinstance(source, Term) and source.operation == "remainder":
-            (source,) = source.operands
-        if isinstance(source, Term) and source.operation == "quotient":
-            source, low = source.operands[0], source.data[0].bit_length() - 1
-        piece = octets[start]
-        if isinstance(source, Term) and terms.field(source, low, 8) is piece:
-            for octet in octets[start + 1 :]:
-                if terms.field(source, low + 8 * count, 8) is not octet:
+        piece, longest = octets[start], 1
+        for source, first in terms.origins.get(piece, ()):
+            count = 1
+            while start + count < len(octets):
+                if (source, first + count) not in terms.origins.get(octets[start + count], ()):
                     break
                 count += 1
-            piece = terms.field(source, low, 8 * count)
-        total, start = total + piece * 256**start, start + count
+            if count > longest:
+                piece, longest = terms.field(source, 8 * first, 8 * count), count
+        total, start = total + piece * 256**start, start + longest
     return total
 
 
 def to_bytes(terms: Terms, x: Number, size: int) -> Octets:
-    return Octets(terms.field(x, 8 * n, 8) for n in range(size))
+    octets = Octets(terms.field(x, 8 * n, 8) for n in range(size))
+    for n, octet in enumerate(octets):
+        if isinstance(octet, Term):
+            terms.origins.setdefault(octet, {})[x, n] = None
+    return octets
 
 
 def members_of(x: Any) -> list[Any] | None:
@@ -142,7 +145,7 @@ def members_of(x: Any) -> list[Any] | None:
 def remade(x: Any, members: list[Any]) -> Any:
     """Another of its type, which holds these."""
     if isinstance(x, list | tuple):
-        return getattr(type(x), "_make", type(x))(members)
+        return getattr(type(x), "_make", kind_of(x))(members)
     made = object.__new__(type(x))
     for field, member in zip(fields(x), members, strict=True):
         object.__setattr__(made, field.name, member)
@@ -165,7 +168,7 @@ def mapped(change: Callable[..., Any], x: Any, *others: Any) -> Any:
     if lists[0] is None and all(y is x for y in rest) and not isinstance(x, Stream):
         return x
     sizes = {-1 if y is None else len(y) for y in lists}
-    if len(sizes) > 1 or -1 in sizes or any(type(y) is not type(x) for y in rest):
+    if len(sizes) > 1 or -1 in sizes or any(kind_of(y) is not kind_of(x) for y in rest):
         raise Unfollowed("these values differ in type or in length: give them one shape")
     return remade(x, [mapped(change, *ys) for ys in zip(*filter(None, lists), strict=True)])
 

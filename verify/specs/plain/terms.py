@@ -120,6 +120,9 @@ class Terms:
         self._made: dict[object, Term] = {}
         # Inside a loop, each of these variables is also known to equal a sum of smaller ones.
         self._splits: dict[Term, Number] = {}
+        self.origins: dict[
+            Term, dict[tuple[Term, int], None]
+        ] = {}  # of each byte: a number, an index
         self._indices: dict[Term, tuple[Number, Number]] = {}
 
     def __len__(self) -> int:
@@ -211,9 +214,6 @@ class Terms:
             return whole
         if rest.operation == "quotient":
             return whole + self.quotient(rest.operands[0], rest.data[0] * divisor)
-        if rest.operation == "remainder" and rest.data[0] % divisor == 0:
-            above = self.quotient(rest.operands[0], divisor)
-            return whole + self.remainder(above, rest.data[0] // divisor)
         ends = rest.interval and (rest.interval[0] // divisor, rest.interval[1] // divisor)
         return whole + self._make("quotient", [rest], ends, divisor)
 

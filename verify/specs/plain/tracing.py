@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import random
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -9,12 +10,12 @@ from typing import Any
 from limbsmith.generator.dsl.signature import Count, Kernel, Varying
 from limbsmith.generator.statement import AsBytes, AsInteger, AsList, Reading
 from .flow import Fold, Raised, Requirement
-from .integers import Inputs, cells_of, plain_arguments, results_in, sized, statement_of
+from .integers import Inputs, cells_of, expected, plain_arguments, results_in, sized, statement_of
 from .interpreter import Interpreter
 from .readings import Misshapen, Wanted, plain_value, wanted_numbers
 from .sequences import Octets, Stream, pieces_of
 from .source import at_line, first_line
-from .terms import Number, Term, Terms, Unfollowed
+from .terms import Number, Term, Terms, Unfollowed, within
 
 
 def varying_of(kernel: Kernel) -> dict[str, Varying]:
@@ -87,3 +88,41 @@ def trace(kernel: Kernel, terms: Terms, inputs: Inputs) -> Trace:
         problem = f"on unknowns it raises {error}" if isinstance(error, Raised) else str(error)
         raise Unfollowed(at_line(*interpreter.line, problem)) from None
     return Trace(kernel, results, streams, interpreter.folds, interpreter.requirements)
+
+
+def check_trace(traced: Trace, terms: Terms, inputs: Inputs) -> None:
+    """A second line of defence: on one drawn input, its terms must be what Python itself gives."""
+    kernel, source, known = traced.kernel, random.Random(0), dict[Term, int]()
+    lengths = [inputs[x.name][0] for x in kernel.parameters if isinstance(x, Count)]
+    for x in (x for x in within(y for ys in inputs.values() for y in ys) if not x.operands):
+        assert x.interval
+        known[x] = x.interval[0] + 1 if x in within(lengths) else source.randint(*x.interval)
+    drawn = {name: terms.replaced(numbers, known) for name, numbers in inputs.items()}
+    for name in varying_of(kernel):
+        drawn[name] = drawn[name] or [
+            source.randint(0, x.max) for x in cells_of(sized(kernel, drawn), name)
+        ]
+
+    def value(x: Number, known: dict[Term, int]) -> int:
+        def entry(y: Term) -> int:
+            name, cell, _ = y.data
+            width = len(varying_of(kernel)[name].entry.cells)
+            return int(drawn[name][value(y.operands[0], known) * width + cell])
+
+        return terms.evaluated(x, entry, known)
+
+    wanted = expected(kernel, drawn)
+    for fold in traced.folds:
+        state = [value(x, known) for x in fold.start]
+        for n in range(value(fold.passes, known)):
+            inside = (
+                known | {terms.index(fold.passes): n} | dict(zip(fold.state, state, strict=True))
+            )
+            state = [value(x, inside) for x in fold.following]
+        known |= zip(fold.final, state, strict=True)
+    for name, found in traced.results.items():
+        if [value(x.value, known) for x in found] != [x.value for x in wanted[name]]:
+            problem = (
+                "it gives other values on unknowns than on integers: keep no state between calls"
+            )
+            raise Unfollowed(at_line(*first_line(statement_of(kernel).function), problem))

@@ -1,0 +1,298 @@
+"""Gives each term of a specification a form that is equal to it, and a residue modulo any number.
+
+By itself this makes new atoms, with their own equations. matching.py finds the kernel's instead.
+"""
+
+from __future__ import annotations
+
+import random
+from collections.abc import Iterator
+from math import gcd, prod
+
+from limbsmith.verify.specs.plain.terms import LOGIC, Number, Term, Terms, parts_of
+from ...algebra.equations import Algebra
+from ...algebra.forms import Form, ends_of, polynomial
+from ...algebra.residues import Residue, Ring
+from ...execution.budget import Budget
+from ...execution.values import Inconclusive, Secret, Value
+from .deciding import Condition, Sign
+from .samples import Lanes, Recipe, Samples
+
+
+class NamingRing(Ring):
+    """It names the factors of each product, so that a long formula is expanded only where the
+    kernel's differs from the specification's."""
+
+    def __init__(self, algebra: Algebra, p: int, budget: Budget) -> None:
+        super().__init__(algebra, p, budget)
+        self._points: dict[int, int] = {}  # a value for each variable
+        self._named: dict[int, list[int]] = {}  # by their values there
+
+    def _at_point(self, x: Residue) -> int:
+        for variable in x.variables - self._points.keys():  # a name has its value from the start
+            source = random.Random(variable)
+            self._points[variable] = source.randrange(2 if self.is_bit(variable) else self.p)
+        values = (
+            n * prod(pow(self._points[y], exponent, self.p) for y, exponent in powers)
+            for powers, n in x.terms.items()
+        )
+        return sum(values) % self.p
+
+    def ratio(self, x: Residue, y: Residue) -> int:
+        """A unit u for which x = u·y, or 0 if none is found."""
+        ours, theirs = self._at_point(x), self._at_point(y)
+        if gcd(ours * theirs, self.p) > 1:
+            return 0
+        unit = ours * pow(theirs, -1, self.p) % self.p
+        return unit if (x - y * unit).is_zero() else 0
+
+    def same(self, x: Residue, y: Residue) -> bool:
+        return self._at_point(x) == self._at_point(y) and (x - y).is_zero()
+
+    def factor(self, x: Residue) -> Residue:
+        """The same residue, as one term. Sums that differ by a constant factor share a name."""
+        if len(x.terms) < 2 or gcd(lead := x.terms[max(x.terms)], self.p) > 1:
+            return x
+        for unit in 1, lead:
+            scaled = x * pow(unit, -1, self.p)
+            for name in self._named.get(point := self._at_point(scaled), ()):
+                if (scaled - self.sums[~name]).is_zero():
+                    return self.variable(name) * unit
+        self.sums.append(scaled)
+        self._points[name := -len(self.sums)] = point
+        self._named.setdefault(point, []).append(name)
+        return self.variable(name) * lead
+
+
+class Translation:
+    def __init__(self, algebra: Algebra, terms: Terms, word_bits: int, budget: Budget) -> None:
+        self.algebra, self.terms, self.word_bits, self.budget = algebra, terms, word_bits, budget
+        self.forms: dict[Term, Value] = {}
+        self.recipes: dict[int, Recipe] = {}
+        self.tests: dict[int, Condition] = {}
+        self.least: list[tuple[int, Value]] = []  # forms that are below an odd modulus
+        self._variables: dict[tuple[Value, int, int], Number] = {}
+        self._built: dict[Term, Value] = {}
+        self._rings: dict[int, NamingRing] = {}
+        self._residues: dict[tuple[Term, int], Residue] = {}
+
+    def variable(self, value: Value, low: int, high: int) -> Number:
+        """A term for a form, which must be shown by other means to lie in this interval."""
+        if type(value) is int:
+            return value
+        if (value, low, high) not in self._variables:
+            self._variables[value, low, high] = x = self.terms.variable("a form", (low, high))
+            self.forms[x] = value
+        return self._variables[value, low, high]
+
+    def made_from(self, high: int, recipe: Recipe, *sources: Value) -> Form:
+        """A new atom that has no equation."""
+        value = {(atom,): 1 for x in sources if type(x) is Form for atom in x.terms}
+        form = self.algebra.atom(object(), 0, high, value=value or {(): 0})
+        self.recipes[max(form.terms)] = recipe
+        return form
+
+    def named(self, value: Value, low: int, high: int) -> Value:
+        """One atom for a form that is known to lie in this interval, which may be negative."""
+        if type(value) is int:
+            return value
+        key, above = ("known within", value, low, high), polynomial(value - low)
+        return self.algebra.atom(key, 0, high - low, "equal", value=above) + low
+
+    def sample(self, x: Number, samples: Samples) -> Lanes:
+        def lane(n: int) -> int:
+            def leaf(y: Term) -> int:
+                return samples.of(self.form(y))[n]
+
+            return int(self.terms.evaluated(x, leaf, samples.known[n]))
+
+        return tuple(map(lane, range(samples.lanes)))
+
+    # Forms.
+
+    def form(self, x: Number) -> Value:
+        if not isinstance(x, Term):
+            return int(x)
+        if x not in self.forms:
+            self.forms[x] = self.find(x)
+        return self.forms[x]
+
+    def find(self, x: Term) -> Value:
+        return self.built(x)
+
+    def built(self, x: Number) -> Value:
+        """From the forms of its operands."""
+        if not isinstance(x, Term) or (x.operation == "variable" and x in self.forms):
+            return self.form(x)
+        if x not in self._built:
+            if not x.interval or x.operation == "variable":
+                raise Inconclusive(_unfollowed(x))
+            if isinstance(found := self._build(x), Secret):
+                raise Inconclusive("its specification has a negative operand of &, | or ^")
+            self._built[x] = found
+        return self._built[x]
+
+    def _build(self, x: Term) -> Value:
+        assert x.interval
+        if x.operation == "entry":
+            return self.algebra.atom(x, *x.interval)
+        if x.operation == "remainder":
+            return self._remainder(x.operands[0], x.data[0])
+        if x.operation == "power":
+            raise Inconclusive(_unfollowed(x))
+        if x.operation in LOGIC:
+            return self._logic(x.operation, *x.operands)
+        if x.operation == "product":
+            value = self.product(*x.operands)
+            low, high = ends_of(value)
+            is_loose = low < x.interval[0] or high > x.interval[1]
+            return self.named(value, *x.interval) if is_loose else value
+        given = [*map(self.form, x.operands)]
+        match x.operation:
+            case "sum":
+                return sum((y * n for y, n in zip(given, x.data[1:], strict=True)), x.data[0])
+            case "quotient":
+                return self.divided(given[0], x.data[0])[0]
+            case "zero" | "negative":
+                return self.test(x.operation, given[0])
+        return self._choice(*given)
+
+    def test(self, sign: Sign, value: Value) -> Value:
+        def holds(x: int) -> int:
+            return int(x == 0 if sign == "zero" else x < 0)
+
+        if type(value) is int:
+            return holds(value)
+        if (key := (value, sign == "zero", -1)) not in self._variables:
+            bit = self.made_from(1, lambda samples: [*map(holds, samples.of(value))], value)
+            self._variables[key], self.tests[max(bit.terms)] = bit, (sign, value)
+        return self._variables[key]
+
+    def product(self, x: Number, y: Number) -> Value:
+        x, y = self.form(x), self.form(y)
+        m, n = (min(ends_of(z)[0], 0) for z in (x, y))
+        return (x - m) * (y - n) + x * n + y * m - m * n
+
+    def _choice(self, bit: Value, one: Value, zero: Value) -> Value:
+        if type(bit) is Form and not bit.outcomes():
+            bit = self.named(bit, 0, 1)
+        if type(bit) is int:
+            return one if bit else zero
+        atom, *outcomes = bit.outcomes()
+        low = min(ends_of(one)[0], ends_of(zero)[0], 0)
+        sides = ((one if outcome else zero) - low for outcome in outcomes)
+        return self.algebra.bit_operations.select(atom, *sides) + low
+
+    def cut(self, value: Value, bits: int) -> tuple[Value, Value]:
+        return divmod(value, 1 << bits)
+
+    def divided(self, value: Value, divisor: int) -> tuple[Value, Value]:
+        if divisor.bit_count() == 1:
+            return self.cut(value, divisor.bit_length() - 1)
+        low, high = (end // divisor for end in ends_of(value))
+        if low == high:
+            return low, value - low * divisor
+        if (key := (value, divisor, -2)) not in self._variables:
+
+            def recipe(samples: Samples) -> list[int]:
+                return [x // divisor - low for x in samples.of(value)]
+
+            quotient = self.made_from(high - low, recipe, value) + low
+            rest = self.named(value - quotient * divisor, 0, divisor - 1)
+            self._variables[key] = quotient, rest
+            self.least.append((divisor, rest))
+        found: tuple[Value, Value] = self._variables[key]
+        return found
+
+    def _remainder(self, x: Number, divisor: int) -> Value:
+        if divisor.bit_count() == 1:
+            return self.divided(self.wrapped(x, divisor), divisor)[1]
+        return self.divided(self.form(x), divisor)[1]
+
+    def wrapped(self, x: Number, power: int) -> Value:
+        """A form that is congruent to it modulo a power of two, even if it has no bound."""
+        constant, parts = parts_of(x)
+        total = constant
+        for y, factor in parts.items():
+            if factor % power == 0:
+                continue
+            if y.operation == "product" and y not in self.forms:
+                total += self.product(*(z % power for z in y.operands)) * factor
+            elif y.operation in LOGIC and not y.interval:
+                short = self.terms.logic(y.operation, *(z % power for z in y.operands))
+                total += self.form(short) * factor
+            else:
+                total += self.form(y) * factor
+        return total
+
+    def words(self, x: Number, count: int) -> Iterator[Value]:
+        value = self.form(x)
+        for _ in range(count):
+            value, word = self.cut(value, self.word_bits)
+            yield word
+
+    def _logic(self, name: str, x: Term, y: Number) -> Value:
+        """Word by word, as a kernel does it. Neither operand is negative."""
+        assert x.interval
+        most = max(x.interval[1], y.interval[1] if isinstance(y, Term) else y)
+        count = -(-most.bit_length() // self.word_bits)
+        pairs = zip(self.words(x, count), self.words(y, count), strict=True)
+        return sum(LOGIC[name](*pair) * (1 << self.word_bits * n) for n, pair in enumerate(pairs))
+
+    # Residues.
+
+    def ring(self, modulus: int) -> NamingRing:
+        if modulus not in self._rings:
+            self._rings[modulus] = NamingRing(self.algebra, modulus, self.budget)
+        return self._rings[modulus]
+
+    def normal(self, value: Value, modulus: int) -> Residue:
+        return self.ring(modulus).normal(polynomial(value))
+
+    def residue(self, x: Number, modulus: int) -> Residue:
+        """Modulo an odd number."""
+        if not isinstance(x, Term):
+            return self.ring(modulus).lift(int(x))
+        if (x, modulus) not in self._residues:
+            self._residues[x, modulus] = self._residue(x, modulus)
+        return self._residues[x, modulus]
+
+    def _residue(self, x: Term, modulus: int) -> Residue:
+        ring = self.ring(modulus)
+
+        def of(y: Number) -> Residue:
+            return self.residue(y, modulus)
+
+        match x.operation:
+            case "sum":
+                pairs = zip(x.operands, x.data[1:], strict=True)
+                return sum((of(y) * n for y, n in pairs if n % modulus), ring.lift(x.data[0]))
+            case "product":
+                return ring.factor(of(x.operands[0])) * ring.factor(of(x.operands[1]))
+            case "power" if x.data[1] % modulus == 0:
+                return ring.factor(of(x.operands[0])) ** x.data[0]
+            case "remainder" if x.data[0] % modulus == 0:
+                return of(x.operands[0])
+            case "choice":
+                bit, zero = x.operands[0], of(x.operands[2])
+                gap = of(x.operands[1]) - zero
+                if bit.operation == "zero" and _divides(ring.factor(of(bit.operands[0])), gap):
+                    return zero  # the two agree where the bit is 1
+                return zero + self.normal(self.form(bit), modulus) * gap
+        return self.normal(self.form(x), modulus)
+
+
+def _divides(x: Residue, y: Residue) -> bool:
+    """Whether x is a unit times one variable, and each term of y has that variable."""
+    match [*x.terms.items()]:
+        case [(((variable, 1),), unit)] if gcd(unit, x.ring.p) == 1:
+            return all(variable in dict(powers) for powers in y.terms)
+    return False
+
+
+def _unfollowed(x: Term) -> str:
+    if x.operation == "variable":
+        return "no loop of the kernel is seen to keep what its specification's loop keeps"
+    if x.operation == "power":
+        return "the kernel is not seen to hold a power that its specification uses as an integer"
+    return "its specification uses a number that has no bound: reduce it with % as it grows"
