@@ -9,6 +9,7 @@ from .execution.verdicts import Premised, Verdict, failure_verdict, given_callee
 from .headings import Headings, check_heading
 from .tactics.choice import prove_specification
 from .tactics.counterexample import find_counterexample
+from .tactics.leftovers import check_wiped
 from .tactics.plain.cases import Cases
 from .tactics.plain.search import Search
 from .tactics.wiping import check_registers_cleared, prove_stack_wipe
@@ -61,6 +62,8 @@ class Prover:
                 raise Unproved(f"{name} is proved only {theirs.proviso}")
         if kernel.scrub == "registers":
             check_registers_cleared(code, kernel)
+        if kernel.scrub == "all":
+            check_wiped(code, kernel)
         if kernel.wipes_stack:
             detail = prove_stack_wipe(code, kernel)
         elif kernel.statement:

@@ -8,7 +8,7 @@ no cases on that bit again. A wrong guess only makes a bound looser.
 from collections import Counter
 from collections.abc import Collection, Mapping
 
-from .counting import SMALL
+from .counting import SMALL, is_sum
 from .forms import Atoms, Node
 
 
@@ -65,7 +65,7 @@ class Corrections:
                     if atom in last_use and (abs(factor) > 1 or self._leads(last_use[atom], index)):
                         found.add(atom)
                     last_use[atom] = index
-        sums = {x for x in found if self._is_carry(x) and len(algebra.nodes[x >> 1].value) > 2}
+        sums = {x for x in found if self._is_carry(x) and is_sum(algebra, x)}
         return sums | algebra.masks | algebra.selectors
 
     def _leads(self, first: int, last: int) -> bool:

@@ -13,10 +13,17 @@ from ..execution.budget import TERM, Budget
 from ..execution.values import Value
 from .cleared import is_cleared
 from .equations import Algebra
-from .forms import Form, polynomial
+from .forms import Atoms, Form, polynomial
 
 SMALL = 7  # the most that a count may be, so that cases can be taken on it
 SAMPLES = 4
+
+
+def is_sum(algebra: Atoms, atom: int) -> bool:
+    """Whether it comes from several words or from carries, and is not just a piece of one word."""
+    node = algebra.nodes[atom >> 1]
+    is_short = all(algebra.high[x] <= SMALL for term in node.value for x in term)
+    return node.kind in ("cut", "equal") and (len(node.value) > 2 or is_short)
 
 
 class CountingAlgebra(Algebra):
@@ -49,8 +56,7 @@ class CountingAlgebra(Algebra):
 
     def may_count(self, atom: int) -> bool:
         """Whether it comes from a sum, and is short on sample inputs. That is only a guess."""
-        node = self.nodes[atom >> 1]
-        if node.kind not in ("cut", "equal") or len(node.value) < 3:
+        if not is_sum(self, atom):
             return False
         return self.high[atom] <= SMALL or all(
             self._sample(x, atom) <= SMALL for x in self._samples

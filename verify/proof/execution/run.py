@@ -205,7 +205,7 @@ def come_back(cpu: Cpu, found: Footprint) -> None:
     cpu.r.update(found.changed)
 
 
-class _Blind(Execution):
+class BlindRun(Execution):
     """Every input is unknown, so this run stands for all. It stops if one could steer it."""
 
     def use_contract(self, callee: Kernel, arguments: dict[str, Value]) -> None:
@@ -262,7 +262,7 @@ def _first_that_runs(
     steps = []
     for candidate in candidates:
         code.passings[kernel.name] = candidate
-        run = _Blind(code, kernel, given)
+        run = BlindRun(code, kernel, given)
         try:
             run.run()
         except Unproved:
@@ -283,7 +283,7 @@ def footprint(code: LinkedCode, kernel: Kernel, counts: tuple[int, ...]) -> Foot
     found = Footprint(read={buffer.name: set() for buffer in inputs_of(kernel)})
     for n, values in enumerate(product(*(range(x.shape.cells[0].max + 1) for x in public))):
         indices = {x.name: [value] for x, value in zip(public, values, strict=True)}
-        run = _Blind(code, kernel, given | indices)
+        run = BlindRun(code, kernel, given | indices)
         cpu, start = run.cpu, run.cpu.lowest
         cpu.memory.secret_addresses = direct
         run.run()

@@ -4,7 +4,6 @@ from limbsmith.generator.dsl.signature import Kernel
 from limbsmith.verify.specs.common.divsteps import Batch
 from limbsmith.verify.specs.common.fields import Power, SquareRoot
 from limbsmith.verify.specs.hints import BinaryGcd, Deduction, HenselDivision, LatticeRounding
-from limbsmith.verify.specs.kernel import Specification
 from ..bits.bitwise import BitProof
 from ..execution.budget import Budget
 from ..execution.image import LinkedCode
@@ -21,6 +20,8 @@ from .lattice import prove_rounding
 from .obligations import CarryLost, Inapplicable, Proof, SymbolicRun
 from .reduction import prove_long_division, prove_short_division
 
+MAX_GAP = 2**16
+
 
 def prove_specification(code: LinkedCode, kernel: Kernel, budget: Budget) -> None:
     """Raises `Unproved` unless the kernel meets it whenever its callees meet theirs."""
@@ -34,20 +35,22 @@ def prove_specification(code: LinkedCode, kernel: Kernel, budget: Budget) -> Non
         raise Inconclusive("the bit that it returns has no specification")
     if specification.modulus % 2 == 0:
         raise Inconclusive("the prover needs an odd modulus")
+    by_numbers = not specification.hint and needs_numbers(specification.modulus)
+    proof = Proof(code, kernel, budget, by_numbers)
     try:
-        _follow_specification(Proof(code, kernel, budget, _needs_numbers(specification)))
+        _follow_specification(proof)
     except Inapplicable:
         raise Unproved("its code does not have the form that its hint needs") from None
     except CarryLost as failure:
+        if any(node.kind == "product" for node in proof.algebra.nodes) and by_numbers:
+            raise  # the tactics for divisions take only linear functions
         _try_divisions(code, kernel, budget, failure)
     return None
 
 
-def _needs_numbers(specification: Specification) -> bool:
+def needs_numbers(modulus: int) -> bool:
     """Just below a power of two, a modulus leaves the bounds to the intervals of single words."""
-    m = specification.modulus
-    gap = (1 << m.bit_length()) - m
-    return not specification.hint and gap >> 16 > 0
+    return (1 << modulus.bit_length()) - modulus > MAX_GAP
 
 
 def _follow_specification(proof: Proof) -> None:
