@@ -4,6 +4,8 @@ from ..dsl.builder import Builder
 from ..dsl.lemmas import Lemma
 from ..dsl.numbers import Number, Sum, limbs_for
 
+MOST_CASES = 7  # a bound may rest on the cases of a high part up to this, which the prover tries
+
 
 def _by_products(b: Builder, value: int) -> bool:
     """Whether a bit times each limb beats a mask, which gives 0, 1 and all ones for nothing."""
@@ -65,6 +67,8 @@ def difference_within(x: Number, y: Number, limbs: int, wrap: int) -> Number:
 def folded_bound(most: int, radix: int, wrap: int) -> int:
     """Either the high part is at its largest and the low part is not, or it is smaller."""
     high, low = divmod(most, radix)
+    if high > MOST_CASES:
+        return high * wrap + radix - 1
     return max(high * wrap + low, (high - 1) * wrap + radix - 1) if high else most
 
 

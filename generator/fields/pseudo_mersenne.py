@@ -188,6 +188,8 @@ class WidePseudoMersenne(PseudoMersenne):
 
     def _fold_once(self, x: Number) -> Number:
         b = Builder.of(x)
+        if x.max >> self.k > corrections.MOST_CASES:
+            return _sum([(x.low(self.k), 1), (x >> self.k, self.c)]).total()
         if self.spare(b.bits) or x.max >> self.k > 1:
             return super()._fold_once(x)
         return corrections.fold(x, self.limbs(b.bits), b.number(self.c))

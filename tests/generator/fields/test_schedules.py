@@ -44,7 +44,7 @@ def test_every_shipped_section_for_a_kind_of_prime_fits_a_kernel():
     shipped = {digest for x in kernels for digest in read_key("".join(x.get("edits", "").split()))}
     primes = [NAMED[name] for name in ("p256", "bn254", "shapeless")]
     fields = [x for p in primes for x in (private(p), bare_field(representation_of(p)))]
-    functions = [x for field in fields for x in compiled(field.mul, field.sqr)]
+    functions = [x for field in fields for x in compiled(field.mul, field.sqr, field.sqr_n)]
     assert all(function.edits and not function.stale_edits for function in functions)
     assert {digest for function in functions for digest in read_key(function.edits)} == shipped
 
