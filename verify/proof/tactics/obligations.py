@@ -60,7 +60,6 @@ class Proof:
         self.specification = code.specifications[kernel.name]
         self.by_numbers = by_numbers
         self.algebra = CountingAlgebra(self._narrow, budget) if by_numbers else Algebra()
-        self._lost: list[int] = []  # the cuts whose dropped carries were not found during a run
         self.caller = code.cpu({})  # every run starts with the unknowns that this holds
         # How each number has been cut into words, so that every run cuts it in the same way.
         self.words: dict[tuple[Value, int, int], list[tuple[int, int, Value]]] = {}
@@ -155,9 +154,13 @@ class Proof:
         return Bounder(self.algebra, goals, self.budget)
 
     def _narrow(self, count: Form) -> None:
-        self._lost += settle(bounder := self.bounder(count))
+        bounder = self.bounder(count)
         assert isinstance(bounder, NumberBounder)
-        narrow_count(bounder, max(count.terms))
+        if lost := settle(bounder):  # the code that is still to come may explain them
+            self.algebra.settled -= set(range(min(lost), len(self.algebra.nodes)))
+            bounder.algebra.narrowed.update(count.terms)
+        else:
+            narrow_count(bounder, max(count.terms))
 
     def settled(self, *values: Value) -> Bounder:
         """As `bounder`, once the carries that were dropped on the way to the values are found."""
@@ -168,7 +171,7 @@ class Proof:
         """Proves all that has been gathered, or raises `Unproved`."""
         assert self.concluded
         bounder = self.bounder(*(bound.value for bound in self._bounds.values()), *self._passed)
-        lost = settle(bounder) or self._lost
+        lost = settle(bounder)
         try:
             ring = Ring(self.algebra, self.specification.modulus, self.budget)
             for atoms, expected in self.meanings.items():
