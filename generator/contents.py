@@ -96,6 +96,9 @@ class Contents:
             return field_kernels(self.prime, traits)
         ours = feature_kernels(traits, settings) if self.curves else []
         theirs = self.user.kernels(traits) if self.user else []
+        # A helper that belongs to no one field may be needed by both.
+        common = {x.name for x in ours} - {x.name for x in theirs if x.statement or x.of_field}
+        theirs = [x for x in theirs if x.name not in common]
         taken = [*(x.name for x in ours), *self.stack_wipes(settings)]
         taken += (f"call_{x.name}" for x in ours + theirs if x.private)
         require_free((x.name for x in theirs), taken)
