@@ -51,6 +51,14 @@ def _check(public: Register) -> Instruction:
     return guarded(guarded(item, grown(PUSHED), line=0), grown(-PUSHED))
 
 
+def _check_twice(counter: Register) -> list[Instruction]:
+    """With it, and with its complement. A counter that comes from the code is a small number, and
+    so is many a word there. But no word is both."""
+    flip = op.alu("xor", op.WORD)
+    steps = ((_check(counter), Instruction(flip, (counter, FLAGS), (counter,))) for _ in range(2))
+    return [item for step in steps for item in step]
+
+
 def _calls(code: Iterable[Item]) -> bool:
     return any(item.opcode.callee for item in instructions(code))
 
@@ -72,7 +80,7 @@ def in_loops(code: Iterable[Item]) -> Iterator[Item]:
         if not item.tests_first:
             at, counter = [(n, x.ins[0]) for n, x in enumerate(body) if _compares(x)][-1]
         if not _calls(body) and sum(counter in x.outs for x in instructions(body)) > 1:
-            body.insert(at, _check(counter))
+            body[at:at] = _check_twice(counter)
         yield replace(item, body=tuple(body))
 
 

@@ -4,6 +4,7 @@ Each test has a control, in which that defence is taken out of the image.
 """
 
 import re
+from dataclasses import replace
 from functools import cache
 from itertools import product
 
@@ -26,6 +27,7 @@ UNBOUNDED = {
     FR5969: (KERNELS, r"cmp +#31,", "cmp #-1,"),
 }
 NO_STACK_CHECK = KERNELS, "8: jne 8b", "nop"
+ONE_VALUE = KERNELS, r"xor +#-1,", "xor #0,"
 NO_CANARY = KERNELS, r"8: +jnz +8b", "nop"
 # On AVR: the tests of the stack pointer, the canary, and the trap after a return.
 NO_TEST_OF_SP = KERNELS, r"cpse +r0, r3.", "cpse r0, r0"
@@ -99,6 +101,20 @@ def test_a_counter_that_is_spilled_has_that_test_in_its_loop():
     spilled = [body for body, counter in loops if re.search(rf"sp\)?\+?, {counter} ", body)]
     assert spilled and all("popsame" in body for body in spilled)
     assert "popsame" not in library(FR5969, features="x25519").files[KERNELS]
+
+
+@pytest.mark.parametrize(("change", "sweeps"), [(None, False), (ONE_VALUE, True)])
+def test_no_words_of_the_code_pass_for_a_loops_stack(change, sweeps):
+    """The stack pointer is put among small numbers, just after the test at the kernel's entry."""
+    image = image_of(FR5969, "x25519_begin_swap", change)
+    start = image.target.flash.start + len(image.flash)
+    words = np.random.default_rng(0).integers(4, size=200).astype("<u2")
+    injector = Injector(replace(image, flash=image.flash + words.tobytes()))
+    injector.core.start("ls_x25519_begin_swap", bytes(128), bytes(128), bytes(20))
+    sp = injector.core.register_names.index("sp")
+    faults = [(3, FaultKind.RANDOM, sp, start + at) for at in range(100, 400, 2)]
+    beyond = ends_of(injector, faults, 20_000).seen[:, 400:1000]
+    assert (beyond != beyond[-1]).any() == sweeps
 
 
 def verdicts_of_a_step(image):
