@@ -1,5 +1,7 @@
 """Compares elements, and chooses between them. The bit between the two stays in memory."""
 
+from typing import Any
+
 from ..dsl.builder import Builder
 from ..dsl.memory import Ref
 from ..dsl.numbers import Number
@@ -13,7 +15,8 @@ class Decisions:
     """Two private kernels. Whatever calls them has no arithmetic of its own to prove."""
 
     def __init__(self, field: Field) -> None:
-        self.field, properties = field, field.properties | {"private": True}
+        self.field = field
+        properties: dict[str, Any] = field.properties | {"private": True, "scrub": "nothing"}
         x, y = Input("x", field.shape), Input("y", field.shape)
         self.compare = Kernel(
             f"{field.stem}_compare",

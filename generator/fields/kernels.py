@@ -1,11 +1,12 @@
 """The kernels of `limbsmith field`."""
 
+from ..arithmetic.selection import exchange
 from ..dsl.builder import Builder
 from ..dsl.fitting import fit_kernel
 from ..dsl.memory import Ref
-from ..dsl.numbers import Number
+from ..dsl.numbers import Number, Sum
 from ..dsl.program import Traits
-from ..dsl.signature import Input, Kernel, Output, byte_string, kernel
+from ..dsl.signature import InOut, Input, Kernel, Output, by_value, byte_string, kernel
 from .decisions import Decisions, is_zero
 from .field import Field
 from .inversion import Inversion
@@ -33,7 +34,7 @@ def field_kernels(prime: Prime, traits: Traits) -> list[Kernel]:
     inversion = Inversion(field, "inv", lambda a: fixed_power(a, prime.p - 2))
     decisions = Decisions(field)
     kernels = [*field.kernels, *inversion.kernels, *decisions.kernels, *_comparisons(decisions)]
-    kernels += _conversions(field)
+    kernels += [*_by_words(field), *_powers(decisions), *_conversions(field)]
     return [fit_kernel(x, traits) for x in kernels]
 
 
@@ -100,6 +101,43 @@ def _comparisons(decisions: Decisions) -> list[Kernel]:
         return is_zero(field.load(b.apply(field.sub, x, y))).reveal()
 
     return [zero, equal]
+
+
+def _by_words(field: Field) -> list[Kernel]:
+    """Each takes a secret word. Any value of it is allowed, so a mask serves as a condition."""
+    condition = by_value("condition", 2**32 - 1)
+    x, y = Input("a", field.shape), Input("b", field.shape)
+
+    @kernel(
+        "field_select",
+        "r = a if the condition is not 0, and otherwise b",
+        *(Output("r", field.shape, ("a", "b")), condition, x, y),
+        **field.properties,
+    )
+    def select(b: Builder, r: Ref, word: Number, first: Ref, second: Ref) -> None:
+        field.load(first).unless(word.is_zero(), field.load(second)).store(r)
+
+    @kernel(
+        "field_swap",
+        "exchanges a and b if the condition is not 0",
+        *(InOut("a", field.shape), InOut("b", field.shape), condition),
+        **field.properties,
+    )
+    def swap(b: Builder, first: Ref, second: Ref, word: Number) -> None:
+        exchanged = exchange(word.is_zero() ^ 1, first.load(), second.load())
+        for place, value in zip((first, second), exchanged, strict=True):
+            place.store(value)
+
+    @kernel(
+        "field_mul_small",
+        f"r = a·n modulo {field.prime}",
+        *(Output("r", field.shape, ("a",)), x, by_value("n", 2**32 - 1)),
+        **field.properties,
+    )
+    def mul_small(b: Builder, r: Ref, a: Ref, n: Number) -> None:
+        field.total([(Sum.product(a.load(), n).by_column().total(), 1)]).store(r)
+
+    return [select, swap, mul_small]
 
 
 def _powers(decisions: Decisions) -> list[Kernel]:

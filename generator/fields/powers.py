@@ -6,7 +6,7 @@ from ..arithmetic.power import power
 from ..dsl.builder import Builder
 from ..dsl.memory import Ref
 from ..dsl.numbers import Number
-from ..dsl.signature import byte_string, limb_array
+from ..dsl.signature import limb_array
 from .decisions import BIT, Decisions
 from .field import Element, Field
 
@@ -14,9 +14,14 @@ MAX_CHAIN = 32  # products. The powers for a prime 2^k − c, with c below 2^16,
 WINDOW = 3  # bits. One more would save 4% of the time, and double the table on the stack.
 
 
-def fixed_power(x: Element, exponent: int) -> Element:
-    """x^exponent. A few long runs of bits make a chain of calls, and any other a loop."""
+def fixed_power(x: Element, exponent: int, called: bool = False) -> Element:
+    """x^exponent. A few long runs of bits make a chain, and any other exponent a loop.
+
+    A chain's products are inlined if the schedule says so, unless they must be `called`.
+    """
     if exponent < 1 or _products_in_chain(exponent) <= MAX_CHAIN:
+        if called:
+            return power(x, exponent, Element.squares, lambda y, z: y.apply(x.field.mul, z))
         return x.power(exponent)
     zeros = (exponent & -exponent).bit_length() - 1
     return x.field.load(_by_windows(x.field, x.in_memory(), exponent >> zeros)).squares(zeros)
@@ -77,9 +82,8 @@ def secret_power(b: Builder, decisions: Decisions, r: Ref, a: Ref, exponent: Ref
     one, high, low = field.integer(b, 1).in_memory(), b.scratch(BIT), b.scratch(BIT)
     b.call(field.canonical, result := b.scratch(field.shape), one)
     size = exponent.shape.size
-    order = b.constant("field_order", byte_string(1, size - 1).repeat(size), *range(size)[::-1])
     with b.loop(size) as outer:
-        byte = exponent.chunks(1).at(outer.walk(order).load()).load()
+        byte = exponent.chunks(1).at(size - 1 - outer.index()).load()
         with b.loop(4) as inner:
             bits = inner.carry(byte, 255)
             high.store(bits.value.bit(7))

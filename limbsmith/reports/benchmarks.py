@@ -26,6 +26,7 @@ from ..boot_check import IMAGE_SIZE, measure_boot_check
 from ..folder import require_writable, write_file
 from ..generating import Request
 from ..peers import Comparison, family_benchmarks, isa_benchmarks
+from .fields import PRODUCTS, SHOWN, field_figures
 from .svg import svg
 
 MARK = "Written by limbsmith bench --page"
@@ -33,6 +34,7 @@ _COMPARISONS = [family.comparison for family in family_benchmarks() if family.co
 _PLOTTED = _COMPARISONS[0]  # The profiles are shown for the first comparison alone.
 _ON_FLASH = {x: names for family in family_benchmarks() for x, names in family.on_flash.items()}
 _BOOT_CHECKS = [settings for family in family_benchmarks() for settings in family.boot_checks]
+_FIELDS = {x.name: x for family in family_benchmarks() for x in family.fields}
 # Each kind of flash, with its parts. The first part stands for it, as they share their schedule.
 FLASHES: dict[Fetch, list[str]] = {
     fetch: [name for name, part in TARGETS.items() if part.fetch == fetch]
@@ -170,6 +172,9 @@ def jobs_of(target: str) -> dict[Place, Job]:
         return jobs | {("profiles", target): rows(_PLOTTED, {})}
     for profile in PROFILES:
         jobs["profiles", f"{target} {profile}"] = rows(_PLOTTED, {"profile": profile})
+    for name, field in _FIELDS.items():
+        figures = partial(field_figures, private=target in field.goals)
+        jobs[f"field {name}", target] = Job(Request(target, prime=field.prime), figures)
     variants = (x for family in family_benchmarks() for x in family.variants.get(target, ()))
     for settings, shown in *_each_feature(), *((x, []) for x in variants):
         measured = partial(_functions, left_out=shown)
@@ -201,6 +206,9 @@ def page_text(measured: Iterable[Results], plot: str) -> str:
         boot_features=list(dict.fromkeys(settings["features"] for settings in _BOOT_CHECKS)),
         booting=[build for build in sections["boot"].values() if build],
         image_kib=IMAGE_SIZE // KIB,
+        fields=[(field, sections[f"field {name}"]) for name, field in _FIELDS.items()],
+        field_columns=SHOWN,
+        products=PRODUCTS,
         plotted=_PLOTTED,
         plot=plot,
     )

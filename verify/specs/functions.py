@@ -35,7 +35,13 @@ SCHEMES: list[Scheme] = [scheme for family in _FAMILIES for scheme in family.SCH
 BASIC_FIELD_FUNCTIONS = [
     f"field_{name}" for name in ("add", "sub", "mul", "sqr", "inv", "from_bytes", "to_bytes")
 ]
-FIELD_FUNCTIONS = [*BASIC_FIELD_FUNCTIONS]
+FIELD_FUNCTIONS = BASIC_FIELD_FUNCTIONS + [
+    f"field_{name}"
+    for name in (
+        *("from_wide_bytes", "neg", "mul_small", "pow", "sqrt"),
+        *("is_zero", "equal", "select", "swap"),
+    )
+]
 
 
 def functions_of(features: Collection[str]) -> dict[str, Function]:

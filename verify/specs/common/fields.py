@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ..integers import Operations
-from ..kernel import Equations, Number, Numbers, Specification
+from ..kernel import Equations, Inputs, Number, Numbers, Specification
 from .divsteps import division_specifications
 
 
@@ -74,9 +74,31 @@ def _rare_roots(p: int, one: int) -> list[list[int]]:
     return [[0], [p], *([x * one % p] for x in (unity, unity**2, pow(unity, -2, p), -1, 1))]
 
 
+def _near_multiples(p: int, x: int, drawn: int) -> Iterator[int]:
+    """Other forms of x, and then numbers that differ from one of those by a power of two."""
+    bit = 2 ** (drawn % p.bit_length())
+    for form in x % p, x % p + p, x % p + drawn // p * p:
+        yield from (form, form + bit, form - bit)
+
+
+def _conditions(drawn: Inputs) -> Iterator[Inputs]:
+    """A condition must count in each of its bits."""
+    return ({"condition": [x]} for x in (0, 2 ** ((drawn["a"][0] + drawn["condition"][0]) % 32)))
+
+
+def _chosen(c: Operations, condition: Numbers, a: Numbers, b: Numbers) -> Number:
+    return c.choose(condition[0] != 0, a[0], b[0])
+
+
 def bare_field_specifications(p: int, one: int) -> dict[str, Specification]:
     """Whatever `one` is, these together say that from bytes to bytes the results are right."""
-    equality = Specification(p, claim=AreEqual(p))
+
+    def equality(first: str, second: str) -> Specification:
+        def related(drawn: Inputs) -> Iterator[Inputs]:
+            return ({second: [x]} for x in _near_multiples(p, drawn[first][0], drawn[second][0]))
+
+        return Specification(p, claim=AreEqual(p), related=related)
+
     return {
         **field_specifications("field", p, one),
         **division_specifications("field", p),
@@ -84,12 +106,29 @@ def bare_field_specifications(p: int, one: int) -> dict[str, Specification]:
         "field_from_bytes": Specification(p, lambda a: a * one),
         "field_to_bytes": Specification(p, lambda a: a * pow(one, -1, p), reduced=True),
         "field_from_wide_bytes": Specification(p, lambda a: a * one),
-        "field_compare": equality,
-        "field_equal": equality,
+        "field_mul_small": Specification(p, lambda a, n: a * n),
+        "field_select": Specification(
+            p, claim=lambda c, r, *given: r[0] == _chosen(c, *given), related=_conditions
+        ),
+        "field_swap": Specification(
+            p,
+            claim=lambda c, r, a, b, condition: c.all(
+                r[0] == _chosen(c, condition, b, a), r[1] == _chosen(c, condition, a, b)
+            ),
+            related=_conditions,
+        ),
+        "field_compare": equality("x", "y"),
+        "field_equal": equality("a", "b"),
         "field_is_zero": Specification(
-            p, claim=lambda c, r, a: (r[0] == 1) == (c.least(c.residue(a[0])) == 0)
+            p,
+            claim=lambda c, r, a: (r[0] == 1) == (c.least(c.residue(a[0])) == 0),
+            related=lambda drawn: ({"a": [x]} for x in _near_multiples(p, 0, drawn["a"][0])),
         ),
         "field_choose": Specification(p, lambda x, y, bit: x + bit * (y - x)),
+        "field_pow": Specification(p, claim=Power(p, one), long=True),
+        "field_sqrt": Specification(
+            p, claim=SquareRoot(p, one), rare=_rare_roots(p, one), long=True
+        ),
     }
 
 
