@@ -84,7 +84,11 @@ def portable_on(target: Target, library: PortableLibrary, *names: str) -> BuiltL
     The C wipes no stack, as its default depth is more than a small chip has.
     """
     sources = library.files | portable_support(target.isa)
-    objects = Objects(target, sources, flags=["-O2", f"-D{library.symbol('').upper()}BURN_BYTES=4"])
+    flags = ["-O2", f"-D{library.symbol('').upper()}BURN_BYTES=4"]
+    parameters = (x for name in names for x in library.programs[name].kernel.parameters)
+    if not all(isinstance(x, Count) or x.shape.aligned for x in parameters):
+        flags += isa_benchmarks(target.isa).unaligned_flags
+    objects = Objects(target, sources, flags=flags)
     return BuiltLibrary(library, boot(objects.link(map(library.symbol, names))))
 
 
@@ -130,6 +134,7 @@ def measure(firmware: Firmware, name: str) -> Figure:
 
 def bench(firmware: Firmware) -> list[Figure]:
     """The public functions, and then the kernels that do most of their work."""
-    kernels = (name for name in MAIN_KERNELS if name in firmware.library.functions)
+    ours = firmware.library.functions.keys() - firmware.library.user_kernels
+    kernels = (name for name in MAIN_KERNELS if name in ours)
     names = FIELD_FUNCTIONS if firmware.library.prime else [*firmware.operations, *kernels]
     return [measure(firmware, name) for name in names]

@@ -70,6 +70,7 @@ class IsaBenchmarks(BaseModel, extra="forbid"):
     captions: dict[str, str] = {}  # By core: what a table in the terminal must say of its timing.
     compared: dict[str, dict[str, str]] = {}  # the target and settings of builds, by their titles
     support: list[str] = []  # files in its folder, with routines that the portable C needs there
+    unaligned_flags: list[str] = []  # for portable C that takes a buffer at any address
 
 
 def _read(package: str) -> dict[str, Any]:
