@@ -100,6 +100,8 @@ class Field(Annotation):
         except InputError as error:
             fail(str(error))
         name = f"fp{parsed.bits}" if name is None else identifier(name, "a field's name")
+        if name.startswith("_"):
+            fail("C calls a field's from_bytes, so its name cannot be private: begin with a letter")
         super().__init__(FieldType(parsed, name, running_line()))
 
     @property

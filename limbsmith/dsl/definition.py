@@ -114,7 +114,7 @@ class Definition:
         return trace
 
     def _describe(self, trace: Trace) -> None:
-        self._given = [record(print) for _ in self._taken]
+        self._given = [trace.parameter() for _ in self._taken]
         outputs, inputs = self._given[: len(self.results)], iter(self._given[len(self.results) :])
         received = {name: x.receive(inputs) for name, x in self.parameters.items()}
         answer = self._run([value for value, _ in received.values()])
@@ -148,9 +148,7 @@ class Definition:
         """The results are written last, so each may share a buffer with an input."""
         types = [*self.results.values()]
         if not types and answer is not None:
-            fail(
-                f"it returns {describe(answer)}, and is annotated `-> None`: give the result's type"
-            )
+            fail(f"it returns {describe(answer)}: write the result's type in place of `-> None`")
         if types and answer is None:
             fail("it returns nothing: end it with `return` and its result")
         answers = answer if self._gives_tuple else (answer,)[: len(types)]
@@ -177,7 +175,7 @@ class Definition:
             values = self.signature.bind(*positional, **named).arguments
         except TypeError as error:
             fail(f"{error}: write {self.name}({', '.join(self.parameters)})")
-        _ = self.trace
+        _ = self.trace  # it is described now, so that a circle of calls is found
         current().needs[self] = None
         # Those that it writes come first, so that an input which lies in one of them is copied.
         passed: dict[str, Argument] = {}

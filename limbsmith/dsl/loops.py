@@ -56,7 +56,9 @@ def _after_loop(frame: FrameType) -> int:
 
 
 def _contents(value: object, depth: int = 3) -> list[object]:
-    """What a Python container holds, and those within it."""
+    """What a Python container or a plain object holds, and those within it."""
+    if not (isinstance(value, list) or callable(value) or inspect.ismodule(value)):
+        value = getattr(value, "__dict__", value)
     if not depth or not isinstance(value, list | tuple | dict | set | bytearray):
         return []
     items = [*(value.values() if isinstance(value, dict) else value)]

@@ -110,7 +110,7 @@ def in_place(type_: Type, leaves: Sequence[Ref | Number]) -> Ref | None:
             return None
     whole = _whole(refs[0], type_)
     for ours, theirs in zip(refs, type_.refs(whole), strict=True):
-        if ours.cell.size != theirs.cell.size or ours.shape.aligned < theirs.shape.aligned:
+        if ours.shape != theirs.shape:
             return None
     return whole
 

@@ -42,7 +42,7 @@ class Step:
 class Trace:
     def __init__(self, line: Line) -> None:
         self.scopes = [Scope(line)]  # those that are open, the innermost last
-        self.needs: dict[object, None] = {}  # the kernels that it calls, in order
+        self.needs: dict[object, None] = {}  # the kernels that it may call, in order
         self._count = 0
 
     def use(self, step: Step) -> None:
@@ -62,6 +62,10 @@ class Trace:
         for operand in operands:
             self.use(operand)
         return Step(run, tuple(operands), running_line(), self.scopes[-1], effect)
+
+    def parameter(self) -> Step:
+        """A step that is never run, since the replay is given what it stands for."""
+        return self.step(NotImplementedError, ())
 
     def open_loop(self, run: Callable[..., Any], *operands: Step) -> Step:
         """The steps of its body may take it as an operand, to get the builder's loop."""
@@ -123,13 +127,14 @@ def replay(b: Builder, scope: Scope, given: dict[Step, Any]) -> None:
 
     def run(scope: Scope) -> None:
         for step in scope.steps:
-            if step not in needed or step in given:
+            if step not in needed:
                 continue
             try:
                 with b.quoting(step.line.text):
                     given[step] = step.run(b, *(given[x] for x in step.operands))
                     if step.body:
-                        with given[step] as given[step]:
+                        with given[step] as loop:
+                            given[step] = loop
                             run(step.body)
             except GenerationError as error:  # a limit of this machine
                 fail(str(error).splitlines()[0], step.line)

@@ -37,10 +37,14 @@ def test_a_sample_with_another_spec_fails():
 
 @pytest.mark.parametrize("machine", MACHINES)
 def test_the_bits_above_an_integer_are_ignored(machine):
+    @kernel(spec=lambda x: x)
+    def _widened(x: UInt[64]) -> UInt[64]:
+        return x
+
     @kernel(spec=lambda a, b, c, d, e: (a + b + c + d + e, e))
     def total(a: UInt[1], b: UInt[8], c: UInt[20], d: UInt[41], e: InOut[UInt[3]]) -> UInt[64]:
         e.value = e.value
-        return a + b + c + d + e.value
+        return (a + b + c + _widened(d) + e.value) % 2**64
 
     build = built(machine, KernelSet([total]))
     given = [0xFFFE], [0xFF02], [0xFFF00004], [2**64 - 2**41 + 8], [0xFFFFFFF9]
