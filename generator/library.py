@@ -189,8 +189,8 @@ def make_library(
             largest, flash = None, own
     ram = target.ram.size - library.stack_room + max(x.stack for x in functions.values())
     for need, memory, name, advice in (
-        (flash, target.flash, "flash", flash_advice(settings, largest)),
-        (ram, target.ram, "RAM", ram_advice(settings, deepest)),
+        (flash, target.flash, "flash", flash_advice(settings, largest, bool(contents.user))),
+        (ram, target.ram, "RAM", ram_advice(settings, deepest, bool(contents.user))),
     ):
         if need > memory.size:
             has = f"{target.name} has {memory.size} B"

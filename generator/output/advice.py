@@ -12,8 +12,10 @@ def _either(ways: list[str]) -> str:
     return f"try {', '.join(first)}, or {last}" if first else f"it needs {last}"
 
 
-def _advice(settings: Settings, feature: str | None, helps: Callable[[Settings], bool]) -> str:
-    """The feature is None for a bare field, and for a user's kernels.
+def _advice(
+    settings: Settings, feature: str | None, helps: Callable[[Settings], bool], own: bool
+) -> str:
+    """The feature is None for a bare field, and for a user's `own` kernels.
 
     `helps` says if other settings would take less.
     """
@@ -25,7 +27,7 @@ def _advice(settings: Settings, feature: str | None, helps: Callable[[Settings],
     if settings.reserved_registers:
         ways.append("fewer reserved_registers")
     if feature is None:
-        return _either([*ways, "a smaller prime"])
+        return _either([*ways, "smaller kernels" if own else "a smaller prime"])
     for key, value in SMALLEST.items():
         if helps(changed := settings.model_copy(update={key: value})):
             ways.append(f"{key}={changed.spelled()[key]}")
@@ -34,17 +36,19 @@ def _advice(settings: Settings, feature: str | None, helps: Callable[[Settings],
     return _either(ways)
 
 
-def flash_advice(settings: Settings, feature: str | None) -> str:
+def flash_advice(settings: Settings, feature: str | None, own: bool = False) -> str:
     """For a feature that overflows the flash by itself."""
     components = components_of([feature] if feature else [])
     now = [x.defines(settings) for x in components]
-    return _advice(settings, feature, lambda other: [x.defines(other) for x in components] != now)
+    return _advice(
+        settings, feature, lambda other: [x.defines(other) for x in components] != now, own
+    )
 
 
-def ram_advice(settings: Settings, feature: str | None) -> str:
+def ram_advice(settings: Settings, feature: str | None, own: bool = False) -> str:
     """For the feature whose runtime takes the most stack."""
     now = runtime_stack(settings, feature)
-    return _advice(settings, feature, lambda other: runtime_stack(other, feature) < now)
+    return _advice(settings, feature, lambda other: runtime_stack(other, feature) < now, own)
 
 
 def runtime_stack(settings: Settings, feature: str | None) -> int:

@@ -96,6 +96,8 @@ class Study(ABC, Generic[Finding]):
         self.unchecked = 0  # those of the left out that should have been checked
         if origin.elf:
             self.inventory = require_functions(origin.elf, origin.user_image, self.prefix)
+            own = "it is a kernel of your own, which has no countermeasures to test"
+            self.left_out |= dict.fromkeys(self.inventory.user.values(), own)
             self.images[GIVEN] = LabImage(origin.user_image, {})
 
     @abstractmethod

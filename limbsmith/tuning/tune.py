@@ -20,7 +20,7 @@ from limbsmith.generator.library import Library
 from limbsmith.generator.pipeline import Memo
 from limbsmith.generator.translation import takes_edits
 from limbsmith.verify.builds.firmware import Firmware
-from limbsmith.verify.checks.suite import run_checks
+from limbsmith.verify.checks.suite import kernel_checks, run, run_checks
 from limbsmith.verify.errors import Fault, ToolError
 from ..folder import write_file
 from ..generating import Request
@@ -151,14 +151,21 @@ def _changed(winner: Library, start: Library) -> list[str]:
 def _provable(
     build: Callable[[Changes], Library], changes: Changes, start: Library, say: Say
 ) -> Changes:
-    """Without those that the prover cannot follow. One that it refutes is a Fault."""
+    """Without those that the prover cannot follow. One that it refutes is a Fault.
+
+    A user's kernel that it could not follow before loses nothing by a change, and is only tested.
+    """
     while changed := _changed(winner := build(changes), start):
         unproved = {x.name: x for x in of_library(winner).kernels(changed) if not x.passed}
-        if not unproved:
-            break
         for verdict in unproved.values():
             if verdict.status == "refuted":
                 raise Fault(f"{winner.symbol(verdict.name)} is refuted: {verdict.detail}")
+        if own := [name for name in unproved if name in start.user_kernels]:
+            for verdict in (x for x in of_library(start).kernels(own) if not x.passed):
+                say(f"{verdict.name} is unproved under either schedule, so it is only tested.")
+                del unproved[verdict.name]
+        if not unproved:
+            break
         costs = costs_of(winner)  # a kernel is unproved if a callee is, through no fault of its own
         causes = [x for x in unproved if not any(y in unproved for y, _ in costs[x].calls[0])]
         dropped = [x for x in causes if x in changes] or list(changes)
@@ -171,7 +178,11 @@ def _provable(
 def _test(winner: Library, start: Library, seed: int) -> None:
     """The kernels that have changed, and the public functions, a user's among them."""
     names = dict.fromkeys([*_changed(winner, start), *winner.contents.user_names])
-    for _, fault in run_checks(Firmware(winner), EXAMPLES, seed, names):
+    _raise_first(run_checks(Firmware(winner), EXAMPLES, seed, names))
+
+
+def _raise_first(results: Iterable[tuple[str, Fault | None]]) -> None:
+    for _, fault in results:
         if fault:
             raise fault
 
@@ -224,6 +235,8 @@ def tune(
         library = build({})
     flash = max(library.target.flash.size, library.assembly_size)
     firmware = Firmware(library)
+    # A user's kernel may be wrong under any schedule, and is not worth a search until it is right.
+    _raise_first(run(kernel_checks(firmware, EXAMPLES, seed, library.contents.user_names)))
     goal = goal_of(firmware, kernel, limits.flash or flash, limits.stack or library.stack_room)
     _note_stale(library, names, say)
     before = goal.judge(library)

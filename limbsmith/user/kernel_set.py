@@ -14,7 +14,7 @@ from limbsmith.generator.errors import InputError
 from limbsmith.generator.user_input import given_path, read_text
 from ..dsl.definition import UserKernel
 from .remarks import remarks_on
-from .running import MAX_LENGTH, running
+from .running import MAX_LENGTH, remember, running
 
 Kernels = str | PathLike[str] | UserKernel | Iterable[UserKernel]
 _ANY_MACHINE = Traits(32)  # the kernels have the same names on all
@@ -63,6 +63,8 @@ class KernelSet:
     def specifications(self, traits: Traits) -> Mapping[str, Any]:
         from ..dsl.library import specifications
 
+        if self.source:  # the same file may have been run since, with other text
+            remember(*self.source)
         if traits not in self._specifications:
             self._specifications[traits] = specifications(self._objects, traits)
         return self._specifications[traits]

@@ -61,6 +61,12 @@ def _report(error: BaseException, path: Path) -> str:
     return f"{file}:{number}: {words}\n    {(text or '').strip()[:200]}".rstrip()
 
 
+def remember(path: Path, text: str) -> None:
+    """Comments, errors and the prover then read this text, whatever the file has become."""
+    lines = [f"{line}\n" for line in text.split("\n")]
+    linecache.cache[str(path)] = len(text), None, lines, str(path)
+
+
 @contextmanager
 def running(path: Path, text: str) -> Iterator[ModuleType]:
     """Gives the file's module. What the block raises is also taken to be the file's fault.
@@ -70,7 +76,8 @@ def running(path: Path, text: str) -> Iterator[ModuleType]:
     module = ModuleType(f"kernels_{sha256(bytes(path)).hexdigest()[:16]}")
     module.__file__ = file = str(path)
     sys.modules[module.__name__] = module
-    linecache.cache[file] = len(text), None, [f"{line}\n" for line in text.split("\n")], file
+    linecache.checkcache()  # a neighbour may have changed since this process last read it
+    remember(path, text)
     try:
         with _importing_from(path.parent), redirect_stdout(sys.stderr):
             exec(compile(text, file, "exec", dont_inherit=True), vars(module))

@@ -75,6 +75,7 @@ def test_no_compiler_for_a_chip_warns(tmp_path, target):
         quietly(f"make --no-print-directory CC='{GCC[target]}' CHIP='{chip}'", tmp_path)
 
 
+@slow
 def test_cmake_and_the_guards(tmp_path):
     project(tmp_path, M4)
 

@@ -20,6 +20,17 @@ from limbsmith.dsl import UInt, kernel
 def mul_add(a: UInt[64], b: UInt[64]) -> UInt[128]:
     return a * b + a
 """
+GREEDY = """\
+from limbsmith.dsl import Array, UInt, Variable, kernel, repeat
+
+
+@kernel(spec=lambda a: a)
+def hoard(a: UInt[128]) -> UInt[128]:
+    copies = Variable(Array[UInt[128], 130], [0] * 130)
+    for i in repeat(130):
+        copies[i] = a
+    return copies.value[7]
+"""
 # One of each kind of parameter.
 VARIED = '''\
 from limbsmith.dsl import Array, Bytes, Field, InOut, Struct, UInt, Variable, kernel, select
