@@ -24,7 +24,7 @@ class UserKernels(Protocol):
 
     @property
     def names(self) -> list[str]:
-        """Of those that the user wrote, which are the ones that C may call."""
+        """Of those that C may call."""
 
     def kernels(self, traits: Traits) -> list[Kernel]:
         """Theirs, and all that those may call, with each callee before its callers."""

@@ -137,11 +137,10 @@ class Sources(ABC):
     def title(self) -> str:
         if self.prime:
             return f"Arithmetic modulo {self.prime} for {self.target.name}"
-        own = ["your own kernels"] if self.contents.user else []
-        words = (
-            f"{', '.join([*self.contents.features(self.settings), *own])} for {self.target.name}"
-        )
-        return words if self.contents.curves else words[0].upper() + words[1:]
+        if not self.contents.curves:
+            return f"Your own kernels for {self.target.name}"
+        own = " and your own kernels" if self.contents.user else ""
+        return f"{', '.join(self.settings.features)}{own} for {self.target.name}"
 
     @property
     def structs(self) -> list[str]:
@@ -220,10 +219,9 @@ class Sources(ABC):
             return
         ours = {"library": self, "settings": {}, "command": [""]}
         texts = [render(header, **ours, interface=Interface([], {}, self.traits))]
-        texts += [
-            render("target.h", **ours),
-            render("kernels.h", **ours) if self.contents.curves else "",
-        ]
+        texts.append(render("target.h", **ours))
+        if self.contents.curves:
+            texts.append(render("kernels.h", **ours))
         texts += (runtime_text(name) for x in self.components for name in x.sources)
         taken = re.findall(r"\bls_(\w+)", "".join(texts))
         taken += ("wipe_stack", *(region.name for region in self.constants))

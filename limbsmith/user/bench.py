@@ -58,19 +58,16 @@ def run_sample(build: BuiltLibrary, name: str) -> Run:
     return call(build, name, _sample(build.kernel(name)))[1]
 
 
-def _portable_cycles(firmware: Firmware) -> dict[str, int]:
-    """Of each kernel whose C fits the chip and gives the assembly's result there."""
+def _portable_runs(firmware: Firmware) -> dict[str, tuple[object, Run]]:
+    """With its result, for each kernel whose C fits the chip and runs there."""
     library, found = firmware.library, {}
     contents = Contents(user=library.contents.user)
     portable = make_portable_library(resolve(PORTABLE), contents)
     with suppress(Fault):
         built = portable_on(library.target, portable, *contents.user_names)
         for name in contents.user_names:
-            values = _sample(firmware.kernel(name))
             with suppress(Fault):
-                result, run = call(built, name, values)
-                if result == call(firmware, name, values)[0]:
-                    found[name] = run.cycles + run.stalls(library.target.fetch)
+                found[name] = call(built, name, _sample(firmware.kernel(name)))
     return found
 
 
@@ -78,15 +75,18 @@ def bench_kernels(firmware: Firmware) -> list[KernelFigure]:
     """Each that C can call."""
     if not (names := firmware.library.contents.user_names):
         return []
-    portable, rows = _portable_cycles(firmware), []
+    portable, fetch, rows = _portable_runs(firmware), firmware.library.target.fetch, []
     for name in names:
-        run = run_sample(firmware, name)
-        stalls = run.stalls(firmware.library.target.fetch)
-        costs = run.cycles + stalls, run.stack, linked_size(firmware, name), stalls
+        result, run = call(firmware, name, _sample(kernel := firmware.kernel(name)))
+        stalls, size = run.stalls(fetch), linked_size(firmware, name)
+        found = figure(firmware, name, run.cycles + stalls, run.stack, size, stalls)
         # A peer's figure is for a kernel of ours, whose name this one may only share.
-        ours = replace(
-            figure(firmware, name, *costs), peer=None, peer_cycles=None, peer_figure=None
-        )
-        lengths = lengths_of(firmware.kernel(name))
-        rows.append(KernelFigure(**vars(ours), lengths=lengths, portable_cycles=portable.get(name)))
+        found = replace(found, peer=None, peer_cycles=None, peer_figure=None)
+        row = KernelFigure(**vars(found), lengths=lengths_of(kernel))
+        if name in portable:
+            theirs, run = portable[name]
+            if theirs != result:
+                raise Fault(f"{row.operation} and its portable C disagree: run `limbsmith verify`")
+            row = replace(row, portable_cycles=run.cycles + run.stalls(fetch))
+        rows.append(row)
     return rows

@@ -5,6 +5,8 @@ import re
 
 import pytest
 
+from limbsmith.generating import Request
+from limbsmith.user.kernel_set import KernelSet
 from tests.support.compilers import ARM_GCC, quietly
 from tests.support.in_process import limbsmith
 from tests.support.libraries import FR5969, M4, MEGA, schedule_file
@@ -159,7 +161,14 @@ def test_explain_and_bench_agree(tmp_path):
 
 def test_bench_says_at_what_length(tmp_path):
     saved(tmp_path, VARIED)
-    assert re.search(r"ls_checksum .* data_length = 256", run("bench", *ON_M4))
+    table = run("bench", *ON_M4)
+    assert "ls_checksum is measured at data_length = 256" in table and "left out" not in table
+
+
+def test_bench_stops_if_the_portable_c_disagrees(tmp_path, monkeypatch):
+    wrong = Request("portable", kernels=KernelSet.of(tmp_path / "wrong.py")).sources()
+    monkeypatch.setattr("limbsmith.user.bench.make_portable_library", lambda *_: wrong)
+    assert "ls_absorb and its portable C disagree" in run("bench", *ON_M4, status=1)
 
 
 @slow
