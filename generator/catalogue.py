@@ -147,6 +147,7 @@ def load_schedule(target: Target, settings: Settings, contents: Contents) -> Sch
         users = read(settings.schedule, shipped=False)
         order += ((users, name) for name in first + later)
     layers = tuple(layer for file, name in order for layer in file.get(name, ()))
-    return Schedule(
-        own.choices, layers, prime.conditions if prime else (), (*_own_names(contents),)
-    )
+    # A helper that every field shares is our own kernel, whoever calls it.
+    kernels = contents.user.kernels(Traits(32)) if contents.user else []
+    written = (kernel.name for kernel in kernels if kernel.statement or kernel.of_field)
+    return Schedule(own.choices, layers, prime.conditions if prime else (), (*written,))

@@ -54,7 +54,8 @@ class PortableLibrary(Sources):
     @property
     def wipe_bytes(self) -> int:
         """As if the compiler gave every variable a place of its own in the frame."""
-        return RED_ZONE + max(f.stack for f in self.printed if f.program.kernel.sees_secrets)
+        frames = (f.stack for f in self.printed if f.program.kernel.sees_secrets)
+        return RED_ZONE + max(frames, default=0)
 
     def with_entries(self) -> PortableLibrary:
         return replace(self, functions=print_kernels(self.entries(), Schedule(), self.functions))

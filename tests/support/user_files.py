@@ -31,6 +31,16 @@ def hoard(a: UInt[128]) -> UInt[128]:
         copies[i] = a
     return copies.value[7]
 """
+INVERSE = """\
+from limbsmith.dsl import Field, kernel
+
+F = Field("2^89 - 1", name="fe")
+
+
+@kernel(spec=lambda a: pow(a, F.p - 2, F.p))
+def invert(a: F) -> F:
+    return a.inverse()
+"""
 # One of each kind of parameter.
 VARIED = '''\
 from limbsmith.dsl import Array, Bytes, Field, InOut, Struct, UInt, Variable, kernel, select

@@ -6,11 +6,12 @@ import re
 import pytest
 
 from limbsmith.generating import Request
+from limbsmith.generator.library import ASSEMBLY
 from limbsmith.user.kernel_set import KernelSet
 from tests.support.compilers import ARM_GCC, quietly
 from tests.support.in_process import limbsmith
 from tests.support.libraries import FR5969, M4, MEGA, schedule_file
-from tests.support.user_files import GREEDY, SKETCH, SMALL, VARIED, WRONG, saved
+from tests.support.user_files import GREEDY, INVERSE, SKETCH, SMALL, VARIED, WRONG, saved
 
 OWN = "--kernels", "mine.py"
 ON_M4 = "--target", M4, *OWN
@@ -47,6 +48,19 @@ def test_it_holds_features_only_if_they_are_named(tmp_path):
     assert [x.name for x in header.parent.glob("*.c")] == ["limbsmith_target.c"]
     run("generate", "--target", M4, "--out", "lib", *WITH_X25519)
     assert not functions(header) & own
+
+
+@slow
+def test_the_features_code_stays_as_it_is(tmp_path):
+    """Both invert by division steps, whose kernel they share."""
+    saved(tmp_path, INVERSE)
+    run("generate", "--target", M4, "--out", "alone", "--set", "features=x25519")
+    run("generate", *ON_M4, "--out", "both", "--set", "features=x25519")
+    alone, both = (
+        {*re.findall(r"/\* ls_\w+:.*?\.size", (tmp_path / x / ASSEMBLY).read_text(), re.S)}
+        for x in ("alone", "both")
+    )
+    assert alone < both and any(x.startswith("/* ls_divsteps:") for x in alone)
 
 
 @pytest.mark.parametrize("name", ["fp25519_mul", "status", "limb", "call_fp25519_mul"])
@@ -131,7 +145,7 @@ def test_an_image_needs_the_kernels_again(tmp_path):
 
 def test_taint_finds_a_branch_that_no_drawn_input_takes(tmp_path):
     run("generate", *ON_M4, "--out", "lib")
-    path, label = tmp_path / "lib/src/limbsmith_kernels.S", "\nls_absorb:\n"
+    path, label = tmp_path / "lib" / ASSEMBLY, "\nls_absorb:\n"
     branch = "ldr r12, [r1]\ncmp r12, #0x5a00\nbne 1f\nnop\n1:\n"
     path.write_text(path.read_text().replace(label, label + branch))
     report = run("verify", *linked(tmp_path, "ls_absorb"), *OWN, "--examples", 3, status=1)
@@ -178,7 +192,7 @@ def test_a_budget_covers_the_kernels():
 
 
 def cycles(folder, kernel):
-    text = (folder / "src/limbsmith_kernels.S").read_text()
+    text = (folder / ASSEMBLY).read_text()
     return int(re.search(rf"/\* ls_{kernel}:.*?cost +(\d+)", text, re.S)[1])
 
 

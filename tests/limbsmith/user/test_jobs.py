@@ -8,7 +8,7 @@ import pytest
 
 import limbsmith
 from limbsmith import CheckError, InputError, Library
-from limbsmith.dsl import Field, Struct, UInt, kernel
+from limbsmith.dsl import Bytes, Field, Struct, UInt, kernel
 from tests.support.libraries import FR5969, M4, MEGA, ROOT
 from tests.support.user_files import SMALL, VARIED, saved
 
@@ -61,6 +61,14 @@ def test_run_takes_and_gives_plain_values(tmp_path, target):
     assert (turned.x, turned.y) == (2, 1) and run("turn", turned, 0) == turned
     assert run("tally", 2**64 - 1, [2**40, 2]) == 2**40 + 1
     assert [run("checksum", b"\xff" * n) for n in (0, 2)] == [b"\0\0", b"\xfe\x01"]
+
+
+def test_a_kernel_with_no_secret():
+    @kernel(spec=lambda: b"ab")
+    def constant() -> Bytes[2]:
+        return b"ab"
+
+    assert Library("portable", constant).run(constant) == b"ab"
 
 
 def test_run_refuses_what_the_kernel_does_not_take(tmp_path):
