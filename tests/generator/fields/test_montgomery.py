@@ -43,6 +43,10 @@ FORMULAS = {  # each with the same on integers, where `down` is 1/R
         lambda f, x, y: f.dot((x, x), (-y, x), factor=2),
         lambda x, y, down: 2 * (x * x - y * x) * down,
     ),
+    "constants": (
+        lambda f, x, y: x * f.integer(x.b, 0) + f.element(x.b.number(1)).square() * y,
+        lambda x, y, down: y * down * down,
+    ),
     "plain": (lambda f, x, y: f.element(x.to_number()), lambda x, y, down: x * down),
     "canonical": (lambda f, x, y: f.element(x.canonical()), lambda x, y, down: x),
 }
