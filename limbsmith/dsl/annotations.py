@@ -22,6 +22,7 @@ class Varying:
     """An array whose length is known only when the kernel runs."""
 
     entry: Type
+    shared: str = ""  # the name of its length, if other parameters may have the same
 
     def __str__(self) -> str:
         return "Bytes" if self.entry == BYTE else f"Array[{self.entry}]"
@@ -41,6 +42,14 @@ class Changing:
 class Counting:
     def __str__(self) -> str:
         return "Count"
+
+
+@dataclass(frozen=True)
+class _SharedLength:
+    _name: str
+
+    def __repr__(self) -> str:
+        return f'Count("{self._name}"), the length of an array'
 
 
 Meaning = Type | Varying | Changing | Counting
@@ -132,7 +141,9 @@ class UInt(_Subscripted):
 class Bytes(_Subscripted):
     """Bytes[n] is n bytes, and Bytes alone is as many as the caller gives."""
 
-    def __class_getitem__(cls, length: int) -> Annotation:
+    def __class_getitem__(cls, length: object) -> Annotation:
+        if isinstance(length, _SharedLength):
+            return Annotation(Varying(BYTE, length._name))
         return Annotation(BytesType(BYTE, whole_number(length, "the length", 1, MAX_LEAVES)))
 
 
@@ -146,6 +157,8 @@ class Array(_Subscripted):
             return Annotation(Varying(type_))
         if lengths[1:]:
             fail("an array has one length: write Array[Array[T, columns], rows]")
+        if isinstance(lengths[0], _SharedLength):
+            return Annotation(Varying(type_, lengths[0]._name))
         count = whole_number(lengths[0], "the length", 1, MAX_LEAVES // len(type_.leaves))
         return Annotation(ArrayType(type_, count))
 
@@ -160,8 +173,11 @@ class InOut(_Subscripted):
         return Annotation(Changing(inner))
 
 
-class Count(_Subscripted):
-    """Count is a parameter that is a public size_t, which may be the count of a loop."""
+class Count:
+    """A parameter that is a public size_t. Count("n") is one length for several arrays."""
+
+    def __new__(cls, name: str) -> Any:
+        return _SharedLength(identifier(name, "the name of a length"))
 
 
 _INSTEAD: dict[object, str] = {

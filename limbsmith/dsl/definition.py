@@ -10,6 +10,7 @@ from functools import cached_property
 from types import FunctionType
 from typing import Any, get_args, get_origin
 
+from limbsmith.generator.dsl import signature
 from limbsmith.generator.dsl.builder import Builder
 from limbsmith.generator.dsl.fitting import fit_kernel
 from limbsmith.generator.dsl.memory import Ref
@@ -31,7 +32,7 @@ from .errors import (
 )
 from .memory import Place, in_place, store
 from .names import identifier, parameter_name
-from .parameters import Argument, ByPointer, Parameter, parameter
+from .parameters import ByPointer, Parameter, parameter, pass_arguments
 from .source import def_line, parameter_line, return_line
 from .trace import ACTIVE, Step, Trace, current, record, replay
 from .types import Type
@@ -50,7 +51,8 @@ class Definition:
         self.line = def_line(Line(function.__code__.co_filename, function.__code__.co_firstlineno))
         self.signature, self._inner = inspect.signature(function), dict(inner)
         self._taken: list[str] = []
-        self._given: list[Step] = []  # a step for each parameter of the contract
+        self._shared: dict[str, str] = {}  # the name in C of each length that arrays share
+        self._given: dict[str, Step] = {}  # for each parameter of the contract, in order
         self._kernels: dict[Traits, Kernel] = {}
         self._is_tracing = False
         with blaming(self.line):
@@ -69,9 +71,18 @@ class Definition:
     def _evaluated(self, annotation: object) -> object:
         return evaluated(annotation, self.function.__globals__, self._inner)
 
-    def _new_name(self, name: str) -> str:
-        self._taken.append(parameter_name(name, self._taken))
-        return self._taken[-1]
+    def _new_name(self, name: str, shared: bool = False) -> str:
+        if shared and name in self._shared:
+            return self._shared[name]
+        self._taken.append(new := parameter_name(name, self._taken))
+        return self._shared.setdefault(name, new) if shared else new
+
+    @cached_property
+    def _contracts(self) -> list[signature.Parameter]:
+        """The results come first. A length comes after the last array that has it."""
+        outputs = [Output(name, x.shape, self._sharing(x)) for name, x in self.results.items()]
+        given = [x for each in self.parameters.values() for x in each.contract()]
+        return [*outputs, *(x for n, x in enumerate(given) if x not in given[n + 1 :])]
 
     def _read_results(self) -> dict[str, Type]:
         if self.signature.return_annotation is self.signature.empty:
@@ -114,9 +125,8 @@ class Definition:
         return trace
 
     def _describe(self, trace: Trace) -> None:
-        self._given = [trace.parameter() for _ in self._taken]
-        outputs, inputs = self._given[: len(self.results)], iter(self._given[len(self.results) :])
-        received = {name: x.receive(inputs) for name, x in self.parameters.items()}
+        self._given = {x.name: trace.parameter() for x in self._contracts}
+        received = {name: x.receive(self._given) for name, x in self.parameters.items()}
         answer = self._run([value for value, _ in received.values()])
         trace.require_open(trace.scopes[0])
         for name, (_, buffer) in received.items():
@@ -127,7 +137,7 @@ class Definition:
             if buffer and any(given.name in self._sharing(x) for x in self.results.values()):
                 buffer.forget()
         with blaming(return_line(self.line)):
-            self._give(answer, outputs)
+            self._give(answer, [self._given[name] for name in self.results])
 
     def _run(self, arguments: Sequence[object]) -> object:
         try:
@@ -177,16 +187,10 @@ class Definition:
             fail(f"{error}: write {self.name}({', '.join(self.parameters)})")
         _ = self.trace  # it is described now, so that a circle of calls is found
         current().needs[self] = None
-        # Those that it writes come first, so that an input which lies in one of them is copied.
-        passed: dict[str, Argument] = {}
-        for name, given in sorted(self.parameters.items(), key=lambda x: not x[1].is_written):
-            argument = given.send(values[name], f"the argument {name}")
-            for other in (x for x in passed if self.parameters[x].is_written):
-                if argument.overlaps(passed[other]):
-                    fail(f"{other} is written, and may overlap {name}: pass separate Variables")
-            passed[name] = argument
+        passed = pass_arguments(self.parameters, values)
         places = [Place.scratch(x) for x in self.results.values()]
-        steps = [x.ref() for x in places] + [x for y in self.parameters for x in passed[y].steps]
+        passed |= {name: x.ref() for name, x in zip(self.results, places, strict=True)}
+        steps = (passed[name] for name in self._given)
         record(lambda b, *given: b.call(self.kernel(b.traits), *given), *steps, effect=True)
         results = tuple(x.read() for x in places)
         return results if self._gives_tuple else results[0] if results else None
@@ -201,16 +205,15 @@ class Definition:
         trace, given = self.trace, self.parameters.values()
 
         def described(b: Builder, *arguments: Ref | Number) -> None:
-            replay(b, trace.scopes[0], dict(zip(self._given, arguments, strict=True)))
+            replay(b, trace.scopes[0], dict(zip(self._given.values(), arguments, strict=True)))
 
-        outputs = [Output(name, x.shape, self._sharing(x)) for name, x in self.results.items()]
         results = [(name, x.reading(traits)) for name, x in self.results.items()]
         results += ((x.name, x.reading(traits)) for x in given if x.is_written)
         arguments = tuple((x.name, x.reading(traits)) for x in given)
         return Kernel(
             self.name,
             " ".join(self.doc.partition("\n\n")[0].split()) or self.name,
-            (*outputs, *(x for each in given for x in each.contract())),
+            tuple(self._contracts),
             described,
             private=self.private,
             scrub="nothing" if self.private else "all",  # which wipes for its callees too

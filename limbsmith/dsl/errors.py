@@ -17,7 +17,7 @@ from limbsmith.generator.errors import InputError
 _OURS = str(Path(__file__).parent)
 _STANDARD = sysconfig.get_path("stdlib")
 _PUBLIC = {
-    **dict.fromkeys(["Integer", "Negative", "Complement", "Length"], "UInt"),
+    **dict.fromkeys(["Integer", "Negative", "Complement", "Length", "Index"], "UInt"),
     **{"Element": "element", "ByteString": "Bytes", "Entries": "Array", "Stream": "Array"},
 }
 

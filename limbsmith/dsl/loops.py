@@ -20,8 +20,9 @@ from .arrays import BytesType
 from .errors import describe, fail, users_frame, whole_number
 from .integers import BYTE, Integer, as_integer, natural, require_natural
 from .memory import Buffer, Place
-from .trace import Step, Symbolic, current, is_secret, range_of, record
-from .variables import variable_at
+from .trace import Step, Symbolic, current, is_secret, range_of, record, record_early
+from .types import Type
+from .variables import part_at, variable_at
 
 MAX_COUNT = 2**16 - 1  # of a loop whose count is a constant. Every size_t holds it.
 MAX_BLOCK = 128
@@ -34,6 +35,22 @@ class Length(Integer):
 
     def __init__(self, step: Step) -> None:
         super().__init__(step, 0, 2**64 - 1, secret=False)
+
+
+class Index(Integer):
+    """The number of a pass. It can index an array whose length is the loop's count."""
+
+    __slots__ = ("_count", "_loop", "_walks")
+
+    def __init__(self, loop: Step, count: Integer) -> None:
+        super().__init__(record(lambda b, x: x.index(), loop), 0, range_of(count)[1] - 1, False)
+        self._count, self._loop = natural(count), record(lambda b, x: x, loop)
+        self._walks: dict[Step, Step] = {}
+
+    def _entry_of(self, array: Step) -> Step:
+        if array not in self._walks:
+            self._walks[array] = record_early(lambda b, x, ref: x.walk(ref), self._loop, array)
+        return self._walks[array]
 
 
 def _require_for_statement() -> None:
@@ -119,8 +136,7 @@ def repeat(count: object) -> Passes:
             )
         with _rolled(lambda b, n: b.loop(n), natural(times)) as loop:
             current().scopes[-1].passes = followed
-            index = record(lambda b, handle: handle.index(), loop)
-            yield Integer(index, 0, high - 1, secret=False) if high > 1 else as_integer(0)
+            yield Index(loop, times) if high > 1 else as_integer(0)
 
     return Passes(passes if high else lambda: iter(()))
 
@@ -151,6 +167,24 @@ class Stream(Symbolic):
         with _rolled(lambda b, n: b.loop(n), self._length) as loop:
             here = record(lambda b, handle, ref: handle.walk(ref), loop, self._ref)
             yield self._item(Place.at(here, self._type.entry, self._buffer))
+
+    def _place(self, index: object) -> Place:
+        if not isinstance(index, Index) or index._count is not self._length:
+            fail(
+                "its length is known only when the kernel runs, so its one index is the `i` of "
+                "`for i in repeat(data.length)`. Arrays share a length if each is annotated with "
+                'it, as in Bytes[N] after N = Count("n"). For pieces, see data.blocks(size)'
+            )
+        return Place.at(index._entry_of(self._ref), self._type.entry, self._buffer)
+
+    def __getitem__(self, index: object) -> Any:
+        place = self._place(index)
+        return part_at(place) if self._buffer.changeable else place.read()
+
+    def __setitem__(self, index: object, value: object) -> None:
+        if not self._buffer.changeable:
+            fail(f"an input cannot be written: annotate the parameter as InOut[{self._type}]")
+        self._place(index).write(value, "the new entry")
 
     def blocks(self, size: int, *, end: bytes = b"") -> Passes:
         """Each `size` bytes in turn, and then any that remain, followed by `end` and by zeros."""
@@ -205,10 +239,10 @@ class Stream(Symbolic):
             "`for block in data.blocks(size)`, and take its length as `data.length`"
         )
 
-    __len__ = __getitem__ = __setitem__ = __reversed__ = __add__ = __radd__ = _has_no_fixed_length
+    __len__ = __reversed__ = __add__ = __radd__ = _has_no_fixed_length
     __eq__ = __ne__ = __hash__ = __contains__ = _has_no_fixed_length
 
 
-def parts_of(stream: Stream) -> tuple[Varying, Step, Step, Buffer]:
-    """Its type, the steps that give its place and its length, and its buffer."""
-    return stream._type, stream._ref, stream._length, stream._buffer
+def parts_of(stream: Stream) -> tuple[Type, Step, Buffer]:
+    """The type of its entries, the step that gives its place, and its buffer."""
+    return stream._type.entry, stream._ref, stream._buffer

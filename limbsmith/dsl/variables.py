@@ -81,17 +81,11 @@ class Variable(Holder):
             return place.part(array.entry, index * size)
         return entry_at(place.ref(), array.entry, array.count, index, place.buffer)
 
-    def _part(self, place: Place) -> Any:
-        """A struct or an array within it is a Variable too, so that its own parts can be set."""
-        if isinstance(place.type, ArrayType | StructType):
-            return variable_at(place, len(place.buffer.assigned))
-        return place.read()
-
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
             raise AttributeError(name)
         place = self._member(name)
-        return place.read() if place is self._place else self._part(place)
+        return place.read() if place is self._place else part_at(place)
 
     def __setattr__(self, name: str, value: object) -> None:
         self._member(name).write(value, f"the new {name}")
@@ -99,7 +93,7 @@ class Variable(Holder):
     def __getitem__(self, index: object) -> Any:
         if isinstance(index, Bounded) and is_secret(index):
             return self._live().read()[index]
-        return self._part(self._entry(index))
+        return part_at(self._entry(index))
 
     def __setitem__(self, index: object, value: object) -> None:
         self._entry(index).write(value, "the new entry")
@@ -123,6 +117,13 @@ def variable_at(place: Place, since: int | None = None) -> Variable:
     variable = object.__new__(Variable)
     variable._hold(place, since)
     return variable
+
+
+def part_at(place: Place) -> Any:
+    """A struct or an array within a Variable is one too, so that its own parts can be assigned."""
+    if isinstance(place.type, ArrayType | StructType):
+        return variable_at(place, len(place.buffer.assigned))
+    return place.read()
 
 
 def place_of(variable: Variable) -> Place:

@@ -216,3 +216,25 @@ def blocks(data: Bytes) -> UInt[48]:
     for block in data.blocks(4, end=b"ab"):
         total.value = (total.value * 5 + block.to_int("big")) % 2**48
     return total.value
+
+
+N = Count("n")
+
+
+@kernel(spec=lambda a, b: sum(x * y for x, y in zip(a, b, strict=True)))
+def dot(a: Array[F, N], b: Array[F, N]) -> F:
+    total = Variable(F, 0)
+    for i in repeat(a.length):
+        total.value += a[i] * b[i]
+    return total.value
+
+
+@kernel(spec=lambda out, a: bytes(x ^ y for x, y in zip(out, a, strict=True)))
+def mixed(out: InOut[Bytes[N]], a: Bytes[N]) -> None:
+    for i in repeat(out.length):
+        out[i] ^= a[i]
+
+
+@kernel(spec=lambda a, x: dot.spec(a, a) + x * x + 6)
+def norm(a: Array[F], x: F) -> F:
+    return dot(a, a) + dot([x, 2], [x, 3])

@@ -27,6 +27,9 @@ def swap(x: InOut[F], y: InOut[F]) -> None:
 def clear(n: Count, data: InOut[Bytes]) -> None:
     for byte in data:
         byte.value = 0
+@anything
+def pair(a: Bytes[Count("n")], b: Bytes[Count("n")]) -> UInt[1]:
+    return 0
 """
 HEAD = """
 @anything
@@ -125,6 +128,12 @@ STATEMENTS = {
     "[1 for byte in data]": "plain `for`",
     "len(data)": "data.length",
     "data[0]": "data.blocks(size)",
+    "for i in repeat(count):\n    data[i] #!": 'Count("n")',
+    "for i in repeat(data.length):\n    data[i + 1] #!": "repeat(data.length)",
+    "for i in repeat(data.length):\n    data[i] = 0 #!": "InOut[Bytes]",
+    "for i in repeat(data.length):\n    data[i]\ndata[i] #!": "a loop that has ended",
+    "pair(data, b)": "arrays of one length",
+    "pair(b, b[1:])": "arrays of one length",
     "data.blocks(0)": "from 1 to 128",
     "data.blocks(4, end=1)": "end=b",
     "double(n)": "the argument x must be an element of fp130",
