@@ -20,7 +20,7 @@ from .signature import Count, InOut, Input, Output, Varying
 from .source import Line
 
 MAX_PASSES = 2**16  # of one loop. After so many, its variables count as unknown.
-MAX_OPEN_PASSES = 2**10  # the same, of one that may stop at any pass and walks no fixed array
+MAX_INDEXED_PASSES = 2**10  # the same, of one that walks no array, with the loops around it
 Value = Limb | Pointer
 
 
@@ -87,6 +87,7 @@ class _Run:
         self._values: dict[Value, set[int]] = {}  # a limb's one value, or a pointer's offsets
         self._written: dict[Region, int] = defaultdict(int)  # a bit for each byte
         self._maybe_written: dict[Region, int] = defaultdict(int)
+        self._around = 1  # the passes of the loops that are being run
         self._sizes: dict[Region, int] = {}
         named = dict(zip(b.kernel.parameters, arguments, strict=True))
         lengths = {}
@@ -137,7 +138,9 @@ class _Run:
             if isinstance(operation, ir.Loop):
                 self._loop(operation)
             elif isinstance(operation, ir.Advance):
-                indices = self._get(operation.index) or range(operation.index.max + 1)
+                region = operation.address.region
+                most = self._sizes.get(region, region.size) // (operation.stride or 1)
+                indices = self._get(operation.index) or range(min(operation.index.max, most) + 1)
                 starts = self._offsets(operation.address)
                 self._values[operation.out] = {
                     start + index * operation.stride for start in starts for index in indices
@@ -172,15 +175,19 @@ class _Run:
         is_known = not _is_open(loop) or bool(carried and state[0])
         passes, before = min(count, MAX_PASSES if carried else 2), self._written.copy()
         walks = any(isinstance(x.current, Pointer) for x in carried)
-        if not (is_known or walks) and count > MAX_OPEN_PASSES:
-            passes, state = 2, [set() for _ in carried]
+        is_long = not (walks or self._varying) and self._around * count > MAX_INDEXED_PASSES
+        if is_long:
+            passes, state = min(count, 2), [set() for _ in carried]
+            is_known = not _is_open(loop)
+        around, self._around = self._around, self._around * passes
         for _ in range(passes):
             if _is_open(loop) and is_known and state[0] != {0}:
                 break
             self._values.update(zip((x.current for x in carried), state, strict=True))
             self._run(body)
             state = [self._get(x.next) for x in carried]
-        is_followed = is_known and (_is_open(loop) or count <= MAX_PASSES)
+        self._around = around
+        is_followed = is_known and not is_long and (_is_open(loop) or count <= MAX_PASSES)
         for x, value in zip(carried, state, strict=True):
             self._values[x.final] = value if is_followed else set()
         if not is_known:

@@ -12,7 +12,7 @@ from typing import Literal
 
 from .choices import Choices
 from .lemmas import Lemma
-from .signature import Count, Kernel
+from .signature import Count, Input, Kernel
 
 FEW_PASSES = 255  # up to so many, the cost model takes a loop that may stop early at its longest
 
@@ -263,6 +263,14 @@ def accesses(operation: Operation) -> list[Access]:
     if isinstance(operation, Call):
         return [x for x in operation.arguments if isinstance(x, Access)]
     return [operation.access] if isinstance(operation, Load | Store) else []
+
+
+def reads(operation: Operation) -> list[Access]:
+    """Those of its accesses that read. A callee may read a buffer that it also writes."""
+    if not isinstance(operation, Call):
+        return [x for x in accesses(operation) if not x.writes]
+    pairs = zip(operation.kernel.parameters, operation.arguments, strict=True)
+    return [x for parameter, x in pairs if isinstance(parameter, Input) and isinstance(x, Access)]
 
 
 def operands(operation: Operation) -> Sequence[Limb | Pointer]:

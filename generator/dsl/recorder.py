@@ -35,6 +35,7 @@ class Recorder:
         self.methods: dict[str, None] = {}
         self.lines: dict[int, Line] = {}  # by the number of each note
         self._note = Note()
+        self._overlaid: list[Access] = []  # the writes to outputs that may alias an input
         self._quoted = ""
         self._details: list[str] = []
         self._owners: dict[Limb | Pointer, Scope] = {}
@@ -94,8 +95,9 @@ class Recorder:
             self.fail(f"a scratch buffer is used after it has moved to {output}: use {output}")
         if access.writes:
             self.written.append(access)
+            self._overlaid += [access] if region.may_alias else []
             return
-        for earlier in () if region.varies else self.written:  # footprint.py follows the others
+        for earlier in () if region.varies else self._overlaid:  # footprint.py follows the others
             if earlier.address.region is not region and earlier.conflicts(access):
                 order = f"{region.name} is read after {earlier.address.region.name}"
                 self.fail(f"{order}, which may alias it, is written: load it first")

@@ -280,7 +280,7 @@ class Lowering(ABC):
             like = carried.first if isinstance(carried.current, Pointer) else None
             size = len(self.values[like]) if like else self.span
             self.define(carried.current, *(Virtual() for _ in range(size)))
-        outer, self.code = self.code, []
+        outer, self.code, earlier = self.code, [], dict(self.values)
         self.forget()
         self._lower(loop.body)
         self.forget()
@@ -298,9 +298,11 @@ class Lowering(ABC):
             self.define(carried.final, *following)
         count, step = loop.count.max if loop.count.constant else None, 1
         if isinstance(loop, ir.While):
+            self.values |= earlier  # passes/conventions.py may have had the body load one again
             branch, step = Instruction(self.while_opcode, (), (variables[0].next,)), loop.step
             count = max(loop.count.max, 1) if count or loop.count.max <= FEW_PASSES else None
-        whole = Loop(tuple(self.code), branch, count, tuple(variables), step)
+        walks = any(isinstance(carried.current, Pointer) for carried in loop.carried)
+        whole = Loop(tuple(self.code), branch, count, tuple(variables), step, walks)
         self.code = outer
         if len(variables) < len(self._isa.registers):
             outer.append(whole)

@@ -15,7 +15,7 @@ from ..dsl.choices import Choices
 from ..dsl.leakage import Leakage
 from ..dsl.program import Access, Note, Program, Region, Traits
 from ..dsl.signature import Kernel
-from ..errors import GenerationError
+from ..errors import GenerationError, TooLarge
 from ..gates import Gate
 
 # The condition flags: an operand's name, and the one register that can hold it. An ISA that has
@@ -165,6 +165,7 @@ class Loop:
     count: int | None  # None if it is an argument. If it tests first, it may make fewer passes.
     carried: tuple[Carried, ...] = ()
     step: int = 1  # of the length that it runs over
+    walks: bool = True  # it carries a pointer
 
     @property
     def tests_first(self) -> bool:
@@ -310,6 +311,10 @@ def is_delicate(kernel: Kernel) -> bool:
     return kernel.decides or kernel.leakage != Leakage()
 
 
+class BeyondReach(TooLarge, GenerationError):
+    """One kernel's frame or code is longer than the ISA allows. Another schedule's may not be."""
+
+
 class MaskedTooLong(GenerationError):
     """Finished code keeps interrupts off for longer than the library promises."""
 
@@ -333,6 +338,9 @@ class Isa(ABC):
     stack_pointer = frame_pointer = "sp"
     return_address: str | None = None  # None if a call pushes it
     return_bytes = 0  # that a call pushes
+    # Numbers that passes/check.py may take for a register at the entry, or for a symbol. Without
+    # them it could not follow an index that a multiplier in memory has made.
+    stand_ins: Mapping[str, int] = {}
     three_operand: bool  # a result may go to any register, so no operand is copied to keep it
     # For copies, spills and reloads. They must leave the flags alone.
     move: Opcode

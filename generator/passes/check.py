@@ -9,7 +9,8 @@ and touch no memory but its own frame and the buffers it was given.
 So this catches any fault of scheduling, allocation, frame layout, prologue or epilogue, and it
 shares no code with them. It does not see a wrong description or a wrong lowering: the emulator
 tests do. A loop whose count is an argument is run for its three lowest counts only, and for
-one block and two of each loop over a length.
+one block and two of each loop over a length. In a user's kernel, whose variables all start with a
+value, a loop that walks no array is left after a few passes.
 """
 
 from collections.abc import Callable, Hashable, Sequence
@@ -33,6 +34,7 @@ from ..isa.machine import (
     Opcode,
     Places,
     Register,
+    Virtual,
     instructions,
     loops,
 )
@@ -40,6 +42,7 @@ from ..isa.machine import (
 STACK_TOP = 0x4000
 BUFFERS = 0x4100
 MAX_PASSES = 2**16
+FEW_PASSES = 4
 MAX_RESULTS = 8
 _COMPUTING = Kind.COMPUTE, Kind.BRANCH
 _Step = Callable[[], None]
@@ -78,6 +81,8 @@ class _Registers(dict[Register, int]):
         self._term = term
 
     def __missing__(self, register: Register) -> int:
+        if isinstance(register, Virtual):
+            raise Mismatch("it reads a value that may never have been made")
         return self._term("on entry", register)
 
 
@@ -89,10 +94,12 @@ def _put_in_order(opcode: Opcode, ins: list[int]) -> None:
 
 
 class Run:
+    is_hurried = False  # whether it leaves early the loops that walk no array
+
     def __init__(self, isa: Isa, term: Terms, arguments: list[int], limit: int) -> None:
         self.isa, self.term, self.arguments, self.limit = isa, term, arguments, limit
         self.registers = _Registers(term)
-        self.registers[isa.stack_pointer] = STACK_TOP
+        self.registers.update({**isa.stand_ins, isa.stack_pointer: STACK_TOP})
         self.get = self.registers.__getitem__
         self.memory: dict[int, tuple[int, int]] = {}  # address: which byte of which value
         self.slots = {INCOMING: STACK_TOP}
@@ -156,7 +163,7 @@ class Run:
             self.registers.update({x: self.term("lost", x) for x in loop.branch.opcode.clobbers})
             if taken < 0:
                 raise Mismatch("a branch depends on data")
-            if not taken:
+            if not taken or (self.is_hurried and not loop.walks and done == FEW_PASSES):
                 return
         raise Mismatch("a loop does not end")
 
@@ -168,6 +175,8 @@ class Run:
         if item.slot:
             ins[-1] = self._place(item.slot)
         if (kind := opcode.kind) in _COMPUTING:
+            if not ins and item.immediates and item.immediates[0] in self.isa.stand_ins:
+                return [self.isa.stand_ins[str(item.immediates[0])]]
             if (ins and (ins[0] < 0 or min(ins) < 0)) or str in map(type, item.immediates):
                 if opcode.interchangeable:
                     _put_in_order(opcode, ins)
@@ -403,6 +412,7 @@ def _compare(
     arguments.update({name: min(map(arguments.__getitem__, shared)) for name in shared})
     term = Terms()
     expected, actual = (DecodingRun(isa, term, list(arguments.values()), limit) for _ in range(2))
+    expected.is_hurried = actual.is_hurried = kernel.statement is not None
     expected.run_function(before)
     actual.run_function(after)
     case = f" when {' and '.join(shared)} are one buffer" if shared else ""

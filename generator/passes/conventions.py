@@ -155,10 +155,10 @@ def _forward(body: Body, moves: _Moves) -> Body:
 
 
 def _without_dead_stores(body: Body, moves: _Moves) -> Body:
-    accesses = (x for operation in ir.walk(body) for x in ir.accesses(operation))
+    accesses = (x for operation in ir.walk(body) for x in ir.reads(operation))
     read: dict[Region, list[Access]] = {x: [] for x in moves.regions if x.kind == "scratch"}
     for access in accesses:
-        if not access.writes and access.address.region in read:
+        if access.address.region in read:
             read[access.address.region].append(access)
 
     def is_dead(operation: Operation) -> bool:

@@ -17,10 +17,15 @@ def lay_out_frame(code: Code, alignment: int, start: int = 0) -> tuple[Code, int
     offsets: dict[Region, int] = {}
     spans, start = lifetimes(code), max(start, extent(code, OUTGOING))
     heirs = _heirs(code, spans)
-    # Spills go first, where the offsets are short.
+    living: list[Region] = []
+    # Spills go first, where the offsets are short. They are many, and come in order of birth.
     for region in sorted(spans, key=lambda region: (region.size > alignment, spans[region])):
         first, last = spans[region]
-        rivals = (x for x in offsets if first <= spans[x][1] and spans[x][0] <= last)
+        if region.size <= alignment:
+            rivals = [x for x in living if first <= spans[x][1]]
+            living = [*rivals, region]
+        else:
+            rivals = [x for x in offsets if first <= spans[x][1] and spans[x][0] <= last]
         taken = [(offsets[x], offsets[x] + x.size) for x in rivals]
         offsets[region] = _lowest_gap(taken, region.size, start, alignment)
     offsets |= {heir: offsets[ancestor] for heir, ancestor in heirs.items()}

@@ -20,6 +20,8 @@ from ..isa.machine import (
     virtuals,
 )
 
+MAX_CROSSED = 256  # other stores that one store rises past, so that a long copy takes linear time
+
 
 def shorten_lifetimes(code: Code, burst: int) -> Code:
     """With a `burst` above 1, loads through one pointer are made that many at a time."""
@@ -84,6 +86,9 @@ def _raise_stores(items: list[Item]) -> list[Item]:
     """A store stays below the uses of what it overwrites, so that those can be loaded again."""
     loads = {x.outs[0]: x for x in instructions(items) if x.opcode.kind is Kind.LOAD}
 
+    def is_store(item: Item) -> bool:
+        return isinstance(item, Instruction) and item.opcode.kind is Kind.STORE
+
     def may_cross(store: Instruction, earlier: Item) -> bool:
         if isinstance(earlier, Loop) or earlier.opcode.kind is Kind.CALL:
             return False
@@ -97,8 +102,10 @@ def _raise_stores(items: list[Item]) -> list[Item]:
     result: list[Item] = []
     for item in items:
         position = len(result)
-        if isinstance(item, Instruction) and item.opcode.kind is Kind.STORE:
-            while position and may_cross(item, result[position - 1]):
+        if isinstance(item, Instruction) and is_store(item):
+            crossed = 0
+            while position and crossed < MAX_CROSSED and may_cross(item, result[position - 1]):
                 position -= 1
+                crossed += is_store(result[position])
         result.insert(position, item)
     return result

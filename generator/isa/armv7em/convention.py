@@ -3,9 +3,8 @@
 from dataclasses import replace
 
 from limbsmith.generator.dsl.signature import Kernel
-from limbsmith.generator.errors import GenerationError
 from ..arguments import INCOMING, OUTGOING, extent, reach_incoming
-from ..machine import FLAGS, Code, Instruction, Item, Kind, instructions, written
+from ..machine import FLAGS, BeyondReach, Code, Instruction, Item, Kind, instructions, written
 from ..unwinding import END, SECTION, START, described, grown, restored, saved_at
 from . import instructions as op
 
@@ -60,7 +59,6 @@ def frame(code: Code, size: int, kernel: Kernel, fpu: bool) -> tuple[Code, int]:
     head: list[Item] = [described(entering, START)]
     tail: list[Item] = []
     stack = size + 4 * len(saved + singles)
-    _require_reach(stack + reached if (reached := extent(body, INCOMING)) else 0)
     body = reach_incoming(body, stack)
     spent = [r for r in VOLATILE if r not in leaving.ins]
     if "lr" in changed:
@@ -74,6 +72,12 @@ def frame(code: Code, size: int, kernel: Kernel, fpu: bool) -> tuple[Code, int]:
     below = 0
     if kernel.scrub == "all":
         below = kernel.wiped + -stack % 8 + (EXTENDED_FRAME if fpu else BASIC_FRAME)
+    if (reach := stack + max(below, extent(body, INCOMING))) > op.MAX_OFFSET:
+        raise BeyondReach(
+            f"{kernel.name} needs {reach} B of stack, and a kernel reaches {op.MAX_OFFSET} B on "
+            "this core: keep fewer or smaller values in it, or have its caller pass the room"
+        )
+    if below:
         tail += [grow(below), *_zero(below + size, spent[0])]
     if not fpu and (kernel.wipes_stack or kernel.scrub == "all"):
         more = EXTENDED_FRAME - BASIC_FRAME
@@ -102,13 +106,7 @@ def restore(registers: tuple[str, ...]) -> Instruction:
     return described(op.transfer(Kind.POP, registers), grown(-4 * len(registers)), *done)
 
 
-def _require_reach(size: int) -> None:
-    if size > op.MAX_OFFSET:
-        raise GenerationError(f"a frame of {size} bytes is beyond the reach of a load")
-
-
 def grow(size: int) -> Instruction:
-    _require_reach(abs(size))
     opcode = op.SUBW if size > 0 else op.ADDW
     return described(Instruction(opcode, ("sp",), ("sp",), (abs(size),)), grown(size))
 

@@ -3,7 +3,6 @@
 from limbsmith.generator.dsl import program as ir
 from limbsmith.generator.dsl.leakage import Leakage
 from limbsmith.generator.dsl.program import Address, Program, Region
-from limbsmith.generator.errors import GenerationError
 from ..lowering import Lowering, Words, name_of
 from ..machine import Clobbers, Instruction, Isa, Register, Virtual
 from . import convention
@@ -98,9 +97,13 @@ class ArmLowering(Lowering):
         self.emit_access(store, opcode, value, base, offset, slot=slot)
 
     def locate(self, address: Address) -> tuple[Register, int, Region | None]:
-        if address.offset > op.MAX_OFFSET:
-            raise GenerationError(f"{address.region.name} is too long to reach from one pointer")
-        return super().locate(address)
+        """A frame is never longer than a load can reach: see convention.py."""
+        base, offset, slot = super().locate(address)
+        if slot or offset <= op.MAX_OFFSET:
+            return base, offset, slot
+        assert isinstance(base, Virtual)
+        near = offset % (op.MAX_OFFSET + 1)
+        return self.alu("add", base, self.constant(offset - near))[0], near, None
 
     def pointer(self, address: Address) -> Words:
         base, offset, slot = self.locate(address)

@@ -8,6 +8,7 @@ from limbsmith.generator.dsl.signature import ByValue, Kernel
 from ..arguments import INCOMING, OUTGOING, extent, reach_incoming
 from ..machine import (
     FLAGS,
+    BeyondReach,
     Code,
     Instruction,
     Item,
@@ -32,6 +33,7 @@ TRANSIENT = ("r0", "r1", "r30", "r31")
 REGISTERS = (*(f"r{n}" for n in range(18, 28)), *RESERVABLE)
 VOLATILE = (*REGISTERS[:10], *TRANSIENT)
 HANDLER_SAVES = 4  # an empty interrupt handler pushes r0, r1 and SREG, and may push RAMPZ
+LONGEST = 63 * 1024  # bytes of one kernel. A frame description gives its length in 16 bits.
 STACK_POINTER, RETURN_ADDRESS = 32, 36  # as DWARF numbers them
 # Clang's assembler knows nothing of how a function starts here, so it is told.
 START_OF_FUNCTION = (
@@ -251,6 +253,11 @@ def frame(code: Code, size: int, kernel: Kernel, core: Core, checked: bool) -> t
         tail += _clear(spent, rampz)
     whole = (*head, *body, *tail, leaving, guarded(Instruction(ret), END))
     whole = whole if is_delicate(kernel) else roll_copies(whole)
+    if (length := sum(item.opcode.size for item in instructions(whole))) > LONGEST:
+        raise BeyondReach(
+            f"{kernel.name} takes {length} B of flash, and one kernel may take {LONGEST} B on AVR: "
+            "roll its repeated steps into a loop, or make them a kernel of their own"
+        )
     stack = core.return_bytes + depth + size + below
     return widen_branches(whole, op.BRANCH_REACH, op.BRLO_FAR), stack
 

@@ -23,6 +23,7 @@ class Msp430Backend(Isa):
     allocatable = convention.REGISTERS
     preserved = reservable = convention.RESERVABLE
     three_operand = False
+    stand_ins = PORTS | {"sr": 0x108}
     checks_stack = False
     move, load_from_frame, zero = op.MOV, op.load(2), op.constant(0)
     step = staticmethod(timing.step)
