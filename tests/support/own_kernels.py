@@ -40,6 +40,9 @@ class Own:
     def specifications(self, traits):
         return self.stated
 
+    def remarks(self, traits):
+        return {name: [] for name in self.names}
+
 
 def library_of(machine, user, **more):
     name, own = MACHINES[machine]
