@@ -22,6 +22,15 @@ def distance(x: Number, y: Number, limbs: int) -> tuple[Number, Number]:
     return (difference ^ mask).wrapping_minus(mask, limbs)[0], below
 
 
+def _is_lopsided(a: Number, b: Number, half: int) -> bool:
+    """Whether the high halves are so short that the product has no fourth quarter.
+
+    Three products then save nothing. The top of the cross product would also go as dead code, and
+    the prover needs the whole of it.
+    """
+    return a.max * b.max >> 3 * half * a.b.bits == 0
+
+
 def over(level: Callable[[Number, Number, int, Product], Sum], inner: Multiply) -> Multiply:
     """One level, `subtractive` or `refined`, whose three products are made by `inner`."""
 
@@ -63,6 +72,8 @@ def refined(a: Number, b: Number, half: int, product: Product) -> Sum:
 
     H and M each start from an addend of half their length, which a product takes in for nothing.
     """
+    if _is_lopsided(a, b, half):
+        return product(a, b)
     a0, a1, b0, b1, note = a[:half], a[half:], b[:half], b[half:], a.b.comment
     with note("differences"):
         (da, a_below), (db, b_below) = distance(a0, a1, half), distance(b1, b0, half)
@@ -91,7 +102,7 @@ def refined(a: Number, b: Number, half: int, product: Product) -> Sum:
 def squaring(a: Number, square: Square) -> Sum:
     """L + B·(L + H − D) + B²·H, where D is the square of the halves' distance, and has no sign."""
     half, note = (len(a) + 1) // 2, a.b.comment
-    if half < 2:
+    if half < 2 or _is_lopsided(a, a, half):
         return square(a)
     a0, a1, width = a[:half], a[half:], 2 * half + 1
     with note("differences"):

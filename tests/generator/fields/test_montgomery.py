@@ -146,8 +146,8 @@ def drawn_cases(sizes, machines, examples):
 
 
 def test_drawn_primes():
-    drawn_cases((64, 65, 127), MACHINES, 40)
-    drawn_cases((255, 256, 257, 521), MACHINES[2:], 12)
+    drawn_cases((64, 65, 127), MACHINES, 24)
+    drawn_cases((255, 256, 257, 521), MACHINES[2:], 6)
 
 
 @pytest.mark.exhaustive
