@@ -66,7 +66,7 @@ def test_each_kernel_is_scheduled_for_its_own_prime():
 
 
 def test_a_name_alone_finds_no_shipped_table():
-    namesake = Kernel("fp_mul", "", (), print)
+    namesake = Kernel("fp_mul", "", (), print, statement="as every kernel of a user has")
     assert loaded()[1].choices(namesake).reduce == "mersenne"
     assert loaded(kernels=[namesake])[1].choices(namesake).reduce != "mersenne"
     assert loaded()[1].choices(private(2**130 - 5, "fp").mul).reduce != "mersenne"
