@@ -1,15 +1,18 @@
 """Measures a bare field for the benchmark page, beside the portable C on the same chip."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 from limbsmith.generator.catalogue import load_schedule
 from limbsmith.generator.dsl.signature import Input
 from limbsmith.generator.fields.field import Field
+from limbsmith.generator.fields.kernels import bare_field
 from limbsmith.generator.pipeline import compile_kernels
-from limbsmith.generator.portable.library import make_portable_library
+from limbsmith.generator.portable.library import PortableLibrary, print_kernels
 from limbsmith.generator.settings import Settings
+from limbsmith.generator.targets import PORTABLE
 from limbsmith.verify.builds.firmware import BuiltLibrary, Firmware
-from limbsmith.verify.errors import Fault
+from limbsmith.verify.errors import Fault, Overflow
 from limbsmith.verify.harness.machine import Run
 from limbsmith.verify.specs.integers import fault_in
 from limbsmith.verify.specs.kernels import specifications_of
@@ -32,15 +35,18 @@ def _checked_run(built: BuiltLibrary, name: str) -> Run:
 
 
 def _portable(firmware: Firmware) -> dict[str, Figure]:
-    whole = make_portable_library(Settings(), firmware.library.contents)
-    library = replace(whole, functions={name: whole.functions[name] for name in PRODUCTS})
-    built = portable_on(firmware.library.target, library, *PRODUCTS)
-    runs = {name: _checked_run(built, name) for name in PRODUCTS}
-    flash = len(built.machine.image.flash)
-    return {
-        f"portable {name}": figure(firmware, name, run.cycles, run.stack, flash, stalls=0)
-        for name, run in runs.items()
-    }
+    """Each product is built alone, and is left out if even so it does not fit the chip."""
+    contents, settings, figures = firmware.library.contents, Settings(), {}
+    assert contents.prime
+    field, schedule = bare_field(contents.prime), load_schedule(PORTABLE, settings, contents)
+    for kernel in field.mul, field.sqr:
+        name, functions = kernel.name, print_kernels([kernel], schedule, {})
+        library = PortableLibrary(PORTABLE, settings, contents, functions)
+        with suppress(Overflow):
+            built = portable_on(firmware.library.target, library, name)
+            run, flash = _checked_run(built, name), len(built.machine.image.flash)
+            figures[f"portable {name}"] = figure(firmware, name, run.cycles, run.stack, flash, 0)
+    return figures
 
 
 def _private(firmware: Firmware) -> dict[str, Figure]:
