@@ -30,6 +30,30 @@ def settle(bounder: Bounder) -> list[int]:
     return _Settling(bounder).run()
 
 
+def narrow_early(bounder: NumberBounder, atom: int) -> None:
+    """Narrows a count while the code still runs, and so may yet use a carry that looks dropped.
+
+    What is proved of the words stays true whatever comes. But from the first carry that has been
+    given a new meaning, or is not found, the carries are put back as they were, to be settled later.
+    """
+    algebra, settling = bounder.algebra, _NumberSettling(bounder)
+    fresh = {x >> 1 for x in bounder.live} - algebra.settled
+    before = {n: (algebra.nodes[n].value, algebra.high[2 * n]) for n in fresh if settling.wraps(n)}
+    settling.run()
+    narrow_count(bounder, atom)
+    algebra.narrowed.add(atom)
+    doubtful = (n for n in before if algebra.nodes[n].quotient is None or 2 * n in algebra.redefined)
+    first = min(doubtful, default=len(algebra.nodes))
+    for index in (n for n in fresh if n >= first):
+        algebra.settled.remove(index)
+        if index in before:
+            node, algebra.low[2 * index] = algebra.nodes[index], 0
+            node.value, algebra.high[2 * index] = before[index]
+            node.quotient, node.is_estimated = None, False
+            algebra.redefined.discard(2 * index)
+            algebra.numbers.clear()
+
+
 def narrow_count(bounder: NumberBounder, atom: int) -> None:
     """Lowers the interval of a count of carries as far as its bound is proved."""
     algebra, node = bounder.algebra, bounder.algebra.nodes[atom >> 1]
@@ -72,7 +96,7 @@ class _Settling:
         algebra, live = self._algebra, self._live
         indices = sorted({atom >> 1 for atom in live} - algebra.settled)
         algebra.settled.update(indices)
-        exact = [algebra.nodes[n].value for n in indices if not self._wraps(n)]
+        exact = [algebra.nodes[n].value for n in indices if not self.wraps(n)]
         needed = {x for value in (*exact, *self._bounder.goals) for term in value for x in term}
         wrapped: set[int] = set()
         for index in indices:
@@ -88,14 +112,14 @@ class _Settling:
             self._narrow(atom, *algebra.span(node.value))
         if node.kind != "cut":
             return
-        if self._wraps(index):
+        if self.wraps(index):
             self._unwrap(index, wrapped)
         low, high = algebra.span(node.value)
         if node.bits % 8 and high == 1 << node.bits:  # only a carry could set this bit
             high = self._bounder.span(node.value, judge_at_most(high - 1))[1]
         if low >> node.bits == high >> node.bits:
             self._fix(index, {(): low >> node.bits}, low, high)
-        elif self._wraps(index):
+        elif self.wraps(index):
             self._resolve(index) if atom in needed else wrapped.add(atom)
         elif self._may_compare(index) and 1 < high >> node.bits < 4:
             high = self._bounder.span(node.value, judge_at_most((2 << node.bits) - 1))[1]
@@ -105,7 +129,7 @@ class _Settling:
         """Whether its quotient may be a comparison's bit."""
         return 2 * index + 1 not in self._live
 
-    def _wraps(self, index: int) -> bool:
+    def wraps(self, index: int) -> bool:
         return self._algebra.nodes[index].kind == "cut" and 2 * index not in self._live
 
     def _narrow(self, atom: int, low: int, high: int) -> None:
@@ -228,8 +252,8 @@ class _NumberSettling(_Settling):
         self._uses = Counter(atom for value in values for term in value for atom in term)
         self._digits = digits(algebra, self._unused, self._live, bounder.budget)
 
-    def _wraps(self, index: int) -> bool:
-        return super()._wraps(index) and index not in self._digits
+    def wraps(self, index: int) -> bool:
+        return super().wraps(index) and index not in self._digits
 
     def _may_compare(self, index: int) -> bool:
         return index in self._unused and 2 * index in self._algebra.masks

@@ -62,7 +62,8 @@ class Corrections:
         for index in (n for n in indices if algebra.nodes[n].kind == "cut"):
             for term, factor in algebra.nodes[index].value.items():
                 if len(term) == 1 and algebra.high[atom := term[0]] <= SMALL:
-                    if atom in last_use and (abs(factor) > 1 or self._leads(last_use[atom], index)):
+                    is_shift = abs(factor).bit_count() == 1
+                    if not is_shift or (atom in last_use and self._leads(last_use[atom], index)):
                         found.add(atom)
                     last_use[atom] = index
         sums = {x for x in found if self._is_carry(x) and is_sum(algebra, x)}

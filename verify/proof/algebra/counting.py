@@ -67,8 +67,10 @@ class CountingAlgebra(Algebra):
             is_count = x.high <= SMALL and not x.constant and {*x.terms.values()} == {1}
             if is_count and x.high >> bits == 0:
                 return 0, self.atom(x, x.low, x.high, "equal", value=polynomial(x))
-        elif x.low >> bits != x.high >> bits:
+        elif x.low < 0 <= x.high and abs(x.constant) < 2:  # it may be about to become a mask
             x = self._bounded(x)
+        else:
+            x = Form(self, x.terms, x.constant)  # with its atom's present interval
         return super().cut(x, bits)
 
     def _bounded(self, x: Value) -> Value:

@@ -14,7 +14,7 @@ from .whole_numbers import NumberBounder
 def estimated_carry(bounder: NumberBounder, index: int, judge: Judge) -> Polynomial | None:
     """The judge gives the carry of the rest."""
     found = _Rest(bounder, index)
-    found.run(judge, products=False)  # a short word of q may look as if it steered a correction
+    bounder.rewrite(found, judge, set())  # a short word of q may look as if it steered a correction
     if not found.moved or (carry := bounder.tighten(found, judge, {})) is None:
         return None
     return found.moved | {(): carry}

@@ -138,15 +138,18 @@ class NumberBounder(Bounder):
         return carry + 1 not in self.live and self.algebra.high[carry + 1] > 0
 
     def _open(self, value: Polynomial, judge: Judge, assumed: Mapping[int, int]) -> Rewriting:
-        """Rewrites as far as whole numbers. Products of differences are multiplied out."""
         found = Rewriting(self.algebra, value, self.scale, assumed, self.budget)
-        closed, nodes = self.closed(frozenset(assumed)), self.algebra.nodes
+        self.rewrite(found, judge, self.closed(frozenset(assumed)))
+        return found
+
+    def rewrite(self, found: Rewriting, judge: Judge, closed: set[int]) -> None:
+        """Goes as far as whole numbers. Products of differences are multiplied out."""
+        nodes = self.algebra.nodes
         if found.run(judge, False, closed) is None and self._signed:
             left = (nodes[atom >> 1] for term in found.terms for atom in term)
             pairs = [pair for node in left if node.kind == "product" for pair in node.value]
             if any(x >> 1 not in self._operands for pair in pairs for x in self._words(pair)):
                 found.run(judge, True, closed | self._operands)
-        return found
 
     def _words(self, atoms: Iterable[int]) -> Iterator[int]:
         """The words that these factors are put together from."""

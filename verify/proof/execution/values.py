@@ -75,6 +75,10 @@ class ReturnAddress(Secret):
 class PlaceFlag(Secret):
     """A flag after arithmetic on an address: not known, but it tells nothing of any data."""
 
+    def __and__(self, other: Value) -> Value:
+        """A flag for zero may be carried from one byte of an address to the next."""
+        return PlaceFlag() if isinstance(other, PlaceFlag) else self._gate(other)
+
 
 class Status(Secret):
     """A copy of the status register, which can be put back. Compilers also take its bits apart."""

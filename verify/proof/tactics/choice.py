@@ -35,7 +35,8 @@ def prove_specification(code: LinkedCode, kernel: Kernel, budget: Budget) -> Non
         raise Inconclusive("the bit that it returns has no specification")
     if specification.modulus % 2 == 0:
         raise Inconclusive("the prover needs an odd modulus")
-    by_numbers = not specification.hint and needs_numbers(specification.modulus)
+    only_calls = isinstance(specification.claim, Power | SquareRoot)
+    by_numbers = not (specification.hint or only_calls) and needs_numbers(specification.modulus)
     proof = Proof(code, kernel, budget, by_numbers)
     try:
         _follow_specification(proof)

@@ -16,7 +16,7 @@ from limbsmith.generator.dsl.numbers import show_bound
 from limbsmith.generator.dsl.signature import Cell, Input, Kernel
 from limbsmith.verify.specs.kernel import CASE, EXACT
 from ..algebra.bounds import Bounder
-from ..algebra.carries import narrow_count, settle, straddling
+from ..algebra.carries import narrow_early, settle, straddling
 from ..algebra.claims import Claims
 from ..algebra.counting import CountingAlgebra
 from ..algebra.equations import Algebra
@@ -156,11 +156,7 @@ class Proof:
     def _narrow(self, count: Form) -> None:
         bounder = self.bounder(count)
         assert isinstance(bounder, NumberBounder)
-        if lost := settle(bounder):  # the code that is still to come may explain them
-            self.algebra.settled -= set(range(min(lost), len(self.algebra.nodes)))
-            bounder.algebra.narrowed.update(count.terms)
-        else:
-            narrow_count(bounder, max(count.terms))
+        narrow_early(bounder, max(count.terms))
 
     def settled(self, *values: Value) -> Bounder:
         """As `bounder`, once the carries that were dropped on the way to the values are found."""
