@@ -18,12 +18,18 @@ class Corrections:
         self._algebra = algebra
         indices = sorted({atom >> 1 for atom in live})
         self.steering = steering = self._find_steering(indices)
+        nodes = (algebra.nodes[index] for index in indices)
+        self.factors = {x for node in nodes if node.kind == "product" for x in max(node.value)}
+        self.short_products: dict[int, int] = {}  # the nodes that multiply such a factor by a bit
         owners: dict[int, int] = {}
         signs, estimates = set[int](), set[int]()
         for index in indices:
             if (node := algebra.nodes[index]).kind not in ("cut", "equal"):
                 continue
             atoms = {atom for term in node.value for atom in term}
+            if (bit := self._multiplying_bit(node)) is not None:
+                self.short_products[index] = bit
+                continue
             # A chain of carries belongs to the bit that steers its first word.
             chain = (owners.get(x >> 1, -1) for x in atoms - steering if self._is_carry(x))
             if (owner := max(atoms & steering or chain, default=-1)) >= 0:
@@ -41,6 +47,13 @@ class Corrections:
         self.owners = {n: x for n, x in owners.items() if x in whole}
         # The nodes that a sign may have negated, as in Karatsuba's method. They are no such number.
         self.signed = {n for n, x in owners.items() if x in signs}
+
+    def _multiplying_bit(self, node: Node) -> int | None:
+        """A number's top word may be one bit. Its products are then made as selections."""
+        match [*node.value.items()]:
+            case [((x, y), 1)] if not self.factors.isdisjoint((x, y)):
+                return min(x, y, key=self._algebra.high.__getitem__)
+        return None
 
     def _adjusts_one_word(self, node: Node, owner: int, owners: Mapping[int, int]) -> bool:
         """Or selects one. A longer sum does more than correct a number."""

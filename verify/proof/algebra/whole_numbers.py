@@ -18,6 +18,7 @@ from .bounds import MAX_CASES, Bounder, judge_at_most, never, row_of
 from .corrections import Corrections
 from .counting import CountingAlgebra
 from .forms import Monomial, Polynomial
+from .gated import span_by_bits
 from .rewriting import Judge, Rewriting, rule
 
 Row = dict[int, int]  # a linear form, by its atoms
@@ -50,15 +51,15 @@ class NumberBounder(Bounder):
         corrections = Corrections(algebra, self.live, self.modulus.bit_length())
         self.owners, self._signed = corrections.owners, corrections.signed
         self.steering = corrections.steering
-        nodes = (algebra.nodes[atom >> 1] for atom in self.live)
-        factors = {x for node in nodes if node.kind == "product" for x in max(node.value)}
-        self._operands = {x >> 1 for x in self._words(factors)} - self._signed
+        self._short_products = corrections.short_products
+        self._operands = {x >> 1 for x in self._words(corrections.factors)} - self._signed
         self._equations: dict[object, _Equation] = {}
         self.closed = cache(self._closed)
 
     def _closed(self, opened: frozenset[int] = frozenset()) -> set[int]:
         """The nodes of the corrected numbers but those that these atoms steer."""
-        words = {index for index, owner in self.owners.items() if owner not in opened}
+        steered = self.owners | self._short_products
+        words = {index for index, owner in steered.items() if owner not in opened}
         return words | {atom >> 1 for atom in {*self.owners.values()} - opened}
 
     def at_most(self, value: Polynomial, bound: int) -> bool:
@@ -131,7 +132,9 @@ class NumberBounder(Bounder):
         signs = [x for term in heaviest for x in term if x in algebra.selectors]
         carries = (atom for atom in found.met if atom % 2 == 0 and algebra.high[atom] == 1)
         tests = [x for x in carries if x in algebra.masks or self._is_test(x)]
-        likeliest = *sorted(filter(None, steering), reverse=True), *signs, *tests
+        latest = sorted(filter(None, steering), reverse=True)
+        likeliest = [*signs, *latest] if max(signs, default=0) > max(latest, default=0) else [*latest, *signs]
+        likeliest += tests
         return found, [atom for atom in likeliest if atom not in assumed]
 
     def _is_test(self, carry: int) -> bool:
@@ -149,7 +152,7 @@ class NumberBounder(Bounder):
             left = (nodes[atom >> 1] for term in found.terms for atom in term)
             pairs = [pair for node in left if node.kind == "product" for pair in node.value]
             if any(x >> 1 not in self._operands for pair in pairs for x in self._words(pair)):
-                found.run(judge, True, closed | self._operands)
+                found.run(judge, True, (closed | self._operands) - self._short_products.keys())
 
     def _words(self, atoms: Iterable[int]) -> Iterator[int]:
         """The words that these factors are put together from."""
@@ -166,6 +169,12 @@ class NumberBounder(Bounder):
             negated = {term: -n for term, n in terms.items()}
             found.high = min(found.high, self._with_facts(terms, facts))
             found.low = max(found.low, -self._with_facts(negated, facts))
+        if judge(found.low, found.high) is None:
+            low, high, rest = span_by_bits(self.algebra, found.terms, self.budget)
+            if len(rest) < len(found.terms):
+                least, most = self.algebra.span(self._gathered(rest))
+                found.low = max(found.low, -(-(low + least) >> self.scale))
+                found.high = min(found.high, high + most >> self.scale)
         return judge(found.low, found.high)
 
     def _equation(self, bit: int, assumed: Mapping[int, int]) -> _Equation:
@@ -191,7 +200,8 @@ class NumberBounder(Bounder):
         pairs: Polynomial = {}
         numbers: dict[tuple[int, int], Row] = {}
         for term, n in terms.items():
-            if len(term) == 1 and nodes[term[0] >> 1].kind == "product":
+            index = term[0] >> 1 if len(term) == 1 else -1
+            if index >= 0 and (nodes[index].kind == "product" or index in self._short_products):
                 (term,) = nodes[term[0] >> 1].value
             if len(term) == 2:
                 pairs[term] = pairs.get(term, 0) + n

@@ -26,6 +26,7 @@ from ..execution.values import (
     Status,
     Unproved,
     Value,
+    same,
 )
 
 Held = frozenset[Secret]  # the unknowns that a byte may hold. SECRET stands for any data.
@@ -39,7 +40,8 @@ def check_wiped(code: LinkedCode, kernel: Kernel) -> None:
     for run in _runs(code, kernel):
         cpu, left = run.cpu, run.leftovers()
         for name in sorted((*cpu.scratch(), *cpu.flags) if kernel.private else cpu.r):
-            if _DATA_NAME in run.names(_unknowns([cpu.r[name]])):
+            is_kept = name in cpu.preserved and same(cpu.r[name], run.before[name])
+            if not is_kept and _DATA_NAME in run.names(_unknowns([cpu.r[name]])):
                 raise Unproved(f"it does not wipe {name}", cpu.at)
         if offsets := [offset for offset, names in left.items() if _DATA_NAME in names]:
             raise Unproved(f"it does not wipe its stack at offset {max(offsets)}", cpu.at)
@@ -118,7 +120,7 @@ class _Watched(BlindRun):
         top, lowest, cpu.lowest = entry + cpu.return_bytes, cpu.lowest, entry
         super().use_contract(callee, arguments)
         if callee.scrub == "all":
-            for offset, names in _leftovers(self.code, callee).items():
+            for offset, names in _leftovers(self.code, self.code.kernels[callee.name]).items():
                 unknowns = _unknowns(registers.get(name, SECRET) for name in names)
                 self._stack.may_put([top + offset], unknowns)
         else:
