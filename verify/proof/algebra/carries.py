@@ -34,7 +34,7 @@ def narrow_early(bounder: NumberBounder, atom: int) -> None:
     """Narrows a count while the code still runs, and so may yet use a carry that looks dropped.
 
     What is proved of the words stays true whatever comes. But from the first carry that has been
-    given a new meaning, or is not found, the carries are put back as they were, to be settled later.
+    given a new meaning, or is not found, the carries are put back as they were.
     """
     algebra, settling = bounder.algebra, _NumberSettling(bounder)
     fresh = {x >> 1 for x in bounder.live} - algebra.settled
@@ -42,7 +42,9 @@ def narrow_early(bounder: NumberBounder, atom: int) -> None:
     settling.run()
     narrow_count(bounder, atom)
     algebra.narrowed.add(atom)
-    doubtful = (n for n in before if algebra.nodes[n].quotient is None or 2 * n in algebra.redefined)
+    doubtful = (
+        n for n in before if algebra.nodes[n].quotient is None or 2 * n in algebra.redefined
+    )
     first = min(doubtful, default=len(algebra.nodes))
     for index in (n for n in fresh if n >= first):
         algebra.settled.remove(index)

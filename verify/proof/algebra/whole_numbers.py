@@ -133,7 +133,11 @@ class NumberBounder(Bounder):
         carries = (atom for atom in found.met if atom % 2 == 0 and algebra.high[atom] == 1)
         tests = [x for x in carries if x in algebra.masks or self._is_test(x)]
         latest = sorted(filter(None, steering), reverse=True)
-        likeliest = [*signs, *latest] if max(signs, default=0) > max(latest, default=0) else [*latest, *signs]
+        likeliest = (
+            [*signs, *latest]
+            if max(signs, default=0) > max(latest, default=0)
+            else [*latest, *signs]
+        )
         likeliest += tests
         return found, [atom for atom in likeliest if atom not in assumed]
 
