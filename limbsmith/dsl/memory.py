@@ -18,10 +18,8 @@ from limbsmith.generator.dsl.fitting import fit
 from limbsmith.generator.dsl.memory import Ref
 from limbsmith.generator.dsl.numbers import Number
 from .errors import fail
-from .trace import Bounded, Step, is_secret, range_of, record, step_of
+from .trace import Bounded, Step, is_secret, record, step_of
 from .types import Leaf, Type
-
-MAX_INDEX = 255  # of one that is not a Python int, since it must fit the narrowest limb
 
 
 @dataclass(eq=False)
@@ -143,8 +141,6 @@ def entry_at(array: Step, entry: Type, count: int, index: Bounded, buffer: Buffe
             "this index is secret, and an address would reveal it: for each n, write "
             "`v[n] = select(index == n, if_true=new, if_false=v.value[n])`"
         )
-    if range_of(index)[1] > MAX_INDEX:
-        fail(f"an index that is not a Python int is at most {MAX_INDEX}: use an array of arrays")
 
     def run(b: Builder, ref: Ref, at: Number) -> Ref:
         return replace(ref, shape=fit(entry.shape.repeat(count), b.traits)).at(at)

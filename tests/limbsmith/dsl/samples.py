@@ -158,6 +158,14 @@ def weighted(xs: Array[G, 3]) -> G:
     return total.value
 
 
+@kernel(spec=lambda data: sum(data[i] for i in range(59, 300, 60)))
+def far(data: Bytes[300]) -> UInt[11]:
+    total = Variable(UInt[11], 0)
+    for i in repeat(5):
+        total.value = (total.value + data[60 * i + 59]) % 2**11
+    return total.value
+
+
 @itself
 def looked_up(table: Array[Point, 3], index: UInt[2]) -> tuple[Point, UInt[8]]:
     return table[index % 3], BOX[index]

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from limbsmith import dsl
-from limbsmith.dsl import integers, loops, memory, names, trace, types
+from limbsmith.dsl import integers, loops, names, trace, types
 from limbsmith.generator.dsl.signature import MAX_PARAMETERS
 from tests.support.libraries import ROOT
 from tests.support.pages import Page, shell
@@ -35,7 +35,7 @@ def test_the_reference_has_every_name():
 
 
 def test_the_reference_has_the_limits():
-    table = REFERENCE.partition("## Limits")[2].partition("\n## ")[0]
+    table = REFERENCE.partition("## Limits")[2].split("\n\n")[1]
     assert [int(x.replace(",", "")) for x in re.findall(r"\d[\d,]*\d", table)] == [
         integers.MAX_BITS,
         integers.MAX_WORKING_BITS,
@@ -43,7 +43,6 @@ def test_the_reference_has_the_limits():
         MAX_PARAMETERS,
         trace.MAX_STEPS,
         loops.MAX_COUNT,
-        memory.MAX_INDEX,
         loops.MAX_BLOCK,
         names.MAX_LENGTH,
     ]
