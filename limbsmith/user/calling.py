@@ -40,7 +40,8 @@ def _counts(kernel: Kernel, values: Values) -> dict[str, int]:
         if isinstance(x, Input) and isinstance(x.shape, Varying):
             if not isinstance(values[x.name], Sized):
                 raise Misshapen(f"{x.name} must be bytes or a list")
-            found[x.shape.length] = len(values[x.name])
+            if found.setdefault(x.shape.length, length := len(values[x.name])) != length:
+                raise Misshapen(f"{x.name} must be as long as the rest that share its length")
     counts = [x for x in kernel.parameters if isinstance(x, Count)]
     for x in counts:
         if not (isinstance(found[x.name], int) and x.min <= found[x.name] <= x.max):

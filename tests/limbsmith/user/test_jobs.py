@@ -8,7 +8,7 @@ import pytest
 
 import limbsmith
 from limbsmith import CheckError, InputError, Library
-from limbsmith.dsl import Bytes, Field, Struct, UInt, kernel
+from limbsmith.dsl import Bytes, Count, Field, InOut, Struct, UInt, kernel, repeat
 from tests.support.libraries import FR5969, M4, MEGA, ROOT
 from tests.support.user_files import SMALL, VARIED, saved
 
@@ -69,6 +69,20 @@ def test_a_kernel_with_no_secret():
         return b"ab"
 
     assert Library("portable", constant).run(constant) == b"ab"
+
+
+def test_buffers_that_share_a_length():
+    n = Count("n")
+
+    @kernel(spec=lambda a, b: bytes(x ^ y for x, y in zip(a, b, strict=True)))
+    def xor(a: InOut[Bytes[n]], b: Bytes[n]) -> None:
+        for i in repeat(a.length):
+            a[i] = a[i] ^ b[i]
+
+    run = Library(M4, xor).run
+    assert run(xor, b"ab", b"  ") == b"AB"
+    with pytest.raises(InputError, match="b must be as long as"):
+        run(xor, b"ab", b" ")
 
 
 def test_run_refuses_what_the_kernel_does_not_take(tmp_path):
