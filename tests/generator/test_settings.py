@@ -148,7 +148,7 @@ def test_a_bad_setting(target, given, message):
         ("[default]\nblocks = 2", "did you mean block"),
         ("[default]\nblock = 0", "greater than or equal to 1"),
         ('[default]\ncall = ["div"]', "'mul'"),
-        ("[when.tiny.default]\nblock = 2", "choose from fpu, multiplier16"),
+        ("[when.tiny.default]\nblock = 2", "choose from fpu, cramped, multiplier16"),
         ("[when.small.kernel.nope]\nblock = 2", "unknown kernel 'nope'"),
         ("kernel = 3", "kernel = 3"),
         ("[kernel.fp_mul]\n[kernel.FP-MUL]", "fp_mul is given twice"),
