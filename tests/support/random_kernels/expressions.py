@@ -169,6 +169,8 @@ class Scope:
             case "scale":
                 n = self.constant() * source.choice((1, 1, -1))
                 return made(kind, source.choice(("{} * {}", "{} + {}", "{1} - {0}")), x, n)
+            case "power" if source.random() < 0.05:
+                return made(kind, "{}.inverse()", x, plain=f"pow({{}}, {kind}.p - 2, {kind}.p)")
             case "power":
                 return made(kind, "{} ** {}", x, source.choice((2, 2, 3, 5, 16, 19)))
             case "integer":
@@ -208,6 +210,8 @@ class Scope:
             [self.value(x, min(depth, 1)) for x in kinds],
             ", ".join(["{}"] * len(kinds)),
         )
+        if isinstance(kind, Row) and self.source.random() < 0.3:  # a table
+            parts = [self.constant() % getattr(x, "p", 2 ** getattr(x, "bits", 0)) for x in kinds]
         if isinstance(kind, Record):
             return made(kind, f"{kind}({places})", *parts)
         return made(kind, f"{kind}([{places}])", *parts, plain=f"[{places}]")

@@ -32,11 +32,13 @@ class Row:
     entry: object
     count: int | None
     is_bytes: bool = False
+    shared: bool = False  # that length is N, as it is of the kernel's other such rows
 
     def __str__(self):
+        count = "N" if self.shared else self.count
         if self.is_bytes:
-            return f"Bytes[{self.count}]" if self.count else "Bytes"
-        return f"Array[{self.entry}, {self.count}]" if self.count else f"Array[{self.entry}]"
+            return f"Bytes[{count}]" if count else "Bytes"
+        return f"Array[{self.entry}, {count}]" if count else f"Array[{self.entry}]"
 
 
 def octets(count):

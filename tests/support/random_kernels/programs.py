@@ -1,7 +1,7 @@
 """Random kernels, and the file that holds them."""
 
 import random
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import count
 
 from limbsmith.generator.dsl.signature import MAX_PARAMETERS
@@ -13,6 +13,8 @@ from dataclasses import replace
 from operator import xor
 
 from limbsmith.dsl import *
+
+N = Count("n")
 
 
 def put(row, index, x):
@@ -175,6 +177,24 @@ class Writer:
 
         self._body(begin, finish)
 
+    def _walk_together(self, streams):
+        i, first = self._new("i"), streams[0].name
+        if not self._variables:
+            self._declare()
+        self._line(f"for {i} in repeat({first}.length):", f"for {i} in range(len({first})):")
+
+        def begin():
+            for x in streams:
+                entry = f"{x.name}[{i}]"
+                self._scope.values.append(Value(x.kind.entry, entry, entry))
+
+        def finish():
+            for x in (x for x in streams if x.written):
+                y = self._value(x.kind.entry)
+                self._line(f"{x.name}[{i}] = {y.text}", f"{x.name} = put({x.name}, {i}, {y.plain})")
+
+        self._body(begin, finish)
+
     def _argument(self, x, taken):
         """For a parameter that is written, a variable that no other has."""
         if x.kind is COUNT:
@@ -228,8 +248,10 @@ class Writer:
     def whole(self):
         function = self._function
         self.statements(self._source.randrange(3))
-        for stream in [*self._streams]:
+        for stream in [x for x in self._streams if not x.kind.shared]:
             self._walk(stream)
+        if shared := [x for x in self._streams if x.kind.shared]:
+            self._walk_together(shared)
         self.statements(self._source.randrange(3))
         for x in function.parameters:
             if x.written and not x.varies:
@@ -253,13 +275,13 @@ class Writer:
 def _signature(source, name, fields, records):
     results = [draw_kind(source, fields, records) for _ in range(source.choice((0, 1, 1, 1, 2)))]
     room = source.choice((2, 3, 4, 5, 6, 10, MAX_PARAMETERS - len(results)))
-    parameters = []
+    parameters, shares = [], source.random() < 0.3
     while room > 0:
         kind, written = draw_kind(source, fields, records), source.random() < 0.2
         match source.randrange(14):
             case 0 | 1 if room > 1:
                 kind = source.choice((octets(None), Row(draw_leaf(source, fields), None)))
-                room -= 1
+                kind, room = replace(kind, shared=shares), room - 1
             case 2 if parameters:
                 kind, written = COUNT, False
             case 3 | 4 | 5 if results:  # so that it may be the same buffer as a result
@@ -285,6 +307,9 @@ def draw_file(seed, kernels):
     for n in range(kernels):
         private = "_" if n < kernels - 1 and source.random() < 0.3 else ""
         function = _signature(source, f"{private}k{n}", fields, records)
-        Writer(source, function, fields, records, [*functions]).whole()
+        callees = [
+            x for x in functions if not any(y.varies and y.kind.shared for y in x.parameters)
+        ]
+        Writer(source, function, fields, records, callees).whole()
         functions.append(function)
     return "\n".join([*parts, *map(str, functions)])
