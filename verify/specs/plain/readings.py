@@ -28,6 +28,7 @@ class Wanted:
     name: str
     value: Number
     modulus: int = 0
+    octets: Sequence[Number] = ()  # the value's bytes, if it was given as bytes
 
 
 @cache
@@ -114,7 +115,7 @@ def wanted_numbers(name: str, reading: Reading, cells: Sequence[Cell], value: An
                 while start < size:
                     end = start + left.pop().size
                     part = name if end - start == size else f"{name}[{start}:{end}]"
-                    found.append(Wanted(part, from_bytes(terms, x[start:end])))
+                    found.append(Wanted(part, from_bytes(terms, x[start:end]), 0, x[start:end]))
                     start = end
 
     write(name, reading, value)

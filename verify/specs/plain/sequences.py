@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, fields, is_dataclass
+from itertools import product
 from typing import Any
 
 from .terms import Number, Term, Terms, Unfollowed
@@ -108,21 +109,34 @@ def joined(terms: Terms, x: Any, y: Any, kind: type) -> Any:
     return sequence(first + length_of(y), at, kind)
 
 
+def numbers_among(terms: Terms, octets: Sequence[Number]) -> Iterator[tuple[range, Number]]:
+    """Bytes that were cut from one number, in either order: their places, the lowest first, and
+    the number that they make. Each byte is in just one."""
+    start = 0
+    while start < len(octets):
+        places, number = range(start, start + 1), octets[start]
+        for (source, first), step in product(terms.origins.get(number, ()), (1, -1)):
+            end = start + 1
+            while end < len(octets):
+                if (source, first + (end - start) * step) not in terms.origins.get(octets[end], ()):
+                    break
+                end += 1
+            if (count := end - start) > len(places):
+                lowest = min(first, first + (count - 1) * step)
+                places, number = range(start, end)[::step], terms.field(source, 8 * lowest, 8 * count)
+        yield places, number
+        start += len(places)
+
+
 def from_bytes(terms: Terms, octets: Sequence[Number]) -> Number:
     """The lowest comes first. Bytes that were cut from one number are put together as they were."""
-    total, start = 0, 0
-    while start < len(octets):
-        piece, longest = octets[start], 1
-        for source, first in terms.origins.get(piece, ()):
-            count = 1
-            while start + count < len(octets):
-                if (source, first + count) not in terms.origins.get(octets[start + count], ()):
-                    break
-                count += 1
-            if count > longest:
-                piece, longest = terms.field(source, 8 * first, 8 * count), count
-        total, start = total + piece * 256**start, start + longest
-    return total
+    addends: list[tuple[Number, int]] = []
+    for places, number in numbers_among(terms, octets):
+        if places.step > 0:
+            addends.append((number, 256**places.start))
+        else:
+            addends += ((octets[n], 256**n) for n in places)
+    return terms.sum(addends)
 
 
 def to_bytes(terms: Terms, x: Number, size: int) -> Octets:

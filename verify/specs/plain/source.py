@@ -16,8 +16,15 @@ def at_line(file: str, line: int, problem: str) -> str:
 
 
 @cache
-def _definitions(text: str) -> list[Definition]:
-    return [node for node in ast.walk(ast.parse(text)) if isinstance(node, Definition)]
+def _parsed(text: str) -> tuple[list[Definition], list[CodeType]]:
+    """The functions in a file's text: their syntax, and what they compile to."""
+    try:
+        tree, codes = ast.parse(text), [compile(text, "", "exec", dont_inherit=True)]
+    except (SyntaxError, ValueError):
+        return [], []
+    for code in codes:
+        codes += (x for x in code.co_consts if isinstance(x, CodeType))
+    return [node for node in ast.walk(tree) if isinstance(node, Definition)], codes
 
 
 def _holds(node: Definition, code: CodeType) -> bool:
@@ -37,13 +44,14 @@ def _holds(node: Definition, code: CodeType) -> bool:
 
 
 def definition_of(code: CodeType, namespace: dict[str, object]) -> Definition:
-    try:
-        known = _definitions("".join(linecache.getlines(code.co_filename, namespace)))
-    except SyntaxError:  # the file has changed since it was run
-        known = []
-    if not (found := [node for node in known if _holds(node, code)]):
+    """The text must compile to this very code, since a file may change after it has been run."""
+    definitions, codes = _parsed("".join(linecache.getlines(code.co_filename, namespace)))
+    if not (found := [node for node in definitions if _holds(node, code)]):
+        raise Unfollowed(f"the source of {code.co_name} is not found: write it by `def`, in a file")
+    if code not in codes:
         raise Unfollowed(
-            f"the source of {code.co_name} is not found: define it by `def`, in a file"
+            f"{code.co_name} is not what its source now says: load it again, or if pytest has "
+            "rewritten its `assert`, move it out of the test's file"
         )
     return found[-1]  # the innermost
 

@@ -212,8 +212,6 @@ class Terms:
         whole, rest = self._apart(x, divisor)
         if lies_in(rest, 0, divisor - 1):
             return whole
-        if rest.operation == "quotient":
-            return whole + self.quotient(rest.operands[0], rest.data[0] * divisor)
         ends = rest.interval and (rest.interval[0] // divisor, rest.interval[1] // divisor)
         return whole + self._make("quotient", [rest], ends, divisor)
 

@@ -17,10 +17,13 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
+from limbsmith.generator.dsl.signature import Cell
 from limbsmith.verify.specs.plain.flow import Fold, Requirement
 from limbsmith.verify.specs.plain.readings import Wanted
+from limbsmith.verify.specs.plain.sequences import numbers_among
 from limbsmith.verify.specs.plain.terms import Number, Term, lies_in, parts_of, within
 from limbsmith.verify.specs.plain.tracing import Trace
+from ...algebra.forms import Form
 from ...execution.cpu import HOME
 from ...execution.image import cells
 from ...execution.values import SECRET, Inconclusive, Unproved, Value, same
@@ -55,7 +58,8 @@ class Induction:
         self._terms, self._matching = proof.terms, proof.matching
         self._folds = dict(enumerate(trace.folds))  # those that no loop has stood for yet
         self._finals: dict[Term, Number] = {}
-        self._ends: dict[str, list[list[Wanted]]] = {}  # the entries of each buffer's last window
+        # For each buffer's last window: its entries, and the variables of the loop's last pass.
+        self._ends: dict[str, tuple[list[list[Wanted]], dict[Term, Number]]] = {}
         self.ranks = 1  # the most guesses at a bound
         self.stack = 0  # the most bytes that it takes
 
@@ -81,10 +85,12 @@ class Induction:
         self.stack = start - run.cpu.lowest
         for name, numbers in run.results():
             if name in proof.buffers:
-                self._want_entries(run, proof.buffers[name], self._ends.get(name))
+                if name not in self._ends:
+                    raise Inconclusive(f"no loop is seen to go through {name}")
+                self._want_entries(run, proof.buffers[name], *self._ends[name])
                 continue
             for (cell, value, at), wanted in zip(numbers, self._trace.results[name], strict=True):
-                proof.want(value, self._with(wanted, {}), cell.max, at)
+                self._want(value, wanted, cell, at, {})
         if any(fold.requirements for fold in self._folds.values()):
             raise Inconclusive("no loop of the kernel is seen to go with its specification's")
         self._require(self._trace.requirements, {})
@@ -92,8 +98,20 @@ class Induction:
     def _of(self, values: Iterable[Number], variables: Mapping[Term, Number]) -> list[Number]:
         return self._terms.replaced(values, {**self._finals, **variables})
 
-    def _with(self, wanted: Wanted, variables: Mapping[Term, Number]) -> Wanted:
-        return replace(wanted, value=self._of([wanted.value], variables)[0])
+    def _want(
+        self, value: Value, wanted: Wanted, cell: Cell, at: int, variables: Mapping[Term, Number]
+    ) -> None:
+        """Bytes are compared as the numbers that they were cut from."""
+        pieces = [(value, wanted, cell.max)]
+        if len(wanted.octets) > 1 and type(value) is Form and cell.max == 256**cell.size - 1:
+            octets = [word for *_, word in self._matching.split(value, cell.size, 1)]
+            pieces = [
+                (sum(octets[x] * 256**n for n, x in enumerate(places)), Wanted(wanted.name, number), cell.max)
+                for places, number in numbers_among(self._terms, wanted.octets)
+            ]
+        for ours, theirs, most in pieces:
+            (number,) = self._of([theirs.value], variables)
+            self._proof.want(ours, replace(theirs, value=number), most, at)
 
     def _require(self, more: Iterable[Requirement], variables: Mapping[Term, Number]) -> None:
         self._proof.requirements += (
@@ -150,8 +168,7 @@ class Induction:
                     step, x, self._of([folds[x.fold].following[x.variable]], state)[0]
                 )
             for buffer in written:
-                entries = [[self._with(x, state) for x in entry] for entry in blocks[buffer.name]]
-                self._want_entries(step, buffer, entries)
+                self._want_entries(step, buffer, blocks[buffer.name], state)
         proof.steering.assumed, run.cpu.lowest = [], step.cpu.lowest
 
         state = enter(run, passes - 1)
@@ -159,9 +176,8 @@ class Induction:
             self._finals |= zip(fold.final, self._of(fold.following, state), strict=True)
         for buffer in written:
             start = passes * _per_pass(buffer)
-            last = [[self._with(x, state) for x in entry] for entry in blocks[buffer.name]]
             rest = self._entries(buffer, start, buffer.length - start)
-            self._ends[buffer.name] = last + [[self._with(x, {}) for x in entry] for entry in rest]
+            self._ends[buffer.name] = blocks[buffer.name] + rest, state
 
     def _plan(self, run: StatedRun, loop: Loop) -> tuple[Invariant, dict[int, Fold], Term]:
         """The guess at the invariant, the folds that this loop stands for, and their passes."""
@@ -197,17 +213,15 @@ class Induction:
         return [self._trace.entry(buffer.name, start + n) for n in range(count)]
 
     def _want_entries(
-        self, run: StatedRun, buffer: Buffer, entries: Sequence[Sequence[Wanted]] | None
+        self, run: StatedRun, buffer: Buffer, entries: Sequence[Sequence[Wanted]], variables: Mapping[Term, Number]
     ) -> None:
-        if entries is None:
-            raise Inconclusive(f"no loop is seen to go through {buffer.name}")
         window, entry = run.memory.windows[buffer.name], buffer.shape.entry
         assert len(entries) * entry.size == window.size
         for n, wanted in enumerate(entries):
             for (offset, cell), x in zip(cells(entry), wanted, strict=True):
                 at = n * entry.size + offset
                 value = run.memory.read(buffer, window.start + at, cell.size)
-                self._proof.want(value, x, cell.max, window.written.writers.get(at, run.cpu.at))
+                self._want(value, x, cell, window.written.writers.get(at, run.cpu.at), variables)
 
     def _bound(self, x: Carried) -> int:
         return x.bounds[min(self._proof.way.rank, len(x.bounds) - 1)]

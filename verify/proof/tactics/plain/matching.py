@@ -122,9 +122,10 @@ class Matching(Translation):
         return (x for x in dict.fromkeys(forms) if not self._sources.of(x) & 1)
 
     def _candidates(self, x: Term) -> Iterator[list[Value]]:
-        """Lists of the kernel's words, the lowest first, that agree with it on the samples."""
-        if not x.interval or min(lanes := self.sample(x, self._samples)) < 0:
+        """Lists of the kernel's words that agree with it, less its offset, on the samples."""
+        if not x.interval:
             return
+        lanes = self.sample(x - _offset(x), self._samples)
         if x.interval == (0, 1):
             ours = 0
             for y in (y for y in within([x]) if y.operation in ("variable", "entry")):
@@ -133,31 +134,34 @@ class Matching(Translation):
             bits.sort(key=lambda bit: (self._sources.of(bit) ^ ours).bit_count())
             yield from ([bit] for bit in bits[:MAX_BITS])
             return
-        columns = []
-        for at in range(0, x.interval[1].bit_length(), self.word_bits):
-            word = tuple((lane >> at) % (1 << self.word_bits) for lane in lanes)
-            if not (found := [word[0]] if len(set(word)) == 1 else self._by_sample.get(word)):
+        for unit in dict.fromkeys((self.word_bits, 8)):
+            columns, count = [], self.word_bits // unit
+            for at in range(0, (x.interval[1] - _offset(x)).bit_length(), unit):
+                word = tuple((lane >> at) % (1 << unit) for lane in lanes)
+                columns.append([word[0]] if len(set(word)) == 1 else self._by_sample.get(word, []))
+            if all(columns):
+                choices = (tuple(y[n % len(y)] for y in columns) for n in (0, -1, 1, -2))
+                for pieces in dict.fromkeys(choices):
+                    starts = range(0, len(pieces), count)
+                    yield [_joined(pieces[n : n + count], unit) for n in starts]
                 return
-            columns.append(found)
-        choices = (tuple(found[n % len(found)] for found in columns) for n in (0, -1, 1, -2))
-        yield from map(list, dict.fromkeys(choices))
 
-    def _joined(self, words: Sequence[Value]) -> Value:
-        return sum(word * (1 << self.word_bits * n) for n, word in enumerate(words))
+    def _number(self, x: Term, words: Sequence[Value]) -> Value:
+        return _joined(words, self.word_bits) + _offset(x)
 
     def find(self, x: Term) -> Value:
-        if x.operation in ("remainder", "power") and (least := self._least(x)) is not None:
+        if (least := self._least(x)) is not None:
             return least
         is_linear = x.operation == "sum" and all(y.operation != "product" for y in x.operands)
         if is_linear or x.operation in ("variable", "entry") or not self._matched(x):
             return self.built(x)
-        return self._joined(self._words[x])
+        return self._number(x, self._words[x])
 
     def _matched(self, x: Term) -> bool:
         if self._is_matching and x not in self._words:
             self._words[x] = []
             for words in self._candidates(x):
-                if self.equal(value := self._joined(words), x, GUESS):
+                if self.equal(value := self._number(x, words), x, GUESS):
                     self._words[x] = words
                     self._limit(value, x)
                     break
@@ -186,22 +190,27 @@ class Matching(Translation):
 
     def _limbs(self, x: Number) -> Iterator[tuple[Value, int]]:
         """Forms that are not negative, each with its factor."""
-        constant, parts = (0, {x: 1}) if isinstance(x, Term) and self._matched(x) else parts_of(x)
+        is_held = isinstance(x, Term) and not _offset(x) and self._matched(x)
+        constant, parts = (0, {x: 1}) if is_held else parts_of(x)
         yield constant, 1
         for y, factor in parts.items():
             if not self._matched(y):
                 value = self.form(y)
                 yield from ((value - (least := ends_of(value)[0]), factor), (least, factor))
                 continue
+            yield _offset(y), factor
             count = self._limb_bits // self.word_bits
             for n in range(0, len(words := self._words[y]), count):
-                yield self._joined(words[n : n + count]), factor << self.word_bits * n
+                yield _joined(words[n : n + count], self.word_bits), factor << self.word_bits * n
 
     def _least(self, x: Term) -> Value | None:
-        """For a remainder by an odd number, a form that is known to be that remainder."""
-        if (m := x.data[-1]) % 2 == 0 or not hasattr(self, "bounder"):
+        """A form that is known to be the least residue of it, if it is one itself."""
+        moduli = [x.data[-1]] if x.operation in ("remainder", "power") else []
+        if x.operation == "choice":
+            moduli = [m for m in dict(self.least) if x.interval == (0, m - 1)]
+        if not (moduli and moduli[0] % 2 and hasattr(self, "bounder")):
             return None
-        return next(self._alike(self.least, self.residue(x, m)), None)
+        return next(self._alike(self.least, self.residue(x, moduli[0])), None)
 
     def _alike(self, forms: Sequence[tuple[int, Value]], residue: Residue) -> Iterator[Value]:
         m = residue.ring.p
@@ -214,7 +223,7 @@ class Matching(Translation):
             return super()._build(x)
         if x.operation in ("remainder", "power") and (m := x.data[-1]) % 2:
             residue = self.residue(x, m)
-            held = [(m, self._joined(words)) for words in self._candidates(x)]
+            held = [(m, self._number(x, words)) for words in self._candidates(x)]
             for form in self._alike([*self._congruent, *held], residue):
                 return self.divided(form, m)[1]
         if x.operation == "remainder" and (m := x.data[0]).bit_count() > 1:
@@ -244,7 +253,7 @@ class Matching(Translation):
         if isinstance(x, Term) and self.forms.get(x) != value:
             if self._is_by_definition(value, x, seconds):
                 return True
-            if x.operation in ("remainder", "power") and (least := self._least(x)) is not None:
+            if (least := self._least(x)) is not None:
                 return self.vanishes(value - least, seconds)
         try:
             return self.vanishes(value - self.forms.get(x, self.built(x)), seconds)
@@ -367,3 +376,12 @@ class Matching(Translation):
                 if not has_gates:
                     break
         return False
+
+
+def _offset(x: Term) -> int:
+    """A kernel holds a number that may be negative as its distance from its least value."""
+    return min(x.interval[0], 0) if x.interval else 0
+
+
+def _joined(words: Sequence[Value], bits: int) -> Value:
+    return sum(word * (1 << bits * n) for n, word in enumerate(words))

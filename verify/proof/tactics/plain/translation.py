@@ -18,6 +18,8 @@ from ...execution.values import Inconclusive, Secret, Value
 from .deciding import Condition, Sign
 from .samples import Lanes, Recipe, Samples
 
+POINTS = 8  # at which a residue is evaluated
+
 
 class NamingRing(Ring):
     """It names the factors of each product, so that a long formula is expanded only where the
@@ -25,43 +27,48 @@ class NamingRing(Ring):
 
     def __init__(self, algebra: Algebra, p: int, budget: Budget) -> None:
         super().__init__(algebra, p, budget)
-        self._points: dict[int, int] = {}  # a value for each variable
-        self._named: dict[int, list[int]] = {}  # by their values there
+        self._points: dict[int, list[int]] = {}  # the values of each variable, which guide guesses
+        self._named: dict[tuple[int, ...], list[int]] = {}  # by the ratios of those values
 
-    def _at_point(self, x: Residue) -> int:
-        for variable in x.variables - self._points.keys():  # a name has its value from the start
-            source = random.Random(variable)
-            self._points[variable] = source.randrange(2 if self.is_bit(variable) else self.p)
-        values = (
-            n * prod(pow(self._points[y], exponent, self.p) for y, exponent in powers)
-            for powers, n in x.terms.items()
-        )
-        return sum(values) % self.p
+    def _at_points(self, x: Residue) -> list[int]:
+        for variable in x.variables - self._points.keys():  # a name has its values from the start
+            source, room = random.Random(variable), 2 if self.is_bit(variable) else self.p
+            self._points[variable] = [source.randrange(room) for _ in range(POINTS)]
+
+        def at(point: int) -> Iterator[int]:
+            for powers, n in x.terms.items():
+                yield n * prod(pow(self._points[y][point], power, self.p) for y, power in powers)
+
+        return [sum(at(point)) % self.p for point in range(POINTS)]
+
+    def _scaled(self, x: Residue) -> tuple[int, tuple[int, ...]]:
+        """A unit, and its values over that unit. The second is the same for its multiples."""
+        values = self._at_points(x)
+        unit = next((y for y in values if gcd(y, self.p) == 1), 1)
+        inverse = pow(unit, -1, self.p)
+        return unit, tuple(y * inverse % self.p for y in values)
 
     def ratio(self, x: Residue, y: Residue) -> int:
         """A unit u for which x = u·y, or 0 if none is found."""
-        ours, theirs = self._at_point(x), self._at_point(y)
-        if gcd(ours * theirs, self.p) > 1:
-            return 0
+        (ours, first), (theirs, second) = self._scaled(x), self._scaled(y)
         unit = ours * pow(theirs, -1, self.p) % self.p
-        return unit if (x - y * unit).is_zero() else 0
+        return unit if first == second and (x - y * unit).is_zero() else 0
 
     def same(self, x: Residue, y: Residue) -> bool:
-        return self._at_point(x) == self._at_point(y) and (x - y).is_zero()
+        return self._at_points(x) == self._at_points(y) and (x - y).is_zero()
 
     def factor(self, x: Residue) -> Residue:
-        """The same residue, as one term. Sums that differ by a constant factor share a name."""
-        if len(x.terms) < 2 or gcd(lead := x.terms[max(x.terms)], self.p) > 1:
+        """The same residue, as one term. Sums that differ by a unit share a name."""
+        if len(x.terms) < 2:
             return x
-        for unit in 1, lead:
-            scaled = x * pow(unit, -1, self.p)
-            for name in self._named.get(point := self._at_point(scaled), ()):
-                if (scaled - self.sums[~name]).is_zero():
-                    return self.variable(name) * unit
-        self.sums.append(scaled)
-        self._points[name := -len(self.sums)] = point
-        self._named.setdefault(point, []).append(name)
-        return self.variable(name) * lead
+        names = self._named.setdefault(self._scaled(x)[1], [])
+        for name in names:
+            if unit := self.ratio(x, self.sums[~name]):
+                return self.variable(name) * unit
+        self.sums.append(x)
+        names.append(name := -len(self.sums))
+        self._points[name] = self._at_points(x)
+        return self.variable(name)
 
 
 class Translation:
