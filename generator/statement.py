@@ -59,3 +59,4 @@ class Statement:
     function: Callable[..., object]
     arguments: tuple[tuple[str, Reading], ...]
     results: tuple[tuple[str, Reading], ...]
+    body: Callable[..., object] | None = None  # the kernel's own function, as a hint for the prover

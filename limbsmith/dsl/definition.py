@@ -217,7 +217,7 @@ class Definition:
             described,
             private=self.private,
             scrub="nothing" if self.private else "all",  # which wipes for its callees too
-            statement=Statement(self.spec, arguments, tuple(results)),
+            statement=Statement(self.spec, arguments, tuple(results), self.function),
         )
 
 

@@ -169,7 +169,9 @@ def check_kernel(firmware: BuiltLibrary, name: str, examples: int = 40, start: i
         for changes in specification.related(drawn) if specification.related else ():
             if _is_within_bounds(kernel, changes):
                 check({**drawn, **changes}, (), 0)
-        for other in alike(kernel, drawn, source) if specification.stated else ():
+        # Hypothesis runs a failing example again, so what is tried depends on the example alone.
+        chooser = random.Random(repr(drawn))
+        for other in alike(kernel, drawn, chooser) if specification.stated else ():
             check(other, (), 0)
         if specification.cases:  # drawn inputs seldom lie in one
             for case in specification.narrowed(kernel, drawn, unknown, bits):

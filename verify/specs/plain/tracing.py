@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import random
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from limbsmith.generator.dsl.signature import Count, Kernel, Varying
@@ -57,12 +58,26 @@ def _stream(terms: Terms, name: str, reading: Reading, shape: Varying, length: T
     return Stream(length, at, Octets if isinstance(reading, AsBytes) else list)
 
 
-def trace(kernel: Kernel, terms: Terms, inputs: Inputs) -> Trace:
+class _Body(Interpreter):
+    """What it gives is only a hint, so it need not be what the DSL means."""
+
+    def call(self, function: Any, *given: Any, **named: Any) -> Any:
+        return super().call(getattr(function, "spec", function), *given, **named)
+
+    def method(self, x: Any, name: str) -> Callable[..., Any] | None:
+        return partial(self._from_bytes, x) if name == "to_int" else super().method(x, name)
+
+
+def trace(kernel: Kernel, terms: Terms, inputs: Inputs, of_body: bool = False) -> Trace:
     """A buffer whose length is a term has no numbers among the inputs: its entries are unknowns.
 
+    With `of_body`, it is the kernel's own function that is run, if that uses only integers.
     Raises `Unfollowed`, naming the line, or `OtherBlocks`.
     """
     statement, interpreter = statement_of(kernel), Interpreter(terms)
+    if of_body:
+        assert statement.body
+        statement, interpreter = replace(statement, function=statement.body), _Body(terms)
     lengths = {name: inputs[x.length][0] for name, x in varying_of(kernel).items()}
     lengths = {name: n for name, n in lengths.items() if isinstance(n, Term)}
     given = plain_arguments(kernel, {**inputs, **dict.fromkeys(lengths, ())})

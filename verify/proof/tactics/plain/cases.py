@@ -6,23 +6,28 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from itertools import product
+from itertools import chain, product
 from math import prod
 
 from limbsmith.generator.dsl.signature import Count, Kernel
+from limbsmith.verify.specs.kernel import EXACT
 from limbsmith.verify.specs.plain.flow import OtherBlocks
+from limbsmith.verify.specs.plain.integers import statement_of
 from limbsmith.verify.specs.plain.terms import Unfollowed
 from limbsmith.verify.specs.plain.tracing import check_trace, trace, varying_of
+from ...algebra.forms import ends_of
 from ...execution.budget import Budget
 from ...execution.image import LinkedCode, counts_of
 from ...execution.run import count_choices, footprint
 from ...execution.values import Inconclusive, Refuted, Unproved
+from ..choice import needs_numbers
 from .invariants import MAX_BLOCK
 from .lengths import Lengths
 from .loops import Again, Induction, Loops
 from .runs import Case, StatedProof, Way
 
 FEW = 64  # values of a count, which are then taken one at a time
+PATIENCE = 10.0  # seconds of work for one question to Z3, when less has not been enough
 MAX_CASES = 5000
 DEPTH = 50_000  # of Python's calls: a term's operands are translated by recursion
 
@@ -50,6 +55,7 @@ class Cases:
         """Raises `Unproved` unless it meets its specification whenever its callees meet theirs."""
         counts = counts_of(self.kernel)
         self.blocks = {x.name: Blocks() for x in counts}
+        self._way = Way(modulus=next(filter(needs_numbers, self._fields()), 0))
         with deep_recursion():
             while True:
                 choices = [[*self._values(x)] for x in counts]
@@ -69,6 +75,13 @@ class Cases:
         names = [x.name for x in counts_of(self.kernel)]
         return f"for every {' and '.join(names)}" if names else ""
 
+    def _fields(self) -> list[int]:
+        """The primes of those whose kernels it calls."""
+        sampled = count_choices(self.code, self.kernel)
+        callees = {x for counts in sampled for x in footprint(self.code, self.kernel, counts).callees}
+        stated = self.code.specifications
+        return sorted({stated[x].modulus for x in callees if x in stated} - {EXACT})
+
     def _values(self, count: Count) -> Iterator[int | Lengths]:
         """Each value of the count is in just one of these. A buffer fits the address space."""
         size, least = self.blocks[count.name].size, self.blocks[count.name].least
@@ -84,52 +97,75 @@ class Cases:
         yield from range(count.min, size * least)
 
     def _prove_case(self, case: Case) -> None:
-        """In the way that last worked, and then in each other that might."""
-        ways, first = [self._way], None
-        for way in ways:
+        """In the way that last worked, and then in each other that might. Patience comes last."""
+        ways, failures, patient = [self._way], list[Unproved](), list[Way]()
+        for way in chain(ways, patient):
             try:
                 self._attempt(case, way, ways)
             except Refuted:
                 raise
             except Unproved as failure:
-                first = first or failure
+                failures.append(failure)
+                if way.patience < PATIENCE and self.failed[-1][1].matching.gave_up:
+                    patient.append(replace(way, patience=PATIENCE))
             else:
                 self._way = way
-                self.failed.clear()
-                return
-        assert first
+                return self.failed.clear()
         if case:
-            first.args = (f"for {', '.join(f'{name} = {x}' for name, x in case.items())}, {first}",)
-        raise first
+            counts = ", ".join(f"{name} = {x}" for name, x in case.items())
+            failures[0].args = (f"for {counts}: {failures[0]}",)
+        raise failures[0]
 
     def _attempt(self, case: Case, way: Way, ways: list[Way]) -> None:
-        while True:
-            proof = StatedProof(self.code, self.kernel, case, way, self.budget)
-            self.failed.append((case, proof))
-            try:
-                traced = trace(self.kernel, proof.terms, proof.inputs)
-                check_trace(traced, proof.terms, proof.inputs)
-                (induction := Induction(proof, traced, self._loops)).run()
-            except Again:
-                self.failed.pop()
-                continue
-            except OtherBlocks as other:
-                self.failed.pop()
-                self._lengthen(next(x for x, y in proof.blocks.items() if y is other.blocks), other)
-                raise _OtherCases from None
-            except Unfollowed as error:
-                raise Inconclusive(f"the prover cannot follow its specification\n{error}") from None
-            break
+        """It adds to `ways` those that might do better."""
+        proof, induction = self._gather(case, way)
         others = [replace(way, rank=n) for n in range(induction.ranks)]
+        if not case and statement_of(self.kernel).body:
+            others.append(replace(way, by_body=True))
         others += (replace(way, modulus=m) for m in (0, *proof.moduli))
-        others += [replace(way, runs_callees=True)] if proof.has_used_statements else []
-        others += [replace(way, runs_callees=False)]
-        ways += [x for x in dict.fromkeys(others) if x not in ways]
+        if proof.has_used_statements or way.runs_callees:
+            others.append(replace(way, runs_callees=not way.runs_callees))
+        ways += [x for x in dict.fromkeys(others) if x not in ways and x.patience < PATIENCE]
         proof.discharge()
+        if way.by_body:
+            self._compare_body(way)
         self.callees |= proof.callees
         sampled = count_choices(self.code, self.kernel)
         if induction.stack > max(footprint(self.code, self.kernel, x).stack for x in sampled):
             raise Inconclusive("it takes more stack at some lengths than at the short ones")
+
+    def _gather(self, case: Case, way: Way) -> tuple[StatedProof, Induction]:
+        while True:
+            proof = StatedProof(self.code, self.kernel, case, way, self.budget)
+            self.failed.append((case, proof))
+            try:
+                traced = trace(self.kernel, proof.terms, proof.inputs, way.by_body)
+                if not way.by_body:
+                    check_trace(traced, proof.terms, proof.inputs)
+                (induction := Induction(proof, traced, self._loops)).run()
+            except Again:
+                self.failed.pop()
+            except OtherBlocks as other:
+                self.failed.clear()
+                self._lengthen(next(x for x, y in proof.blocks.items() if y is other.blocks), other)
+                raise _OtherCases from None
+            except Unfollowed as error:
+                raise Inconclusive(f"the prover cannot follow its specification\n{error}") from None
+            else:
+                return proof, induction
+
+    def _compare_body(self, way: Way) -> None:
+        """The code gives what the body's terms do. Those must be what the specification's are."""
+        proof = StatedProof(self.code, self.kernel, {}, replace(way, modulus=0), self.budget)
+        self.failed.append(({}, proof))
+        body, stated = (trace(self.kernel, proof.terms, proof.inputs, x) for x in (True, False))
+        check_trace(stated, proof.terms, proof.inputs)
+        for name, numbers in stated.results.items():
+            for ours, wanted in zip(body.results[name], numbers, strict=True):
+                value = proof.matching.form(ours.value)
+                proof.want(value, wanted, ends_of(value)[1], -1)
+        proof.requirements += stated.requirements
+        proof.discharge()
 
     def _lengthen(self, name: str, other: OtherBlocks) -> None:
         blocks = self.blocks[name]

@@ -24,26 +24,41 @@ Model = dict[int, int]  # by atom
 
 
 @dataclass(frozen=True)
+class Definition:
+    """Of an atom that has no equation: these hold of it, or it is the bit that says if they do."""
+
+    conditions: Sequence[Condition]
+    is_test: bool = False
+
+
+@dataclass(frozen=True)
 class Question:
     conditions: Sequence[Condition]
-    tests: Mapping[int, Condition]  # the atoms that are 1 if their condition holds, and else 0
-    leaves: Container[int] = ()  # the atoms whose equations are left out
+    definitions: Mapping[int, Definition]
+    leaves: Container[int] = ()  # the atoms that are not followed back to the inputs
     by_bits: bool = False
 
 
 def nodes_for(algebra: Algebra, question: Question) -> dict[int, bool]:
     """The nodes that it depends on, and whether the equation of each is used."""
     found: dict[int, bool] = {}
+    followed: set[int] = set()
     waiting = [polynomial(value) for _, value in question.conditions]
     while waiting:
         for atom in (atom for monomial in waiting.pop() for atom in monomial):
-            node = algebra.nodes[atom >> 1]
-            is_used = atom not in question.leaves and (question.by_bits or node.kind != "product")
-            if node.kind == "free" and atom not in question.tests and not is_gate(algebra, atom):
+            node, index = algebra.nodes[atom >> 1], atom >> 1
+            if node.kind == "free":
+                is_used = atom in question.definitions or is_gate(algebra, atom)
+            else:
+                is_used = question.by_bits or node.kind != "product"
+            if atom in question.leaves and node.kind != "cut":
                 is_used = False
-            if is_used and not found.get(atom >> 1):
+            found[index] = is_used or found.get(index, False)
+            if is_used and atom in question.leaves:  # later sums may be in terms of its operands
+                found |= {x >> 1: False for xs in node.value for x in xs if x >> 1 not in found}
+            elif is_used and index not in followed:
+                followed.add(index)
                 waiting.append(node.value)
-            found[atom >> 1] = is_used or found.get(atom >> 1, False)
     return found
 
 
@@ -58,7 +73,7 @@ def solve(algebra: Algebra, question: Question, budget: Budget) -> Model | None:
     nodes, facts = nodes_for(algebra, question), [*map(writer.condition, question.conditions)]
     atoms = [x for n in sorted(nodes) for x in (2 * n, 2 * n + 1) if writer.exists(x)]
     for index in (index for index in sorted(nodes) if nodes[index]):
-        facts += writer.equations(index, question.tests)
+        facts += writer.equations(index, question.definitions)
     budget.spend(10 * len(facts), TERM)
     text = [*map(writer.declaration, atoms), f"(assert (and true {' '.join(facts)}))"]
     solver = Solver(budget)
@@ -101,10 +116,11 @@ class _Integers:
     def condition(self, condition: Condition) -> str:
         return self.sign(condition[0], polynomial(condition[1]))
 
-    def equations(self, index: int, tests: Mapping[int, Condition]) -> Iterator[str]:
+    def equations(self, index: int, definitions: Mapping[int, Definition]) -> Iterator[str]:
         node, atom = self.algebra.nodes[index], 2 * index + 1
-        if atom in tests:
-            yield f"(= {self.sign('nonzero', {(atom,): 1})} {self.condition(tests[atom])})"
+        if definition := definitions.get(atom):
+            truth = self.sign("nonzero", {(atom,): 1}) if definition.is_test else "true"
+            yield f"(= {truth} (and true {' '.join(map(self.condition, definition.conditions))}))"
         elif node.kind == "free":
             yield from self.gate(atom)
         else:

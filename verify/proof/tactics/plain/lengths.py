@@ -84,7 +84,7 @@ class Steering:
 
     def allows(self, condition: Condition) -> bool:
         matching = self._matching
-        question = Question([condition, *matching.assumed, *self.assumed], matching.tests)
+        question = Question([condition, *matching.assumed, *self.assumed], matching.definitions)
         return solve(matching.algebra, question, matching.budget) is not None
 
     def simplified(self, value: Value, bits: int) -> Value:

@@ -28,9 +28,9 @@ from .samples import Lanes, Samples, Sources
 from .translation import Translation
 
 LONG = 2**4253 - 1  # a prime beyond any term's interval
-GUESS, GOAL = 1.5, 15.0  # seconds of work for one question to Z3
+GUESS = 0.5  # seconds of work for one step towards a match, which may be false
 MAX_PRODUCTS = 1200  # of limbs, in one product
-MAX_BITS = 6  # of the kernel's, that are tried for one of the specification's
+MAX_TRIES = 6  # at a match for one term
 
 
 class Matching(Translation):
@@ -47,20 +47,22 @@ class Matching(Translation):
         self.assumed: list[Condition] = []  # of the lengths, and the numbers of the passes
         self.models: list[Model] = []  # inputs for which Z3 could not rule out a failure
         self.suspects: list[Condition] = []  # and conditions under which one may show
+        self.patience = 0.0  # seconds of work for one question to Z3 about a goal
         self.gave_up = False  # whether a question about a result was too hard
         self._is_matching = False
+        self._model: Model | None = None  # the latest
         self._congruent: list[tuple[int, Value]] = []  # callees' results, with their moduli
         self._words: dict[Term, list[Value]] = {}
         self._leaves: set[int] = set()  # the atoms of the words that have been matched
-        self._limits: dict[int, list[Condition]] = {}  # of the numbers that have each atom
-        self._sources = Sources(algebra)
+        self._limits: dict[int, list[Condition]] = {}  # of numbers, by their latest nodes
+        self._sources, self._samples = Sources(algebra), Samples(algebra, self.recipes)
         self._splits: dict[tuple[Value, int, int], list[tuple[int, int, Value]]] = {}
         self._wholes: dict[Value, Value] = {}
 
     def begin(self, bounder: Bounder, results: Iterable[tuple[Form, Wanted]]) -> None:
         """After the runs, once their carries are settled. Callees have given these results."""
         self.bounder, self._sources = bounder, Sources(self.algebra, [*self.algebra.redefined])
-        self._samples = Samples(self.algebra, self.recipes)
+        self._samples, self._run = Samples(self.algebra, self.recipes), len(self.algebra.nodes)
         for form, wanted in results:
             residue = self.residue(wanted.value, wanted.modulus)
             self.ring(wanted.modulus).meanings[max(form.terms)] = residue
@@ -68,7 +70,7 @@ class Matching(Translation):
             if form.high < wanted.modulus:
                 twins = self._alike(self.least, residue) if residue.variables else [int(residue)]
                 for twin in islice(twins, 1):
-                    self._limits[max(form.terms)] = [("zero", form - twin)]
+                    self._limits[max(form.terms) >> 1] = [("zero", form - twin)]
                 self.least.append((wanted.modulus, form))
         self._is_matching = True
 
@@ -109,6 +111,9 @@ class Matching(Translation):
         operands += (x for words in operations.parities.values() for x in words)
         for form in self._usable([*self.held, *operands]):
             found.setdefault(self._samples.of(form), []).append(form)
+        cuts = (2 * n for n, node in enumerate(self.algebra.nodes[: self._run]) if node.kind == "cut")
+        for form in self._usable(self.algebra.form({x + n: 1}) for x in cuts for n in (0, 1)):
+            found.setdefault(self._samples.of(form), [form])
         return found
 
     @cached_property
@@ -121,26 +126,31 @@ class Matching(Translation):
     def _usable(self, forms: Iterable[Form]) -> Iterator[Form]:
         return (x for x in dict.fromkeys(forms) if not self._sources.of(x) & 1)
 
-    def _candidates(self, x: Term) -> Iterator[list[Value]]:
+    def _candidates(self, x: Term, more: Sequence[Samples] = ()) -> Iterator[list[Value]]:
         """Lists of the kernel's words that agree with it, less its offset, on the samples."""
         if not x.interval:
             return
-        lanes = self.sample(x - _offset(x), self._samples)
+        lanes, *others = (self.sample(x - _offset(x), each) for each in (self._samples, *more))
+
+        def agreeing(forms: Iterable[Value], at: int, bits: int) -> list[Value]:
+            wanted = [((y >> at) % (1 << bits),) for (y,) in others]
+            return [form for form in forms if [each.of(form) for each in more] == wanted]
+
         if x.interval == (0, 1):
             ours = 0
             for y in (y for y in within([x]) if y.operation in ("variable", "entry")):
                 ours |= self._sources.of(self.form(y))
-            bits = [bit for theirs, bit in self._bits if theirs == lanes]
+            bits = agreeing((bit for theirs, bit in self._bits if theirs == lanes), 0, 1)
             bits.sort(key=lambda bit: (self._sources.of(bit) ^ ours).bit_count())
-            yield from ([bit] for bit in bits[:MAX_BITS])
-            return
+            yield from ([bit] for bit in bits[:MAX_TRIES])
         for unit in dict.fromkeys((self.word_bits, 8)):
             columns, count = [], self.word_bits // unit
             for at in range(0, (x.interval[1] - _offset(x)).bit_length(), unit):
                 word = tuple((lane >> at) % (1 << unit) for lane in lanes)
-                columns.append([word[0]] if len(set(word)) == 1 else self._by_sample.get(word, []))
+                constant = agreeing(word[:1], at, unit) if len(set(word)) == 1 else []
+                columns.append(constant or agreeing(self._by_sample.get(word, ()), at, unit))
             if all(columns):
-                choices = (tuple(y[n % len(y)] for y in columns) for n in (0, -1, 1, -2))
+                choices = (tuple(y[n % len(y)] for y in columns) for n in (-1, 0, -2, 1))
                 for pieces in dict.fromkeys(choices):
                     starts = range(0, len(pieces), count)
                     yield [_joined(pieces[n : n + count], unit) for n in starts]
@@ -154,25 +164,46 @@ class Matching(Translation):
             return least
         is_linear = x.operation == "sum" and all(y.operation != "product" for y in x.operands)
         if is_linear or x.operation in ("variable", "entry") or not self._matched(x):
-            return self.built(x)
-        return self._number(x, self._words[x])
+            form = self.built(x)
+        else:
+            form = self._number(x, self._words[x])
+        if x.operation == "remainder" and x.data[0] % 2 and not self._words.get(x):
+            self.least.append((x.data[0], form))
+        return form
 
-    def _matched(self, x: Term) -> bool:
-        if self._is_matching and x not in self._words:
+    def _matched(self, x: Number) -> bool:
+        if self._is_matching and isinstance(x, Term) and x not in self._words:
             self._words[x] = []
-            for words in self._candidates(x):
-                if self.equal(value := self._number(x, words), x, GUESS):
-                    self._words[x] = words
-                    self._limit(value, x)
-                    break
+            if words := self._match(x):
+                self._words[x] = words
+                self._limit(self._number(x, words), x)
         return bool(self._words.get(x))
+
+    def _match(self, x: Term) -> list[Value] | None:
+        """First without Z3. Each input on which Z3 finds a guess wrong is one more sample."""
+        for words in [*self._candidates(x)]:
+            if self.equal(self._number(x, words), x, 0):
+                return words
+        more, tried = list[Samples](), list[list[Value]]()
+        while len(tried) < MAX_TRIES:
+            if not (words := next((y for y in self._candidates(x, more) if y not in tried), [])):
+                break
+            self._model = None
+            if self.equal(self._number(x, words), x, GUESS):
+                return words
+            tried.append(words)
+            if self._model is None:
+                break
+            given = {atom: [value] for atom, value in self._model.items()}
+            more.append(Samples(self.algebra, self.recipes, given, lanes=1))
+        return None
 
     def _limit(self, value: Value, x: Term) -> None:
         if type(value) is Form and x.interval:
             self._leaves |= value.terms.keys()
             if value.high > x.interval[1]:
                 limit: Condition = "negative", value - x.interval[1] - 1
-                self._limits.setdefault(max(value.terms), []).append(limit)
+                self._limits.setdefault(max(value.terms) >> 1, []).append(limit)
 
     def words(self, x: Number, count: int) -> Iterator[Value]:
         if isinstance(x, Term) and self._matched(x):
@@ -219,6 +250,13 @@ class Matching(Translation):
 
     def _build(self, x: Term) -> Value:
         """The specification's large numbers give way to the kernel's that are congruent to them."""
+        if x.operation == "quotient" and x.data[0].bit_count() == 1:
+            quotient, rest = self.divided(self.form(x.operands[0]), x.data[0])
+            is_atom = type(rest) is Form and rest == self.algebra.form({max(rest.terms): 1})
+            seems_exact = is_atom and not any(self._samples.of(rest))  # as in Montgomery's method
+            if seems_exact and self._is_multiple(rest, x.data[0].bit_length() - 1):
+                self.algebra.high[max(rest.terms)] = 0
+            return quotient
         if not hasattr(self, "bounder"):
             return super()._build(x)
         if x.operation in ("remainder", "power") and (m := x.data[-1]) % 2:
@@ -229,12 +267,10 @@ class Matching(Translation):
         if x.operation == "remainder" and (m := x.data[0]).bit_count() > 1:
             whole, quotient = x.operands[0], x.operands[0] // m
             if isinstance(quotient, Term) and self._matched(quotient):
-                rest = self.named(self.form(whole) - self.form(quotient) * m, 0, m - 1)
-                self.least.append((m, rest))
-                return rest
+                return self.named(self.form(whole) - self.form(quotient) * m, 0, m - 1)
         if x.operation == "zero":
             for form in self._multiples(x.operands[0]):
-                return self.test("zero", form)
+                return self.is_zero(form)
         return super()._build(x)
 
     def _multiples(self, x: Term) -> Iterator[Value]:
@@ -247,9 +283,9 @@ class Matching(Translation):
                 if self.ring(m).ratio(self.normal(form, m), residue):
                     yield form
 
-    # Proofs.
+    # Proofs. `seconds` is for each question to Z3, and is None for those about a goal.
 
-    def equal(self, value: Value, x: Number, seconds: float = GOAL) -> bool:
+    def equal(self, value: Value, x: Number, seconds: float | None = None) -> bool:
         if isinstance(x, Term) and self.forms.get(x) != value:
             if self._is_by_definition(value, x, seconds):
                 return True
@@ -258,17 +294,17 @@ class Matching(Translation):
         try:
             return self.vanishes(value - self.forms.get(x, self.built(x)), seconds)
         except Inconclusive:
-            if seconds == GOAL:
+            if seconds is None:
                 raise
             return False
 
-    def _is_by_definition(self, value: Value, x: Term, seconds: float) -> bool:
+    def _is_by_definition(self, value: Value, x: Term, seconds: float | None) -> bool:
         if x.operation in ("remainder", "power"):
             m, inner = x.data[-1], x.operands[0] if x.operation == "remainder" else x
             return self._is_congruent(value, inner, m) and self.within(value, 0, m - 1, seconds)
         if x.operation == "zero" and hasattr(self, "bounder"):
-            forms = islice(self._multiples(x.operands[0]), 1, MAX_BITS)
-            return any(self.vanishes(value - self.test("zero", y), GUESS) for y in forms)
+            forms = islice(self._multiples(x.operands[0]), 1, MAX_TRIES)
+            return any(self.vanishes(value - self.is_zero(y), seconds) for y in forms)
         if x.operation == "quotient" and x.operands[0].interval:
             rest = self.form(x.operands[0]) - value * x.data[0]
             return self.within(rest, 0, x.data[0] - 1, 0)
@@ -304,7 +340,11 @@ class Matching(Translation):
             return True
         if m % 2 == 0:
             gap = value - (self.wrapped(x, m) if m.bit_count() == 1 else self.form(x))
-            return self.vanishes(self.divided(gap, m)[1], GOAL)
+            return self.vanishes(self.divided(gap, m)[1])
+        if isinstance(least := x % m, Term) and least.operation == "remainder":
+            with suppress(Inconclusive):  # the kernel may divide, and drop carries as it does
+                if self._matched(least.operands[0] // m) and self.equal(value, least):
+                    return True
         rest = self.difference(value, x, m)
         for bit in (x for x in sorted(rest.variables) if rest.ring.is_bit(x)):
             self.suspects += (("zero", self.algebra.form({bit: 1}) - n) for n in (1, 0))
@@ -329,7 +369,7 @@ class Matching(Translation):
         value[()] = value.get((), 0) - low
         return self.vanishes(self.algebra.atom(object(), 0, high - low, "equal", value=value) + low)
 
-    def vanishes(self, value: Value, seconds: float = GOAL) -> bool:
+    def vanishes(self, value: Value, seconds: float | None = None) -> bool:
         if type(value) is int:
             return value == 0
         if (most := max(map(abs, ends_of(value)))) < LONG:
@@ -340,38 +380,37 @@ class Matching(Translation):
             ("nonzero", value), seconds
         )
 
-    def within(self, value: Value, low: int, high: int, seconds: float = GOAL) -> bool:
+    def within(self, value: Value, low: int, high: int, seconds: float | None = None) -> bool:
         for side, most in (value, high), (-value, -low):
             if ends_of(side)[1] <= most or self.bounder.at_most(polynomial(side), most):
                 continue
-            if not seconds or not self.impossible(("negative", most - side), seconds):
+            if not self.impossible(("negative", most - side), seconds):
                 return False
         return True
 
-    def impossible(self, condition: Condition, seconds: float) -> bool:
+    def impossible(self, condition: Condition, seconds: float | None) -> bool:
         """First from the nearest words that have been matched, and then from the inputs."""
         algebra, value, asked = self.algebra, condition[1], []
         own = value.terms.keys() if type(value) is Form else ()
-        for leaves in self._leaves, self._leaves - own, set[int]():
-            nodes = nodes_for(algebra, Question([condition], self.tests, leaves))
-            if nodes in asked:
+        for leaves in (self._leaves, self._leaves - own, set[int]()) if seconds != 0 else ():
+            if (nodes := nodes_for(algebra, Question([condition], self.definitions, leaves))) in asked:
                 continue
             asked.append(nodes)
-            limits = [x for n in nodes for x in self._limits.get(2 * n + 1, ())]
+            limits = [x for n in nodes for x in self._limits.get(n, ())]
             conditions = [condition, *self.assumed, *limits]
             has_gates = any(used and is_gate(algebra, 2 * n + 1) for n, used in nodes.items())
             for by_bits in False, True:
+                question = Question(conditions, self.definitions, leaves, by_bits)
                 try:
-                    with self.budget.part(seconds if not leaves else min(seconds, GUESS)) as budget:
-                        model = solve(
-                            algebra, Question(conditions, self.tests, leaves, by_bits), budget
-                        )
+                    with self.budget.part(seconds or self.patience) as budget:
+                        model = solve(algebra, question, budget)
                 except Exhausted:
-                    self.gave_up |= seconds == GOAL and not leaves
+                    self.gave_up = True
                     continue
                 if model is None:
                     return True
-                if seconds == GOAL:
+                self._model = model
+                if seconds is None:
                     self.models.append(model)
                 if not has_gates:
                     break

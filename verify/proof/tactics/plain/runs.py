@@ -39,6 +39,8 @@ class Way:
     modulus: int = 0  # if not 0, whole numbers are bounded as for this: see whole_numbers.py
     runs_callees: bool = False  # the user's own, and not their specifications
     rank: int = 0  # which guess is taken at the bound of a number that a loop carries
+    by_body: bool = False  # it goes from the code to the kernel's own Python, and then on
+    patience: float = 0.5  # seconds of work for each question to Z3 about a goal
 
 
 @dataclass(frozen=True)
@@ -61,6 +63,7 @@ class StatedProof(Proof):
         self.matching = Matching(
             self.algebra, self.terms, 8 * self.caller.word, code.limb_bits, budget
         )
+        self.matching.patience = way.patience
         self.steering = Steering(self.matching)
         self.blocks: dict[str, Term] = {}  # of each length that is unknown
         self.inputs: dict[str, Sequence[Number]] = {}
@@ -276,6 +279,8 @@ class StatedRun(SymbolicRun):
         if type(value) not in (int, Form):
             raise Unproved(f"{callee.name} is given an undefined value")
         self.proof.passed.append(value)
+        if cell.max == 1 and type(value) is Form and (outcomes := value.outcomes()):
+            self.proof.algebra.selectors.add(outcomes[0])
         return self.proof.matching.variable(self.proof.matching.whole(value), 0, cell.max)
 
     def _result(self, wanted: Wanted, most: int) -> Value:

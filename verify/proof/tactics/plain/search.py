@@ -61,16 +61,16 @@ class Search:
     def by_proofs(self, seconds: float, failed: Sequence[tuple[Case, StatedProof]]) -> None:
         self._budget = Budget(seconds)
         with suppress(Exhausted, Inconclusive), deep_recursion():
-            for case, proof in failed[:1]:
+            for case, proof in {x[1].way.by_body: x for x in failed[::-1]}.values():
                 if not proof.blocks:
-                    return self._examine(case, proof)
+                    self._examine(case, proof)
+                    continue
                 cases = [*dict.fromkeys(self._lengths(case, proof))]
                 for counts in cases:
                     for edgy in False, True:
                         self._try(self._drawn(named_counts(self._kernel, counts), edgy))
                 for counts in (x for x in cases if max(x) <= MAX_SYMBOLIC):
                     self._examine(fixed := dict(zip(case, counts, strict=True)), self._prove(fixed))
-        return None
 
     def _drawn(self, counts: Inputs, edgy: bool = True) -> dict[str, Sequence[int]]:
         source, word, inputs = self._source, self._code.cpu({}).word, dict(counts)
@@ -156,7 +156,7 @@ class Search:
 
     def _solved(self, proof: StatedProof, conditions: Sequence[Condition]) -> Iterator[Model]:
         for by_bits in False, True:
-            question = Question(conditions, proof.matching.tests, by_bits=by_bits)
+            question = Question(conditions, proof.matching.definitions, by_bits=by_bits)
             self._budget.spend(1, 1)
             with suppress(Exhausted), self._budget.part(QUESTION) as budget:
                 if (model := solve(proof.algebra, question, budget)) is None:
@@ -193,7 +193,7 @@ class Search:
     def _rare(self, proof: StatedProof) -> Iterator[Condition]:
         """For each bit that is the same on random inputs: that it is otherwise."""
         algebra, samples = proof.algebra, Samples(proof.algebra, proof.matching.recipes)
-        bits = [*proof.matching.tests, *algebra.selectors, *algebra.masks]
+        bits = [*(x for x, y in proof.matching.definitions.items() if y.is_test), *algebra.selectors, *algebra.masks]
         bits += (
             2 * n
             for n, x in enumerate(algebra.nodes)

@@ -15,7 +15,7 @@ from ...algebra.forms import Form, ends_of, polynomial
 from ...algebra.residues import Residue, Ring
 from ...execution.budget import Budget
 from ...execution.values import Inconclusive, Secret, Value
-from .deciding import Condition, Sign
+from .deciding import Definition
 from .samples import Lanes, Recipe, Samples
 
 POINTS = 8  # at which a residue is evaluated
@@ -76,9 +76,11 @@ class Translation:
         self.algebra, self.terms, self.word_bits, self.budget = algebra, terms, word_bits, budget
         self.forms: dict[Term, Value] = {}
         self.recipes: dict[int, Recipe] = {}
-        self.tests: dict[int, Condition] = {}
+        self.definitions: dict[int, Definition] = {}
         self.least: list[tuple[int, Value]] = []  # forms that are below an odd modulus
         self._variables: dict[tuple[Value, int, int], Number] = {}
+        self._zeros: dict[Form, Form] = {}
+        self._divided: dict[tuple[Form, int], tuple[Value, Value]] = {}
         self._built: dict[Term, Value] = {}
         self._rings: dict[int, NamingRing] = {}
         self._residues: dict[tuple[Term, int], Residue] = {}
@@ -160,20 +162,21 @@ class Translation:
                 return sum((y * n for y, n in zip(given, x.data[1:], strict=True)), x.data[0])
             case "quotient":
                 return self.divided(given[0], x.data[0])[0]
-            case "zero" | "negative":
-                return self.test(x.operation, given[0])
+            case "zero":
+                return self.is_zero(given[0])
+            case "negative":
+                room = 1 << max(map(abs, ends_of(given[0]))).bit_length()
+                return 1 - self.divided(given[0] + room, room)[0]
         return self._choice(*given)
 
-    def test(self, sign: Sign, value: Value) -> Value:
-        def holds(x: int) -> int:
-            return int(x == 0 if sign == "zero" else x < 0)
-
+    def is_zero(self, value: Value) -> Value:
         if type(value) is int:
-            return holds(value)
-        if (key := (value, sign == "zero", -1)) not in self._variables:
-            bit = self.made_from(1, lambda samples: [*map(holds, samples.of(value))], value)
-            self._variables[key], self.tests[max(bit.terms)] = bit, (sign, value)
-        return self._variables[key]
+            return int(value == 0)
+        if value not in self._zeros:
+            bit = self.made_from(1, lambda samples: [x == 0 for x in samples.of(value)], value)
+            self._zeros[value] = bit
+            self.definitions[max(bit.terms)] = Definition([("zero", value)], is_test=True)
+        return self._zeros[value]
 
     def product(self, x: Number, y: Number) -> Value:
         x, y = self.form(x), self.form(y)
@@ -199,17 +202,18 @@ class Translation:
         low, high = (end // divisor for end in ends_of(value))
         if low == high:
             return low, value - low * divisor
-        if (key := (value, divisor, -2)) not in self._variables:
+        if (key := (value, divisor)) not in self._divided:
 
             def recipe(samples: Samples) -> list[int]:
                 return [x // divisor - low for x in samples.of(value)]
 
             quotient = self.made_from(high - low, recipe, value) + low
-            rest = self.named(value - quotient * divisor, 0, divisor - 1)
-            self._variables[key] = quotient, rest
-            self.least.append((divisor, rest))
-        found: tuple[Value, Value] = self._variables[key]
-        return found
+            rest = value - quotient * divisor
+            within = Definition([("negative", -1 - rest), ("negative", rest - divisor)])
+            self.definitions[max(quotient.terms)] = within
+            rest = self.named(rest, 0, divisor - 1)
+            self._divided[key] = quotient, rest
+        return self._divided[key]
 
     def _remainder(self, x: Number, divisor: int) -> Value:
         if divisor.bit_count() == 1:
@@ -274,6 +278,8 @@ class Translation:
             case "sum":
                 pairs = zip(x.operands, x.data[1:], strict=True)
                 return sum((of(y) * n for y, n in pairs if n % modulus), ring.lift(x.data[0]))
+            case "product" if any(y.interval == (0, 1) for y in x.operands):
+                return of(x.operands[0]) * of(x.operands[1])
             case "product":
                 return ring.factor(of(x.operands[0])) * ring.factor(of(x.operands[1]))
             case "power" if x.data[1] % modulus == 0:
