@@ -24,7 +24,8 @@ from .source import Definition, definition_of
 from .terms import Number, Term, Terms, Unfollowed
 
 Scope = ChainMap[str, Any]
-MAX_STEPS = 2_000_000  # statements and expressions
+MAX_DEPTH = 40  # of calls
+MAX_STEPS = 1_000_000  # statements and expressions
 
 
 class _Left(Exception):
@@ -48,7 +49,7 @@ class _Frame:
 class Interpreter(Operations):
     def __init__(self, terms: Terms) -> None:
         super().__init__(terms)
-        self.steps = 0
+        self.steps = self._depth = 0
 
     def call(self, function: Any, *given: Any, **named: Any) -> Any:
         if isinstance(function, Function):
@@ -104,7 +105,17 @@ class Interpreter(Operations):
         return Function(call)
 
     def _body(self, node: Definition, frame: _Frame) -> Any:
-        line = self.line
+        line, self._depth = self.line, self._depth + 1
+        if self._depth > MAX_DEPTH:
+            raise Unfollowed(f"its calls nest over {MAX_DEPTH} deep: write a loop")
+        try:
+            value = self._returned(node, frame)
+        finally:
+            self._depth -= 1
+        self.line = line
+        return value
+
+    def _returned(self, node: Definition, frame: _Frame) -> Any:
         with self.under(1):
             if isinstance(node, ast.Lambda):
                 frame.returns.append((1, self.value(node.body, frame)))
@@ -123,7 +134,6 @@ class Interpreter(Operations):
         _, value = frame.returns.pop()
         for guard, earlier in reversed(frame.returns):
             value = self.merged(guard, earlier, value)
-        self.line = line
         return value
 
     def _visit(self, node: ast.stmt | ast.expr, frame: _Frame) -> None:

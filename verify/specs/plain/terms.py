@@ -46,6 +46,7 @@ class Term:
     operands: tuple[Number, ...]
     data: tuple[Any, ...]
     interval: Interval
+    depth: int  # of its operands within operands
 
     def __add__(self, other: Number) -> Number:
         return self.terms.sum([(self, 1), (other, 1)])
@@ -135,7 +136,8 @@ class Terms:
             return ends[0]
         if (key := (operation, operands := tuple(operands), data)) not in self._made:
             ends = ends if ends and max(map(abs, ends)).bit_length() <= MAX_BITS else None
-            self._made[key] = Term(self, len(self._made), operation, operands, data, ends)
+            depth = max((x.depth + 1 for x in operands if isinstance(x, Term)), default=0)
+            self._made[key] = Term(self, len(self._made), operation, operands, data, ends, depth)
         return self._made[key]
 
     def variable(self, name: object, ends: Interval) -> Number:

@@ -13,6 +13,7 @@ from limbsmith.generator.statement import AsBytes, AsInteger, AsList, Reading
 from .flow import Fold, Raised, Requirement
 from .integers import Inputs, cells_of, expected, plain_arguments, results_in, sized, statement_of
 from .interpreter import Interpreter
+from .operations import natively
 from .readings import Misshapen, Wanted, plain_value, wanted_numbers
 from .sequences import Octets, Stream, pieces_of
 from .source import at_line, first_line
@@ -89,7 +90,7 @@ def trace(kernel: Kernel, terms: Terms, inputs: Inputs, of_body: bool = False) -
             interpreter.own(piece)
     interpreter.line = first_line(statement.function)
     try:
-        values = results_in(kernel, interpreter.call(statement.function, *given.values()))
+        values = results_in(kernel, natively(interpreter.call, statement.function, *given.values()))
         streams = {name: values[name] for name in values if name in lengths}
         for name, x in streams.items():
             if not isinstance(x, Stream) or x.length is not lengths[name]:

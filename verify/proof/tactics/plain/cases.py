@@ -10,9 +10,9 @@ from itertools import chain, product
 from math import prod
 
 from limbsmith.generator.dsl.signature import Count, Kernel
-from limbsmith.verify.specs.kernel import EXACT
 from limbsmith.verify.specs.plain.flow import OtherBlocks
 from limbsmith.verify.specs.plain.integers import statement_of
+from limbsmith.verify.specs.plain.source import at_line, first_line
 from limbsmith.verify.specs.plain.terms import Unfollowed
 from limbsmith.verify.specs.plain.tracing import check_trace, trace, varying_of
 from ...algebra.forms import ends_of
@@ -25,11 +25,14 @@ from .invariants import MAX_BLOCK
 from .lengths import Lengths
 from .loops import Again, Induction, Loops
 from .runs import Case, StatedProof, Way
+from .translation import Untranslated
 
 FEW = 64  # values of a count, which are then taken one at a time
 PATIENCE = 10.0  # seconds of work for one question to Z3, when less has not been enough
+MAX_MODULI = 3  # that are tried as a way's
+UNFOLLOWED = "the prover cannot follow its specification"
 MAX_CASES = 5000
-DEPTH = 50_000  # of Python's calls: a term's operands are translated by recursion
+DEPTH = 8000  # of Python's calls: a term's operands are translated by recursion
 
 
 @dataclass
@@ -49,13 +52,12 @@ class Cases:
     failed: list[tuple[Case, StatedProof]] = field(default_factory=list)  # for the search
     blocks: dict[str, Blocks] = field(default_factory=dict)
     _loops: Loops = field(default_factory=dict)
-    _way: Way = field(default_factory=Way)
+    _way: Way | None = None  # the one that last worked
 
     def prove(self) -> None:
         """Raises `Unproved` unless it meets its specification whenever its callees meet theirs."""
         counts = counts_of(self.kernel)
         self.blocks = {x.name: Blocks() for x in counts}
-        self._way = Way(modulus=next(filter(needs_numbers, self._fields()), 0))
         with deep_recursion():
             while True:
                 choices = [[*self._values(x)] for x in counts]
@@ -75,12 +77,12 @@ class Cases:
         names = [x.name for x in counts_of(self.kernel)]
         return f"for every {' and '.join(names)}" if names else ""
 
-    def _fields(self) -> list[int]:
-        """The primes of those whose kernels it calls."""
-        sampled = count_choices(self.code, self.kernel)
-        callees = {x for counts in sampled for x in footprint(self.code, self.kernel, counts).callees}
-        stated = self.code.specifications
-        return sorted({stated[x].modulus for x in callees if x in stated} - {EXACT})
+    def _first_way(self, case: Case) -> Way:
+        """The fields that are just below a power of two are the ones that need no whole numbers."""
+        fields = {x.modulus for x in self.code.specifications.values()}
+        moduli = self._gather(case, Way())[0].moduli[::-1]
+        self.failed.clear()
+        return Way(next((m for m in moduli if m not in fields or needs_numbers(m)), 0))
 
     def _values(self, count: Count) -> Iterator[int | Lengths]:
         """Each value of the count is in just one of these. A buffer fits the address space."""
@@ -98,7 +100,11 @@ class Cases:
 
     def _prove_case(self, case: Case) -> None:
         """In the way that last worked, and then in each other that might. Patience comes last."""
-        ways, failures, patient = [self._way], list[Unproved](), list[Way]()
+        ways, failures, patient = (
+            [self._way or self._first_way(case)],
+            list[Unproved](),
+            list[Way](),
+        )
         for way in chain(ways, patient):
             try:
                 self._attempt(case, way, ways)
@@ -111,6 +117,9 @@ class Cases:
             else:
                 self._way = way
                 return self.failed.clear()
+        if isinstance(failures[0], Untranslated):
+            line = first_line(statement_of(self.kernel).function)
+            failures[0].args = (f"{UNFOLLOWED}\n{at_line(*line, str(failures[0]))}",)
         if case:
             counts = ", ".join(f"{name} = {x}" for name, x in case.items())
             failures[0].args = (f"for {counts}: {failures[0]}",)
@@ -122,7 +131,7 @@ class Cases:
         others = [replace(way, rank=n) for n in range(induction.ranks)]
         if not case and statement_of(self.kernel).body:
             others.append(replace(way, by_body=True))
-        others += (replace(way, modulus=m) for m in (0, *proof.moduli))
+        others += (replace(way, modulus=m) for m in (0, *proof.moduli[-MAX_MODULI:]))
         if proof.has_used_statements or way.runs_callees:
             others.append(replace(way, runs_callees=not way.runs_callees))
         ways += [x for x in dict.fromkeys(others) if x not in ways and x.patience < PATIENCE]
@@ -150,7 +159,7 @@ class Cases:
                 self._lengthen(next(x for x, y in proof.blocks.items() if y is other.blocks), other)
                 raise _OtherCases from None
             except Unfollowed as error:
-                raise Inconclusive(f"the prover cannot follow its specification\n{error}") from None
+                raise Inconclusive(f"{UNFOLLOWED}\n{error}") from None
             else:
                 return proof, induction
 

@@ -100,6 +100,7 @@ class Invariant:
     changed: set[Location]
     counters: list[tuple[Sequence[Location], int]] = field(default_factory=list)  # with their steps
     numbers: list[Carried] = field(default_factory=list)
+    is_whole: bool = True  # whether those are all that a pass is seen to need
 
 
 @dataclass
@@ -210,7 +211,8 @@ def find_invariant(
         room = 1 << sum(bits_in(run, chain))
         before, after = (samples.of(number_in(x, chain))[-1] for x in runs[:2])
         invariant.counters.append((chain, (after - before + room // 2) % room - room // 2))
-    steering.samples = None
+    taken |= {place for places, _ in invariant.counters for place in places}
+    invariant.is_whole, steering.samples = live <= taken, None
     return invariant
 
 

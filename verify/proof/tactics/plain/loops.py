@@ -19,14 +19,16 @@ from dataclasses import replace
 
 from limbsmith.generator.dsl.signature import Cell
 from limbsmith.verify.specs.plain.flow import Fold, Requirement
+from limbsmith.verify.specs.plain.integers import statement_of
 from limbsmith.verify.specs.plain.readings import Wanted
 from limbsmith.verify.specs.plain.sequences import numbers_among
+from limbsmith.verify.specs.plain.source import at_line, first_line
 from limbsmith.verify.specs.plain.terms import Number, Term, lies_in, parts_of, within
 from limbsmith.verify.specs.plain.tracing import Trace
 from ...algebra.forms import Form
 from ...execution.cpu import HOME
 from ...execution.image import cells
-from ...execution.values import SECRET, Inconclusive, Unproved, Value, same
+from ...execution.values import SECRET, Inconclusive, Refuted, Unproved, Value, same
 from .invariants import (
     Carried,
     Invariant,
@@ -60,11 +62,25 @@ class Induction:
         self._finals: dict[Term, Number] = {}
         # For each buffer's last window: its entries, and the variables of the loop's last pass.
         self._ends: dict[str, tuple[list[list[Wanted]], dict[Term, Number]]] = {}
+        self._is_whole = True  # whether each invariant has all that its loop needs
         self.ranks = 1  # the most guesses at a bound
         self.stack = 0  # the most bytes that it takes
 
     def run(self) -> None:
         """Gathers the goals."""
+        try:
+            self._gather()
+        except Unproved as failure:
+            if self._is_whole or isinstance(failure, Refuted):
+                raise
+            line = first_line(statement_of(self._trace.kernel).function)
+            advice = "write a loop here that has the same variables as the kernel's"
+            raise Unproved(
+                f"its loop keeps a value that its specification's does not\n{at_line(*line, advice)}",
+                failure.at,
+            ) from None
+
+    def _gather(self) -> None:
         proof, run, done = self._proof, StatedRun(self._proof), set()
         start = run.cpu.lowest
         while run.cpu.pc != HOME:
@@ -106,7 +122,11 @@ class Induction:
         if len(wanted.octets) > 1 and type(value) is Form and cell.max == 256**cell.size - 1:
             octets = [word for *_, word in self._matching.split(value, cell.size, 1)]
             pieces = [
-                (sum(octets[x] * 256**n for n, x in enumerate(places)), Wanted(wanted.name, number), cell.max)
+                (
+                    sum(octets[x] * 256**n for n, x in enumerate(places)),
+                    Wanted(wanted.name, number),
+                    cell.max,
+                )
                 for places, number in numbers_among(self._terms, wanted.octets)
             ]
         for ours, theirs, most in pieces:
@@ -202,6 +222,7 @@ class Induction:
         if others:
             raise Inconclusive("one loop of the kernel stands for two that differ in length")
         self._folds = {n: x for n, x in self._folds.items() if n not in folds}
+        self._is_whole &= loop.invariants[key].is_whole
         self.ranks = max([self.ranks, *(len(x.bounds) for x in numbers)])
         return loop.invariants[key], folds, passes
 
@@ -213,7 +234,11 @@ class Induction:
         return [self._trace.entry(buffer.name, start + n) for n in range(count)]
 
     def _want_entries(
-        self, run: StatedRun, buffer: Buffer, entries: Sequence[Sequence[Wanted]], variables: Mapping[Term, Number]
+        self,
+        run: StatedRun,
+        buffer: Buffer,
+        entries: Sequence[Sequence[Wanted]],
+        variables: Mapping[Term, Number],
     ) -> None:
         window, entry = run.memory.windows[buffer.name], buffer.shape.entry
         assert len(entries) * entry.size == window.size

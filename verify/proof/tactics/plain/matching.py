@@ -14,7 +14,15 @@ from math import gcd
 
 from limbsmith.verify.specs.kernel import EXACT
 from limbsmith.verify.specs.plain.readings import Wanted
-from limbsmith.verify.specs.plain.terms import Number, Term, Terms, interval_of, parts_of, within
+from limbsmith.verify.specs.plain.terms import (
+    LOGIC,
+    Number,
+    Term,
+    Terms,
+    interval_of,
+    parts_of,
+    within,
+)
 from ...algebra.bounds import Bounder
 from ...algebra.equations import Algebra
 from ...algebra.forms import Form, Polynomial, ends_of, polynomial
@@ -30,6 +38,7 @@ from .translation import Translation
 LONG = 2**4253 - 1  # a prime beyond any term's interval
 GUESS = 0.5  # seconds of work for one step towards a match, which may be false
 MAX_PRODUCTS = 1200  # of limbs, in one product
+MAX_DEPTH = 100  # of a term that is translated by recursion alone
 MAX_TRIES = 6  # at a match for one term
 
 
@@ -101,6 +110,17 @@ class Matching(Translation):
             return super().cut(self.named(value, *ends_of(value)), bits)
         return pieces
 
+    def prepare(self, wanted: Wanted) -> None:
+        """Translates the lower parts of a deep term first, so that no recursion goes far."""
+        x = wanted.value
+        for y in within([x])[:-1] if isinstance(x, Term) and x.depth > MAX_DEPTH else ():
+            m = y.data[-1] if y.operation in ("remainder", "power") else wanted.modulus
+            with suppress(Inconclusive):
+                if m % 2:
+                    self.residue(y, m)
+                elif y.operation in ("remainder", *LOGIC):
+                    self.form(y)
+
     # Guesses.
 
     @cached_property
@@ -111,7 +131,9 @@ class Matching(Translation):
         operands += (x for words in operations.parities.values() for x in words)
         for form in self._usable([*self.held, *operands]):
             found.setdefault(self._samples.of(form), []).append(form)
-        cuts = (2 * n for n, node in enumerate(self.algebra.nodes[: self._run]) if node.kind == "cut")
+        cuts = (
+            2 * n for n, node in enumerate(self.algebra.nodes[: self._run]) if node.kind == "cut"
+        )
         for form in self._usable(self.algebra.form({x + n: 1}) for x in cuts for n in (0, 1)):
             found.setdefault(self._samples.of(form), [form])
         return found
@@ -393,7 +415,9 @@ class Matching(Translation):
         algebra, value, asked = self.algebra, condition[1], []
         own = value.terms.keys() if type(value) is Form else ()
         for leaves in (self._leaves, self._leaves - own, set[int]()) if seconds != 0 else ():
-            if (nodes := nodes_for(algebra, Question([condition], self.definitions, leaves))) in asked:
+            if (
+                nodes := nodes_for(algebra, Question([condition], self.definitions, leaves))
+            ) in asked:
                 continue
             asked.append(nodes)
             limits = [x for n in nodes for x in self._limits.get(n, ())]

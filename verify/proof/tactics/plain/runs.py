@@ -96,12 +96,11 @@ class StatedProof(Proof):
 
     @property
     def moduli(self) -> list[int]:
-        """Of the fields that its goals speak of."""
+        """The odd numbers that its goals reduce by."""
         wanted = [*(x.wanted for x in self.goals), *(x for _, x in self.results)]
         terms = within(x.value for x in wanted)
-        found = {x.data[-1] for x in terms if x.operation in ("remainder", "power")}
-        fields = {x.modulus for x in self.code.specifications.values()} - {EXACT}
-        return sorted(fields & (found | {x.modulus for x in wanted}))
+        found = {x.data[-1] for x in terms if x.operation in ("remainder", "quotient", "power")}
+        return sorted(m for m in found | {x.modulus for x in wanted} if m % 2)
 
     def want(self, value: Value, wanted: Wanted, most: int, at: int) -> None:
         if type(value) not in (int, Form):
@@ -121,6 +120,7 @@ class StatedProof(Proof):
         settle(bounder)
         matching.begin(bounder, self.results)
         for goal in goals:
+            matching.prepare(goal.wanted)
             if not self._is_met(goal):
                 raise self._failure(f"{goal.wanted.name} is not shown to be as specified", goal.at)
             is_short = (

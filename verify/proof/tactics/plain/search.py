@@ -193,7 +193,11 @@ class Search:
     def _rare(self, proof: StatedProof) -> Iterator[Condition]:
         """For each bit that is the same on random inputs: that it is otherwise."""
         algebra, samples = proof.algebra, Samples(proof.algebra, proof.matching.recipes)
-        bits = [*(x for x, y in proof.matching.definitions.items() if y.is_test), *algebra.selectors, *algebra.masks]
+        bits = [
+            *(x for x, y in proof.matching.definitions.items() if y.is_test),
+            *algebra.selectors,
+            *algebra.masks,
+        ]
         bits += (
             2 * n
             for n, x in enumerate(algebra.nodes)

@@ -21,6 +21,10 @@ from .samples import Lanes, Recipe, Samples
 POINTS = 8  # at which a residue is evaluated
 
 
+class Untranslated(Inconclusive):
+    """A term has no form. This says what the specification might say instead."""
+
+
 class NamingRing(Ring):
     """It names the factors of each product, so that a long formula is expanded only where the
     kernel's differs from the specification's."""
@@ -135,9 +139,11 @@ class Translation:
             return self.form(x)
         if x not in self._built:
             if not x.interval or x.operation == "variable":
-                raise Inconclusive(_unfollowed(x))
+                raise Untranslated(_unfollowed(x))
             if isinstance(found := self._build(x), Secret):
-                raise Inconclusive("its specification has a negative operand of &, | or ^")
+                raise Untranslated(
+                    "an operand of &, | or ^ may be negative: reduce it with % first"
+                )
             self._built[x] = found
         return self._built[x]
 
@@ -148,7 +154,7 @@ class Translation:
         if x.operation == "remainder":
             return self._remainder(x.operands[0], x.data[0])
         if x.operation == "power":
-            raise Inconclusive(_unfollowed(x))
+            raise Untranslated(_unfollowed(x))
         if x.operation in LOGIC:
             return self._logic(x.operation, *x.operands)
         if x.operation == "product":
@@ -305,7 +311,7 @@ def _divides(x: Residue, y: Residue) -> bool:
 
 def _unfollowed(x: Term) -> str:
     if x.operation == "variable":
-        return "no loop of the kernel is seen to keep what its specification's loop keeps"
+        return "no loop of the kernel keeps what its loop does: give the two the same variables"
     if x.operation == "power":
-        return "the kernel is not seen to hold a power that its specification uses as an integer"
-    return "its specification uses a number that has no bound: reduce it with % as it grows"
+        return "it uses a power as an integer that the kernel does not hold: use it as an element"
+    return "it uses a number that has no bound: reduce it with % as it grows"
