@@ -88,7 +88,8 @@ class Interpreter(Operations):
 
     def _closure(self, node: Definition, frame: _Frame) -> Function:
         given = node.args
-        if given.vararg or given.kwarg or given.kwonlyargs or getattr(node, "decorator_list", ()):
+        is_decorated = isinstance(node, ast.FunctionDef) and bool(node.decorator_list)
+        if given.vararg or given.kwarg or given.kwonlyargs or is_decorated:
             raise Unfollowed("an inner function may have only plain parameters")
         names = [x.arg for x in (*given.posonlyargs, *given.args)]
         defaults = [self.value(x, frame) for x in given.defaults]
@@ -441,7 +442,7 @@ def _only_holds(made: Any) -> bool:
         return False
     if issubclass(made, tuple):
         return getattr(made.__new__, "__module__", "").startswith("namedtuple_")
-    methods = made.__init__, getattr(made, "__post_init__", None)  # type: ignore[misc]
+    methods = made.__init__, getattr(made, "__post_init__", None)
     return is_dataclass(made) and all(map(is_plain_method, filter(None, methods)))
 
 

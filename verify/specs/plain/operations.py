@@ -283,8 +283,11 @@ class Operations(Flow):
         if is_number(x):
             table = {"to_bytes": self._to_bytes, "bit_count": self._bit_count}
         elif isinstance(x, list):
-            table = {"append": lambda x, y: self.extend(x, [y]), "extend": self.extend}
-            table["copy"] = lambda x: self._like(x, x)
+            table = {
+                "append": lambda x, y: self.extend(x, [y]),
+                "extend": self.extend,
+                "copy": lambda x: self._like(x, x),
+            }
         if kind_of(x) is Octets:
             table |= {"join": self._join, "ljust": self._ljust}
         return functools.partial(table[name], x) if name in table else None

@@ -123,10 +123,8 @@ def numbers_among(terms: Terms, octets: Sequence[Number]) -> Iterator[tuple[rang
                 end += 1
             if (count := end - start) > len(places):
                 lowest = min(first, first + (count - 1) * step)
-                places, number = (
-                    range(start, end)[::step],
-                    terms.field(source, 8 * lowest, 8 * count),
-                )
+                places = range(start, end)[::step]
+                number = terms.field(source, 8 * lowest, 8 * count)
         yield places, number
         start += len(places)
 

@@ -30,7 +30,7 @@ def _parsed(text: str) -> tuple[list[Definition], list[CodeType]]:
 def _holds(node: Definition, code: CodeType) -> bool:
     """Several lambdas may begin on one line, so each instruction must lie in this one's body."""
     if isinstance(node, ast.FunctionDef):
-        first = min(x.lineno for x in (node, *node.decorator_list))
+        first = min([node.lineno, *(x.lineno for x in node.decorator_list)])
         return (node.name, first) == (code.co_name, code.co_firstlineno)
     start = node.body.lineno, node.body.col_offset
     end = node.body.end_lineno or 0, node.body.end_col_offset or 0

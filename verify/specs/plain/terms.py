@@ -304,7 +304,7 @@ class Terms:
                 known[x] = leaf(x)
             else:
                 known[x] = self._remade(x, [known.get(y, y) for y in x.operands])
-        return int(known.get(value, value))
+        return known[value] if isinstance(value, Term) else int(value)
 
     def _remade(self, x: Term, operands: list[Number]) -> Number:
         match x.operation:

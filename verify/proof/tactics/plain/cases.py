@@ -100,11 +100,8 @@ class Cases:
 
     def _prove_case(self, case: Case) -> None:
         """In the way that last worked, and then in each other that might. Patience comes last."""
-        ways, failures, patient = (
-            [self._way or self._first_way(case)],
-            list[Unproved](),
-            list[Way](),
-        )
+        ways = [self._way or self._first_way(case)]
+        failures, patient = list[Unproved](), list[Way]()
         for way in chain(ways, patient):
             try:
                 self._attempt(case, way, ways)

@@ -32,7 +32,7 @@ PASSES = 3  # that are sampled
 
 
 def state_of(run: StatedRun) -> State:
-    found: State = {**run.cpu.r}
+    found: State = dict(run.cpu.r.items())
     for name, region in run.regions.items():
         word = run.cpu.word if region.aligned else 1
         for start in {offset - offset % word for offset in region.bytes}:

@@ -74,14 +74,12 @@ class Induction:
             if self._is_whole or isinstance(failure, Refuted):
                 raise
             line = first_line(statement_of(self._trace.kernel).function)
-            advice = "write a loop here that has the same variables as the kernel's"
-            raise Unproved(
-                f"its loop keeps a value that its specification's does not\n{at_line(*line, advice)}",
-                failure.at,
-            ) from None
+            advice = at_line(*line, "write a loop here that has the same variables as the kernel's")
+            problem = "its loop keeps a value that its specification's does not"
+            raise Unproved(f"{problem}\n{advice}", failure.at) from None
 
     def _gather(self) -> None:
-        proof, run, done = self._proof, StatedRun(self._proof), set()
+        proof, run, done = self._proof, StatedRun(self._proof), set[object]()
         start = run.cpu.lowest
         while run.cpu.pc != HOME:
             try:

@@ -413,11 +413,10 @@ class Matching(Translation):
     def impossible(self, condition: Condition, seconds: float | None) -> bool:
         """First from the nearest words that have been matched, and then from the inputs."""
         algebra, value, asked = self.algebra, condition[1], []
-        own = value.terms.keys() if type(value) is Form else ()
+        own = {*value.terms} if type(value) is Form else set[int]()
         for leaves in (self._leaves, self._leaves - own, set[int]()) if seconds != 0 else ():
-            if (
-                nodes := nodes_for(algebra, Question([condition], self.definitions, leaves))
-            ) in asked:
+            nodes = nodes_for(algebra, Question([condition], self.definitions, leaves))
+            if nodes in asked:
                 continue
             asked.append(nodes)
             limits = [x for n in nodes for x in self._limits.get(n, ())]

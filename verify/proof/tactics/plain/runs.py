@@ -25,7 +25,7 @@ from ...execution.image import LinkedCode, cells, counts_of
 from ...execution.memory import Region
 from ...execution.run import admit, come_back, inputs_of, outputs_of
 from ...execution.values import Inconclusive, Linear, Place, Unproved, Value
-from ..obligations import Proof, SymbolicRun
+from ..obligations import Bound, Proof, SymbolicRun
 from .lengths import Buffer, Lengths, RunTimeMemory, Steering
 from .matching import Matching
 
@@ -72,9 +72,10 @@ class StatedProof(Proof):
                 self.blocks[name] = self.terms.variable(name, (x.least, x.most))
                 self.steering.bind(self.blocks[name])
             self.inputs[name] = [x if isinstance(x, int) else self.blocks[name] * x.size + x.left]
-        for x in inputs_of(self.kernel):
-            atoms = (self.algebra.atom((x.name, n), 0, c.max) for n, c in enumerate(x.shape.cells))
-            self.inputs[x.name] = [self.matching.variable(y, 0, y.high) for y in atoms]
+        for given in inputs_of(self.kernel):
+            numbered = enumerate(given.shape.cells)
+            atoms = (self.algebra.atom((given.name, n), 0, cell.max) for n, cell in numbered)
+            self.inputs[given.name] = [self.matching.variable(y, 0, y.high) for y in atoms]
         self.buffers = {x.name: x for x in self._buffers()}
         self.goals: list[Goal] = []
         self.requirements: list[Requirement] = []
@@ -110,8 +111,10 @@ class StatedProof(Proof):
 
     def require(
         self, name: str, cell: Cell, value: Value, at: int, most: int | None = None
-    ) -> None:  # type: ignore[override]
-        self.want(value, Wanted(name, None), cell.max, at)
+    ) -> Bound:
+        bound = Bound(name, value, cell.max if most is None else min(most, cell.max), at)
+        self.want(value, Wanted(name, None), bound.most, at)
+        return bound
 
     def discharge(self) -> None:
         matching, goals = self.matching, self.goals
@@ -262,8 +265,8 @@ class StatedRun(SymbolicRun):
         try:
             wanted = _results(callee, specification, proof.terms, inputs)
             most = specification.modulus - 1 if specification.reduced else EXACT**4
-            pairs = zip(wanted, places, strict=True)
-            results = [self._result(x, min(cell.max, most)) for x, (_, _, cell) in pairs]
+            placed = zip(wanted, places, strict=True)
+            results = [self._result(x, min(cell.max, most)) for x, (_, _, cell) in placed]
         except (Unfollowed, Inconclusive):
             del proof.goals[goals:]
             return False

@@ -9,7 +9,15 @@ import random
 from collections.abc import Iterator
 from math import gcd, prod
 
-from limbsmith.verify.specs.plain.terms import LOGIC, Number, Term, Terms, parts_of
+from limbsmith.verify.specs.plain.terms import (
+    LOGIC,
+    Number,
+    Term,
+    Terms,
+    hull,
+    interval_of,
+    parts_of,
+)
 from ...algebra.equations import Algebra
 from ...algebra.forms import Form, ends_of, polynomial
 from ...algebra.residues import Residue, Ring
@@ -200,7 +208,7 @@ class Translation:
         return self.algebra.bit_operations.select(atom, *sides) + low
 
     def cut(self, value: Value, bits: int) -> tuple[Value, Value]:
-        return divmod(value, 1 << bits)
+        return self.algebra.cut(value, bits)
 
     def divided(self, value: Value, divisor: int) -> tuple[Value, Value]:
         if divisor.bit_count() == 1:
@@ -250,8 +258,9 @@ class Translation:
 
     def _logic(self, name: str, x: Term, y: Number) -> Value:
         """Word by word, as a kernel does it. Neither operand is negative."""
-        assert x.interval
-        most = max(x.interval[1], y.interval[1] if isinstance(y, Term) else y)
+        ends = hull(x.interval, interval_of(y))
+        assert ends
+        most = ends[1]
         count = -(-most.bit_length() // self.word_bits)
         pairs = zip(self.words(x, count), self.words(y, count), strict=True)
         return sum(LOGIC[name](*pair) * (1 << self.word_bits * n) for n, pair in enumerate(pairs))
@@ -289,15 +298,15 @@ class Translation:
             case "product":
                 return ring.factor(of(x.operands[0])) * ring.factor(of(x.operands[1]))
             case "power" if x.data[1] % modulus == 0:
-                return ring.factor(of(x.operands[0])) ** x.data[0]
+                return ring.factor(of(x.operands[0])) ** int(x.data[0])
             case "remainder" if x.data[0] % modulus == 0:
                 return of(x.operands[0])
             case "choice":
                 bit, zero = x.operands[0], of(x.operands[2])
-                gap = of(x.operands[1]) - zero
+                gap: Residue = of(x.operands[1]) - zero
                 if bit.operation == "zero" and _divides(ring.factor(of(bit.operands[0])), gap):
                     return zero  # the two agree where the bit is 1
-                return zero + self.normal(self.form(bit), modulus) * gap
+                return gap * self.normal(self.form(bit), modulus) + zero
         return self.normal(self.form(x), modulus)
 
 
