@@ -9,6 +9,7 @@ from itertools import cycle, product
 from types import SimpleNamespace
 
 import pytest
+from sympy import nextprime
 
 from limbsmith.bench import run_operation
 from limbsmith.generating import Request
@@ -26,6 +27,7 @@ from limbsmith.verify.errors import Fault
 from limbsmith.verify.proof.execution.verdicts import Verdict
 from tests.support.in_process import limbsmith
 from tests.support.libraries import FR5969, ISAS, M4, MEGA, firmware, library, schedule_file
+from tests.support.primes import NAMED
 
 PRIME = "2^130-5"
 
@@ -181,6 +183,21 @@ def test_every_feature_tunes_on_every_isa(target, feature, tmp_path):
     done = limbsmith("tune", *options, "--steps=48", "--jobs=1")
     assert done.returncode == 0, done.stderr
     assert [x.name for x in tmp_path.iterdir()] == ["a.toml"]
+
+
+@pytest.mark.parametrize("target", ISAS)
+@pytest.mark.parametrize(
+    "p",
+    [
+        pytest.param(nextprime(3**41), marks=pytest.mark.slow, id="short"),
+        *(pytest.param(p, marks=pytest.mark.exhaustive, id=name) for name, p in NAMED.items()),
+    ],
+)
+def test_a_slow_reduction_of_any_prime_is_tuned_and_proved(p, target, tmp_path):
+    text = '[kernel.field_mul]\nquotient = "rolled"\ndigits = 1\nblock = 1\nsweep = 1'
+    request = Request(target, {"schedule": schedule_file(tmp_path, target, text)}, prime=str(p))
+    outcome = run(request, tmp_path / "a.toml", steps=32)
+    assert outcome.after.cycles < outcome.before.cycles
 
 
 @pytest.mark.parametrize("name", ["SIGTERM", "SIGINT", "SIGHUP"])
