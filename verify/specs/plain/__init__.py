@@ -8,6 +8,7 @@ expression for each result that holds for every input. Neither uses the generato
     edges.py        inputs that are likely to show a fault
     terms.py        expressions of unknown whole numbers
     sequences.py    bytes and lists of those, of fixed or of run-time length
+    records.py      the classes that may hold them
     flow.py         conditions, exceptions and loops of run-time length
     operations.py   Python's operators and built-in functions
     source.py       a function's syntax, and its lines

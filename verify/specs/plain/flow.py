@@ -14,10 +14,12 @@ from typing import Any, TypeVar
 
 from .sequences import (
     Octets,
+    Once,
     Stream,
     Unusable,
     decided,
     entry_of,
+    kind_of,
     mapped,
     numbers_in,
     pieces_of,
@@ -70,7 +72,9 @@ class Flow:
         self.requirements: list[Requirement] = []
         self.folds: list[Fold] = []
         self.loop: object = None  # stands for the pass of run-time length that is being run
+        self.has_bytearray = False  # until it has, all bytes are known not to change
         self._owned: dict[int, tuple[object, object, Number]] = {}
+        self._fixed: set[int] = set()  # the lists that may not change just now
 
     @property
     def guard(self) -> Number:
@@ -130,25 +134,51 @@ class Flow:
 
     def changing(self, x: object, resized: bool = True) -> Number:
         """The bit under which a change to it takes place."""
-        if not self.owns(x):
+        if not self.owns(x) or id(x) in self._fixed:
             raise Unfollowed("this may not be changed here: build a new list, and name that")
         made, guard = self._owned[id(x)][2], self.guard
         if made is not guard and resized:
             raise Unfollowed("a length depends on the data: choose between values, not lengths")
         return 1 if made is guard else guard
 
+    @contextmanager
+    def unchanging(self) -> Iterator[None]:
+        """For steps that Python may leave out, and which so must change no earlier list."""
+        before = self._fixed
+        self._fixed = {key for key, (x, _, _) in self._owned.items() if isinstance(x, list)}
+        try:
+            yield
+        finally:
+            self._fixed = before
+
+    def walked(self, x: Any) -> Any:
+        """An iterator is walked once, since Python may have left any part of it for later."""
+        is_iterator = isinstance(x, Iterator | Once)
+        if is_iterator and (not self.owns(x) or self._owned.pop(id(x))[2] is not self.guard):
+            raise Unfollowed("an iterator may have been used before: make it a list")
+        return Stream(x.length, x.at, x.kind) if isinstance(x, Once) else x
+
+    def once(self, x: Any, computes: bool) -> Any:
+        return self.own(Once(x.length, x.at, list, computes) if isinstance(x, Stream) else iter(x))
+
+    def replace(self, x: Any) -> None:
+        """A longer copy takes its place. In Python it would itself change, if it can."""
+        if self.owns(x) and isinstance(x, list):
+            self.changing(x)
+            self.retire(x)
+        elif kind_of(x) is list or (self.has_bytearray and type(x) is not bytes):
+            raise Unfollowed("this may not be changed here: write `a = a + b`, which makes a copy")
+
     def retire(self, x: Any) -> None:
         """A loop changes a copy of this list, so no other name may see its old entries."""
         for piece in [*pieces_of(x)]:
             if isinstance(piece, list) and self.owns(piece):
                 del self._owned[id(piece)]
-                piece[:] = [Unusable("a loop has changed this list under another name")] * len(
-                    piece
-                )
+                piece[:] = [Unusable("this list has been changed under another name: copy it")]
 
     def fold(self, entries: Stream, state: Any, step: Step) -> tuple[Any, Any]:
         """The state after a step for each entry, and the list of all that the steps have added."""
-        terms, line = self.terms, self.line
+        terms, line, entries = self.terms, self.line, self.walked(entries)
         if self.loop or isinstance(self.guard, Term):
             raise Unfollowed(
                 "a loop of run-time length is inside another, or under a condition on the data: "

@@ -12,14 +12,25 @@ import inspect
 import math
 from collections import ChainMap, Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field, is_dataclass
+from dataclasses import dataclass, field
 from functools import partial
-from types import FunctionType, MethodType
+from types import BuiltinMethodType, FunctionType, MethodType
 from typing import Any
 
 from .flow import Raised, as_octets
-from .operations import BINARY, Function, Operations, is_known, is_number, is_plain_method, natively
-from .sequences import Octets, Stream, Unusable, kind_of, mapped, members_of, pieces_of
+from .operations import BINARY, Function, Operations, is_known, is_number, natively
+from .records import is_record_class, require_plain
+from .sequences import (
+    Octets,
+    Once,
+    Stream,
+    Unusable,
+    kind_of,
+    mapped,
+    members_of,
+    pieces_of,
+    usable,
+)
 from .source import Definition, definition_of
 from .terms import Number, Term, Terms, Unfollowed
 
@@ -41,9 +52,10 @@ class _Frame:
     file: str
     scope: Scope
     returns: list[tuple[Number, Any]] = field(default_factory=list)  # each under its guard
+    captured: set[str] = field(default_factory=set)  # the names in its inner functions
 
     def inner(self) -> _Frame:
-        return _Frame(self.file, self.scope.new_child())
+        return _Frame(self.file, self.scope.new_child(), captured=self.captured)
 
 
 class Interpreter(Operations):
@@ -66,7 +78,10 @@ class Interpreter(Operations):
         owner = getattr(function, "__self__", None)
         is_pure = ours or owner is math or isinstance(owner, int | bytes | str | tuple)
         is_run_once = not (self.loop or isinstance(self.guard, Term))
-        if _only_holds(function) or (is_constant and (is_pure or is_run_once)):
+        is_native = is_constant and (is_pure or is_run_once)
+        if not is_native and is_record_class(function):
+            require_plain(function)
+        if is_native or is_record_class(function):
             found = natively(function, *given, **named)
             return self.own(found) if ours and isinstance(found, Iterator) else found
         if isinstance(function, FunctionType):
@@ -91,6 +106,7 @@ class Interpreter(Operations):
         is_decorated = isinstance(node, ast.FunctionDef) and bool(node.decorator_list)
         if given.vararg or given.kwarg or given.kwonlyargs or is_decorated:
             raise Unfollowed("an inner function may have only plain parameters")
+        frame.captured |= {x.id for x in ast.walk(node) if isinstance(x, ast.Name)}
         names = [x.arg for x in (*given.posonlyargs, *given.args)]
         defaults = [self.value(x, frame) for x in given.defaults]
         defaults[:0] = [inspect.Parameter.empty] * (len(names) - len(defaults))
@@ -152,12 +168,12 @@ class Interpreter(Operations):
     def _statement(self, node: ast.stmt, frame: _Frame) -> None:
         match node:
             case ast.Assign(targets, value):
-                found = self.value(value, frame)
+                found = _stored(self.value(value, frame))
                 for target in targets:
                     self._assign(target, found, frame)
             case ast.AnnAssign(target, _, value):
                 if value:
-                    self._assign(target, self.value(value, frame), frame)
+                    self._assign(target, _stored(self.value(value, frame)), frame)
             case ast.AugAssign():
                 self._update(node, frame)
             case ast.Expr(value):
@@ -218,9 +234,10 @@ class Interpreter(Operations):
         if in_place and name == "add" and not isinstance(other, Stream):
             return self.extend(old, other)
         new = self.binary(name, old, other)
-        if in_place:
-            self.changing(old)
-            self.retire(old)
+        if kind_of(old) in (list, Octets):
+            self.replace(old)
+        elif hasattr(old, f"__i{name}__"):
+            raise Unfollowed("this changes an object in place: write `a = a + b`")
         return store(new)
 
     def _if(self, bit: Number, node: ast.If, frame: _Frame) -> None:
@@ -273,7 +290,7 @@ class Interpreter(Operations):
 
     def _for(self, node: ast.For, frame: _Frame) -> None:
         if isinstance(entries := self.value(node.iter, frame), Stream):
-            return self._fold(node, entries, frame)
+            return self._fold(node, _stored(entries), frame)
         for entry in self.entries(entries):
             self._assign(node.target, entry, frame)
             if not self._pass(node.body, frame):
@@ -286,9 +303,10 @@ class Interpreter(Operations):
         assigned, changed, grown = _uses(node)
         known = {x for x, value in variables.items() if not isinstance(value, Unusable)}
         known -= {x.id for x in ast.walk(node.target) if isinstance(x, ast.Name)} & assigned
-        built = [x for x in sorted(grown & known) if kind_of(variables[x]) in (list, Octets)]
+        grown = grown & known - frame.captured
+        built = [x for x in sorted(grown) if kind_of(variables[x]) in (list, Octets)]
         carried = sorted((assigned | changed) & known - {*built})
-        mutable = [x for x in carried if x not in assigned and self.owns(variables[x])]
+        mutable = [x for x in carried if x in changed and self._owns_all(variables[x])]
         if len(built) > 1:
             raise Unfollowed("this loop builds two lists: build one")
         before = {x: variables[x] for x in built}
@@ -314,11 +332,16 @@ class Interpreter(Operations):
             self.guards[-1] = guard  # any path that it has lost is one that raises
             added += (entry for x in built for entry in self.entries(variables[x]))
             after = tuple(variables[x] for x in carried)
-            lists = Counter(id(x) for x in pieces_of((after, added)) if self.owns(x))
-            if max(lists.values(), default=1) > 1:
-                raise Unfollowed("this loop keeps one list under two names: copy it")
+            require_apart(after, added)
             return after
 
+        def require_apart(*values: Any) -> None:
+            lists = Counter(id(x) for x in pieces_of(values) if self.owns(x))
+            is_own = all(self._owns_all(variables[x]) for x in mutable)
+            if max(lists.values(), default=1) > 1 or not is_own:
+                raise Unfollowed("this loop keeps one list under two names: copy it")
+
+        require_apart(*(variables[x] for x in (*carried, *built)))
         guard, start = self.guards[-1], _copied(tuple(variables[x] for x in carried))
         for name in mutable:
             self.retire(variables[name])
@@ -327,14 +350,19 @@ class Interpreter(Operations):
         for name, first in before.items():
             more = as_octets(added) if kind_of(first) is Octets else added
             variables[name] = self.binary("add", first, more)
-            self.retire(first)
+            self.replace(first)
+
+    def _owns_all(self, x: Any) -> bool:
+        return self.owns(x) and all(self.owns(y) for y in pieces_of(x) if type(y) is list)
 
     # Expressions.
 
     def value(self, node: ast.expr, frame: _Frame) -> Any:
         self._visit(node, frame)
-        if isinstance(found := self._expression(node, frame), Unusable):
-            raise Unfollowed(found.reason)
+        found = usable(self._expression(node, frame))
+        self.has_bytearray |= isinstance(found, bytearray)
+        if not isinstance(found, list) and members_of(found) and not is_known(found):
+            require_plain(type(found))
         return found
 
     def _expression(self, node: ast.expr, frame: _Frame) -> Any:
@@ -395,7 +423,12 @@ class Interpreter(Operations):
             raise Unfollowed(f".{name} cannot be followed: write it with operators on integers")
         if isinstance(found := inspect.getattr_static(type(x), name, None), property):
             return self.call(found.fget, x)
-        return natively(getattr, x, name)
+        found = natively(getattr, x, name)
+        if isinstance(found, MethodType | BuiltinMethodType) and not is_known(found.__self__):
+            if isinstance(found, MethodType):
+                return Function(partial(self.call, found))
+            raise Unfollowed(f".{name} cannot be followed: write it with operators on integers")
+        return found
 
     def _connected(
         self, is_and: bool, nodes: Sequence[ast.expr], of: Callable[[ast.expr], Any]
@@ -431,19 +464,17 @@ class Interpreter(Operations):
                 yield from results(other, clauses[1:])
 
         if isinstance(first := self.value(node.generators[0].iter, frame), Stream):
-            return self.collected(first, lambda entry: results(entry, node.generators))
+            found = self.collected(first, lambda entry: results(entry, node.generators))
+            return found if isinstance(node, ast.ListComp) else self.once(found, computes=True)
         lazily = (x for entry in self.entries(first) for x in results(entry, node.generators))
         return self.own(list(lazily) if isinstance(node, ast.ListComp) else lazily)
 
 
-def _only_holds(made: Any) -> bool:
-    """Whether it is a named tuple or a dataclass, whose making runs no code of the user's."""
-    if not isinstance(made, type):
-        return False
-    if issubclass(made, tuple):
-        return getattr(made.__new__, "__module__", "").startswith("namedtuple_")
-    methods = made.__init__, getattr(made, "__post_init__", None)
-    return is_dataclass(made) and all(map(is_plain_method, filter(None, methods)))
+def _stored(x: Any) -> Any:
+    """Its entries have been worked out at once, and by the time Python does, names may change."""
+    if any(isinstance(piece, Once) and piece.computes for piece in pieces_of(x)):
+        raise Unfollowed("a generator or a map is used later than it is made: make it a list")
+    return x
 
 
 def _copied(x: Any) -> Any:

@@ -11,12 +11,15 @@ import functools
 import math
 import operator
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from enum import IntEnum
 from typing import Any
 
 from .flow import Flow, Raised, as_octets
+from .records import compares_members
 from .sequences import (
     SEQUENCES,
     Octets,
+    Once,
     Stream,
     Unusable,
     counted,
@@ -32,6 +35,7 @@ from .sequences import (
     sequence,
     sliced,
     to_bytes,
+    usable,
 )
 from .terms import LOGIC, Number, Term, Unfollowed, interval_of
 
@@ -61,15 +65,8 @@ def is_known(x: Any) -> bool:
 
 
 def is_number(x: Any) -> bool:
-    return isinstance(x, int | Term)
-
-
-def is_plain_method(method: Any) -> bool:
-    """Whether `dataclass` has written it, or it is a `Struct`'s, which then does the same."""
-    code = getattr(method, "__code__", None)
-    return bool(
-        code and (code.co_filename == "<string>" or method.__module__.startswith("limbsmith."))
-    )
+    """Any other subclass of int may have operators of its own."""
+    return type(x) in (int, bool, Term) or isinstance(x, IntEnum)
 
 
 def natively(function: Callable[..., Any], *given: Any, **named: Any) -> Any:
@@ -86,7 +83,7 @@ class Operations(Flow):
     def truth(self, x: Any) -> Number:
         if is_number(x) or isinstance(x, Stream):
             return 1 - self.terms.zero(x.length if isinstance(x, Stream) else x)
-        return int(bool(x if isinstance(x, SEQUENCES) else self.known(x, "a truth value")))
+        return int(bool(usable(x) if isinstance(x, SEQUENCES) else self.known(x, "a truth value")))
 
     def known(self, x: Any, what: str) -> Any:
         if not is_known(x):
@@ -102,10 +99,10 @@ class Operations(Flow):
         if isinstance(x, Stream):
             raise Unfollowed("this needs a fixed length: write a `for` loop over the data")
         if isinstance(x, Iterator):
-            self.changing(x)
+            self.walked(x)
         elif not isinstance(x, SEQUENCES):
             self.known(x, "what is walked")
-        walker: Iterable[Any] = natively(iter, x)
+        walker: Iterable[Any] = natively(iter, usable(x))
         return walker
 
     def by_cases(self, x: Number, case: Callable[[int], Any]) -> Any:
@@ -190,8 +187,10 @@ class Operations(Flow):
                 )
             elif is_known([x, y]):
                 absent = not natively(operator.contains, y, x)
-            else:
+            elif isinstance(y, (*SEQUENCES, set, frozenset, dict)):
                 absent = self.terms.all(1 - self._equal(self.number(x), z) for z in self.entries(y))
+            else:
+                raise Unfollowed("`in` is followed only for a list, a tuple, a range or a set")
             return absent if isinstance(kind, ast.NotIn) else 1 - absent
         if is_known([x, y]):
             return natively(COMPARISONS[type(kind)], x, y)
@@ -213,8 +212,7 @@ class Operations(Flow):
             if not decided(terms.zero(x.length - y.length)):
                 return 0
             return self._all(Stream(x.length, lambda n: self._equal(x.at(n), y.at(n)), list))
-        records = (z for z in pieces_of((x, y)) if not isinstance(z, (*SEQUENCES, int, Term)))
-        if not all(is_plain_method(type(z).__eq__) for z in records):
+        if not all(is_number(z) or compares_members(z) for z in pieces_of((x, y))):
             raise Unfollowed("these cannot be compared: compare their members")
         bits: list[Number] = []
         mapped(lambda ours, theirs: bits.append(terms.zero(ours - theirs)), x, y)
@@ -268,7 +266,7 @@ class Operations(Flow):
             **{sum: self._sum, all: self._all, any: self._any, math.prod: self._prod},
             **{zip: self._zip, enumerate: self._enumerate, reversed: self._reversed},
             **{list: self._list, tuple: lambda x=(): tuple(self.entries(x)), map: self._map},
-            **{bytes: self._bytes, bytearray: lambda x=(): self.own(self._bytes(x))},
+            **{bytes: self._bytes, bytearray: self._bytearray},
             **{int.from_bytes: self._from_bytes, int.to_bytes: self._to_bytes},
             **{functools.reduce: self._reduce, isinstance: self._isinstance},
             **{
@@ -345,6 +343,7 @@ class Operations(Flow):
     def _folded(self, step: Callable[[Any, Any], Any], entries: Any, *start: Any) -> Any:
         if not isinstance(entries, Stream):
             return natively(functools.reduce, step, self.entries(entries), *start)
+        entries = self.walked(entries)
         if not start:
             start, entries = (self.item(entries, 0),), self.item(entries, slice(1, None))
         return self.fold(entries, start[0], lambda state, entry, _: step(state, entry))[0]
@@ -359,10 +358,12 @@ class Operations(Flow):
         return self._folded(functools.partial(self.binary, "mul"), entries, start)
 
     def _all(self, entries: Any) -> Number:
-        return self._folded(lambda x, y: self.terms.all([x, self.truth(y)]), entries, 1)
+        with self.unchanging():
+            return self._folded(lambda x, y: self.terms.all([x, self.truth(y)]), entries, 1)
 
     def _any(self, entries: Any) -> Number:
-        return self._folded(lambda x, y: self.terms.logic("or", x, self.truth(y)), entries, 0)
+        with self.unchanging():
+            return self._folded(lambda x, y: self.terms.logic("or", x, self.truth(y)), entries, 0)
 
     def _extreme(self, sign: int, *given: Any) -> Number:
         def step(x: Number, y: Number) -> Number:
@@ -374,31 +375,35 @@ class Operations(Flow):
     def _zip(self, *given: Any, strict: bool = False) -> Any:
         if not any(isinstance(x, Stream) for x in given):
             return self.own(zip(*map(self.entries, given), strict=strict))
-        given = tuple(x if isinstance(x, Stream) else [*self.entries(x)] for x in given)
+        computes = any(isinstance(x, Once) and x.computes for x in given)
+        given = tuple(
+            self.walked(x) if isinstance(x, Stream) else [*self.entries(x)] for x in given
+        )
         lengths = [*map(length_of, given)]
         least = functools.reduce(lambda x, y: x if decided(self._at_most(x, y)) else y, lengths)
         same = not strict or all(decided(self.terms.zero(x - least)) for x in lengths)
         self.require(same, "ValueError: the lengths differ")
-        return sequence(least, lambda n: tuple(entry_of(x, n) for x in given), list)
+        rows = sequence(least, lambda n: tuple(entry_of(x, n) for x in given), list)
+        return self.once(rows, computes)
 
     def _enumerate(self, x: Any, start: int = 0) -> Any:
         if isinstance(x, Stream):
-            return Stream(x.length, lambda n: (n + self.number(start), x.at(n)), list)
+            return self._zip(self._range(start, self.number(start) + x.length), x)
         return self.own(enumerate(self.entries(x), self.known(start, "the first index")))
 
     def _reversed(self, x: Any) -> Any:
         if isinstance(x, Stream):
-            return self.item(x, slice(None, None, -1))
+            return self.once(self.item(x, slice(None, None, -1)), computes=False)
         return self.own(natively(reversed, x))
 
     def _map(self, function: Any, *given: Any) -> Any:
         if not isinstance(rows := self._zip(*given), Stream):
             return self.own(self.call(function, *row) for row in rows)
-        return self.collected(rows, lambda row: [self.call(function, *row)])
+        return self.once(self.collected(rows, lambda x: [self.call(function, *x)]), computes=True)
 
     def _list(self, x: Any = ()) -> Any:
         if isinstance(x, Stream):
-            return Stream(x.length, x.at, list)
+            return Stream(x.length, self.walked(x).at, list)
         return self.own([*self.entries(x)])
 
     def _bytes(self, x: Any = ()) -> Any:
@@ -406,8 +411,13 @@ class Operations(Flow):
             self.require(self._at_most(0, x), "ValueError: negative count")
             return as_octets(self._repeated(b"\0", x))
         if isinstance(x, Stream):
+            self.walked(x)
             return Stream(x.length, lambda n: self._byte(x.at(n)), Octets)
         return Octets(self._checked(Octets(), self.entries(x)))
+
+    def _bytearray(self, x: Any = ()) -> Any:
+        self.has_bytearray = True
+        return self.own(self._bytes(x))
 
     def _byte(self, x: Any) -> Number:
         if not (ends := interval_of(self.number(x))) or ends[0] < 0 or ends[1] > 255:

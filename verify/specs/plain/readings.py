@@ -13,7 +13,8 @@ from typing import Any
 
 from limbsmith.generator.dsl.signature import Cell
 from limbsmith.generator.statement import AsBytes, AsInteger, AsList, AsResidue, AsStruct, Reading
-from .sequences import Octets, from_bytes, members_of, to_bytes
+from .records import names_in, require_plain
+from .sequences import Octets, from_bytes, members_of, pieces_of, to_bytes
 from .terms import Number, Term, Terms
 
 
@@ -58,7 +59,10 @@ def plain_value(reading: Reading, cells: Sequence[Cell], numbers: Sequence[Numbe
                 return [read(entry) for _ in _repeats(count, left)]
             case AsStruct(name, members, kind):
                 make = kind or _record(name, tuple(x for x, _ in members))
-                return make(*(read(x) for _, x in members))
+                values = [read(x) for _, x in members]
+                if isinstance(make, type) and Term in map(type, pieces_of(values)):
+                    require_plain(make)
+                return make(*values)
         octets = Octets()
         while left if reading.size is None else len(octets) < reading.size:
             cell, x = left.pop()
@@ -101,7 +105,7 @@ def wanted_numbers(name: str, reading: Reading, cells: Sequence[Cell], value: An
                 for n, y in enumerate(x):
                     write(f"{name}[{n}]", entry, y)
             case AsStruct(struct, members):
-                is_named = all(hasattr(x, member) for member, _ in members)
+                is_named = names_in(x) >= dict(members).keys()
                 values = [getattr(x, y) for y, _ in members] if is_named else members_of(x) or []
                 fits = is_named or (type(x) in (tuple, list) and len(values) == len(members))
                 require(fits, name, f"a {struct} or a tuple of {len(members)}", x)

@@ -24,6 +24,13 @@ class Stream:
 
 
 @dataclass(frozen=True, eq=False)
+class Once(Stream):
+    """An iterator. If it `computes`, Python works out each entry only when that is wanted."""
+
+    computes: bool
+
+
+@dataclass(frozen=True, eq=False)
 class Unusable:
     """What a variable holds when its value is no longer followed."""
 
@@ -51,7 +58,15 @@ def kind_of(x: Any) -> type:
 
 
 def length_of(x: Any) -> Number:
-    return x.length if isinstance(x, Stream) else len(x)
+    return x.length if isinstance(x, Stream) else len(usable(x))
+
+
+def usable(x: Any) -> Any:
+    """A list that is no longer followed holds one `Unusable`."""
+    first = x[0] if type(x) in (list, Octets) and x else x
+    if isinstance(first, Unusable):
+        raise Unfollowed(first.reason)
+    return x
 
 
 def sequence(length: Number, at: Callable[[Number], Any], kind: type) -> Any:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import random
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -17,7 +17,7 @@ from .operations import natively
 from .readings import Misshapen, Wanted, plain_value, wanted_numbers
 from .sequences import Octets, Stream, pieces_of
 from .source import at_line, first_line
-from .terms import Number, Term, Terms, Unfollowed, within
+from .terms import Number, Term, Terms, Unfollowed, parts_of, within
 
 
 def varying_of(kernel: Kernel) -> dict[str, Varying]:
@@ -81,15 +81,15 @@ def trace(kernel: Kernel, terms: Terms, inputs: Inputs, of_body: bool = False) -
         statement, interpreter = replace(statement, function=statement.body), _Body(terms)
     lengths = {name: inputs[x.length][0] for name, x in varying_of(kernel).items()}
     lengths = {name: n for name, n in lengths.items() if isinstance(n, Term)}
-    given = plain_arguments(kernel, {**inputs, **dict.fromkeys(lengths, ())})
-    for name, reading in statement.arguments:
-        if name in lengths:
-            given[name] = _stream(terms, name, reading, varying_of(kernel)[name], lengths[name])
-    for piece in pieces_of(tuple(given.values())):
-        if type(piece) is list:
-            interpreter.own(piece)
     interpreter.line = first_line(statement.function)
     try:
+        given = plain_arguments(kernel, {**inputs, **dict.fromkeys(lengths, ())})
+        for name, reading in statement.arguments:
+            if name in lengths:
+                given[name] = _stream(terms, name, reading, varying_of(kernel)[name], lengths[name])
+        for piece in pieces_of(tuple(given.values())):
+            if type(piece) is list:
+                interpreter.own(piece)
         values = results_in(kernel, natively(interpreter.call, statement.function, *given.values()))
         streams = {name: values[name] for name in values if name in lengths}
         for name, x in streams.items():
@@ -106,6 +106,43 @@ def trace(kernel: Kernel, terms: Terms, inputs: Inputs, of_body: bool = False) -
     return Trace(kernel, results, streams, interpreter.folds, interpreter.requirements)
 
 
+class Evaluation:
+    """The values of a run's terms on one input. `entry` takes a buffer, an index and a cell."""
+
+    def __init__(
+        self,
+        terms: Terms,
+        folds: Sequence[Fold],
+        variables: Mapping[Term, int],
+        entry: Callable[[str, int, int], int],
+    ) -> None:
+        self._terms, self._entry, self._known = terms, entry, dict(variables)
+        self._passes: dict[Term, list[dict[Term, int]]] = {}  # by the index: each pass's variables
+        for fold in folds:
+            index, state = terms.index(fold.passes), [self.of(x) for x in fold.start]
+            fresh = [{index: n} for n in range(self.of(fold.passes))]
+            for inside in self._passes.setdefault(index, fresh):
+                inside |= zip(fold.state, state, strict=True)
+                known = self._known | inside
+                state = [self._value(x, known) for x in fold.following]
+            self._known |= zip(fold.final, state, strict=True)
+
+    def _value(self, x: Number, known: dict[Term, int]) -> int:
+        def leaf(y: Term) -> int:
+            if y.operation == "variable":
+                raise Unfollowed("it reads what a loop has built, outside that loop: use one loop")
+            return self._entry(y.data[0], self._value(y.operands[0], known), y.data[1])
+
+        return self._terms.evaluated(x, leaf, known)
+
+    def of(self, x: Number) -> int:
+        return self._value(x, self._known)
+
+    def in_pass(self, values: Sequence[Number], index: Term, n: int) -> list[int]:
+        known = self._known | (self._passes[index][n] if index in self._passes else {index: n})
+        return [self._value(x, known) for x in values]
+
+
 def check_trace(traced: Trace, terms: Terms, inputs: Inputs) -> None:
     """A second line of defence: on one drawn input, its terms must be what Python itself gives."""
     kernel, source, known = traced.kernel, random.Random(0), dict[Term, int]()
@@ -119,26 +156,20 @@ def check_trace(traced: Trace, terms: Terms, inputs: Inputs) -> None:
             source.randint(0, x.max) for x in cells_of(sized(kernel, drawn), name)
         ]
 
-    def value(x: Number, known: dict[Term, int]) -> int:
-        def entry(y: Term) -> int:
-            name, cell, _ = y.data
-            width = len(varying_of(kernel)[name].entry.cells)
-            return int(drawn[name][value(y.operands[0], known) * width + cell])
+    def entry(name: str, index: int, cell: int) -> int:
+        return int(drawn[name][index * len(varying_of(kernel)[name].entry.cells) + cell])
 
-        return terms.evaluated(x, entry, known)
-
-    wanted = expected(kernel, drawn)
-    for fold in traced.folds:
-        state = [value(x, known) for x in fold.start]
-        for n in range(value(fold.passes, known)):
-            inside = (
-                known | {terms.index(fold.passes): n} | dict(zip(fold.state, state, strict=True))
-            )
-            state = [value(x, inside) for x in fold.following]
-        known |= zip(fold.final, state, strict=True)
-    for name, found in traced.results.items():
-        if [value(x.value, known) for x in found] != [x.value for x in wanted[name]]:
-            problem = (
-                "it gives other values on unknowns than on integers: keep no state between calls"
-            )
-            raise Unfollowed(at_line(*first_line(statement_of(kernel).function), problem))
+    wanted, run = expected(kernel, drawn), Evaluation(terms, traced.folds, known, entry)
+    found = {name: [run.of(x.value) for x in numbers] for name, numbers in traced.results.items()}
+    for name, stream in traced.streams.items():
+        left, parts = parts_of(stream.length)
+        ((blocks, size),) = parts.items()
+        index = terms.index(blocks)
+        with terms.inside(blocks):
+            block = [x.value for n in range(size) for x in traced.entry(name, index * size + n)]
+        last = [x.value for n in range(left) for x in traced.entry(name, blocks * size + n)]
+        found[name] = [x for n in range(known[blocks]) for x in run.in_pass(block, index, n)]
+        found[name] += map(run.of, last)
+    if any(numbers != [x.value for x in wanted[name]] for name, numbers in found.items()):
+        problem = "it gives other values on unknowns than on integers: keep no state between calls"
+        raise Unfollowed(at_line(*first_line(statement_of(kernel).function), problem))
