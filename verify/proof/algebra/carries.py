@@ -257,6 +257,10 @@ class _NumberSettling(_Settling):
     def wraps(self, index: int) -> bool:
         return super().wraps(index) and index not in self._digits
 
+    def _fix(self, index: int, quotient: Polynomial, low: int, high: int) -> None:
+        """A word that is always 0 stays a bit, so that a mask which is made of it is one too."""
+        super()._fix(index, quotient, low, high + (low == high and low % 2 == 0))
+
     def _may_compare(self, index: int) -> bool:
         return index in self._unused and 2 * index in self._algebra.masks
 

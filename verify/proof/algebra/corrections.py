@@ -45,8 +45,8 @@ class Corrections:
         whole = {x for x, length in lengths.items() if 3 * length > 2 * bits} - signs - estimates
         # For each node of a corrected number, the atom that steers it.
         self.owners = {n: x for n, x in owners.items() if x in whole}
-        # The nodes that a sign may have negated, as in Karatsuba's method. They are no such number.
-        self.signed = {n for n, x in owners.items() if x in signs}
+        # For each node that may be negated, as in Karatsuba's method, its sign.
+        self.signs = {n: x for n, x in owners.items() if x in signs}
 
     def _multiplying_bit(self, node: Node) -> int | None:
         """A number's top word may be one bit. Its products are then made as selections."""

@@ -50,6 +50,6 @@ class _Rest(Rewriting):
 
     def _move(self, term: Monomial, wanted: int) -> None:
         if count := (self.terms.get(term, 0) - wanted) // self._unit:
-            self.moved[term] = count
+            self.moved[term] = self.moved.get(term, 0) + count
             self._add({term: -count * self._unit}, term[0] >> 1)
             self.low, self.high = -(-self._least >> self._scale), self._most >> self._scale

@@ -46,7 +46,7 @@ class Rewriting:
         assumed: Mapping[int, int],
         budget: Budget,
     ) -> None:
-        self._algebra, self._scale, self._assumed, self._budget = algebra, scale, assumed, budget
+        self._algebra, self._scale, self.assumed, self._budget = algebra, scale, assumed, budget
         self.terms: Polynomial = {}
         self.met: list[int] = []  # the atoms that were rewritten
         self._waiting: dict[int, set[Monomial]] = {}
@@ -57,7 +57,7 @@ class Rewriting:
 
     def _add(self, terms: Polynomial, below: int) -> None:
         self._budget.spend(len(terms), TERM)
-        low, high, assumed = self._algebra.low, self._algebra.high, self._assumed
+        low, high, assumed = self._algebra.low, self._algebra.high, self.assumed
         for monomial, change in terms.items():
             if assumed and not assumed.keys().isdisjoint(monomial):
                 change *= prod(assumed.get(atom, 1) for atom in monomial)
@@ -74,6 +74,10 @@ class Rewriting:
             rise = (max(new, 0) - max(old, 0)) * (most - least)
             self._least += change * most - rise
             self._most += change * least + rise
+
+    def add_zero(self, terms: Polynomial) -> None:
+        """Adds a polynomial that is known to be zero. The next run looks at every term again."""
+        self._add(terms, 0)
 
     def _wait(self, monomial: Monomial, below: int) -> None:
         for atom in monomial:
@@ -96,7 +100,7 @@ class Rewriting:
             monomials = self._reach(index, monomials)
             opens = index not in closed and (products or algebra.nodes[index].kind != "product")
             if monomials and opens:
-                if found := rule(algebra, index, self._assumed):
+                if found := rule(algebra, index, self.assumed):
                     self._apply(index, monomials, *found)
                 self.low = max(self.low, -(-self._least >> self._scale))
                 self.high = min(self.high, self._most >> self._scale)

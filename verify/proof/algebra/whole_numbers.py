@@ -14,14 +14,12 @@ from math import gcd
 from typing import NamedTuple
 
 from ..execution.budget import TERM, Budget
-from .bounds import MAX_CASES, Bounder, judge_at_most, never, row_of
+from .bounds import MAX_CASES, Bounder, judge_at_most, never
 from .corrections import Corrections
 from .counting import CountingAlgebra
+from .factoring import Row, blocks, span_by_bits
 from .forms import Monomial, Polynomial
-from .gated import span_by_bits
 from .rewriting import Judge, Rewriting, rule
-
-Row = dict[int, int]  # a linear form, by its atoms
 
 
 class _Equation(NamedTuple):
@@ -49,10 +47,12 @@ class NumberBounder(Bounder):
         """Guesses which words belong together, from what is known just now."""
         algebra = self.algebra
         corrections = Corrections(algebra, self.live, self.modulus.bit_length())
-        self.owners, self._signed = corrections.owners, corrections.signed
+        self.owners, self._signs = corrections.owners, corrections.signs
         self.steering = corrections.steering
         self._short_products = corrections.short_products
-        self._operands = {x >> 1 for x in self._words(corrections.factors)} - self._signed
+        words = set(self._words(corrections.factors))
+        self._operands = {atom >> 1 for atom in words}
+        self._factors = corrections.factors | words | {*self._short_products.values()}
         self._equations: dict[object, _Equation] = {}
         self.closed = cache(self._closed)
 
@@ -150,20 +150,77 @@ class NumberBounder(Bounder):
         return found
 
     def rewrite(self, found: Rewriting, judge: Judge, closed: set[int]) -> None:
-        """Goes as far as whole numbers. Products of differences are multiplied out."""
-        nodes = self.algebra.nodes
-        if found.run(judge, False, closed) is None and self._signed:
-            left = (nodes[atom >> 1] for term in found.terms for atom in term)
-            pairs = [pair for node in left if node.kind == "product" for pair in node.value]
-            if any(x >> 1 not in self._operands for pair in pairs for x in self._words(pair)):
-                found.run(judge, True, (closed | self._operands) - self._short_products.keys())
+        """Goes as far as whole numbers."""
+        while found.run(judge, False, closed) is None and self._signs and self._multiply_out(found):
+            closed = closed | self._operands
+
+    def _multiply_out(self, found: Rewriting) -> bool:
+        """Karatsuba's method multiplies differences, each negated or not. This puts in what they
+        are the differences of, one level at a time. Gives whether there were any."""
+        algebra, change = self.algebra, Polynomial()
+        gated: dict[Monomial, Polynomial] = {}
+        for term, n in found.terms.items():
+            if split := self._as_pair(term):
+                pairs = gated.setdefault(split[0], {})
+                pairs[split[1]], change[term] = pairs.get(split[1], 0) + n, -n
+        parts = [(bits, *x) for bits, pairs in gated.items() for x in blocks(pairs, self.budget)]
+        rows = {frozenset(row.items()) for part in parts for row in part[2:]}
+        opened = {row: self._opened(row, self._signs_in(x for x, _ in row), found) for row in rows}
+        atoms = (atom for value in opened.values() for term in value for atom in term)
+        deeper = self._signs_in(atoms)
+        if self._signs_in(atom for row in rows for atom, _ in row) <= deeper:
+            return False
+        for row in rows:
+            if deeper & (signs := self._signs_in(x for x, _ in row)):
+                opened[row] = self._opened(row, signs - deeper, found)
+        for bits, unit, *factors in parts:
+            left, right = (opened[frozenset(row.items())] for row in factors)
+            self.budget.spend(len(left) * len(right), TERM)
+            for (x, m), (y, n) in product(left.items(), right.items()):
+                factor, rest = divmod(unit * m * n, 1 << 2 * self.scale)
+                if rest:
+                    return False
+                term = algebra.times(algebra.times(x, y), bits)
+                change[term] = change.get(term, 0) + factor
+        found.add_zero(change)
+        return True
+
+    def _as_pair(self, term: Monomial) -> tuple[Monomial, Monomial] | None:
+        """The bits that a product of two words is multiplied by, and those words."""
+        factors = [x for atom in term for x in self._factors_of(atom)]
+        words = sorted((x for x in factors if x in self._factors), reverse=True)
+        bits = tuple(x for x in factors if x not in self._factors)
+        return (bits, tuple(words)) if len(words) == 2 else None
+
+    def _factors_of(self, atom: int) -> Monomial:
+        """Atoms whose product is this one, by its equation as that now stands."""
+        node = self.algebra.nodes[atom >> 1]
+        is_product = node.kind == "product" or atom >> 1 in self._short_products
+        match [*node.value.items()]:
+            case [((x, y), 1)] if is_product and node.kind != "cut":
+                return x, y
+        return (atom,)
+
+    def _opened(self, row: Iterable[tuple[int, int]], signs: set[int], of: Rewriting) -> Polynomial:
+        """The row in terms of other factors' words, with these signs' nodes rewritten."""
+        closed = {n for n in self._operands if self._signs.get(n) not in signs}
+        value: Polynomial = {(atom,): n for atom, n in row}
+        found = Rewriting(self.algebra, value, self.scale, of.assumed, self.budget)
+        found.run(never, False, closed)
+        return found.terms
+
+    def _signs_in(self, atoms: Iterable[int]) -> set[int]:
+        return {self._signs[x >> 1] for x in self._words(atoms) if x >> 1 in self._signs}
 
     def _words(self, atoms: Iterable[int]) -> Iterator[int]:
         """The words that these factors are put together from."""
         for atom in atoms:
-            node = self.algebra.nodes[atom >> 1]
-            is_joined = node.kind == "equal" and atom >> 1 not in self.owners
-            yield from (x for term in node.value for x in term) if is_joined else [atom]
+            value = self.algebra.nodes[atom >> 1].value
+            yield from (x for term in value for x in term) if self._is_joined(atom) else [atom]
+
+    def _is_joined(self, atom: int) -> bool:
+        node = self.algebra.nodes[atom >> 1]
+        return node.kind == "equal" and all(len(term) < 2 for term in node.value)
 
     def tighten(self, found: Rewriting, judge: Judge, assumed: Mapping[int, int]) -> int | None:
         """Improves a finished rewriting's bounds, by its whole numbers and by what is assumed."""
@@ -199,14 +256,12 @@ class NumberBounder(Bounder):
     def _gathered(self, terms: Polynomial) -> Polynomial:
         """The same value, with an atom for each corrected number and each factor of a product."""
         self.budget.spend(len(terms), TERM)
-        nodes = self.algebra.nodes
         result: Polynomial = {}
         pairs: Polynomial = {}
         numbers: dict[tuple[int, int], Row] = {}
         for term, n in terms.items():
-            index = term[0] >> 1 if len(term) == 1 else -1
-            if index >= 0 and (nodes[index].kind == "product" or index in self._short_products):
-                (term,) = nodes[term[0] >> 1].value
+            if len(term) == 1:
+                term = self._factors_of(term[0])
             if len(term) == 2:
                 pairs[term] = pairs.get(term, 0) + n
             elif n and len(term) == 1 and term[0] >> 1 in self.owners:
@@ -214,40 +269,14 @@ class NumberBounder(Bounder):
                 numbers.setdefault((self.owners[term[0] >> 1], sign), {})[term[0]] = sign * n
             elif n:
                 result[term] = n
-        parts = [*self._blocks({term: n for term, n in pairs.items() if n})]
+        parts = [(unit, rows) for unit, *rows in blocks(pairs, self.budget)]
         for (_, sign), row in numbers.items():
             unit = gcd(*row.values())
-            if len(row) > 1:
-                parts.append((sign * unit, (self._number({x: n // unit for x, n in row.items()}),)))
-            else:
-                parts.append((sign * unit, (*row,)))
-        for factor, term in parts:
+            parts.append((sign * unit, [{atom: n // unit for atom, n in row.items()}]))
+        for factor, rows in parts:
+            term = tuple(sorted(map(self._number, rows), reverse=True))
             result[term] = result.get(term, 0) + factor
         return result
-
-    def _blocks(self, pairs: Polynomial) -> Iterator[tuple[int, Monomial]]:
-        """Products of words, as products of numbers wherever they fill such a block."""
-        tried: set[int] = set()
-        for x, y in sorted(pairs, key=lambda term: abs(pairs[term])):
-            if (x, y) not in pairs:
-                continue
-            unit, factors = pairs[x, y], [x, y]
-            block = {(x, y): unit}
-            if tried.isdisjoint((x, y)):
-                self.budget.spend(len(pairs), TERM)
-                left, right = (row_of(pairs, z, unit * (1 + (x == y))) for z in (y, x))
-                left[x], right[y] = 1, 1
-                whole: Polynomial = {}
-                for (i, m), (j, n) in product(left.items(), right.items()):
-                    pair = max(i, j), min(i, j)
-                    whole[pair] = whole.get(pair, 0) + unit * m * n
-                if all(pairs.get(term) == n for term, n in whole.items()):
-                    block, factors = whole, [self._number(left), self._number(right)]
-                else:
-                    tried.update((x, y))
-            for term in block:
-                del pairs[term]
-            yield unit, tuple(sorted(factors, reverse=True))
 
     def _number(self, row: Row) -> int:
         """An atom that is equal to this sum of words, with the best interval that is found."""
@@ -256,10 +285,9 @@ class NumberBounder(Bounder):
         if (key := frozenset(value.items())) not in algebra.numbers:
             low, high = algebra.span(value)
             is_word = [*row.values()] == [1]
-            atom = algebra.numbers[key] = max(
-                row if is_word else algebra.atom(key, low, high).terms
-            )
-            if not is_word or algebra.nodes[atom >> 1].kind == "equal":
+            atom = max(row if is_word else algebra.atom(object(), low, high).terms)
+            algebra.numbers[key] = atom
+            if not is_word or self._is_joined(atom):
                 least, most = self.extremes(value, self.owners.get(max(row) >> 1))
                 algebra.low[atom], algebra.high[atom] = max(low, least), min(high, most)
         return algebra.numbers[key]

@@ -43,8 +43,11 @@ def prove_specification(code: LinkedCode, kernel: Kernel, budget: Budget) -> Non
     except Inapplicable:
         raise Unproved("its code does not have the form that its hint needs") from None
     except CarryLost as failure:
-        if any(node.kind == "product" for node in proof.algebra.nodes) and by_numbers:
+        multiplies = any(node.kind == "product" for node in proof.algebra.nodes)
+        if multiplies and by_numbers:
             raise  # the tactics for divisions take only linear functions
+        if multiplies and proof.algebra.selectors and not specification.hint:
+            return _follow_specification(Proof(code, kernel, budget, by_numbers=True))
         _try_divisions(code, kernel, budget, failure)
     return None
 
