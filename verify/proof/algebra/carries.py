@@ -59,7 +59,8 @@ def narrow_early(bounder: NumberBounder, atom: int) -> None:
 def narrow_count(bounder: NumberBounder, atom: int) -> None:
     """Lowers the interval of a count of carries as far as its bound is proved."""
     algebra, node = bounder.algebra, bounder.algebra.nodes[atom >> 1]
-    value, bits = ({(atom,): 1}, 0) if atom % 2 and node.kind == "cut" else (node.value, node.bits)
+    itself: Polynomial = {(atom,): 1}
+    value, bits = (itself, 0) if atom % 2 and node.kind == "cut" else (node.value, node.bits)
     if algebra.high[atom] > 1 and atom not in algebra.narrowed and algebra.may_count(atom):
         algebra.narrowed.add(atom)
         most = bounder.decide(value, judge_at_most((2 << bits) - 1), {})[2] >> bits

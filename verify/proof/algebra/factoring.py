@@ -22,7 +22,8 @@ def blocks(pairs: Polynomial, budget: Budget) -> Iterator[tuple[int, Row, Row]]:
         if (x, y) not in pairs:
             continue
         unit = pairs[x, y]
-        block, rows = {(x, y): unit}, ({x: 1}, {y: 1})
+        block: Polynomial = {(x, y): unit}
+        rows = {x: 1}, {y: 1}
         if tried.isdisjoint((x, y)):
             budget.spend(len(pairs), TERM)
             left, right = row_of(pairs, y, unit), row_of(pairs, x, unit)

@@ -58,6 +58,7 @@ def needs_numbers(modulus: int) -> bool:
 
 
 def _follow_specification(proof: Proof) -> None:
+    claim = proof.specification.claim
     match proof.specification.hint:
         case LatticeRounding() as hint:
             prove_rounding(proof, hint)
@@ -67,7 +68,7 @@ def _follow_specification(proof: Proof) -> None:
             prove_binary_gcd(proof)
         case Deduction() as hint:
             prove_by_deduction(proof, hint)
-        case None if isinstance(claim := proof.specification.claim, Batch):
+        case None if isinstance(claim, Batch):
             prove_batch(proof, claim)
         case None if isinstance(claim, Power):
             prove_power(proof, claim)
