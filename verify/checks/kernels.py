@@ -15,6 +15,7 @@ from hypothesis import strategies as st
 from hypothesis.configuration import set_hypothesis_home_dir
 
 from limbsmith.generator.dsl.signature import Cell, Count, Input, Kernel, Length, Shape, Varying
+from limbsmith.generator.errors import InputError
 from ..builds.firmware import Argument, BuiltLibrary, Firmware
 from ..cache import cache_folder
 from ..errors import Fault
@@ -22,7 +23,7 @@ from ..harness.machine import MAX_MASKED, PAINT, Run
 from ..specs.integers import fault_in
 from ..specs.kernel import Inputs, Specification, arguments
 from ..specs.kernels import specifications_of
-from ..specs.plain.edges import alike, edges_of
+from ..specs.plain.edges import alike, edges_of, swept
 from ..specs.plain.integers import shown_inputs
 from .buffers import as_one, entries, lengths
 
@@ -147,9 +148,12 @@ def check_kernel(firmware: BuiltLibrary, name: str, examples: int = 40, start: i
             counts = (x for x in passed if isinstance(x, int))
             check_time(run, (shared, misalign, *counts), case)
 
+    examples = max(examples // 4, min(examples, 3)) if specification.long else examples
+    faults: list[Fault | InputError] = []
+
     @seed(start)
     @settings(
-        max_examples=max(examples // 4, min(examples, 3)) if specification.long else examples,
+        max_examples=examples,
         deadline=None,
         database=None,
         report_multiple_bugs=False,
@@ -158,6 +162,14 @@ def check_kernel(firmware: BuiltLibrary, name: str, examples: int = 40, start: i
     )
     @given(inputs(kernel, bits, specification), st.integers(1, 3))
     def run(drawn: Inputs, misalign: int) -> None:
+        """Hypothesis is not told of a fault. It would run that again, and might not see it."""
+        try:
+            if not faults:
+                check_around(drawn, misalign)
+        except (Fault, InputError) as fault:
+            faults.append(fault)
+
+    def check_around(drawn: Inputs, misalign: int) -> None:
         check(drawn, (), 0)
         if any(isinstance(x, Length) for x in kernel.parameters):  # few draws share a length
             secrets = (x.name for x in kernel.parameters if isinstance(x, Input) and x.secret)
@@ -169,16 +181,20 @@ def check_kernel(firmware: BuiltLibrary, name: str, examples: int = 40, start: i
         for changes in specification.related(drawn) if specification.related else ():
             if _is_within_bounds(kernel, changes):
                 check({**drawn, **changes}, (), 0)
-        # Hypothesis runs a failing example again, so what is tried depends on the example alone.
-        chooser = random.Random(repr(drawn))
-        for other in alike(kernel, drawn, chooser) if specification.stated else ():
+        for other in alike(kernel, drawn, source) if specification.stated else ():
             check(other, (), 0)
         if specification.cases:  # drawn inputs seldom lie in one
             for case in specification.narrowed(kernel, drawn, unknown, bits):
                 check(case, (), 0)
 
     set_hypothesis_home_dir(cache_folder() / "hypothesis")  # not the user's own folder
-    return run()
+    run()
+    if faults:
+        raise faults[0]
+    few = {x.name: [max(min(2, x.max), x.min)] for x in kernel.parameters if isinstance(x, Count)}
+    for edgy in swept(kernel, few, examples // 2, source) if specification.stated else ():
+        check(edgy, (), 0)
+    return None
 
 
 def _check_stack_wipe(firmware: Firmware, name: str) -> None:

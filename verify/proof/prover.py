@@ -4,14 +4,15 @@ from limbsmith.generator.dsl.signature import Kernel
 from .execution.budget import Budget, Exhausted
 from .execution.image import LinkedCode, counts_of
 from .execution.run import count_choices, footprint
-from .execution.values import Refuted, Unproved
+from .execution.values import Inconclusive, Refuted, Unproved
 from .execution.verdicts import Premised, Verdict, failure_verdict, given_callees
 from .headings import Headings, check_heading
 from .tactics.choice import prove_specification
 from .tactics.counterexample import find_counterexample
 from .tactics.leftovers import check_wiped
 from .tactics.plain.cases import Cases
-from .tactics.plain.search import Search
+from .tactics.plain.runs import Unmet
+from .tactics.plain.search import UNLIKE, Search
 from .tactics.wiping import check_registers_cleared, prove_stack_wipe
 
 SECONDS = 120.0  # of work, for one kernel: see execution/budget.py
@@ -87,8 +88,11 @@ class Prover:
             cases.prove()
         except (Unproved, Exhausted) as failure:
             if self._search and not isinstance(failure, Refuted):
+                search.by_edges(self._seconds / 30)
                 search.by_proofs(self._seconds / 4, cases.failed)
                 search.by_drawing(self._seconds / 30, draws=500)
+                if isinstance(failure, Unmet):
+                    raise Inconclusive(f"{failure}\n{UNLIKE}", failure.at) from None
             raise
         return cases.scope, sorted({*callees, *cases.callees})
 

@@ -6,6 +6,7 @@ import itertools
 import linecache
 import math
 import operator
+import struct
 from dataclasses import dataclass, field
 from enum import IntFlag
 from typing import NamedTuple
@@ -42,7 +43,7 @@ def compare(function):
         is_allowed = all(run.of(x.bit) for x in interpreter.requirements)
         try:
             wanted = numbers_in(function(*arguments))
-        except (ArithmeticError, LookupError, ValueError):
+        except (ArithmeticError, LookupError, ValueError, struct.error):
             assert not is_allowed, arguments
             continue
         assert is_allowed and [*map(run.of, found)] == wanted, arguments
@@ -119,6 +120,22 @@ def stored_pairs(data):
     return sum(x * y for x, y in pairs)
 
 
+def carryless(a, b):
+    total, b = 0, b % 8
+    while b:
+        total ^= a if b & 1 else 0
+        a, b = a << 1, b >> 1
+    return total
+
+
+def running_sums(data):
+    totals, total = list(data), 0
+    for i, x in enumerate(totals):
+        totals[i] += x
+        total += totals[i]
+    return total, len(totals)
+
+
 FOLLOWED = [
     lambda a, b: (a // 3, a % -4, a // -2, ~a, a >> 1, divmod(a * b, 5), abs(a - b)),
     lambda a, b: (a & b, a | b, a ^ b, a & -4, a << b % 3, (a % 8).bit_count(), 2 ** (b % 4)),
@@ -129,14 +146,18 @@ FOLLOWED = [
     lambda a, b: functools.reduce(operator.xor, map(lambda x: x * b, [a, 3])),  # noqa: C417
     lambda a, b: ((Pair(a, b) + Pair(1, a)).norm, Pair(a, 0) != Pair(b, 0)),
     lambda a, b: applied(Pair(a, b).is_zero),
+    lambda a, b: struct.unpack(">hB", struct.pack("<bH", a, b)),
+    lambda a, b: (pow(a, b % 8, 11), (a % 16).bit_length(), bytes([a, b]) < b"\x02\x03"),
+    carryless,
     early_return,
     two_names,
     raising,
     late_name,
-    lambda data: (sum(data), max(0, *data[:1]), all(data), data[-1], data == data[::-1]),
+    lambda data: (sum(data), max(data), min(data), all(data), data[-1], data == data[::-1]),
     swapped_state,
     built_list,
     stored_pairs,
+    running_sums,
 ]
 
 
@@ -251,6 +272,20 @@ def grown_set(a, b):
     return a in second
 
 
+def earlier_entry(data):
+    totals = list(data)
+    for i in range(len(totals)):
+        totals[i] += totals[0]
+    return sum(totals)
+
+
+def changed_by_another_name(data):
+    first = second = list(data)
+    for i in range(len(first)):
+        first[i] = 0
+    return sum(second)
+
+
 REFUSED = [
     lambda a, b: (a, b).count(0),
     lambda a, b: Ratio(a, 1) == Ratio(b, 2),
@@ -273,6 +308,8 @@ REFUSED = [
     one_state_twice,
     grown_by_another_name,
     grown_set,
+    earlier_entry,
+    changed_by_another_name,
 ]
 
 

@@ -10,6 +10,7 @@ expression for each result that holds for every input. Neither uses the generato
     sequences.py    bytes and lists of those, of fixed or of run-time length
     records.py      the classes that may hold them
     flow.py         conditions, exceptions and loops of run-time length
+    packing.py      the formats of `struct`
     operations.py   Python's operators and built-in functions
     source.py       a function's syntax, and its lines
     interpreter.py  statements, expressions and calls

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import random
 from collections.abc import Iterator
-from itertools import combinations
+from itertools import combinations, cycle, islice
 from types import CodeType, FunctionType
 
 from limbsmith.generator.dsl.signature import Cell, Input, Kernel, Shape, Varying
 from limbsmith.generator.statement import AsInteger, AsList, AsResidue, Reading
-from .integers import Inputs, statement_of
+from .integers import Inputs, sized, statement_of
 from .readings import leaves_of
 
 MAX_CONSTANTS = 32
@@ -32,25 +32,40 @@ def constants_in(function: object) -> list[int]:
 
 
 def edges_of(kernel: Kernel, buffer: Input) -> list[list[int]]:
-    """For each of its cells, or those of one entry if it has a run-time length."""
+    """For each of its cells, or those of one entry if it has a run-time length. Those that
+    drawing is least likely to find come first."""
     statement = statement_of(kernel)
     reading, shape = dict(statement.arguments)[buffer.name], buffer.shape
     if isinstance(shape, Varying):
         reading, shape = reading.entry if isinstance(reading, AsList) else AsInteger(), shape.entry
-    constants = [x + n for x in constants_in(statement.function) for n in (-1, 0, 1)]
+    named = sorted({*constants_in(statement.body), *constants_in(statement.function)}, reverse=True)
+
+    def near(most: int) -> list[int]:
+        return [x + n for x in named if x < most for n in (0, -1, 1)]
 
     def edges(cell: Cell, leaf: Reading) -> Iterator[int]:
         if isinstance(leaf, AsResidue):
             p = leaf.p
-            for x in 0, 1, 2, -1, -2, p // 2, p // 2 + 1, *constants:
-                stored = x * leaf.one % p
-                yield from (stored, stored + p, cell.max - (cell.max - stored) % p)
+            least = [x * leaf.one % p for x in (p // 2, p // 2 + 1, 0, 1, -1, *near(p), 2, -2)]
+            yield from least
+            yield from (y for x in least for y in (x + p, cell.max - (cell.max - x) % p))
             yield from (p - 1, p + 1, 1 << p.bit_length())
         else:
-            yield from (*constants, cell.max // 2, cell.max // 2 + 1)
+            yield from (cell.max // 2, cell.max // 2 + 1, 0, *near(cell.max + 2))
 
     pairs = zip(shape.cells, leaves_of(reading, shape.cells), strict=True)
-    return [sorted({0, *(x for x in edges(*pair) if 0 <= x <= pair[0].max)}) for pair in pairs]
+    return [[*dict.fromkeys(x for x in edges(*pair) if 0 <= x <= pair[0].max)] for pair in pairs]
+
+
+def swept(kernel: Kernel, counts: Inputs, most: int, source: random.Random) -> Iterator[Inputs]:
+    """Each input at each of its first edges in turn, up to so many. The others are drawn."""
+    given = [x for x in sized(kernel, counts).parameters if isinstance(x, Input)]
+    for buffer in (x for x in kernel.parameters if isinstance(x, Input)):
+        edges = edges_of(kernel, buffer)
+        for rank in range(min(max(map(len, edges)), most)):
+            drawn = {x.name: [source.randint(0, y.max) for y in x.shape.cells] for x in given}
+            cells = islice(cycle(edges), len(drawn[buffer.name]))
+            yield {**counts, **drawn, buffer.name: [x[rank % len(x)] for x in cells]}
 
 
 def alike(kernel: Kernel, inputs: Inputs, source: random.Random) -> Iterator[Inputs]:

@@ -161,6 +161,18 @@ class Flow:
     def once(self, x: Any, computes: bool) -> Any:
         return self.own(Once(x.length, x.at, list, computes) if isinstance(x, Stream) else iter(x))
 
+    def taken(self, x: Stream) -> Stream:
+        """A copy for a loop to change. No other name, and no view, may see the old entries."""
+
+        def gone(_: Number) -> Any:
+            raise Unfollowed("a loop has changed this list under another name: copy it by list()")
+
+        self.changing(x)
+        self.freeze(x)
+        copy = Stream(x.length, x.at, x.kind)
+        object.__setattr__(x, "at", gone)
+        return copy
+
     def replace(self, x: Any) -> None:
         """A longer copy takes its place. In Python it would itself change, if it can."""
         if self.owns(x) and isinstance(x, list):

@@ -23,6 +23,7 @@ from .records import is_record_class, require_plain
 from .sequences import (
     Octets,
     Once,
+    Part,
     Stream,
     Unusable,
     kind_of,
@@ -36,6 +37,7 @@ from .terms import Number, Term, Terms, Unfollowed
 
 Scope = ChainMap[str, Any]
 MAX_DEPTH = 40  # of calls
+MAX_UNDECIDED = 300  # passes of a `while` that the inputs may or may not come to
 MAX_STEPS = 1_000_000  # statements and expressions
 
 
@@ -61,7 +63,7 @@ class _Frame:
 class Interpreter(Operations):
     def __init__(self, terms: Terms) -> None:
         super().__init__(terms)
-        self.steps = self._depth = 0
+        self.steps = self._depth = self._undecided = 0
 
     def call(self, function: Any, *given: Any, **named: Any) -> Any:
         if isinstance(function, Function):
@@ -74,6 +76,8 @@ class Interpreter(Operations):
         is_constant = is_known(values) and list not in map(kind_of, pieces_of(values))
         ours = self.built_in(function)
         if ours and (not is_constant or function in (list, bytearray, zip, enumerate, map)):
+            for name in named.keys() - inspect.signature(ours).parameters.keys() if named else ():
+                raise Unfollowed(f"the argument {name}= cannot be followed: write it another way")
             return natively(ours, *given, **named)
         owner = getattr(function, "__self__", None)
         is_pure = ours or owner is math or isinstance(owner, int | bytes | str | tuple)
@@ -185,9 +189,8 @@ class Interpreter(Operations):
                 self._if(self.truth(self.value(test, frame)), node, frame)
             case ast.For(orelse=[]):
                 self._for(node, frame)
-            case ast.While(test, body, orelse=[]):
-                while self._goes_on(test, frame) and self._pass(body, frame):
-                    pass
+            case ast.While(orelse=[]):
+                self._while(node, frame)
             case ast.Break() | ast.Continue():
                 raise _Jump(node)
             case ast.Assert(test):
@@ -272,13 +275,22 @@ class Interpreter(Operations):
                 variables[name] = Unusable(f"{name} has no one shape after an `if`: give it one")
         return None
 
-    def _goes_on(self, test: ast.expr, frame: _Frame) -> bool:
-        bit = self.truth(value := self.value(test, frame))
-        if isinstance(bit, Term) or isinstance(value, Stream):
+    def _while(self, node: ast.While, frame: _Frame) -> None:
+        """If the inputs decide, it is an `if` that holds a pass and then the loop again."""
+        while not isinstance(bit := self.truth(value := self.value(node.test, frame)), Term):
+            if isinstance(value, Stream):
+                break
+            if not (bit and self._pass(node.body, frame)):
+                return
+        if isinstance(value, Stream) or self._undecided >= MAX_UNDECIDED:
             raise Unfollowed(
-                "the inputs decide when this loop ends: write `for i in range(0, len(data), 16)`"
+                "this loop is not seen to end: write `for`, as `for i in range(0, len(data), 16)`"
             )
-        return bool(bit)
+        self._undecided += 1
+        try:
+            self._if(bit, ast.If(node.test, [*node.body, node], []), frame)
+        finally:
+            self._undecided -= 1
 
     def _pass(self, body: Sequence[ast.stmt], frame: _Frame) -> bool:
         """Says whether the loop goes on."""
@@ -303,12 +315,16 @@ class Interpreter(Operations):
         assigned, changed, grown = _uses(node)
         known = {x for x, value in variables.items() if not isinstance(value, Unusable)}
         known -= {x.id for x in ast.walk(node.target) if isinstance(x, ast.Name)} & assigned
+        rewritten = [x for x in changed & known - assigned if isinstance(variables[x], Stream)]
+        changed -= {*rewritten}
         grown = grown & known - frame.captured
         built = [x for x in sorted(grown) if kind_of(variables[x]) in (list, Octets)]
         carried = sorted((assigned | changed) & known - {*built})
         mutable = [x for x in carried if x in changed and self._owns_all(variables[x])]
-        if len(built) > 1:
+        if len(built + rewritten) > 1:
             raise Unfollowed("this loop builds two lists: build one")
+        if rewritten:
+            entries, whole, size = self._in_place(node, entries, variables[rewritten[0]], frame)
         before = {x: variables[x] for x in built}
         gone = {x: Unusable(f"{x} is set only inside a loop: set it before too") for x in assigned}
 
@@ -321,6 +337,10 @@ class Interpreter(Operations):
         def step(state: Sequence[Any], entry: Any, added: list[Any]) -> tuple[Any, ...]:
             enter(state)
             variables.update({x: self.own(kind_of(before[x])()) for x in built})
+            if rewritten:
+                at = entry[0] if isinstance(entry, tuple) else entry
+                part = self.own(self.item(whole, slice(at, at + size)))
+                variables[rewritten[0]], count = Part(part, at, whole.length), len(part)
             self._assign(node.target, entry, frame)
             returns = len(frame.returns)
             try:
@@ -331,6 +351,10 @@ class Interpreter(Operations):
                 raise Unfollowed("this leaves a loop of run-time length early: let it run out")
             self.guards[-1] = guard  # any path that it has lost is one that raises
             added += (entry for x in built for entry in self.entries(variables[x]))
+            if rewritten:
+                if len(usable(part)) != count:
+                    raise Unfollowed("this loop changes a list's length: build a new list")
+                added += part
             after = tuple(variables[x] for x in carried)
             require_apart(after, added)
             return after
@@ -347,10 +371,27 @@ class Interpreter(Operations):
             self.retire(variables[name])
         final, added = self.fold(entries, start, step)
         enter(final)
+        if rewritten:
+            variables[rewritten[0]] = self.own(as_octets(added) if whole.kind is Octets else added)
         for name, first in before.items():
             more = as_octets(added) if kind_of(first) is Octets else added
             variables[name] = self.binary("add", first, more)
             self.replace(first)
+
+    def _in_place(
+        self, node: ast.For, entries: Stream, x: Stream, frame: _Frame
+    ) -> tuple[Stream, Stream, int]:
+        """Of a loop that changes x block by block: its entries, a copy of x, a block's size."""
+        match node.iter:
+            case ast.Call(ast.Name(name), [ast.Name(given)], []) if (
+                frame.scope[name] is enumerate and frame.scope[given] is x
+            ):
+                whole = self.taken(x)
+                return self.call(enumerate, whole), whole, 1
+        size = entries.at(1) if entries.kind is range and entries.at(0) == 0 else 0
+        if size > 0 and entries.length is (x.length + size - 1) // size:
+            return entries, self.taken(x), size
+        raise Unfollowed("change a list of run-time length in `for i in range(len(a))`")
 
     def _owns_all(self, x: Any) -> bool:
         return self.owns(x) and all(self.owns(y) for y in pieces_of(x) if type(y) is list)
@@ -494,6 +535,8 @@ def _uses(loop: ast.For) -> tuple[set[str], set[str], set[str]]:
                 assigned.add(name)
             case ast.Subscript(ast.Name(name), _, ast.Store()):
                 changed.add(name)
+            case ast.Expr(ast.Call(ast.Name(), given)):  # it is called for what it changes
+                changed |= {x.id for x in given if isinstance(x, ast.Name)}
             case ast.AugAssign(ast.Name(name), ast.Add()):
                 growths[name] += 1
             case ast.Call(ast.Attribute(ast.Name(name), "append" | "extend")):

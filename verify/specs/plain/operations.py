@@ -10,16 +10,20 @@ import ast
 import functools
 import math
 import operator
+import struct
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from enum import IntEnum
+from itertools import islice
 from typing import Any
 
 from .flow import Flow, Raised, as_octets
+from .packing import layout_of
 from .records import compares_members
 from .sequences import (
     SEQUENCES,
     Octets,
     Once,
+    Part,
     Stream,
     Unusable,
     counted,
@@ -41,6 +45,7 @@ from .terms import LOGIC, Number, Term, Unfollowed, interval_of
 
 MAX_CASES = 256  # values of an index or a shift that depends on the data
 MAX_EXPONENT = 1024  # of a power with no modulus
+_ERRORS = ArithmeticError, LookupError, ValueError, TypeError, AttributeError, struct.error
 BINARY = {
     **{ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul", ast.Div: "truediv", ast.Pow: "pow"},
     **{ast.FloorDiv: "floordiv", ast.Mod: "mod", ast.LShift: "lshift", ast.RShift: "rshift"},
@@ -60,7 +65,7 @@ class Function:
 
 
 def is_known(x: Any) -> bool:
-    unknown = Term, Stream, Octets, Unusable, Function, Iterator, slice
+    unknown = Term, Stream, Part, Octets, Unusable, Function, Iterator, slice
     return not any(isinstance(piece, unknown) for piece in pieces_of(x))
 
 
@@ -72,8 +77,14 @@ def is_number(x: Any) -> bool:
 def natively(function: Callable[..., Any], *given: Any, **named: Any) -> Any:
     try:
         return function(*given, **named)
-    except (ArithmeticError, LookupError, ValueError, TypeError, AttributeError) as error:
+    except _ERRORS as error:
         raise Raised(f"{type(error).__name__}: {error}") from None
+
+
+def _bits_of(x: Number, what: str) -> int:
+    if not (ends := interval_of(x)) or ends[0] < 0:
+        raise Unfollowed(f"{what} may be negative, or has no bound: reduce it with % first")
+    return ends[1].bit_length()
 
 
 class Operations(Flow):
@@ -168,7 +179,8 @@ class Operations(Flow):
             return self._like(x, entries * self.number(times))
         length = counted(self.terms, times, 1) * len(entries)
         self.freeze(entries)
-        return sequence(length, lambda n: entry_of(entries, n % len(entries)), kind_of(x))
+        made = sequence(length, lambda n: entry_of(entries, n % len(entries)), kind_of(x))
+        return self.own(made) if kind_of(x) is list else made
 
     def _like(self, x: Any, entries: list[Any]) -> Any:
         """A `bytes` is told from a `bytearray` by having no owner."""
@@ -197,6 +209,8 @@ class Operations(Flow):
         if isinstance(kind, ast.Eq | ast.NotEq):
             return self._equal(x, y) if isinstance(kind, ast.Eq) else 1 - self._equal(x, y)
         x, y = (x, y) if isinstance(kind, ast.LtE | ast.Gt) else (y, x)
+        if kind_of(x) is kind_of(y) is Octets and length_of(x) == length_of(y):
+            x, y = self._from_bytes(x), self._from_bytes(y)
         at_most = self._at_most(self.number(x), self.number(y))
         return at_most if isinstance(kind, ast.LtE | ast.GtE) else 1 - at_most
 
@@ -219,6 +233,8 @@ class Operations(Flow):
         return terms.all(bits)
 
     def item(self, x: Any, index: Any) -> Any:
+        if isinstance(x, Part):
+            return self.item(x.entries, x.within(index))
         if isinstance(index, slice):
             if isinstance(x, Stream) or not is_known([index.start, index.stop, index.step]):
                 found = sliced(self.terms, x if isinstance(x, Stream) else [*x], index, kind_of(x))
@@ -235,7 +251,9 @@ class Operations(Flow):
         return natively(operator.getitem, x, self.known(index, "a key"))
 
     def set_item(self, x: Any, index: Any, value: Any) -> None:
-        if isinstance(index, Term):
+        if isinstance(x, Part):
+            self.set_item(x.entries, x.within(index), value)
+        elif isinstance(index, Term):
             self.by_cases(index, lambda n: self.set_item(x, n, value))
         elif isinstance(index, slice):
             self.changing(x)
@@ -268,6 +286,7 @@ class Operations(Flow):
             **{list: self._list, tuple: lambda x=(): tuple(self.entries(x)), map: self._map},
             **{bytes: self._bytes, bytearray: self._bytearray},
             **{int.from_bytes: self._from_bytes, int.to_bytes: self._to_bytes},
+            **{struct.pack: self._pack, struct.unpack: self._unpack},
             **{functools.reduce: self._reduce, isinstance: self._isinstance},
             **{
                 getattr(operator, f"__{name}__"): functools.partial(self.binary, name)
@@ -280,6 +299,7 @@ class Operations(Flow):
         table: dict[str, Callable[..., Any]] = {}
         if is_number(x):
             table = {"to_bytes": self._to_bytes, "bit_count": self._bit_count}
+            table["bit_length"] = self._bit_length
         elif isinstance(x, list):
             table = {
                 "append": lambda x, y: self.extend(x, [y]),
@@ -301,19 +321,27 @@ class Operations(Flow):
             examples = [0, False]
         elif kind_of(x) is Octets:
             examples = [b"", bytearray()]
-        if isinstance(x, Stream | Function) or len({isinstance(y, kinds) for y in examples}) > 1:
+        if (
+            isinstance(x, Stream | Part | Function)
+            or len({isinstance(y, kinds) for y in examples}) > 1
+        ):
             raise Unfollowed("this type is not known: leave out the test")
         return isinstance(examples[0], kinds)
 
     def _len(self, x: Any) -> Number:
-        return natively(length_of, x)
+        return x.length if isinstance(x, Part) else natively(length_of, x)
 
     def _pow(self, base: Number, exp: Number, mod: Any = None) -> Number:
         if mod is None:
             return self.binary("pow", base, exp)
-        self.known([exp, mod], "an exponent or a modulus")
-        if self.number(mod) < 2:
+        if self.number(self.known(mod, "a modulus")) < 2:
             raise Unfollowed("a modulus must be above 1")
+        if isinstance(exp, Term):
+            found = 1
+            for n in reversed(range(_bits_of(exp, "an exponent"))):
+                factor = self.terms.choice(self.terms.field(exp, n, 1), self.number(base), 1)
+                found = found * found * factor % mod
+            return found
         if self.number(exp) < 0:
             from sympy import isprime
 
@@ -330,9 +358,12 @@ class Operations(Flow):
         return self.terms.choice(self.terms.negative(self.number(x)), -x, x)
 
     def _bit_count(self, x: Number) -> Number:
-        if not (ends := interval_of(x)) or ends[0] < 0:
-            raise Unfollowed("bit_count needs a number that is bounded, and not negative")
-        return sum(self.terms.field(x, n, 1) for n in range(ends[1].bit_length()))
+        return sum(self.terms.field(x, n, 1) for n in range(_bits_of(x, "what is counted")))
+
+    def _bit_length(self, x: Number) -> Number:
+        if not isinstance(x, Term):
+            return x.bit_length()
+        return sum(self._at_most(1 << n, x) for n in range(_bits_of(x, "what is measured")))
 
     def _range(self, *given: Number) -> Any:
         start, stop, step = (0, *given, 1) if len(given) == 1 else (*given, 1)[:3]
@@ -365,12 +396,24 @@ class Operations(Flow):
         with self.unchanging():
             return self._folded(lambda x, y: self.terms.logic("or", x, self.truth(y)), entries, 0)
 
-    def _extreme(self, sign: int, *given: Any) -> Number:
+    def _extreme(self, sign: int, *given: Any, default: Any = None) -> Number:
         def step(x: Number, y: Number) -> Number:
             gap = (self.number(y) - self.number(x)) * sign
             return self.terms.choice(self.terms.negative(gap), y, x)
 
-        return self._folded(step, given if len(given) > 1 else given[0])
+        entries = given if len(given) > 1 else given[0]
+        if not isinstance(entries, Stream) and not (entries := [*self.entries(entries)]):
+            self.require(default is not None, "ValueError: there is no entry")
+            return default
+        ends = interval_of(self.number(self.item(entries, 0)))
+        if not (ends and isinstance(entries, Stream)):
+            return self._folded(step, entries)
+
+        def bounded(x: Number, y: Number) -> Number:
+            self._require_within(y, *ends, "an entry is beyond the first one's bounds")
+            return step(x, y)
+
+        return self._folded(bounded, entries, ends[sign > 0])  # as a kernel's loop would begin
 
     def _zip(self, *given: Any, strict: bool = False) -> Any:
         if not any(isinstance(x, Stream) for x in given):
@@ -403,7 +446,7 @@ class Operations(Flow):
 
     def _list(self, x: Any = ()) -> Any:
         if isinstance(x, Stream):
-            return Stream(x.length, self.walked(x).at, list)
+            return self.own(Stream(x.length, self.walked(x).at, list))
         return self.own([*self.entries(x)])
 
     def _bytes(self, x: Any = ()) -> Any:
@@ -457,3 +500,15 @@ class Operations(Flow):
         low = -(256**length // 2) if self.known(signed, "`signed`") else 0
         self._require_within(x, low, low + 256**length - 1, "OverflowError: int too big to convert")
         return self._ordered(to_bytes(self.terms, x, length), byteorder)
+
+    def _pack(self, text: str, *numbers: Number) -> Octets:
+        order, kinds = layout_of(text)
+        pairs = zip(numbers, kinds, strict=True)
+        parts = (self._to_bytes(x, size, order, signed=signed) for x, (size, signed) in pairs)
+        return Octets(x for part in parts for x in part)
+
+    def _unpack(self, text: str, x: Any) -> tuple[Number, ...]:
+        (order, kinds), rest = layout_of(text), iter(octets := [*self.entries(x)])
+        fits = kind_of(x) is Octets and len(octets) == sum(size for size, _ in kinds)
+        self.require(fits, "struct.error: these are not the bytes that the format needs")
+        return tuple(self._from_bytes([*islice(rest, n)], order, signed=s) for n, s in kinds)

@@ -30,6 +30,26 @@ class Once(Stream):
     computes: bool
 
 
+class Part:
+    """A sequence of run-time length, in a pass that may use only its entries from `start` on."""
+
+    def __init__(self, entries: list[Any], start: Number, length: Term) -> None:
+        self.entries, self.length, self._start = entries, length, start
+        self._is_last = start + len(entries) is length
+
+    def within(self, index: Any) -> int | slice:
+        """The same index or slice, of `entries`."""
+        ends = [index.start, index.stop] if isinstance(index, slice) else [index]
+        if all(isinstance(x, int | Term) for x in ends) and getattr(index, "step", None) is None:
+            places, size = [x - self._start for x in ends], len(self.entries)
+            if all(type(x) is int and x >= 0 for x in places):
+                if not isinstance(index, slice) and places[0] < size:
+                    return int(places[0])
+                if isinstance(index, slice) and (max(places) <= size or self._is_last):
+                    return slice(*places)
+        raise Unfollowed("a pass changes its own entries, and uses others: build a new list")
+
+
 @dataclass(frozen=True, eq=False)
 class Unusable:
     """What a variable holds when its value is no longer followed."""

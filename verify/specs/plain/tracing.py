@@ -15,7 +15,7 @@ from .integers import Inputs, cells_of, expected, plain_arguments, results_in, s
 from .interpreter import Interpreter
 from .operations import natively
 from .readings import Misshapen, Wanted, plain_value, wanted_numbers
-from .sequences import Octets, Stream, pieces_of
+from .sequences import Octets, Stream, kind_of, pieces_of
 from .source import at_line, first_line
 from .terms import Number, Term, Terms, Unfollowed, parts_of, within
 
@@ -88,7 +88,7 @@ def trace(kernel: Kernel, terms: Terms, inputs: Inputs, of_body: bool = False) -
             if name in lengths:
                 given[name] = _stream(terms, name, reading, varying_of(kernel)[name], lengths[name])
         for piece in pieces_of(tuple(given.values())):
-            if type(piece) is list:
+            if kind_of(piece) is list:
                 interpreter.own(piece)
         values = results_in(kernel, natively(interpreter.call, statement.function, *given.values()))
         streams = {name: values[name] for name in values if name in lengths}

@@ -1,5 +1,7 @@
 """Kernels that a cryptographic engineer might write first, each with a specification of its own."""
 
+import struct
+
 from limbsmith.dsl import (
     Array,
     Bytes,
@@ -17,6 +19,7 @@ from limbsmith.dsl import (
 F = Field("2^255 - 19")
 G = Field(0xB5C319D4_77E20A6F_3C55E1E9, name="g")  # in Montgomery's form
 Q, WORD = 3329, 2**32 - 1
+N = Count("n")
 
 
 class Xz(Struct):
@@ -285,3 +288,100 @@ def two_parts(first: Bytes, second: Bytes) -> UInt[32]:
         for block in part.blocks(2):
             total.value = (total.value * 31 + block.to_int("little")) % 2**32
     return (total.value + first.length - second.length) % 2**32
+
+
+@kernel(spec=lambda table, i: table[i])
+def element_at(table: Array[G, 16], i: UInt[4]) -> G:
+    return table[i]
+
+
+@kernel(spec=lambda table, i: table[i])
+def word_at(table: Array[UInt[32], 16], i: UInt[4]) -> UInt[32]:
+    return table[i]
+
+
+BOX = Bytes[16](bytes(pow(3, n, 17) % 16 for n in range(16)))
+
+
+@kernel(spec=lambda x: BOX[x % 16] + 16 * BOX[x // 16])
+def substitute(x: UInt[8]) -> UInt[8]:
+    return (BOX[x & 15] | BOX[x >> 4] << 4) % 256
+
+
+@kernel(spec=lambda a, b: (a - b) // 7 % 1000)
+def signed_quotient(a: UInt[32], b: UInt[32]) -> UInt[10]:
+    return (a - b) // 7 % 1000
+
+
+@kernel(spec=lambda x: (x * 1024 + Q // 2) // Q % 1024)
+def compress(x: UInt[12]) -> UInt[10]:
+    return ((x << 10) + 1665) * 1290167 >> 32 & 1023
+
+
+@kernel(spec=lambda x, e: pow(x, e, G.p))
+def secret_power(x: G, e: UInt[12]) -> G:
+    y = G(1)
+    for i in reversed(range(12)):
+        y = y * y
+        y = select(e >> i & 1, if_true=y * x, if_false=y)
+    return y
+
+
+def sponge_spec(blocks):
+    def stir(state):
+        state[0] = (state[0] + state[1]) & WORD
+
+    state = [1, 2]
+    for block in blocks:
+        state[0] ^= struct.unpack("<I", block)[0]
+        stir(state)
+        state = [state[1], rotated(state[0], 7)]
+    return struct.pack(">2I", *state)
+
+
+@kernel(spec=sponge_spec)
+def sponge(blocks: Array[Bytes[4]]) -> Bytes[8]:
+    a, b = Variable(UInt[32], 1), Variable(UInt[32], 2)
+    for block in blocks:
+        total = (a.value ^ block.to_int("little")) + b.value & WORD
+        a.value, b.value = b.value, rotated(total, 7)
+    return a.value.to_bytes(4, "big") + b.value.to_bytes(4, "big")
+
+
+def long_sum_spec(a, b):
+    carry = 0
+    for i in range(len(a)):
+        carry, a[i] = divmod(a[i] + b[i] + carry, 2**32)
+    return carry, a
+
+
+@kernel(spec=long_sum_spec)
+def long_sum(a: InOut[Array[UInt[32], N]], b: Array[UInt[32], N]) -> UInt[1]:
+    carry = Variable(UInt[1], 0)
+    for i in repeat(a.length):
+        carry.value, a[i] = divmod(a[i] + b[i] + carry.value, 2**32)
+    return carry.value
+
+
+def counter_mode_spec(first, data):
+    data = bytearray(data)
+    for i in range(0, len(data), 2):
+        pad = ((first + i // 2) * 40503 % 2**16).to_bytes(2, "little")
+        data[i : i + 2] = bytes(x ^ y for x, y in zip(data[i : i + 2], pad, strict=False))
+    return data
+
+
+@kernel(spec=counter_mode_spec)
+def counter_mode(first: UInt[32], data: InOut[Bytes]) -> None:
+    counter = Variable(UInt[32], first)
+    for block in data.blocks(2):
+        block.value ^= (counter.value * 40503 % 2**16).to_bytes(2, "little")
+        counter.value = counter.value + 1 & WORD
+
+
+@kernel(spec=lambda words: max(words, default=0))
+def greatest(words: Array[UInt[32]]) -> UInt[32]:
+    most = Variable(UInt[32], 0)
+    for word in words:
+        most.value = select(word > most.value, if_true=word, if_false=most.value)
+    return most.value

@@ -100,3 +100,32 @@ def one_block(data: InOut[Bytes]) -> None:
     for block in data.blocks(8):
         is_rare = block.value.to_int("little") == RARE
         block.value = select(is_rare, if_true=block.value, if_false=block.value ^ b"\x5a" * 8)
+
+
+@kernel(spec=lambda x: min(x, G.p - x))
+def one_half(x: G) -> G:
+    return select(x.to_int() >= G.p // 2, if_true=-x, if_false=x)
+
+
+@kernel(spec=lambda table, i: table[i])
+def one_index(table: Array[UInt[32], 8], i: UInt[3]) -> UInt[32]:
+    return table[i] ^ (i == 5) & (table[2] + table[3] == 0x1_2345_6789)
+
+
+@kernel(spec=lambda x: (x * 1024 + 1664) // 3329 % 1024)
+def one_rounding(x: UInt[12]) -> UInt[10]:
+    return ((x << 10) + 1664) * 1290167 >> 32 & 1023
+
+
+def numbered(first, data):
+    for i in range(len(data)):
+        data[i] ^= (first + i) % 2**32
+    return data
+
+
+@kernel(spec=numbered)
+def one_wrap(first: UInt[32], data: InOut[Array[UInt[32]]]) -> None:
+    counter = Variable(UInt[32], first)
+    for word in data:
+        word.value ^= counter.value
+        counter.value = (counter.value + 1 + (counter.value * 3 == 3 * 0x1234_5678)) % 2**32

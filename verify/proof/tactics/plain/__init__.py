@@ -9,6 +9,7 @@ Samples guide all of this, and so do guesses at what a loop keeps. Each guess is
     samples.py      the values of the atoms on a few inputs
     deciding.py     questions to Z3
     translation.py  from terms to forms and residues
+    splitting.py    each value of an index, or of short inputs, in turn
     matching.py     which of the kernel's words hold a term, and the proof that they do
     lengths.py      branches and addresses that depend on a length
     runs.py         the run on forms, its calls, and its goals

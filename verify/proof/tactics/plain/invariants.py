@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from math import gcd
 
 from limbsmith.verify.specs.plain.flow import Fold, OtherBlocks
@@ -211,6 +211,11 @@ def find_invariant(
         room = 1 << sum(bits_in(run, chain))
         before, after = (samples.of(number_in(x, chain))[-1] for x in runs[:2])
         invariant.counters.append((chain, (after - before + room // 2) % room - room // 2))
+    for chain in _chains([x for x in words if x in live - public - taken], needs):
+        room, numbers = 1 << sum(bits_in(run, chain)), [number_in(x, chain) for x in runs]
+        steps = {x % room for y, z in pairwise(numbers) for x in samples.of(z - y)}
+        if len(steps) == 1:  # a counter that begins at a secret
+            invariant.counters.append((chain, (steps.pop() + room // 2) % room - room // 2))
     taken |= {place for places, _ in invariant.counters for place in places}
     invariant.is_whole, steering.samples = live <= taken, None
     return invariant

@@ -76,7 +76,7 @@ class Induction:
             line = first_line(statement_of(self._trace.kernel).function)
             advice = at_line(*line, "write a loop here that has the same variables as the kernel's")
             problem = "its loop keeps a value that its specification's does not"
-            raise Unproved(f"{problem}\n{advice}", failure.at) from None
+            raise Inconclusive(f"{problem}\n{advice}", failure.at) from None
 
     def _gather(self) -> None:
         proof, run, done = self._proof, StatedRun(self._proof), set[object]()

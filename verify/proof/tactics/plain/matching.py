@@ -33,6 +33,7 @@ from ...execution.values import Inconclusive, Unproved, Value
 from ..obligations import without_top_words
 from .deciding import Condition, Model, Question, is_gate, nodes_for, solve
 from .samples import Lanes, Samples, Sources
+from .splitting import cases_of, models_among_all
 from .translation import Translation
 
 LONG = 2**4253 - 1  # a prime beyond any term's interval
@@ -67,6 +68,7 @@ class Matching(Translation):
         self._sources, self._samples = Sources(algebra), Samples(algebra, self.recipes)
         self._splits: dict[tuple[Value, int, int], list[tuple[int, int, Value]]] = {}
         self._wholes: dict[Value, Value] = {}
+        self._indices: dict[Value, list[int]] = {}  # of each lookup's form: its index's atoms
 
     def begin(self, bounder: Bounder, results: Iterable[tuple[Form, Wanted]]) -> None:
         """After the runs, once their carries are settled. Callees have given these results."""
@@ -206,7 +208,7 @@ class Matching(Translation):
         for words in [*self._candidates(x)]:
             if self.equal(self._number(x, words), x, 0):
                 return words
-        more, tried = list[Samples](), list[list[Value]]()
+        more, tried = [*self._turning(x)], list[list[Value]]()
         while len(tried) < MAX_TRIES:
             if not (words := next((y for y in self._candidates(x, more) if y not in tried), [])):
                 break
@@ -216,9 +218,19 @@ class Matching(Translation):
             tried.append(words)
             if self._model is None:
                 break
-            given = {atom: [value] for atom, value in self._model.items()}
-            more.append(Samples(self.algebra, self.recipes, given, lanes=1))
+            more.append(self._at(self._model))
         return None
+
+    def _at(self, model: Model) -> Samples:
+        given = {atom: [value] for atom, value in model.items()}
+        return Samples(self.algebra, self.recipes, given, lanes=1)
+
+    def _turning(self, x: Term) -> Iterator[Samples]:
+        """An input that passes a test, if no sample does. Many of the kernel's bits are as rare."""
+        if x.operation == "zero" and not any(self.sample(x, self._samples)):
+            with suppress(Inconclusive):
+                models = models_among_all(self, ("zero", self.form(x.operands[0])), GUESS)
+                yield from map(self._at, models or ())
 
     def _limit(self, value: Value, x: Term) -> None:
         if type(value) is Form and x.interval:
@@ -290,10 +302,23 @@ class Matching(Translation):
             whole, quotient = x.operands[0], x.operands[0] // m
             if isinstance(quotient, Term) and self._matched(quotient):
                 return self.named(self.form(whole) - self.form(quotient) * m, 0, m - 1)
+        if links := _links(x):
+            return self._lookup(links)
         if x.operation == "zero":
             for form in self._multiples(x.operands[0]):
                 return self.is_zero(form)
         return super()._build(x)
+
+    def _lookup(self, links: Sequence[Term]) -> Value:
+        """Samples cannot tell its links apart, so only the whole of it is matched."""
+        value = self.form(links[-1].operands[2])
+        for bit, entry, _ in (x.operands for x in reversed(links)):
+            value = self.choice(
+                self.is_zero(index := self.form(bit.operands[0])), self.form(entry), value
+            )
+        if type(index) is Form:
+            self._indices[value] = [*index.terms]
+        return value
 
     def _multiples(self, x: Term) -> Iterator[Value]:
         """Forms that are 0 just when it is: a unit times it modulo an m that exceeds both."""
@@ -314,7 +339,12 @@ class Matching(Translation):
             if (least := self._least(x)) is not None:
                 return self.vanishes(value - least, seconds)
         try:
-            return self.vanishes(value - self.forms.get(x, self.built(x)), seconds)
+            form = self.forms.get(x, self.built(x))
+            if index := self._indices.get(form):
+                cases = cases_of(self, value - form, index)
+                if all(type(y) in (int, Form) and self.vanishes(y, 0) for y in cases):
+                    return True
+            return self.vanishes(value - form, seconds)
         except Inconclusive:
             if seconds is None:
                 raise
@@ -330,9 +360,8 @@ class Matching(Translation):
         if x.operation == "quotient" and x.operands[0].interval:
             rest = self.form(x.operands[0]) - value * x.data[0]
             return self.within(rest, 0, x.data[0] - 1, 0)
-        is_polynomial = x.operation == "choice" or any(
-            y.operation == "product" for y in parts_of(x)[1]
-        )
+        has_products = any(y.operation == "product" for y in parts_of(x)[1])
+        is_polynomial = has_products or (x.operation == "choice" and not _links(x))
         if is_polynomial and (ends := interval_of(x)):
             most = max(map(abs, ends)) + max(map(abs, ends_of(value)))
             return most < LONG and self._is_congruent(value, x, EXACT if most < EXACT else LONG)
@@ -340,7 +369,7 @@ class Matching(Translation):
 
     def _is_congruent(self, value: Value, x: Number, m: int) -> bool:
         if m % 2:
-            return self.difference(value, x, m).is_zero()
+            return self.ring(m).vanishes(self.difference(value, x, m))
         if m.bit_count() > 1:
             return False
         return self._is_multiple(value - self.wrapped(x, m), m.bit_length() - 1)
@@ -413,6 +442,14 @@ class Matching(Translation):
     def impossible(self, condition: Condition, seconds: float | None) -> bool:
         """First from the nearest words that have been matched, and then from the inputs."""
         algebra, value, asked = self.algebra, condition[1], []
+        models = (
+            None if seconds == 0 else models_among_all(self, condition, seconds or self.patience)
+        )
+        if models == []:
+            return True
+        if models and not self.assumed and not any(algebra.nodes[x >> 1].value for x in models[0]):
+            self._keep(models[0], seconds)
+            return False
         own = {*value.terms} if type(value) is Form else set[int]()
         for leaves in (self._leaves, self._leaves - own, set[int]()) if seconds != 0 else ():
             nodes = nodes_for(algebra, Question([condition], self.definitions, leaves))
@@ -432,12 +469,27 @@ class Matching(Translation):
                     continue
                 if model is None:
                     return True
-                self._model = model
-                if seconds is None:
-                    self.models.append(model)
+                self._keep(model, seconds)
                 if not has_gates:
                     break
         return False
+
+    def _keep(self, model: Model, seconds: float | None) -> None:
+        self._model = model
+        if seconds is None:
+            self.models.append(model)
+
+
+def _links(x: Number) -> list[Term]:
+    """Choices within choices, each by whether one index has some value, if they are several."""
+    links: list[Term] = []
+    while isinstance(x, Term) and x.operation == "choice" and x.operands[0].operation == "zero":
+        first, tested = (y.operands[0].operands[0] for y in ((links or [x])[0], x))
+        if parts_of(first)[1] != parts_of(tested)[1]:
+            break
+        links.append(x)
+        x = x.operands[2]
+    return links if len(links) > 2 else []
 
 
 def _offset(x: Term) -> int:

@@ -32,6 +32,10 @@ from .matching import Matching
 Case = Mapping[str, int | Lengths]  # by the name of each count
 
 
+class Unmet(Unproved):
+    """A goal is not proved. The kernel may be wrong, or only too unlike its specification."""
+
+
 @dataclass(frozen=True)
 class Way:
     """The choices that a proof makes. None of them can make it wrong."""
@@ -148,7 +152,7 @@ class StatedProof(Proof):
     def _failure(self, text: str, at: int) -> Unproved:
         if self.matching.gave_up:
             return Inconclusive(f"{text}, as Z3 has given up: split it into smaller kernels", at)
-        return Unproved(text, at)
+        return Unmet(text, at)
 
 
 def _sized(kernel: Kernel, case: Case) -> Kernel:

@@ -1,4 +1,4 @@
-"""The value of each atom on a few inputs. These suggest what to prove, and prove nothing."""
+"""The value of each atom on a few inputs. Drawn ones suggest what to prove, and prove nothing."""
 
 from __future__ import annotations
 

@@ -17,7 +17,7 @@ from limbsmith.verify.builds.firmware import call_kernel
 from limbsmith.verify.errors import Fault, ToolError
 from limbsmith.verify.harness.machine import boot
 from limbsmith.verify.specs.kernel import arguments
-from limbsmith.verify.specs.plain.edges import alike, edges_of
+from limbsmith.verify.specs.plain.edges import alike, edges_of, swept
 from limbsmith.verify.specs.plain.flow import OtherBlocks
 from limbsmith.verify.specs.plain.integers import Inputs, faults, shown_inputs, sized
 from limbsmith.verify.specs.plain.terms import Unfollowed, within
@@ -38,7 +38,12 @@ from .samples import Samples
 QUESTION = 2.0  # seconds of work for Z3, each time
 MAX_LENGTH = 20_000  # that is run
 MAX_SYMBOLIC = 300  # a length that is run on unknowns
+MAX_EDGES = 40  # of each input
 MAX_RARE = 24  # bits that are turned over
+UNLIKE = (
+    "no input is found that shows a fault: if it is right, give its specification the same steps, "
+    "or split it into smaller kernels"
+)
 
 
 class Search:
@@ -57,6 +62,13 @@ class Search:
                 self._try(inputs := self._drawn(counts, edgy=n > 0))
                 for other in alike(self._kernel, inputs, self._source):
                     self._try(other)
+
+    def by_edges(self, seconds: float) -> None:
+        self._budget = Budget(seconds)
+        counts = named_counts(self._kernel, count_choices(self._code, self._kernel)[-1])
+        with suppress(Exhausted):
+            for inputs in swept(self._kernel, counts, MAX_EDGES, self._source):
+                self._try(inputs)
 
     def by_proofs(self, seconds: float, failed: Sequence[tuple[Case, StatedProof]]) -> None:
         self._budget = Budget(seconds)

@@ -6,8 +6,12 @@ By itself this makes new atoms, with their own equations. matching.py finds the 
 from __future__ import annotations
 
 import random
+from collections import Counter
 from collections.abc import Iterator
+from functools import reduce
+from itertools import permutations
 from math import gcd, prod
+from operator import and_
 
 from limbsmith.verify.specs.plain.terms import (
     LOGIC,
@@ -20,13 +24,15 @@ from limbsmith.verify.specs.plain.terms import (
 )
 from ...algebra.equations import Algebra
 from ...algebra.forms import Form, ends_of, polynomial
-from ...algebra.residues import Residue, Ring
-from ...execution.budget import Budget
+from ...algebra.residues import MAX_EXPANDED, Powers, Residue, Ring
+from ...execution.budget import TERM, Budget
 from ...execution.values import Inconclusive, Secret, Value
 from .deciding import Definition
 from .samples import Lanes, Recipe, Samples
 
 POINTS = 8  # at which a residue is evaluated
+MAX_TERMS = 20_000  # of a residue whose names are being expanded
+MAX_CHOSEN = 40  # terms of a residue that a bit multiplies
 
 
 class Untranslated(Inconclusive):
@@ -43,9 +49,13 @@ class NamingRing(Ring):
         self._named: dict[tuple[int, ...], list[int]] = {}  # by the ratios of those values
 
     def _at_points(self, x: Residue) -> list[int]:
-        for variable in x.variables - self._points.keys():  # a name has its values from the start
+        for variable in x.variables - self._points.keys():
             source, room = random.Random(variable), 2 if self.is_bit(variable) else self.p
-            self._points[variable] = [source.randrange(room) for _ in range(POINTS)]
+            drawn = [source.randrange(room) for _ in range(POINTS)]
+            self._points[variable] = (
+                self._at_points(self.sums[~variable]) if variable < 0 else drawn
+            )
+        self.budget.spend(sum(map(len, x.terms)), TERM)
 
         def at(point: int) -> Iterator[int]:
             for powers, n in x.terms.items():
@@ -64,15 +74,39 @@ class NamingRing(Ring):
         """A unit u for which x = u·y, or 0 if none is found."""
         (ours, first), (theirs, second) = self._scaled(x), self._scaled(y)
         unit = ours * pow(theirs, -1, self.p) % self.p
-        return unit if first == second and (x - y * unit).is_zero() else 0
+        return unit if first == second and self.vanishes(x - y * unit) else 0
 
     def same(self, x: Residue, y: Residue) -> bool:
-        return self._at_points(x) == self._at_points(y) and (x - y).is_zero()
+        return self.vanishes(x - y)
+
+    def vanishes(self, x: Residue) -> bool:
+        """As `Residue.is_zero`, but it expands no name unless the values at the points are 0."""
+        if min(x.variables, default=0) < 0 and any(self._at_points(x)):
+            return False
+        while (name := min(x.variables, default=0)) < 0:
+            groups: dict[int, dict[Powers, int]] = {}
+            for powers, n in x.terms.items():
+                rest = tuple(y for y in powers if y[0] != name)
+                groups.setdefault(dict(powers).get(name, 0), {})[rest] = n
+            if max(groups) - (least := min(groups)) > MAX_EXPANDED or len(x.terms) > MAX_TERMS:
+                return False
+            parts = (Residue(self, y) * self.sums[~name] ** (n - least) for n, y in groups.items())
+            x = sum(parts, self.lift(0))
+        return not x.terms
+
+    def short(self, x: Residue) -> Residue:
+        """What a bit multiplies. Unnamed, each choice in a chain would double the terms."""
+        return self.factor(x) if len(x.terms) > MAX_CHOSEN else x
 
     def factor(self, x: Residue) -> Residue:
-        """The same residue, as one term. Sums that differ by a unit share a name."""
+        """The same residue, as one term. Sums that differ by a unit or a monomial share a name."""
         if len(x.terms) < 2:
             return x
+        each = [Counter(dict(powers)) for powers in x.terms]
+        if common := reduce(and_, each):
+            rests = (tuple(sorted((powers - common).items())) for powers in each)
+            rest = Residue(self, dict(zip(rests, x.terms.values(), strict=True)))
+            return Residue(self, {tuple(sorted(common.items())): 1}) * self.factor(rest)
         names = self._named.setdefault(self._scaled(x)[1], [])
         for name in names:
             if unit := self.ratio(x, self.sums[~name]):
@@ -181,7 +215,7 @@ class Translation:
             case "negative":
                 room = 1 << max(map(abs, ends_of(given[0]))).bit_length()
                 return 1 - self.divided(given[0] + room, room)[0]
-        return self._choice(*given)
+        return self.choice(*given)
 
     def is_zero(self, value: Value) -> Value:
         if type(value) is int:
@@ -197,7 +231,7 @@ class Translation:
         m, n = (min(ends_of(z)[0], 0) for z in (x, y))
         return (x - m) * (y - n) + x * n + y * m - m * n
 
-    def _choice(self, bit: Value, one: Value, zero: Value) -> Value:
+    def choice(self, bit: Value, one: Value, zero: Value) -> Value:
         if type(bit) is Form and not bit.outcomes():
             bit = self.named(bit, 0, 1)
         if type(bit) is int:
@@ -290,11 +324,13 @@ class Translation:
             return self.residue(y, modulus)
 
         match x.operation:
+            case "sum" if choice := _as_choice(x):
+                return self._chosen(*choice, modulus)
             case "sum":
                 pairs = zip(x.operands, x.data[1:], strict=True)
                 return sum((of(y) * n for y, n in pairs if n % modulus), ring.lift(x.data[0]))
             case "product" if any(y.interval == (0, 1) for y in x.operands):
-                return of(x.operands[0]) * of(x.operands[1])
+                return ring.short(of(x.operands[0])) * ring.short(of(x.operands[1]))
             case "product":
                 return ring.factor(of(x.operands[0])) * ring.factor(of(x.operands[1]))
             case "power" if x.data[1] % modulus == 0:
@@ -302,19 +338,35 @@ class Translation:
             case "remainder" if x.data[0] % modulus == 0:
                 return of(x.operands[0])
             case "choice":
-                bit, zero = x.operands[0], of(x.operands[2])
-                gap: Residue = of(x.operands[1]) - zero
-                if bit.operation == "zero" and _divides(ring.factor(of(bit.operands[0])), gap):
-                    return zero  # the two agree where the bit is 1
-                return gap * self.normal(self.form(bit), modulus) + zero
+                bit, one, zero = x.operands
+                return self._chosen(bit, one, zero, modulus)
         return self.normal(self.form(x), modulus)
+
+    def _chosen(self, bit: Term, one: Number, zero: Number, modulus: int) -> Residue:
+        ring, (ours, theirs) = self.ring(modulus), (self.residue(x, modulus) for x in (one, zero))
+        if len(ours.terms) == 1 and _divides(short := ring.factor(theirs), ours):
+            theirs = short  # so that y·x or y, by a bit, is y times (x or 1)
+        gap: Residue = ours - theirs
+        tested = self.residue(bit.operands[0], modulus) if bit.operation == "zero" else None
+        if tested and _divides(ring.factor(tested), gap):
+            return theirs  # the two agree where the bit is 1
+        return ring.short(gap) * self.normal(self.form(bit), modulus) + theirs
+
+
+def _as_choice(x: Term) -> tuple[Term, Number, Number] | None:
+    """The bit, y and z of z + bit·(y − z), which is how a field's selection is specified."""
+    for part, factor in parts_of(x)[1].items():
+        for bit, gap in permutations(part.operands if part.operation == "product" else (), 2):
+            if factor == 1 and bit.interval == (0, 1) and len(x.operands) <= 2:
+                return bit, x - part + gap, x - part
+    return None
 
 
 def _divides(x: Residue, y: Residue) -> bool:
-    """Whether x is a unit times one variable, and each term of y has that variable."""
+    """Whether x is a unit times a monomial, and each term of y is a multiple of that."""
     match [*x.terms.items()]:
-        case [(((variable, 1),), unit)] if gcd(unit, x.ring.p) == 1:
-            return all(variable in dict(powers) for powers in y.terms)
+        case [(ours, unit)] if gcd(unit, x.ring.p) == 1:
+            return all(Counter(dict(ours)) <= Counter(dict(powers)) for powers in y.terms)
     return False
 
 
