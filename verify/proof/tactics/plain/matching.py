@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from itertools import combinations, islice
-from math import gcd
+from math import gcd, inf
 
 from limbsmith.verify.specs.kernel import EXACT
 from limbsmith.verify.specs.plain.readings import Wanted
@@ -38,6 +38,7 @@ from .translation import Translation
 
 LONG = 2**4253 - 1  # a prime beyond any term's interval
 GUESS = 0.5  # seconds of work for one step towards a match, which may be false
+MAX_WHOLE = 0.5  # and for a question on whole numbers, where Z3's count of work falls far behind
 MAX_PRODUCTS = 1200  # of limbs, in one product
 MAX_DEPTH = 100  # of a term that is translated by recursion alone
 MAX_TRIES = 6  # at a match for one term
@@ -370,7 +371,9 @@ class Matching(Translation):
     def _is_congruent(self, value: Value, x: Number, m: int) -> bool:
         if m % 2:
             return self.ring(m).vanishes(self.difference(value, x, m))
-        if m.bit_count() > 1:
+        if (power := m & -m) < m:
+            with suppress(Inconclusive):
+                return all(self._is_congruent(value, x, n) for n in (power, m // power))
             return False
         return self._is_multiple(value - self.wrapped(x, m), m.bit_length() - 1)
 
@@ -459,16 +462,19 @@ class Matching(Translation):
             limits = [x for n in nodes for x in self._limits.get(n, ())]
             conditions = [condition, *self.assumed, *limits]
             has_gates = any(used and is_gate(algebra, 2 * n + 1) for n, used in nodes.items())
+            had_given_up = self.gave_up
             for by_bits in False, True:
+                most = min(seconds or self.patience, inf if by_bits else MAX_WHOLE)
                 question = Question(conditions, self.definitions, leaves, by_bits)
                 try:
-                    with self.budget.part(seconds or self.patience) as budget:
+                    with self.budget.part(most) as budget:
                         model = solve(algebra, question, budget)
                 except Exhausted:
                     self.gave_up = True
                     continue
                 if model is None:
                     return True
+                self.gave_up = had_given_up  # more patience would find this model too
                 self._keep(model, seconds)
                 if not has_gates:
                     break

@@ -101,11 +101,12 @@ class StatedProof(Proof):
 
     @property
     def moduli(self) -> list[int]:
-        """The odd numbers that its goals reduce by."""
+        """The odd parts of the numbers that its goals reduce by."""
         wanted = [*(x.wanted for x in self.goals), *(x for _, x in self.results)]
         terms = within(x.value for x in wanted)
         found = {x.data[-1] for x in terms if x.operation in ("remainder", "quotient", "power")}
-        return sorted(m for m in found | {x.modulus for x in wanted} if m % 2)
+        found |= {x.modulus for x in wanted}
+        return sorted({m // (m & -m) for m in found if m.bit_count() > 1})
 
     def want(self, value: Value, wanted: Wanted, most: int, at: int) -> None:
         if type(value) not in (int, Form):
