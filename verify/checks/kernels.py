@@ -191,8 +191,7 @@ def check_kernel(firmware: BuiltLibrary, name: str, examples: int = 40, start: i
     run()
     if faults:
         raise faults[0]
-    few = {x.name: [max(min(2, x.max), x.min)] for x in kernel.parameters if isinstance(x, Count)}
-    for edgy in swept(kernel, few, examples // 2, source) if specification.stated else ():
+    for edgy in swept(kernel, examples // 2, source) if specification.stated else ():
         check(edgy, (), 0)
     return None
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from itertools import combinations, cycle, islice
 from types import CodeType, FunctionType
 
-from limbsmith.generator.dsl.signature import Cell, Input, Kernel, Shape, Varying
+from limbsmith.generator.dsl.signature import Cell, Count, Input, Kernel, Shape, Varying
 from limbsmith.generator.statement import AsInteger, AsList, AsResidue, Reading
 from .integers import Inputs, sized, statement_of
 from .readings import leaves_of
@@ -57,8 +57,11 @@ def edges_of(kernel: Kernel, buffer: Input) -> list[list[int]]:
     return [[*dict.fromkeys(x for x in edges(*pair) if 0 <= x <= pair[0].max)] for pair in pairs]
 
 
-def swept(kernel: Kernel, counts: Inputs, most: int, source: random.Random) -> Iterator[Inputs]:
+def swept(kernel: Kernel, most: int, source: random.Random) -> Iterator[Inputs]:
     """Each input at each of its first edges in turn, up to so many. The others are drawn."""
+    counts = {
+        x.name: [max(min(2, x.max), x.min)] for x in kernel.parameters if isinstance(x, Count)
+    }
     given = [x for x in sized(kernel, counts).parameters if isinstance(x, Input)]
     for buffer in (x for x in kernel.parameters if isinstance(x, Input)):
         edges = edges_of(kernel, buffer)

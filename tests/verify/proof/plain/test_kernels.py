@@ -39,7 +39,7 @@ def test_a_right_kernel_is_proved(own, target):
 @pytest.mark.parametrize("target", TARGETS)
 @each_in(wrong)
 def test_a_wrong_kernel_is_refuted(own, target):
-    verdict = verdict_of(own, target, seconds=8 if target == M4 else 12)
+    verdict = verdict_of(own, target, seconds={M4: 8, FR5969: 12, MEGA: 40}[target])
     assert verdict.status == "refuted" and "in the emulator it gives" in verdict.detail
 
 

@@ -65,9 +65,8 @@ class Search:
 
     def by_edges(self, seconds: float) -> None:
         self._budget = Budget(seconds)
-        counts = named_counts(self._kernel, count_choices(self._code, self._kernel)[-1])
         with suppress(Exhausted):
-            for inputs in swept(self._kernel, counts, MAX_EDGES, self._source):
+            for inputs in swept(self._kernel, MAX_EDGES, self._source):
                 self._try(inputs)
 
     def by_proofs(self, seconds: float, failed: Sequence[tuple[Case, StatedProof]]) -> None:
