@@ -307,12 +307,14 @@ class _NumberSettling(_Settling):
             return
         super()._resolve(index)
         if self.lost[-1:] == [index] and not is_long and self._by_estimate(index):
-            self.lost.pop()
+            self.lost.remove(index)
 
     def _by_estimate(self, index: int) -> bool:
         node = self._algebra.nodes[index]
         node.quotient = estimated_carry(self._numbers, index, _quotient(node.bits))
         if node.quotient is not None:
             node.is_estimated = True
+            # An earlier carry that is a part of this one needs no value of its own.
+            self.lost = [n for n in self.lost if (2 * n,) not in node.quotient]
             self._numbers.find_numbers()
         return node.is_estimated

@@ -13,14 +13,17 @@ from .whole_numbers import NumberBounder
 
 def estimated_carry(bounder: NumberBounder, index: int, judge: Judge) -> Polynomial | None:
     """The judge gives the carry of the rest."""
-    found = _Rest(bounder, index)
-    bounder.rewrite(found, judge, set())  # a short word of q may look as if it steered a correction
-    if not found.moved or (carry := bounder.tighten(found, judge, {})) is None:
-        return None
-    return found.moved | {(): carry}
+    for guess in _RestOfEstimate, _Rest:
+        found = guess(bounder, index)
+        bounder.rewrite(found, judge, set())  # a short word of q may seem to steer a correction
+        if found.moved and (carry := bounder.tighten(found, judge, {})) is not None:
+            return found.moved | {(): carry}
+    return None
 
 
 class _Rest(Rewriting):
+    """Each word has as little as it can. That is enough if q is just the high bits of x."""
+
     def __init__(self, bounder: NumberBounder, index: int) -> None:
         node = bounder.algebra.nodes[index]
         super().__init__(bounder.algebra, node.value, bounder.scale, {}, bounder.budget)
@@ -37,9 +40,21 @@ class _Rest(Rewriting):
         return [x for x in {*monomials, carry, word} if x in self.terms]
 
     def _wanted(self, term: Monomial) -> int:
-        """A word of q is to have −m times its weight. Any other is to have as little as it can."""
+        half = self._unit // 2
+        return (self.terms.get(term, 0) + half - 1) % self._unit - half + 1
+
+    def _move(self, term: Monomial, wanted: int) -> None:
+        if count := (self.terms.get(term, 0) - wanted) // self._unit:
+            self.moved[term] = self.moved.get(term, 0) + count
+            self._add({term: -count * self._unit}, term[0] >> 1)
+            self.low, self.high = -(-self._least >> self._scale), self._most >> self._scale
+
+
+class _RestOfEstimate(_Rest):
+    def _wanted(self, term: Monomial) -> int:
+        """A word of q is to have −m times its weight."""
         factor, unit = self.terms.get(term, 0), self._unit
-        least, weight = (factor + unit // 2 - 1) % unit - unit // 2 + 1, factor & -factor
+        least, weight = super()._wanted(term), factor & -factor
         multiple = -self._m * weight
         if abs(factor) == -multiple:  # it is a part of the estimate
             return factor
@@ -47,9 +62,3 @@ class _Rest(Rewriting):
         is_first = -multiple < unit
         is_digit = (factor - multiple) % unit == 0 and (is_first or not is_harmless)
         return multiple if is_digit else least
-
-    def _move(self, term: Monomial, wanted: int) -> None:
-        if count := (self.terms.get(term, 0) - wanted) // self._unit:
-            self.moved[term] = self.moved.get(term, 0) + count
-            self._add({term: -count * self._unit}, term[0] >> 1)
-            self.low, self.high = -(-self._least >> self._scale), self._most >> self._scale
