@@ -251,7 +251,9 @@ class _NumberSettling(_Settling):
         self._numbers, algebra = bounder, bounder.algebra
         unused = (x >> 1 for x in sorted(self._live) if x % 2 == 0 and x + 1 not in self._live)
         self._unused = dict.fromkeys(x for x in unused if x not in algebra.settled)
-        values = (algebra.nodes[index].value for index in {atom >> 1 for atom in self._live})
+        values = [algebra.nodes[index].value for index in {atom >> 1 for atom in self._live}]
+        # The sums that are cut again into words. Such a sum may wrap, if its top is never read.
+        self._accumulators = {max(x)[0] >> 1 for x in values if [*x.values()] == [0, 1]}
         self._uses = Counter(atom for value in values for term in value for atom in term)
         self._digits = digits(algebra, self._unused, self._live, bounder.budget)
 
@@ -299,7 +301,7 @@ class _NumberSettling(_Settling):
 
     def _resolve(self, index: int) -> None:
         """A carry that can be long is likeliest to be that of an estimate."""
-        if len(self.lost) >= MAX_LOST:
+        if len({*self.lost} - self._accumulators) >= MAX_LOST:
             self.lost.append(index)
             return
         is_long = self._algebra.high[2 * index] > SMALL
