@@ -1,9 +1,11 @@
 """Formulas over any prime, compiled with everything inlined, and their proofs."""
 
 import random
+from dataclasses import replace
 
 from limbsmith.generator.contents import CURVES
 from limbsmith.generator.dsl.fitting import fit_kernel
+from limbsmith.generator.dsl.signature import aligned_number
 from limbsmith.generator.fields.field import Field
 from limbsmith.generator.fields.representation import representation_of
 from limbsmith.generator.library import ASSEMBLY, Library
@@ -42,15 +44,22 @@ class Stored:
         return self * self
 
 
-def formula_code(target, p, formula, inputs="ab", adapt=lambda kernel: kernel, **keys):
-    """An image of r = formula(inputs) modulo p, under these keys of a schedule."""
+def formula_code(target, p, formula, most=None, **keys):
+    """An image of r = formula(a, b) modulo p, under these keys of a schedule.
+
+    With `most`, the code is the same, and its contract claims that bound of r.
+    """
     chip, settings, isa = resolved(target)
     prime = representation_of(p)
-    kernel = Field(prime, "own").kernel("formula", "r = a formula", inputs, formula)
-    kernel = adapt(fit_kernel(kernel, isa.traits))
+    kernel = Field(prime, "own").kernel("formula", "r = a formula", "ab", formula)
+    kernel = fit_kernel(kernel, isa.traits)
     functions = compile_kernels([kernel], isa, Schedule(layers=(Layer(keys, {}),)), {})
     assembly = Library(chip, settings, CURVES, isa, functions).files[ASSEMBLY]
     objects = Objects(chip, {"kernels.S": f"{assembly}\n.global ls_{NAME}\n"})
+    if most:
+        r, *inputs = kernel.parameters
+        r = replace(r, shape=aligned_number(r.shape.size, most))
+        kernel = replace(kernel, parameters=(r, *inputs))
     code = LinkedCode(objects.link([f"ls_{NAME}"]), [kernel], settings, CURVES)
     undo = pow(prime.constant_form(1, isa.traits), -1, p)
     stated = Specification(p, lambda *xs: formula(*(Stored(x, undo) for x in xs)).number)

@@ -21,4 +21,14 @@ AND, OR and XOR of unrelated words are only bounded here: they need the next ste
     integer_encoding.py  the equations as Z3's integers, for claims.py
     claims.py            the operations of a specification's claim
     relaxation.py        the equations as Z3's reals and parities, which is quicker on a loop
+    powers.py            residues as products of powers, for a secret exponent and a square root
+
+A modulus that is near no power of two needs the bounds of whole numbers, and these files too:
+
+    counting.py          an algebra that bounds counts of carries while the code runs
+    cleared.py           the words that Montgomery's reduction makes 0
+    corrections.py       which words belong to one number
+    factoring.py         products of words, as products of numbers
+    whole_numbers.py     bounds that rest on those of the numbers
+    estimates.py         the carry that is dropped after a quotient is estimated
 """

@@ -20,8 +20,10 @@ itself, by `Proof.expect` or by `conclude`. So a wrong guess or a wrong hint onl
     binary_gcd.py      a ratio by the binary gcd
     divsteps/          an inverse by division steps, and how many of those it takes
     deduction.py       a specification's own argument from its callees' contracts
+    exponents.py       a power by a secret exponent, and a square root
     plain/             a user's kernel, against its specification in plain Python
     choice.py          which tactic is used
     wiping.py          the wipes of the stack and the registers, which have no output
+    leftovers.py       that a kernel which wipes up after itself leaves no data
     counterexample.py  after a failure, the search for an input that shows it
 """
