@@ -1,5 +1,7 @@
 """Chooses the tactic for a kernel, by the form of its specification and of its code."""
 
+from contextlib import suppress
+
 from limbsmith.generator.dsl.signature import Kernel
 from limbsmith.verify.specs.common.divsteps import Batch
 from limbsmith.verify.specs.common.fields import Power, SquareRoot
@@ -7,7 +9,7 @@ from limbsmith.verify.specs.hints import BinaryGcd, Deduction, HenselDivision, L
 from ..bits.bitwise import BitProof
 from ..execution.budget import Budget
 from ..execution.image import LinkedCode
-from ..execution.run import count_choices
+from ..execution.run import count_choices, inputs_of
 from ..execution.values import Inconclusive, Unproved
 from .binary_gcd import prove_binary_gcd
 from .deduction import prove_by_deduction
@@ -37,6 +39,10 @@ def prove_specification(code: LinkedCode, kernel: Kernel, budget: Budget) -> Non
         raise Inconclusive("the prover needs an odd modulus")
     only_calls = isinstance(specification.claim, Power | SquareRoot)
     by_numbers = not (specification.hint or only_calls) and needs_numbers(specification.modulus)
+    if by_numbers and specification.reduced and _has_long_input(kernel, specification.modulus):
+        with suppress(Inapplicable, Unproved):  # whole numbers would take many times as long
+            prove_long_division(proof := Proof(code, kernel, budget))
+            return proof.discharge()
     proof = Proof(code, kernel, budget, by_numbers)
     try:
         _follow_specification(proof)
@@ -55,6 +61,12 @@ def prove_specification(code: LinkedCode, kernel: Kernel, budget: Budget) -> Non
 def needs_numbers(modulus: int) -> bool:
     """Just below a power of two, a modulus leaves the bounds to the intervals of single words."""
     return (1 << modulus.bit_length()) - modulus > MAX_GAP
+
+
+def _has_long_input(kernel: Kernel, modulus: int) -> bool:
+    """Whether its only input is at least half as long again as the modulus."""
+    inputs = inputs_of(kernel)
+    return len(inputs) == 1 and 2 * 8 * inputs[0].shape.size >= 3 * modulus.bit_length()
 
 
 def _follow_specification(proof: Proof) -> None:
