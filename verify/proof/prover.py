@@ -88,7 +88,7 @@ class Prover:
             cases.prove()
         except (Unproved, Exhausted) as failure:
             if self._search and not isinstance(failure, Refuted):
-                search.by_edges(self._seconds / 30)
+                search.by_edges(self._seconds / 10)
                 search.by_proofs(self._seconds / 4, cases.failed)
                 search.by_drawing(self._seconds / 30, draws=500)
                 if isinstance(failure, Unmet):
