@@ -1,7 +1,6 @@
 """Measures a library in its emulator."""
 
 from dataclasses import dataclass, replace
-from hashlib import sha512
 from itertools import groupby
 from statistics import fmean
 
@@ -10,17 +9,16 @@ from limbsmith.generator.dsl.signature import Count, Input
 from limbsmith.generator.isa.target import Target
 from limbsmith.generator.portable.library import PortableLibrary
 from limbsmith.verify.builds.firmware import BuiltLibrary, Firmware
-from limbsmith.verify.harness.chip import Case
 from limbsmith.verify.harness.machine import Run, boot
 from limbsmith.verify.harness.toolchain import Objects
 from limbsmith.verify.harness.trace import hot_loop
+from limbsmith.verify.specs.common.hashing import HASHES
 from limbsmith.verify.specs.functions import FIELD_FUNCTIONS, FUNCTIONS, MAIN_KERNELS
 from .peers import isa_benchmarks, peer_for, peer_per_byte, portable_support
 
 # No path depends on a secret, as `verify` checks, so one input gives the exact figure.
 SCALAR = bytes(range(101, 133))
 SAMPLES = 20  # where the time depends on public inputs
-HASH = "sha512"
 _LENGTHS = 256, 768  # of two messages, which differ by whole blocks and fit the smallest RAM
 
 
@@ -104,11 +102,11 @@ def figure(
     return replace(found, stalls=stalls)
 
 
-def cycles_per_byte(firmware: Firmware) -> float:
+def cycles_per_byte(firmware: Firmware, name: str) -> float:
     """What each further byte of a message adds to the time of the hash, with its stalls."""
     fetch, times = firmware.library.target.fetch, []
     for message in map(bytes, _LENGTHS):
-        run = firmware.expect(HASH, Case((message,), (sha512(message).digest(),))).run
+        run = firmware.expect(name, HASHES[name].hashed(message)).run
         times.append(run.cycles + run.stalls(fetch))
     return round((times[1] - times[0]) / (_LENGTHS[1] - _LENGTHS[0]), 2)
 
@@ -126,8 +124,8 @@ def measure(firmware: Firmware, name: str) -> Figure:
     if runs[0].trace:
         misaligned = round(fmean(run.misaligned for run in runs), 4)
         found = replace(found, hot_loop=hot_loop(runs[0].trace), misaligned=misaligned)
-    if name == HASH:
-        ours, theirs = cycles_per_byte(firmware), peer_per_byte(target)
+    if name in HASHES:
+        ours, theirs = cycles_per_byte(firmware, name), peer_per_byte(target, name)
         found = replace(found, cycles_per_byte=ours, peer_cycles_per_byte=theirs)
     return replace(found, watchdog_gap=gap)
 

@@ -25,7 +25,7 @@ class Peer(BaseModel, extra="forbid"):
     # library must have to stand beside them: "CORE key=value key=value". For figures with wait
     # states, the name of a part's `Fetch` takes the place of the core.
     cycles: dict[str, dict[str, int]] = {}
-    per_byte: dict[str, float] = {}  # the cycles that hashing a byte takes, by the same keys
+    per_byte: dict[str, dict[str, float]] = {}  # likewise, the cycles that each hash takes a byte
 
 
 class Comparison(BaseModel, extra="forbid"):
@@ -56,6 +56,7 @@ class FamilyBenchmarks(BaseModel, extra="forbid"):
     variants: dict[str, list[dict[str, str]]] = {}
     on_flash: dict[str, list[str]] = {}  # by feature: the functions shown on flash with wait states
     boot_checks: list[dict[str, str]] = []  # the settings of libraries that check a whole image
+    hashes: dict[str, str] = {}  # any hash that no boot check shows, with a feature that has it
     fields: list[ShownField] = []
 
 
@@ -104,9 +105,9 @@ def _peers() -> list[Peer]:
     return [peer for family in family_benchmarks() for peer in family.peers]
 
 
-def peer_per_byte(target: Target) -> float | None:
-    key = _timing(target)
-    return min((peer.per_byte[key] for peer in _peers() if key in peer.per_byte), default=None)
+def peer_per_byte(target: Target, name: str) -> float | None:
+    figures = (peer.per_byte.get(_timing(target), {}) for peer in _peers())
+    return min((each[name] for each in figures if name in each), default=None)
 
 
 def peer_for(target: Target, settings: Settings, operation: str) -> tuple[str, int, str] | None:

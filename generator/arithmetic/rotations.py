@@ -17,6 +17,11 @@ def xor_of_rotations(x: Number, bits: int, counts: tuple[int, ...], shift: int =
         return total ^ _shift_by_doubling(x, shift) if shift else total
     if method == "halves" and bits == 2 * x.b.bits:
         total = _by_halves(x, counts)
+    elif method == "halves" and bits == x.b.bits and not shift:
+        # The last rotation can be made by the instruction that takes the result.
+        first, *others = counts
+        rest = (_rotate(x, bits, (count - first) % bits) for count in others)
+        total = _rotate(reduce(xor, rest, x), bits, first)
     else:
         total = reduce(xor, (_rotate(x, bits, count) for count in counts))
     return total ^ x >> shift if shift else total

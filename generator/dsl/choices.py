@@ -58,6 +58,7 @@ class Choices(BaseModel):
     modulus: Literal["immediate", "table"] = "immediate"
     fp2_products: Annotated[Literal[3, 4], Integer] = 4
     invert: Literal["power", "divsteps"] = "power"
+    window: Annotated[Literal[1, 2, 3, 4], Integer] = 3
     steps_per_pass: Annotated[Literal[1, 2, 3, 5], Integer] = 1
     fp2_shared: Switch = False
     inline_last: Switch = False
@@ -68,7 +69,7 @@ class Choices(BaseModel):
     unroll: Annotated[Literal[1, 2, 4, 8, 16], Integer] = 8
     rotate: Literal["whole", "halves", "nested"] = "whole"
     stages: Annotated[Literal[1, 2, 4, 8, 16], Integer] = 8
-    rounds: Annotated[Literal[1, 2, 4, 8], Integer] = 1
+    rounds: Annotated[Literal[1, 2, 4, 8, 16], Integer] = 1
     words: Annotated[Literal[1, 2, 4, 8], Integer] = 1
     resident: Switch = False
     call: Annotated[tuple[FieldOperation, ...], Words] = ()

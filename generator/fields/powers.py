@@ -11,7 +11,6 @@ from .decisions import BIT, Decisions
 from .field import Element, Field
 
 MAX_CHAIN = 32  # products. The powers for a prime 2^k − c, with c below 2^16, have no more.
-WINDOW = 3  # bits. One more would save 4% of the time, and double the table on the stack.
 
 
 def fixed_power(x: Element, exponent: int, called: bool = False) -> Element:
@@ -33,15 +32,16 @@ def _products_in_chain(exponent: int) -> int:
     return len(products)
 
 
-def _packed(digits: Sequence[int]) -> int:
-    return sum(digit << WINDOW * n for n, digit in enumerate(digits))
+def _packed(digits: Sequence[int], window: int) -> int:
+    return sum(digit << window * n for n, digit in enumerate(digits))
 
 
 def _by_windows(field: Field, x: Ref, exponent: int) -> Ref:
     """Each digit of the exponent, from the top, picks a power of x. The digits are public."""
     b = Builder.of(x)
-    b.method(f"a fixed window of {WINDOW} bits")
-    powers = b.scratch(field.shape.repeat(2**WINDOW))
+    window = b.choices.window
+    b.method(f"a fixed window of {window} bits")
+    powers = b.scratch(field.shape.repeat(2**window))
     field.integer(b, 1).store(powers[0])
     b.call(field.canonical, powers[1], x)
     for n in range(2, len(powers)):
@@ -49,27 +49,27 @@ def _by_windows(field: Field, x: Ref, exponent: int) -> Ref:
             b.call(field.mul, powers[n], powers[n - 1], powers[1])
         else:
             b.call(field.sqr, powers[n], powers[n // 2])
-    shifts = reversed(range(0, exponent.bit_length(), WINDOW))
+    shifts = reversed(range(0, exponent.bit_length(), window))
     first, *digits = ((exponent >> shift) % len(powers) for shift in shifts)
     b.call(field.canonical, result := b.scratch(field.shape), powers[first])
 
     def take(limb: Number, count: int) -> None:
         with b.loop(count) as loop:
             left = loop.carry(limb, b.ones, secret=False)
-            b.call(field.sqr_n, result, result, WINDOW)
-            b.call(field.mul, result, result, powers.at(left.value.low(WINDOW)))
-            left.value = left.value >> WINDOW
+            b.call(field.sqr_n, result, result, window)
+            b.call(field.mul, result, result, powers.at(left.value.low(window)))
+            left.value = left.value >> window
 
     # The digits are instructions' constants, so that the dataflow check can follow the addresses.
-    each = b.bits // WINDOW
+    each = b.bits // window
     whole, rest = divmod(len(digits), each)
     limbs = b.scratch(limb_array(b.bits // 8, whole))
     for n, place in enumerate(limbs):
-        place.store(_packed(digits[n * each :][:each]))
+        place.store(_packed(digits[n * each :][:each], window))
     with b.loop(whole) as outer:
         take(outer.walk(limbs).load().reveal(), each)
     if rest:
-        take(b.number(_packed(digits[-rest:])), rest)
+        take(b.number(_packed(digits[-rest:], window)), rest)
     return result
 
 

@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from limbsmith.verify.harness.toolchain import zig
-from limbsmith.verify.specs.common.hashing import STATE_SIZE
+from limbsmith.verify.specs.common.hashing import SHA512
 from limbsmith.verify.specs.common.signatures import KEY_SIZE
 from limbsmith.verify.specs.common.verifiers import VERIFIER_SIZE
 from tests.support.libraries import ROOT
@@ -24,7 +24,7 @@ CALLER = f"""
 #define REQUIRE(name, size) typedef char size_of_##name[sizeof(name) == (size) ? 1 : -1]
 REQUIRE(ls_status, sizeof(int));
 REQUIRE(ECCRYPTO_STATUS, sizeof(int));
-REQUIRE(ls_sha512_state, {STATE_SIZE});
+REQUIRE(ls_sha512_state, {SHA512.state_size});
 REQUIRE(ls_schnorrq_verifier, {VERIFIER_SIZE});
 REQUIRE(ls_schnorrq_key, {KEY_SIZE});
 REQUIRE(point_t, 64);

@@ -33,7 +33,7 @@ CLANG = {
     F1611: f"{MSP430_CLANG} -mmcu=msp430f1611",
 }
 COMPILERS = {"gcc": GCC, "clang": CLANG}
-HOOKED = "-DLS_WATCHDOG_HOOK=feed -DLS_OWN_SHA512"
+HOOKED = "-DLS_WATCHDOG_HOOK=feed -DLS_OWN_SHA512 -DLS_OWN_SHA256"
 slow, exhaustive = pytest.mark.slow, pytest.mark.exhaustive
 
 

@@ -24,7 +24,7 @@ from ..harness.image import Image, is_read_only
 from ..harness.isa import abi_of, toolchain_of
 from ..harness.machine import boot, first_buffer
 from ..harness.toolchain import Objects
-from ..specs.common.hashing import STATE_SIZE
+from ..specs.common.hashing import HASHES
 from ..specs.functions import FUNCTIONS, SOURCES
 from .inventory import Inventory, main_kernels, other_prefixes, public_functions
 
@@ -59,8 +59,9 @@ def _with_globals(image: Image, data: Iterable[tuple[int, bytes]]) -> Image:
 def _extra_state(image: Image) -> int:
     sizes = [int(match[2]) for name in image.symbols if (match := _SIZED.fullmatch(name))]
     if max(sizes, default=0) > MAX_STATE:
-        raise InputError(f"a state of SHA-512 may have up to {MAX_STATE} bytes here")
-    return (max([STATE_SIZE, *sizes]) - STATE_SIZE + 7) // 8 * 8
+        raise InputError(f"a state of a hash may have up to {MAX_STATE} bytes here")
+    least = min(x.state_size for x in HASHES.values())
+    return (max([least, *sizes]) - least + 7) // 8 * 8
 
 
 def _with_origin(image: Image, file: ELFFile) -> Image:

@@ -142,12 +142,14 @@ def examine_image(
 ) -> Iterator[Line]:
     """Checks a user's build. `built` is the same image with its prime or its kernels, if given."""
     image, prefix = chip.machine.image, chip.settings.prefix
-    found, own_hash = public_functions(image, prefix), hashing.is_replaced(chip)
+    found = public_functions(image, prefix)
+    replaced = [x.component for x in hashing.HASHES.values() if x.is_replaced(chip)]
     doubts = _doubts(chip, found, seed)
     for name in found.symbols:
         if name not in doubts:
             function = FUNCTIONS[name]
-            yield from _function_lines(chip, function, seed, own_hash and function.replaceable)
+            is_own = function.replaceable and function.component in replaced
+            yield from _function_lines(chip, function, seed, is_own)
     for name, why in doubts.items():
         yield _doubtful_line(chip, found, name, why, seed)
     for name, symbol in found.field.items():

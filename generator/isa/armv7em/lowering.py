@@ -8,9 +8,9 @@ from ..machine import Clobbers, Instruction, Isa, Register, Virtual
 from . import convention
 from . import instructions as op
 from .columns import Columns
-from .double_words import add_double_words, is_double_word_sum
 from .instructions import WORD, Form
 from .selection import Selections
+from .word_sums import add_double_words, add_words, is_double_word_sum, is_long_word_sum
 
 _LOGIC = {"and": "and", "or": "orr", "xor": "eor"}
 _SHIFTS = {"lsl": op.LSL, "lsr": op.LSR, "ror": op.ROR}
@@ -80,6 +80,8 @@ class ArmLowering(Lowering):
     def add(self, operation: ir.Add) -> None:
         if is_double_word_sum(operation):
             add_double_words(self, self.alu, operation)
+        elif is_long_word_sum(operation):
+            add_words(self, self.alu, operation)
         else:
             Columns(self, self.alu, operation).run()
 

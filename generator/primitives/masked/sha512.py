@@ -14,7 +14,7 @@ from limbsmith.generator.dsl.memory import Ref
 from limbsmith.generator.dsl.numbers import Number
 from limbsmith.generator.dsl.signature import Count, Input, Kernel, Output, kernel, shares, struct
 from .. import sha512 as plain
-from ..sha512 import BYTES, ROUNDS, round_constants, sigma, word_sum
+from ..sha512 import SHA
 from . import conversion, words
 from .words import PLAIN, WORD, octets
 
@@ -22,7 +22,7 @@ STAGE = 8  # rounds
 HASH, VARIABLES = shares(octets(8)), WORD.repeat(8)
 FIRST = struct("ls_limb", variables=VARIABLES, schedule=WORD.repeat(16))
 LATER = struct("ls_limb", variables=VARIABLES, schedule=PLAIN.repeat(16))
-_STAGE = Count("stage", ROUNDS // STAGE - 1, min=0)
+_STAGE = Count("stage", SHA.rounds // STAGE - 1, min=0)
 _SHARES = Leakage(shares=True)
 
 
@@ -77,7 +77,7 @@ def begin(b: Builder, r: Ref, secret: Ref, rest: Ref, random: Ref) -> None:
         (r.variables, b.apply(plain.start), random[128:]),
     ):
         for at in range(0, len(target), 4):
-            span = slice(BYTES * at, BYTES * (at + 4))
+            span = slice(SHA.size * at, SHA.size * (at + 4))
             b.call(words.read_public, target[at : at + 4], source[span], masks[span])
 
 
@@ -93,7 +93,7 @@ def rounds(b: Builder, r: Ref, before: Ref, stage: Number) -> None:
     """The words that the last two stages schedule are not used, but one kernel takes less code."""
     with b.loop(24) as loop:
         b.call(words.copy, *(loop.walk(x.view(WORD.repeat(24))) for x in (r, before)))
-    w, constants = r.schedule, round_constants(b).at(stage, STAGE)
+    w, constants = r.schedule, SHA.round_constants(b).at(stage, STAGE)
     with b.loop(STAGE) as loop:
         t = (stage & 1) << 3 | loop.index()
         _round(b, r.variables, t, loop.walk(constants).load(), [oldest := w.at(t)])
@@ -114,7 +114,7 @@ def rounds(b: Builder, r: Ref, before: Ref, stage: Number) -> None:
 )
 def resume(b: Builder, r: Ref, before: Ref, block: Ref, random: Ref) -> None:
     b.call(words.read_hash, r.variables, before, random)
-    plain.read_words(b, block, r.schedule)
+    SHA.read_words(b, block, r.schedule)
 
 
 @kernel(
@@ -127,7 +127,7 @@ def resume(b: Builder, r: Ref, before: Ref, block: Ref, random: Ref) -> None:
 )
 def public_rounds(b: Builder, r: Ref, before: Ref, stage: Number) -> None:
     """The message schedule depends on the block alone, so it has no masks."""
-    w, constants = r.schedule, round_constants(b).at(stage, STAGE)
+    w, constants = r.schedule, SHA.round_constants(b).at(stage, STAGE)
     with b.loop(8) as loop:
         two = [word.load() for word in loop.walk(before.schedule, 2)]
         b.call(words.copy, loop.walk(r.variables), loop.walk(before.variables))
@@ -135,10 +135,10 @@ def public_rounds(b: Builder, r: Ref, before: Ref, stage: Number) -> None:
             place.store(word)
     with b.loop(STAGE) as loop:
         t = (stage & 1) << 3 | loop.index()
-        _round(b, r.variables, t, word_sum(loop.walk(constants).load(), w.at(t).load()), [])
-        sigma0 = sigma(_in_ring(w, t + 1).load(), 1, 8, shift=7)
-        total = word_sum(sigma0, w.at(t).load(), _in_ring(w, t + 9).load())
-        w.at(t).store(word_sum(total, sigma(_in_ring(w, t + 14).load(), 19, 61, shift=6)))
+        _round(b, r.variables, t, SHA.word_sum(loop.walk(constants).load(), w.at(t).load()), [])
+        sigma0 = SHA.sigma(0, _in_ring(w, t + 1).load())
+        total = SHA.word_sum(sigma0, w.at(t).load(), _in_ring(w, t + 9).load())
+        w.at(t).store(SHA.word_sum(total, SHA.sigma(1, _in_ring(w, t + 14).load())))
 
 
 @kernel(
@@ -167,7 +167,7 @@ MASKED_SHA512 = Component(
     kernels=lambda _: KERNELS,
     defines=lambda _: {
         "LS_MASKED_SHA512_WORK": FIRST.size,
-        "LS_MASKED_SHA512_STAGES": ROUNDS // STAGE,
+        "LS_MASKED_SHA512_STAGES": SHA.rounds // STAGE,
         "LS_MASKED_DIFFERENCE_RANDOM": conversion.RANDOM.size,
     },
     deep_wipe="masked_sha512_wipe_stack",

@@ -11,6 +11,7 @@ from typing import Any
 from limbsmith.generator.dsl.builder import Builder
 from limbsmith.generator.dsl.leakage import Leakage
 from limbsmith.generator.dsl.memory import Ref
+from limbsmith.generator.dsl.numbers import Number
 from limbsmith.generator.dsl.signature import (
     Input,
     Kernel,
@@ -21,18 +22,18 @@ from limbsmith.generator.dsl.signature import (
     kernel,
     shares,
 )
-from ..sha512 import BYTES, load_big_endian, sigma, store_big_endian
+from ..sha512 import SHA
 from . import gadgets
 from .gadgets import Pair, doubled, walk_shares
 
-PLAIN = aligned_number(BYTES)
+PLAIN = aligned_number(SHA.size)
 WORD = shares(PLAIN)
 _R = Output("r", WORD)
 _X, _Y, _Z = (Input(name, WORD) for name in "xyz")
 
 
 def octets(words: int) -> Shape:
-    return byte_string(1).repeat(BYTES * words)
+    return byte_string(1).repeat(SHA.size * words)
 
 
 def _inheriting(*names: str, renews: bool = False) -> dict[str, Any]:
@@ -50,7 +51,7 @@ def _inheriting(*names: str, renews: bool = False) -> dict[str, Any]:
 )
 def add(b: Builder, r: Ref, x: Ref, y: Ref, guard: Ref) -> None:
     size = b.bits // 8
-    with b.loop(BYTES // size) as loop:
+    with b.loop(SHA.size // size) as loop:
         masked, mask = loop.carry(0, 1), loop.carry(0, 1)
         (out,), (ours,), (theirs,), (lent,) = (walk_shares(loop, z, size) for z in (r, x, y, guard))
         carry = Pair(masked.value, mask.value)
@@ -70,7 +71,7 @@ def add(b: Builder, r: Ref, x: Ref, y: Ref, guard: Ref) -> None:
 )
 def carry_save(b: Builder, r: Ref, *operands: Ref) -> None:
     size = b.bits // 8
-    with b.loop(BYTES // size) as loop:
+    with b.loop(SHA.size // size) as loop:
         masked, mask = loop.carry(0, 1), loop.carry(0, 1)
         sums, carries = walk_shares(loop, r, size)
         x, y, z = (place.load() for word in operands for place in walk_shares(loop, word, size))
@@ -85,7 +86,7 @@ def _bitwise(name: str, summary: str, gadget: Callable[[Pair, Pair, Pair], Pair]
     @kernel(f"masked_{name}", f"r = {summary}, in shares", _R, _X, _Y, _Z, **_inheriting("z"))
     def bitwise(b: Builder, *words: Ref) -> None:
         size = b.bits // 8
-        with b.loop(BYTES // size) as loop:
+        with b.loop(SHA.size // size) as loop:
             r, x, y, z = (place for word in words for place in walk_shares(loop, word, size))
             r.store(gadget(x.load(), y.load(), z.load()))
 
@@ -96,23 +97,25 @@ choose = _bitwise("choose", "Ch(x, y, z)", gadgets.choose)
 majority = _bitwise("majority", "Maj(x, y, z)", gadgets.majority)
 
 
-def _linear(name: str, symbol: str, *rotations: int, shift: int = 0) -> Kernel:
+def _linear(
+    name: str, symbol: str, function: Callable[[int, Number], Number], which: int
+) -> Kernel:
     @kernel(f"masked_{name}", f"r = {symbol}(x), in shares", _R, _X, **_inheriting("x"))
     def linear(b: Builder, r: Ref, x: Ref) -> None:
         with b.loop(2) as loop:
-            loop.walk(r).store(sigma(loop.walk(x).load(), *rotations, shift=shift))
+            loop.walk(r).store(function(which, loop.walk(x).load()))
 
     return linear
 
 
-sum0, sum1 = _linear("sum0", "Σ0", 28, 34, 39), _linear("sum1", "Σ1", 14, 18, 41)
-sigma0, sigma1 = _linear("sigma0", "σ0", 1, 8, shift=7), _linear("sigma1", "σ1", 19, 61, shift=6)
+sum0, sum1 = (_linear(f"sum{n}", f"Σ{n}", SHA.big_sigma, n) for n in range(2))
+sigma0, sigma1 = (_linear(f"sigma{n}", f"σ{n}", SHA.sigma, n) for n in range(2))
 
 
 @kernel("masked_copy", "r = x, in shares", Output("r", WORD, ("x",)), _X, **_inheriting("x"))
 def copy(b: Builder, r: Ref, x: Ref) -> None:
     size = b.bits // 8
-    with b.loop(BYTES // size) as loop:
+    with b.loop(SHA.size // size) as loop:
         (out,), (given,) = (walk_shares(loop, word, size) for word in (r, x))
         out.store(given.load())
 
@@ -127,7 +130,7 @@ def copy(b: Builder, r: Ref, x: Ref) -> None:
 )
 def hide(b: Builder, r: Ref, x: Ref, like: Ref) -> None:
     size = b.bits // 8
-    with b.loop(BYTES // size) as loop:
+    with b.loop(SHA.size // size) as loop:
         (out,), (lent,) = (walk_shares(loop, word, size) for word in (r, like))
         mask = lent.mask.load()
         out.store(Pair(loop.walk(x.numbers(size)).load() ^ mask, mask))
@@ -145,10 +148,10 @@ def _reader(name: str, count: int, is_public: bool) -> Kernel:
     def read(b: Builder, r: Ref, x: Ref, random: Ref) -> None:
         apart = 0 if is_public else count
         with b.loop(count) as loop:
-            out, given = loop.walk(r), loop.walk(x.chunks(1), BYTES * (apart + 1), step=BYTES)
-            mask = loop.walk(random.chunks(BYTES)).load()
-            out[0].store(load_big_endian(given, 0) ^ mask)
-            out[1].store(mask if is_public else load_big_endian(given, apart) ^ mask)
+            out, given = loop.walk(r), loop.walk(x.chunks(1), SHA.size * (apart + 1), step=SHA.size)
+            mask = loop.walk(random.chunks(SHA.size)).load()
+            out[0].store(SHA.load_big_endian(given, 0) ^ mask)
+            out[1].store(mask if is_public else SHA.load_big_endian(given, apart) ^ mask)
 
     return read
 
@@ -168,9 +171,9 @@ read_hash = _reader("hash", 8, is_public=False)
 )
 def write_hash(b: Builder, r: Ref, x: Ref) -> None:
     with b.loop(2) as each_share:
-        out, words = each_share.walk(r), each_share.walk(x.numbers(BYTES), 15, step=1)
+        out, words = each_share.walk(r), each_share.walk(x.numbers(SHA.size), 15, step=1)
         with b.loop(len(x)) as loop:
-            store_big_endian(loop.walk(out, BYTES), 0, loop.walk(words, step=2).load())
+            SHA.store_big_endian(loop.walk(out, SHA.size), 0, loop.walk(words, step=2).load())
 
 
 KERNELS = [

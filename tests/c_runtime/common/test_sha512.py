@@ -7,7 +7,7 @@ import pytest
 
 from limbsmith.bench import cycles_per_byte
 from limbsmith.verify.harness.machine import Buffer
-from limbsmith.verify.specs.common.hashing import FINAL, INIT, STATE_SIZE, UPDATE
+from limbsmith.verify.specs.common.hashing import SHA512
 from tests.support.libraries import FR5969, M4, MEGA, firmware, library
 
 slow = pytest.mark.slow
@@ -17,11 +17,11 @@ HASHING = {"features": "ed25519-verify"}
 def cycles_in_pieces(built, sizes):
     """Each piece lies at an odd address. Gives the cycles of each update, and checks the hash."""
     source, fetch = random.Random(0), built.library.target.fetch
-    state, digest = Buffer.output(STATE_SIZE), Buffer.output(64)
+    state, digest = Buffer.output(SHA512.state_size), Buffer.output(64)
     pieces = [source.randbytes(size) for size in sizes]
-    built.call(INIT, state)
-    runs = [built.call(UPDATE, state, Buffer(x, misalign=1), len(x)) for x in pieces]
-    built.call(FINAL, state, digest)
+    built.call(SHA512.init, state)
+    runs = [built.call(SHA512.update, state, Buffer(x, misalign=1), len(x)) for x in pieces]
+    built.call(SHA512.final, state, digest)
     assert digest.data == sha512(b"".join(pieces)).digest()
     return [run.cycles + run.stalls(fetch) for run in runs]
 
@@ -37,7 +37,7 @@ def cycles_in_pieces(built, sizes):
 )
 def test_cycles_a_byte(target, compiler, limit):
     built = firmware(target, compiler=compiler, **HASHING)
-    assert cycles_per_byte(built) <= limit
+    assert cycles_per_byte(built, "sha512") <= limit
     # A verifier hashes 64 bytes first, so each of its pieces starts and ends inside a block.
     assert cycles_in_pieces(built, [64, 512])[1] <= limit * 512
 

@@ -10,7 +10,7 @@ from limbsmith.bench import measure
 from limbsmith.verify.harness.chip import HARNESS, Case, Chip
 from limbsmith.verify.harness.machine import Buffer, boot
 from limbsmith.verify.harness.toolchain import Objects
-from limbsmith.verify.specs.common.hashing import STATE_SIZE
+from limbsmith.verify.specs.common.hashing import SHA512
 from limbsmith.verify.specs.common.verifiers import stream
 from limbsmith.verify.specs.fourq import reference as fourq
 from limbsmith.verify.specs.fourq import schnorrq_reference as schnorrq
@@ -106,7 +106,7 @@ def test_a_message_past_64_kib_on_a_16_bit_chip(target):
 
 def test_the_length_carries_past_32_bits():
     """No test can hash 4 GiB, so the count is put just below that, and the padding is read."""
-    call, state = signer(M4).call, Buffer.output(STATE_SIZE)
+    call, state = signer(M4).call, Buffer.output(SHA512.state_size)
     call("sha512_init", state)
     start = state.data[:64]
     state.data = state.data[:192] + (2**32 - 1).to_bytes(8, "little") + state.data[200:]

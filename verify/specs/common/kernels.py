@@ -10,7 +10,7 @@ from limbsmith.generator.settings import Settings
 from ..function import FAULT, VERIFIED
 from ..integers import Operations
 from ..kernel import COPY, EXACT, Numbers, Specification, gives
-from . import hashes, masked, self_test
+from . import hashes, masked, self_test, sha256
 
 PASS = 0x2B5D1C87  # what each pass of a hardened check adds to its tally
 TALLY_START = ((VERIFIED ^ FAULT) - 2 * PASS) % 2**32
@@ -46,6 +46,7 @@ DIFFER = Specification(claim=lambda c, r, a, b: (r[0] == 0) == _equal(c, a, b))
 
 def specifications(settings: Settings) -> Iterator[dict[str, Specification]]:
     yield hashes.SPECIFICATIONS
+    yield sha256.SPECIFICATIONS
     yield masked.SPECIFICATIONS
     yield self_test.specifications(settings)
     yield {

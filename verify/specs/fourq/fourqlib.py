@@ -8,7 +8,7 @@ from hashlib import sha512
 from limbsmith.verify.errors import Fault
 from limbsmith.verify.harness.chip import Answer, Case, Chip
 from limbsmith.verify.harness.prototype import Parameter
-from ..common.hashing import whole_samples
+from ..common.hashing import SHA512
 from ..common.little_endian import number
 from ..common.signatures import TEXT, claims
 from ..function import MESSAGE, OK, Function, out, public, secret
@@ -163,7 +163,7 @@ _USERS = [
 _DATA = Parameter("in", "message", secret=True, long=True)
 _VALID = Parameter("valid", "out", 4, aligned=True, apart=True)
 FUNCTIONS = [
-    _function("crypto_sha512", (_DATA, out("out", 64)), whole_samples, success=0),
+    _function("crypto_sha512", (_DATA, out("out", 64)), SHA512.whole_samples, success=0),
     _function("FourQ_get_error_message", (_STATUS,), _naming, returns="pointer"),
     _function(
         "eccset", (_RESULT,), lambda *_: [Case((), (encode64(G),))], returns="void", success=0

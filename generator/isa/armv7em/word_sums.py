@@ -1,7 +1,7 @@
-"""Adds three or more numbers of two words, modulo 2^64, in fewer instructions than carry chains.
+"""Adds several numbers of one or two words, as a hash does, and drops the carries out of them.
 
-With a factor of 1, UMAAL adds three words where ADDS adds two. So three, four or five numbers take
-as many instructions, where chains take four, six or eight. The high word's carries are dropped.
+With a factor of 1, UMAAL adds three words where ADD adds two. So three, four or five numbers of two
+words take as many instructions, where carry chains take four, six or eight.
 """
 
 from collections.abc import Callable
@@ -37,3 +37,18 @@ def add_double_words(lowering: Lowering, alu: Callable[..., Words], add: Add) ->
             highs = [lowering.emit(op.UMAAL, *highs, one)[0]]
     lowering.define(add.outs[0], *lows)
     lowering.define(add.outs[1], *(alu("add", *highs) if len(highs) == 2 else highs))
+
+
+def is_long_word_sum(add: Add) -> bool:
+    """Whether it wraps round, and has enough single words to pay for the register that holds 1."""
+    words = [term for term in add.terms if term.column == 0 and not term.y]
+    return add.max is None and len(add.outs) == 1 and len(words) == len(add.terms) >= 4
+
+
+def add_words(lowering: Lowering, alu: Callable[..., Words], add: Add) -> None:
+    """The first words are added one by one, since ADD can take a rotation in with them."""
+    total, *words, last_but_one, last = (lowering.register(term.x) for term in add.terms)
+    for word in words:
+        (total,) = alu("add", total, word)
+    low, _ = lowering.emit(op.UMAAL, total, last_but_one, last, lowering.constant(1))
+    lowering.define(add.outs[0], low)

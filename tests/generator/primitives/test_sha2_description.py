@@ -1,8 +1,8 @@
-"""SHA-512's description under each of its keys, and what the generator has for its sake."""
+"""The descriptions of SHA-2 under each of their keys, and what the generator has for their sake."""
 
+import hashlib
 import random
 from functools import reduce
-from hashlib import sha512
 from operator import add, xor
 
 import pytest
@@ -13,6 +13,7 @@ from limbsmith.generator.dsl.choices import Choices
 from limbsmith.generator.dsl.numbers import Sum
 from limbsmith.generator.dsl.program import Traits
 from limbsmith.generator.dsl.signature import Input, Kernel, Output, aligned_number, limb_array
+from limbsmith.generator.primitives import sha256
 from limbsmith.generator.primitives.sha512 import compress, start
 from limbsmith.verify.harness.machine import Buffer, boot
 from tests.support.interpreter import Interpreter
@@ -40,7 +41,26 @@ def test_any_keys_give_the_same_hash(bits, keys):
     message = random.Random(0).randbytes(111)
     block = message + b"\x80" + (8 * len(message)).to_bytes(16, "big")
     first = interpreted(start, bits)
-    assert interpreted(compress, bits, first, block, **keys) == sha512(message).digest()
+    assert interpreted(compress, bits, first, block, **keys) == hashlib.sha512(message).digest()
+
+
+@pytest.mark.parametrize(
+    ("bits", "keys"),
+    [
+        (32, {"stages": 1, "rounds": 16, "words": 8, "resident": True, "rotate": "halves"}),
+        (32, {"stages": 1, "rounds": 2, "resident": True}),
+        (32, {"stages": 4, "rounds": 4, "words": 2, "resident": True}),
+        (16, {"stages": 2, "rounds": 8, "resident": True, "rotate": "halves"}),
+        (8, {"stages": 16, "rounds": 16, "rotate": "nested"}),
+    ],
+    ids=str,
+)
+def test_any_keys_give_the_same_sha256(bits, keys):
+    message = random.Random(0).randbytes(55)
+    block = message + b"\x80" + (8 * len(message)).to_bytes(8, "big")
+    words = interpreted(sha256.read, bits, interpreted(sha256.start, bits), **keys)
+    words = interpreted(sha256.compress, bits, words, block, **keys)
+    assert interpreted(sha256.write, bits, words) == hashlib.sha256(message).digest()
 
 
 @pytest.mark.parametrize("method", ["whole", "halves", "nested"])
