@@ -1,6 +1,8 @@
 """A schedule: the tuned choices of each kernel. catalogue.py reads one from TOML."""
 
 from dataclasses import dataclass
+from functools import reduce
+from operator import or_
 from typing import Any, NamedTuple
 
 from .dsl.choices import Choices
@@ -26,19 +28,21 @@ class Schedule:
 
     def choices(self, kernel: Kernel | str) -> Choices:
         """Whatever a field is called, its kernels take the shipped tables of a bare field's.
+        Within each layer, those of a curve's field may have tables of their own over them.
 
         Edits that do not fit give way to those of the tables beneath, unless they are empty. Those
         shipped for a kind of prime fit only some, so they lie beneath an empty key: none is stale.
         """
         name, field = (kernel, None) if isinstance(kernel, str) else (kernel.name, kernel.of_field)
         holding = set(field.conditions if field else self.conditions)
-        ours = "" if name in self.users else name
+        ours = [] if name in self.users else [name]
         if field and name.startswith(f"{field.stem}_"):
-            ours = "field" + name.removeprefix(field.stem)
+            ours.insert(0, "field" + name.removeprefix(field.stem))
         merged: dict[str, Any] = {}
         edits: list[str] = []
         for default, own, when, shipped in (x for x in self.layers if holding.issuperset(x.when)):
-            merged |= (table := default | own.get(ours if shipped else name, {}))
+            tables = (own.get(x, {}) for x in (ours if shipped else [name]))
+            merged |= (table := reduce(or_, tables, default))
             if "edits" in table:
                 edits = [table["edits"], *edits] if table["edits"] else []
                 if edits and shipped and when:

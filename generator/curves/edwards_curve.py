@@ -2,8 +2,10 @@
 
 from typing import Any
 
+from ..arithmetic.selection import exchange
 from ..dsl.builder import Builder
 from ..dsl.memory import Ref
+from ..dsl.numbers import Number
 from ..dsl.signature import Input, Kernel, Output, kernel, struct
 from ..fields.finite_field import FiniteField, store
 from ..fields.formula import Formula
@@ -11,10 +13,16 @@ from ..fields.known import Known
 from ..primitives.copying import copy_in_a_loop
 from . import edwards
 from .edwards import Cached, Extended, Projective
+from .group import Group
 
 
-class Curve:
-    """The stem begins the names of its kernels and C types. The order is the base point's."""
+def _copy(target: Ref, source: Ref) -> None:
+    for place, cell in zip(target.cells, source.cells, strict=True):
+        place.store(cell.load())
+
+
+class Curve(Group):
+    """Negating a cached point exchanges its sum with its difference, and negates t2d."""
 
     def __init__(
         self, stem: str, field: FiniteField[Any], d: Known, base: Extended[Any], order: int
@@ -28,6 +36,38 @@ class Curve:
 
     def constant(self, b: Builder, name: str, value: Known) -> Any:
         return self.field.constant(b, f"{self.stem}_const_{name}", value)
+
+    def twice(self, p: Extended[Any]) -> Extended[Any]:
+        return edwards.double(p)
+
+    def sum(self, p: Extended[Any], q: Extended[Any]) -> Extended[Any]:
+        return edwards.add(p, self.stored(q))
+
+    def stored(self, p: Extended[Any]) -> Cached[Any]:
+        """The point is scaled so that 2z is 1. Then t is 2xy."""
+        inverse = (2 * p.z).inverse()
+        x, y = p.x * inverse, p.y * inverse
+        return Cached(y + x, y - x, 4 * self.d * x * y)
+
+    def _negate_t2d(self, negative: Number, target: Ref, source: Ref) -> None:
+        for place, cell in zip(target.t2d.cells, source.t2d.cells, strict=True):
+            with negative.b.comment(str(place)):
+                place.store(self.field.prime.negated_if(negative, cell.load()))
+
+    def copy_signed(self, r: Ref, entry: Ref, negative: Number) -> None:
+        either = entry.sum.beside(entry.difference)
+        for place, choice in (r.sum, negative), (r.difference, negative ^ 1):
+            _copy(place, either.at(choice, secret_address=True))
+        self._negate_t2d(negative, r, entry)
+        if r.has("z2"):
+            _copy(r.z2, entry.z2)
+
+    def negate_if(self, r: Ref, negative: Number) -> None:
+        for first, second in zip(r.sum.cells, r.difference.cells, strict=True):
+            x, y = exchange(negative, first.load(), second.load())
+            first.store(x)
+            second.store(y)
+        self._negate_t2d(negative, r, r)
 
 
 def _operands(curve: Curve) -> tuple[Output, Input]:

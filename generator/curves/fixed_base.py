@@ -7,11 +7,9 @@ from ..arithmetic.recoding import align, digit_string, minus_signs, store_column
 from ..dsl.builder import Builder
 from ..dsl.lemmas import Lemma
 from ..dsl.memory import Ref
-from ..dsl.numbers import Sum
+from ..dsl.numbers import Sum, limbs_for
 from ..dsl.signature import Input, Kernel, Output, aligned_number, byte_string, kernel
-from . import edwards
-from .edwards import Cached, Extended
-from .edwards_curve import Curve
+from .group import Group
 
 SCALAR = Input("k", byte_string(32))
 
@@ -47,59 +45,53 @@ class Comb:
         return {f"{name}_COLUMNS": self.columns, f"{name}_SPACING": self.spacing}
 
 
-def _affine_cached(curve: Curve, p: Extended[Any]) -> Cached[Any]:
-    """The point is scaled so that 2z is 1. Then t is 2xy."""
-    inverse = (2 * p.z).inverse()
-    x, y = p.x * inverse, p.y * inverse
-    return Cached(y + x, y - x, 4 * curve.d * x * y)
-
-
-def comb_table(curve: Curve, comb: Comb) -> list[Cached[Any]]:
+def comb_table(curve: Group, comb: Comb) -> list[Any]:
     """Entry u of block j is 2^(spacing·j)·(1 + Σ u_r·2^(columns·(r + 1)))·G, over the bits of u."""
     powers = [curve.base]
     while len(powers) < comb.teeth * comb.columns:
-        powers.append(edwards.double(powers[-1]))
+        powers.append(curve.twice(powers[-1]))
     table = []
     for block in range(comb.blocks):
         first, *teeth = powers[block * comb.spacing :: comb.columns]
         points = [first]
         for tooth in teeth:
-            points += [edwards.add(point, _affine_cached(curve, tooth)) for point in points]
-        table += [_affine_cached(curve, point) for point in points]
+            points += [curve.sum(point, tooth) for point in points]
+        table += [curve.stored(point) for point in points]
     return table
 
 
-def odd_multiples(curve: Curve, point: Extended[Any], count: int) -> list[Cached[Any]]:
+def odd_multiples(curve: Group, point: Any, count: int) -> list[Any]:
     """P, 3P and so on."""
-    twice, points = _affine_cached(curve, edwards.double(point)), [point]
+    twice, points = curve.twice(point), [point]
     while len(points) < count:
-        points.append(edwards.add(points[-1], twice))
-    return [_affine_cached(curve, point) for point in points]
+        points.append(curve.sum(points[-1], twice))
+    return [curve.stored(point) for point in points]
 
 
-def odd_residue_kernel(curve: Curve) -> Kernel:
+def odd_residue_kernel(curve: Group) -> Kernel:
     """The order must have 243 bits or more, so that a scalar's top 16 bits give the quotient."""
     order = curve.order
 
     @kernel(
         f"{curve.stem}_odd_residue",
         "r = an odd number below 3N that is congruent to k modulo the order N",
-        Output("r", aligned_number(32, 3 * order - 1)),
+        Output("r", aligned_number(4 * limbs_for(3 * order, 32), 3 * order - 1)),
         SCALAR,
         private=True,
     )
     def odd_residue(b: Builder, r: Ref, scalar: Ref) -> None:
         k = scalar.load()
-        limbs = len(k)
-        quotient = Sum.of(k >> 240, 2**272 // order).total() >> 32
-        rest = k.wrapping_minus(Sum.of(quotient, order).modulo(limbs), limbs)[0]
-        rest = rest.assume(Lemma.BARRETT, 2 * order - 1)
+        limbs, rest = len(k), k
+        if k.max >= 2 * order:
+            quotient = Sum.of(k >> 240, 2**272 // order).total() >> 32
+            rest = k.wrapping_minus(Sum.of(quotient, order).modulo(limbs), limbs)[0]
+            rest = rest.assume(Lemma.BARRETT, 2 * order - 1)
         r.store(rest + ((rest.low(1) ^ 1).mask().repeated(limbs) & order))
 
     return odd_residue
 
 
-def comb_recoding_kernel(curve: Curve, comb: Comb) -> Kernel:
+def comb_recoding_kernel(curve: Group, comb: Comb) -> Kernel:
     @kernel(
         f"{curve.stem}_recode_comb",
         "the comb's digits of k, lowest first",

@@ -8,15 +8,14 @@ from ..dsl.signature import Kernel
 from ..gates import Gate
 from ..primitives.key_objects import KEY_OBJECTS
 from ..primitives.sha512 import SHA512
-from ..primitives.verdicts import GATE, tally_add, tally_start
+from ..primitives.verdicts import TALLY
 from .edwards import Cached
 from .edwards_curve import Curve, affine_addition_kernel, base_kernel, neutral_kernel
 from .group_order import scalar_product
 from .lookups import public_lookup_kernels
 
 VERIFIERS = Component(
-    needs=(SHA512, GATE),
-    kernels=lambda _: [tally_start, tally_add],
+    needs=(SHA512, TALLY),
     runtime=("signatures", "naf", "interleave", "shamir", "verifying", "hardened"),
     interface="signatures",
     widest_call=5,

@@ -52,3 +52,4 @@ GATE = Component(
     runtime=("gate",),
     defines=lambda _: {"LS_GATE_ARGUMENTS": ARGUMENTS},
 )
+TALLY = Component(needs=(GATE,), kernels=lambda _: [tally_start, tally_add], interface="verdict")

@@ -19,7 +19,10 @@ _CLAIM = 4  # words: the signature, the key, the message and its length
 
 @dataclass(frozen=True)
 class SignatureCheck:
-    """A function, and a signature that it must accept: that of the message's first piece."""
+    """A function, and a signature that it must accept: that of the message's first piece.
+
+    If it takes a digest, that is the start of the message, and the signature is of another.
+    """
 
     symbol: str
     returns: str  # as its prototype has it
@@ -28,6 +31,7 @@ class SignatureCheck:
     message: bytes
     genuine: bytes
     streams: bool  # It takes the addresses of two claims, in place of the words of one.
+    genuine_digest: bytes = b""
 
 
 @dataclass(frozen=True)
@@ -44,11 +48,14 @@ class ForgeryCase(FaultCase):
 
     @property
     def arguments(self) -> int:
-        return 2 if self.check.streams else _CLAIM
+        return 2 if self.check.streams else _CLAIM - bool(self.check.genuine_digest)
 
-    def _start(self, injector: Injector, signature: bytes, pk: bytes, length: int) -> list[int]:
+    def _start(
+        self, injector: Injector, signature: bytes, pk: bytes, length: int, message: bytes = b""
+    ) -> list[int]:
         """Returns the addresses of the signature, the key and the message, and the buffers' end."""
-        buffers = (bytes(self.odd) + x for x in (signature, pk, self.check.message))
+        message += self.check.message[len(message) :]
+        buffers = (bytes(self.odd) + x for x in (signature, pk, message))
         core, size = injector.core, injector.core.abi.pointer_bytes
         *words, claims = core.start(self.check.symbol, *buffers, bytes(2 * _CLAIM * size))
         addresses = [word + self.odd for word in words]
@@ -67,7 +74,8 @@ class ForgeryCase(FaultCase):
 
     def _accept_genuine(self, injector: Injector) -> tuple[int, bytes]:
         """Returns the stack that it leaves."""
-        end = self._start(injector, self.check.genuine, self.check.pk, PIECE)[-1]
+        check = self.check
+        end = self._start(injector, check.genuine, check.pk, PIECE, check.genuine_digest)[-1]
         injector.core.finish()
         stack = stack_left(injector.core, end)
         if self._result(injector) != self.check.success:

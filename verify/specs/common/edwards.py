@@ -10,7 +10,7 @@ from typing import Any
 
 from limbsmith.generator.curves.fixed_base import Comb
 from ..kernel import Number, Numbers, Specification
-from .fields import recoding
+from .combs import comb_multiplier, comb_recoding
 
 Coordinates = Sequence[Any]
 
@@ -73,11 +73,6 @@ class EdwardsCurve:
 
     def specifications(self, comb: Comb) -> dict[str, Specification]:
         zero, one, two = map(self.element, range(3))
-        columns = comb.columns
-
-        def comb_entry(index: int, block: int) -> Coordinates:
-            teeth = sum((index >> n - 1 & 1) << n * columns for n in range(1, comb.teeth))
-            return self.multiple((1 + teeth) << block * comb.spacing)
 
         def cache(x: Any, y: Any, z: Any, ta: Any, tb: Any) -> Coordinates:
             return y + x, y - x, two * self.d * ta * tb, two * z
@@ -93,25 +88,7 @@ class EdwardsCurve:
             "signed": Specification(
                 self.p, lambda q, digit: self.signed(self.unpack(q), digit), indices=("digit",)
             ),
-            "lookup_comb": self.lookup(comb_entry),
-            "recode_comb": recoding(
-                self.stem, comb.order, count=columns, rows=comb.teeth, weight=columns, step=1
-            ),
+            "lookup_comb": self.lookup(lambda *at: self.multiple(comb_multiplier(comb, *at))),
+            "recode_comb": comb_recoding(self.stem, comb),
         }
         return {f"{self.stem}_{name}": specification for name, specification in table.items()}
-
-
-def multiples(add: Callable[[Any, Any], Any], base: Any) -> Callable[[int], Any]:
-    """k ↦ k·base for k > 0, by a reference's group law. Tables share most of their sums."""
-    known = {1: base}
-
-    def multiple(k: int) -> Any:
-        for power in (1 << n for n in range(1, k.bit_length())):
-            if power not in known:
-                known[power] = add(known[power >> 1], known[power >> 1])
-        if k not in known:
-            top = 1 << k.bit_length() - 1
-            known[k] = add(known[top], multiple(k - top))
-        return known[k]
-
-    return multiple

@@ -138,12 +138,16 @@ def is_below(bound: int) -> Specification:
     )
 
 
+def odd_residue(order: int) -> Specification:
+    return Specification(order, lambda k: k, lambda _, r, k: r[0] % 2 == 1)
+
+
 def order_specifications(stem: str, order: int) -> dict[str, Specification]:
     return {
         f"{stem}_scalar_reduce": Specification(order, lambda wide: wide, reduced=True),
         f"{stem}_scalar_muladd": Specification(order, lambda a, b, c: a * b + c, reduced=True),
         f"{stem}_scalar_is_reduced": is_below(order),
-        f"{stem}_odd_residue": Specification(order, lambda k: k, lambda _, r, k: r[0] % 2 == 1),
+        f"{stem}_odd_residue": odd_residue(order),
     }
 
 

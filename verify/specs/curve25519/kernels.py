@@ -6,8 +6,9 @@ from typing import Any
 from limbsmith.generator.curves.fixed_base import Comb
 from limbsmith.generator.settings import Settings
 from ..common.blinding import table_specifications
+from ..common.combs import multiples
 from ..common.divsteps import division_specifications
-from ..common.edwards import EdwardsCurve, multiples
+from ..common.edwards import EdwardsCurve
 from ..common.fields import field_specifications, inversion, order_specifications
 from ..integers import Operations
 from ..kernel import EXACT, Number, Numbers, Specification, gives

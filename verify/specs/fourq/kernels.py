@@ -8,7 +8,8 @@ from limbsmith.generator.curves.fourq import constants
 from limbsmith.generator.curves.fourq.method import method_of
 from limbsmith.generator.settings import Settings
 from ..common.blinding import table_specifications
-from ..common.edwards import Coordinates, EdwardsCurve, multiples
+from ..common.combs import multiples
+from ..common.edwards import Coordinates, EdwardsCurve
 from ..common.fields import field_specifications, is_below, recoding
 from ..common.kernels import DIFFER
 from ..integers import Operations
