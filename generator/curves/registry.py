@@ -7,8 +7,9 @@ from ..component import BuildOption, Component
 from ..settings import Settings
 from .curve25519.family import CURVE25519
 from .fourq.family import FOURQ
+from .p256.family import P256
 
-FAMILIES = (FOURQ, CURVE25519)
+FAMILIES = (FOURQ, CURVE25519, P256)
 
 FEATURES = tuple(feature for family in FAMILIES for feature in family.features)
 TRADEOFFS = {key: values for family in FAMILIES for key, values in family.tradeoffs.items()}

@@ -20,8 +20,9 @@ from limbsmith.generator.pipeline import Memo
 from limbsmith.generator.targets import MAIN_TARGETS, TARGETS
 from limbsmith.verify.builds.firmware import Firmware
 from limbsmith.verify.harness.workers import spread
+from limbsmith.verify.specs.common.hashing import SHA512
 from limbsmith.verify.specs.functions import FUNCTIONS
-from ..bench import HASH, Figure, figure, linked_size, measure, run_operation
+from ..bench import Figure, figure, linked_size, measure, run_operation
 from ..boot_check import IMAGE_SIZE, measure_boot_check
 from ..folder import require_writable, write_file
 from ..generating import Request
@@ -34,6 +35,7 @@ _COMPARISONS = [family.comparison for family in family_benchmarks() if family.co
 _PLOTTED = _COMPARISONS[0]  # The profiles are shown for the first comparison alone.
 _ON_FLASH = {x: names for family in family_benchmarks() for x, names in family.on_flash.items()}
 _BOOT_CHECKS = [settings for family in family_benchmarks() for settings in family.boot_checks]
+_HASHES = {name: x for family in family_benchmarks() for name, x in family.hashes.items()}
 _FIELDS = {x.name: x for family in family_benchmarks() for x in family.fields}
 # Each kind of flash, with its parts. The first part stands for it, as they share their schedule.
 FLASHES: dict[Fetch, list[str]] = {
@@ -101,10 +103,14 @@ def _on_flash(firmware: Firmware, names: Sequence[str]) -> dict[str, Figure]:
 
 def _booting(firmware: Firmware) -> dict[str, Figure]:
     """The hash, and the check of a whole image if the flash can hold one."""
-    figures = {"hash": measure(firmware, HASH)}
+    figures = {"hash": measure(firmware, SHA512.name)}
     if firmware.library.target.flash.size > IMAGE_SIZE:
         figures["check"] = measure_boot_check(firmware)
     return figures
+
+
+def _hashing(firmware: Firmware, name: str) -> dict[str, Figure]:
+    return {"hash": measure(firmware, name)}
 
 
 def _run(job: Job, memo: Memo) -> Measured | None:
@@ -164,6 +170,9 @@ def jobs_of(target: str) -> dict[Place, Job]:
     if target in (*MAIN_TARGETS, *_SLOW_PARTS):
         for settings in _BOOT_CHECKS:
             jobs["boot", f"{target} {_title(settings)}"] = Job(Request(target, settings), _booting)
+        for name, feature in _HASHES.items():
+            request = Request(target, {"features": feature})
+            jobs["hash", f"{target} {name}"] = Job(request, partial(_hashing, name=name))
         if TARGETS[target].isa in _SLOW_ISAS:
             for feature, names in _ON_FLASH.items():
                 request = Request(target, {"features": feature})
@@ -205,6 +214,7 @@ def page_text(measured: Iterable[Results], plot: str) -> str:
         on_flash=list(sections["flash"].values()),
         boot_features=list(dict.fromkeys(settings["features"] for settings in _BOOT_CHECKS)),
         booting=[build for build in sections["boot"].values() if build],
+        hashing=[build for build in sections["hash"].values() if build],
         image_kib=IMAGE_SIZE // KIB,
         fields=[(field, sections[f"field {name}"]) for name, field in _FIELDS.items()],
         field_columns=SHOWN,

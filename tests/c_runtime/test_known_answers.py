@@ -31,6 +31,7 @@ class Drawn:
     """The key that another function, which has a known answer, makes of a secret that was drawn."""
 
     function: str
+    secret: str = "secret"  # the output that has it
 
 
 class Call:
@@ -125,14 +126,42 @@ def curve25519_calls():
     }
 
 
+def p256_calls():
+    sk, pk = known.P256_SECRET, known.P256_PUBLIC
+    digest, sig = known.P256_DIGEST, known.P256_SIGNATURE
+    compressed = b"\x03" + pk[:32]
+    der = bytes.fromhex("3046022100") + sig[:32] + bytes.fromhex("022100") + sig[32:]
+    return {
+        "p256_public_key": Call(OK, sk, pk=pk),
+        "p256_keypair": Call(OK, pk=Drawn("p256_public_key", "sk")),
+        "p256_ecdh": Call(OK, known.P256_AGREEING, known.P256_PEER, shared=known.P256_AGREED),
+        "p256_sign": Call(OK, sk, digest, sig=sig),
+        "p256_sign_random": Call(OK, sk, digest),
+        "p256_verify": Call(OK, Output("p256_sign_random", "sig"), pk, digest),
+        "p256_verify_hardened": Call(VERIFIED, sig, pk, digest),
+        "p256_compress": Call(OK, pk, compressed=compressed),
+        "p256_decompress": Call(OK, compressed, pk=pk),
+        "p256_signature_to_der": Call(OK, sig, der=der),
+        "p256_signature_from_der": Call(OK, der, sig=sig),
+    }
+
+
+def hash_calls(name, message, digest):
+    return {
+        name: Call(OK, message, digest=digest),
+        f"{name}_init": Call(OK),
+        f"{name}_update": Call(OK, Output(f"{name}_init", "state"), message),
+        f"{name}_final": Call(OK, Output(f"{name}_update", "state"), digest=digest),
+    }
+
+
 CALLS = {
     **fourq_calls(),
     **fourqlib_calls(),
     **curve25519_calls(),
-    "sha512": Call(OK, MESSAGE, digest=DIGEST),
-    "sha512_init": Call(OK),
-    "sha512_update": Call(OK, Output("sha512_init", "state"), MESSAGE),
-    "sha512_final": Call(OK, Output("sha512_update", "state"), digest=DIGEST),
+    **p256_calls(),
+    **hash_calls("sha512", MESSAGE, DIGEST),
+    **hash_calls("sha256", b"sample", known.P256_DIGEST),
     "self_test": Call(OK),
 }
 
@@ -153,7 +182,7 @@ def wrong_outputs(chip, name, inputs=()):
     wrong = [] if status == CALLS[name].status else ["status"]
     for output, expected in CALLS[name].outputs.items():
         if isinstance(expected, Drawn):
-            expected = answer(chip, expected.function, [outputs["secret"]])[1][output]
+            expected = answer(chip, expected.function, [outputs[expected.secret]])[1][output]
         if outputs[output][: len(expected)] != expected:  # an int is narrower on the small chips
             wrong.append(output)
     return wrong

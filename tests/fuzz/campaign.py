@@ -15,6 +15,8 @@ import limbsmith
 from limbsmith.verify.specs.curve25519 import ed25519
 from limbsmith.verify.specs.fourq import reference as fourq
 from limbsmith.verify.specs.fourq import schnorrq
+from limbsmith.verify.specs.p256 import checking, with_secrets
+from limbsmith.verify.specs.p256 import reference as p256
 
 HERE = Path(__file__).resolve().parent
 HEADERS = {path.name: path.read_text("utf-8") for path in HERE.glob("*.h")}
@@ -53,6 +55,12 @@ def ed25519_keys(source):
     return [*edges, ed25519.SCHEME.public_key(source.randbytes(32))]
 
 
+def p256_encodings(source):
+    good = checking.signed(k := source.randbytes(32))
+    head = with_secrets.compressed(good.pk) + good.digest
+    return [head + p256.to_der(signature) for signature in checking.der_signatures(k)]
+
+
 def signature_targets(scheme):
     """The messages end on either side of where SHA-512's padding needs another block."""
     lengths, macros = (0, 47, 48, 64, 300), {"SCHEME": scheme.stem}
@@ -80,6 +88,7 @@ TARGETS = {
     "ed25519_key": Target("ed25519", "ed25519_key.h", {}, ed25519_keys),
     **signature_targets(schnorrq.SCHEME),
     **signature_targets(ed25519.SCHEME),
+    "p256_encodings": Target("p256", "p256_encodings.h", {}, p256_encodings),
 }
 
 

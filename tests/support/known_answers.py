@@ -64,3 +64,22 @@ DIGEST = bytes.fromhex(
     "216fc02d84810658832a33d1760dd9ee633aebf66e61156547ceb424abf6b22a"
     "249dcd8ef7a8f3604d7a1e9a660dbd039a561519dc7d38990ceebe3e7604d394"
 )
+
+# RFC 6979, section A.2.5: a key, and its signature of "sample" under SHA-256.
+P256_SECRET = bytes.fromhex("c9afa9d845ba75166b5c215767b1d6934e50c3db36e89b127b8a622b120f6721")
+P256_PUBLIC = bytes.fromhex(
+    "60fed4ba255a9d31c961eb74c6356d68c049b8923b61fa6ce669622e60f29fb6"
+    "7903fe1008b8bc99a41ae9e95628bc64f2f1b20c2d7e9f5177a3c294d4462299"
+)
+P256_DIGEST = bytes.fromhex("af2bdbe1aa9b6ec1e2ade1d694f41fc71a831d0268e9891562113d8a62add1bf")
+P256_SIGNATURE = bytes.fromhex(
+    "efd48b2aacb6a8fd1140dd9cd45e81d69d2c877b56aaf991c34d0ea84eaf3716"
+    "f7cb1c942d657c41d436c7a1b6e29f65f3e900dbb9aff4064dc4ab2f843acda8"
+)
+# The first case of NIST's CAVP for ECC CDH: a secret, a peer's key, and what they share.
+P256_AGREEING = bytes.fromhex("7d7dc5f71eb29ddaf80d6214632eeae03d9058af1fb6d22ed80badb62bc1a534")
+P256_PEER = bytes.fromhex(
+    "700c48f77f56584c5cc632ca65640db91b6bacce3a4df6b42ce7cc838833d287"
+    "db71e509e3fd9b060ddb20ba5c51dcc5948d46fbf640dfe0441782cab85fa4ac"
+)
+P256_AGREED = bytes.fromhex("46fc62106420ff012e54a434fbdd2d25ccc5852060561e68040dd7778997bd7b")

@@ -1,0 +1,1 @@
+"""P-256: its reference, its kernels' specifications and its functions' declarations."""
