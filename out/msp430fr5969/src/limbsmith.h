@@ -8,10 +8,10 @@
 
 /* fourq-ecdh, schnorrq, fourqlib-api, x25519, ed25519 for msp430fr5969.
  *
- * Byte strings are little-endian and may lie at any address. An output may overlap any input, a
- * message included, but not a key object: that gives LS_BAD_KEY, and nothing is written. Any other
- * call that fails leaves zeros in its output. Secrets are wiped from the stack and the registers
- * before a call returns.
+ * Byte strings are little-endian unless their section says otherwise, and may lie at any address.
+ * An output may overlap any input, a message included, but not a key object: that gives LS_BAD_KEY,
+ * and nothing is written. Any other call that fails leaves zeros in its output. Secrets are wiped
+ * from the stack and the registers before a call returns.
  */
 #ifndef LS_LIMBSMITH_H
 #define LS_LIMBSMITH_H
@@ -88,17 +88,17 @@ ls_status ls_fourq_mul_base(uint8_t out[64], const uint8_t k[32]);
  * your code. It goes into the names of the functions that open a state, so that a program whose
  * files disagree about it does not link. */
 #if defined(LS_SHA512_STATE_BYTES) && LS_SHA512_STATE_BYTES > 224
-#define LS_STATE_BYTES ((LS_SHA512_STATE_BYTES + 7) / 8 * 8)
+#define LS_SHA512_STATE_ROOM ((LS_SHA512_STATE_BYTES + 7) / 8 * 8)
 #define LS_JOIN(name, size) name##_with_state_of_##size
 #define LS_SIZED(name, size) LS_JOIN(name, size)
 #define ls_sha512_init LS_SIZED(ls_sha512_init, LS_SHA512_STATE_BYTES)
 #else
-#define LS_STATE_BYTES 224
+#define LS_SHA512_STATE_ROOM 224
 #endif
 
 typedef union {
     uint64_t alignment; /* for a hash of your own: the library's needs none */
-    uint8_t bytes[LS_STATE_BYTES];
+    uint8_t bytes[LS_SHA512_STATE_ROOM];
 } ls_sha512_state;
 
 ls_status ls_sha512(uint8_t digest[64], const uint8_t *data, size_t length);
@@ -108,6 +108,10 @@ ls_status ls_sha512(uint8_t digest[64], const uint8_t *data, size_t length);
 ls_status ls_sha512_init(ls_sha512_state *state);
 ls_status ls_sha512_update(ls_sha512_state *state, const uint8_t *data, size_t length);
 ls_status ls_sha512_final(ls_sha512_state *state, uint8_t digest[64]);
+
+/* The only result of a hardened check that means a good signature. A refusal is an ls_status, and is
+ * never 0, so compare with this and do not test for truth. */
+#define LS_VERIFIED 0xC9C9C9C9u
 
 /* ---- What signature schemes share ---- */
 
@@ -119,14 +123,10 @@ typedef struct {
     uint8_t padding[7]; /* spelled out, so that -fpack-struct does not change the size */
 } ls_verifier;
 
-/* The only result of a hardened check that means a good signature. A refusal is an ls_status, and is
- * never 0, so compare with this and do not test for truth. */
-#define LS_VERIFIED 0xC9C9C9C9u
-
 /* ---- Checking SchnorrQ signatures ---- */
 
 typedef ls_verifier ls_schnorrq_verifier;
-#ifdef LS_SIZED
+#ifdef ls_sha512_init
 #define ls_schnorrq_verify_init LS_SIZED(ls_schnorrq_verify_init, LS_SHA512_STATE_BYTES)
 #endif
 
@@ -196,7 +196,7 @@ ls_status ls_x25519(uint8_t shared[32], const uint8_t sk[32], const uint8_t peer
  */
 
 typedef ls_verifier ls_ed25519_verifier;
-#ifdef LS_SIZED
+#ifdef ls_sha512_init
 #define ls_ed25519_verify_init LS_SIZED(ls_ed25519_verify_init, LS_SHA512_STATE_BYTES)
 #endif
 

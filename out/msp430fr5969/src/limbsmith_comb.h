@@ -15,15 +15,25 @@
  *   CURVE(name)       that curve's kernel or type
  *   COLUMNS, SPACING  the comb's columns: in all, and in each block but perhaps the last
  *   FINISH(p)         what is to be done with the sum before the stack is cleared
+ *
+ * A curve that is not in Edwards's form also defines the five macros below. The rounds count down
+ * to 0, and within each the columns count up.
  */
+#ifndef ADD
+#define SUM_TYPE CURVE(extended)
+#define ENTRY_TYPE CURVE(affine_cached)
+#define SUM_IN(p) (&(p)->extended)
+#define START(sum, entry) CURVE(uncache_affine)(sum, entry)
+#define ADD(sum, entry, round, column) CURVE(add_affine)(sum, sum, entry)
+#endif
 
 #define BLOCKS ((COLUMNS + SPACING - 1) / SPACING)
 
 void CURVE(fixed_base)(CURVE(point) *p, const uint8_t k[32])
 {
-    CURVE(extended) *const sum = &p->extended;
+    SUM_TYPE *const sum = SUM_IN(p);
     struct {
-        CURVE(affine_cached) entry;
+        ENTRY_TYPE entry;
         uint8_t digits[COLUMNS];
     } work;
 
@@ -37,9 +47,9 @@ void CURVE(fixed_base)(CURVE(point) *p, const uint8_t k[32])
             LS_WATCHDOG();
             CURVE(lookup_comb)(&work.entry, &work.digits[n], block);
             if (n == SPACING - 1)
-                CURVE(uncache_affine)(sum, &work.entry);
+                START(sum, &work.entry);
             else
-                CURVE(add_affine)(sum, sum, &work.entry);
+                ADD(sum, &work.entry, column, n);
         }
         if (column)
             CURVE(double)(sum, sum);

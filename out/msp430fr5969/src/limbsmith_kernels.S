@@ -4296,7 +4296,7 @@ ls_fourq_lookup:
     mov     r12, -2(r11)                /* r.difference.im[3] */
     mov     #0, r9
 
-    /* place.store(curve.field.prime.negated_if(negative, cell.load())) */
+    /* place.store(self.field.prime.negated_if(negative, cell.load())) */
     /*   r.t2d.re */
     sub     r15, r9
     mov     #0, r10
@@ -6079,7 +6079,7 @@ ls_fourq_lookup_comb:
     mov     r12, -2(r11)                /* r.difference.im[3] */
     mov     #0, r9
 
-    /* place.store(curve.field.prime.negated_if(negative, cell.load())) */
+    /* place.store(self.field.prime.negated_if(negative, cell.load())) */
     /*   r.t2d.re */
     sub     r14, r9
     mov     #0, r4
@@ -6300,7 +6300,7 @@ ls_sha512_compress:
 .Lsha512_compress_1:                    /* 8 passes */
     mov.b   6(r13), r4                  /* before[i][6][0] */
 
-    /* return reduce(or_, (cell.load() << place for place, cell in _lowest_first(octets, index))) */
+    /* return reduce(or_, (cell.load() << place for place, cell in cells)) */
     swpb    r4
     mov.b   7(r13), r5                  /* before[i][7][0] */
     bis     r4, r5
@@ -6321,7 +6321,7 @@ ls_sha512_compress:
     bis     r4, r5
     mov     r5, 6(r15)                  /* t1[i][0][1] */
 
-    /* with b.loop(len(octets) // BYTES // together) as loop: */
+    /* with b.loop(len(octets) // self.size // together) as loop: */
     add     #8, r13
     add     #8, r15
     sub     #1, r11
@@ -6333,7 +6333,7 @@ ls_sha512_compress:
 .Lsha512_compress_2:                    /* 16 passes */
     mov.b   6(r14), r15                 /* block[i][6][0] */
 
-    /* return reduce(or_, (cell.load() << place for place, cell in _lowest_first(octets, index))) */
+    /* return reduce(or_, (cell.load() << place for place, cell in cells)) */
     swpb    r15
     mov.b   7(r14), r5                  /* block[i][7][0] */
     bis     r15, r5
@@ -6354,7 +6354,7 @@ ls_sha512_compress:
     bis     r15, r5
     mov     r5, 6(r11)                  /* t2[i][0][1] */
 
-    /* with b.loop(len(octets) // BYTES // together) as loop: */
+    /* with b.loop(len(octets) // self.size // together) as loop: */
     add     #8, r14
     add     #8, r11
     sub     #1, r4
@@ -6380,7 +6380,7 @@ ls_sha512_compress:
     mov     @r11, r14                   /* t2[i][14][1] */
     mov     r14, r8
 
-    /* return xor_of_rotations(x, BITS, rotations, shift) */
+    /* return xor_of_rotations(x, self.bits, (first, second), shift) */
     sub     #2, r11
     clrc
     rrc     r14
@@ -6491,12 +6491,12 @@ ls_sha512_compress:
     xor     r6, r8
     xor     r10, r14
 
-    /* sigma0 = sigma(second := near[t + 1].load(), 1, 8, shift=7) */
+    /* sigma0 = self.sigma(0, second := near[t + 1].load()) */
     sub     #106, r11
     mov     @r11, r12                   /* t2[i][1][1] */
     mov     r12, r10
 
-    /* return xor_of_rotations(x, BITS, rotations, shift) */
+    /* return xor_of_rotations(x, self.bits, (first, second), shift) */
     sub     #4, r11
     clrc
     rrc     r12
@@ -6606,7 +6606,7 @@ ls_sha512_compress:
     xor     r5, r7
     mov     18(sp), r12                 /* reload */
 
-    /* return reduce(add, map(Sum.of, words)).modulo(BITS // words[0].b.bits) */
+    /* return reduce(add, map(Sum.of, words)).modulo(self.bits // words[0].b.bits) */
     add     r9, r12
     mov     16(sp), r15                 /* reload */
     addc    r13, r15
@@ -6643,7 +6643,7 @@ ls_sha512_compress:
     mov     60(sp), r11                 /* t1[4][0] */
     mov     r11, r13
 
-    /* return xor_of_rotations(x, BITS, rotations, shift) */
+    /* return xor_of_rotations(x, self.bits, self.sums[which]) */
     add     r11, r11
     mov     62(sp), r7                  /* t1[4][0] */
     mov     r7, r8
@@ -6768,7 +6768,7 @@ ls_sha512_compress:
     xor     r6, r5
     xor     r12, r9
 
-    /* return reduce(add, map(Sum.of, words)).modulo(BITS // words[0].b.bits) */
+    /* return reduce(add, map(Sum.of, words)).modulo(self.bits // words[0].b.bits) */
     add     r7, r14
     addc    r10, r15
     addc    r11, r5
@@ -6813,7 +6813,7 @@ ls_sha512_compress:
     mov     r9, 66(sp)                  /* t1[4][1] */
     mov     30(sp), r4                  /* t1[0][0] */
 
-    /* return xor_of_rotations(x, BITS, rotations, shift) */
+    /* return xor_of_rotations(x, self.bits, self.sums[which]) */
     add     r4, r4
     mov     32(sp), r12                 /* t1[0][1] */
     addc    r12, r12
@@ -6953,7 +6953,7 @@ ls_sha512_compress:
     mov     r11, 52(sp)                 /* t1[3][0] */
     mov     r14, r8
 
-    /* majority.append(y ^ differences[-1] & (z if kept else y ^ z)) */
+    /* majority.append(y ^ differences[-1] & (y ^ z if earlier is None else z)) */
     xor     r11, r14
     mov     46(sp), r11                 /* t1[2][0] */
     mov     r11, 54(sp)                 /* t1[3][0] */
@@ -6981,7 +6981,7 @@ ls_sha512_compress:
     mov     r13, 56(sp)                 /* t1[3][1] */
     mov     r14, r5
 
-    /* majority.append(y ^ differences[-1] & (z if kept else y ^ z)) */
+    /* majority.append(y ^ differences[-1] & (y ^ z if earlier is None else z)) */
     xor     r13, r14
     mov     50(sp), r13                 /* t1[2][1] */
     mov     r13, 58(sp)                 /* t1[3][1] */
@@ -6997,7 +6997,7 @@ ls_sha512_compress:
     mov     r4, 40(sp)                  /* t1[1][1] */
     mov     34(sp), 42(sp)              /* t1[0][1] to t1[1][1] */
 
-    /* return reduce(add, map(Sum.of, words)).modulo(BITS // words[0].b.bits) */
+    /* return reduce(add, map(Sum.of, words)).modulo(self.bits // words[0].b.bits) */
     add     r12, r8
     addc    r7, r6
     addc    26(sp), r5                  /* reload */
@@ -7054,7 +7054,7 @@ ls_sha512_compress:
 .Lsha512_compress_7:                    /* 8 passes */
     mov.b   6(r7), r6                   /* before[i][6][0] */
 
-    /* return reduce(or_, (cell.load() << place for place, cell in _lowest_first(octets, index))) */
+    /* return reduce(or_, (cell.load() << place for place, cell in cells)) */
     swpb    r6
     mov.b   7(r7), r10                  /* before[i][7][0] */
     bis     r6, r10
@@ -7071,7 +7071,7 @@ ls_sha512_compress:
     mov.b   1(r7), r11                  /* before[i][1][0] */
     bis     r6, r11
 
-    /* return reduce(add, map(Sum.of, words)).modulo(BITS // words[0].b.bits) */
+    /* return reduce(add, map(Sum.of, words)).modulo(self.bits // words[0].b.bits) */
     add     @r14+, r10                  /* t1[i][0][0] */
     addc    @r14+, r8                   /* t1[i][0][0] */
     addc    @r14+, r15                  /* t1[i][0][1] */
@@ -15851,7 +15851,7 @@ ls_ed25519_lookup_comb:
     mov     r12, -2(r14)                /* r.difference[7] */
     mov     #0, r4
 
-    /* place.store(curve.field.prime.negated_if(negative, cell.load())) */
+    /* place.store(self.field.prime.negated_if(negative, cell.load())) */
     /*   r.t2d */
     sub     r15, r4
     mov     #0, r10

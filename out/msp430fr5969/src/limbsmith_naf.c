@@ -15,7 +15,7 @@
  * that starts with one that is not zero comes to a power of two times an odd number below
  * 2^(w - 1). These digits are as few as those of the usual recoding, which runs from the bottom up.
  */
-#include "limbsmith_signatures.h"
+#include "limbsmith_naf.h"
 
 /* Bit `at` of the scalar in bit 15, and at least eight more below it. Below its end are zeros. */
 static unsigned window_at(const uint8_t *scalar, unsigned at)

@@ -63,6 +63,8 @@ static void fill_block(uint8_t *to, const uint8_t *from, size_t size)
 #define fill_block ls_copy
 #endif
 
+#define COMPRESS(out, hash, block) (LS_WATCHDOG(), ls_sha512_compress(out, hash, block))
+
 ls_status ls_sha512_update(ls_sha512_state *state, const uint8_t *data, size_t length)
 {
     uint8_t *const bytes = (uint8_t *)state;
@@ -77,8 +79,7 @@ ls_status ls_sha512_update(ls_sha512_state *state, const uint8_t *data, size_t l
         if (size < BLOCK)
             fill_block(bytes + AT_BUFFER + filled, data, size);
         if (filled + size == BLOCK) {
-            LS_WATCHDOG();
-            ls_sha512_compress(bytes + AT_HASH, bytes + AT_HASH, filled ? bytes + AT_BUFFER : data);
+            COMPRESS(bytes + AT_HASH, bytes + AT_HASH, filled ? bytes + AT_BUFFER : data);
         }
         add_to_count(bytes + AT_COUNT, (unsigned)size);
         data += size;
@@ -110,13 +111,11 @@ ls_status ls_sha512_final(ls_sha512_state *state, uint8_t digest[64])
     block[filled++] = 0x80;
     ls_erase(LS_OK, block + filled, BLOCK - filled);
     if (filled > BLOCK - 16) {
-        LS_WATCHDOG();
-        ls_sha512_compress(bytes + AT_HASH, bytes + AT_HASH, block);
+        COMPRESS(bytes + AT_HASH, bytes + AT_HASH, block);
         ls_erase(LS_OK, block, filled);
     }
     put_length(block + BLOCK, bytes + AT_COUNT);
-    LS_WATCHDOG();
-    ls_sha512_compress(digest, bytes + AT_HASH, block);
+    COMPRESS(digest, bytes + AT_HASH, block);
     return LS_FINISH(LS_OK, *state);
 }
 
