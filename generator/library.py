@@ -15,6 +15,7 @@ from .component import Component
 from .contents import CURVES, Contents, feature_kernels
 from .curves.registry import components_of
 from .dsl.program import Call, Program, walk
+from .dsl.signature import Kernel, is_long
 from .errors import InputError, TooLarge
 from .gates import Gate
 from .isa.machine import Isa
@@ -126,13 +127,22 @@ class Library(Sources):
         return replace(self, functions=functions)
 
 
+def _argument_registers(isa: Isa, pointers: int) -> tuple[str, ...]:
+    """Of those that can be reserved, the ones in which C passes so many pointers' worth."""
+    return tuple(isa.platform.argument_bytes[: isa.word * isa.argument_words * pointers])
+
+
+def _can_be_called(isa: Isa, kernel: Kernel) -> bool:
+    pointers = sum(1 + is_long(parameter) for parameter in kernel.parameters)
+    return {*isa.reserved}.isdisjoint(_argument_registers(isa, pointers))
+
+
 def check_reserved(isa: Isa, components: Iterable[Component]) -> None:
     """Refuses a register in which the library's C must pass an argument. A compiler does so
     whatever -ffixed says, and then neither saves nor restores the register."""
-    at_risk = isa.platform.argument_bytes
-    size = isa.word * isa.argument_words * max(component.widest_call for component in components)
-    if taken := [register for register in isa.reserved if register in at_risk[:size]]:
-        free = [register for register in isa.reservable if register not in at_risk[:size]]
+    at_risk = _argument_registers(isa, max(component.widest_call for component in components))
+    if taken := [register for register in isa.reserved if register in at_risk]:
+        free = [register for register in isa.reservable if register not in at_risk]
         raise InputError(
             f"reserved_registers: the C of these features passes arguments in {', '.join(taken)}; "
             f"choose from {free[0]} to {free[-1]}"
@@ -176,7 +186,7 @@ def make_library(
         check_reserved(isa, components_of(features))
     kernels = contents.kernels(isa.traits, settings)
     counted = [x for x in kernels if x.name not in contents.extras]
-    extras = [x for x in kernels if x.name in contents.extras]
+    extras = [x for x in kernels if x.name in contents.extras and _can_be_called(isa, x)]
     functions = compile_kernels(counted, isa, schedule, {}, memo, room)
     functions = compile_kernels(extras, isa, schedule, functions, memo)
     library = _with_stack_wipes(Library(target, settings, contents, isa, functions))

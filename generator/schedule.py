@@ -28,7 +28,6 @@ class Schedule:
 
     def choices(self, kernel: Kernel | str) -> Choices:
         """Whatever a field is called, its kernels take the shipped tables of a bare field's.
-        Within each layer, those of a curve's field may have tables of their own over them.
 
         Edits that do not fit give way to those of the tables beneath, unless they are empty. Those
         shipped for a kind of prime fit only some, so they lie beneath an empty key: none is stale.
@@ -37,7 +36,10 @@ class Schedule:
         holding = set(field.conditions if field else self.conditions)
         ours = [] if name in self.users else [name]
         if field and name.startswith(f"{field.stem}_"):
-            ours.insert(0, "field" + name.removeprefix(field.stem))
+            ours = [
+                "field" + name.removeprefix(field.stem),
+                *(ours if field.has_own_tables else ()),
+            ]
         merged: dict[str, Any] = {}
         edits: list[str] = []
         for default, own, when, shipped in (x for x in self.layers if holding.issuperset(x.when)):

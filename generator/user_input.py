@@ -12,7 +12,7 @@ from pydantic import BaseModel, BeforeValidator, ValidationError
 from .errors import InputError
 from .spelling import integer, parse_path, plain, respell, truth, words
 
-MAX_FILE_LENGTH = 250_000  # characters, which is twice a schedule that names every choice
+MAX_FILE_LENGTH = 400_000  # characters, which is more than a schedule that names every choice
 MAX_KEY_PARTS = 16  # the parser's time and memory grow as the square of their number
 _KEY_PART = r"""\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+"""
 _DEEP_KEY = re.compile(f"(?:{_KEY_PART}){{{MAX_KEY_PARTS}}}")

@@ -134,5 +134,6 @@ def bench(firmware: Firmware) -> list[Figure]:
     """The public functions, and then the kernels that do most of their work."""
     ours = firmware.library.functions.keys() - firmware.library.user_kernels
     kernels = (name for name in MAIN_KERNELS if name in ours)
-    names = FIELD_FUNCTIONS if firmware.library.prime else [*firmware.operations, *kernels]
+    of_field = [name for name in FIELD_FUNCTIONS if name in ours]
+    names = of_field if firmware.library.prime else [*firmware.operations, *kernels]
     return [measure(firmware, name) for name in names]

@@ -186,6 +186,7 @@ class OfField:
 
     stem: str  # the start of its kernels' names
     conditions: tuple[str, ...]  # those of a schedule that hold of its prime
+    has_own_tables: bool = False  # in the shipped schedules, over those of a bare field
 
 
 def is_long(parameter: Parameter) -> bool:

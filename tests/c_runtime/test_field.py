@@ -189,3 +189,10 @@ def test_no_secret_steers_the_portable_code(compiler):
     assert len(ways("field_select", *((n, a, 3) for a, n in pairs))) == 1
     assert len(ways("field_swap", *((a, 3, n) for a, n in pairs))) == 1
     assert len(ways("field_neg", [1]) | ways("field_sqr", [1])) == 2
+
+
+def test_a_function_whose_argument_would_be_in_a_reserved_register_is_left_out():
+    for reserved, has_it in ("r16,r17", False), ("r14,r15", True):
+        made = library("atmega328p", "2^64-59", reserved_registers=reserved)
+        assert ("ls_field_select(" in made.files["src/limbsmith.h"]) == has_it
+        assert ("field_select" in made.programs) == has_it and "field_swap" in made.programs

@@ -83,7 +83,7 @@ def parted(made, compiler, cflags):
 
 @pytest.fixture(scope="module")
 def made():
-    return library("nrf52840", features="x25519,ed25519-verify,fourq-ecdh", profile="small")
+    return library("nrf52840", features="x25519,ed25519-verify,fourq-ecdh,p256", profile="small")
 
 
 @pytest.mark.parametrize("cflags", [(), SORTED], ids=["file order", "sorted"])

@@ -115,7 +115,7 @@ def test_a_boot_check_takes_what_its_hashing_does():
     built = firmware(NRF, **SMALL)
     short, long = measure_boot_check(built, 1024), measure_boot_check(built, 33 * 1024)
     rate = (long.cycles - short.cycles) / (32 * 1024)
-    assert rate == pytest.approx(cycles_per_byte(built), rel=0.03) and long.stalls > 0
+    assert rate == pytest.approx(cycles_per_byte(built, "sha512"), rel=0.03) and long.stalls > 0
 
 
 def test_explain_gives_the_stalls_of_a_kernel():

@@ -6,7 +6,7 @@ A plain number lies in an element's buffer, lowest byte first. Any 32 bytes are 
 from limbsmith.generator.dsl.builder import Builder
 from limbsmith.generator.dsl.memory import Ref
 from limbsmith.generator.dsl.numbers import Number
-from limbsmith.generator.dsl.signature import Input, Output, byte_string, kernel
+from limbsmith.generator.dsl.signature import Input, OfField, Output, byte_string, kernel
 from limbsmith.generator.fields.decisions import is_zero
 from limbsmith.generator.fields.field import Element, Field
 from limbsmith.generator.fields.inversion import Inversion
@@ -15,7 +15,13 @@ from limbsmith.generator.fields.powers import fixed_power
 from ..group_order import comparison_kernel
 from .constants import Constant, P
 
-FP = Field(Montgomery(P), "p256_fp", private=True)
+
+def montgomery_field(p: int, stem: str, private: bool) -> Field:
+    prime = Montgomery(p)
+    return Field(prime, stem, private=private, of_field=OfField(stem, prime.conditions, True))
+
+
+FP = montgomery_field(P, "p256_fp", private=True)
 BYTES = byte_string(1).repeat(32)
 _R, _A = Output("r", FP.shape, ("a",)), Input("a", FP.shape)
 

@@ -8,15 +8,15 @@ from limbsmith.generator.dsl.builder import Builder
 from limbsmith.generator.dsl.memory import Ref
 from limbsmith.generator.dsl.numbers import Number
 from limbsmith.generator.dsl.signature import InOut, Input, Kernel, Output, byte_string, kernel
-from limbsmith.generator.fields.field import Element, Field
+from limbsmith.generator.fields.field import Element
 from limbsmith.generator.fields.inversion import Inversion
-from limbsmith.generator.fields.montgomery import Montgomery
 from limbsmith.generator.fields.powers import fixed_power
 from ..group_order import comparison_kernel
 from .constants import ORDER
+from .fields import montgomery_field
 
 BITS = 256
-FN = Field(Montgomery(ORDER), "p256_scalar")
+FN = montgomery_field(ORDER, "p256_scalar", private=False)
 INVERSION = Inversion(FN, "inv", lambda a: fixed_power(a, ORDER - 2))
 is_reduced = comparison_kernel("p256_scalar_is_reduced", BITS // 8, ORDER, "the order")
 _A, _INVERSE = Input("a", FN.shape), Input("inverse", FN.shape)

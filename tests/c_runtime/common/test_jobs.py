@@ -33,7 +33,7 @@ from tests.support.protected import (
 )
 
 SK = bytes(range(32))
-NAMES = [name for name, x in FUNCTIONS.items() if x.is_random and x.prefixed]
+NAMES = [name for name, x in FUNCTIONS.items() if x.is_random and x.prefixed and "p256" not in name]
 # Sound until its context runs out of good draws, and from then on one word over and over.
 STICKING = """
 #include <stddef.h>

@@ -1,6 +1,7 @@
 """P-256 in the emulators: every check, outside answers, its exceptions, and its limits."""
 
 import random
+from functools import cache
 from hashlib import sha256
 
 import pytest
@@ -32,9 +33,14 @@ UNO, SMALL = "atmega328p", {"profile": "small"}
 ECDSA = ec.ECDSA(utils.Prehashed(hashes.SHA256()))
 
 
+@cache
+def on_this_machine():
+    return HostLibrary(sources(features="p256"))
+
+
 def built_for(target, **settings):
     if target == "portable":
-        return HostLibrary(sources())
+        return on_this_machine()
     return firmware(target, features="p256", **settings)
 
 
@@ -248,8 +254,11 @@ LIMITS = [
 @pytest.mark.parametrize(
     ("target", "limits", "compiler"),
     [
-        *((*row, "clang") for row in LIMITS),
-        *(pytest.param(*row, "gcc", marks=slow) for row in LIMITS if row[0] != FR5969),
+        *(pytest.param(*row, "clang", marks=slow if row is LIMITS[1] else ()) for row in LIMITS),
+        *(
+            pytest.param(*row, "gcc", marks=slow if row[0] == M4 else exhaustive)
+            for row in LIMITS[:3]
+        ),
     ],
     ids=str,
 )

@@ -462,7 +462,7 @@ def test_names_that_differ_only_in_case_are_told_apart():
 def test_every_protected_function_is_a_target():
     marks = "protected", "hardened", "ephemeral", "static", "SCA_secure"
     protected = {name for name in FUNCTIONS if any(mark in name for mark in marks)}
-    assert protected == {target.name for target in protected_targets()} and len(protected) == 25
+    assert protected == {target.name for target in protected_targets()} and len(protected) == 26
 
 
 @pytest.mark.parametrize("function", ["x25519_static", "KeyGeneration_SCA_secure"])

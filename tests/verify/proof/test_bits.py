@@ -9,7 +9,8 @@ import pytest
 from limbsmith.generator.curves import fixed_base
 from limbsmith.generator.curves.curve25519 import protected_ladder
 from limbsmith.generator.dsl.numbers import Number
-from limbsmith.generator.primitives import guards, key_objects, sha512
+from limbsmith.generator.primitives import guards, key_objects
+from limbsmith.generator.primitives.sha2 import Sha2
 from limbsmith.generator.primitives.wiping import stack_wipe_kernel
 from limbsmith.verify.proof.bits.circuit import LANES, Circuit
 from limbsmith.verify.proof.bits.words import sample_of, terms_of, word
@@ -88,8 +89,9 @@ def test_a_carry_that_one_input_in_two_billion_shows_is_refuted():
     assert verdict.status == "refuted" and "\nat ls_guard_step+" in verdict.detail
 
 
-def last_constant_wrong(degree, fractions=sha512._fractions):
-    return (x ^ (n == 79) << 63 for n, x in enumerate(fractions(degree)))
+def last_constant_wrong(sha, degree, count, fractions=Sha2.fractions):
+    *first, last = fractions(sha, degree, count)
+    return [*first, last ^ 1 << sha.bits - 1]
 
 
 def or_for_a_sum(x, minus):
@@ -106,7 +108,7 @@ def never_zero(x):
         ("x25519_prepare_swap", Number, "is_zero", never_zero, "refuted"),  # one input in 2^28
         ("x25519_prepare_swap", protected_ladder, "FACTOR_BITS", 28, "refuted"),
         ("guard_checksum", key_objects, "RECIPROCAL", (0, 6, 9, 10, 12, 15), "refuted"),
-        ("sha512_compress", sha512, "_fractions", last_constant_wrong, "refuted"),
+        ("sha512_compress", Sha2, "fractions", last_constant_wrong, "refuted"),
         ("fourq_odd_residue fourq_recode_comb", fixed_base, "align", or_for_a_sum, "unproved"),
     ],
 )
