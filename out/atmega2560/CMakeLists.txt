@@ -8,7 +8,6 @@
 # Options, as variables that are set beforehand:
 #   LS_WATCHDOG_HOOK: the name of your function void name(void), which long operations call as they go
 #   LS_OWN_SHA512 (1 or 0): whether you supply ls_sha512_init, ls_sha512_update and ls_sha512_final
-#   LS_OWN_SHA256 (1 or 0): whether you supply ls_sha256_init, ls_sha256_update and ls_sha256_final
 
 cmake_minimum_required(VERSION 3.13...3.25)
 project(limbsmith LANGUAGES C)
@@ -37,22 +36,12 @@ set(sources
     src/limbsmith_key_object.c
     src/limbsmith_masked_hash.c
     src/limbsmith_naf.c
-    src/limbsmith_p256.c
-    src/limbsmith_p256_comb.c
-    src/limbsmith_p256_der.c
-    src/limbsmith_p256_export.c
-    src/limbsmith_p256_hardened.c
-    src/limbsmith_p256_keys.c
-    src/limbsmith_p256_multiply.c
-    src/limbsmith_p256_sign.c
-    src/limbsmith_p256_verify.c
     src/limbsmith_ports.c
     src/limbsmith_schnorrq_hardened.c
     src/limbsmith_schnorrq_protected.c
     src/limbsmith_schnorrq_sign.c
     src/limbsmith_schnorrq_verify.c
     src/limbsmith_self_test.c
-    src/limbsmith_sha256.c
     src/limbsmith_sha512.c
     src/limbsmith_signatures.c
     src/limbsmith_signing_key.c
@@ -98,8 +87,4 @@ endif()
 
 if(LS_OWN_SHA512)
     target_compile_definitions(limbsmith PUBLIC LS_OWN_SHA512)
-endif()
-
-if(LS_OWN_SHA256)
-    target_compile_definitions(limbsmith PUBLIC LS_OWN_SHA256)
 endif()

@@ -7,7 +7,6 @@
 # Options, as variables that are set beforehand:
 #   LS_WATCHDOG_HOOK: the name of your function void name(void), which long operations call as they go
 #   LS_OWN_SHA512 (1 or 0): whether you supply ls_sha512_init, ls_sha512_update and ls_sha512_final
-#   LS_OWN_SHA256 (1 or 0): whether you supply ls_sha256_init, ls_sha256_update and ls_sha256_final
 
 LS_DIR := $(dir $(lastword $(MAKEFILE_LIST)))
 LS_SOURCES := \
@@ -34,22 +33,12 @@ LS_SOURCES := \
     $(LS_DIR)src/limbsmith_key_object.c \
     $(LS_DIR)src/limbsmith_masked_hash.c \
     $(LS_DIR)src/limbsmith_naf.c \
-    $(LS_DIR)src/limbsmith_p256.c \
-    $(LS_DIR)src/limbsmith_p256_comb.c \
-    $(LS_DIR)src/limbsmith_p256_der.c \
-    $(LS_DIR)src/limbsmith_p256_export.c \
-    $(LS_DIR)src/limbsmith_p256_hardened.c \
-    $(LS_DIR)src/limbsmith_p256_keys.c \
-    $(LS_DIR)src/limbsmith_p256_multiply.c \
-    $(LS_DIR)src/limbsmith_p256_sign.c \
-    $(LS_DIR)src/limbsmith_p256_verify.c \
     $(LS_DIR)src/limbsmith_ports.c \
     $(LS_DIR)src/limbsmith_schnorrq_hardened.c \
     $(LS_DIR)src/limbsmith_schnorrq_protected.c \
     $(LS_DIR)src/limbsmith_schnorrq_sign.c \
     $(LS_DIR)src/limbsmith_schnorrq_verify.c \
     $(LS_DIR)src/limbsmith_self_test.c \
-    $(LS_DIR)src/limbsmith_sha256.c \
     $(LS_DIR)src/limbsmith_sha512.c \
     $(LS_DIR)src/limbsmith_signatures.c \
     $(LS_DIR)src/limbsmith_signing_key.c \
@@ -68,5 +57,3 @@ LS_WATCHDOG_HOOK ?=
 LS_CFLAGS += $(addprefix -DLS_WATCHDOG_HOOK=,$(LS_WATCHDOG_HOOK))
 LS_OWN_SHA512 ?=
 LS_CFLAGS += $(if $(filter-out 0 n no NO off OFF false FALSE,$(LS_OWN_SHA512)),-DLS_OWN_SHA512)
-LS_OWN_SHA256 ?=
-LS_CFLAGS += $(if $(filter-out 0 n no NO off OFF false FALSE,$(LS_OWN_SHA256)),-DLS_OWN_SHA256)

@@ -30,22 +30,12 @@ zephyr_library_sources(
     ../src/limbsmith_key_object.c
     ../src/limbsmith_masked_hash.c
     ../src/limbsmith_naf.c
-    ../src/limbsmith_p256.c
-    ../src/limbsmith_p256_comb.c
-    ../src/limbsmith_p256_der.c
-    ../src/limbsmith_p256_export.c
-    ../src/limbsmith_p256_hardened.c
-    ../src/limbsmith_p256_keys.c
-    ../src/limbsmith_p256_multiply.c
-    ../src/limbsmith_p256_sign.c
-    ../src/limbsmith_p256_verify.c
     ../src/limbsmith_ports.c
     ../src/limbsmith_schnorrq_hardened.c
     ../src/limbsmith_schnorrq_protected.c
     ../src/limbsmith_schnorrq_sign.c
     ../src/limbsmith_schnorrq_verify.c
     ../src/limbsmith_self_test.c
-    ../src/limbsmith_sha256.c
     ../src/limbsmith_sha512.c
     ../src/limbsmith_signatures.c
     ../src/limbsmith_signing_key.c
@@ -63,8 +53,4 @@ endif()
 
 if(CONFIG_LIMBSMITH_OWN_SHA512)
     zephyr_compile_definitions(LS_OWN_SHA512)
-endif()
-
-if(CONFIG_LIMBSMITH_OWN_SHA256)
-    zephyr_compile_definitions(LS_OWN_SHA256)
 endif()

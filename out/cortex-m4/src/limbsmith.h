@@ -429,8 +429,9 @@ ls_status ls_p256_ecdh(uint8_t shared[32], const uint8_t sk[32], const uint8_t p
 /* ECDSA, with the nonce of RFC 6979 and HMAC-SHA-256. It needs no randomness. s may be above n/2. */
 ls_status ls_p256_sign(uint8_t sig[64], const uint8_t sk[32], const uint8_t digest[32]);
 
-/* The same, but faster. Its nonce is a hash of 32 random bytes, the secret and the digest, so a source
- * that repeats does not give the key away. LS_RNG_FAILED: the source has failed, or is stuck. */
+/* The same, but faster. Its nonce is a hash of 32 random bytes, the secret and the digest, so a
+ * source that repeats does not give the key away.
+ * LS_RNG_FAILED: the source has failed, or is stuck. */
 ls_status ls_p256_sign_random(uint8_t sig[64], const uint8_t sk[32], const uint8_t digest[32],
     ls_rng rng, void *context);
 

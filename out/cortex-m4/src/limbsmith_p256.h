@@ -18,8 +18,11 @@ enum { LS_DER_INTEGER = 0x02, LS_DER_SEQUENCE = 0x30 };
 
 /* An element or a scalar as the bytes of a plain number, the lowest first. */
 #define LS_BYTES_OF(number) ((uint8_t *)(number))
+/* The place of an element that is done with, for a scalar. */
+#define LS_AS_SCALAR(element) ((ls_p256_scalar *)(void *)(element))
 
-/* The next five give secrets only to kernels with short frames, so their caller's stack wipe serves. */
+/* The next five give secrets only to kernels with short frames. So their caller's stack wipe
+ * serves them too. */
 
 /* Reads 32 big-endian bytes, and says whether they are from 1 to n - 1. */
 int ls_p256_read_scalar(ls_p256_scalar *r, const uint8_t bytes[32]);
@@ -39,7 +42,7 @@ void ls_p256_write(uint8_t bytes[32], ls_p256_fp *a);
 /* Makes p->xy the affine point, or zeros for infinity. It spoils p->z. */
 void ls_p256_normalize(ls_p256_point *p);
 
-/* r = the x of p, modulo n. It spoils p. */
+/* r = the x of p, modulo n. It spoils p, in whose y r may lie. */
 void ls_p256_residue_of_x(ls_p256_scalar *r, ls_p256_point *p);
 
 /* The odd multiples of a point. The other members are needed only while those are made. */

@@ -49,7 +49,7 @@ void ls_p256_multiply(ls_p256_point *p, const ls_p256_scalar *k)
     } work;
     /* These take the place of the point that only filling the table needs. */
     ls_p256_affine *const entry = &work.u.table.twice.xy;
-    ls_p256_scalar *const bits = (ls_p256_scalar *)(void *)&work.u.table.twice.z;
+    ls_p256_scalar *const bits = LS_AS_SCALAR(&work.u.table.twice.z);
 
     ls_p256_fill(&work.u.table, p);
     ls_p256_recode(bits, k);

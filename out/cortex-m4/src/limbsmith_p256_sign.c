@@ -10,7 +10,9 @@
 #ifdef LS_SUITS_THIS_BUILD
 
 /* ECDSA signing, with the nonces of RFC 6979 or with random ones.
- * Every input is read before any output is written.
+ *
+ * Each input is read once, and before any output is written. If a digest that changed during the call
+ * were read twice, one nonce could sign two of them, which gives the key away.
  */
 #include "limbsmith_p256_multiply.h"
 #include "limbsmith_sha256.h"
@@ -28,10 +30,7 @@ typedef struct {
             ls_sha256_block key; /* K, and then zeros */
             uint8_t seed[END];
         } nonce;
-        struct {
-            ls_p256_point p;
-            ls_p256_scalar r;
-        } point;
+        ls_p256_point point; /* It ends where the seed's mark is, so the rest of that stays. */
     } u;
 } signing;
 
@@ -97,24 +96,24 @@ static ls_status sign(uint8_t sig[64], const uint8_t sk[32], const uint8_t diges
                       void *context)
 {
     signing work;
-    ls_p256_point *const p = &work.u.point.p;
-    ls_p256_scalar *const k = &work.k, *const r = &work.u.point.r;
-    ls_p256_scalar *const z = (ls_p256_scalar *)(void *)&p->xy.x;
-    ls_p256_scalar *const d = (ls_p256_scalar *)(void *)&p->xy.y;
+    ls_p256_point *const p = &work.u.point;
+    uint8_t *const seed = work.u.nonce.seed;
+    ls_p256_scalar *const k = &work.k, *const r = LS_AS_SCALAR(&p->xy.y);
+    ls_p256_scalar *const z = LS_AS_SCALAR(&p->xy.x), *const d = LS_AS_SCALAR(&p->z);
 
-    if (rng && !ls_p256_draw(work.u.nonce.seed, rng, context))
+    if (rng && !ls_p256_draw(seed, rng, context))
         return LS_FINISH(ls_erase(LS_RNG_FAILED, sig, 64), work);
     if (!ls_p256_read_scalar(k, sk))
         return LS_FINISH(ls_erase(LS_BAD_KEY, sig, 64), work);
-    ls_p256_reverse(work.u.nonce.seed + AT_SECRET, LS_BYTES_OF(k));
+    ls_p256_reverse(seed + AT_SECRET, LS_BYTES_OF(k));
     ls_p256_read_residue(k, digest);
-    ls_p256_reverse(work.u.nonce.seed + AT_DIGEST, LS_BYTES_OF(k));
+    ls_p256_reverse(seed + AT_DIGEST, LS_BYTES_OF(k));
     if (!(rng ? hash_nonce(&work) : derive_nonce(&work)))
         return LS_FINISH(ls_erase(LS_FAULT, sig, 64), work);
     LS_P256_MULTIPLY_BASE(p, k);
     ls_p256_residue_of_x(r, p);
-    ls_p256_reverse(LS_BYTES_OF(z), digest);
-    ls_p256_reverse(LS_BYTES_OF(d), sk);
+    ls_p256_reverse(LS_BYTES_OF(z), seed + AT_DIGEST);
+    ls_p256_reverse(LS_BYTES_OF(d), seed + AT_SECRET);
     LS_WATCHDOG();
     ls_p256_scalar_inv(k, k);
     ls_p256_respond(k, z, r, d, k);

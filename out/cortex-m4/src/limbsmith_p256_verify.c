@@ -105,7 +105,7 @@ ls_status ls_p256_judge(uint8_t found[32], const uint8_t sig[64], const uint8_t 
 {
     ls_p256_point p;
     multiplier u[2];
-    ls_p256_scalar *const inverse = (ls_p256_scalar *)(void *)&p.z;
+    ls_p256_scalar *const inverse = LS_AS_SCALAR(&p.z);
 
     if (!ls_p256_read_point(&p.xy, pk))
         return LS_BAD_KEY;
