@@ -36,10 +36,8 @@ class Schedule:
         holding = set(field.conditions if field else self.conditions)
         ours = [] if name in self.users else [name]
         if field and name.startswith(f"{field.stem}_"):
-            ours = [
-                "field" + name.removeprefix(field.stem),
-                *(ours if field.has_own_tables else ()),
-            ]
+            bare = "field" + name.removeprefix(field.stem)
+            ours = [bare, *ours] if field.has_own_tables else [bare]
         merged: dict[str, Any] = {}
         edits: list[str] = []
         for default, own, when, shipped in (x for x in self.layers if holding.issuperset(x.when)):

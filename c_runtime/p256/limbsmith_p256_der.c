@@ -2,23 +2,26 @@
 #include "limbsmith_p256.h"
 
 /* Puts an INTEGER in 32 bytes of zeros, and gives what follows it, or NULL if it is refused. */
-static const uint8_t *read_integer(uint8_t number[32], const volatile uint8_t *at,
-                                   const uint8_t *end)
+static const uint8_t *read_integer(uint8_t number[32], const uint8_t *at, const uint8_t *end)
 {
+    const volatile uint8_t *const head = at;
     const size_t room = (size_t)(end - at);
     ls_p256_scalar scalar;
     size_t size;
 
-    if (room < 3 || at[0] != LS_DER_INTEGER || (size = at[1]) > room - 2 || !size || at[2] & 0x80)
+    if (room < 3 || head[0] != LS_DER_INTEGER)
         return NULL;
-    at += 2;
+    size = head[1];
+    if (!size || size > room - 2 || head[2] & 0x80)
+        return NULL;
+    end = at + 2 + size;
     /* A zero may come first only where the number would otherwise be negative. */
-    if (!at[0] && (!--size || !(*++at & 0x80)))
+    if (!head[2] && (!--size || !(head[3] & 0x80)))
         return NULL;
     if (size > 32)
         return NULL;
-    ls_copy(number + 32 - size, (const uint8_t *)at, size);
-    return ls_p256_read_scalar(&scalar, number) ? (const uint8_t *)at + size : NULL;
+    ls_copy(number + 32 - size, end - size, size);
+    return ls_p256_read_scalar(&scalar, number) ? end : NULL;
 }
 
 /* No sequence is long enough for a length of more than one byte. */

@@ -3,7 +3,7 @@
 
 ls_status ls_p256_compress(uint8_t compressed[33], const uint8_t pk[64])
 {
-    const uint8_t form = 2 | (pk[63] & 1);
+    const uint8_t form = (uint8_t)(2 | (pk[63] & 1));
     ls_p256_affine q;
 
     if (!ls_p256_read_point(&q, pk))

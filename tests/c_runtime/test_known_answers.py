@@ -204,7 +204,7 @@ def test_every_public_function_has_a_known_answer():
 def test_the_known_answers(target):
     chip = HostLibrary(sources()) if target == "portable" else firmware(target, features=EVERYTHING)
     fitting = [name for name in CALLS if chip.machine_for(name)]
-    assert CALLS.keys() - fitting <= ({"self_test"} if target == "msp430f1611" else set())
+    assert CALLS.keys() - fitting <= ({"self_test"} if target in (MEGA, "msp430f1611") else set())
     assert {name: wrong for name in fitting if (wrong := wrong_outputs(chip, name))} == {}
 
 

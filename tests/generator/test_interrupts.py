@@ -73,7 +73,9 @@ def test_a_bare_field_wipes_below_its_own_frame(target, monkeypatch):
     made = library(target, "2^89-1")
     for name, function in made.functions.items():
         if not function.program.kernel.private:  # a private one is measured with its wrapper
-            assert run_operation(firmware(target, "2^89-1"), name).stack == function.stack, name
+            passed = 2 * ((target, name) == (FR5969, "field_select"))  # an argument on the stack
+            stack = run_operation(firmware(target, "2^89-1"), name).stack
+            assert stack == function.stack + passed, name
     constant = {M4: "BASIC_FRAME", MEGA: "HANDLER_SAVES", FR5969: "INTERRUPT_FRAME"}[target]
     monkeypatch.setattr(f"limbsmith.generator.isa.{made.target.isa}.convention.{constant}", 0)
     shallow = {"field_mul": compile_program(made.programs["field_mul"], made.isa, made.functions)}

@@ -25,7 +25,8 @@ def self_test_with(built, tables, byte):
 @pytest.mark.parametrize("feature", ["ed25519", *OTHERS])
 def test_blank_tables_fail_the_self_test(feature):
     built = firmware(M4, features=feature)
-    tables = built.library.constants
+    linked = built.machine.image.symbols
+    tables = [x for x in built.library.constants if built.symbol(x.name) in linked]
     assert self_test_with(built, [], 0) == OK
     for byte in 0, 0xFF:
         assert self_test_with(built, tables, byte) == FAULT

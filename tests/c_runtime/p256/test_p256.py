@@ -23,7 +23,7 @@ from limbsmith.verify.specs.function import BAD_SIGNATURE, FAULT, OK
 from limbsmith.verify.specs.functions import FUNCTIONS, functions_of
 from limbsmith.verify.specs.p256 import checking, with_secrets
 from limbsmith.verify.specs.p256.reference import ORDER, candidates, octets, public_key
-from tests.support.libraries import FR5969, M4, MEGA, faults, firmware, library, needs_shared
+from tests.support.libraries import FR5969, M4, MEGA, cli, faults, firmware, library, needs_shared
 from tests.support.p256_vectors import check_vectors
 from tests.support.portable import planted, sources
 
@@ -236,6 +236,14 @@ def test_a_hash_of_the_users_own_that_fails_gives_no_signature():
     for name in names:
         case = Case((octets(7), octets(8)), (bytes(64),), FAULT)
         Chip(boot(image), made.settings, FUNCTIONS).expect(name, case)
+
+
+@exhaustive
+@pytest.mark.parametrize("target", [MEGA, FR5969])
+def test_it_is_proved_on_the_small_chips(target):
+    """`make prove` has the Cortex-M4's."""
+    done = cli("prove", f"--target={target}", "--set=features=p256")
+    assert done.returncode == 0 and "proved    p256_add" in done.stdout
 
 
 def test_a_long_message_is_hashed_in_runs():

@@ -111,7 +111,7 @@ def draw(kernel, specification, source):
 def test_each_specification_notices_a_change_to_each_of_its_results():
     """On one input of a few: a proviso leaves the results of the others free."""
     fast, source = firmware(M4, features=EVERYTHING), random.Random(0)
-    small = firmware(M4, features="schnorrq-verify,ed25519-verify", profile="small")
+    small = firmware(M4, features="schnorrq-verify,ed25519-verify,p256-verify", profile="small")
     unnoticed = {}
     stated = specifications_of(fast.library.settings, CURVES, fast.library.traits)
     for name, specification in stated.items():
