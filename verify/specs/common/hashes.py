@@ -30,37 +30,37 @@ def root_fractions(degree: int, count: int) -> list[int]:
     return [integer_nthroot(prime(n + 1) << 64 * degree, degree)[0] % 2**64 for n in range(count)]
 
 
-def words_of(octets: Numbers) -> list[Number]:
-    eights = (octets[at : at + 8] for at in range(0, len(octets), 8))
-    return [sum(x << 56 - 8 * n for n, x in enumerate(eight)) for eight in eights]
+def words_of(octets: Numbers, bits: int = 64) -> list[Number]:
+    groups = (octets[at : at + bits // 8] for at in range(0, len(octets), bits // 8))
+    return [sum(x << bits - 8 - 8 * n for n, x in enumerate(group)) for group in groups]
 
 
-def octets_of(words: Numbers) -> Numbers:
-    return [(x >> 56 - 8 * n) % 256 for x in words for n in range(8)]
+def octets_of(words: Numbers, bits: int = 64) -> Numbers:
+    return [(x >> bits - 8 - 8 * n) % 256 for x in words for n in range(bits // 8)]
 
 
-def _rotations(x: Number, *counts: int) -> Number:
-    return reduce(xor, ((x >> n) + (x % 2**n << 64 - n) for n in counts))
+def rotations(x: Number, *counts: int, bits: int = 64) -> Number:
+    return reduce(xor, ((x >> n) + (x % 2**n << bits - n) for n in counts))
 
 
 def sum0(x: Number) -> Number:
-    return _rotations(x, 28, 34, 39)
+    return rotations(x, 28, 34, 39)
 
 
 def sum1(x: Number) -> Number:
-    return _rotations(x, 14, 18, 41)
+    return rotations(x, 14, 18, 41)
 
 
 def sigma0(x: Number) -> Number:
-    return _rotations(x, 1, 8) ^ x >> 7
+    return rotations(x, 1, 8) ^ x >> 7
 
 
 def sigma1(x: Number) -> Number:
-    return _rotations(x, 19, 61) ^ x >> 6
+    return rotations(x, 19, 61) ^ x >> 6
 
 
-def choice(x: Number, y: Number, z: Number) -> Number:
-    return x & y ^ (2**64 - 1 - x) & z
+def choice(x: Number, y: Number, z: Number, bits: int = 64) -> Number:
+    return x & y ^ (2**bits - 1 - x) & z
 
 
 def majority(x: Number, y: Number, z: Number) -> Number:
